@@ -1,0 +1,206 @@
+// Package mem is the memory of a run: arenas for data in flight, slabs for
+// state that stays, and the one budget that both are charged to.
+//
+// The first touch of fresh memory costs more than most kernels do, so arenas
+// recycle their blocks and never zero them. Neither arenas nor slabs are seen
+// by the garbage collector: their element types must be free of pointers.
+package mem
+
+import (
+	"math/bits"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+)
+
+// Slack is the number of bytes that may be read and overwritten past the end
+// of anything from Make. It lets loops move short values in whole words.
+const Slack = 64
+
+const (
+	// blockBytes holds a few columns of one batch; requests above a quarter of
+	// it get a block of their own, so that little of a shared block is wasted.
+	blockBytes = 64 << 10
+	// largestPooled keeps one giant record from pinning its memory for a run.
+	largestPooled = 32 << 20
+	alignment     = 16
+)
+
+// A Pool recycles the blocks of arenas. Each worker has its own, so that a
+// block is reused by the core that has it in cache. It is safe for concurrent use.
+type Pool struct {
+	budget *Budget
+	mu     sync.Mutex
+	free   map[int][][]byte
+}
+
+// NewPool returns a pool whose blocks are charged to budget while in use.
+func NewPool(budget *Budget) *Pool {
+	return &Pool{budget: budget, free: map[int][][]byte{}}
+}
+
+// sizeClass rounds up to one of four sizes per power of two.
+func sizeClass(size int) int {
+	step := 1 << max(bits.Len(uint(size))-3, 0)
+	return (size + step - 1) &^ (step - 1)
+}
+
+func (p *Pool) get(size int) []byte {
+	size = sizeClass(size)
+	p.budget.inFlight.Add(int64(size))
+	p.mu.Lock()
+	for class := size; class <= 2*size; class = sizeClass(class + 1) {
+		if free := p.free[class]; len(free) > 0 {
+			block := free[len(free)-1]
+			p.free[class] = free[:len(free)-1]
+			p.mu.Unlock()
+			p.budget.inFlight.Add(int64(class - size))
+			return block
+		}
+	}
+	p.mu.Unlock()
+	return make([]byte, size)
+}
+
+func (p *Pool) put(blocks [][]byte) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, block := range blocks {
+		p.budget.inFlight.Add(-int64(len(block)))
+		if len(block) <= largestPooled {
+			p.free[len(block)] = append(p.free[len(block)], block)
+		}
+	}
+}
+
+// An Arena owns the buffers of one batch and frees them together on its last
+// Release. One goroutine at a time may allocate from it. A nil *Arena
+// allocates from the Go heap and needs no Release.
+type Arena struct {
+	pool      *Pool
+	parent    *Arena
+	blocks    [][]byte
+	rest      []byte
+	size      int // bytes not yet claimed
+	refs      atomic.Int32
+	onRelease []func()
+}
+
+// NewArena returns an empty arena with one reference.
+func (p *Pool) NewArena() *Arena {
+	a := &Arena{pool: p}
+	a.refs.Store(1)
+	return a
+}
+
+// Child returns a new arena that keeps a alive, for data that points into a's.
+func (a *Arena) Child() *Arena {
+	if a == nil {
+		return nil
+	}
+	child := a.pool.NewArena()
+	child.parent = a
+	child.Keep(a)
+	return child
+}
+
+// Keep holds other until a is freed.
+func (a *Arena) Keep(other *Arena) {
+	other.Retain()
+	a.OnRelease(other.Release)
+}
+
+// OnRelease runs release when a is freed. On a nil arena it never runs.
+func (a *Arena) OnRelease(release func()) {
+	if a != nil {
+		a.onRelease = append(a.onRelease, release)
+	}
+}
+
+// Hold is OnRelease for size bytes from elsewhere, which count towards Claim.
+func (a *Arena) Hold(size int, release func()) {
+	a.size += size
+	a.OnRelease(release)
+}
+
+// Retain adds a reference.
+func (a *Arena) Retain() {
+	if a != nil {
+		a.refs.Add(1)
+	}
+}
+
+// Release drops a reference, and frees the arena if it was the last.
+func (a *Arena) Release() {
+	if a == nil || a.refs.Add(-1) > 0 {
+		return
+	}
+	a.pool.put(a.blocks)
+	for _, release := range a.onRelease {
+		release()
+	}
+	a.blocks, a.rest, a.onRelease = nil, nil, nil
+}
+
+// Claim returns the bytes that a and its ancestors keep alive, apart from those
+// that an earlier call has counted. Summed over the batches that
+// wait, it is the memory that they hold.
+func (a *Arena) Claim() int {
+	size := 0
+	for ; a != nil; a = a.parent {
+		size, a.size = size+a.size, 0
+	}
+	return size
+}
+
+func (a *Arena) take(size int) []byte {
+	size = (size + alignment - 1) &^ (alignment - 1)
+	if a == nil {
+		return make([]byte, size)
+	}
+	if size > len(a.rest) {
+		if size > blockBytes/4 {
+			return a.newBlock(size)
+		}
+		a.rest = a.newBlock(blockBytes)
+	}
+	taken := a.rest[:size]
+	a.rest = a.rest[size:]
+	return taken
+}
+
+func (a *Arena) newBlock(size int) []byte {
+	block := a.pool.get(size)
+	a.blocks = append(a.blocks, block)
+	a.size += len(block)
+	return block
+}
+
+// Make returns n elements with arbitrary contents, never nil. The capacity
+// includes Slack.
+func Make[T any](a *Arena, n int) []T {
+	var element T
+	size := n*int(unsafe.Sizeof(element)) + Slack
+	return Cast[T](a.take(size)[:size])[:n]
+}
+
+// Zeroed is Make with every element zero.
+func Zeroed[T any](a *Arena, n int) []T {
+	s := Make[T](a, n)
+	clear(s)
+	return s
+}
+
+// Filled is Make with every element set to value.
+func Filled[T any](a *Arena, n int, value T) []T {
+	s := Make[T](a, n)
+	for i := range s {
+		s[i] = value
+	}
+	return s
+}
+
+// Clone copies s into a.
+func Clone[T any](a *Arena, s []T) []T {
+	return append(Make[T](a, len(s))[:0], s...)
+}

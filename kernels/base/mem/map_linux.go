@@ -1,0 +1,33 @@
+package mem
+
+import (
+	"fmt"
+
+	"golang.org/x/sys/unix"
+)
+
+const hugePage = 2 << 20
+
+// remap returns at least size zeroed bytes that start with old's contents.
+func remap(old []byte, size int) []byte {
+	if size >= hugePage {
+		size = (size + hugePage - 1) &^ (hugePage - 1)
+	}
+	var bytes []byte
+	var err error
+	if old == nil {
+		bytes, err = unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	} else {
+		bytes, err = unix.Mremap(old, size, unix.MREMAP_MAYMOVE)
+	}
+	if err != nil {
+		panic(Exhausted{fmt.Errorf("the system refused %d bytes of memory: %w; set --memory-limit", size, err)})
+	}
+	// Huge pages make first touches and random reads much cheaper. It is only advice.
+	_ = unix.Madvise(bytes, unix.MADV_HUGEPAGE)
+	return bytes
+}
+
+func unmap(bytes []byte) {
+	_ = unix.Munmap(bytes) // It fails only for memory that is not a mapping.
+}

@@ -1,0 +1,84 @@
+package mem
+
+import "unsafe"
+
+// mappedBytes is the size from which a slab leaves the Go heap. A mapped slab
+// grows without a copy and returns its memory the moment it is freed.
+const mappedBytes = 256 << 10
+
+// A region is memory mapped from the system.
+type region struct{ bytes []byte }
+
+// A Slab is a growing array of state. The zero value is empty.
+type Slab[T any] struct {
+	// Items is followed by Slack. It moves on Grow: keep no part of it across one.
+	Items   []T
+	budget  *Budget
+	mapped  *region
+	charged int64
+}
+
+// Grow extends Items with zero elements to a length of at least n. With a nil
+// budget the slab stays on the Go heap.
+func (s *Slab[T]) Grow(budget *Budget, n int) {
+	if n <= len(s.Items) {
+		return
+	}
+	var element T
+	size := int(unsafe.Sizeof(element))
+	if need := n*size + Slack; need > cap(s.Items)*size {
+		s.move(budget, max(need+size, 2*cap(s.Items)*size))
+	}
+	s.Items = s.Items[:n]
+	if budget != nil {
+		s.budget = budget
+		budget.state.Add(int64(n*size) - s.charged)
+		s.charged = int64(n * size)
+	}
+}
+
+func (s *Slab[T]) move(budget *Budget, size int) {
+	if s.mapped != nil {
+		s.mapped.bytes = remap(s.mapped.bytes, size)
+		s.Items = Cast[T](s.mapped.bytes)[:len(s.Items)]
+		return
+	}
+	var bytes []byte
+	if budget == nil || size < mappedBytes {
+		bytes = make([]byte, size)
+	} else {
+		bytes = remap(nil, size)
+		s.mapped = &region{bytes}
+		budget.mu.Lock()
+		budget.regions[s.mapped] = struct{}{}
+		budget.mu.Unlock()
+	}
+	s.Items = append(Cast[T](bytes)[:0], s.Items...)
+}
+
+// Append adds items at the end.
+func (s *Slab[T]) Append(budget *Budget, items ...T) {
+	n := len(s.Items)
+	s.Grow(budget, n+len(items))
+	copy(s.Items[n:], items)
+}
+
+// Reset empties the slab and keeps its memory.
+func (s *Slab[T]) Reset() {
+	clear(s.Items)
+	s.Items = s.Items[:0]
+}
+
+// Free empties the slab and returns its memory.
+func (s *Slab[T]) Free() {
+	if s.budget != nil {
+		s.budget.state.Add(-s.charged)
+	}
+	if s.mapped != nil {
+		s.budget.mu.Lock()
+		delete(s.budget.regions, s.mapped)
+		s.budget.mu.Unlock()
+		unmap(s.mapped.bytes)
+	}
+	*s = Slab[T]{}
+}

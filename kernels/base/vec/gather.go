@@ -1,0 +1,264 @@
+package vec
+
+import (
+	"errors"
+	"slices"
+	"unsafe"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+)
+
+// Gather returns from[i] for each i in index.
+func Gather[T any](a *mem.Arena, from []T, index []int32) []T {
+	to := mem.Make[T](a, len(index))[:len(index)]
+	for row, i := range index {
+		to[row] = from[i]
+	}
+	return to
+}
+
+// GatherOr is Gather for an index that may hold -1, which gives gap.
+func GatherOr[T any](a *mem.Arena, from []T, index []int32, gap T) []T {
+	to := mem.Make[T](a, len(index))[:len(index)]
+	if len(from) < 2*len(index) {
+		// Gaps are often unpredictable; a copy with the gap in front needs no branch.
+		shifted := append(append(mem.Make[T](a, len(from)+1)[:0], gap), from...)
+		for row, i := range index {
+			to[row] = shifted[i+1]
+		}
+		return to
+	}
+	for row, i := range index {
+		if to[row] = gap; i >= 0 {
+			to[row] = from[i]
+		}
+	}
+	return to
+}
+
+// PerRow turns one result per value of v into one per row; gaps give gap.
+func PerRow[T any](a *mem.Arena, v *Vector, perValue []T, gap T) []T {
+	switch {
+	case v.Index == nil:
+		return perValue
+	case v.Gaps:
+		return GatherOr(a, perValue, v.Index, gap)
+	}
+	return Gather(a, perValue, v.Index)
+}
+
+// Sequence returns from, from+1, ... up to but without to.
+func Sequence(a *mem.Arena, from, to int) []int32 {
+	sequence := mem.Make[int32](a, to-from)
+	for i := range sequence {
+		sequence[i] = int32(from + i)
+	}
+	return sequence
+}
+
+// Take returns the chosen rows of v without moving a value. If gaps is set,
+// rows may hold -1 for a null.
+func (v *Vector) Take(a *mem.Arena, rows []int32, gaps bool) *Vector {
+	taken := *v
+	taken.Index, taken.Gaps = rows, gaps
+	if v.Index != nil {
+		taken.Index, taken.Gaps = PerRow(a, &taken, v.Index, -1), gaps || v.Gaps
+	}
+	return &taken
+}
+
+// Slice returns the rows from, up to but without to.
+func (v *Vector) Slice(a *mem.Arena, from, to int) *Vector {
+	s := *v
+	switch {
+	case v.Index != nil:
+		s.Index = v.Index[from:to]
+		return &s
+	case v.Layout() == Nested:
+		s.Index = Sequence(a, from, to)
+		return &s
+	case v.Layout() == Text:
+		s.Starts, s.Ends = v.Starts[from:to], v.Ends[from:to]
+	default:
+		s.Data = v.Data[from*Width(v.Type) : to*Width(v.Type)]
+	}
+	if s.Size, s.Shared = to-from, 0; v.Null != nil {
+		s.Null = v.Null[from:to]
+	}
+	return &s
+}
+
+// NullRows marks the rows that are null. It is nil if none is.
+func (v *Vector) NullRows(a *mem.Arena) []bool {
+	null := v.Null
+	if null != nil {
+		null = PerRow(a, v, null, true)
+	} else if v.Gaps {
+		null = mem.Make[bool](a, len(v.Index))
+		for row, i := range v.Index {
+			null[row] = i < 0
+		}
+	}
+	if !Any(null) {
+		return nil
+	}
+	return null
+}
+
+// Flat returns the rows of v with no Index. Text stays where it lies.
+func (v *Vector) Flat(a *mem.Arena) *Vector {
+	if v.Index == nil {
+		return v
+	}
+	flat := &Vector{Type: v.Type, Size: len(v.Index), Null: v.NullRows(a)}
+	switch v.Layout() {
+	case Text:
+		flat.Data, flat.Starts, flat.Ends = v.Data, PerRow(a, v, v.Starts, 0), PerRow(a, v, v.Ends, 0)
+	case Fixed:
+		flat.Data = gatherFixed(a, v)
+	case Nested:
+		flat.Nested = takeNested(memory.DefaultAllocator, a, v)
+	}
+	return flat
+}
+
+func gatherFixed(a *mem.Arena, v *Vector) []byte {
+	width := Width(v.Type)
+	switch width {
+	case 1:
+		return gatherAs[uint8](a, v)
+	case 2:
+		return gatherAs[uint16](a, v)
+	case 4:
+		return gatherAs[uint32](a, v)
+	case 8:
+		return gatherAs[uint64](a, v)
+	case 16:
+		return gatherAs[[2]uint64](a, v)
+	}
+	data := mem.Zeroed[byte](a, len(v.Index)*width)
+	for row, i := range v.Index {
+		if i >= 0 {
+			copy(data[row*width:], v.Data[int(i)*width:][:width])
+		}
+	}
+	return data
+}
+
+func gatherAs[T any](a *mem.Arena, v *Vector) []byte {
+	var zero T
+	return mem.Cast[byte](PerRow(a, v, Values[T](v), zero))
+}
+
+// Map applies convert, which takes and returns vectors with no Index, to the
+// rows of v: once per value if values repeat. A fault.Cell error names a row of v.
+func (v *Vector) Map(a *mem.Arena, convert func(*Vector) (*Vector, error)) (*Vector, error) {
+	if v.Repeats() && v.Size > 0 {
+		mapped, err := convert(v.Base())
+		if err == nil {
+			return mapped.Take(a, v.Index, v.Gaps), nil
+		}
+		// The value at fault may be one that no row uses.
+		if cell := new(fault.Cell); !errors.As(err, &cell) {
+			return nil, err
+		}
+	}
+	return convert(v.Flat(a))
+}
+
+// TextSize is the number of bytes in the values of a Text vector.
+func (v *Vector) TextSize() int {
+	size := 0
+	ends := v.Ends[:len(v.Starts)]
+	for i, start := range v.Starts {
+		size += int(ends[i] - start)
+	}
+	return size
+}
+
+// packText copies the values of v to data from position at, and writes where
+// each ends. It needs mem.Slack after them.
+func packText[Offset int32 | int64](data []byte, at int, ends []Offset, v *Vector) int {
+	to, from := mem.RawOf(data), mem.RawOf(v.Data)
+	for i, start := range v.Starts {
+		n := int(v.Ends[i] - start)
+		to.Copy(at, from, int(start), n)
+		at += n
+		ends[i] = Offset(at)
+	}
+	return at
+}
+
+// Concat returns the rows of parts, which have one type, one after another.
+func Concat(a *mem.Arena, parts ...*Vector) (*Vector, error) {
+	if len(parts) == 1 {
+		return parts[0], nil
+	}
+	parts = slices.Clone(parts)
+	all := &Vector{Type: parts[0].Type}
+	anyNull := false
+	for i, part := range parts {
+		parts[i] = part.Flat(a)
+		all.Size += parts[i].Size
+		anyNull = anyNull || parts[i].Null != nil
+	}
+	if anyNull {
+		all.Null = mem.Zeroed[bool](a, all.Size)
+		at := 0
+		for _, part := range parts {
+			copy(all.Null[at:], part.Null)
+			at += part.Size
+		}
+	}
+	var err error
+	switch all.Layout() {
+	case Fixed:
+		width := Width(all.Type)
+		all.Data = mem.Make[byte](a, all.Size*width)[:0]
+		for _, part := range parts {
+			all.Data = append(all.Data, part.Data[:part.Size*width]...)
+		}
+	case Text:
+		concatText(a, all, parts)
+	case Nested:
+		arrays := make([]arrow.Array, len(parts))
+		for i, part := range parts {
+			arrays[i] = part.Nested
+		}
+		all.Nested, err = array.Concatenate(arrays, memory.DefaultAllocator)
+	}
+	return all, err
+}
+
+func concatText(a *mem.Arena, all *Vector, parts []*Vector) {
+	all.Data = parts[0].Data
+	elsewhere := func(part *Vector) bool {
+		return unsafe.SliceData(part.Data) != unsafe.SliceData(all.Data) || len(part.Data) != len(all.Data)
+	}
+	if !slices.ContainsFunc(parts, elsewhere) {
+		all.Starts, all.Ends = mem.Make[int32](a, all.Size)[:0], mem.Make[int32](a, all.Size)[:0]
+		for _, part := range parts {
+			all.Starts, all.Ends = append(all.Starts, part.Starts...), append(all.Ends, part.Ends...)
+		}
+		return
+	}
+	size := 0
+	for _, part := range parts {
+		size += part.TextSize()
+	}
+	checkTextSize(size)
+	all.Data = mem.Make[byte](a, size)
+	offsets := mem.Make[int32](a, all.Size+1)
+	offsets[0] = 0
+	all.Starts, all.Ends = offsets[:all.Size], offsets[1:]
+	at, row := 0, 0
+	for _, part := range parts {
+		at = packText(all.Data, at, all.Ends[row:], part)
+		row += part.Size
+	}
+}

@@ -1,0 +1,61 @@
+package flow
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+// A Counter tells a streaming step how many rows came before a batch. Make one
+// in Bind and share it among the workers.
+type Counter struct{ rows int64 }
+
+// Before counts the rows of b, and returns the number counted earlier. It
+// waits until the earlier morsels have no more rows for it.
+func (c *Counter) Before(b *Batch) (int64, error) {
+	w, p := b.worker, b.worker.pass
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.helpUntil(w, func() bool {
+		return p.overtaken(w) != nil || !slices.ContainsFunc(p.morsels[:w.morsel.number-p.first], func(m *morselState) bool {
+			return !m.done && !slices.Contains(m.passed, c)
+		})
+	})
+	before := c.rows
+	if c.rows += int64(b.Rows); b.Last {
+		w.morsel.passed = append(w.morsel.passed, c)
+		p.changed.Broadcast()
+	}
+	return before, p.overtaken(w)
+}
+
+// Head returns a step that passes on the first rows rows. Reading stops there,
+// unless an earlier output needs the rest.
+func Head(rows int64) Step { return head(rows) }
+
+type head int64
+
+var errPlannerStep = errors.New("this step can only be given to Run or Chain")
+
+// Bind is never called: only the planner knows whether reading may stop.
+func (head) Bind(*Env, Schema) (Operator, error) { return Operator{}, errPlannerStep }
+
+func (h head) operator(in Schema, mayStop bool) Operator {
+	counter := new(Counter)
+	limit := func(b *Batch, emit Emit) error {
+		before, err := counter.Before(b)
+		left := int64(h) - before
+		if err == nil && left > 0 {
+			if left < int64(b.Rows) {
+				b = b.Take(vec.Sequence(b.Arena, 0, int(left)))
+			}
+			err = emit(b)
+		}
+		if err == nil && mayStop && left <= int64(b.Rows) {
+			return errEnough
+		}
+		return err
+	}
+	return Operator{Schema: in, Transform: func() func(*Batch, Emit) error { return limit }}
+}

@@ -1,0 +1,157 @@
+package flow
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+// recordBytes bounds the text of one column of a batch cut from a record, far
+// below what a vector can hold.
+const recordBytes = 64 << 20
+
+// Records returns a source that reads records once. Errors in their rows name
+// file, which may be empty. The caller releases the reader after the run.
+func Records(records array.RecordReader, file string) Source {
+	return &recordSource{records: records, file: file}
+}
+
+type recordSource struct {
+	records array.RecordReader
+	file    string
+}
+
+func (s *recordSource) Schema() Schema { return SchemaOf(s.records.Schema()) }
+
+func (s *recordSource) Scan(env *Env, request Request) (Scan, error) {
+	rows := RowsPerBatch(len(request.Used))
+	if env.MorselSize > 0 {
+		rows = max(1, env.MorselSize/32)
+	}
+	return &recordScan{recordSource: s, used: request.Used, batchRows: int64(rows)}, nil
+}
+
+type recordScan struct {
+	*recordSource
+	used      []bool
+	batchRows int64
+	// record belongs to the reader; at rows of it, and row of all, are taken.
+	record  arrow.RecordBatch
+	at, row int64
+}
+
+func (s *recordScan) Close() error { return nil }
+
+func (s *recordScan) Next() (Morsel, error) {
+	for s.record == nil || s.at == s.record.NumRows() {
+		if !s.records.Next() {
+			return nil, s.records.Err()
+		}
+		s.record, s.at = s.records.RecordBatch(), 0
+	}
+	record, from, firstRow := s.record, s.at, s.row
+	to := min(from+s.batchRows, record.NumRows())
+	for i, used := range s.used {
+		for used && to-from > 1 && textBytes(record.Column(i), from, to) > recordBytes {
+			to = from + (to-from)/2
+		}
+	}
+	s.at, s.row = to, s.row+to-from
+	record.Retain()
+	return func(w *Worker, emit Emit) error {
+		b := w.NewBatch(len(s.used))
+		defer b.Release()
+		b.Arena.OnRelease(record.Release)
+		b.Rows, b.Last = int(to-from), true
+		b.Origin = func(row int) fault.Place { return fault.Place{File: s.file, Row: firstRow + int64(row) + 1} }
+		for i, used := range s.used {
+			if used {
+				slice := array.NewSlice(record.Column(i), from, to)
+				b.Arena.OnRelease(slice.Release)
+				b.Cols[i] = vec.FromArrow(b.Arena, slice)
+			}
+		}
+		return emit(b)
+	}, nil
+}
+
+// textBytes measures rows of the types that can hold more than a vector.
+func textBytes(arr arrow.Array, from, to int64) int64 {
+	switch text := arr.(type) {
+	case interface{ ValueOffsets() []int64 }:
+		return text.ValueOffsets()[to] - text.ValueOffsets()[from]
+	case array.ViewLike:
+		size := 0
+		for _, buffer := range arr.Data().Buffers()[2:] {
+			size += buffer.Len()
+		}
+		if size > recordBytes {
+			size = 0
+			for i := from; i < to; i++ {
+				size += text.ValueHeader(int(i)).Len()
+			}
+		}
+		return int64(size)
+	}
+	return 0
+}
+
+// Record copies b to a record batch, which the caller releases.
+func (t Typed) Record(alloc memory.Allocator, b *Batch) (arrow.RecordBatch, error) {
+	cols, err := t.Of(b)
+	if err != nil {
+		return nil, err
+	}
+	arrays := make([]arrow.Array, len(cols))
+	for i, col := range cols {
+		arrays[i] = vec.ToArrow(alloc, b.Arena, t.Schema.Field(i).Type, col)
+		defer arrays[i].Release()
+	}
+	return array.NewRecordBatch(t.Schema, arrays, int64(b.Rows)), nil
+}
+
+// RecordSink returns a sink that gives its rows to write as record batches, in
+// order, and then calls finish. A record is released when write returns.
+func RecordSink(env *Env, typed Typed, write func(arrow.RecordBatch) error, finish func() error) Sink {
+	return Ordered(func(b *Batch) (func() error, error) {
+		record, err := typed.Record(env.Allocator, b)
+		if err != nil {
+			return nil, err
+		}
+		b.Arena.Hold(recordSize(record), record.Release)
+		return func() error { return write(record) }, nil
+	}, finish)
+}
+
+func recordSize(record arrow.RecordBatch) int {
+	size := 0
+	for _, column := range record.Columns() {
+		size += int(column.Data().SizeInBytes())
+	}
+	return size
+}
+
+// Ordered returns a sink of one lane. Prepare runs on any worker, and what it
+// returns runs in input order.
+func Ordered(prepare func(*Batch) (func() error, error), finish func() error) Sink {
+	return ordered{prepare, finish}
+}
+
+type ordered struct {
+	prepare func(*Batch) (func() error, error)
+	finish  func() error
+}
+
+func (ordered) Lanes() int     { return 1 }
+func (o ordered) Close() error { return o.finish() }
+
+func (o ordered) Worker() func(*Batch) (Part, error) {
+	return func(b *Batch) (Part, error) {
+		commit, err := o.prepare(b)
+		return func(int, *Arena) error { return commit() }, err
+	}
+}
+

@@ -1,0 +1,196 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+// A Schema describes the batches that reach a step.
+type Schema struct {
+	Columns []Column
+	// Headerless is set if the input had no names of its own for the columns.
+	Headerless bool
+	Metadata   arrow.Metadata
+}
+
+// A Column is one column of a Schema. A step that passes a column on copies
+// it, under any name; a step that reads it calls one of its Use methods.
+type Column struct {
+	// Field has the type String if the column is loose.
+	arrow.Field
+	// Loose is set for text whose type depends on its values, by these rules.
+	Loose *cells.Rules
+	// Family, if not zero, is shared by loose columns of a source that have one type.
+	Family int
+	// Items is set for text that was cut from loose text, and so may hold numbers.
+	Items bool
+	// AllNull is set if the source knows that the column has no value.
+	AllNull bool
+
+	typing *typing
+	// from lists the source's columns whose cells this one holds.
+	from []int
+}
+
+// NewColumn returns a column that may hold nulls.
+func NewColumn(name string, t arrow.DataType) Column {
+	return Column{Field: arrow.Field{Name: name, Type: t, Nullable: true}}
+}
+
+// SchemaOf returns the Schema of record batches.
+func SchemaOf(schema *arrow.Schema) Schema {
+	s := Schema{Metadata: schema.Metadata()}
+	for _, field := range schema.Fields() {
+		s.Columns = append(s.Columns, Column{Field: field})
+	}
+	return s
+}
+
+// With returns the schema of a step that reshapes s into columns. It leaves
+// out the metadata, which describes the old shape.
+func (s Schema) With(columns []Column) Schema {
+	return Schema{Columns: columns, Headerless: s.Headerless}
+}
+
+// Names returns the names of the columns.
+func (s Schema) Names() []string {
+	names := make([]string, len(s.Columns))
+	for i, c := range s.Columns {
+		names[i] = c.Name
+	}
+	return names
+}
+
+func (s Schema) check() error {
+	if len(s.Columns) > MaxColumns {
+		return fault.At(fault.Place{}, "", "%d columns are more than the limit of %d", len(s.Columns), MaxColumns)
+	}
+	return nil
+}
+
+// Pooled returns a column that holds the cells of all of columns, which are
+// loose. It has one type, decided by all of them.
+func Pooled(name string, columns []Column) Column {
+	pooled := columns[0]
+	pooled.Name, pooled.from = name, nil
+	for _, c := range columns {
+		pooled.from = append(pooled.from, c.from...)
+	}
+	slices.Sort(pooled.from)
+	pooled.from = slices.Compact(pooled.from)
+	return pooled
+}
+
+// Detached returns c for the schema of a blocking step's result.
+func (c Column) Detached() Column {
+	c.typing, c.from, c.Family, c.Nullable = nil, nil, 0, true
+	if !c.isExtension() {
+		c.Type = vec.ValueType(c.Type)
+	}
+	return c
+}
+
+func (c Column) isExtension() bool { return c.Type.ID() == arrow.EXTENSION }
+
+// UseAsWritten declares that a step reads c's vectors as they come: text, if
+// the column is loose.
+func (c Column) UseAsWritten() {
+	for _, i := range c.from {
+		c.typing.uses[i].read, c.typing.uses[i].written = true, true
+	}
+}
+
+// UseTyped declares that a step reads c with the type that its values have.
+func (c Column) UseTyped() (View, error) { return c.use(typed) }
+
+// UseNumbers declares that a step adds c up. Text is read as exact decimals
+// whose scale varies from batch to batch, or as floats where those cannot hold it.
+func (c Column) UseNumbers() (View, error) { return c.use(numbers) }
+
+// UseNulls declares that a step reads which rows of c are null. The view leaves
+// loose text as it comes, but for words such as NA among numbers.
+func (c Column) UseNulls() (View, error) { return c.use(nulls) }
+
+func (c Column) use(purpose purpose) (View, error) {
+	view := View{Field: c.Field, purpose: purpose}
+	if c.Loose == nil {
+		c.UseAsWritten()
+		if purpose == numbers && vec.IsString(c.Type) {
+			view.Reading = cells.PlainNumbers()
+			view.Type = view.Reading.Type
+		}
+		return view, nil
+	}
+	var err error
+	if view.Reading, err = c.typing.demand(c, purpose); err == nil && purpose != nulls {
+		view.Type = view.Reading.Type
+	}
+	return view, err
+}
+
+// A View gives the vectors of a column in the form that a step asked for.
+type View struct {
+	arrow.Field
+	// Reading is how loose text is read; it is nil for other columns.
+	Reading *cells.Reading
+	purpose purpose
+}
+
+// Of returns column i of b.
+func (v View) Of(b *Batch, i int) (*vec.Vector, error) {
+	col := b.Cols[i]
+	// The source has done the work already if no step wants the text.
+	if v.Reading == nil || col.Layout() != vec.Text || v.Reading.IsText() {
+		return col, nil
+	}
+	col, err := col.Map(b.Arena, func(text *vec.Vector) (*vec.Vector, error) {
+		if v.purpose == nulls {
+			return cells.MarkNulls(b.Arena, text), nil
+		}
+		return v.Reading.Convert(b.Arena, text, nil)
+	})
+	return col, b.Explain(v.Name, err)
+}
+
+// UseAsWritten declares that a step reads every column as it comes.
+func (s Schema) UseAsWritten() {
+	for _, c := range s.Columns {
+		c.UseAsWritten()
+	}
+}
+
+// Typed gives every column of a schema with its type.
+type Typed struct {
+	Schema *arrow.Schema
+	views  []View
+}
+
+// UseTyped declares that a step reads every column with its type.
+func (s Schema) UseTyped() (Typed, error) {
+	views, fields := make([]View, len(s.Columns)), make([]arrow.Field, len(s.Columns))
+	for i, c := range s.Columns {
+		var err error
+		if views[i], err = c.UseTyped(); err != nil {
+			return Typed{}, err
+		}
+		fields[i] = views[i].Field
+	}
+	return Typed{arrow.NewSchema(fields, &s.Metadata), views}, nil
+}
+
+// Of returns the columns of b.
+func (t Typed) Of(b *Batch) ([]*vec.Vector, error) {
+	cols := make([]*vec.Vector, len(t.views))
+	for i, view := range t.views {
+		var err error
+		if cols[i], err = view.Of(b, i); err != nil {
+			return nil, err
+		}
+	}
+	return cols, nil
+}

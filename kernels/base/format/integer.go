@@ -1,0 +1,93 @@
+package format
+
+import (
+	"math/bits"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+// zeros is "00000000". Added to a word of digits, it makes them characters.
+const zeros = 0x3030303030303030
+
+var powersOf10 = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
+
+func integerText(a *mem.Arena, v *vec.Vector, id arrow.Type) *vec.Vector {
+	switch id {
+	case arrow.INT8:
+		return putAll(a, v, 4, putInt[int8])
+	case arrow.INT16:
+		return putAll(a, v, 6, putInt[int16])
+	case arrow.INT32:
+		return putAll(a, v, 11, putInt[int32])
+	case arrow.INT64:
+		return putAll(a, v, 20, putInt[int64])
+	case arrow.UINT8:
+		return putAll(a, v, 3, putInt[uint8])
+	case arrow.UINT16:
+		return putAll(a, v, 5, putInt[uint16])
+	case arrow.UINT32:
+		return putAll(a, v, 10, putInt[uint32])
+	}
+	return putAll(a, v, 20, putUint)
+}
+
+// eightDigits returns the digits of n < 1e8, one in each byte, the first one
+// lowest. It halves all the numbers in the word at once: 8 digits to 4, 2, 1.
+func eightDigits(n uint64) uint64 {
+	high := n * 109951163 >> 40
+	fours := high | (n-high*10000)<<32
+	hundreds := fours * 10486 >> 20 & 0x0000007f0000007f
+	return splitPairs(fours<<16 - hundreds*(100<<16-1))
+}
+
+// splitPairs turns four numbers below 100, in 16 bits each, into their digits.
+func splitPairs(pairs uint64) uint64 {
+	tens := pairs * 103 >> 10 & 0x000f000f000f000f
+	return pairs<<8 - tens*(10<<8-1)
+}
+
+// putLeading writes a word of digits without its leading zeros, or "0".
+func putLeading(out mem.Raw, at int, digits uint64) int {
+	skip := bits.TrailingZeros64(digits|1<<56) & 56
+	out.SetWord(at, (digits|zeros)>>skip)
+	return at + 8 - skip>>3
+}
+
+// significant is the length of a word of digits without its trailing zeros.
+func significant(digits uint64) int { return (bits.Len64(digits) + 7) >> 3 }
+
+func putUint(out mem.Raw, at int, n uint64) int {
+	if n < 1e8 {
+		return putLeading(out, at, eightDigits(n))
+	}
+	at = putUint(out, at, n/1e8)
+	out.SetWord(at, eightDigits(n%1e8)|zeros)
+	return at + 8
+}
+
+// putSign writes a minus if n is negative, and returns n's magnitude too.
+func putSign(out mem.Raw, at int, n int64) (int, uint64) {
+	sign := n >> 63
+	out.SetByte(at, '-')
+	return at - int(sign), uint64(n ^ sign - sign)
+}
+
+func putInt[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32](out mem.Raw, at int, n T) int {
+	at, magnitude := putSign(out, at, int64(n))
+	if magnitude < 1e8 {
+		return putLeading(out, at, eightDigits(magnitude))
+	}
+	return putUint(out, at, magnitude)
+}
+
+// putPadded writes n as exactly width digits, of which there is at least one.
+func putPadded(out mem.Raw, at int, n uint64, width int) int {
+	if width > 8 {
+		at, n, width = putPadded(out, at, n/1e8, width-8), n%1e8, 8
+	}
+	out.SetWord(at, (eightDigits(n)|zeros)>>((64-8*width)&63))
+	return at + width
+}

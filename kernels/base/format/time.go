@@ -1,0 +1,241 @@
+package format
+
+import (
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+const (
+	secondsPerDay = 86400
+
+	dateBytes      = len("-5877641-06-23")
+	timestampBytes = len("-292275055-05-16T16:47:04.192+00:00") + 1
+	clockBytes     = len("-2562047788015215:30:08.999999999")
+	periodBytes    = len("P-2147483648M-2147483648DT-2562047H-47M-16.854775808S")
+)
+
+// temporalText prints dates, times, timestamps, durations and intervals.
+func temporalText(a *mem.Arena, v *vec.Vector, t arrow.DataType) *vec.Vector {
+	switch t := t.(type) {
+	case *arrow.Date32Type:
+		return putAll(a, v, dateBytes, func(out mem.Raw, at int, days int32) int { return putDate(out, at, int64(days)) })
+	case *arrow.Date64Type:
+		return putAll(a, v, timestampBytes, putDate64)
+	case *arrow.TimestampType:
+		return timestampText(a, v, t)
+	case *arrow.Time32Type:
+		return putAll(a, v, clockBytes, func(out mem.Raw, at int, n int32) int { return putTime(out, at, int64(n), t.Unit) })
+	case *arrow.Time64Type:
+		return putAll(a, v, clockBytes, func(out mem.Raw, at int, n int64) int { return putTime(out, at, n, t.Unit) })
+	case *arrow.DurationType:
+		return putAll(a, v, periodBytes, func(out mem.Raw, at int, n int64) int { return putPeriod(out, at, 0, 0, n, t.Unit) })
+	case *arrow.MonthIntervalType:
+		return putAll(a, v, periodBytes, func(out mem.Raw, at int, months int32) int {
+			return putPeriod(out, at, months, 0, 0, arrow.Second)
+		})
+	case *arrow.DayTimeIntervalType:
+		return putAll(a, v, periodBytes, func(out mem.Raw, at int, n arrow.DayTimeInterval) int {
+			return putPeriod(out, at, 0, n.Days, int64(n.Milliseconds), arrow.Millisecond)
+		})
+	}
+	return putAll(a, v, periodBytes, func(out mem.Raw, at int, n arrow.MonthDayNanoInterval) int {
+		return putPeriod(out, at, n.Months, n.Days, n.Nanoseconds, arrow.Nanosecond)
+	})
+}
+
+func timestampText(a *mem.Arena, v *vec.Vector, t *arrow.TimestampType) *vec.Vector {
+	unit, zoned := t.Unit, t.TimeZone != ""
+	// A zone that this machine does not know gives UTC: the instant is still right.
+	zone, _ := t.GetZone()
+	return putAll(a, v, timestampBytes, func(out mem.Raw, at int, n int64) int {
+		seconds, nanos := splitSeconds(n, unit)
+		offset := 0
+		if zone != time.UTC {
+			offset = offsetAt(zone, seconds)
+		}
+		if at = putTimestamp(out, at, seconds+int64(offset), nanos); zoned {
+			at = putOffset(out, at, offset)
+		}
+		return at
+	})
+}
+
+// offsetAt is the zone's offset in seconds, or 0 where ISO 8601 cannot write it
+// (local mean times have seconds) or package time cannot work it out.
+func offsetAt(zone *time.Location, seconds int64) int {
+	const farthest = 1 << 48
+	if seconds < -farthest || seconds > farthest {
+		return 0
+	}
+	if _, offset := time.Unix(seconds, 0).In(zone).Zone(); offset%60 == 0 {
+		return offset
+	}
+	return 0
+}
+
+func putOffset(out mem.Raw, at, offset int) int {
+	if offset == 0 {
+		return putBytes(out, at, "Z")
+	}
+	out.SetByte(at, '+')
+	if offset < 0 {
+		out.SetByte(at, '-')
+	}
+	out.SetWord(at+1, clockWord(uint64(max(offset, -offset))))
+	return at + len("+00:00")
+}
+
+// floorDiv is inlined, so that a constant divisor becomes a multiplication.
+func floorDiv(n, by int64) (quotient int64, rest uint64) {
+	quotient = n / by
+	borrow := (n - quotient*by) >> 63
+	return quotient + borrow, uint64(n - (quotient+borrow)*by)
+}
+
+func splitSeconds(n int64, unit arrow.TimeUnit) (seconds int64, nanos uint64) {
+	switch unit {
+	case arrow.Millisecond:
+		seconds, nanos = floorDiv(n, 1e3)
+		return seconds, nanos * 1e6
+	case arrow.Microsecond:
+		seconds, nanos = floorDiv(n, 1e6)
+		return seconds, nanos * 1e3
+	case arrow.Nanosecond:
+		return floorDiv(n, 1e9)
+	}
+	return n, 0
+}
+
+// splitMagnitude is splitSeconds for the magnitude of n.
+func splitMagnitude(n int64, unit arrow.TimeUnit) (seconds, nanos uint64) {
+	whole, nanos := splitSeconds(n, unit)
+	switch {
+	case n >= 0:
+		return uint64(whole), nanos
+	case nanos == 0:
+		return uint64(-whole), 0
+	}
+	return uint64(-whole - 1), 1e9 - nanos
+}
+
+// putDate writes the day that lies days after 1970-01-01. It counts in years
+// that start in March, which puts the leap day last and lets centuries, years
+// and months each fall out of one division.
+func putDate(out mem.Raw, at int, days int64) int {
+	const (
+		daysPerEra = 146097  // 400 years
+		eras       = 1 << 30 // enough to make every count positive
+		epoch      = 719468  // days from 0000-03-01 to 1970-01-01
+	)
+	quarterDays := 4*uint64(days+epoch+eras*daysPerEra) + 3
+	century, inCentury := quarterDays/daysPerEra, uint32(quarterDays%daysPerEra)|3
+	dayOfYear := inCentury % 1461 / 4
+	monthAndDay := 2141*dayOfYear + 197913
+	month, day := uint64(monthAndDay>>16), uint64(monthAndDay&0xffff/2141+1)
+	nextYear := (month + 3) >> 4
+	year := 100*century + uint64(inCentury/1461) + nextYear - 400*eras
+	month -= 12 * nextYear
+	if year > 9999 {
+		at, year = putLongYear(out, at, int64(year))
+	}
+	hundreds := year * 5243 >> 19
+	digits := splitPairs(hundreds|(year-100*hundreds)<<16|month<<32|day<<48) | zeros
+	out.SetWord(at, digits&0xffffffff|'-'<<32|digits>>32&0xffff<<40|'-'<<56)
+	out.SetWord(at+8, digits>>48)
+	return at + len("2006-01-02")
+}
+
+// putLongYear writes the sign and all but the last four digits, which it returns.
+func putLongYear(out mem.Raw, at int, year int64) (int, uint64) {
+	out.SetByte(at, '+')
+	if year < 0 {
+		out.SetByte(at, '-')
+	}
+	magnitude := uint64(max(year, -year))
+	if at++; magnitude > 9999 {
+		at = putUint(out, at, magnitude/10000)
+	}
+	return at, magnitude % 10000
+}
+
+// putDate64 shows the time of day of a value that, against Arrow's rule, has one.
+func putDate64(out mem.Raw, at int, millis int64) int {
+	if days, rest := floorDiv(millis, 1000*secondsPerDay); rest == 0 {
+		return putDate(out, at, days)
+	}
+	seconds, nanos := splitSeconds(millis, arrow.Millisecond)
+	return putTimestamp(out, at, seconds, nanos)
+}
+
+func putTimestamp(out mem.Raw, at int, seconds int64, nanos uint64) int {
+	days, rest := floorDiv(seconds, secondsPerDay)
+	at = putDate(out, at, days)
+	out.SetByte(at, 'T')
+	out.SetWord(at+1, clockWord(rest))
+	if at += len("T15:04:05"); nanos == 0 {
+		return at
+	}
+	return putFraction(out, at, nanos)
+}
+
+// clockWord returns "15:04:05" for a time below 100 hours.
+func clockWord(seconds uint64) uint64 {
+	minutes := seconds * 2290649225 >> 37
+	hours := minutes * 4370 >> 18
+	pairs := hours | (minutes-60*hours)<<24 | (seconds-60*minutes)<<48
+	tens := pairs * 103 >> 10 & 0x000f00000f00000f
+	return pairs<<8 - tens*(10<<8-1) | 0x30303a30303a3030
+}
+
+// putFraction writes nanoseconds as a point and digits, or nothing for none.
+func putFraction(out mem.Raw, at int, nanos uint64) int {
+	if nanos == 0 {
+		return at
+	}
+	rest := eightDigits(nanos % 1e8)
+	out.SetWord(at, '.'|('0'+nanos/1e8)<<8)
+	out.SetWord(at+2, rest|zeros)
+	return at + 2 + significant(rest)
+}
+
+// putTime writes a time of day; one outside the day shows its sign and all its hours.
+func putTime(out mem.Raw, at int, n int64, unit arrow.TimeUnit) int {
+	const hundredHours = 100 * 3600
+	at, _ = putSign(out, at, n)
+	seconds, nanos := splitMagnitude(n, unit)
+	if seconds >= hundredHours {
+		at = putUint(out, at, seconds/hundredHours)
+	}
+	out.SetWord(at, clockWord(seconds%hundredHours))
+	return putFraction(out, at+len("15:04:05"), nanos)
+}
+
+func putPeriod(out mem.Raw, at int, months, days int32, n int64, unit arrow.TimeUnit) int {
+	at = putBytes(out, at, "P")
+	at = putPart(out, at, int64(months), "M")
+	at = putPart(out, at, int64(days), "D")
+	if n == 0 && (months != 0 || days != 0) {
+		return at
+	}
+	seconds, nanos := splitMagnitude(n, unit)
+	sign := n>>63 | 1
+	at = putBytes(out, at, "T")
+	at = putPart(out, at, sign*int64(seconds/3600), "H")
+	at = putPart(out, at, sign*int64(seconds/60%60), "M")
+	if n != 0 && seconds%60 == 0 && nanos == 0 {
+		return at
+	}
+	at, _ = putSign(out, at, n)
+	return putBytes(out, putFraction(out, putUint(out, at, seconds%60), nanos), "S")
+}
+
+func putPart(out mem.Raw, at int, n int64, letter string) int {
+	if n == 0 {
+		return at
+	}
+	return putBytes(out, putInt(out, at, n), letter)
+}

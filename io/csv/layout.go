@@ -1,0 +1,202 @@
+package csv
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+)
+
+// A layout is what the start of a file looks like under one delimiter.
+type layout struct {
+	syntax
+	headed bool
+	rows   []row
+	// header is the position among rows of the header, or of the first row.
+	header int
+	// agreement is the share of the rows from there on that have its width.
+	agreement float64
+	// rival is another delimiter that does as well.
+	rival byte
+	// openQuote is the position of a quote that is open at the end, or -1.
+	openQuote int
+}
+
+type row struct {
+	start, end int
+	// cells are trimmed; those from position filled on are empty.
+	cells     []string
+	filled    int
+	strayText bool
+}
+
+func newLayout(x syntax, text []byte, headed, findTitles bool) *layout {
+	l := &layout{syntax: x, headed: headed, openQuote: -1}
+	text = mem.Clone(nil, text) // Removing quotes changes it.
+	s := x.find(nil, text)
+	if s.walk(carry{}).inQuotes == 1 {
+		l.openQuote = s.opened
+	}
+	t := x.tokensOf(nil, text[:s.lastEnd()+1], s)
+	for r := range t.all {
+		// A run of blank rows counts as one.
+		if next := t.rowOf(r); len(l.rows) == 0 || next.filled > 0 || l.rows[len(l.rows)-1].filled > 0 {
+			l.rows = append(l.rows, next)
+		}
+		if len(l.rows) == sniffRecords {
+			break
+		}
+	}
+	l.header = slices.IndexFunc(l.rows, func(r row) bool { return r.filled > 0 })
+	if l.header < 0 {
+		if l.header = len(l.rows); !headed {
+			l.header = 0
+		}
+		return l
+	}
+	if headed && findTitles {
+		l.skipTitles()
+	}
+	agreeing, all := 0, 0
+	for _, r := range l.rows[l.header:] {
+		all += count(r.filled > 0)
+		agreeing += count(r.filled > 0 && len(r.cells) == l.width() && !r.strayText)
+	}
+	l.agreement = float64(agreeing) / float64(all)
+	return l
+}
+
+func (t *tokens) rowOf(r record) row {
+	made := row{start: int(r.start), end: int(r.end()), strayText: r.strayText, cells: make([]string, len(r.ends))}
+	start := r.start
+	for i, end := range r.ends {
+		if start < end {
+			from, to := t.unquote(start, end)
+			made.cells[i] = strings.TrimSpace(mem.String(t.text[from:to]))
+		}
+		if start = end + 1; made.cells[i] != "" {
+			made.filled = i + 1
+		}
+	}
+	return made
+}
+
+func (l *layout) hasHeader() bool { return l.header < len(l.rows) }
+
+func (l *layout) width() int {
+	if !l.hasHeader() {
+		return 0
+	}
+	return len(l.rows[l.header].cells)
+}
+
+func (l *layout) hasTitles() bool {
+	return slices.ContainsFunc(l.rows[:l.header], func(r row) bool { return r.filled > 0 })
+}
+
+// isPlausible reports whether the layout is better than one column. A header
+// that holds the delimiter makes it so; otherwise the rows must bear it out.
+func (l *layout) isPlausible() bool {
+	switch {
+	case l.width() < 2 || l.rows[l.header].strayText:
+		return false
+	case l.headed && !l.hasTitles():
+		return true
+	}
+	return l.agreement >= 0.9 || l.delimiter == ','
+}
+
+// skipTitles moves the header down past lines that are clearly not one.
+func (l *layout) skipTitles() {
+	for at := l.header + 1; at < len(l.rows); at++ {
+		header := l.rows[at]
+		if header.filled < 2 || !header.isWords() || isComment(header) {
+			continue
+		}
+		below := l.rows[at+1:]
+		if next := slices.IndexFunc(below, func(r row) bool { return r.filled > 0 }); next >= 0 && len(below[next].cells) > len(header.cells) {
+			continue
+		}
+		if l.areTitles(l.rows[l.header:at], header, below) {
+			l.header = at
+			return
+		}
+	}
+}
+
+func (l *layout) areTitles(titles []row, header row, below []row) bool {
+	gap := titles[len(titles)-1].filled == 0
+	overNumbers := slices.ContainsFunc(below, func(r row) bool { return slices.ContainsFunc(r.cells, isNumeric) })
+	for _, title := range titles {
+		var isTitle bool
+		switch otherWidth := len(title.cells) != len(header.cells); {
+		case title.filled <= 1:
+			// One word above lists such as a;b is more likely the name of their column.
+			isTitle = l.delimiter == ',' || len(titles) > 1 || !otherWidth || overNumbers || len(below) > 0 && strings.Contains(title.cells[0], " ")
+		case isComment(title):
+			isTitle = otherWidth || overNumbers || 2*title.filled <= header.filled
+		default:
+			isTitle = gap && 2*title.filled < header.filled || otherWidth && overNumbers && len(below[0].cells) == len(header.cells) &&
+				len(titles) <= 4 && !slices.ContainsFunc(header.cells, isNumeric)
+		}
+		if !isTitle {
+			return false
+		}
+	}
+	return true
+}
+
+// isComment tells "# made today" from a column named "#" or "#id".
+func isComment(r row) bool {
+	return strings.HasPrefix(r.cells[0], "# ") || strings.HasPrefix(r.cells[0], "##")
+}
+
+// isWords reports whether a row could be a header, which may name years.
+func (r row) isWords() bool {
+	first := r.cells[slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })]
+	return strings.ContainsFunc(first, unicode.IsLetter) && !slices.ContainsFunc(r.cells, func(cell string) bool {
+		isYear := len(cell) == 4 && cell >= "1800" && cell <= "2199" && !strings.ContainsAny(cell, ".,")
+		return isNumeric(cell) && !isYear
+	})
+}
+
+// isNumeric reports whether a cell looks like a number in any spelling.
+func isNumeric(cell string) bool {
+	digits := strings.TrimLeft(cell, "+-")
+	return strings.ContainsAny(digits, "0123456789") && strings.Trim(digits, "0123456789.,") == ""
+}
+
+func (l *layout) shareOfNumbers() float64 {
+	numbers, all := 0, 1
+	for _, r := range l.rows[l.header:] {
+		for _, cell := range r.cells {
+			numbers, all = numbers+count(isNumeric(cell)), all+1
+		}
+	}
+	return float64(numbers) / float64(all)
+}
+
+// hasSecondHeader reports whether the first row has a word in every column that
+// is otherwise numbers.
+func (l *layout) hasSecondHeader() bool {
+	rows := slices.DeleteFunc(slices.Clone(l.rows[l.header+1:]), func(r row) bool { return len(r.cells) != l.width() })
+	if len(rows) < 3 {
+		return false
+	}
+	var comparer cells.Comparer
+	isWord := func(cell string) bool {
+		_, missing := comparer.IsNumber([]byte(cell))
+		return !missing && strings.ContainsFunc(cell, unicode.IsLetter)
+	}
+	found := false
+	for i, first := range rows[0].cells {
+		if isNumeric(first) {
+			return false
+		}
+		found = found || isWord(first) && isNumeric(rows[1].cells[i]) &&
+			!slices.ContainsFunc(rows[1:], func(r row) bool { return isWord(r.cells[i]) })
+	}
+	return found
+}

@@ -1,0 +1,235 @@
+package csv
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/ianaindex"
+
+	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/base/columns"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+// ReadOptions settle what a file leaves open. The zero value finds out all it can.
+type ReadOptions struct {
+	// Delimiter is found from the rows if it is 0.
+	Delimiter byte
+	// Quote is '"' if it is 0. NoQuotes makes quotes plain text.
+	Quote    byte
+	NoQuotes bool
+	// Escape, usually '\\', takes the meaning from a delimiter, quote or line end after it.
+	Escape byte
+	// Encoding is that of text without a byte-order mark; by default, UTF-8.
+	Encoding string
+
+	// Skip is the number of lines above the header. If nil, titles are found.
+	Skip *int
+	// NoHeader names the columns c1, c2, ...; Names does the same with its own.
+	NoHeader bool
+	Names    []string
+
+	// EmptyRows is "skip", the default, or "keep", for rows of bare separators.
+	EmptyRows string
+	// Copy makes the default keep those that data follows.
+	Copy bool
+	// PadRows fills rows that have too few fields with nulls.
+	PadRows bool
+	// BadRow, if set, takes the rows that would otherwise be errors. It is called
+	// in input order, on every scan.
+	BadRow func(BadRow) error
+
+	// Nulls are words that mean null, each as [COLUMNS=]WORD.
+	Nulls []string
+	// Types are declared, each as COLUMNS=TYPE. AllText declares the rest as text.
+	Types   []string
+	AllText bool
+	// Decimals prefers decimals to floats.
+	Decimals bool
+	// DecimalMark is '.' or ',', or 0 if the columns are to prove it.
+	DecimalMark byte
+	// DateFormats are each [COLUMNS=]FORMAT; see docs/csv.md.
+	DateFormats []string
+
+	// Schema pins the dialect and the types, where the other options leave them open.
+	Schema *SavedSchema
+}
+
+// A BadRow is a row that was set aside.
+type BadRow struct {
+	File         string
+	Line         int64
+	Reason, Text string
+}
+
+type emptyRows uint8
+
+const (
+	skipAll emptyRows = iota
+	keepInner
+	keepAll
+)
+
+func (o ReadOptions) emptyRows() emptyRows {
+	switch {
+	case o.EmptyRows == "keep":
+		return keepAll
+	case o.EmptyRows == "" && o.Copy:
+		return keepInner
+	}
+	return skipAll
+}
+
+func (o ReadOptions) syntax() syntax {
+	x := syntax{o.Delimiter, cmp.Or(o.Quote, '"'), o.Escape}
+	if o.NoQuotes {
+		x.quote = 0
+	}
+	if x.escape == x.quote {
+		x.escape = 0
+	}
+	return x
+}
+
+func (o ReadOptions) encoding() (encoding.Encoding, error) {
+	name := cmp.Or(o.Encoding, "utf-8")
+	if found, err := htmlindex.Get(name); err == nil {
+		return found, nil
+	}
+	if found, _ := ianaindex.IANA.Encoding(name); found != nil {
+		return found, nil
+	}
+	return nil, fault.Usagef("--encoding %s is not known; use a name such as windows-1252, latin1, utf-16le, shift_jis or gbk", fault.Quote(name))
+}
+
+// ParseChar reads a delimiter or the like as users type it: the character, \t,
+// or one of tab, comma, semicolon, bar, pipe and space. Empty text gives 0.
+func ParseChar(flag, text string) (byte, error) {
+	named := map[string]byte{"": 0, `\t`: '\t', "tab": '\t', "comma": ',', "semicolon": ';', "bar": '|', "pipe": '|', "space": ' ', `\\`: '\\'}
+	if c, ok := named[strings.ToLower(text)]; ok {
+		return c, nil
+	}
+	if len(text) != 1 {
+		return 0, fault.Usagef("%s takes one ASCII character, or tab, and not %s", flag, fault.Quote(text))
+	}
+	return text[0], nil
+}
+
+func checkChar(flag string, c byte) error {
+	if c >= 0x80 || c == '\n' || c == '\r' {
+		return fault.Usagef("%s must be an ASCII character that is not a line end", flag)
+	}
+	return nil
+}
+
+// Check returns a usage error for options that no input could satisfy.
+func (o ReadOptions) Check() error {
+	x := o.syntax()
+	switch {
+	case x.delimiter != 0 && (x.delimiter == x.quote || x.delimiter == x.escape):
+		return fault.Usagef("--delimiter must differ from --quote and --escape")
+	case o.Skip != nil && *o.Skip < 0:
+		return fault.Usagef("--skip cannot be negative")
+	case !slices.Contains([]string{"", "keep", "skip"}, o.EmptyRows):
+		return fault.Usagef("--empty-rows is keep or skip, and not %s", fault.Quote(o.EmptyRows))
+	case o.DecimalMark != 0 && o.DecimalMark != '.' && o.DecimalMark != ',':
+		return fault.Usagef("--decimal-mark is . or ,")
+	}
+	_, badEncoding := o.encoding()
+	_, _, badColumnOption := o.columnRules(nil, cells.Rules{}, false)
+	return cmp.Or(checkChar("--delimiter", x.delimiter), checkChar("--quote", x.quote), checkChar("--escape", x.escape), badEncoding, badColumnOption)
+}
+
+// CheckColumns returns a usage error if an option names a column that is not
+// among those of the whole table. One file may lack it.
+func (o ReadOptions) CheckColumns(names []string) error {
+	_, _, err := o.columnRules(names, cells.Rules{}, true)
+	return err
+}
+
+// columnRules returns the rules and the null words of each column.
+func (o ReadOptions) columnRules(names []string, common cells.Rules, strict bool) ([]cells.Rules, [][]string, error) {
+	common.DecimalMark, common.PreferDecimals = o.DecimalMark, o.Decimals
+	if o.AllText {
+		common.Declared = arrow.BinaryTypes.String
+	}
+	rules, words := slices.Repeat([]cells.Rules{common}, len(names)), make([][]string, len(names))
+	if err := o.Schema.pin(names, rules); err != nil {
+		return nil, nil, err
+	}
+	each := func(flag string, options []string, parse func(value string, named bool) (func(i int), error)) error {
+		for _, option := range options {
+			at := strings.LastIndexByte(option, '=')
+			apply, err := parse(option[at+1:], at > 0)
+			if err != nil {
+				return err
+			}
+			chosen, err := choose(names, option[:max(at, 0)])
+			if err != nil && strict {
+				return fmt.Errorf("%s: %w", flag, err)
+			}
+			for _, i := range chosen {
+				apply(i)
+			}
+		}
+		return nil
+	}
+	var tooMany error
+	err := cmp.Or(
+		each("--null", o.Nulls, func(word string, _ bool) (func(int), error) {
+			return func(i int) { words[i] = append(words[i], strings.Trim(word, " ")) }, nil
+		}),
+		each("--type", o.Types, func(name string, named bool) (func(int), error) {
+			if !named {
+				return nil, fault.Usagef("--type takes COLUMN=TYPE, and not %s", fault.Quote(name))
+			}
+			t, err := declarable(name)
+			return func(i int) { rules[i].Declared, rules[i].Pinned = t, false }, err
+		}),
+		each("--date-format", o.DateFormats, func(name string, named bool) (func(int), error) {
+			format, err := cells.ParseDateFormat(name)
+			return func(i int) { tooMany = cmp.Or(tooMany, rules[i].AddDateFormat(format, named)) }, err
+		}),
+	)
+	return rules, words, cmp.Or(err, tooMany)
+}
+
+func declarable(name string) (arrow.DataType, error) {
+	t, err := cast.ParseType(name)
+	if err != nil {
+		return nil, err
+	}
+	return t, cells.CheckDeclared(t)
+}
+
+// choose returns the columns of a list, or all for an empty one. If some are
+// unknown it returns the others too.
+func choose(names []string, list string) (chosen []int, unknown error) {
+	if list == "" {
+		return columns.Others(len(names)), nil
+	}
+	specs, unknown := columns.Split(list)
+	for _, spec := range specs {
+		found, err := columns.Resolve(names, []string{spec})
+		chosen, unknown = append(chosen, found...), cmp.Or(unknown, err)
+	}
+	return chosen, unknown
+}
+
+func (s *Source) describeColumns() error {
+	common := cells.Rules{DecimalCommas: s.delimiter != ',', ThousandsPoints: s.delimiter == ';'}
+	rules, words, err := s.options.columnRules(s.names, common, false)
+	s.nullWords, s.schema.Columns = words, make([]flow.Column, len(rules))
+	for i := range rules {
+		s.schema.Columns[i] = flow.NewColumn(s.names[i], arrow.BinaryTypes.String)
+		s.schema.Columns[i].Loose = &rules[i]
+	}
+	return err
+}

@@ -1,0 +1,254 @@
+package csv
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	fastutf8 "github.com/segmentio/asm/utf8"
+
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+// A grid is records that all have the width of the table.
+type grid struct {
+	*tokens
+	source *Source
+	line   int64 // on which the text starts
+	// starts has the start of each row, and ends the end of each of its fields.
+	starts, ends []int32
+
+	blankRows, keptRows int64
+	badRows             []BadRow
+	// err is the fault at which the rows stop.
+	err error
+}
+
+func (s *chunkScan) emitRows(w *flow.Worker, b *flow.Batch, t *tokens, line int64, emit flow.Emit) error {
+	g := s.source.gridOf(b.Arena, t, line)
+	if g.badRows != nil {
+		err := w.InOrder(func() error {
+			for _, row := range g.badRows {
+				if err := s.source.options.BadRow(row); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	s.blankRows.Add(g.blankRows)
+	s.keptRows.Add(g.keptRows)
+	s.badRows.Add(int64(len(g.badRows)))
+	if err := g.emit(b, s.used, emit); err != nil {
+		return err
+	}
+	return g.err
+}
+
+func (s *Source) gridOf(a *mem.Arena, t *tokens, line int64) *grid {
+	g := &grid{tokens: t, source: s, line: line}
+	valid := t.ascii || fastutf8.Valid(t.text)
+	if !valid || !g.isRegular(a) {
+		g.sift(a, valid)
+	}
+	return g
+}
+
+// isRegular finds the rows of the usual text, in which every record is one.
+func (g *grid) isRegular(a *mem.Arena) bool {
+	width, text, ends := g.source.width, g.text, g.tokens.ends
+	if len(ends) != g.records*width || len(g.afterQuotes) > 0 {
+		return false
+	}
+	starts, start := mem.Make[int32](a, g.records), g.start
+	for row := range starts {
+		end := ends[row*width+width-1]
+		if text[end] == g.delimiter || int(end-start) < width && width > 1 {
+			return false
+		}
+		starts[row], start = start, after(text, end)
+	}
+	g.starts, g.ends = starts, ends
+	return true
+}
+
+// sift finds the rows record by record, passing over, filling or refusing the odd ones.
+func (g *grid) sift(a *mem.Arena, validText bool) {
+	s := g.source
+	most := g.records
+	if !s.options.PadRows && s.emptyRows == skipAll {
+		most = min(most, len(g.tokens.ends)/max(len(s.names), 1))
+	}
+	g.starts = mem.Make[int32](a, most)[:0]
+	g.ends = mem.Make[int32](a, min(most*s.width, 2*len(g.tokens.ends)))[:0]
+	lines := lineCounter{text: g.text, at: g.start, line: g.line}
+	trailing := 0 // rows of bare separators with no data after them yet
+	for r := range g.all {
+		if !validText && !utf8.Valid(g.text[r.start:r.end()]) {
+			g.err = s.notUTF8(g.text[r.start:r.end()], lines.upTo(r.start))
+			return
+		}
+		bare := r.isBare() && s.width > 1
+		switch {
+		case bare && len(r.ends) == 1, s.width > 1 && len(r.ends) == 1 && len(bytes.Trim(g.text[r.start:r.end()], " \t")) == 0:
+			continue
+		case bare && s.emptyRows == skipAll:
+			g.blankRows++
+			continue
+		case bare:
+			g.keptRows++
+			trailing++
+		default:
+			trailing = 0
+			if reason, wayOut := s.fault(r); reason != "" {
+				if g.setAside(r, lines.upTo(r.start), reason, wayOut); g.err != nil {
+					return
+				}
+				continue
+			}
+		}
+		g.starts = append(g.starts, r.start)
+		g.ends = append(g.ends, r.ends[:min(len(r.ends), s.width)]...)
+		for range s.width - len(r.ends) {
+			g.ends = append(g.ends, r.end())
+		}
+	}
+	if g.atEnd && s.emptyRows == keepInner {
+		g.starts = g.starts[:len(g.starts)-trailing]
+		g.keptRows, g.blankRows = g.keptRows-int64(trailing), g.blankRows+int64(trailing)
+	}
+}
+
+// fault says what is wrong with a record, if anything.
+func (s *Source) fault(r record) (reason, wayOut string) {
+	const setAside = "set such rows aside with --bad-rows FILE"
+	switch n := len(r.ends); {
+	case r.strayText:
+		return "text follows a closing quote", `write a quote inside quotes twice, read \" with --escape \, use --quote none, or ` + setAside
+	case n > s.width:
+		wayOut = fmt.Sprintf("quote text that holds %s, set the delimiter with -d, pass over lines above the header with --skip N, or %s", fault.Quote([]byte{s.delimiter}), setAside)
+	case n < len(s.names) && !s.options.PadRows:
+		wayOut = "fill short rows with --pad-rows, or " + setAside
+	default:
+		return "", ""
+	}
+	return fmt.Sprintf("the row has %s, and the table has %s", plural(len(r.ends), "field"), plural(s.width, "column")), wayOut
+}
+
+func (g *grid) setAside(r record, line int64, reason, wayOut string) {
+	text := g.text[r.start:r.end()]
+	if g.source.options.BadRow == nil {
+		g.err = fault.At(g.source.at(line), "", "%s: %s; %s", reason, fault.Quote(text), wayOut)
+		return
+	}
+	g.badRows = append(g.badRows, BadRow{File: g.source.input.Name, Line: line, Reason: reason, Text: string(text)})
+}
+
+func (s *Source) notUTF8(text []byte, line int64) error {
+	at := 0
+	for r, size := utf8.DecodeRune(text); r != utf8.RuneError || size > 1; r, size = utf8.DecodeRune(text[at:]) {
+		at += size
+	}
+	around := text[max(at-20, 0):min(at+20, len(text))]
+	return fault.At(s.at(line+countLines(text[:at])), "", "byte 0x%02X in %s is not UTF-8; name the file's encoding with --encoding, such as --encoding windows-1252",
+		text[at], fault.Quote(around))
+}
+
+// A lineCounter gives the lines of positions that come in order.
+type lineCounter struct {
+	text []byte
+	at   int32
+	line int64
+}
+
+func (c *lineCounter) upTo(at int32) int64 {
+	c.line, c.at = c.line+countLines(c.text[c.at:at]), at
+	return c.line
+}
+
+// emit passes the rows on in b, with a vector for each column that is used.
+func (g *grid) emit(b *flow.Batch, used []bool, emit flow.Emit) error {
+	if b.Rows = len(g.starts); b.Rows == 0 {
+		return nil
+	}
+	for i := range b.Cols {
+		if used == nil || used[i] {
+			b.Cols[i] = g.column(b.Arena, i)
+		}
+	}
+	b.Origin = func(row int) fault.Place {
+		return g.source.at(g.line + countLines(g.text[g.start:g.starts[row]]))
+	}
+	return emit(b)
+}
+
+// column returns the cells of column i, as spans of the text.
+func (g *grid) column(a *mem.Arena, i int) *vec.Vector {
+	rows, width := len(g.starts), g.source.width
+	starts, ends := mem.Make[int32](a, rows)[:rows], mem.Make[int32](a, rows)[:rows]
+	// The lengths less one, ORed together, are negative if any cell is empty.
+	shortest := int32(0)
+	if fields := g.ends[max(i-1, 0):]; i == 0 {
+		for row, start := range g.starts {
+			end := fields[row*width]
+			starts[row], ends[row], shortest = start, end, shortest|(end-start-1)
+		}
+	} else {
+		for row := range starts {
+			end, start := fields[row*width+1], fields[row*width]+1
+			starts[row], ends[row], shortest = start, end, shortest|(end-start-1)
+		}
+	}
+	v := &vec.Vector{Type: arrow.BinaryTypes.String, Size: rows, Data: g.text, Starts: starts, Ends: ends}
+	if shortest < 0 {
+		null := mem.Make[bool](a, rows)[:rows]
+		for row, start := range starts {
+			// A field that was filled in starts after it ends.
+			null[row], starts[row] = start >= ends[row], min(start, ends[row])
+		}
+		v.Null = null
+	}
+	if g.quoted || g.escape != 0 {
+		g.unquoteAll(starts, ends)
+	}
+	if words := g.source.nullWords[i]; words != nil {
+		markWords(a, v, words)
+	}
+	return v
+}
+
+func (g *grid) unquoteAll(starts, ends []int32) {
+	raw, ends := mem.RawOf(g.text), ends[:len(starts)]
+	simple := !g.doubled && g.escape == 0 && len(g.afterQuotes) == 0
+	for row, start := range starts {
+		switch end := ends[row]; {
+		case raw.Byte(int(start)) != g.quote && g.escape == 0:
+		case simple:
+			starts[row], ends[row] = start+1, end-1
+		case start < end:
+			starts[row], ends[row] = g.unquote(start, end)
+		}
+	}
+}
+
+func markWords(a *mem.Arena, v *vec.Vector, words []string) {
+	for row := range v.Size {
+		cell := strings.Trim(mem.String(v.Text(row)), " ")
+		for _, word := range words {
+			if cell == word {
+				if v.Null == nil {
+					v.Null = mem.Zeroed[bool](a, v.Size)
+				}
+				v.Null[row], v.Ends[row] = true, v.Starts[row]
+			}
+		}
+	}
+}

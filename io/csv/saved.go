@@ -1,0 +1,131 @@
+package csv
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+)
+
+// SchemaVersion is the format version of the saved schemas that this release writes.
+const SchemaVersion = 1
+
+// A SavedSchema gives later files the types and dialect that one was found to have.
+// It is stored as JSON.
+type SavedSchema struct {
+	Version int `json:"version"`
+	// Dialect is nil if the table was not CSV.
+	Dialect *Dialect      `json:"dialect,omitempty"`
+	Columns []SavedColumn `json:"columns"`
+}
+
+// A Dialect is how a file is written.
+type Dialect struct {
+	Delimiter string `json:"delimiter"`
+	// Quote is a character, or "none".
+	Quote    string `json:"quote"`
+	Escape   string `json:"escape,omitempty"`
+	Encoding string `json:"encoding,omitempty"`
+	Header   bool   `json:"header"`
+	// Skip is the number of lines above the header.
+	Skip  int      `json:"skip"`
+	Nulls []string `json:"nulls,omitempty"`
+}
+
+// A SavedColumn is a column's type and how its values are spelled.
+type SavedColumn struct {
+	Name        string   `json:"name"`
+	Type        string   `json:"type"`
+	DecimalMark string   `json:"decimal_mark,omitempty"`
+	DateFormats []string `json:"date_formats,omitempty"`
+}
+
+// ParseSchema reads a saved schema of this or any earlier release.
+func ParseSchema(data []byte) (*SavedSchema, error) {
+	var s SavedSchema
+	if err := json.Unmarshal(data, &s); err != nil {
+		return nil, fmt.Errorf("not a saved schema (%w); make one with swivel schema -o", err)
+	}
+	switch {
+	case s.Version > SchemaVersion:
+		return nil, fmt.Errorf("the schema has format version %d, and this release reads up to %d; upgrade swivel", s.Version, SchemaVersion)
+	case s.Version < 1:
+		return nil, errors.New("not a saved schema, as it has no version; make one with swivel schema -o")
+	case s.Dialect != nil:
+		o, err := s.Dialect.under(ReadOptions{})
+		if err = cmp.Or(err, o.Check()); err != nil {
+			return nil, fmt.Errorf("in the schema's dialect: %w", err)
+		}
+	}
+	return &s, nil
+}
+
+// under returns o with the dialect wherever o says nothing.
+func (d *Dialect) under(o ReadOptions) (ReadOptions, error) {
+	delimiter, badDelimiter := ParseChar("delimiter", d.Delimiter)
+	escape, badEscape := ParseChar("escape", d.Escape)
+	o.Delimiter, o.Escape, o.Encoding = cmp.Or(o.Delimiter, delimiter), cmp.Or(o.Escape, escape), cmp.Or(o.Encoding, d.Encoding)
+	o.Skip, o.Nulls = cmp.Or(o.Skip, &d.Skip), slices.Concat(d.Nulls, o.Nulls)
+	var badQuote error
+	if o.Quote == 0 && !o.NoQuotes {
+		if o.NoQuotes = d.Quote == "none"; !o.NoQuotes {
+			o.Quote, badQuote = ParseChar("quote", d.Quote)
+		}
+	}
+	return o, cmp.Or(badDelimiter, badEscape, badQuote)
+}
+
+func (o ReadOptions) withSaved() ReadOptions {
+	if o.Schema == nil || o.Schema.Dialect == nil {
+		return o
+	}
+	if !o.Schema.Dialect.Header && o.Names == nil {
+		for _, c := range o.Schema.Columns {
+			o.Names = append(o.Names, c.Name)
+		}
+	}
+	o, _ = o.Schema.Dialect.under(o) // ParseSchema has checked it.
+	return o
+}
+
+// pin gives the columns that s has their saved types.
+func (s *SavedSchema) pin(names []string, rules []cells.Rules) error {
+	if s == nil {
+		return nil
+	}
+	saved := map[string]SavedColumn{}
+	for _, c := range s.Columns {
+		saved[c.Name] = c
+	}
+	for i, name := range names {
+		if c, ok := saved[name]; ok {
+			if err := c.pin(&rules[i]); err != nil {
+				return fmt.Errorf("column %s of the schema: %w", fault.Quote(name), err)
+			}
+		}
+	}
+	return nil
+}
+
+func (c SavedColumn) pin(rules *cells.Rules) error {
+	t, err := cast.ParseType(c.Type)
+	if err != nil || cells.CheckDeclared(t) != nil {
+		return err // A type that text cannot have is checked against the table's.
+	}
+	rules.Declared, rules.Pinned = t, true
+	if c.DecimalMark == "." || c.DecimalMark == "," {
+		rules.DecimalMark = cmp.Or(rules.DecimalMark, c.DecimalMark[0])
+	}
+	for _, name := range c.DateFormats {
+		format, err := cells.ParseDateFormat(name)
+		if err = cmp.Or(err, rules.AddDateFormat(format, true)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

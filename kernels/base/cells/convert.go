@@ -1,0 +1,276 @@
+package cells
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+
+	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+// Convert reads the cells of text, which has no Index; blanks and null words
+// become nulls. A cell that would change is a fault.Cell error. Watch, if not
+// nil, takes in all the cells even then.
+func (r *Reading) Convert(a *mem.Arena, text *vec.Vector, watch *Watch) (*vec.Vector, error) {
+	watch.count(text)
+	c := &conversion{Reading: r, arena: a, text: text, nulls: nullsOf(a, text)}
+	var v *vec.Vector
+	var err error
+	switch kindOf(r.Type) {
+	case numberKind:
+		c.plain = parsePlain(a, text, r.mark, watch)
+		v, err = c.numbers()
+	case momentKind:
+		v, err = c.moments(parseMoments(a, text, r.formats, watch))
+	case clockKind:
+		v, err = c.clocks()
+	case boolKind:
+		v, err = c.bools(watch)
+	default:
+		v = text
+	}
+	if err != nil || r.adaptive {
+		return v, err
+	}
+	v, err = cast.Exact(a, v, r.Type)
+	if cell, ok := errors.AsType[*fault.Cell](err); ok {
+		return nil, c.misfitIn(cell.Row)
+	}
+	return v, err
+}
+
+// A conversion is the work on one vector.
+type conversion struct {
+	*Reading
+	*plain
+	arena  *mem.Arena
+	text   *vec.Vector
+	nulls  nullMarks
+	number number
+}
+
+func (c *conversion) misfitIn(row int) error { return c.misfit(row, c.text.Text(row)) }
+
+// missing reports whether a row is null, and makes it so if it is a null word.
+func (c *conversion) missing(row int) bool {
+	if !c.nulls.has(row) && isMissing(trim(c.text.Text(row))) {
+		c.nulls.set(row)
+	}
+	return c.nulls.has(row)
+}
+
+// slowly parses rows in any spelling, and gives each number to store, which
+// reports whether it fits.
+func (c *conversion) slowly(rows []int32, store func(row int32, n *number) bool) error {
+	n := &c.number
+	for _, row := range rows {
+		if c.missing(int(row)) {
+			continue
+		}
+		ok := n.parse(trim(c.text.Text(int(row))), c.mark)
+		if ok && c.unproven && (n.spaced || n.grouped) && !n.fraction {
+			return fault.InRow(int(row), "%s could have a decimal mark or a thousands mark; write it without", fault.Quote(c.text.Text(int(row))))
+		}
+		if !ok || n.coded && !c.lenient || !store(row, n) {
+			return c.misfitIn(int(row))
+		}
+	}
+	return nil
+}
+
+func (c *conversion) allRows() []int32 { return vec.Sequence(c.arena, 0, c.text.Size) }
+
+func (c *conversion) numbers() (*vec.Vector, error) {
+	whole, scale, leastScale, coded := c.extent()
+	if coded && !c.lenient {
+		c.odd = c.allRows()
+	}
+	switch t := c.Type.(type) {
+	case *arrow.Float64Type, *arrow.Float32Type, *arrow.Float16Type:
+		return c.floats(whole+scale, true)
+	case arrow.DecimalType:
+		if !c.adaptive {
+			return c.decimals(whole, scale, int(min(t.GetScale(), decimalDigits)))
+		}
+	case *arrow.Uint64Type:
+		return c.decimals(whole, scale, 0)
+	default:
+		if scale > 0 {
+			c.odd = c.allRows()
+		}
+		return c.scaled(arrow.PrimitiveTypes.Int64, 0)
+	}
+
+	finite, plainScale := true, scale
+	err := c.slowly(c.odd, func(_ int32, n *number) bool {
+		whole, scale, finite = max(whole, n.wholeDigits()), max(scale, n.scale()), finite && n.special == 0
+		return true
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case !finite || whole+scale > decimalDigits:
+		return c.floats(whole+scale, false)
+	case whole+scale >= len(powersOfTen):
+		return c.decimals(whole, plainScale, scale)
+	case leastScale < scale:
+		for row, s := range c.scales {
+			c.mantissas[row] *= powersOfTen[scale-int(s)]
+		}
+	}
+	return c.scaled(&arrow.Decimal64Type{Precision: 18, Scale: int32(scale)}, scale)
+}
+
+// scaled returns the mantissas, which have the scale but for the odd rows.
+func (c *conversion) scaled(t arrow.DataType, scale int) (*vec.Vector, error) {
+	err := c.slowly(c.odd, func(row int32, n *number) bool {
+		d, ok := n.decimal(scale)
+		c.mantissas[row] = int64(d.LowBits())
+		return ok && fitsInt64(d)
+	})
+	return vec.Of(t, c.mantissas, c.nulls.flags), err
+}
+
+func (c *conversion) decimals(whole, plainScale, scale int) (*vec.Vector, error) {
+	decimals := mem.Make[decimal128.Num](c.arena, c.text.Size)
+	if plainScale > scale || whole+scale > decimalDigits {
+		c.odd = c.allRows()
+	} else {
+		for row, mantissa := range c.mantissas {
+			decimals[row] = timesPowerOfTen(decimal128.FromI64(mantissa), scale-int(c.scales[row]))
+		}
+	}
+	err := c.slowly(c.odd, func(row int32, n *number) (ok bool) {
+		decimals[row], ok = n.decimal(scale)
+		return ok
+	})
+	return vec.Of(&arrow.Decimal128Type{Precision: decimalDigits, Scale: int32(scale)}, decimals, c.nulls.flags), err
+}
+
+// floats converts numbers of up to digits digits.
+func (c *conversion) floats(digits int, mustBeExact bool) (*vec.Vector, error) {
+	floats, scales := mem.Cast[float64](c.mantissas)[:len(c.mantissas)], c.scales[:len(c.mantissas)]
+	if digits <= floatDigits {
+		for row, mantissa := range c.mantissas {
+			floats[row] = float64(mantissa) / floatPowersOfTen[scales[row]&31]
+		}
+	} else {
+		c.odd = append(mem.Make[int32](c.arena, 2*len(floats))[:0], c.odd...)
+		for row, mantissa := range c.mantissas {
+			var sure bool
+			if floats[row], sure = exactFloat(mantissa, int(scales[row])); !sure {
+				c.odd = append(c.odd, int32(row))
+			}
+		}
+		slices.Sort(c.odd)
+	}
+	err := c.slowly(c.odd, func(row int32, n *number) (exact bool) {
+		floats[row], exact = n.float()
+		return exact || !mustBeExact && !math.IsInf(floats[row], 0)
+	})
+	return vec.Of(arrow.PrimitiveTypes.Float64, floats, c.nulls.flags), err
+}
+
+func (c *conversion) bools(watch *Watch) (*vec.Vector, error) {
+	values, raw := mem.Make[bool](c.arena, c.text.Size), mem.RawOf(c.text.Data)
+	var err error
+	// A cell spelled as the last true or the last false was has nothing to show.
+	known := [2]uint64{math.MaxUint64, math.MaxUint64}
+	for row, start := range c.text.Starts {
+		n := uint(c.text.Ends[row] - start)
+		word := raw.Word(int(start))&(1<<(8*n&63)-1) | uint64(n)<<56
+		if values[row] = n == 4; word == known[n&1] && n < 8 {
+			continue
+		}
+		watch.show(c.text, row)
+		value, ok := parseBool(trim(c.text.Text(row)))
+		if values[row] = value; ok && n == 5-uint(when(value, 1)) {
+			known[n&1] = word
+		} else if !ok && !c.missing(row) && err == nil {
+			err = c.misfitIn(row)
+		}
+	}
+	return vec.Of(arrow.FixedWidthTypes.Boolean, values, c.nulls.flags), err
+}
+
+// parseMoments parses text, which has no Index; a cell that is not in formats
+// gives a moment with no facts. It shows watch every cell that could prove something.
+func parseMoments(a *mem.Arena, text *vec.Vector, formats []DateFormat, watch *Watch) []moment {
+	moments := mem.Make[moment](a, text.Size)
+	for row := range moments {
+		cell := text.Text(row)
+		m, iso := moment{}, false
+		if formats[0].usual {
+			m, iso = parseISO(cell)
+		}
+		for i, ok := 0, iso; !ok && i < len(formats); i++ {
+			m, ok = formats[i].parse(trim(cell))
+		}
+		moments[row] = m
+		if watch != nil && (m.facts == 0 || m.facts&^watch.facts != 0 || !iso && watch.rivalsOpen(m) || watch.formatsOpen() && !watch.rules.DatesOnly) {
+			watch.show(text, row)
+		}
+	}
+	return moments
+}
+
+// rivalsOpen reports whether m, which is not in the ISO spelling, could rule out a format.
+func (e *Evidence) rivalsOpen(m moment) bool {
+	iso := notFormat << len(e.rules.DateFormats)
+	return !e.rules.DatesOnly && (!e.has(iso) || m.facts&orderMatters != 0 && !e.has(iso<<1|iso<<2))
+}
+
+func (c *conversion) moments(moments []moment) (*vec.Vector, error) {
+	stamp, isStamp := c.Type.(*arrow.TimestampType)
+	if isStamp {
+		// Whether a value has an offset is part of the value.
+		return c.ticks(moments, stamp.Unit, when(stamp.TimeZone == "", unzoned)|when(stamp.TimeZone != "", zoned))
+	}
+	days := mem.Make[int32](c.arena, len(moments))
+	for row, m := range moments {
+		days[row] = int32(m.seconds / secondsPerDay)
+		fits := m.facts&unzoned != 0 && (m.facts&timed == 0 || c.lenient && m.seconds%secondsPerDay == 0 && m.nanos == 0)
+		if !fits && !c.missing(row) {
+			return nil, c.misfitIn(row)
+		}
+	}
+	return vec.Of(arrow.FixedWidthTypes.Date32, days, c.nulls.flags), nil
+}
+
+func (c *conversion) ticks(moments []moment, unit arrow.TimeUnit, needed facts) (*vec.Vector, error) {
+	ticks := mem.Make[int64](c.arena, len(moments))
+	nanosPerTick := int32(unit.Multiplier())
+	perSecond, banned := int64(1e9/nanosPerTick), when(unit == arrow.Nanosecond, beyondNanos)
+	for row, m := range moments {
+		ticks[row] = m.seconds * perSecond
+		fits := m.facts&(needed|banned) == needed
+		if m.nanos != 0 {
+			ticks[row] += int64(m.nanos / nanosPerTick)
+			fits = fits && m.nanos%nanosPerTick == 0
+		}
+		if !fits && !c.missing(row) {
+			return nil, c.misfitIn(row)
+		}
+	}
+	return vec.Of(c.Type, ticks, c.nulls.flags), nil
+}
+
+func (c *conversion) clocks() (*vec.Vector, error) {
+	moments := mem.Zeroed[moment](c.arena, c.text.Size)
+	for row := range moments {
+		if m, ok := parseClock(trim(c.text.Text(row))); ok {
+			moments[row] = m
+		}
+	}
+	nanos, err := c.ticks(moments, arrow.Nanosecond, unzoned)
+	if err != nil {
+		return nil, err
+	}
+	return nanos.WithType(arrow.FixedWidthTypes.Time64ns), nil
+}

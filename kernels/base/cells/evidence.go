@@ -1,0 +1,269 @@
+package cells
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+// facts is a set of things that some cell has shown.
+type facts uint64
+
+// These come in pairs, for each decimal mark: shift them left by the mark.
+const (
+	notNumber facts = 1 << (2 * iota)
+	fraction
+	beyondInt
+	notFloat
+	grouped
+	spaced
+)
+
+const (
+	someValue facts = 1 << (12 + iota)
+	someNullWord
+	someBlank
+	someWord // not a number, a date or a bool in any spelling
+	someNumber
+	someMoment
+	notBool
+	coded
+	marked   // a number with a point or a comma
+	unmarked // a number with neither
+	special  // NaN or an infinity
+	// respelled is a value that is not in the one spelling that integers
+	// and bools have, so that another cell could have the same value.
+	respelled
+	timed
+	zoned
+	unzoned
+	needsNanos
+	beyondNanos
+	orderMatters // a date that the other order of day and month might also read
+	notShortYear
+	mergesKeys // two cells of a key with one value
+	// notFormat, shifted left by a date format's position, is a value not in it.
+	notFormat
+)
+
+// fewWords is the most words for which a column is said to be text only for their sake.
+const fewWords = 10
+
+// A Spot says where a batch is in the input.
+type Spot struct {
+	Morsel int
+	Place  func(row int) fault.Place
+}
+
+// A Witness is the first cell that showed something.
+type Witness struct {
+	Value  string
+	Place  fault.Place
+	morsel int
+	facts  facts
+}
+
+func (w Witness) compare(other Witness) int {
+	return cmp.Or(cmp.Compare(w.morsel, other.morsel), cmp.Compare(w.Place.Line, other.Place.Line), cmp.Compare(w.Place.Row, other.Place.Row))
+}
+
+// Evidence is what the cells seen so far prove. It belongs to one goroutine,
+// which shows it cells in input order.
+type Evidence struct {
+	rules *Rules
+	// formats are the rules' date formats and then, unless DatesOnly, the usual three.
+	formats []DateFormat
+	facts   facts
+	// whole and scale are the most digits before and after each decimal mark.
+	whole, scale [2]int
+	cells, words int64
+	witnesses    []Witness
+
+	// shapes are the plain numbers, for each mark, that have nothing new to show.
+	shapes [2]shapes
+	number number
+}
+
+// NewEvidence returns the evidence of no cells.
+func NewEvidence(rules *Rules) *Evidence {
+	e := &Evidence{rules: rules, formats: rules.DateFormats}
+	if !rules.DatesOnly {
+		e.formats = append(slices.Clip(e.formats), isoDates, dayFirst, monthFirst)
+	}
+	return e
+}
+
+func (e *Evidence) has(some facts) bool { return e.facts&some != 0 }
+
+// Merge adds what other has seen, under rules that agree.
+func (e *Evidence) Merge(other *Evidence) {
+	e.facts |= other.facts
+	e.cells, e.words = e.cells+other.cells, e.words+other.words
+	for m := range e.whole {
+		e.whole[m], e.scale[m] = max(e.whole[m], other.whole[m]), max(e.scale[m], other.scale[m])
+	}
+	e.witnesses = append(e.witnesses, other.witnesses...)
+}
+
+// first returns the earliest cell that showed any of some.
+func (e *Evidence) first(some facts) Witness {
+	var earliest Witness
+	for _, w := range e.witnesses {
+		if w.facts&some != 0 && (earliest.facts == 0 || w.compare(earliest) < 0) {
+			earliest = w
+		}
+	}
+	return earliest
+}
+
+// HasWord reports whether a cell has been seen that makes the column text for good.
+func (e *Evidence) HasWord() bool { return e.has(someWord) }
+
+// Hopeless reports whether more cells can change neither a reading nor its remark.
+func (e *Evidence) Hopeless() bool { return e.words > fewWords }
+
+// formatsOpen reports whether all the cells so far are in a format that the user gave.
+func (e *Evidence) formatsOpen() bool {
+	given := notFormat<<len(e.rules.DateFormats) - notFormat
+	return e.facts&given != given
+}
+
+// A Watch is evidence that is being shown one batch.
+type Watch struct {
+	*Evidence
+	Spot Spot
+}
+
+// Observe takes in every cell of text, which has no Index.
+func (e *Evidence) Observe(a *mem.Arena, text *vec.Vector, spot Spot) {
+	watch := &Watch{e, spot}
+	watch.count(text)
+	for row := 0; row < text.Size && !e.Hopeless(); row++ {
+		if e.has(someNumber | someMoment) {
+			// The fast loops serve from here. They get a piece at a time, as the
+			// column may turn out to be words after all.
+			const piece = 1024
+			from := row
+			row = min(from+piece, text.Size) - 1
+			rest := &Watch{e, Spot{spot.Morsel, func(row int) fault.Place { return spot.Place(from + row) }}}
+			if cells := text.Slice(a, from, row+1); e.has(someNumber) {
+				parsePlain(a, cells, e.likelyMark(), rest)
+			} else {
+				parseMoments(a, cells, e.likelyFormats(), rest)
+			}
+		} else {
+			watch.show(text, row)
+		}
+	}
+}
+
+func (w *Watch) count(text *vec.Vector) {
+	if w != nil {
+		w.cells += int64(text.Size - vec.Count(text.Null))
+	}
+}
+
+func (w *Watch) showAll(text *vec.Vector) {
+	for row := range text.Size {
+		w.show(text, row)
+	}
+}
+
+// show takes in one cell. On a nil watch it does nothing.
+func (w *Watch) show(text *vec.Vector, row int) {
+	if w == nil || text.Null != nil && text.Null[row] {
+		return
+	}
+	cell := text.Text(row)
+	if news := w.classify(cell) &^ w.facts; news != 0 {
+		const enough = 200 // Messages show less.
+		w.facts |= news
+		w.witnesses = append(w.witnesses, Witness{string(cell[:min(len(cell), enough)]), w.Spot.Place(row), w.Spot.Morsel, news})
+	}
+}
+
+// classify returns all that a cell shows.
+func (e *Evidence) classify(cell []byte) facts {
+	text := trim(cell)
+	if len(text) == 0 {
+		return someBlank
+	}
+	if isMissing(text) {
+		return someNullWord
+	}
+	shown := someValue | e.classifyNumber(text) | e.classifyMoment(text)
+	if len(text) != len(cell) {
+		shown |= respelled
+	}
+	if _, isBool := parseBool(text); isBool {
+		if string(text) != "true" && string(text) != "false" {
+			shown |= respelled
+		}
+		return shown
+	}
+	if shown&(someNumber|someMoment) == 0 && shown&notShortYear != 0 {
+		e.words++
+		shown |= someWord
+	}
+	return shown | notBool
+}
+
+func (e *Evidence) classifyNumber(text []byte) facts {
+	var shown facts
+	n := &e.number
+	for _, m := range [...]mark{point, comma} {
+		if !n.parse(text, m) {
+			shown |= notNumber << m
+			continue
+		}
+		e.whole[m], e.scale[m] = max(e.whole[m], n.wholeDigits()), max(e.scale[m], n.scale())
+		shown |= when(n.fraction, fraction<<m) | when(n.grouped, grouped<<m) | when(n.spaced, spaced<<m) |
+			when(n.coded, coded) | when(n.special != 0, special) | when(e.allows(m), someNumber)
+		if len(n.digits) > floatDigits || n.exponent < -plainScale || n.exponent > plainScale {
+			_, exact := n.float()
+			_, isInteger := n.integer()
+			shown |= when(!exact, notFloat<<m) | when(!isInteger, beyondInt<<m)
+		}
+		shown |= when(n.fraction || len(text) != max(len(n.digits), 1)+int(when(n.negative && len(n.digits) > 0, 1)), respelled)
+	}
+	if shown&someNumber != 0 {
+		hasMark := bytes.IndexByte(text, '.') >= 0 || bytes.IndexByte(text, ',') >= 0
+		shown |= when(hasMark, marked) | when(!hasMark, unmarked)
+	}
+	return shown
+}
+
+func (e *Evidence) classifyMoment(text []byte) facts {
+	var shown facts
+	const shortestUsual = len("1/1/2000")
+	for i := range e.formats {
+		m, ok := moment{}, false
+		if !e.formats[i].usual || len(text) >= shortestUsual {
+			m, ok = e.formats[i].parse(text)
+		}
+		if ok {
+			shown |= someMoment | m.facts
+		} else {
+			shown |= notFormat << i
+		}
+	}
+	if shown&someMoment != 0 {
+		return shown | notShortYear
+	}
+	if bytes.IndexByte(text, '/') < 0 && len(text) < len("1-Jan-00") {
+		return shown | notShortYear
+	}
+	_, short := shortYears.parse(text)
+	return shown | when(!short, notShortYear)
+}
+
+func when(condition bool, shown facts) facts {
+	if condition {
+		return shown
+	}
+	return 0
+}

@@ -1,0 +1,302 @@
+package cells
+
+import (
+	"strings"
+	"time"
+
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+)
+
+const secondsPerDay = 24 * 60 * 60
+
+// A moment is a date or a timestamp.
+type moment struct {
+	seconds int64 // since 1970; in UTC if zoned
+	nanos   int32
+	// facts is what the way it was written proves.
+	facts facts
+}
+
+// A DateFormat is one way of writing dates.
+type DateFormat struct {
+	name string
+	// patterns are tried in turn; a time of day may follow each.
+	patterns []string
+	// usual formats take ISO dates and those with a month's name as well.
+	usual bool
+}
+
+var (
+	isoDates   = DateFormat{name: "iso", usual: true}
+	dayFirst   = DateFormat{name: "dmy", usual: true, patterns: []string{"%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"}}
+	monthFirst = DateFormat{name: "mdy", usual: true, patterns: []string{"%m/%d/%Y", "%m.%d.%Y", "%m-%d-%Y"}}
+	// shortYears are never taken, as nothing proves a century; they earn a note.
+	shortYears = DateFormat{patterns: []string{"%d/%m/%y", "%m/%d/%y", "%d-%b-%y", "%d %b %y"}}
+	// clearPatterns need no proof of their order.
+	clearPatterns = []string{"%Y/%m/%d", "%d %b %Y", "%d-%b-%Y", "%d. %b %Y", "%d/%b/%Y", "%b %d, %Y", "%b %d %Y"}
+)
+
+// ParseDateFormat reads iso, dmy or mdy, a strftime format such as %d.%m.%Y, or
+// the like of DD.MM.YYYY.
+func ParseDateFormat(name string) (DateFormat, error) {
+	for _, format := range []DateFormat{isoDates, dayFirst, monthFirst} {
+		if strings.EqualFold(name, format.name) {
+			return format, nil
+		}
+	}
+	pattern := strings.NewReplacer("%F", "%Y-%m-%d", "%T", "%H:%M:%S", "%e", "%d", "%-d", "%d", "%-m", "%m", "%B", "%b").Replace(name)
+	if !strings.Contains(name, "%") {
+		pattern = strings.NewReplacer("HH:MM:SS", "%H:%M:%S", "HH:MM", "%H:%M", "YYYY", "%Y", "YY", "%y",
+			"MMMM", "%b", "MMM", "%b", "MM", "%m", "M", "%m", "DD", "%d", "D", "%d").Replace(strings.ToUpper(name))
+	}
+	known := strings.NewReplacer("%%", "", "%Y", "", "%y", "", "%m", "", "%b", "", "%d", "", "%H", "", "%I", "", "%M", "", "%S", "", "%f", "", "%p", "", "%z", "")
+	if strings.Contains(known.Replace(pattern), "%") || !strings.Contains(strings.ToLower(pattern), "%y") {
+		return DateFormat{}, fault.Usagef("--date-format %s is not a format: give dmy, mdy, or the like of %%d.%%m.%%Y made of %%Y or %%y and %%m %%b %%d %%H %%I %%M %%S %%f %%p %%z", fault.Quote(name))
+	}
+	return DateFormat{name: name, patterns: []string{pattern}}, nil
+}
+
+// parse reads trimmed text.
+func (f *DateFormat) parse(text []byte) (moment, bool) {
+	if f.usual {
+		if m, ok := parseISO(text); ok || f.patterns == nil {
+			return m, ok
+		}
+	}
+	for _, pattern := range f.patterns {
+		if m, ok := parsePattern(text, pattern); ok {
+			m.facts |= orderMatters
+			return m, true
+		}
+	}
+	for i := 0; f.usual && i < len(clearPatterns); i++ {
+		if m, ok := parsePattern(text, clearPatterns[i]); ok {
+			return m, true
+		}
+	}
+	return moment{}, false
+}
+
+// A scanner reads the fields of a moment from the front of text.
+type scanner struct {
+	text                 []byte
+	year, month, day     int
+	hour, minute, second int
+	nanos, offset        int
+	timed, zoned, failed bool
+}
+
+func twoDigits(text []byte) int {
+	tens, ones := uint(text[0]-'0'), uint(text[1]-'0')
+	if tens > 9 || ones > 9 {
+		return -10000
+	}
+	return int(10*tens + ones)
+}
+
+func parseISO(text []byte) (moment, bool) {
+	if len(text) < 10 || text[4] != '-' || text[7] != '-' {
+		return moment{}, false
+	}
+	s := scanner{text: text[10:], year: 100*twoDigits(text) + twoDigits(text[2:]), month: twoDigits(text[5:]), day: twoDigits(text[8:])}
+	if len(text) >= 19 && (text[10] == 'T' || text[10] == ' ') && text[13] == ':' && text[16] == ':' {
+		s.text, s.timed = text[19:], true
+		s.hour, s.minute, s.second = twoDigits(text[11:]), twoDigits(text[14:]), twoDigits(text[17:])
+		if len(s.text) > 0 {
+			s.afterSeconds()
+		}
+	}
+	return s.finish()
+}
+
+func parsePattern(text []byte, pattern string) (moment, bool) {
+	s := scanner{text: text, month: 1, day: 1}
+	for i := 0; i < len(pattern) && !s.failed; i++ {
+		if c := pattern[i]; c != '%' {
+			s.failed = !s.skip(c)
+		} else {
+			i++
+			s.directive(pattern[i])
+		}
+	}
+	return s.finish()
+}
+
+func (s *scanner) directive(letter byte) {
+	switch letter {
+	case 'Y':
+		s.year = s.digits(4, 4)
+	case 'y':
+		s.year = 1969 + (s.digits(2, 2)+31)%100 // as POSIX has it
+	case 'm':
+		s.month = s.digits(1, 2)
+	case 'b':
+		s.monthName()
+	case 'd':
+		s.day = s.digits(1, 2)
+	case 'H', 'I':
+		s.hour, s.timed = s.digits(1, 2), true
+	case 'M':
+		s.minute = s.digits(2, 2)
+	case 'S':
+		s.second = s.digits(2, 2)
+	case 'f':
+		s.fraction()
+	case 'p':
+		s.failed = !s.halfOfDay()
+	case 'z':
+		s.zone()
+	default:
+		s.failed = !s.skip(letter)
+	}
+}
+
+func (s *scanner) skip(c byte) bool {
+	if len(s.text) == 0 || s.text[0] != c {
+		return false
+	}
+	s.text = s.text[1:]
+	return true
+}
+
+func (s *scanner) skipWord(word string) bool {
+	if len(s.text) < len(word) || !equalFold(s.text[:len(word)], word) {
+		return false
+	}
+	s.text = s.text[len(word):]
+	return true
+}
+
+func (s *scanner) digits(least, most int) int {
+	value, n := 0, 0
+	for ; n < most && n < len(s.text) && s.text[n]-'0' <= 9; n++ {
+		value = 10*value + int(s.text[n]-'0')
+	}
+	s.text, s.failed = s.text[n:], s.failed || n < least
+	return value
+}
+
+func (s *scanner) monthName() {
+	for month := time.January; month <= time.December && len(s.text) > 0 && s.text[0] > '9'; month++ {
+		if s.skipWord(month.String()) || month == time.September && s.skipWord("Sept") || s.skipWord(month.String()[:3]) {
+			s.month = int(month)
+			return
+		}
+	}
+	s.failed = true
+}
+
+// fraction reads nanoseconds; finer digits must be zeros.
+func (s *scanner) fraction() {
+	before := len(s.text)
+	s.nanos = s.digits(1, 9)
+	s.nanos *= int(powersOfTen[9-(before-len(s.text))])
+	for s.skip('0') {
+	}
+}
+
+func (s *scanner) halfOfDay() bool {
+	afternoon := s.skipWord("PM")
+	if !afternoon && !s.skipWord("AM") {
+		return false
+	}
+	s.failed = s.failed || s.hour < 1 || s.hour > 12
+	if s.hour %= 12; afternoon {
+		s.hour += 12
+	}
+	return true
+}
+
+func (s *scanner) zone() {
+	if s.zoned = true; s.skip('Z') || s.skipWord("UTC") {
+		return
+	}
+	west := s.skip('-')
+	s.failed = s.failed || !west && !s.skip('+')
+	hours, minutes := s.digits(2, 2), 0
+	if s.skip(':') || len(s.text) > 0 {
+		minutes = s.digits(2, 2)
+	}
+	s.failed = s.failed || hours > 23 || minutes > 59
+	if s.offset = 60 * (60*hours + minutes); west {
+		s.offset = -s.offset
+	}
+}
+
+// clock reads a time of day and whatever may follow it.
+func (s *scanner) clock() {
+	s.hour, s.timed = s.digits(1, 2), true
+	s.failed = s.failed || !s.skip(':')
+	if s.minute = s.digits(2, 2); s.skip(':') {
+		s.second = s.digits(2, 2)
+		s.afterSeconds()
+	} else {
+		s.afterClock()
+	}
+}
+
+func (s *scanner) afterSeconds() {
+	if s.skip('.') || s.skip(',') {
+		s.fraction()
+	}
+	s.afterClock()
+}
+
+func (s *scanner) afterClock() {
+	if s.skip(' '); len(s.text) > 1 && s.halfOfDay() {
+		s.skip(' ')
+	}
+	if len(s.text) > 0 {
+		s.zone()
+	}
+}
+
+var daysInMonth = [13]int{0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
+
+func (s *scanner) finish() (moment, bool) {
+	if len(s.text) > 0 && !s.timed && !s.failed {
+		s.skip(',')
+		s.failed = !s.skip('T') && !s.skip(' ')
+		s.clock()
+	}
+	if s.failed || len(s.text) > 0 || s.year < 1 || uint(s.month-1) > 11 || uint(s.day-1) >= uint(daysInMonth[s.month]) ||
+		uint(s.hour) > 23 || uint(s.minute) > 59 || uint(s.second) > 59 {
+		return moment{}, false
+	}
+	if s.day == 29 && s.month == 2 && (s.year%4 != 0 || s.year%100 == 0 && s.year%400 != 0) {
+		return moment{}, false
+	}
+	m := moment{nanos: int32(s.nanos), facts: unzoned}
+	m.seconds = daysSince1970(s.year, s.month, s.day)*secondsPerDay + int64(3600*s.hour+60*s.minute+s.second-s.offset)
+	if s.zoned {
+		m.facts = zoned
+	}
+	if s.timed {
+		m.facts |= timed
+	}
+	if s.nanos%1000 != 0 {
+		m.facts |= needsNanos
+	}
+	if s.year < 1678 || s.year > 2261 {
+		m.facts |= beyondNanos
+	}
+	return m, true
+}
+
+// daysSince1970 counts years from March, which puts a leap day at the end.
+func daysSince1970(year, month, day int) int64 {
+	y, m := uint32(year), uint32(month-3)
+	if month < 3 {
+		y, m = y-1, m+12
+	}
+	const daysBefore1970 = 719468
+	return int64(365*y+y/4-y/100+y/400+(153*m+2)/5) + int64(day-1) - daysBefore1970
+}
+
+// parseClock reads a time of day with no date or zone.
+func parseClock(text []byte) (moment, bool) {
+	s := scanner{text: text, year: 1970, month: 1, day: 1}
+	s.clock()
+	m, ok := s.finish()
+	return m, ok && !s.zoned
+}

@@ -1,0 +1,216 @@
+package cells
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"strconv"
+
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+)
+
+const (
+	// decimalDigits is what a 128-bit decimal holds.
+	decimalDigits = 38
+	// floatDigits always come back from a float64 of ordinary size.
+	floatDigits = 15
+)
+
+// A mark is a decimal mark; the other one then marks thousands.
+type mark uint8
+
+const (
+	point mark = iota
+	comma
+)
+
+func (m mark) char() byte { return ".,"[m] }
+
+// A number is a number in any spelling: digits times ten to the exponent.
+type number struct {
+	negative bool
+	// digits has no leading zero, so it is empty for zero.
+	digits   []byte
+	exponent int
+	// special is NaN or an infinity; otherwise it is 0.
+	special float64
+
+	fraction bool // written with a decimal mark or an exponent
+	grouped  bool // with points or commas as thousands marks
+	spaced   bool // with plain spaces as thousands marks
+	coded    bool // with a leading zero or plus, as codes and phone numbers are
+	scratch  []byte
+}
+
+// parse reads trimmed text, and reports whether it is a number under m.
+func (n *number) parse(text []byte, m mark) bool {
+	*n = number{digits: n.digits[:0], scratch: n.scratch}
+	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
+		n.negative, n.coded, text = text[0] == '-', text[0] == '+', text[1:]
+	}
+	if len(text) > 0 && text[0] > '9' {
+		return n.parseSpecial(text)
+	}
+	whole := n.takeDigits(text)
+	leadingZero := whole > 0 && text[0] == '0'
+	n.coded, text = n.coded || leadingZero && whole > 1, text[whole:]
+	if separator := thousandsMark(text, m); separator != "" && whole >= 1 && whole <= 3 && !leadingZero {
+		n.grouped, n.spaced = separator[0] == (1-m).char(), separator == " "
+		for len(text) > len(separator) && string(text[:len(separator)]) == separator {
+			if text = text[len(separator):]; n.takeDigits(text) != 3 {
+				return false
+			}
+			text = text[3:]
+		}
+	}
+	if len(text) > 0 && text[0] == m.char() {
+		scale := n.takeDigits(text[1:])
+		n.fraction, n.exponent, whole, text = true, -scale, whole+scale, text[1+scale:]
+	}
+	if len(text) > 1 && text[0]|0x20 == 'e' {
+		exponent, err := strconv.ParseInt(mem.String(text[1:]), 10, 16)
+		n.fraction, n.exponent = true, n.exponent+int(exponent)
+		return err == nil && whole > 0
+	}
+	return len(text) == 0 && whole > 0
+}
+
+func (n *number) parseSpecial(text []byte) bool {
+	switch n.fraction, n.coded = true, false; {
+	case equalFold(text, "nan"):
+		n.special = math.NaN()
+	case equalFold(text, "inf") || equalFold(text, "infinity"):
+		n.special = math.Inf(1)
+	}
+	return n.special != 0
+}
+
+func (n *number) takeDigits(text []byte) int {
+	for i, c := range text {
+		if c-'0' > 9 {
+			return i
+		}
+		if c != '0' || len(n.digits) > 0 {
+			n.digits = append(n.digits, c)
+		}
+	}
+	return len(text)
+}
+
+func thousandsMark(text []byte, m mark) string {
+	if len(text) < 4 || text[0] == m.char() {
+		return ""
+	}
+	for _, separator := range [...]string{",", ".", " ", "'", "\u00a0", "\u202f", "\u2019"} {
+		if string(text[:len(separator)]) == separator {
+			return separator
+		}
+	}
+	return ""
+}
+
+func (n *number) scale() int       { return max(-n.exponent, 0) }
+func (n *number) wholeDigits() int { return max(len(n.digits)+n.exponent, 0) }
+
+// float returns the nearest float64, and whether that gives the number back
+// digit for digit, in its shortest form or at the digits written.
+func (n *number) float() (f float64, exact bool) {
+	f, exact = n.special, true
+	if len(n.digits) > 0 {
+		n.scratch = strconv.AppendInt(append(append(n.scratch[:0], n.digits...), 'e'), int64(n.exponent), 10)
+		f, _ = strconv.ParseFloat(mem.String(n.scratch), 64) // Out of range gives an infinity.
+		significant := bytes.TrimRight(n.digits, "0")
+		const smallestNormal = 0x1p-1022
+		exact = f != 0 && !math.IsInf(f, 0) && (len(significant) <= floatDigits && f >= smallestNormal ||
+			n.printsAs(f, -1, significant) || n.printsAs(f, len(n.digits)-1, n.digits))
+	}
+	if n.negative {
+		f = -f
+	}
+	return f, exact
+}
+
+func (n *number) printsAs(f float64, precision int, digits []byte) bool {
+	n.scratch = strconv.AppendFloat(n.scratch[:0], f, 'e', precision, 64)
+	printed, _, _ := bytes.Cut(n.scratch, []byte("e"))
+	return printed[0] == digits[0] && string(printed[min(2, len(printed)):]) == string(digits[1:])
+}
+
+// decimal returns the number times ten to the scale, if that is a whole number of up to 38 digits.
+func (n *number) decimal(scale int) (d decimal128.Num, ok bool) {
+	digits, zeros := n.digits, n.exponent+scale
+	for zeros < 0 && len(digits) > 0 && digits[len(digits)-1] == '0' {
+		digits, zeros = digits[:len(digits)-1], zeros+1
+	}
+	if len(digits) == 0 {
+		return d, n.special == 0
+	}
+	if zeros < 0 || len(digits)+zeros > decimalDigits {
+		return d, false
+	}
+	for len(digits) > 0 {
+		chunk, value := digits[:min(len(digits), 18)], int64(0)
+		for _, c := range chunk {
+			value = value*10 + int64(c-'0')
+		}
+		d, digits = timesPowerOfTen(d, len(chunk)).Add(decimal128.FromI64(value)), digits[len(chunk):]
+	}
+	if d = timesPowerOfTen(d, zeros); n.negative {
+		d = d.Negate()
+	}
+	return d, true
+}
+
+func timesPowerOfTen(d decimal128.Num, n int) decimal128.Num {
+	return d.Mul(decimal128.GetScaleMultiplier(n))
+}
+
+func fitsInt64(d decimal128.Num) bool { return d.HighBits() == int64(d.LowBits())>>63 }
+
+func (n *number) integer() (int64, bool) {
+	d, ok := n.decimal(0)
+	return int64(d.LowBits()), ok && fitsInt64(d)
+}
+
+// A Comparer orders text as numbers, exactly. It belongs to one goroutine.
+type Comparer struct{ left, right number }
+
+// IsNumber reports whether text is a number in the plain spelling, and
+// whether it is a blank or a null word.
+func (c *Comparer) IsNumber(text []byte) (isNumber, missing bool) {
+	text = trim(text)
+	isNumber = c.left.parse(text, point) && !c.left.spaced && (!c.left.grouped || c.left.fraction)
+	return isNumber, !isNumber && isMissing(text)
+}
+
+// Compare orders two numbers; NaN is the greatest.
+func (c *Comparer) Compare(a, b []byte) int {
+	x, y := &c.left, &c.right
+	x.parse(trim(a), point)
+	y.parse(trim(b), point)
+	if order := cmp.Compare(x.class(), y.class()); order != 0 || x.special != 0 || len(x.digits) == 0 {
+		return order
+	}
+	order := cmp.Or(cmp.Compare(len(x.digits)+x.exponent, len(y.digits)+y.exponent),
+		bytes.Compare(bytes.TrimRight(x.digits, "0"), bytes.TrimRight(y.digits, "0")))
+	if x.negative {
+		return -order
+	}
+	return order
+}
+
+// class is -2 for minus infinity, then -1, 0 and 1 by sign, 2 for infinity and 3 for NaN.
+func (n *number) class() int {
+	class := min(len(n.digits), 1)
+	if math.IsNaN(n.special) {
+		return 3
+	} else if n.special != 0 {
+		class = 2
+	}
+	if n.negative {
+		return -class
+	}
+	return class
+}

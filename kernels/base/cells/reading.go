@@ -1,0 +1,370 @@
+package cells
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+)
+
+// A Reading says how the cells of a column become values.
+type Reading struct {
+	Type arrow.DataType
+	// Reason says why, and Witness, if it has a value, is the cell that decided.
+	Reason  string
+	Witness Witness
+
+	mark    mark
+	formats []DateFormat
+	// adaptive readings give each batch the narrowest numbers that hold it.
+	adaptive bool
+	// lenient readings take 007 and +7 for numbers.
+	lenient bool
+	// unproven readings have no column to tell what 1,234 means.
+	unproven bool
+	declared bool
+	empty    bool
+	// wayOut names the flag that settles a column that was left as text.
+	wayOut string
+	// doubtful is set if the cells are numbers or dates, but could mean two things.
+	doubtful, refused bool
+}
+
+var text = arrow.BinaryTypes.String
+
+// anyNumber stands for the types that an adaptive reading gives.
+var anyNumber = &arrow.Decimal64Type{Precision: 18}
+
+// PlainNumbers returns the reading of numbers in text that has no evidence.
+func PlainNumbers() *Reading {
+	return &Reading{Type: anyNumber, adaptive: true, lenient: true, unproven: true}
+}
+
+// Declared returns the reading of text that has no evidence as t, which has
+// passed CheckDeclared.
+func Declared(t arrow.DataType) *Reading {
+	unambiguous := DateFormat{usual: true, patterns: []string{}}
+	return &Reading{Type: t, lenient: true, unproven: true, declared: true, formats: []DateFormat{unambiguous}}
+}
+
+// IsText reports whether the cells stay as they are.
+func (r *Reading) IsText() bool { return kindOf(r.Type) == textKind }
+
+// IsDeclared reports whether the user chose the type.
+func (r *Reading) IsDeclared() bool { return r.declared }
+
+// IsEmpty reports whether the column has no value, so that any type would do.
+func (r *Reading) IsEmpty() bool { return r.empty }
+
+// Same reports whether r and other give the same values.
+func (r *Reading) Same(other *Reading) bool {
+	return arrow.TypeEqual(r.Type, other.Type) && r.mark == other.mark && r.doubtful == other.doubtful &&
+		r.refused == other.refused && r.empty == other.empty && slices.Equal(r.DateFormats(), other.DateFormats())
+}
+
+// DecimalMark is the mark of a column of numbers, and otherwise empty.
+func (r *Reading) DecimalMark() string {
+	if kindOf(r.Type) != numberKind {
+		return ""
+	}
+	return string(r.mark.char())
+}
+
+// DateFormats names the formats of a column of dates or timestamps.
+func (r *Reading) DateFormats() []string {
+	var names []string
+	for _, format := range r.formats {
+		names = append(names, format.name)
+	}
+	return names
+}
+
+// Rules returns rules under which any of the column's cells are read as by r.
+func (r *Reading) Rules() *Rules {
+	return &Rules{Declared: r.Type, DecimalMark: r.mark.char(), DateFormats: r.formats, DatesOnly: r.formats != nil}
+}
+
+// Refusal returns an error if the column cannot be read as it must be.
+func (r *Reading) Refusal(column string) error {
+	if !r.refused {
+		return nil
+	}
+	return r.problem(column)
+}
+
+// Doubt returns an error if the column is text only for want of proof, so that
+// comparing its cells as text would mislead.
+func (r *Reading) Doubt(column string) error {
+	if !r.doubtful {
+		return nil
+	}
+	return r.problem(column)
+}
+
+func (r *Reading) problem(column string) error {
+	return fault.At(r.Witness.Place, column, "%s %s; %s", fault.Quote(r.Witness.Value), r.Reason, r.wayOut)
+}
+
+// Remark returns a note on a column that the user may not expect to be text.
+func (r *Reading) Remark(column string) string {
+	if r.wayOut == "" {
+		return ""
+	}
+	where := r.Witness.Place.String()
+	if where != "" {
+		where = " (" + where + ")"
+	}
+	return fmt.Sprintf("column %s stays text: %s%s %s; %s", fault.Quote(column), fault.Quote(r.Witness.Value), where, r.Reason, r.wayOut)
+}
+
+// Pinned reports whether the rules leave nothing for cells to decide.
+func (e *Evidence) Pinned() bool {
+	r := e.rules
+	if r.Declared == nil {
+		return false
+	}
+	switch kindOf(r.Declared) {
+	case numberKind:
+		return r.DecimalMark != 0 || !r.DecimalCommas
+	case momentKind:
+		return r.DatesOnly
+	}
+	return true
+}
+
+func (e *Evidence) allows(m mark) bool {
+	if e.rules.DecimalMark != 0 {
+		return e.rules.DecimalMark == m.char()
+	}
+	return m == point || e.rules.DecimalCommas
+}
+
+// fits reports whether every cell is a number under m. Plain spaces between
+// digits count as thousands marks only in a column with fractions.
+func (e *Evidence) fits(m mark) bool {
+	return e.allows(m) && !e.has(notNumber<<m) && (!e.has(spaced<<m) || e.has(fraction<<m))
+}
+
+// likelyMark is the mark that fits every cell, or else the one that did so longest.
+func (e *Evidence) likelyMark() mark {
+	if !e.allows(point) || !e.fits(point) && e.allows(comma) && (e.fits(comma) || e.first(notNumber<<point).compare(e.first(notNumber<<comma)) < 0) {
+		return comma
+	}
+	return point
+}
+
+// markUnproven reports whether the numbers would differ under the other mark.
+func (e *Evidence) markUnproven() bool {
+	switch {
+	case e.rules.DecimalMark != 0 || !e.has(marked) || e.has(notNumber<<point|notNumber<<comma):
+		return false
+	case e.has(grouped << point):
+		return e.rules.DecimalCommas || !e.has(unmarked) && e.rules.Declared == nil
+	}
+	return e.rules.ThousandsPoints && e.rules.DecimalCommas
+}
+
+// likelyFormat is the position of the first date format that fits every cell,
+// or else of the one that did so longest.
+func (e *Evidence) likelyFormat() int {
+	likely := 0
+	for i := range e.formats {
+		if !e.has(notFormat << i) {
+			return i
+		}
+		if e.first(notFormat<<i).compare(e.first(notFormat<<likely)) > 0 {
+			likely = i
+		}
+	}
+	return likely
+}
+
+func (e *Evidence) likelyFormats() []DateFormat {
+	if e.rules.DatesOnly {
+		return e.formats
+	}
+	return e.formats[e.likelyFormat():][:1]
+}
+
+func (e *Evidence) orderUnproven() bool {
+	dayFirstAt := len(e.rules.DateFormats) + 1
+	return !e.rules.DatesOnly && e.likelyFormat() == dayFirstAt && e.has(orderMatters) && !e.has(3*notFormat<<dayFirstAt)
+}
+
+func (e *Evidence) reading(t arrow.DataType, shown facts, reason string) *Reading {
+	return &Reading{Type: t, Reason: reason, Witness: e.first(shown)}
+}
+
+func (r *Reading) unless(wayOut string) *Reading {
+	r.wayOut = wayOut
+	return r
+}
+
+func (e *Evidence) doubt(shown facts, reason, wayOut string) *Reading {
+	r := e.reading(text, shown, reason).unless(wayOut)
+	r.doubtful = true
+	return r
+}
+
+func (e *Evidence) markDoubt() *Reading {
+	return e.doubt(marked, "could have a decimal mark or a thousands mark", "say which with --decimal-mark . or --decimal-mark ,")
+}
+
+func (e *Evidence) orderDoubt() *Reading {
+	return e.doubt(orderMatters, "could have the day or the month first", "say which with --date-format dmy or --date-format mdy")
+}
+
+func (r *Reading) refuse() *Reading {
+	r.refused = true
+	return r
+}
+
+// Reading returns the type that holds every cell exactly.
+func (e *Evidence) Reading() *Reading {
+	switch {
+	case e.rules.Declared != nil:
+		return e.declaredReading()
+	case e.has(mergesKeys):
+		return e.reading(text, mergesKeys, "would have the same value as another key").unless("use --type to make them one key")
+	case e.rules.DatesOnly:
+		r := e.momentReading()
+		r.declared = true
+		return r
+	case !e.has(someValue) && e.has(someNullWord):
+		return e.reading(text, someNullWord, "has no number or date beside it").unless("use --null to make it null")
+	case !e.has(someValue):
+		return &Reading{Type: text, Reason: "every cell is empty", empty: !e.has(someBlank)}
+	case !e.has(notBool):
+		return e.reading(arrow.FixedWidthTypes.Boolean, someValue, "is true or false, like every value")
+	case e.formatsOpen():
+		return e.momentReading()
+	case e.fits(e.likelyMark()):
+		return e.numberReading()
+	case e.orderUnproven():
+		return e.orderDoubt()
+	case !e.has(notFormat << e.likelyFormat()):
+		return e.momentReading()
+	case !e.has(notShortYear):
+		return e.doubt(someValue, "could be a date, but its year has two digits", "give its format with --date-format, such as %d/%m/%y")
+	}
+	return e.textReading()
+}
+
+func (e *Evidence) textReading() *Reading {
+	const wayOut = "use --null if it means missing, or --type to set the type"
+	others := "dates"
+	if e.has(someNumber) {
+		others = "numbers"
+	} else if !e.has(someMoment) {
+		others = "true and false"
+	}
+	if !e.has(someWord) {
+		r := e.reading(text, notBool, "is unlike the values before it").unless(wayOut)
+		for _, shown := range []facts{notNumber << e.likelyMark(), spaced << e.likelyMark(), notFormat << e.likelyFormat()} {
+			if w := e.first(shown); w.compare(r.Witness) > 0 {
+				r.Witness = w
+			}
+		}
+		return r
+	}
+	if e.Hopeless() || e.cells <= 2*e.words || !e.has(someNumber|someMoment) && e.first(someValue).facts&someWord != 0 {
+		return e.reading(text, someWord, "is not a number, a date or a bool")
+	}
+	return e.reading(text, someWord, "is a word among "+others).unless(wayOut)
+}
+
+func (e *Evidence) numberReading() *Reading {
+	m := e.likelyMark()
+	isDecimal := !e.has(special) && e.whole[m]+e.scale[m] <= decimalDigits
+	decimal := &arrow.Decimal128Type{Precision: decimalDigits, Scale: int32(e.scale[m])}
+	var r *Reading
+	switch notInteger := (fraction | beyondInt) << m; {
+	case e.has(coded):
+		return e.reading(text, coded, "has a leading zero or plus, which a number would lose").unless("use --type if it is a number")
+	case e.markUnproven():
+		return e.markDoubt()
+	case !e.has(notInteger):
+		r = e.reading(arrow.PrimitiveTypes.Int64, someValue, "is an integer, like every value")
+	case isDecimal && e.rules.PreferDecimals:
+		r = e.reading(decimal, notInteger, "is not an int64, and decimals are preferred")
+	case !e.has(notFloat << m):
+		r = e.reading(arrow.PrimitiveTypes.Float64, notInteger, "is not an int64, and a float64 gives back every value")
+	case isDecimal:
+		r = e.reading(decimal, notFloat<<m, "has more digits than a float64 keeps")
+	default:
+		return e.reading(text, notFloat<<m, "fits neither a float64 nor, with the other values, a decimal of 38 digits").unless("its digits are kept as written")
+	}
+	r.mark = m
+	return r
+}
+
+func (e *Evidence) momentReading() *Reading {
+	const wayOut = "its text is kept as written"
+	stamp := &arrow.TimestampType{Unit: arrow.Microsecond}
+	r := e.reading(stamp, timed, "has a time of day")
+	switch {
+	case e.has(zoned) && e.has(unzoned):
+		return e.reading(text, zoned, "has an offset from UTC, and other values have none").unless(wayOut)
+	case e.has(needsNanos) && e.has(beyondNanos):
+		return e.reading(text, beyondNanos, "is out of the range of timestamps in nanoseconds, which other values need").unless(wayOut)
+	case !e.has(timed):
+		r = e.reading(arrow.FixedWidthTypes.Date32, someValue, "is a date, like every value")
+	case e.has(needsNanos):
+		stamp.Unit = arrow.Nanosecond
+		r = e.reading(stamp, needsNanos, "has a time finer than microseconds")
+	}
+	if e.has(zoned) {
+		stamp.TimeZone = "UTC"
+	}
+	r.formats = e.likelyFormats()
+	return r
+}
+
+func (e *Evidence) declaredReading() *Reading {
+	r := &Reading{Type: e.rules.Declared, Reason: "is declared", declared: true, lenient: !e.rules.Pinned}
+	switch kindOf(r.Type) {
+	case numberKind:
+		if e.markUnproven() {
+			return e.markDoubt().refuse()
+		}
+		r.mark = e.likelyMark()
+	case momentKind:
+		if e.orderUnproven() {
+			return e.orderDoubt().refuse()
+		}
+		r.formats = e.likelyFormats()
+	}
+	return r
+}
+
+// NumberReading returns how to read the cells for adding them up; see
+// PlainNumbers. It has a Refusal unless they are all numbers.
+func (e *Evidence) NumberReading() *Reading {
+	declared := e.rules.Declared
+	m := e.likelyMark()
+	switch {
+	case declared != nil && kindOf(declared) != textKind && (!e.rules.Pinned || kindOf(declared) != numberKind):
+		return e.declaredReading()
+	case e.has(someValue) && !e.has(notBool):
+		return e.Reading()
+	case !e.fits(m):
+		shown := notNumber << m
+		if !e.has(shown) {
+			shown = spaced << m
+		}
+		return e.reading(text, shown, "is not a number").unless("mend it, or use --null if it means missing").refuse()
+	case e.markUnproven():
+		return e.markDoubt().refuse()
+	}
+	return &Reading{Type: anyNumber, mark: m, adaptive: true, lenient: true}
+}
+
+func (r *Reading) misfit(row int, cell []byte) error {
+	if r.adaptive {
+		return fault.InRow(row, "%s is not a number; mend it, or use --null if it means missing", fault.Quote(cell))
+	}
+	return fault.InRow(row, "%s does not fit the type %s exactly; mend it, use --null if it means missing, or declare another type", fault.Quote(cell), cast.TypeName(r.Type))
+}

@@ -1,0 +1,86 @@
+package cells
+
+import (
+	"strings"
+
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+func trim(text []byte) []byte {
+	for len(text) > 0 && (text[0] == ' ' || text[0] == '\t') {
+		text = text[1:]
+	}
+	for len(text) > 0 && (text[len(text)-1] == ' ' || text[len(text)-1] == '\t') {
+		text = text[:len(text)-1]
+	}
+	return text
+}
+
+func equalFold(text []byte, word string) bool {
+	return len(text) == len(word) && strings.EqualFold(mem.String(text), word)
+}
+
+// nullWords are what R, pandas, databases and spreadsheets write for a missing value.
+var nullWords = []string{"NA", "N/A", "NULL", `\N`, "#N/A", "#NULL!", "#NA", "<NA>", "N.A.", "None", "NaT", "(null)"}
+
+// isMissing reports whether trimmed text is null in a column that is not text.
+func isMissing(text []byte) bool {
+	if len(text) == 0 {
+		return true
+	}
+	if text[0]-'0' <= 9 {
+		return false
+	}
+	for _, word := range nullWords {
+		if equalFold(text, word) {
+			return true
+		}
+	}
+	return false
+}
+
+func parseBool(text []byte) (value, ok bool) {
+	value = equalFold(text, "true")
+	return value, value || equalFold(text, "false")
+}
+
+// A nullMarks adds nulls to those of a vector, copying them on the first.
+type nullMarks struct {
+	arena *mem.Arena
+	flags []bool
+	rows  int
+	owned bool
+}
+
+func nullsOf(a *mem.Arena, v *vec.Vector) nullMarks {
+	return nullMarks{arena: a, flags: v.Null, rows: v.Size}
+}
+
+func (n *nullMarks) has(row int) bool { return n.flags != nil && n.flags[row] }
+
+func (n *nullMarks) set(row int) {
+	if !n.owned {
+		flags := mem.Zeroed[bool](n.arena, n.rows)
+		copy(flags, n.flags)
+		n.flags, n.owned = flags, true
+	}
+	n.flags[row] = true
+}
+
+// MarkNulls returns text, which has no Index, with its blanks and null words as nulls.
+func MarkNulls(a *mem.Arena, text *vec.Vector) *vec.Vector {
+	nulls, marked := nullsOf(a, text), *text
+	for row := range text.Size {
+		if nulls.has(row) || !isMissing(trim(text.Text(row))) {
+			continue
+		}
+		if !nulls.owned {
+			marked.Ends = mem.Clone(a, text.Ends)
+		}
+		nulls.set(row)
+		marked.Ends[row] = marked.Starts[row]
+	}
+	marked.Null, marked.Shared = nulls.flags, 0
+	return &marked
+}

@@ -1,0 +1,155 @@
+package keys
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+// probeKeys are tried to see whether keys repeat within a batch; nine in ten
+// being different then says that there are over two thousand.
+const probeKeys = 512
+
+// Entries are the keys of a batch with repeats folded, in first-seen order.
+//
+//	rows x, y, x, x  are  Keys x, y  with  First 0, 1  and  Of 0, 1, 0, 0
+type Entries struct {
+	Encoded
+	// First is the first row of each entry, and Of the entry of each row. Both
+	// are nil if every row is an entry.
+	First, Of []int32
+	// Distinct is set if no two entries have the same key.
+	Distinct bool
+}
+
+// A Compactor folds the repeated keys of batches. It belongs to one worker.
+type Compactor struct{ table Table }
+
+// Compact returns the entries of rows rows of cols; no columns are one key. If
+// thorough is false it leaves repeats that are too rare to be worth finding.
+// The result depends on the rows alone, not on earlier batches or the hash.
+func (c *Compactor) Compact(a *mem.Arena, rows int, cols []*vec.Vector, thorough bool) Entries {
+	if len(cols) == 0 {
+		return Entries{Encoded{Keys: []Key{shortKey(0, 0)}}, []int32{0}, mem.Zeroed[int32](a, rows), true}
+	}
+	var e Entries
+	if codes, size := smallCodes(a, rows, cols); codes != nil {
+		e.Of, e.First = Number(a, codes, size)
+		firsts := make([]*vec.Vector, len(cols))
+		for i, col := range cols {
+			firsts[i] = col.Take(a, e.First, false)
+		}
+		cols = firsts
+	}
+	e.Encoded = Encode(a, cols...)
+
+	c.table.Reset()
+	ids, fresh := mem.Make[int32](a, len(e.Keys)), mem.Make[int32](a, len(e.Keys))[:0]
+	probed := min(probeKeys, len(ids))
+	if fresh = c.table.intern(e.Encoded, 0, ids[:probed], fresh); !thorough && len(fresh) > probeKeys*9/10 {
+		return e
+	}
+	fresh = c.table.intern(e.Encoded, probed, ids, fresh)
+	switch e.Distinct = true; {
+	case len(fresh) == len(ids):
+	case e.Of == nil:
+		e.Encoded, e.First, e.Of = e.Take(a, fresh), fresh, ids
+	default:
+		e.Encoded, e.First, e.Of = e.Take(a, fresh), vec.Gather(a, e.First, fresh), vec.Gather(a, ids, e.Of)
+	}
+	return e
+}
+
+// Number gives codes below size ids in first-seen order. It returns the id of
+// each code and the position at which each id first comes.
+func Number(a *mem.Arena, codes []int32, size int) (ids, first []int32) {
+	nexts := mem.Zeroed[int32](a, size)
+	ids, first = mem.Make[int32](a, len(codes))[:len(codes)], mem.Make[int32](a, min(size, len(codes))+1)
+	count := int32(0)
+	if size > len(codes)/8 {
+		// New codes are too frequent to predict, so this loop has no branch.
+		for row, code := range codes {
+			next, isNew := nexts[code], int32(0)
+			first[count] = int32(row)
+			if next == 0 {
+				isNew = 1
+			}
+			count += isNew
+			next |= count & -isNew
+			nexts[code], ids[row] = next, next-1
+		}
+		return ids, first[:count]
+	}
+	for row, code := range codes {
+		next := nexts[code]
+		if next == 0 {
+			first[count] = int32(row)
+			count++
+			next, nexts[code] = count, count
+		}
+		ids[row] = next - 1
+	}
+	return ids, first[:count]
+}
+
+// smallCodes numbers the rows' combinations of dictionary indices and small
+// integers, with no hashing, if there can be few of them. Otherwise it returns nil.
+func smallCodes(a *mem.Arena, rows int, cols []*vec.Vector) (codes []int32, size int) {
+	size = 1
+	for _, col := range cols {
+		next, nextSize := columnCodes(a, col, rows/size)
+		if next == nil {
+			return nil, 0
+		}
+		if codes != nil {
+			combined := mem.Make[int32](a, rows)[:len(next)]
+			for row, code := range codes[:len(next)] {
+				combined[row] = code*int32(nextSize) + next[row]
+			}
+			next = combined
+		}
+		codes, size = next, size*nextSize
+	}
+	return codes, size
+}
+
+func columnCodes(a *mem.Arena, v *vec.Vector, most int) (codes []int32, size int) {
+	switch {
+	case v.Index == nil && v.Null == nil && v.Size > 0:
+		switch id := v.Type.ID(); id {
+		case arrow.INT64:
+			return integerCodes(a, vec.Values[int64](v), most/4)
+		case arrow.INT32, arrow.DATE32:
+			return integerCodes(a, vec.Values[int32](v), most/4)
+		}
+	case !v.Repeats() || v.Size > most:
+	case !v.Gaps:
+		return v.Index, v.Size
+	default:
+		codes = mem.Make[int32](a, len(v.Index))
+		for row, i := range v.Index {
+			codes[row] = i + 1
+		}
+		return codes, v.Size + 1
+	}
+	return nil, 0
+}
+
+// integerCodes serves values that lie within most of each other.
+func integerCodes[T int32 | int64](a *mem.Arena, values []T, most int) (codes []int32, size int) {
+	least, greatest := values[0], values[0]
+	for from := 0; from < len(values); from += probeKeys {
+		for _, value := range values[from:min(from+probeKeys, len(values))] {
+			least, greatest = min(least, value), max(greatest, value)
+		}
+		if uint64(int64(greatest)-int64(least)) >= uint64(most) {
+			return nil, 0
+		}
+	}
+	codes = mem.Make[int32](a, len(values))[:len(values)]
+	for row, value := range values {
+		codes[row] = int32(value - least)
+	}
+	return codes, int(greatest-least) + 1
+}

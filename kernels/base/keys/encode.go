@@ -1,0 +1,258 @@
+// Package keys turns the values of any columns into dense ids.
+//
+// A row's key is first encoded into 16 bytes. Up to 11 bytes of it lie in
+// there, so that most keys are found with one cache miss and compared in two
+// words; a longer key is a hash and a span, and is always compared in full.
+// Ids count from 0 in first-seen order, so the hash, which is seeded anew in
+// each process, never reaches a result.
+package keys
+
+import (
+	"math"
+	"math/bits"
+	"math/rand/v2"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/zeebo/xxh3"
+
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+// A Key is one encoded row.
+//
+//	short: low = bytes 0 to 7      high = bytes 8 to 10, length
+//	long:  low = start, length     high = hash, with longBit
+type Key struct {
+	low  uint64
+	high uint32
+	hash uint32
+}
+
+const (
+	shortBytes = 11
+	nullHigh   = (shortBytes + 1) << 24
+	longBit    = 1 << 31
+	// lengthBits leaves 34 bits for a start, and holds any key within the size limits.
+	lengthBits = 30
+)
+
+var (
+	seed = [2]uint64{rand.Uint64() | 1<<63, rand.Uint64() | 1<<63}
+	// hashMask is all ones outside tests.
+	hashMask = uint32(math.MaxUint32)
+)
+
+// Collide makes every key hash alike until restore is called. Tests use it to
+// show that no result rests on a hash. No table may be in use at either call.
+func Collide() (restore func()) {
+	hashMask = 0
+	return func() { hashMask = math.MaxUint32 }
+}
+
+func shortKey(low uint64, high uint32) Key {
+	upper, lower := bits.Mul64(low^seed[0], uint64(high)^seed[1])
+	return Key{low, high, uint32((upper^lower)*0x9e3779b97f4a7c15>>32) & hashMask}
+}
+
+// Partition returns which of n partitions k belongs to. Each level cuts anew,
+// so the keys of one partition spread over those of the next level.
+func (k Key) Partition(level, n int) int {
+	mixed := (uint64(k.hash) + uint64(level)<<32) * 0xd6e8feb86659fd93
+	mixed = (mixed ^ mixed>>32) * 0xd6e8feb86659fd93
+	return int(mixed >> 32 * uint64(n) >> 32)
+}
+
+// Encoded is the keys of some rows.
+type Encoded struct {
+	Keys []Key
+	// data holds the long keys.
+	data []byte
+}
+
+// Take returns the chosen keys.
+func (e Encoded) Take(a *mem.Arena, rows []int32) Encoded {
+	return Encoded{vec.Gather(a, e.Keys, rows), e.data}
+}
+
+// Slice returns the keys from, up to but without to.
+func (e Encoded) Slice(from, to int) Encoded { return Encoded{e.Keys[from:to], e.data} }
+
+// Encode returns the key of each row of one or more columns, none Nested. Null
+// is a key like any other. All NaNs are one key and so are both zeros; to tell
+// them apart, pass floats with an integer type.
+func Encode(a *mem.Arena, cols ...*vec.Vector) Encoded {
+	if len(cols) > 1 {
+		return encodeText(a, Join(a, cols...))
+	}
+	v := canonical(a, cols[0].Flat(a))
+	if v.Layout() == vec.Text {
+		return encodeText(a, v)
+	}
+	var e Encoded
+	switch vec.Width(v.Type) {
+	case 1:
+		e = encodeWords(a, vec.Values[uint8](v))
+	case 2:
+		e = encodeWords(a, vec.Values[uint16](v))
+	case 4:
+		e = encodeWords(a, vec.Values[uint32](v))
+	case 8:
+		e = encodeWords(a, vec.Values[uint64](v))
+	default:
+		return encodeText(a, trimmed(a, v))
+	}
+	e.setNulls(v.Null)
+	return e
+}
+
+// Pairs returns the keys of pairs of ids.
+func Pairs(a *mem.Arena, first, second []int32) Encoded {
+	keys := mem.Make[Key](a, len(first))
+	for row := range keys {
+		keys[row] = shortKey(uint64(first[row])<<32|uint64(second[row]), 0)
+	}
+	return Encoded{Keys: keys}
+}
+
+func (e Encoded) setNulls(null []bool) {
+	key := shortKey(0, nullHigh)
+	for row, isNull := range null {
+		if isNull {
+			e.Keys[row] = key
+		}
+	}
+}
+
+func encodeWords[T uint8 | uint16 | uint32 | uint64](a *mem.Arena, words []T) Encoded {
+	keys := mem.Make[Key](a, len(words))[:len(words)]
+	for row, word := range words {
+		keys[row] = shortKey(uint64(word), 0)
+	}
+	return Encoded{Keys: keys}
+}
+
+// shortMasks keeps the bytes of a short key of each length.
+var shortMasks = func() (masks [16]struct {
+	low  uint64
+	high uint32
+}) {
+	for n := range shortBytes + 1 {
+		masks[n].low, masks[n].high = 1<<(8*min(n, 8))-1, 1<<(8*max(n-8, 0))-1
+	}
+	return masks
+}()
+
+func encodeText(a *mem.Arena, v *vec.Vector) Encoded {
+	e := Encoded{mem.Make[Key](a, v.Size), v.Data}
+	raw, keys, ends := mem.RawOf(v.Data), e.Keys[:len(v.Starts)], v.Ends[:len(v.Starts)]
+	for row, start := range v.Starts {
+		n := uint32(ends[row] - start)
+		if n > shortBytes {
+			hash := uint32(xxh3.HashSeed(v.Data[start:ends[row]], seed[0]))&hashMask | longBit
+			keys[row] = Key{uint64(start)<<lengthBits | uint64(n), hash, hash}
+			continue
+		}
+		mask := &shortMasks[n&15]
+		keys[row] = shortKey(raw.Word(int(start))&mask.low, uint32(raw.Word(int(start)+8))&mask.high|n<<24)
+	}
+	e.setNulls(v.Null)
+	return e
+}
+
+// canonical gives floats that are one key the same bits.
+func canonical(a *mem.Arena, v *vec.Vector) *vec.Vector {
+	switch vec.StorageType(v.Type).ID() {
+	case arrow.FLOAT16:
+		return canonicalFloats[uint16](a, v, 0x7c00)
+	case arrow.FLOAT32:
+		return canonicalFloats[uint32](a, v, 0x7f800000)
+	case arrow.FLOAT64:
+		return canonicalFloats[uint64](a, v, 0x7ff0000000000000)
+	}
+	return v
+}
+
+func canonicalFloats[Bits uint16 | uint32 | uint64](a *mem.Arena, v *vec.Vector, infinity Bits) *vec.Vector {
+	floats := mem.Clone(a, vec.Values[Bits](v))
+	for i, f := range floats {
+		if magnitude := f << 1 >> 1; magnitude > infinity {
+			floats[i] = infinity + 1
+		} else if magnitude == 0 {
+			floats[i] = 0
+		}
+	}
+	return vec.Of(v.Type, floats, v.Null)
+}
+
+// trimmed views Fixed values as text without their high zero bytes, which
+// makes most wide values and pairs of integers short keys.
+func trimmed(a *mem.Arena, v *vec.Vector) *vec.Vector {
+	width := vec.Width(v.Type)
+	text := &vec.Vector{
+		Type: arrow.BinaryTypes.Binary, Size: v.Size, Null: v.Null, Data: mem.Clone(a, v.Data[:v.Size*width]),
+		Starts: mem.Make[int32](a, v.Size), Ends: mem.Make[int32](a, v.Size),
+	}
+	raw, mask := mem.RawOf(text.Data), uint64(1)<<(8*min(width, 8))-1
+	for row := range text.Starts {
+		start, n := row*width, width
+		for n > 8 && raw.Byte(start+n-1) == 0 {
+			n--
+		}
+		if n <= 8 {
+			n = (bits.Len64(raw.Word(start)&mask) + 7) / 8
+		}
+		text.Starts[row], text.Ends[row] = int32(start), int32(start+n)
+	}
+	for row, null := range v.Null {
+		if null {
+			text.Ends[row] = text.Starts[row]
+		}
+	}
+	return text
+}
+
+// Join returns, for each row of cols, bytes that are equal just when the rows
+// are one key: for each column a length, or a mark for null, and the value.
+func Join(a *mem.Arena, cols ...*vec.Vector) *vec.Vector {
+	const nullMark, longMark, markBytes = 255, 254, 5
+	type column struct {
+		raw          mem.Raw
+		starts, ends []int32
+		null         []bool
+	}
+	rows, size := cols[0].Rows(), 0
+	texts := make([]column, len(cols))
+	for i, v := range cols {
+		if v = canonical(a, v.Flat(a)); v.Layout() == vec.Fixed {
+			v = trimmed(a, v)
+		}
+		texts[i] = column{mem.RawOf(v.Data), v.Starts, v.Ends, v.Null}
+		size += v.TextSize() + markBytes*rows
+	}
+	if size > vec.MaxText {
+		panic(vec.TooLarge{})
+	}
+	data, offsets := mem.Make[byte](a, size), mem.Make[int32](a, rows+1)
+	out, at := mem.RawOf(data), 0
+	offsets[0] = 0
+	for row := range rows {
+		for i := range texts {
+			c := &texts[i]
+			start, n := int(c.starts[row]), int(c.ends[row]-c.starts[row])
+			switch {
+			case n == 0 && c.null != nil && c.null[row]:
+				out.SetByte(at, nullMark)
+			case n < longMark:
+				out.SetByte(at, byte(n))
+			default:
+				out.SetWord(at, uint64(n)<<8|longMark)
+				at += markBytes - 1
+			}
+			out.Copy(at+1, c.raw, start, n)
+			at += 1 + n
+		}
+		offsets[row+1] = int32(at)
+	}
+	return &vec.Vector{Type: arrow.BinaryTypes.Binary, Size: rows, Data: data[:at], Starts: offsets[:rows], Ends: offsets[1:]}
+}

@@ -1,0 +1,231 @@
+package keys
+
+import (
+	"encoding/binary"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+const (
+	// blockKeys are looked up together, so that their cache misses overlap.
+	blockKeys = 256
+	// cachedSlots is the size up to which a table is taken to be in cache. It is
+	// kept emptier there, since a collision then costs more than a miss.
+	cachedSlots = 1 << 15
+)
+
+// A slot holds a key as Key does, with a long key's span in the table's heap.
+type slot struct {
+	low  uint64
+	high uint32
+	// next is the key's id plus one; 0 marks an empty slot.
+	next uint32
+}
+
+// A Table gives each different key an id, counting from 0 in first-seen order.
+// The zero value is an empty table on the Go heap.
+type Table struct {
+	// Budget, if set before the first use, is charged for the table.
+	Budget *mem.Budget
+	slots  mem.Slab[slot]
+	heap   mem.Slab[byte]
+	count  int
+	// touched keeps the loads that warm the cache from being optimised away.
+	touched uint32
+}
+
+// Len is the number of keys.
+func (t *Table) Len() int { return t.count }
+
+// Reset empties the table and keeps its memory.
+func (t *Table) Reset() {
+	clear(t.slots.Items)
+	t.heap.Reset()
+	t.count = 0
+}
+
+// Free empties the table and returns its memory.
+func (t *Table) Free() {
+	t.slots.Free()
+	t.heap.Free()
+	t.count = 0
+}
+
+// Intern returns the id of each key, and the positions of those that were new.
+//
+//	keys x, y, x, z  in a table that holds y  give  ids 1, 0, 1, 2  and fresh 0, 3
+func (t *Table) Intern(a *mem.Arena, e Encoded) (ids, fresh []int32) {
+	ids, fresh = mem.Make[int32](a, len(e.Keys)), mem.Make[int32](a, len(e.Keys))[:0]
+	return ids, t.intern(e, 0, ids, fresh)
+}
+
+// intern looks up the keys from position from up to len(ids).
+func (t *Table) intern(e Encoded, from int, ids, fresh []int32) []int32 {
+	for ; from < len(ids); from += blockKeys {
+		block := e.Keys[from:min(from+blockKeys, len(ids))]
+		for t.count+len(block) > capacity(len(t.slots.Items)) {
+			t.grow()
+		}
+		if len(t.slots.Items) > cachedSlots {
+			t.touch(block)
+		}
+		out := ids[from:][:len(block)]
+		for i := t.findShort(block, out); i < len(block); i += 1 + t.findShort(block[i+1:], out[i+1:]) {
+			before := t.count
+			if out[i] = t.findOrAdd(&block[i], e.data); t.count > before {
+				fresh = append(fresh, int32(from+i))
+			}
+		}
+	}
+	return fresh
+}
+
+// findShort gives ids to keys while they are short and known, and returns how
+// many it did. It calls nothing, so that its loop stays in registers.
+func (t *Table) findShort(keys []Key, ids []int32) int {
+	slots := t.slots.Items
+	mask := uint32(len(slots) - 1)
+	ids = ids[:len(keys)]
+	for i := range keys {
+		key := &keys[i]
+		if key.high >= longBit {
+			return i
+		}
+		for at := key.hash; ; at++ {
+			s := &slots[at&mask]
+			if s.next == 0 {
+				return i
+			}
+			if s.low == key.low && s.high == key.high {
+				ids[i] = int32(s.next - 1)
+				break
+			}
+		}
+	}
+	return len(keys)
+}
+
+func (t *Table) findOrAdd(key *Key, data []byte) int32 {
+	slots := t.slots.Items
+	mask := uint32(len(slots) - 1)
+	for at := key.hash; ; at++ {
+		s := &slots[at&mask]
+		if s.next == 0 {
+			t.count++
+			*s = slot{key.low, key.high, uint32(t.count)}
+			if key.high >= longBit {
+				text := span(data, key.low)
+				s.low = uint64(len(t.heap.Items))<<lengthBits | uint64(len(text))
+				t.heap.Append(t.Budget, text...)
+			}
+			return int32(t.count - 1)
+		}
+		if s.high != key.high {
+			continue
+		}
+		if key.high < longBit && s.low == key.low || key.high >= longBit && string(span(t.heap.Items, s.low)) == string(span(data, key.low)) {
+			return int32(s.next - 1)
+		}
+	}
+}
+
+func span(data []byte, low uint64) []byte { return data[low>>lengthBits:][:low&(1<<lengthBits-1)] }
+
+// touch loads what looking up keys will need, in loops with no dependent loads.
+func (t *Table) touch(keys []Key) {
+	slots, heap := t.slots.Items, t.heap.Items
+	mask, sum := uint32(len(slots)-1), uint32(0)
+	for i := range keys {
+		sum += slots[keys[i].hash&mask].next + slots[(keys[i].hash+2)&mask].next
+	}
+	if len(heap) > 0 {
+		var spans [blockKeys]uint64
+		n := 0
+		for i := range keys {
+			at, high := keys[i].hash, keys[i].high
+			for high >= longBit && slots[at&mask].next != 0 && slots[at&mask].high != high {
+				at++
+			}
+			if spans[n&(blockKeys-1)] = slots[at&mask].low; slots[at&mask].high >= longBit {
+				n++
+			}
+		}
+		for _, low := range spans[:n] {
+			text := span(heap, low)
+			sum += uint32(text[0] + text[len(text)-1])
+		}
+	}
+	t.touched = sum
+}
+
+func capacity(slots int) int {
+	if slots <= cachedSlots {
+		return slots / 4
+	}
+	return slots / 8 * 5
+}
+
+// Growth is the number of bytes that the table will take on if it gets n more keys.
+func (t *Table) Growth(n int) int64 {
+	if slots := len(t.slots.Items); t.count+n > capacity(slots) {
+		return int64(2 * slots * 16)
+	}
+	return 0
+}
+
+func (t *Table) grow() {
+	old := t.slots
+	t.slots = mem.Slab[slot]{}
+	t.slots.Grow(t.Budget, max(2*len(old.Items), 16))
+	slots := t.slots.Items
+	mask := uint32(len(slots) - 1)
+	for _, s := range old.Items {
+		if s.next == 0 {
+			continue
+		}
+		at := s.high
+		if s.high < longBit {
+			at = shortKey(s.low, s.high).hash
+		}
+		for slots[at&mask].next != 0 {
+			at++
+		}
+		slots[at&mask] = s
+	}
+	old.Free()
+}
+
+// Each gives the keys of a table to visit, in no order, as Binary vectors of
+// up to rows values. A key of text comes back as it went in, null included.
+func (t *Table) Each(a *mem.Arena, rows int, visit func(scratch *mem.Arena, keys *vec.Vector, ids []int32) error) error {
+	const mostBytes = 4 << 20
+	for slots := t.slots.Items; len(slots) > 0; {
+		scratch := a.Child()
+		b, ids := vec.NewBuilder(scratch, rows, rows*shortBytes), mem.Make[int32](scratch, rows)[:0]
+		for ; len(slots) > 0 && len(ids) < rows && len(b.Room(0)) < mostBytes; slots = slots[1:] {
+			switch s := slots[0]; {
+			case s.next == 0:
+				continue
+			case s.high >= longBit:
+				b.Append(span(t.heap.Items, s.low))
+			case s.high == nullHigh:
+				b.AppendNull()
+			default:
+				text := binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(b.Room(16), s.low), s.high)
+				b.End(text[:len(text)-12+int(s.high>>24)])
+			}
+			ids = append(ids, int32(slots[0].next-1))
+		}
+		var err error
+		if len(ids) > 0 {
+			err = visit(scratch, b.Vector(arrow.BinaryTypes.Binary), ids)
+		}
+		if scratch.Release(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

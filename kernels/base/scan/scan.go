@@ -1,0 +1,112 @@
+// Package scan finds bytes in text, 64 at a time.
+//
+// Each function has a portable loop, in this file, and a vector one that is
+// chosen at run time: AVX2 on amd64, NEON on arm64. The build tag purego leaves
+// the assembly out.
+package scan
+
+import (
+	"math/bits"
+
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+)
+
+// BlockBytes is the number of bytes that one mask covers, the first in its lowest bit.
+const BlockBytes = 64
+
+// Targets are the bytes to look for. They may repeat.
+type Targets [4]byte
+
+// A Block has a mask for each of the targets.
+type Block [len(Targets{})]uint64
+
+// UseVectors switches the assembly on, where the processor has it, or off. It
+// is for tests and benchmarks, and returns the earlier setting.
+func UseVectors(on bool) (was bool) {
+	was, vectors = vectors, on && hasVectors
+	return was
+}
+
+var vectors = hasVectors
+
+// Masks marks where each target is in text, and reports whether it is all ASCII.
+func Masks(a *mem.Arena, text []byte, targets Targets) (blocks []Block, ascii bool) {
+	blocks = mem.Make[Block](a, (len(text)+BlockBytes-1)/BlockBytes)
+	whole := len(text) / BlockBytes
+	ascii = masks(blocks[:whole], text, targets)
+	if rest := text[whole*BlockBytes:]; len(rest) > 0 {
+		var last [BlockBytes]byte
+		copy(last[:], rest)
+		ascii = masks(blocks[whole:], last[:], targets) && ascii
+		for i := range targets {
+			blocks[whole][i] &= 1<<len(rest) - 1
+		}
+	}
+	return blocks, ascii
+}
+
+const (
+	lowBits  = 0x0101010101010101
+	highBits = 0x8080808080808080
+)
+
+// Equal sets the high bit of each byte of word that is target.
+func Equal(word uint64, target byte) uint64 {
+	differs := word ^ uint64(target)*lowBits
+	return ^(differs&^highBits + ^uint64(highBits) | differs) & highBits
+}
+
+func masksPortable(blocks []Block, text []byte, targets Targets) bool {
+	raw, all := mem.RawOf(text), uint64(0)
+	for i := range blocks {
+		var block Block
+		for at := 0; at < BlockBytes; at += 8 {
+			word := raw.Word(i*BlockBytes + at)
+			all |= word
+			for t, target := range targets {
+				block[t] |= Equal(word, target) >> 7 * 0x0102040810204080 >> 56 << at
+			}
+		}
+		blocks[i] = block
+	}
+	return all&highBits == 0
+}
+
+// Positions appends base plus the position of each set bit of masks to list,
+// which has room for them and mem.Slack.
+func Positions(list []int32, masks []uint64, base int) []int32 {
+	return list[:len(list)+positions(list[len(list):cap(list)], masks, int32(base))]
+}
+
+func positionsPortable(list []int32, masks []uint64, base int32) int {
+	n := 0
+	for _, mask := range masks {
+		for ; mask != 0; mask &= mask - 1 {
+			list[n] = base + int32(bits.TrailingZeros64(mask))
+			n++
+		}
+		base += BlockBytes
+	}
+	return n
+}
+
+// Contains reports for each span of text, which has mem.Slack, whether it holds
+// a target, and also whether any span is empty.
+func Contains(a *mem.Arena, text []byte, starts, ends []int32, targets Targets) (found []bool, anyEmpty bool) {
+	found = mem.Make[bool](a, len(starts))
+	return found, contains(found, text, starts, ends[:len(starts)], targets)
+}
+
+func containsPortable(found []bool, text []byte, starts, ends []int32, targets Targets) (anyEmpty bool) {
+	raw := mem.RawOf(text)
+	for i, start := range starts {
+		hits := uint64(0)
+		for at := int(start); at < int(ends[i]); at += 8 {
+			word := raw.Word(at)
+			inSpan := uint64(1)<<(8*min(int(ends[i])-at, 8)) - 1
+			hits |= (Equal(word, targets[0]) | Equal(word, targets[1]) | Equal(word, targets[2]) | Equal(word, targets[3])) & inSpan
+		}
+		found[i], anyEmpty = hits != 0, anyEmpty || start == ends[i]
+	}
+	return anyEmpty
+}

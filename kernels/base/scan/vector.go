@@ -1,0 +1,37 @@
+//go:build (amd64 || arm64) && !purego
+
+package scan
+
+import "encoding/binary"
+
+func (t Targets) word() uint32 { return binary.LittleEndian.Uint32(t[:]) }
+
+func masks(blocks []Block, text []byte, targets Targets) bool {
+	if vectors {
+		return masksVector(blocks, text, targets.word())
+	}
+	return masksPortable(blocks, text, targets)
+}
+
+func positions(list []int32, masks []uint64, base int32) int {
+	if vectors {
+		return positionsVector(list, masks, base)
+	}
+	return positionsPortable(list, masks, base)
+}
+
+func contains(found []bool, text []byte, starts, ends []int32, targets Targets) bool {
+	if vectors {
+		return containsVector(found, text, starts, ends, targets.word())
+	}
+	return containsPortable(found, text, starts, ends, targets)
+}
+
+//go:noescape
+func masksVector(blocks []Block, text []byte, targets uint32) (ascii bool)
+
+//go:noescape
+func positionsVector(list []int32, masks []uint64, base int32) (n int)
+
+//go:noescape
+func containsVector(found []bool, text []byte, starts, ends []int32, targets uint32) (anyEmpty bool)

@@ -1,0 +1,7 @@
+//go:build !purego
+
+package scan
+
+import "golang.org/x/sys/cpu"
+
+var hasVectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT

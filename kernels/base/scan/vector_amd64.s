@@ -1,0 +1,143 @@
+//go:build !purego
+
+#include "textflag.h"
+
+// TARGETS fills Y0 to Y3 with the four bytes of AX.
+#define TARGETS \
+	VMOVD AX, X3; VPBROADCASTB X3, Y0; \
+	VPSRLD $8, X3, X3; VPBROADCASTB X3, Y1; \
+	VPSRLD $8, X3, X3; VPBROADCASTB X3, Y2; \
+	VPSRLD $8, X3, X3; VPBROADCASTB X3, Y3
+
+// MASK stores where the 64 bytes of Y4 and Y5 equal target.
+#define MASK(target, offset) \
+	VPCMPEQB Y4, target, Y6; VPMOVMSKB Y6, AX; \
+	VPCMPEQB Y5, target, Y7; VPMOVMSKB Y7, BX; \
+	SHLQ $32, BX; ORQ BX, AX; MOVQ AX, offset(DI)
+
+// func masksVector(blocks []Block, text []byte, targets uint32) (ascii bool)
+TEXT ·masksVector(SB), NOSPLIT, $0-57
+	MOVQ blocks_base+0(FP), DI
+	MOVQ blocks_len+8(FP), CX
+	MOVQ text_base+24(FP), SI
+	MOVL targets+48(FP), AX
+	TARGETS
+	VPXOR Y8, Y8, Y8
+	TESTQ CX, CX
+	JZ    done
+
+block:
+	VMOVDQU (SI), Y4
+	VMOVDQU 32(SI), Y5
+	VPOR    Y4, Y5, Y6
+	VPOR    Y6, Y8, Y8
+	MASK(Y0, 0)
+	MASK(Y1, 8)
+	MASK(Y2, 16)
+	MASK(Y3, 24)
+	ADDQ    $64, SI
+	ADDQ    $32, DI
+	DECQ    CX
+	JNZ     block
+
+done:
+	VPMOVMSKB Y8, AX
+	TESTL     AX, AX
+	SETEQ     ascii+56(FP)
+	VZEROUPPER
+	RET
+
+// POSITION stores the lowest bit of AX and clears it. Past the last bit it
+// stores junk, which costs less than a branch.
+#define POSITION(offset) \
+	TZCNTQ AX, BX; BLSRQ AX, AX; ADDL DX, BX; MOVL BX, offset(R9)
+
+// func positionsVector(list []int32, masks []uint64, base int32) (n int)
+TEXT ·positionsVector(SB), NOSPLIT, $0-64
+	MOVQ  list_base+0(FP), DI
+	MOVQ  masks_base+24(FP), SI
+	MOVQ  masks_len+32(FP), CX
+	MOVL  base+48(FP), DX
+	TESTQ CX, CX
+	JZ    done
+
+mask:
+	MOVQ    (SI), AX
+	MOVQ    DI, R9
+	POPCNTQ AX, R8
+	LEAQ    (DI)(R8*4), DI
+
+seven:
+	POSITION(0)
+	POSITION(4)
+	POSITION(8)
+	POSITION(12)
+	POSITION(16)
+	POSITION(20)
+	POSITION(24)
+	ADDQ $28, R9
+	SUBQ $7, R8
+	JGT  seven
+	ADDQ $8, SI
+	ADDL $64, DX
+	DECQ CX
+	JNZ  mask
+
+done:
+	SUBQ list_base+0(FP), DI
+	SHRQ $2, DI
+	MOVQ DI, n+56(FP)
+	RET
+
+// func containsVector(found []bool, text []byte, starts, ends []int32, targets uint32) (anyEmpty bool)
+TEXT ·containsVector(SB), NOSPLIT, $0-105
+	MOVQ found_base+0(FP), DI
+	MOVQ found_len+8(FP), R8
+	MOVQ text_base+24(FP), SI
+	MOVQ starts_base+48(FP), R9
+	MOVQ ends_base+72(FP), R10
+	MOVL targets+96(FP), AX
+	TARGETS
+	XORL CX, CX
+	XORL R11, R11
+	JMP  more
+
+span:
+	MOVL (R9)(CX*4), BX
+	MOVL (R10)(CX*4), DX
+	SUBL BX, DX
+	LEAL -1(DX), AX // negative for an empty span
+	ORL  AX, R11
+
+bytes:
+	VMOVDQU   (SI)(BX*1), Y4
+	VPCMPEQB  Y4, Y0, Y5
+	VPCMPEQB  Y4, Y1, Y6
+	VPCMPEQB  Y4, Y2, Y7
+	VPCMPEQB  Y4, Y3, Y4
+	VPOR      Y5, Y6, Y5
+	VPOR      Y7, Y4, Y4
+	VPOR      Y5, Y4, Y4
+	VPMOVMSKB Y4, AX
+	CMPL      DX, $32
+	JGT       long
+	BZHIL     DX, AX, AX
+
+store:
+	SETNE (DI)(CX*1)
+	INCQ  CX
+
+more:
+	CMPQ  CX, R8
+	JLT   span
+	TESTL R11, R11
+	SETMI anyEmpty+104(FP)
+	VZEROUPPER
+	RET
+
+long:
+	ADDL  $32, BX
+	SUBL  $32, DX
+	TESTL AX, AX
+	JZ    bytes
+	JMP   store

@@ -1,0 +1,177 @@
+// Package gen makes the four tables of the race.
+//
+// Every cell is a hash of the seed, its column and its row number, so a table
+// is the same whichever threads make it and whichever columns are read.
+package gen
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/zeebo/xxh3"
+
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+// Tables returns the names that Source takes.
+func Tables() []string { return []string{"visits", "sales", "wide", "trips"} }
+
+// Source returns a random table of rows rows.
+func Source(table string, rows int64, seed uint64) (flow.Source, error) {
+	i := slices.Index(Tables(), table)
+	if i < 0 {
+		return nil, fault.Usagef("there is no table %s; choose one of %s", fault.Quote(table), strings.Join(Tables(), ", "))
+	}
+	if rows < 0 {
+		return nil, fault.Usagef("--rows must not be negative")
+	}
+	columns := [...]func(rows uint64) []column{visits, sales, wide, trips}[i](uint64(rows))
+	return &source{columns, rows, seed}, nil
+}
+
+type source struct {
+	columns []column
+	rows    int64
+	seed    uint64
+}
+
+type column struct {
+	name string
+	t    arrow.DataType
+	// follows names a column whose dice this one shares.
+	follows string
+	fill    func(a *mem.Arena, s stretch) *vec.Vector
+}
+
+// A stretch is some consecutive rows of one column.
+type stretch struct {
+	first, salt uint64
+	rows        int
+}
+
+// dice are the random numbers of one cell.
+type dice struct{ row, state uint64 }
+
+func (s stretch) dice(i int) dice {
+	row := s.first + uint64(i)
+	return dice{row, scramble(s.salt + row)}
+}
+
+// scramble is the output function of SplitMix64.
+func scramble(x uint64) uint64 {
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}
+
+func (d *dice) word() uint64 {
+	d.state += 0x9e3779b97f4a7c15
+	return scramble(d.state)
+}
+
+// below returns one of the n numbers from 0.
+func (d *dice) below(n uint64) uint64 {
+	high, _ := bits.Mul64(d.word(), n)
+	return high
+}
+
+// skewed is below, with the chance of a number under k being the root of k/n.
+func (d *dice) skewed(n uint64) uint64 {
+	fraction := d.word() >> 40
+	return fraction * fraction * n >> 48
+}
+
+func pick(d *dice, words []string) string { return words[d.below(uint64(len(words)))] }
+
+// fixed returns a column of the values that cell gives.
+func fixed[T any](name string, t arrow.DataType, cell func(d dice) T) column {
+	return column{name: name, t: t, fill: func(a *mem.Arena, s stretch) *vec.Vector {
+		values := mem.Make[T](a, s.rows)
+		for i := range values {
+			values[i] = cell(s.dice(i))
+		}
+		return vec.Of(t, values, nil)
+	}}
+}
+
+// text returns a column of what cell appends, which is at most longest bytes; nothing is a null.
+func text(name string, longest int, cell func(to []byte, d dice) []byte) column {
+	return column{name: name, t: arrow.BinaryTypes.String, fill: func(a *mem.Arena, s stretch) *vec.Vector {
+		b := vec.NewBuilder(a, s.rows, s.rows*longest)
+		for i := range s.rows {
+			room := b.Room(longest)
+			if grown := cell(room, s.dice(i)); len(grown) > len(room) {
+				b.End(grown)
+			} else {
+				b.AppendNull()
+			}
+		}
+		return b.Vector(arrow.BinaryTypes.String)
+	}}
+}
+
+// withNulls makes one cell in every so many a null.
+func (c column) withNulls(every uint64) column {
+	fill := c.fill
+	c.fill = func(a *mem.Arena, s stretch) *vec.Vector {
+		v := fill(a, s)
+		v.Null = mem.Make[bool](a, s.rows)
+		for i := range v.Null {
+			v.Null[i] = s.dice(i).state%every == 0
+		}
+		return v
+	}
+	return c
+}
+
+func (c column) following(name string) column {
+	c.follows = name
+	return c
+}
+
+func (s *source) Schema() flow.Schema {
+	var schema flow.Schema
+	for _, c := range s.columns {
+		schema.Columns = append(schema.Columns, flow.NewColumn(c.name, c.t))
+	}
+	return schema
+}
+
+func (s *source) Scan(_ *flow.Env, request flow.Request) (flow.Scan, error) {
+	return &scan{source: s, used: request.Used}, nil
+}
+
+type scan struct {
+	*source
+	used []bool
+	next int64
+}
+
+func (*scan) Close() error { return nil }
+
+func (s *scan) Next() (flow.Morsel, error) {
+	first, rows := s.next, min(s.rows-s.next, flow.BatchRows)
+	if rows == 0 {
+		return nil, nil
+	}
+	s.next += rows
+	return func(w *flow.Worker, emit flow.Emit) error {
+		b := w.NewBatch(len(s.columns))
+		defer b.Release()
+		b.Rows, b.Last = int(rows), true
+		b.Origin = func(row int) fault.Place { return fault.Place{Row: first + int64(row) + 1} }
+		for i, c := range s.columns {
+			if s.used[i] {
+				salt := xxh3.HashStringSeed(cmp.Or(c.follows, c.name), s.seed)
+				b.Cols[i] = c.fill(b.Arena, stretch{first: uint64(first), salt: salt, rows: b.Rows})
+			}
+		}
+		return emit(b)
+	}, nil
+}

@@ -1,0 +1,337 @@
+package parquet
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+
+	"github.com/swivel-etl/swivel/io/parquet/internal/codec"
+	"github.com/swivel-etl/swivel/io/parquet/internal/encoding"
+	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+var (
+	errRowCount   = errors.New("a column does not hold the number of rows that the footer says")
+	errDictionary = errors.New("a page refers to a value that its dictionary lacks")
+)
+
+// A cursor reads one leaf through some row groups. It holds a reference to each
+// of its pages.
+type cursor struct {
+	leaf *sourceLeaf
+	// groups are the row groups that are not yet begun.
+	groups []meta.RowGroup
+	// failed is set on a cursor whose place could not be found.
+	failed error
+
+	// offset is that of the next page; those that remain of the chunk have
+	// entriesLeft entries, and start rowsLeft rows.
+	codec                 codec.Codec
+	offset                int64
+	entriesLeft, rowsLeft int64
+	begun                 bool
+	dictionary            *page
+
+	// page is read up to entry; plain or positions has the values that remain.
+	page      *page
+	entry     int
+	plain     []byte
+	positions encoding.Runs
+	// ahead are later pages that a lead cursor has expanded already.
+	ahead []*page
+}
+
+func newCursor(l *sourceLeaf, groups []meta.RowGroup) cursor { return cursor{leaf: l, groups: groups} }
+
+func (c *cursor) release() {
+	c.dictionary.release()
+	c.page.release()
+	for _, p := range c.ahead {
+		p.release()
+	}
+	c.dictionary, c.page, c.ahead = nil, nil, nil
+}
+
+func (c *cursor) pageDone() bool { return c.page == nil || c.entry == c.page.entries }
+
+// nextHeader goes to the next data page that has entries, by way of the next
+// chunk and its dictionary if need be.
+func (c *cursor) nextHeader(in *pageReader) (location, error) {
+	c.page.release()
+	if c.page = nil; c.entriesLeft == 0 {
+		if len(c.groups) == 0 {
+			return location{}, errRowCount
+		}
+		chunk := c.groups[0].Chunks[c.leaf.first]
+		c.dictionary.release()
+		c.codec, c.offset, c.entriesLeft, c.rowsLeft = chunk.Codec, chunk.Start, chunk.Entries, c.groups[0].Rows
+		c.groups, c.begun, c.dictionary = c.groups[1:], false, nil
+	}
+	for {
+		at, err := in.header(c.offset)
+		if err != nil {
+			return at, err
+		}
+		switch c.offset = at.body + int64(at.Size); {
+		case at.Kind == meta.DictionaryPage && (c.begun || c.dictionary != nil), at.Kind != meta.DictionaryPage && int64(at.Entries) > c.entriesLeft:
+			return at, errRowCount
+		case at.Kind == meta.DictionaryPage:
+			if c.dictionary, err = c.load(in, at); err != nil {
+				return at, err
+			}
+		case at.Entries > 0:
+			return at, nil
+		}
+	}
+}
+
+func (c *cursor) load(in *pageReader, at location) (*page, error) {
+	if len(c.ahead) > 0 && c.ahead[0].body == at.body {
+		p := c.ahead[0]
+		c.ahead = c.ahead[1:]
+		return p, nil
+	}
+	return in.load(c.leaf, c.codec, at)
+}
+
+// account checks a page's entries and rows against the footer.
+func (c *cursor) account(entries, rows int) error {
+	c.entriesLeft, c.rowsLeft, c.begun = c.entriesLeft-int64(entries), c.rowsLeft-int64(rows), true
+	if c.rowsLeft < 0 || c.entriesLeft == 0 && c.rowsLeft > 0 {
+		return errRowCount
+	}
+	return nil
+}
+
+func (c *cursor) enter(in *pageReader, at location) (err error) {
+	if c.page, err = c.load(in, at); err != nil {
+		return err
+	}
+	c.entry, c.plain, c.positions = 0, c.page.plain, c.page.positions
+	switch {
+	case !c.begun && c.leaf.rep > 0 && c.page.rep[0] != 0:
+		return errRowCount
+	case c.page.indexed && c.dictionary == nil:
+		return errDictionary
+	}
+	return c.account(c.page.entries, c.page.rows)
+}
+
+// advance moves past the entries of up to rows rows in the page. It reports how
+// many rows start among them, and whether the last is known to end there.
+func (c *cursor) advance(rows int) (started int, whole bool) {
+	if c.leaf.rep == 0 {
+		started = min(rows, c.page.entries-c.entry)
+		c.entry += started
+		return started, true
+	}
+	rep := c.page.rep[c.entry:]
+	// Each row has an entry, so as many entries as rows are missing are never too many.
+	at := 0
+	for started < rows && at < len(rep) {
+		end := min(at+rows-started, len(rep))
+		started, at = started+count(rep[at:end], 0), end
+	}
+	if next := bytes.IndexByte(rep[at:], 0); next >= 0 {
+		c.entry += at + next
+		return started, true
+	}
+	c.entry = c.page.entries
+	return started, c.entriesLeft == 0
+}
+
+// fork returns a cursor for the next rows rows, and moves c past them. It
+// expands as few pages as it can, and leaves those with the fork.
+func (c *cursor) fork(in *pageReader, rows int) (fork cursor, err error) {
+	fork = *c
+	fork.dictionary.retain()
+	fork.page.retain()
+	share := func(p *page) {
+		if p != nil {
+			p.retain()
+			fork.ahead = append(fork.ahead, p)
+		}
+	}
+	for whole := false; rows > 0 || !whole; {
+		if c.pageDone() {
+			known := c.dictionary
+			at, err := c.nextHeader(in)
+			if c.dictionary != known {
+				share(c.dictionary)
+			}
+			if err == nil && c.leaf.rep == 0 && at.Entries <= rows {
+				rows, whole, err = rows-at.Entries, true, c.account(at.Entries, at.Entries)
+			} else if err == nil {
+				err = c.enter(in, at)
+				share(c.page)
+			}
+			if err != nil {
+				return fork, err
+			}
+			continue
+		}
+		from, started := c.entry, 0
+		started, whole = c.advance(rows)
+		if rows -= started; c.pageDone() {
+			continue
+		}
+		if err := c.skipValues(c.page.present(c.leaf.def, from, c.entry)); err != nil {
+			return fork, err
+		}
+	}
+	return fork, nil
+}
+
+func (c *cursor) skipValues(n int) (err error) {
+	if c.page.indexed {
+		return c.positions.Skip(n)
+	}
+	size := n * c.leaf.width()
+	if c.leaf.width() == 0 {
+		size, err = encoding.SkipSpans(c.plain, n)
+	}
+	if err != nil || size > len(c.plain) {
+		return encoding.ErrShort
+	}
+	c.plain = c.plain[size:]
+	return nil
+}
+
+// read returns the next rows rows. What it points into lives as long as a.
+func (c *cursor) read(in *pageReader, a *mem.Arena, rows int) (stripe, error) {
+	if c.failed != nil {
+		return stripe{}, c.failed
+	}
+	var room [2]stripe
+	pieces := room[:0]
+	for done, whole := 0, false; done < rows || !whole; {
+		if c.pageDone() {
+			at, err := c.nextHeader(in)
+			if err == nil {
+				err = c.enter(in, at)
+			}
+			if err != nil {
+				return stripe{}, err
+			}
+		}
+		from, started := c.entry, 0
+		started, whole = c.advance(rows - done)
+		piece, err := c.piece(in, a, from, c.entry)
+		if cell, ok := errors.AsType[*fault.Cell](err); ok {
+			cell.Row = done + piece.rowOf(cell.Row, c.leaf.def)
+		}
+		if err != nil {
+			return stripe{}, err
+		}
+		pieces, done = append(pieces, piece), done+started
+	}
+	if len(pieces) == 1 {
+		return pieces[0], nil
+	}
+	return c.leaf.join(a, pieces)
+}
+
+// rowOf returns the row of a stripe's nth value; -1 is a row begun before it.
+func (s stripe) rowOf(n int, def uint8) int {
+	row := -1
+	for i := 0; i < s.entries && n >= 0; i++ {
+		if s.rep == nil || s.rep[i] == 0 {
+			row++
+		}
+		if s.def == nil || s.def[i] == def {
+			n--
+		}
+	}
+	return row
+}
+
+// piece returns some entries of the page, whose values come next.
+func (c *cursor) piece(in *pageReader, a *mem.Arena, from, to int) (s stripe, err error) {
+	p, l := c.page, c.leaf
+	n := p.present(l.def, from, to)
+	if s.entries = to - from; n < s.entries {
+		s.def = p.def[from:to]
+	}
+	if l.rep > 0 {
+		s.rep = p.rep[from:to]
+	}
+	if p.indexed {
+		if s.def != nil || s.rep != nil {
+			a.Keep(p.arena)
+		}
+		s.values, err = c.indexed(in, a, n)
+		return s, err
+	}
+	values, err := readPlain(a, l.plainType, l.width(), c.plain, n)
+	if err != nil {
+		return s, err
+	}
+	p.retain()
+	a.Hold(values.size, p.arena.Release)
+	if s.values, c.plain = values.Vector, c.plain[values.size:]; l.width() == 0 {
+		in.text += values.size
+	}
+	if l.raise != nil {
+		s.values, err = l.raise(a, values)
+	}
+	return s, err
+}
+
+func (c *cursor) indexed(in *pageReader, a *mem.Arena, n int) (*vec.Vector, error) {
+	dictionary := c.dictionary.dictionary
+	v := *dictionary.Vector
+	v.Index = mem.Make[int32](a, n)
+	if err := c.positions.Read(v.Index); err != nil {
+		return nil, err
+	}
+	if !encoding.Below(v.Index, v.Size) {
+		return nil, errDictionary
+	}
+	a.Keep(c.dictionary.arena)
+	if in.text += n * dictionary.longest; c.dictionary.suspect {
+		return c.leaf.raise(a, plainValues{Vector: v.Flat(a), longest: vec.MaxText})
+	}
+	return &v, nil
+}
+
+// join makes one stripe of pieces from several pages.
+func (l *sourceLeaf) join(a *mem.Arena, pieces []stripe) (all stripe, err error) {
+	var values []*vec.Vector
+	present := 0
+	for _, piece := range pieces {
+		if all.entries += piece.entries; piece.values.Rows() > 0 {
+			values, present = append(values, piece.values), present+piece.values.Rows()
+		}
+	}
+	if present < all.entries {
+		all.def = mem.Make[uint8](a, all.entries)[:0]
+	}
+	if l.rep > 0 {
+		all.rep = mem.Make[uint8](a, all.entries)[:0]
+	}
+	for _, piece := range pieces {
+		all.rep = append(all.rep, piece.rep...)
+		if all.def != nil && piece.def == nil {
+			all.def = all.def[:len(all.def)+piece.entries]
+			encoding.Fill(all.def[len(all.def)-piece.entries:], l.def)
+		}
+		all.def = append(all.def, piece.def...)
+	}
+	switch {
+	case present == 0:
+		all.values = pieces[0].values
+	case slices.ContainsFunc(values, func(v *vec.Vector) bool { return v.Shared == 0 || v.Shared != values[0].Shared }):
+		all.values, err = vec.Concat(a, values...)
+	default:
+		index := mem.Make[int32](a, present)[:0]
+		for _, v := range values {
+			index = append(index, v.Index...)
+		}
+		all.values = values[0]
+		all.values.Index = index
+	}
+	return all, err
+}

@@ -1,0 +1,207 @@
+package parquet
+
+import (
+	"bufio"
+	"encoding/binary"
+	"hash/crc32"
+	"io"
+	"math"
+	"sync"
+
+	"github.com/swivel-etl/swivel/io/parquet/internal/codec"
+	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+// A fileWriter compresses pages on any worker, and writes row groups in order.
+type fileWriter struct {
+	env    *flow.Env
+	codec  codec.Codec
+	schema []meta.Element
+
+	mu     sync.Mutex
+	drafts []*draft
+	// open are the row groups that are not written yet, from number first on.
+	open  []*rowGroup
+	first int
+
+	// writing guards the rest, and is taken before mu.
+	writing sync.Mutex
+	to      io.Writer
+	out     *bufio.Writer
+	offset  int64
+	footer  meta.FooterWriter
+}
+
+// A rowGroup collects finished pages. It is guarded by fileWriter.mu.
+type rowGroup struct {
+	arena  *mem.Arena
+	rows   int
+	chunks []chunk
+	// unfinished counts the lanes that have yet to close it, and its pages in the works.
+	unfinished int
+}
+
+type chunk struct {
+	leaf           *leafWriter
+	dictionary     []byte
+	pages          [][]byte
+	entries, nulls int
+	rawSize        int
+	extremes       extremes
+}
+
+func (f *fileWriter) newDraft() *draft {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.drafts) == 0 {
+		return new(draft)
+	}
+	d := f.drafts[len(f.drafts)-1]
+	f.drafts = f.drafts[:len(f.drafts)-1]
+	return d
+}
+
+func (f *fileWriter) recycle(d *draft) {
+	*d = draft{def: d.def[:0], rep: d.rep[:0], values: d.values[:0]}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.drafts = append(f.drafts, d)
+}
+
+// group returns the row group of that number, which the first lane to ask opens.
+func (f *fileWriter) group(number, leaves, lanes int) *rowGroup {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if number == f.first+len(f.open) {
+		f.open = append(f.open, &rowGroup{arena: f.env.NewArena(), chunks: make([]chunk, leaves), unfinished: lanes})
+	}
+	return f.open[number-f.first]
+}
+
+// submit gives a page its place in the chunk, and has a job finish it.
+func (f *fileWriter) submit(t turn, l *leafWriter, d *draft, kind meta.PageKind) error {
+	g := t.lane.group
+	c := &g.chunks[l.first]
+	f.mu.Lock()
+	g.unfinished++
+	place := len(c.pages)
+	if c.leaf = l; kind == meta.DataV1 {
+		c.pages, c.entries, c.nulls = append(c.pages, nil), c.entries+d.entries, c.nulls+d.entries-d.present
+	}
+	f.mu.Unlock()
+	return t.spawn(func(a *mem.Arena) error {
+		header, body, err := f.encode(a, l, d, kind)
+		if err != nil {
+			return err
+		}
+		var found extremes
+		if d.width == 0 && d.present > 0 {
+			found = l.order.extremes(d.values, l.width())
+		}
+		f.recycle(d)
+		encoded := header.Append(make([]byte, 0, meta.MaxWrittenHeader))
+		f.mu.Lock()
+		page := mem.Make[byte](g.arena, len(encoded)+len(body))
+		f.mu.Unlock()
+		copy(page[copy(page, encoded):], body)
+		return f.finish(g, func() {
+			if c.rawSize += len(encoded) + header.RawSize; kind == meta.DataV1 {
+				c.pages[place] = page
+			} else {
+				c.dictionary = page
+			}
+			c.extremes.merge(found, l.order)
+		})
+	})
+}
+
+func (f *fileWriter) encode(a *mem.Arena, l *leafWriter, d *draft, kind meta.PageKind) (h meta.PageHeader, body []byte, err error) {
+	if body = d.values; kind == meta.DataV1 {
+		body = d.body(a, &l.leaf)
+	}
+	if codec.Bound(len(body)) > math.MaxInt32 || d.entries > math.MaxInt32 {
+		return h, nil, fault.At(fault.Place{}, l.column, "a few rows hold %d bytes, more than a Parquet page can; write Arrow instead", len(body))
+	}
+	if h = (meta.PageHeader{Kind: kind, RawSize: len(body), Entries: d.entries, HasChecksum: true}); d.width > 0 {
+		h.Encoding = meta.RLEDictionary
+	}
+	body, err = f.codec.Compress(mem.Make[byte](a, codec.Bound(len(body))), body)
+	h.Size, h.Checksum = len(body), crc32.ChecksumIEEE(body)
+	return h, body, err
+}
+
+// finish records one of the things that g waits for, and writes whatever row
+// groups that completes.
+func (f *fileWriter) finish(g *rowGroup, record func()) error {
+	f.mu.Lock()
+	record()
+	g.unfinished--
+	complete := g.unfinished == 0
+	f.mu.Unlock()
+	if !complete {
+		return nil
+	}
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	for g := f.nextComplete(); g != nil; g = f.nextComplete() {
+		err := f.writeGroup(g)
+		if g.arena.Release(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *fileWriter) nextComplete() *rowGroup {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.open) == 0 || f.open[0].unfinished > 0 {
+		return nil
+	}
+	g := f.open[0]
+	f.open[0], f.open, f.first = nil, f.open[1:], f.first+1
+	return g
+}
+
+// write leaves errors to the next Flush, which repeats the first.
+func (f *fileWriter) write(data []byte) {
+	if f.out == nil {
+		f.out = bufio.NewWriterSize(f.to, 32<<10)
+		f.write([]byte(magic))
+	}
+	_, _ = f.out.Write(data)
+	f.offset += int64(len(data))
+}
+
+func (f *fileWriter) writeGroup(g *rowGroup) error {
+	f.write(nil)
+	written := make([]meta.WrittenChunk, len(g.chunks))
+	for i, c := range g.chunks {
+		start := f.offset
+		f.write(c.dictionary)
+		dataStart := f.offset
+		for _, page := range c.pages {
+			f.write(page)
+		}
+		written[i] = meta.WrittenChunk{Path: c.leaf.path, DataStart: dataStart, Bounds: c.extremes.bounds(&c.leaf.leaf), Chunk: meta.Chunk{
+			Start: start, Size: f.offset - start, RawSize: int64(c.rawSize), Entries: int64(c.entries), Nulls: int64(c.nulls),
+			Physical: c.leaf.Physical, Codec: f.codec, Dictionary: c.dictionary != nil,
+		}}
+	}
+	f.footer.AddGroup(int64(g.rows), written)
+	return f.out.Flush()
+}
+
+func (f *fileWriter) close(keys, values []string) error {
+	footer := f.footer.Finish(f.schema, keys, values)
+	if len(footer) > math.MaxInt32 {
+		return fault.At(fault.Place{}, "", "a Parquet footer cannot have %d bytes; write fewer columns, or use --partition-by", len(footer))
+	}
+	f.write(footer)
+	f.write(append(binary.LittleEndian.AppendUint32(nil, uint32(len(footer))), magic...))
+	f.drafts = nil
+	return f.out.Flush()
+}

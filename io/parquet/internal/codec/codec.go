@@ -1,0 +1,191 @@
+// Package codec compresses and expands the pages of Parquet, into buffers that
+// the caller owns.
+package codec
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
+)
+
+// A Codec is a compression method, by its code in the footer.
+type Codec int
+
+// The codecs.
+const (
+	None Codec = iota
+	Snappy
+	Gzip
+	LZO
+	Brotli
+	HadoopLZ4
+	Zstd
+	LZ4
+)
+
+// Check returns an error if pages in c cannot be expanded.
+func (c Codec) Check() error {
+	switch {
+	case c == LZO:
+		return errors.New("LZO compression is not supported; rewrite the file with another codec")
+	case c < None || c > LZ4:
+		return fmt.Errorf("compression method %d is unknown", c)
+	}
+	return nil
+}
+
+var (
+	zstdDecoders = sync.Pool{New: func() any {
+		// The options are constant and valid, so there is no error.
+		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderMaxWindow(1<<27))
+		return decoder
+	}}
+	zstdEncoders = sync.Pool{New: func() any {
+		// Pages have a checksum of their own.
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true),
+			zstd.WithAllLitEntropyCompression(true), zstd.WithWindowSize(1<<20))
+		return encoder
+	}}
+	gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
+	gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
+	errSize = errors.New("it does not expand to the size in its header")
+)
+
+// Plausible reports whether memory should be spent on the claim that src
+// expands to size bytes. An extreme claim is tried without keeping the result.
+func (c Codec) Plausible(src []byte, size int) bool {
+	const modest, snappyRatio, lz4Ratio = 1 << 20, 22, 255
+	switch {
+	case c == None:
+		return size == len(src)
+	case size <= modest+snappyRatio*len(src):
+		return true
+	case c == Snappy:
+		return false
+	case c == LZ4 || c == HadoopLZ4:
+		return size <= lz4Ratio*len(src)
+	}
+	return c.stream(src, func(r io.Reader) error {
+		_, err := io.CopyN(io.Discard, r, int64(size))
+		return err
+	}) == nil
+}
+
+// Expand fills dst exactly from src. It may overwrite the spare capacity of dst.
+func (c Codec) Expand(dst, src []byte) error {
+	size, err := len(dst), error(nil)
+	switch {
+	case len(dst) == 0: // Writers disagree on how nothing is compressed.
+	case c == None:
+		copy(dst, src)
+		size = len(src)
+	case c == Snappy:
+		if size, err = s2.DecodedLen(src); err == nil && size == len(dst) {
+			_, err = s2.Decode(dst, src)
+		}
+	case c == Zstd:
+		decoder := zstdDecoders.Get().(*zstd.Decoder)
+		defer zstdDecoders.Put(decoder)
+		var expanded []byte
+		expanded, err = decoder.DecodeAll(src, dst[:0])
+		if size = len(expanded); size > 0 && &expanded[0] != &dst[0] {
+			copy(dst, expanded)
+		}
+	case c == HadoopLZ4 && expandHadoop(dst, src):
+	case c == HadoopLZ4 || c == LZ4: // Early writers put a bare block under Hadoop's code.
+		size, err = lz4.UncompressBlock(src, dst)
+	default:
+		err = c.stream(src, func(r io.Reader) error { return readExactly(r, dst) })
+	}
+	if err == nil && size != len(dst) {
+		return errSize
+	}
+	return err
+}
+
+func readExactly(r io.Reader, dst []byte) error {
+	if _, err := io.ReadFull(r, dst); err != nil {
+		return err
+	}
+	// Reading to the end also verifies the stream's checksum.
+	_, err := io.ReadFull(r, make([]byte, 1))
+	switch {
+	case err == nil:
+		return errSize
+	case errors.Is(err, io.EOF):
+		return nil
+	}
+	return err
+}
+
+func (c Codec) stream(src []byte, read func(io.Reader) error) error {
+	switch c {
+	case Brotli:
+		return read(brotli.NewReader(bytes.NewReader(src)))
+	case Zstd:
+		decoder := zstdDecoders.Get().(*zstd.Decoder)
+		defer decoder.Close()
+		if err := decoder.Reset(bytes.NewReader(src)); err != nil {
+			return err
+		}
+		return read(decoder)
+	}
+	reader := gzipReaders.Get().(*gzip.Reader)
+	defer gzipReaders.Put(reader)
+	if err := reader.Reset(bytes.NewReader(src)); err != nil {
+		return err
+	}
+	return read(reader)
+}
+
+// expandHadoop reads blocks that each follow their two sizes, expanded and not.
+func expandHadoop(dst, src []byte) bool {
+	for len(src) >= 8 {
+		expanded, size := int64(binary.BigEndian.Uint32(src)), int64(binary.BigEndian.Uint32(src[4:]))
+		if src = src[8:]; expanded > int64(len(dst)) || size > int64(len(src)) {
+			return false
+		}
+		if n, err := lz4.UncompressBlock(src[:size], dst[:expanded]); err != nil || int64(n) != expanded {
+			return false
+		}
+		dst, src = dst[expanded:], src[size:]
+	}
+	return len(dst) == 0 && len(src) == 0
+}
+
+// Bound is the room that Compress needs for size bytes.
+func Bound(size int) int { return size + size/6 + 128 }
+
+// Compress returns src compressed, in room, which has Bound(len(src)) bytes. It
+// writes None, Snappy, Gzip, Zstd and LZ4.
+func (c Codec) Compress(room, src []byte) ([]byte, error) {
+	switch c {
+	case Snappy:
+		return s2.EncodeSnappy(room, src), nil
+	case Zstd:
+		encoder := zstdEncoders.Get().(*zstd.Encoder)
+		defer zstdEncoders.Put(encoder)
+		return encoder.EncodeAll(src, room[:0]), nil
+	case LZ4:
+		size, err := lz4.CompressBlock(src, room, nil)
+		return room[:size], err
+	case Gzip:
+		writer, out := gzipWriters.Get().(*gzip.Writer), bytes.NewBuffer(room[:0])
+		defer gzipWriters.Put(writer)
+		writer.Reset(out)
+		_, err := writer.Write(src)
+		err = errors.Join(err, writer.Close())
+		return out.Bytes(), err
+	}
+	return append(room[:0], src...), nil
+}

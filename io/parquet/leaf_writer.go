@@ -1,0 +1,269 @@
+package parquet
+
+import (
+	"math/bits"
+	"slices"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/io/parquet/internal/encoding"
+	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
+	"github.com/swivel-etl/swivel/kernels/base/keys"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+const (
+	// A page is cut after the batch that brings it to pageBytes of values or to
+	// pageEntries, so that it is still in cache when it is compressed.
+	pageBytes   = 256 << 10
+	pageEntries = 64 << 10
+	// trialValues are enough for their repeats to tell how many different values
+	// a whole chunk has.
+	trialValues = 16 << 10
+)
+
+// A mode is how a chunk's values are being encoded. It only moves forward.
+type mode uint8
+
+const (
+	// undecided values are laid out plainly, until there is a page to judge by.
+	undecided mode = iota
+	interned
+	plain
+)
+
+// A leafWriter encodes one leaf. It belongs to a lane.
+type leafWriter struct {
+	leaf
+	file     *fileWriter
+	path     []string
+	stored   arrow.DataType
+	lowering lowering
+	order    order
+	// interning tells workers that keys are likely to be needed. It saves time
+	// in the lane, and has no effect on the file.
+	interning atomic.Bool
+
+	mode mode
+	// values is the number in the chunk so far; table has the different ones, and
+	// dictionary has those in plain form.
+	values     int
+	table      keys.Table
+	dictionary *draft
+	page       *draft
+
+	largestDictionary int
+}
+
+// A turn is one call of a lane.
+type turn struct {
+	scratch *mem.Arena
+	lane    *lane
+	// filled is the share of its rows that the row group has.
+	filled float64
+	spawn  func(job func(*mem.Arena) error) error
+}
+
+// newLeafWriter returns a writer of values of type t.
+func newLeafWriter(file *fileWriter, l leaf, path []string, t arrow.DataType) *leafWriter {
+	return &leafWriter{leaf: l, file: file, path: path, stored: l.storedType(), lowering: loweringOf(t, &l), order: orderOf(&l)}
+}
+
+// extended returns buffer with n more bytes, followed by mem.Slack.
+func extended(buffer []byte, n int) []byte { return slices.Grow(buffer, n+mem.Slack)[:len(buffer)+n] }
+
+func (l *leafWriter) add(t turn, s *prepared) error {
+	if l.page == nil {
+		l.page = l.file.newDraft()
+	}
+	if l.mode == undecided && l.categories() != nil {
+		l.mode, l.dictionary = interned, l.file.newDraft()
+	}
+	l.page.addLevels(s.stripe, l.def)
+	if v := s.values; v != nil {
+		if l.values += v.Rows(); l.mode == interned {
+			l.intern(t.scratch, v, s.keys)
+		} else {
+			l.page.addPlain(v.Flat(t.scratch), l.width())
+		}
+	}
+	full := func() bool { return len(l.page.values) >= pageBytes || l.page.entries >= pageEntries }
+	switch {
+	case l.mode == undecided && full():
+		l.decide(t)
+	case l.mode == interned && t.filled < 1 && l.values >= trialValues && !l.pays(l.values, t.filled):
+		if err := l.cutPage(t); err != nil {
+			return err
+		}
+		l.interning.Store(false)
+		return l.closeDictionary(t)
+	}
+	if full() {
+		return l.cutPage(t)
+	}
+	return nil
+}
+
+// pays reports whether the first n values have few enough different ones for
+// the dictionary to go on. Drawn at random from d kinds, n values show about
+// n*2d/(n+2d) of them; this asks for d to be at most half of the whole chunk.
+func (l *leafWriter) pays(n int, filled float64) bool {
+	whole := float64(l.values) / filled
+	return l.categories() != nil || float64(l.table.Len())*(float64(n)+whole) <= float64(n)*whole
+}
+
+// decide tries a dictionary on the values of the page, and keeps it if it pays.
+func (l *leafWriter) decide(t turn) {
+	if l.values == 0 {
+		return
+	}
+	if l.mode = plain; l.Physical == meta.Boolean {
+		return
+	}
+	tried := l.page
+	l.table, t.lane.spare = t.lane.spare, l.table
+	l.table.Budget, l.page, l.dictionary = l.file.env.Budget, l.file.newDraft(), l.file.newDraft()
+	pays := true
+	for done, data := 0, tried.values; done < tried.present && pays; {
+		n := min(trialValues, tried.present-done)
+		values, _ := readPlain(t.scratch, l.stored, l.width(), data, n) // These bytes are addPlain's.
+		l.intern(t.scratch, values.Vector, keys.Encoded{})
+		done, data = done+n, data[values.size:]
+		pays = l.pays(done, t.filled)
+	}
+	if l.interning.Store(pays && t.filled < 1); pays {
+		l.mode, tried.values, l.page.values = interned, l.page.values, tried.values
+	} else {
+		l.table.Reset()
+		l.table, t.lane.spare = t.lane.spare, l.table
+		l.file.recycle(l.dictionary)
+		l.dictionary = nil
+	}
+	l.file.recycle(l.page)
+	l.page = tried
+}
+
+// intern adds the dictionary positions of v's rows to the page.
+func (l *leafWriter) intern(a *mem.Arena, v *vec.Vector, encoded keys.Encoded) {
+	base := v.Base()
+	if encoded.Keys == nil {
+		encoded = keys.Encode(a, base)
+	}
+	ids, fresh := l.table.Intern(a, encoded)
+	if len(fresh) > 0 {
+		l.dictionary.addPlain(base.Take(a, fresh, false).Flat(a), l.width())
+	}
+	at := len(l.page.values)
+	l.page.values, l.page.present = extended(l.page.values, 4*v.Rows()), l.page.present+v.Rows()
+	positions := mem.Cast[int32](l.page.values[at:])
+	if v.Index == nil {
+		copy(positions, ids)
+	}
+	for row, i := range v.Index {
+		positions[row] = ids[i]
+	}
+}
+
+// cutPage hands the page to any worker.
+func (l *leafWriter) cutPage(t turn) error {
+	d := l.page
+	if d == nil || d.entries == 0 {
+		return nil
+	}
+	if l.page = nil; l.mode == interned && d.present > 0 {
+		d.width = max(1, bits.Len(uint(l.table.Len()-1)))
+	}
+	return l.file.submit(t, l, d, meta.DataV1)
+}
+
+func (l *leafWriter) closeDictionary(t turn) error {
+	d := l.dictionary
+	l.mode, l.dictionary, l.largestDictionary = plain, nil, max(l.largestDictionary, d.present)
+	l.table.Reset()
+	d.entries = d.present
+	return l.file.submit(t, l, d, meta.DictionaryPage)
+}
+
+// closeChunk ends the leaf's part of a row group. Only a few leaves may keep
+// the memory of their tables for the next.
+func (l *leafWriter) closeChunk(t turn, keep bool) error {
+	if l.mode == undecided && l.page != nil {
+		l.decide(t)
+	}
+	err := l.cutPage(t)
+	if err == nil && l.mode == interned {
+		err = l.closeDictionary(t)
+	}
+	if l.mode, l.values = undecided, 0; !keep {
+		l.table.Free()
+	}
+	return err
+}
+
+// A draft is a page before it is encoded.
+type draft struct {
+	// present of the entries are values. Those past the end of def are all values.
+	entries, present int
+	def, rep         []uint8
+	// values are plain if width is 0, and otherwise positions of that many bits.
+	values []byte
+	width  int
+}
+
+// addLevels adds the entries of s; def is the level of a value.
+func (d *draft) addLevels(s stripe, def uint8) {
+	if s.def != nil {
+		d.padLevels(def)
+		d.def = append(d.def, s.def...)
+	}
+	d.rep = append(d.rep, s.rep...)
+	d.entries += s.entries
+}
+
+// padLevels writes out the levels that were left implied.
+func (d *draft) padLevels(def uint8) {
+	written := len(d.def)
+	d.def = extended(d.def, d.entries-written)
+	encoding.Fill(d.def[written:], def)
+}
+
+// addPlain adds the values of v, which has no Index.
+func (d *draft) addPlain(v *vec.Vector, width int) {
+	at := len(d.values)
+	if d.present += v.Size; width > 0 {
+		d.values = extended(d.values, v.Size*width)
+		copy(d.values[at:], v.Data)
+		return
+	}
+	d.values = extended(d.values, v.TextSize()+encoding.LengthBytes*v.Size)
+	encoding.WriteSpans(d.values[at:], v)
+}
+
+// body returns the bytes of a data page of l, before compression.
+func (d *draft) body(a *mem.Arena, l *leaf) []byte {
+	size := len(d.values) + encoding.RunsBound(d.entries, levelWidth(l.rep)) + encoding.RunsBound(d.entries, levelWidth(l.def))
+	if d.width > 0 {
+		size += encoding.RunsBound(d.present, d.width) - len(d.values)
+	}
+	body := mem.Make[byte](a, size)[:0]
+	if l.rep > 0 {
+		body = encoding.AppendLevels(a, body, d.rep, d.entries, l.rep)
+	}
+	if len(d.def) > 0 {
+		d.padLevels(l.def)
+	}
+	if l.def > 0 {
+		body = encoding.AppendLevels(a, body, d.def, d.entries, l.def)
+	}
+	switch {
+	case d.width > 0:
+		return encoding.AppendRuns(append(body, byte(d.width)), mem.Cast[int32](d.values), d.width)
+	case l.Physical == meta.Boolean:
+		packed := body[len(body):][:(d.present+7)/8]
+		vec.PackBits(packed, mem.Cast[bool](d.values), false)
+		return body[:len(body)+len(packed)]
+	}
+	return append(body, d.values...)
+}

@@ -1,0 +1,142 @@
+package parquet
+
+import (
+	"math/big"
+	"math/bits"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal256"
+
+	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/format"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+// A lowering turns values, with no Index and no null, into the Data that is
+// stored for them. If one would change, it returns its position; otherwise -1.
+type lowering func(a *mem.Arena, v *vec.Vector) (data []byte, misfit int)
+
+// lower returns v, which has no Index and no null, as it is stored.
+func (l *leafWriter) lower(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
+	stored := v.WithType(l.stored)
+	if l.lowering != nil {
+		var misfit int
+		if stored.Data, misfit = l.lowering(a, v); misfit >= 0 {
+			return nil, fault.InRow(misfit, "Parquet cannot hold %s as %s without changing it; write Arrow instead, or use select --cast COL=text",
+				fault.Quote(format.Value(v, misfit)), v.Type)
+		}
+	}
+	return stored, nil
+}
+
+// loweringOf returns nil if values of type t are stored as they are.
+func loweringOf(t arrow.DataType, l *leaf) lowering {
+	const millisPerDay = 86_400_000
+	switch t := t.(type) {
+	case *arrow.Int8Type:
+		return extend[int8]
+	case *arrow.Uint8Type:
+		return extend[uint8]
+	case *arrow.Int16Type:
+		return extend[int16]
+	case *arrow.Uint16Type:
+		return extend[uint16]
+	case *arrow.Date64Type:
+		return rescale[int64, int32](1, millisPerDay)
+	case *arrow.Time32Type:
+		if t.Unit == arrow.Second {
+			return rescale[int32, int32](1000, 1)
+		}
+	case *arrow.TimestampType:
+		if t.Unit == arrow.Second {
+			return rescale[int64, int64](1000, 1)
+		}
+	case arrow.DecimalType:
+		return decimalLowering(t, l)
+	}
+	return nil
+}
+
+func extend[T int8 | uint8 | int16 | uint16](a *mem.Arena, v *vec.Vector) ([]byte, int) {
+	wide := mem.Make[int32](a, v.Size)
+	for i, value := range vec.Values[T](v) {
+		wide[i] = int32(value)
+	}
+	return mem.Cast[byte](wide), -1
+}
+
+func rescale[From, To int32 | int64](times, over int64) lowering {
+	return func(a *mem.Arena, v *vec.Vector) ([]byte, int) {
+		scaled := mem.Make[To](a, v.Size)
+		for i, value := range vec.Values[From](v) {
+			if scaled[i] = To(int64(value) * times / over); int64(scaled[i])*over/times != int64(value) {
+				return nil, i
+			}
+		}
+		return mem.Cast[byte](scaled), -1
+	}
+}
+
+// decimalLowering also checks the precision, on which other readers rely.
+func decimalLowering(t arrow.DecimalType, l *leaf) lowering {
+	power := func(digits int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(digits)), nil) }
+	width, limit := vec.Width(t), power(int(t.GetPrecision()))
+	switch {
+	case t.GetScale() < 0 || width != 16:
+	case l.Physical == meta.Int32:
+		return shorten[int32](limit.Int64())
+	case l.Physical == meta.Int64:
+		return shorten[int64](limit.Int64())
+	case l.Length <= 16:
+		words := decimal256.FromBigInt(limit).Array()
+		return toBigEndian(l.Length, words[1], words[0])
+	}
+	most, factor := decimal256.FromBigInt(limit), decimal256.FromBigInt(power(int(max(-t.GetScale(), 0))))
+	return func(a *mem.Arena, v *vec.Vector) ([]byte, int) {
+		data, wide := mem.Make[byte](a, v.Size*l.width()), mem.Make[decimal256.Num](a, 1)
+		for i := range v.Size {
+			resize(mem.Cast[byte](wide), v.Data[i*width:][:width], false, false)
+			if !wide[0].Less(most) || !wide[0].Greater(most.Negate()) {
+				return nil, i
+			}
+			if t.GetScale() < 0 {
+				wide[0] = wide[0].Mul(factor)
+			}
+			resize(data[i*l.width():][:l.width()], mem.Cast[byte](wide), l.Physical == meta.FixedBytes, false)
+		}
+		return data, -1
+	}
+}
+
+func shorten[T int32 | int64](limit int64) lowering {
+	return func(a *mem.Arena, v *vec.Vector) ([]byte, int) {
+		short := mem.Make[T](a, v.Size)
+		for i, value := range vec.Values[[2]int64](v) {
+			if short[i] = T(value[0]); value[1] != value[0]>>63 || value[0] >= limit || value[0] <= -limit {
+				return nil, i
+			}
+		}
+		return mem.Cast[byte](short), -1
+	}
+}
+
+// toBigEndian writes 16 bytes for each value, and lets the next overwrite the spare ones.
+func toBigEndian(length int, limitHigh, limitLow uint64) lowering {
+	spare := uint(128 - 8*length) // under 64, since shorter decimals are stored as integers
+	return func(a *mem.Arena, v *vec.Vector) ([]byte, int) {
+		data := mem.Make[byte](a, v.Size*length)
+		to := mem.RawOf(data)
+		for i, value := range vec.Values[[2]uint64](v) {
+			sign := uint64(int64(value[1]) >> 63)
+			low, borrow := bits.Sub64(value[0]^sign, sign, 0)
+			if high, _ := bits.Sub64(value[1]^sign, sign, borrow); high > limitHigh || high == limitHigh && low >= limitLow {
+				return nil, i
+			}
+			to.SetWord(i*length, bits.ReverseBytes64(value[1]<<spare|value[0]>>(64-spare)))
+			to.SetWord(i*length+8, bits.ReverseBytes64(value[0]<<spare))
+		}
+		return data, -1
+	}
+}

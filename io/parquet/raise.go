@@ -1,0 +1,196 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/segmentio/asm/utf8"
+
+	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+// A sourceLeaf is a leaf with the way from its stored values to Arrow's.
+type sourceLeaf struct {
+	leaf
+	// plainType is the type of values as they are stored. If raise is not nil, it
+	// checks them and turns them into the leaf's type; its errors are fault.Cell.
+	plainType arrow.DataType
+	raise     func(a *mem.Arena, values plainValues) (*vec.Vector, error)
+	// capacity is the most values that a dictionary may have.
+	capacity int
+	allNull  bool
+}
+
+// prepare is called when the leaf's type is final.
+func (l *sourceLeaf) prepare() {
+	l.capacity = math.MaxInt32
+	if dictionary := l.categories(); dictionary != nil {
+		l.capacity = dictionaryCapacity(dictionary)
+	}
+	t := vec.ValueType(l.field.Type)
+	if vec.LayoutOf(t) == vec.Nested { // an extension of a dictionary
+		l.field.Type = storageOf(t)
+		t = vec.ValueType(l.field.Type)
+	}
+	var convert func(a *mem.Arena, stored *vec.Vector) ([]byte, error)
+	switch storage := vec.StorageType(t).(type) {
+	case *arrow.Int8Type:
+		convert = narrow[int8]
+	case *arrow.Uint8Type:
+		convert = narrow[uint8]
+	case *arrow.Int16Type:
+		convert = narrow[int16]
+	case *arrow.Uint16Type:
+		convert = narrow[uint16]
+	case arrow.DecimalType:
+		convert = func(a *mem.Arena, stored *vec.Vector) ([]byte, error) { return l.decimals(a, stored, vec.Width(t)) }
+	case *arrow.TimestampType:
+		if l.Physical == meta.Int96 {
+			convert = func(a *mem.Arena, stored *vec.Vector) ([]byte, error) { return fromInt96(a, stored, storage.Unit) }
+		}
+	case *arrow.NullType:
+		convert = func(a *mem.Arena, stored *vec.Vector) ([]byte, error) {
+			if stored.Size > 0 {
+				return nil, fault.InRow(0, "a column of the null type holds a value; the file is damaged")
+			}
+			return mem.Make[byte](a, 0), nil
+		}
+	}
+	if l.plainType = t; vec.IsString(t) {
+		l.raise = checkUTF8
+	}
+	if convert != nil {
+		l.plainType = l.storedType()
+		l.raise = func(a *mem.Arena, values plainValues) (*vec.Vector, error) {
+			data, err := convert(a, values.Vector)
+			return &vec.Vector{Type: t, Size: values.Size, Data: data}, err
+		}
+	}
+}
+
+// storageOf looks through an extension type, but not through a dictionary.
+func storageOf(t arrow.DataType) arrow.DataType {
+	if extension, ok := t.(arrow.ExtensionType); ok {
+		return extension.StorageType()
+	}
+	return t
+}
+
+func checkUTF8(_ *mem.Arena, values plainValues) (*vec.Vector, error) {
+	// Short lengths are ASCII bytes, which no character can span: so one pass over
+	// the page checks every value.
+	if values.longest < 0x80 && utf8.Valid(values.Data) {
+		return values.Vector, nil
+	}
+	for i := range values.Size {
+		if !utf8.Valid(values.Text(i)) {
+			return nil, fault.InRow(i, "%s is not valid UTF-8; have the file written again with this column as binary, or as UTF-8", fault.Quote(values.Text(i)))
+		}
+	}
+	return values.Vector, nil
+}
+
+func narrow[T int8 | uint8 | int16 | uint16](a *mem.Arena, stored *vec.Vector) ([]byte, error) {
+	values := mem.Make[T](a, stored.Size)
+	for i, value := range vec.Values[int32](stored) {
+		if values[i] = T(value); int32(T(value)) != value {
+			return nil, fault.InRow(i, "%d is out of range for %T; the file is damaged", value, T(0))
+		}
+	}
+	return mem.Cast[byte](values), nil
+}
+
+// decimals returns stored values as little-endian integers of width bytes.
+func (l *sourceLeaf) decimals(a *mem.Arena, stored *vec.Vector, width int) ([]byte, error) {
+	switch {
+	case l.Physical == meta.Int32 && width == 16:
+		return widen(a, vec.Values[int32](stored)), nil
+	case l.Physical == meta.Int64 && width == 16:
+		return widen(a, vec.Values[int64](stored)), nil
+	case l.Physical == meta.FixedBytes && width == 16 && l.Length <= 16:
+		return fromBigEndian(a, stored, l.Length), nil
+	}
+	data := mem.Make[byte](a, stored.Size*width)
+	for i := range stored.Size {
+		if !resize(data[i*width:][:width], stored.Bytes(i), false, l.Physical >= meta.ByteArray) {
+			return nil, fault.InRow(i, "a decimal has more than the %d digits of its type; the file is damaged", l.Logical.Precision)
+		}
+	}
+	return data, nil
+}
+
+func widen[T int32 | int64](a *mem.Arena, values []T) []byte {
+	wide := mem.Make[[2]int64](a, len(values))[:len(values)]
+	for i, value := range values {
+		wide[i] = [2]int64{int64(value), int64(value) >> 63}
+	}
+	return mem.Cast[byte](wide)
+}
+
+// fromBigEndian widens integers of up to 16 bytes. It loads 16 and shifts the rest out.
+func fromBigEndian(a *mem.Arena, stored *vec.Vector, length int) []byte {
+	wide, from, spare := mem.Make[[2]int64](a, stored.Size), mem.RawOf(stored.Data), uint(128-8*length)
+	for i := range wide {
+		high, low := int64(bits.ReverseBytes64(from.Word(i*length))), bits.ReverseBytes64(from.Word(i*length+8))
+		if spare >= 64 {
+			wide[i] = [2]int64{high >> (spare - 64), high >> 63}
+		} else {
+			wide[i] = [2]int64{int64(low>>spare) | high<<(64-spare), high >> spare}
+		}
+	}
+	return mem.Cast[byte](wide)
+}
+
+// resize copies a signed integer between lengths and byte orders, and reports
+// whether it fits.
+func resize(to, from []byte, toBig, fromBig bool) bool {
+	place := func(b []byte, big bool, i int) *byte {
+		if big {
+			return &b[len(b)-1-i]
+		}
+		return &b[i]
+	}
+	if len(from) == 0 {
+		return false
+	}
+	sign := byte(int8(*place(from, fromBig, len(from)-1)) >> 7)
+	for i := range max(len(to), len(from)) {
+		digit := sign
+		if i < len(from) {
+			digit = *place(from, fromBig, i)
+		}
+		if i < len(to) {
+			*place(to, toBig, i) = digit
+		} else if digit != sign {
+			return false
+		}
+	}
+	return *place(to, toBig, len(to)-1)>>7 == sign>>7
+}
+
+// fromInt96 reads nanoseconds of a day, each followed by its Julian day.
+func fromInt96(a *mem.Arena, stored *vec.Vector, unit arrow.TimeUnit) ([]byte, error) {
+	const julianEpoch, nanosPerDay = 2_440_588, 86_400_000_000_000
+	values := mem.Make[int64](a, stored.Size)
+	for i := range values {
+		nanos := int64(binary.LittleEndian.Uint64(stored.Data[12*i:]))
+		days := int64(int32(binary.LittleEndian.Uint32(stored.Data[12*i+8:]))) - julianEpoch
+		if unit == arrow.Microsecond {
+			// This wraps exactly where Spark's own sum did, and so undoes that.
+			if values[i] = days*(nanosPerDay/1000) + nanos/1000; nanos%1000 != 0 {
+				return nil, fault.InRow(i, "a timestamp from Spark has nanoseconds, which Spark does not write; have it written as a 64-bit timestamp")
+			}
+			continue
+		}
+		values[i] = days*nanosPerDay + nanos
+		if rough := float64(days)*nanosPerDay + float64(nanos); math.Abs(rough-float64(values[i])) > 1<<62 {
+			return nil, fault.InRow(i, "a 96-bit timestamp %d days from 1970 is outside the years 1677 to 2262, which nanoseconds can hold; have it written as a 64-bit timestamp", days)
+		}
+	}
+	return mem.Cast[byte](values), nil
+}

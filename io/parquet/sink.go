@@ -1,0 +1,215 @@
+package parquet
+
+import (
+	"io"
+	"strings"
+
+	"github.com/swivel-etl/swivel/io/parquet/internal/codec"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/keys"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+const (
+	// A row group closes after the batch that brings it to groupRows rows or to
+	// groupBytes of values. Larger ones push dictionaries out of cache.
+	groupRows  = 512 << 10
+	groupBytes = 32 << 20
+	// A table of thousands of columns gets chunkBytes for each, up to
+	// wideGroupBytes, or its footer would rival its data.
+	chunkBytes     = 16 << 10
+	wideGroupBytes = 80 << 20
+	maxLanes       = 32
+)
+
+// WriteOptions say how a Parquet file is written.
+type WriteOptions struct {
+	// Compression is snappy (the default), zstd, gzip, lz4 or none.
+	Compression string
+}
+
+// Check returns a usage error if the options are not valid.
+func (o WriteOptions) Check() error {
+	_, err := o.codec()
+	return err
+}
+
+func (o WriteOptions) codec() (codec.Codec, error) {
+	switch strings.ToLower(o.Compression) {
+	case "", "snappy":
+		return codec.Snappy, nil
+	case "zstd":
+		return codec.Zstd, nil
+	case "gzip":
+		return codec.Gzip, nil
+	case "lz4":
+		return codec.LZ4, nil
+	case "none", "uncompressed":
+		return codec.None, nil
+	}
+	return 0, fault.Usagef("--compression %s is not one of snappy, zstd, gzip, lz4 and none", fault.Quote(o.Compression))
+}
+
+type sink struct {
+	env   *flow.Env
+	typed flow.Typed
+	// columns and leaves are in the order of the file.
+	columns []*node
+	leaves  []*leafWriter
+	lanes   []lane
+	file    *fileWriter
+	// mostRows and mostBytes close a row group.
+	mostRows, mostBytes int
+}
+
+// A lane writes every len(lanes)th leaf. All lanes count the same rows and
+// bytes, so they close row groups at the same places without a word.
+type lane struct {
+	group       *rowGroup
+	groups      int
+	rows, bytes int
+	// spare is a table for leaves to try a dictionary in.
+	spare keys.Table
+}
+
+// NewSink returns a sink that writes rows of in to w as a Parquet file. It
+// writes nothing before it gets rows or is closed, and does not close w.
+func NewSink(env *flow.Env, in flow.Schema, w io.Writer, opts WriteOptions) (flow.Sink, error) {
+	method, err := opts.codec()
+	if err != nil {
+		return nil, err
+	}
+	s := &sink{env: env, mostRows: groupRows}
+	if s.typed, err = in.UseTyped(); err != nil {
+		return nil, err
+	}
+	s.file = &fileWriter{env: env, to: w, codec: method}
+	if err := s.plan(); err != nil {
+		return nil, err
+	}
+	s.lanes = make([]lane, max(1, min(len(s.leaves), maxLanes, 8*env.Threads)))
+	s.mostBytes = int(min(int64(min(max(groupBytes, chunkBytes*len(s.leaves)), wideGroupBytes)), env.MemoryLimit/16))
+	if env.MorselSize > 0 {
+		s.mostRows = min(groupRows, env.MorselSize)
+	}
+	return s, nil
+}
+
+func (s *sink) Lanes() int { return len(s.lanes) }
+
+// A slice is some rows, shredded.
+type slice struct {
+	rows, bytes int
+	leaves      []prepared
+}
+
+func (s *sink) Worker() func(*flow.Batch) (flow.Part, error) {
+	return func(b *flow.Batch) (flow.Part, error) {
+		cols, err := s.typed.Of(b)
+		if err != nil {
+			return nil, err
+		}
+		slices, err := s.prepare(b, cols)
+		return func(lane int, scratch *flow.Arena) error {
+			for i := range slices {
+				if err := s.add(lane, scratch, &slices[i]); err != nil {
+					return err
+				}
+			}
+			return nil
+		}, err
+	}
+}
+
+// prepare shreds a batch: whole, unless its text would make oversized pages.
+func (s *sink) prepare(b *flow.Batch, cols []*vec.Vector) ([]slice, error) {
+	whole, text, err := s.shred(b, cols, 0, b.Rows)
+	if err != nil || text <= 4*flow.BatchBytes {
+		return []slice{whole}, err
+	}
+	var slices []slice
+	from := 0
+	for _, to := range cutByText(b.Arena, cols, b.Rows) {
+		part, _, err := s.shred(b, sliceAll(b.Arena, cols, from, to), from, to)
+		if err != nil {
+			return nil, err
+		}
+		slices, from = append(slices, part), to
+	}
+	return slices, nil
+}
+
+// shred also returns a bound on the text of any one leaf.
+func (s *sink) shred(b *flow.Batch, cols []*vec.Vector, from, to int) (out slice, text int, err error) {
+	out = slice{rows: to - from, leaves: make([]prepared, len(s.leaves))}
+	sh := shredder{arena: b.Arena, leaves: s.leaves, out: out.leaves}
+	for i, column := range s.columns {
+		if err := sh.column(column, cols[i]); err != nil {
+			return out, 0, b.Explain(column.field.Name, shiftRow(err, func(row int) int { return from + row }))
+		}
+	}
+	for i := range out.leaves {
+		out.bytes, text = out.bytes+out.leaves[i].size, max(text, out.leaves[i].mostText)
+	}
+	return out, text, nil
+}
+
+func (s *sink) add(number int, scratch *mem.Arena, rows *slice) error {
+	l := &s.lanes[number]
+	if l.group == nil {
+		l.group = s.file.group(l.groups, len(s.leaves), len(s.lanes))
+	}
+	l.rows, l.bytes = l.rows+rows.rows, l.bytes+rows.bytes
+	filled := min(1, max(float64(l.rows)/float64(s.mostRows), float64(l.bytes)/float64(s.mostBytes)))
+	turn := turn{scratch: scratch, lane: l, filled: filled, spawn: s.env.Spawn}
+	for i := number; i < len(s.leaves); i += len(s.lanes) {
+		if err := s.leaves[i].add(turn, &rows.leaves[i]); err != nil {
+			return err
+		}
+	}
+	if filled < 1 {
+		return nil
+	}
+	return s.closeGroup(number, turn)
+}
+
+func (s *sink) closeGroup(number int, turn turn) error {
+	l, scratch := turn.lane, turn.scratch
+	for i := number; i < len(s.leaves); i += len(s.lanes) {
+		turn.scratch = scratch.Child()
+		err := s.leaves[i].closeChunk(turn, len(s.leaves) <= maxLanes)
+		if turn.scratch.Release(); err != nil {
+			return err
+		}
+	}
+	group, rows := l.group, l.rows
+	l.group, l.groups, l.rows, l.bytes = nil, l.groups+1, 0, 0
+	return s.file.finish(group, func() { group.rows = rows })
+}
+
+func (s *sink) Close() error {
+	err := s.env.Parallel(len(s.lanes), func(number int, scratch *mem.Arena) error {
+		l := &s.lanes[number]
+		if l.group == nil {
+			return nil
+		}
+		here := func(job func(*mem.Arena) error) error {
+			own := scratch.Child()
+			defer own.Release()
+			return job(own)
+		}
+		return s.closeGroup(number, turn{scratch: scratch, lane: l, filled: 1, spawn: here})
+	})
+	for i := range s.lanes {
+		s.lanes[i].spare.Free()
+	}
+	for _, l := range s.leaves {
+		l.table.Free()
+	}
+	if err != nil {
+		return err
+	}
+	return s.writeFooter()
+}

@@ -1,0 +1,164 @@
+package parquet
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+type source struct {
+	name   string
+	size   int64
+	open   func() (File, error)
+	schema flow.Schema
+	// columns and leaves are in the order of the file.
+	columns []*node
+	leaves  []*sourceLeaf
+	groups  []meta.RowGroup
+	rows    int64
+	// dataEnd is where the footer starts.
+	dataEnd int64
+}
+
+// NewSource reads the footer of the file of size bytes that open gives; errors
+// call it name. The source can be scanned many times, and holds no file open
+// between scans.
+func NewSource(ctx context.Context, name string, size int64, open func() (File, error)) (flow.Source, error) {
+	file, err := open()
+	if err != nil {
+		return nil, err
+	}
+	s := &source{name: name, size: size, open: open}
+	if err = s.load(file, flow.SettingsOf(ctx).SizeLimit()); err != nil {
+		_ = file.Close() // The first error says more.
+		return nil, s.explain(err, 0, "")
+	}
+	return s, file.Close()
+}
+
+func (s *source) Schema() flow.Schema { return s.schema }
+
+// A refusal is a problem other than damage, with a message that stands alone.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+func refusef(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+
+// A readError is a failure of the file itself; callers may want to look into it.
+type readError struct{ error }
+
+// explain gives an error its place. It is damage, unless it says otherwise.
+// Rows count from 1, and a fault.Cell error counts from row.
+func (s *source) explain(err error, row int64, column string) error {
+	place := fault.Place{File: s.name, Row: row}
+	if failed, ok := errors.AsType[readError](err); ok {
+		return fmt.Errorf("%s: %w", s.name, failed.error)
+	}
+	if cell, ok := errors.AsType[*fault.Cell](err); ok {
+		place.Row += int64(cell.Row)
+	} else if _, refused := errors.AsType[refusal](err); !refused {
+		return fault.At(place, column, "damaged Parquet file: %v; get a new copy of it", err)
+	}
+	return fault.At(place, column, "%v", err)
+}
+
+func readAt(file io.ReaderAt, data []byte, offset int64) error {
+	n, err := file.ReadAt(data, offset)
+	switch {
+	case n == len(data):
+		return nil
+	case err == nil || errors.Is(err, io.EOF):
+		return refusef("the file was cut short while it was being read; run again when it is complete")
+	}
+	return readError{err}
+}
+
+func (s *source) load(file File, limit int) error {
+	data, err := s.readFooter(file, limit)
+	if err != nil {
+		return err
+	}
+	footer, err := meta.ReadFooter(data)
+	if errors.Is(err, meta.ErrEncrypted) || errors.Is(err, meta.ErrElsewhere) {
+		return refusal{err}
+	} else if err != nil {
+		return fmt.Errorf("its footer cannot be read, as %w", err)
+	}
+	s.groups = footer.Groups
+	if err := s.readSchema(footer); err != nil {
+		return err
+	}
+	if err := s.checkGroups(footer.Rows); err != nil {
+		return err
+	}
+	for _, column := range s.columns {
+		allNull := len(column.children) == 0 && column.def > 0 && len(s.groups) > 0
+		for _, group := range s.groups {
+			allNull = allNull && group.Chunks[column.first].Nulls == group.Rows
+		}
+		s.leaves[column.first].allNull = allNull
+		s.schema.Columns = append(s.schema.Columns, flow.Column{Field: column.field, AllNull: allNull})
+	}
+	return nil
+}
+
+func (s *source) readFooter(file File, limit int) ([]byte, error) {
+	var tail [4 + len(magic)]byte
+	if s.size < int64(len(magic)+len(tail)) {
+		return nil, errors.New("it is too short to have a footer")
+	}
+	if err := readAt(file, tail[:], s.size-int64(len(tail))); err != nil {
+		return nil, err
+	}
+	size := int64(binary.LittleEndian.Uint32(tail[:]))
+	switch s.dataEnd = s.size - int64(len(tail)) - size; {
+	case string(tail[4:]) == "PARE":
+		return nil, refusal{meta.ErrEncrypted}
+	case string(tail[4:]) != magic:
+		return nil, errors.New("it has no footer, so it was cut short or is still being written")
+	case s.dataEnd < int64(len(magic)):
+		return nil, fmt.Errorf("its footer claims %d bytes, more than the file has", size)
+	case size > int64(limit):
+		return nil, refusef("its footer of %d bytes is more than the limit of %d (256 MiB, or an eighth of --memory-limit)", size, limit)
+	}
+	data := make([]byte, size)
+	return data, readAt(file, data, s.dataEnd)
+}
+
+// checkGroups compares all that the footer says twice, so that even a scan that
+// reads no column has the right number of rows.
+func (s *source) checkGroups(claimed int64) error {
+	for i, group := range s.groups {
+		if len(group.Chunks) != len(s.leaves) || group.Rows > math.MaxInt64-s.rows {
+			return fmt.Errorf("row group %d does not match the schema", i+1)
+		}
+		s.rows += group.Rows
+		for k, chunk := range group.Chunks {
+			l := s.leaves[k]
+			switch {
+			case chunk.Physical != l.Physical:
+				return fmt.Errorf("column %s has another type in row group %d", fault.Quote(l.column), i+1)
+			case chunk.Start < int64(len(magic)) || chunk.Start >= s.dataEnd || chunk.Size < 0 || chunk.Size > s.size:
+				return fmt.Errorf("column %s of row group %d lies outside the file", fault.Quote(l.column), i+1)
+			case chunk.Entries < group.Rows || l.rep == 0 && chunk.Entries != group.Rows:
+				return fmt.Errorf("row group %d has %d rows, but %d values in column %s", i+1, group.Rows, chunk.Entries, fault.Quote(l.column))
+			}
+		}
+	}
+	// Some early writers left the total at 0.
+	if claimed != s.rows && claimed != 0 {
+		return fmt.Errorf("its footer says %d rows, but its row groups hold %d", claimed, s.rows)
+	}
+	if len(s.leaves) == 0 {
+		s.groups = nil
+	}
+	return nil
+}

@@ -47,12 +47,13 @@ func FromDeltas[T int32 | int64](data []byte, n int, alloc Allocator) (values []
 	if n > 1 && uint64(n-2)/perBlock*(parts+1) > uint64(len(d.data)) {
 		return nil, nil, ErrShort
 	}
-	size := len(mem.Cast[byte]([]T{0}))
-	room, err := alloc(n * size)
+	plain, err := alloc(n * len(mem.Cast[byte]([]T{0})))
 	if err != nil || n == 0 {
 		return nil, d.data, err
 	}
-	values = mem.Cast[T](room)
+	const step = 256
+	var room [step]int64
+	values = mem.Cast[T](plain)
 	values[0] = last
 	for left := values[1:]; len(left) > 0; {
 		least, widths := T(d.signed()), d.take(int(parts))
@@ -64,17 +65,22 @@ func FromDeltas[T int32 | int64](data []byte, n int, alloc Allocator) (values []
 			if len(part) == 0 {
 				break
 			}
-			if int(width) > 8*size || len(part)*int(width) > 8*len(d.data) {
+			// DuckDB gives 32-bit integers differences of 33 bits.
+			if width > 64 || len(part)*int(width) > 8*len(d.data) {
 				return nil, nil, errMalformed
 			}
-			if packed := d.take(min(int(perBlock/parts/8)*int(width), len(d.data))); width == 0 {
-				clear(part)
-			} else {
-				bitpack.Unpack(part, packed, uint(width))
-			}
-			for i, delta := range part {
-				last += least + delta
-				part[i] = last
+			packed := d.take(min(int(perBlock/parts/8)*int(width), len(d.data)))
+			for from := 0; from < len(part); from += step {
+				deltas := room[:min(step, len(part)-from)]
+				if width == 0 {
+					clear(deltas)
+				} else {
+					bitpack.Unpack(deltas, packed[from/8*int(width):], uint(width))
+				}
+				for i, delta := range deltas {
+					last += least + T(delta)
+					part[from+i] = last
+				}
 			}
 			left = left[len(part):]
 		}

@@ -1,0 +1,24 @@
+package codec
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"testing"
+)
+
+func TestRoundTripAndWrongSizes(t *testing.T) {
+	noise := make([]byte, 100_000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	for _, c := range []Codec{None, Snappy, Gzip, Zstd, LZ4} {
+		for _, want := range [][]byte{[]byte("ab"), noise, make([]byte, 8<<20)} {
+			packed, err := c.Compress(make([]byte, Bound(len(want))), want)
+			got := make([]byte, len(want)+1)
+			if err != nil || !c.Plausible(packed, len(want)) || c.Expand(got[:len(want)], packed) != nil || !bytes.Equal(got[:len(want)], want) {
+				t.Errorf("codec %d changed %d bytes: %v", c, len(want), err)
+			}
+			if c.Expand(got, packed) == nil || c.Expand(got[:len(want)-1], packed) == nil || c.Plausible(packed, 1<<30) {
+				t.Errorf("codec %d accepts another size than %d", c, len(want))
+			}
+		}
+	}
+}

@@ -1,0 +1,81 @@
+package parquet
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+func peers(t *testing.T, args ...string) {
+	t.Helper()
+	bin := os.Getenv("SWIVEL_PEERS")
+	if bin == "" {
+		t.Skip("SWIVEL_PEERS is not set")
+	}
+	if out, err := exec.Command(filepath.Join(bin, "python"), append([]string{"testdata/peers.py"}, args...)...).CombinedOutput(); err != nil {
+		t.Fatalf("peers.py %s: %v\n%s", args[0], err, out)
+	}
+}
+
+// convertAll leaves in to, for each file of from, a copy as Parquet and, if it
+// is Parquet itself, the batches that were read from it.
+func convertAll(t *testing.T, from, to string) {
+	t.Helper()
+	for i, entry := range must(os.ReadDir(from)) {
+		name := entry.Name()
+		// Every other file is cut into ranges that end inside pages.
+		ctx := with(flow.Settings{Threads: 3, MorselSize: i % 2 * 32 * 777})
+		opts := WriteOptions{Compression: []string{"snappy", "zstd", "gzip", "lz4", "none"}[i%5]}
+		data := must(os.ReadFile(filepath.Join(from, name)))
+		var source flow.Source
+		var err error
+		switch {
+		case strings.HasSuffix(name, ".arrows"):
+			source = flow.Records(must(ipc.NewReader(bytes.NewReader(data))), name)
+		case strings.HasSuffix(name, ".parquet"):
+			if source, err = openBytes(ctx, data); err != nil {
+				t.Errorf("%s: %v", name, err)
+				continue
+			}
+			var stream bytes.Buffer
+			reader := flow.NewReader(ctx, source, nil)
+			writer := ipc.NewWriter(&stream, ipc.WithSchema(reader.Schema()))
+			for err == nil && reader.Next() {
+				err = writer.Write(reader.RecordBatch())
+			}
+			if reader.Release(); err != nil || reader.Err() != nil || writer.Close() != nil || os.WriteFile(filepath.Join(to, name+".read"), stream.Bytes(), 0o600) != nil {
+				t.Errorf("%s: reading: %v, %v", name, err, reader.Err())
+			}
+		default:
+			continue
+		}
+		copied, err := writeSource(ctx, source, opts)
+		if err != nil || os.WriteFile(filepath.Join(to, name+".copy"), copied, 0o600) != nil {
+			t.Errorf("%s: copying: %v", name, err)
+		}
+	}
+}
+
+func TestFilesOfPeers(t *testing.T) {
+	from, to := t.TempDir(), t.TempDir()
+	peers(t, "write", from)
+	convertAll(t, from, to)
+	peers(t, "compare", from, to)
+	peers(t, "filter", to)
+}
+
+func TestPublicFiles(t *testing.T) {
+	if os.Getenv("SWIVEL_TEST_DATA") == "" {
+		t.Skip("SWIVEL_TEST_DATA is not set")
+	}
+	from, to := filepath.Join(os.Getenv("SWIVEL_TEST_DATA"), "parquet-testing"), t.TempDir()
+	convertAll(t, from, to)
+	peers(t, "compare", from, to)
+}

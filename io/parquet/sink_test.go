@@ -1,0 +1,185 @@
+package parquet
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/parquet/file"
+
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+func TestBytesDoNotDependOnThreads(t *testing.T) {
+	const rows = groupRows + 100_000
+	rng := rand.New(rand.NewPCG(1, 3))
+	want := recordOf(
+		integers(rows, func(int) int64 { return rng.Int64() }),
+		integers(rows, func(int) int64 { return rng.Int64N(20_000) }),
+		// This dictionary stops paying in the middle of a chunk.
+		integers(rows, func(i int) int64 { return int64(max(i, 70_000)) }),
+		texts(rows, func(i int) string { return fmt.Sprint("visitor", i/5) }))
+	data := must(writeRecords(with(flow.Settings{Threads: 1}), WriteOptions{}, want))
+	for _, threads := range []int{2, 7} {
+		if !bytes.Equal(data, must(writeRecords(with(flow.Settings{Threads: threads}), WriteOptions{}, want))) {
+			t.Errorf("%d threads give other bytes than one", threads)
+		}
+	}
+	groups := groupsOf(data)
+	if len(groups) != 2 || groups[0].Rows != groupRows {
+		t.Errorf("%d row groups, the first of %d rows", len(groups), groups[0].Rows)
+	}
+	for i, chunk := range groups[0].Chunks {
+		if chunk.Dictionary != (i > 0) {
+			t.Errorf("column %d: dictionary is %t", i, chunk.Dictionary)
+		}
+	}
+	for _, got := range []arrow.RecordBatch{readByArrow(data), must(readAll(t.Context(), data))} {
+		for i, column := range got.Columns() {
+			if !array.Equal(column, want.Column(i)) {
+				t.Errorf("column %d changed", i)
+			}
+		}
+	}
+}
+
+func TestRowGroupsAreBoundedInBytes(t *testing.T) {
+	long := strings.Repeat("x", 100_000)
+	want := recordOf(texts(400, func(i int) string { return fmt.Sprint(i, long) }))
+	data := must(writeRecords(with(flow.Settings{MemoryLimit: 128 << 20}), WriteOptions{}, want))
+	for _, group := range groupsOf(data) {
+		if size := group.Chunks[0].RawSize; size > 16<<20 {
+			t.Errorf("a row group has %d bytes", size)
+		}
+	}
+	sameValues(t, must(readAll(t.Context(), data)), want)
+}
+
+func TestManyColumns(t *testing.T) {
+	fields, columns := make([]arrow.Field, 2000), make([]arrow.Array, 2000)
+	for i := range fields {
+		fields[i] = arrow.Field{Name: fmt.Sprint("c", i), Type: arrow.PrimitiveTypes.Int64}
+		columns[i] = integers(100, func(row int) int64 { return int64(i + row%(1+i%200)) })
+	}
+	want := array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, 100)
+	if got := must(readAll(t.Context(), must(writeRecords(t.Context(), WriteOptions{}, want)))); !array.RecordEqual(got, want) {
+		t.Error("the table changed")
+	}
+}
+
+func TestBounds(t *testing.T) {
+	floats := func(values ...float64) arrow.Array {
+		b := array.NewFloat64Builder(memory.DefaultAllocator)
+		b.AppendValues(values, nil)
+		return b.NewArray()
+	}
+	long := strings.Repeat("é", 31) + "a"
+	for name, test := range map[string]struct {
+		column   arrow.Array
+		min, max string // "" for no bounds
+	}{
+		"signed":     {fromJSON(arrow.PrimitiveTypes.Int8, "[1,null,-1]"), "\xff\xff\xff\xff", "\x01\x00\x00\x00"},
+		"unsigned":   {fromJSON(arrow.PrimitiveTypes.Uint32, "[4294967295,1]"), "\x01\x00\x00\x00", "\xff\xff\xff\xff"},
+		"zeros":      {floats(0), "\x00\x00\x00\x00\x00\x00\x00\x80", "\x00\x00\x00\x00\x00\x00\x00\x00"},
+		"NaN first":  {floats(math.NaN(), 1), "", ""},
+		"NaN later":  {floats(1, math.NaN(), 2), "", ""},
+		"all null":   {fromJSON(arrow.PrimitiveTypes.Int64, "[null]"), "", ""},
+		"text":       {fromJSON(arrow.BinaryTypes.String, `["prefixed b","é","prefixed a"]`), "prefixed a", "é"},
+		"long text":  {texts(1, func(int) string { return long + "éé" }), long, long[:62] + "b"},
+		"no greater": {texts(1, func(int) string { return strings.Repeat("\U0010ffff", 20) }), "", ""},
+		"decimal":    {fromJSON(&arrow.Decimal128Type{Precision: 19}, `["1","-1"]`), strings.Repeat("\xff", 9), strings.Repeat("\x00", 8) + "\x01"},
+	} {
+		data := must(writeRecords(t.Context(), WriteOptions{}, recordOf(test.column)))
+		stats := must(file.NewParquetReader(bytes.NewReader(data))).MetaData().RowGroups[0].Columns[0].MetaData.Statistics
+		if string(stats.MinValue) != test.min || string(stats.MaxValue) != test.max || int(*stats.NullCount) != test.column.NullN() {
+			t.Errorf("%s: bounds %q and %q, with %d nulls", name, stats.MinValue, stats.MaxValue, *stats.NullCount)
+		}
+	}
+}
+
+func TestDictionaryTypes(t *testing.T) {
+	kind := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}
+	indices := fromJSON(kind.IndexType, "[99,null,0,99]")
+	values := texts(200, func(i int) string { return fmt.Sprint("v", i) })
+	// Each dictionary is a slice, and together they outgrow their indices.
+	first := recordOf(array.NewDictionaryArray(kind, indices, array.NewSlice(values, 0, 100)))
+	second := recordOf(array.NewDictionaryArray(kind, indices, array.NewSlice(values, 100, 200)))
+	got := must(readAll(t.Context(), must(writeRecords(t.Context(), WriteOptions{}, second))))
+	if sameValues(t, got, second); !arrow.TypeEqual(got.Column(0).DataType(), kind) {
+		t.Errorf("the type became %s", got.Column(0).DataType())
+	}
+	got = must(readAll(t.Context(), must(writeRecords(t.Context(), WriteOptions{}, first, second))))
+	sameValues(t, got, recordOf(fromJSON(arrow.BinaryTypes.String, `["v99",null,"v0","v99","v199",null,"v100","v199"]`)))
+}
+
+func TestTypesThatParquetLacks(t *testing.T) {
+	scaled := func(precision, scale int32, digits string) arrow.Array {
+		whole := fromJSON(&arrow.Decimal128Type{Precision: 38}, digits).Data()
+		return array.MakeFromData(array.NewData(&arrow.Decimal128Type{Precision: precision, Scale: scale}, whole.Len(), whole.Buffers(), nil, 0, 0))
+	}
+	fixed := fromJSON(arrow.FixedSizeListOf(2, arrow.BinaryTypes.String), `[["a",null],null,["b","c"]]`)
+	for _, test := range [][2]arrow.Array{
+		{fixed, fixed},
+		{scaled(3, -2, `["-123"]`), scaled(5, 0, `["-12300"]`)},
+		{scaled(2, 4, `["12"]`), scaled(4, 4, `["12"]`)},
+	} {
+		got := must(readAll(t.Context(), must(writeRecords(t.Context(), WriteOptions{}, recordOf(test[0]))))).Column(0)
+		if !array.Equal(got, test[1]) {
+			t.Errorf("%s came back as %s: %v", test[0].DataType(), got.DataType(), got)
+		}
+	}
+	required := func(column arrow.Array) arrow.RecordBatch {
+		return array.NewRecordBatch(arrow.NewSchema([]arrow.Field{{Name: "a", Type: column.DataType()}}, nil), []arrow.Array{column}, int64(column.Len()))
+	}
+	lists := fromJSON(arrow.ListOf(arrow.PrimitiveTypes.Int64), "[[1,2],[3,null]]").Data()
+	strict := array.MakeFromData(array.NewData(arrow.ListOfNonNullable(arrow.PrimitiveTypes.Int64), 2, lists.Buffers(), lists.Children(), 0, 0))
+	seconds := array.NewTimestampBuilder(memory.DefaultAllocator, &arrow.TimestampType{Unit: arrow.Second})
+	seconds.AppendValues([]arrow.Timestamp{0, math.MaxInt64 / 10}, nil)
+	for _, test := range []struct {
+		record  arrow.RecordBatch
+		problem string
+	}{
+		{required(fromJSON(arrow.PrimitiveTypes.Int64, "[1,null]")), `row 2, column "a": a null`},
+		{recordOf(strict), `row 2, column "a": a null`},
+		{recordOf(scaled(3, 0, `["999","1000"]`)), `row 2, column "a": Parquet cannot hold "1000"`},
+		{recordOf(scaled(19, 0, `["1","-10000000000000000000"]`)), `row 2, column "a": Parquet cannot hold`},
+		{recordOf(seconds.NewArray()), `row 2, column "a": Parquet cannot hold`},
+		{recordOf(array.MakeArrayOfNull(memory.DefaultAllocator, arrow.FixedWidthTypes.MonthDayNanoInterval, 1)), "Parquet has no type for"},
+	} {
+		_, err := writeRecords(t.Context(), WriteOptions{}, test.record)
+		wantError(t, err, test.problem)
+	}
+}
+
+func TestNoRows(t *testing.T) {
+	want := recordOf(fromJSON(arrow.ListOf(arrow.BinaryTypes.String), "[]"))
+	data := must(writeRecords(t.Context(), WriteOptions{}, want))
+	sameValues(t, readByArrow(data), want)
+	sameValues(t, must(readAll(t.Context(), data)), want)
+}
+
+type fullDisk struct{}
+
+var errFull = errors.New("no space left")
+
+func (fullDisk) Write([]byte) (int, error) { return 0, errFull }
+
+func TestWriteErrors(t *testing.T) {
+	record := recordOf(integers(1000, func(i int) int64 { return int64(i) }))
+	for _, morselSize := range []int{0, 100} {
+		err := writeTo(with(flow.Settings{MorselSize: morselSize}), fullDisk{}, sourceOf(record), WriteOptions{})
+		if !errors.Is(err, errFull) {
+			t.Errorf("got %v from a full disk", err)
+		}
+	}
+	if _, ok := errors.AsType[*flow.UsageError](WriteOptions{Compression: "rar"}.Check()); !ok {
+		t.Error("an unknown compression is not a usage error")
+	}
+}

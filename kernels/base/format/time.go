@@ -184,8 +184,7 @@ func putTimestamp(out mem.Raw, at int, seconds int64, nanos uint64) int {
 
 // clockWord returns "15:04:05" for a time below 100 hours.
 func clockWord(seconds uint64) uint64 {
-	minutes := seconds * 2290649225 >> 37
-	hours := minutes * 4370 >> 18
+	minutes, hours := seconds*2290649225>>37, seconds*2443359173>>43 // by 60 and by 3600
 	pairs := hours | (minutes-60*hours)<<24 | (seconds-60*minutes)<<48
 	tens := pairs * 103 >> 10 & 0x000f00000f00000f
 	return pairs<<8 - tens*(10<<8-1) | 0x30303a30303a3030

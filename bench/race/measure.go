@@ -1,0 +1,240 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// A run is the fastest time of one tool on one workload.
+type run struct {
+	Label                  string
+	Peer                   bool
+	Command                []string
+	Seconds                float64
+	PeakBytes, OutputBytes int64
+	Error                  string `json:",omitempty"`
+}
+
+// A result is the outcome of one workload. Its first run is the one judged.
+type result struct {
+	Workload         string
+	Input            string
+	InputBytes, Rows int64
+	Runs             []run
+	// CopySeconds is the time to read the input and write as many bytes as the output has.
+	CopySeconds float64
+	// Compared counts the outputs whose rows were found equal to the first run's.
+	Compared int
+	Verdicts []verdict
+	// Faults are failures of swivel and rows that differ.
+	Faults  []string `json:",omitempty"`
+	Skipped string   `json:",omitempty"`
+}
+
+// A heat is one command of a workload: an entry of swivel, or an idiom of a peer.
+type heat struct {
+	run
+	// sameInput is false for an entry on other rows, whose output cannot be compared.
+	sameInput bool
+}
+
+func (t *track) heats(ctx context.Context, w workload, path string) ([]*heat, error) {
+	var heats []*heat
+	for _, e := range w.entries {
+		path, err := t.provide(ctx, w.input, t.scale*cmp.Or(e.growth, 1))
+		command := append([]string{t.own.path}, w.arguments(path, words(e.flags)...)...)
+		if e.apiJob != "" && err == nil {
+			command = []string{"", e.apiJob, path, w.outputs[0]}
+			command[0], err = t.build(ctx, "api")
+		}
+		if err != nil {
+			return nil, err
+		}
+		heats = append(heats, &heat{run{Label: e.label, Command: command}, e.growth == 0})
+	}
+	for _, peer := range t.rivals {
+		add := func(program string) {
+			heats = append(heats, &heat{run{Label: peer.Name, Peer: true, Command: []string{peer.path, "-c", program}}, true})
+		}
+		switch {
+		case !slices.Contains(w.peers, peer.Name):
+		case peer.Name == polars:
+			for _, idiom := range w.polars {
+				add(w.polarsProgram(idiom, "streaming", path))
+				add(w.polarsProgram(idiom, "in-memory", path))
+			}
+		default:
+			for _, idiom := range w.sql {
+				add(w.sqlProgram(idiom, path))
+			}
+		}
+	}
+	return heats, nil
+}
+
+// race runs a workload in rounds, so that a slow spell of the machine falls on all tools alike.
+func (t *track) race(ctx context.Context, w workload) (result, error) {
+	r := result{Workload: w.name}
+	path, err := t.provide(ctx, w.input, t.scale)
+	if errors.Is(err, errNeedsDuckDB) {
+		r.Skipped = err.Error()
+		return r, nil
+	} else if err != nil {
+		return r, err
+	}
+	heats, err := t.heats(ctx, w, path)
+	if err != nil || t.prepare {
+		return r, err
+	}
+	progress("racing %s", w.name)
+	r.Input = filepath.Base(path)
+	if r.InputBytes, err = sizeOf(path); err == nil {
+		err = eachFile(path, drain) // into the page cache
+	}
+	referee := referee{workload: w, result: &r}
+	for round := 0; round < t.runs && err == nil; round++ {
+		for _, h := range heats {
+			if err != nil || round > 0 && !h.contends(heats) {
+				continue
+			}
+			err = t.inScratch(func(dir string) error {
+				if t.time(ctx, h, w, path, dir); round == 0 && h.Error == "" && h.sameInput && ctx.Err() == nil {
+					referee.inspect(h.run, dir)
+				}
+				return ctx.Err()
+			})
+		}
+		if err == nil {
+			err = t.timeCopy(&r, path, heats[0].OutputBytes)
+		}
+	}
+	r.settle(w, heats)
+	return r, err
+}
+
+// contends reports whether another run of h might still be its tool's fastest.
+func (h *heat) contends(heats []*heat) bool {
+	const hopeless = 1.5
+	return h.Error == "" && !slices.ContainsFunc(heats, func(other *heat) bool {
+		return other.Label == h.Label && other.Error == "" && h.Seconds > hopeless*other.Seconds
+	})
+}
+
+// settle keeps each tool's best heat, and judges swivel.
+func (r *result) settle(w workload, heats []*heat) {
+	for _, h := range heats {
+		if h.Error != "" && !h.Peer {
+			r.Faults = append(r.Faults, h.Label+" failed: "+h.Error)
+		} else if h.Error != "" {
+			progress("  an idiom of %s failed: %s", h.Label, h.Error)
+		}
+		if best := r.find(h.Label); best == nil {
+			r.Runs = append(r.Runs, h.run)
+		} else if h.Error == "" && (best.Error != "" || h.Seconds < best.Seconds) {
+			*best = h.run
+		}
+	}
+	for _, judge := range w.goals {
+		if v, ok := judge(*r); ok && len(r.Faults) == 0 {
+			r.Verdicts = append(r.Verdicts, v)
+		}
+	}
+}
+
+// time runs h once in dir, and keeps the figures if they are its fastest.
+func (t *track) time(ctx context.Context, h *heat, w workload, path, dir string) {
+	command := exec.CommandContext(ctx, t.stopwatch, append([]string{t.timeout.String()}, h.Command...)...)
+	command.Dir = dir
+	var printed string
+	var err error
+	if w.piped {
+		err = eachFile(path, func(file *os.File) (err error) {
+			command.Stdin = bufio.NewReader(file) // Anything but an *os.File goes through a pipe.
+			printed, err = capture(command)
+			return err
+		})
+	} else {
+		printed, err = capture(command)
+	}
+	now := h.run
+	if err == nil {
+		err = now.readFigures(printed, dir, w.outputs)
+	}
+	if err != nil {
+		h.Error = err.Error()
+	} else if h.Seconds == 0 || now.Seconds < h.Seconds {
+		h.run = now
+	}
+}
+
+// readFigures takes the stopwatch's last line; Polars' own seconds are on the line before.
+func (r *run) readFigures(printed, dir string, outputs []string) error {
+	fields := strings.Fields(printed)
+	peak, seconds := len(fields)-1, len(fields)-2
+	if r.Label == polars {
+		seconds--
+	}
+	if seconds < 0 {
+		return fmt.Errorf("no figures in %q", printed)
+	}
+	var errs [2]error
+	r.Seconds, errs[0] = strconv.ParseFloat(fields[seconds], 64)
+	r.PeakBytes, errs[1] = strconv.ParseInt(fields[peak], 10, 64)
+	r.OutputBytes = 0
+	for _, name := range outputs {
+		size, err := sizeOf(filepath.Join(dir, name))
+		if err != nil {
+			return err
+		}
+		r.OutputBytes += size
+	}
+	return errors.Join(errs[:]...)
+}
+
+const copyBytes = 256 << 10
+
+var drainBuffer = make([]byte, copyBytes)
+
+func drain(file *os.File) error {
+	for {
+		if _, err := file.Read(drainBuffer); err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+// timeCopy reads the input on one thread while another writes size bytes.
+func (t *track) timeCopy(r *result, path string, size int64) error {
+	return t.inScratch(func(dir string) error {
+		var both errgroup.Group
+		buffer, start := make([]byte, copyBytes), time.Now()
+		both.Go(func() error { return eachFile(path, drain) })
+		both.Go(func() error {
+			file, err := os.Create(filepath.Join(dir, "copy"))
+			for left := size; left > 0 && err == nil; left -= copyBytes {
+				_, err = file.Write(buffer[:min(left, copyBytes)])
+			}
+			return errors.Join(err, file.Close())
+		})
+		err := both.Wait()
+		if seconds := time.Since(start).Seconds(); r.CopySeconds == 0 || seconds < r.CopySeconds {
+			r.CopySeconds = seconds
+		}
+		return err
+	})
+}

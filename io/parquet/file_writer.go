@@ -128,7 +128,7 @@ func (f *fileWriter) encode(a *mem.Arena, l *leafWriter, d *draft, kind meta.Pag
 	if h = (meta.PageHeader{Kind: kind, RawSize: len(body), Entries: d.entries, HasChecksum: true}); d.width > 0 {
 		h.Encoding = meta.RLEDictionary
 	}
-	body, err = f.codec.Compress(mem.Make[byte](a, codec.Bound(len(body))), body)
+	body, err = f.codec.Compress(mem.Make[byte](a, codec.Bound(len(body))), body, d.width == 0 && l.width() >= 4)
 	h.Size, h.Checksum = len(body), crc32.ChecksumIEEE(body)
 	return h, body, err
 }

@@ -91,7 +91,7 @@ func (c Codec) Expand(dst, src []byte) error {
 		size = len(src)
 	case c == Snappy:
 		if size, err = s2.DecodedLen(src); err == nil && size == len(dst) {
-			_, err = s2.Decode(dst, src)
+			err = expandSnappy(dst, src)
 		}
 	case c == Zstd:
 		decoder := zstdDecoders.Get().(*zstd.Decoder)
@@ -167,10 +167,14 @@ func expandHadoop(dst, src []byte) bool {
 func Bound(size int) int { return size + size/6 + 128 }
 
 // Compress returns src compressed, in room, which has Bound(len(src)) bytes. It
-// writes None, Snappy, Gzip, Zstd and LZ4.
-func (c Codec) Compress(room, src []byte) ([]byte, error) {
+// writes None, Snappy, Gzip, Zstd and LZ4. Numbers is a hint that src ends in
+// plain values of a fixed width.
+func (c Codec) Compress(room, src []byte, numbers bool) ([]byte, error) {
 	switch c {
 	case Snappy:
+		if numbers {
+			return compressNumbers(room, src), nil
+		}
 		return s2.EncodeSnappy(room, src), nil
 	case Zstd:
 		encoder := zstdEncoders.Get().(*zstd.Encoder)

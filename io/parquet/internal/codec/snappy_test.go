@@ -1,0 +1,129 @@
+package codec
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
+)
+
+type page struct {
+	name string
+	data []byte
+}
+
+func pages(size int) (all []page) {
+	rng := rand.New(rand.NewPCG(1, uint64(size)))
+	add := func(name string, value func(data []byte) []byte) {
+		var data []byte
+		for len(data) < size {
+			data = value(data)
+		}
+		all = append(all, page{name, data[:size]})
+	}
+	word := binary.LittleEndian.AppendUint64
+	text := func(data []byte, value string) []byte {
+		return append(binary.LittleEndian.AppendUint32(data, uint32(len(value))), value...)
+	}
+	add("prices", func(data []byte) []byte { return word(data, math.Float64bits(float64(rng.IntN(1_000_000))/100)) })
+	add("serial", func(data []byte) []byte { return word(data, uint64(len(data)/8)) })
+	add("counts", func(data []byte) []byte { return word(data, rng.Uint64N(1_000_000)) })
+	add("noise", func(data []byte) []byte { return word(data, rng.Uint64()) })
+	add("period", func(data []byte) []byte { return word(data, uint64(len(data)%65536)*0x9e3779b97f4a7c15) })
+	add("keys", func(data []byte) []byte { return text(data, fmt.Sprintf("cust%07d", rng.IntN(1_000_000))) })
+	add("emails", func(data []byte) []byte {
+		return text(data, fmt.Sprintf("%x@example.%s", rng.Uint64()>>rng.IntN(32), []string{"com", "net", "org"}[rng.IntN(3)]))
+	})
+	add("patterns", func(data []byte) []byte {
+		return append(data, bytes.Repeat(word(word(nil, rng.Uint64()), rng.Uint64())[:1+rng.IntN(16)], rng.IntN(20))...)
+	})
+	return all
+}
+
+func checkWords(t *testing.T, want []byte, phase int) {
+	t.Helper()
+	packed := compressWords(make([]byte, Bound(len(want))), want, phase)
+	if got, err := snappy.DecodeStrict(nil, packed); err != nil || !bytes.Equal(got, want) {
+		t.Fatalf("%d bytes at phase %d changed: %v", len(want), phase, err)
+	}
+	fast, portable := make([]byte, Bound(len(want))), make([]byte, Bound(len(want)))
+	if !bytes.Equal(fast[:matchWords(fast, want, 0, 8+phase)], portable[:matchWordsPortable(portable, want, 0, 8+phase)]) {
+		t.Fatalf("%d bytes at phase %d: the portable loop differs", len(want), phase)
+	}
+}
+
+func TestSnappyAgreesWithTheLibrary(t *testing.T) {
+	for _, size := range []int{16, 23, 200, 5000, 200_003} {
+		for _, p := range pages(size) {
+			for phase := range 8 {
+				checkWords(t, p.data, phase)
+			}
+			general, numbers := s2.EncodeSnappy(nil, p.data), compressNumbers(make([]byte, Bound(size)), p.data)
+			if len(numbers) > len(general)+len(general)/8 {
+				t.Errorf("%s: %d bytes, against %d", p.name, len(numbers), len(general))
+			}
+			for _, packed := range [][]byte{general, numbers, s2.EncodeSnappyBest(nil, p.data)} {
+				if got := make([]byte, size); Snappy.Expand(got, packed) != nil || !bytes.Equal(got, p.data) {
+					t.Errorf("%s of %d bytes changed", p.name, size)
+				}
+			}
+		}
+	}
+}
+
+func FuzzSnappy(f *testing.F) {
+	for _, p := range pages(600) {
+		f.Add(s2.EncodeSnappy(nil, p.data))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if len(data) >= 16 {
+			checkWords(t, data, int(data[0]%8))
+		}
+		size, err := s2.DecodedLen(data)
+		if err != nil || size == 0 || size > 1<<20 {
+			return
+		}
+		const fence = "nothing may be written here"
+		got := append(make([]byte, size), fence...)
+		err = Snappy.Expand(got[:size:size], data)
+		// The portable decoder also takes what only the s2 format allows.
+		want, strictErr := snappy.DecodeStrict(nil, data)
+		if string(got[size:]) != fence || strictErr == nil && (err != nil || !bytes.Equal(got[:size], want)) {
+			t.Fatalf("got %q, %v; want %q", got, err, want)
+		}
+		if _, laxErr := s2.Decode(nil, data); laxErr != nil && err == nil {
+			t.Fatal("a damaged block was accepted")
+		}
+	})
+}
+
+func BenchmarkSnappy(b *testing.B) {
+	// Enough pages that no branch predictor learns them.
+	const size, count = 256 << 10, 8
+	for _, p := range pages(size * count) {
+		var raw, packed [count][]byte
+		for i := range raw {
+			raw[i] = p.data[i*size:][:size]
+			packed[i] = s2.EncodeSnappy(nil, raw[i])
+		}
+		room := make([]byte, Bound(size))
+		run := func(name string, once func(i int) []byte) {
+			b.Run(p.name+"/"+name, func(b *testing.B) {
+				b.SetBytes(size)
+				for i := 0; b.Loop(); i++ {
+					once(i % count)
+				}
+				b.ReportMetric(float64(len(once(0)))/size, "ratio")
+			})
+		}
+		run("compress_s2", func(i int) []byte { return s2.EncodeSnappy(room, raw[i]) })
+		run("compress", func(i int) []byte { return compressNumbers(room, raw[i]) })
+		run("expand_s2", func(i int) []byte { _, _ = s2.Decode(room, packed[i]); return packed[i] })
+		run("expand", func(i int) []byte { _ = Snappy.Expand(room[:size], packed[i]); return packed[i] })
+	}
+}

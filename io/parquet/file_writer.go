@@ -11,6 +11,7 @@ import (
 	"github.com/swivel-etl/swivel/io/parquet/internal/codec"
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/keys"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
@@ -21,8 +22,10 @@ type fileWriter struct {
 	codec  codec.Codec
 	schema []meta.Element
 
-	mu     sync.Mutex
-	drafts []*draft
+	drafts spares[draft]
+	tables spares[keys.Table]
+
+	mu sync.Mutex
 	// open are the row groups that are not written yet, from number first on.
 	open  []*rowGroup
 	first int
@@ -53,22 +56,32 @@ type chunk struct {
 	extremes       extremes
 }
 
-func (f *fileWriter) newDraft() *draft {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if len(f.drafts) == 0 {
-		return new(draft)
+// spares are empty things whose memory is worth using again.
+type spares[T any] struct {
+	mu   sync.Mutex
+	free []*T
+}
+
+func (s *spares[T]) get() *T {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.free) == 0 {
+		return new(T)
 	}
-	d := f.drafts[len(f.drafts)-1]
-	f.drafts = f.drafts[:len(f.drafts)-1]
-	return d
+	last := s.free[len(s.free)-1]
+	s.free = s.free[:len(s.free)-1]
+	return last
+}
+
+func (s *spares[T]) put(spare *T) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.free = append(s.free, spare)
 }
 
 func (f *fileWriter) recycle(d *draft) {
 	*d = draft{def: d.def[:0], rep: d.rep[:0], values: d.values[:0]}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.drafts = append(f.drafts, d)
+	f.drafts.put(d)
 }
 
 // group returns the row group of that number, which the first lane to ask opens.
@@ -125,10 +138,12 @@ func (f *fileWriter) encode(a *mem.Arena, l *leafWriter, d *draft, kind meta.Pag
 	if codec.Bound(len(body)) > math.MaxInt32 || d.entries > math.MaxInt32 {
 		return h, nil, fault.At(fault.Place{}, l.column, "a few rows hold %d bytes, more than a Parquet page can; write Arrow instead", len(body))
 	}
-	if h = (meta.PageHeader{Kind: kind, RawSize: len(body), Entries: d.entries, HasChecksum: true}); d.width > 0 {
-		h.Encoding = meta.RLEDictionary
+	h = meta.PageHeader{Kind: kind, RawSize: len(body), Entries: d.entries, HasChecksum: true}
+	hint := codec.Hint{Size: len(d.values), Width: l.width()}
+	if d.width > 0 {
+		h.Encoding, hint = meta.RLEDictionary, codec.Hint{}
 	}
-	body, err = f.codec.Compress(mem.Make[byte](a, codec.Bound(len(body))), body, d.width == 0 && l.width() >= 4)
+	body, err = f.codec.Compress(mem.Make[byte](a, codec.Bound(len(body))), body, hint)
 	h.Size, h.Checksum = len(body), crc32.ChecksumIEEE(body)
 	return h, body, err
 }
@@ -195,13 +210,13 @@ func (f *fileWriter) writeGroup(g *rowGroup) error {
 	return f.out.Flush()
 }
 
-func (f *fileWriter) close(keys, values []string) error {
-	footer := f.footer.Finish(f.schema, keys, values)
+func (f *fileWriter) close(names, values []string) error {
+	footer := f.footer.Finish(f.schema, names, values)
 	if len(footer) > math.MaxInt32 {
 		return fault.At(fault.Place{}, "", "a Parquet footer cannot have %d bytes; write fewer columns, or use --partition-by", len(footer))
 	}
 	f.write(footer)
 	f.write(append(binary.LittleEndian.AppendUint32(nil, uint32(len(footer))), magic...))
-	f.drafts = nil
+	f.drafts.free = nil
 	return f.out.Flush()
 }

@@ -22,6 +22,8 @@ const (
 	// trialValues are enough for their repeats to tell how many different values
 	// a whole chunk has.
 	trialValues = 16 << 10
+	// restChunks are plain without a trial, after a trial that failed.
+	restChunks = 3
 )
 
 // A mode is how a chunk's values are being encoded. It only moves forward.
@@ -47,10 +49,12 @@ type leafWriter struct {
 	interning atomic.Bool
 
 	mode mode
+	// rest is the number of chunks to come that get no trial.
+	rest int
 	// values is the number in the chunk so far; table has the different ones, and
 	// dictionary has those in plain form.
 	values     int
-	table      keys.Table
+	table      *keys.Table
 	dictionary *draft
 	page       *draft
 
@@ -76,10 +80,10 @@ func extended(buffer []byte, n int) []byte { return slices.Grow(buffer, n+mem.Sl
 
 func (l *leafWriter) add(t turn, s *prepared) error {
 	if l.page == nil {
-		l.page = l.file.newDraft()
+		l.page = l.file.drafts.get()
 	}
 	if l.mode == undecided && l.categories() != nil {
-		l.mode, l.dictionary = interned, l.file.newDraft()
+		l.openDictionary()
 	}
 	l.page.addLevels(s.stripe, l.def)
 	if v := s.values; v != nil {
@@ -123,8 +127,8 @@ func (l *leafWriter) decide(t turn) {
 		return
 	}
 	tried := l.page
-	l.table, t.lane.spare = t.lane.spare, l.table
-	l.table.Budget, l.page, l.dictionary = l.file.env.Budget, l.file.newDraft(), l.file.newDraft()
+	l.page = l.file.drafts.get()
+	l.openDictionary()
 	pays := true
 	for done, data := 0, tried.values; done < tried.present && pays; {
 		n := min(trialValues, tried.present-done)
@@ -134,15 +138,29 @@ func (l *leafWriter) decide(t turn) {
 		pays = l.pays(done, t.filled)
 	}
 	if l.interning.Store(pays && t.filled < 1); pays {
-		l.mode, tried.values, l.page.values = interned, l.page.values, tried.values
+		tried.values, l.page.values = l.page.values, tried.values
 	} else {
-		l.table.Reset()
-		l.table, t.lane.spare = t.lane.spare, l.table
+		l.releaseTable()
 		l.file.recycle(l.dictionary)
-		l.dictionary = nil
+		l.mode, l.dictionary, l.rest = plain, nil, restChunks
 	}
 	l.file.recycle(l.page)
 	l.page = tried
+}
+
+func (l *leafWriter) openDictionary() {
+	if l.mode, l.dictionary = interned, l.file.drafts.get(); l.table == nil {
+		l.table = l.file.tables.get()
+		l.table.Budget = l.file.env.Budget
+	}
+}
+
+func (l *leafWriter) releaseTable() {
+	if l.table != nil {
+		l.table.Reset()
+		l.file.tables.put(l.table)
+		l.table = nil
+	}
 }
 
 // intern adds the dictionary positions of v's rows to the page.
@@ -196,8 +214,11 @@ func (l *leafWriter) closeChunk(t turn, keep bool) error {
 	if err == nil && l.mode == interned {
 		err = l.closeDictionary(t)
 	}
-	if l.mode, l.values = undecided, 0; !keep {
-		l.table.Free()
+	if l.mode, l.values = undecided, 0; l.rest > 0 {
+		l.mode, l.rest = plain, l.rest-1
+	}
+	if !keep {
+		l.releaseTable()
 	}
 	return err
 }

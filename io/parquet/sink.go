@@ -6,7 +6,6 @@ import (
 
 	"github.com/swivel-etl/swivel/io/parquet/internal/codec"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
-	"github.com/swivel-etl/swivel/kernels/base/keys"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -16,7 +15,7 @@ const (
 	// A row group closes after the batch that brings it to groupRows rows or to
 	// groupBytes of values. Larger ones push dictionaries out of cache.
 	groupRows  = 512 << 10
-	groupBytes = 32 << 20
+	groupBytes = 16 << 20
 	// A table of thousands of columns gets chunkBytes for each, up to
 	// wideGroupBytes, or its footer would rival its data.
 	chunkBytes     = 16 << 10
@@ -70,8 +69,6 @@ type lane struct {
 	group       *rowGroup
 	groups      int
 	rows, bytes int
-	// spare is a table for leaves to try a dictionary in.
-	spare keys.Table
 }
 
 // NewSink returns a sink that writes rows of in to w as a Parquet file. It
@@ -202,11 +199,11 @@ func (s *sink) Close() error {
 		}
 		return s.closeGroup(number, turn{scratch: scratch, lane: l, filled: 1, spawn: here})
 	})
-	for i := range s.lanes {
-		s.lanes[i].spare.Free()
-	}
 	for _, l := range s.leaves {
-		l.table.Free()
+		l.releaseTable()
+	}
+	for _, table := range s.file.tables.free {
+		table.Free()
 	}
 	if err != nil {
 		return err

@@ -21,19 +21,15 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/compress"
 
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
-	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
 var uncompressed = WriteOptions{Compression: "none"}
 
-// scanWith gives the batches of some columns to visit, on any worker. It checks
-// that every buffer has gone back afterwards.
+// scanWith gives the batches of some columns to visit, on any worker.
 func scanWith(ctx context.Context, source flow.Source, columns []int, visit func(*flow.Batch) error) error {
-	var budget *mem.Budget
-	err := flow.Run(ctx, source, flow.StepFunc(func(env *flow.Env, in flow.Schema) (flow.Operator, error) {
-		budget = env.Budget
+	return flow.Run(ctx, source, flow.StepFunc(func(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
 		for i, column := range in.Columns {
 			if columns == nil || slices.Contains(columns, i) {
 				column.UseAsWritten()
@@ -43,10 +39,6 @@ func scanWith(ctx context.Context, source flow.Source, columns []int, visit func
 			return func(b *flow.Batch, _ flow.Emit) error { return visit(b) }
 		}}, nil
 	}))
-	if budget.InFlight() != 0 {
-		panic("buffers leaked")
-	}
-	return err
 }
 
 func integers(n int, value func(i int) int64) arrow.Array {

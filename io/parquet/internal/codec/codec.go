@@ -166,14 +166,20 @@ func expandHadoop(dst, src []byte) bool {
 // Bound is the room that Compress needs for size bytes.
 func Bound(size int) int { return size + size/6 + 128 }
 
+// A Hint says that a page ends in Size bytes of plain values, of Width bytes
+// each, or byte arrays if that is 0. It affects only speed and size.
+type Hint struct{ Size, Width int }
+
 // Compress returns src compressed, in room, which has Bound(len(src)) bytes. It
-// writes None, Snappy, Gzip, Zstd and LZ4. Numbers is a hint that src ends in
-// plain values of a fixed width.
-func (c Codec) Compress(room, src []byte, numbers bool) ([]byte, error) {
+// writes None, Snappy, Gzip, Zstd and LZ4.
+func (c Codec) Compress(room, src []byte, hint Hint) ([]byte, error) {
 	switch c {
 	case Snappy:
-		if numbers {
+		if hint.Width >= 4 {
 			return compressNumbers(room, src), nil
+		}
+		if hint.Width == 0 && hint.Size > 0 {
+			return compressTexts(room, src, len(src)-hint.Size), nil
 		}
 		return s2.EncodeSnappy(room, src), nil
 	case Zstd:

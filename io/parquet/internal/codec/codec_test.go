@@ -11,7 +11,7 @@ func TestRoundTripAndWrongSizes(t *testing.T) {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	for _, c := range []Codec{None, Snappy, Gzip, Zstd, LZ4} {
 		for _, want := range [][]byte{[]byte("ab"), noise, make([]byte, 8<<20)} {
-			packed, err := c.Compress(make([]byte, Bound(len(want))), want, true)
+			packed, err := c.Compress(make([]byte, Bound(len(want))), want, Hint{len(want), len(want) % 3 * 4})
 			got := make([]byte, len(want)+1)
 			if err != nil || !c.Plausible(packed, len(want)) || c.Expand(got[:len(want)], packed) != nil || !bytes.Equal(got[:len(want)], want) {
 				t.Errorf("codec %d changed %d bytes: %v", c, len(want), err)

@@ -59,11 +59,8 @@ func compressNumbers(room, src []byte) []byte {
 // and looks for the start of each among those before it.
 func compressWords(room, src []byte, phase int) []byte {
 	start, end := phase+8, len(src)-(len(src)-phase)%8
-	out := append(append(binary.AppendUvarint(room[:0:Bound(len(src))], uint64(len(src))), byte(start-1)<<2), src[:start]...)
-	if out = out[:matchWords(out, src, len(out), start)]; end == len(src) {
-		return out
-	}
-	return append(append(out, byte(len(src)-end-1)<<2), src[end:]...)
+	out := appendLiteral(binary.AppendUvarint(room[:0:Bound(len(src))], uint64(len(src))), src[:start])
+	return appendLiteral(out[:matchWords(out, src, len(out), start)], src[end:])
 }
 
 const (

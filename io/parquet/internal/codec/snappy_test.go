@@ -12,6 +12,13 @@ import (
 	"github.com/klauspost/compress/snappy"
 )
 
+func (p page) compress(room, data []byte) []byte {
+	if p.name == "keys" || p.name == "emails" {
+		return compressTexts(room, data, 0)
+	}
+	return compressNumbers(room, data)
+}
+
 type page struct {
 	name string
 	data []byte
@@ -45,11 +52,15 @@ func pages(size int) (all []page) {
 	return all
 }
 
-func checkWords(t *testing.T, want []byte, phase int) {
+func checkCompressors(t *testing.T, want []byte, phase int) {
 	t.Helper()
 	packed := compressWords(make([]byte, Bound(len(want))), want, phase)
 	if got, err := snappy.DecodeStrict(nil, packed); err != nil || !bytes.Equal(got, want) {
 		t.Fatalf("%d bytes at phase %d changed: %v", len(want), phase, err)
+	}
+	packed = compressAtEnds(make([]byte, Bound(len(want))), want, 0, phase%4*4-8)
+	if got, err := snappy.DecodeStrict(nil, packed); err != nil || !bytes.Equal(got, want) {
+		t.Fatalf("%d bytes of text changed: %v", len(want), err)
 	}
 	fast, portable := make([]byte, Bound(len(want))), make([]byte, Bound(len(want)))
 	if !bytes.Equal(fast[:matchWords(fast, want, 0, 8+phase)], portable[:matchWordsPortable(portable, want, 0, 8+phase)]) {
@@ -61,13 +72,13 @@ func TestSnappyAgreesWithTheLibrary(t *testing.T) {
 	for _, size := range []int{16, 23, 200, 5000, 200_003} {
 		for _, p := range pages(size) {
 			for phase := range 8 {
-				checkWords(t, p.data, phase)
+				checkCompressors(t, p.data, phase)
 			}
-			general, numbers := s2.EncodeSnappy(nil, p.data), compressNumbers(make([]byte, Bound(size)), p.data)
-			if len(numbers) > len(general)+len(general)/8 {
-				t.Errorf("%s: %d bytes, against %d", p.name, len(numbers), len(general))
+			general, own := s2.EncodeSnappy(nil, p.data), p.compress(make([]byte, Bound(size)), p.data)
+			if len(own) > len(general)+len(general)/8 {
+				t.Errorf("%s: %d bytes, against %d", p.name, len(own), len(general))
 			}
-			for _, packed := range [][]byte{general, numbers, s2.EncodeSnappyBest(nil, p.data)} {
+			for _, packed := range [][]byte{general, own, s2.EncodeSnappyBest(nil, p.data)} {
 				if got := make([]byte, size); Snappy.Expand(got, packed) != nil || !bytes.Equal(got, p.data) {
 					t.Errorf("%s of %d bytes changed", p.name, size)
 				}
@@ -82,7 +93,7 @@ func FuzzSnappy(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if len(data) >= 16 {
-			checkWords(t, data, int(data[0]%8))
+			checkCompressors(t, data, int(data[0]%8))
 		}
 		size, err := s2.DecodedLen(data)
 		if err != nil || size == 0 || size > 1<<20 {
@@ -105,10 +116,14 @@ func FuzzSnappy(f *testing.F) {
 func BenchmarkSnappy(b *testing.B) {
 	// Enough pages that no branch predictor learns them.
 	const size, count = 256 << 10, 8
-	for _, p := range pages(size * count) {
+	var all [count][]page
+	for i := range all {
+		all[i] = pages(size - 8*i)
+	}
+	for k, p := range all[0] {
 		var raw, packed [count][]byte
 		for i := range raw {
-			raw[i] = p.data[i*size:][:size]
+			raw[i] = all[i][k].data
 			packed[i] = s2.EncodeSnappy(nil, raw[i])
 		}
 		room := make([]byte, Bound(size))
@@ -122,8 +137,8 @@ func BenchmarkSnappy(b *testing.B) {
 			})
 		}
 		run("compress_s2", func(i int) []byte { return s2.EncodeSnappy(room, raw[i]) })
-		run("compress", func(i int) []byte { return compressNumbers(room, raw[i]) })
+		run("compress", func(i int) []byte { return p.compress(room, raw[i]) })
 		run("expand_s2", func(i int) []byte { _, _ = s2.Decode(room, packed[i]); return packed[i] })
-		run("expand", func(i int) []byte { _ = Snappy.Expand(room[:size], packed[i]); return packed[i] })
+		run("expand", func(i int) []byte { _ = Snappy.Expand(room[:len(raw[i])], packed[i]); return packed[i] })
 	}
 }

@@ -15,7 +15,13 @@ const LengthBytes = 4
 func ReadSpans(starts, ends []int32, data []byte) (size, longest int, err error) {
 	from := mem.RawOf(data[:len(data)+8])
 	ends = ends[:len(starts)]
-	for i := range starts {
+	alike, step := sameLength(data, len(starts))
+	for i := range starts[:alike] {
+		starts[i], ends[i] = int32(size+LengthBytes), int32(size+step)
+		size += step
+	}
+	longest = max(0, step-LengthBytes)
+	for i := alike; i < len(starts); i++ {
 		n := int(uint32(from.Word(size)))
 		starts[i] = int32(size + LengthBytes)
 		if size += LengthBytes + n; uint(size) > uint(len(data)) {
@@ -27,10 +33,26 @@ func ReadSpans(starts, ends []int32, data []byte) (size, longest int, err error)
 	return size, longest, nil
 }
 
+// sameLength counts the values in front, up to most, that take step bytes each.
+// Codes and hashes do, and checking a guess is faster than following lengths.
+func sameLength(data []byte, most int) (n, step int) {
+	from := mem.RawOf(data)
+	length := uint32(from.Word(0))
+	if uint64(length)+LengthBytes > uint64(len(data)) || most == 0 {
+		return 0, 0
+	}
+	step, most = int(length)+LengthBytes, min(most, len(data)/(int(length)+LengthBytes))
+	for at := 0; n < most && uint32(from.Word(at)) == length; at += step {
+		n++
+	}
+	return n, step
+}
+
 // SkipSpans returns the bytes that the first n plain byte arrays of data take.
 func SkipSpans(data []byte, n int) (size int, err error) {
 	from := mem.RawOf(data[:len(data)+8])
-	for range n {
+	alike, step := sameLength(data, n)
+	for size = alike * step; alike < n; alike++ {
 		if size += LengthBytes + int(uint32(from.Word(size))); uint(size) > uint(len(data)) {
 			return 0, ErrShort
 		}

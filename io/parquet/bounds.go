@@ -178,7 +178,8 @@ func (e extremes) bounds(l *leaf) *meta.Bounds {
 		b.Max, b.MaxExact = successor(e.greatest[:boundBytes], isText), false
 	}
 	// A part of a document is not a document, and a reader may parse it.
-	if document := l.Logical.Meaning == meta.JSON || l.Logical.Meaning == meta.BSON; !b.MaxExact && b.Max == "" || document && !(b.MinExact && b.MaxExact) {
+	document := l.Logical.Meaning == meta.JSON || l.Logical.Meaning == meta.BSON
+	if len(e.greatest) > 0 && b.Max == "" || document && max(len(e.least), len(e.greatest)) > boundBytes {
 		return nil
 	}
 	return b

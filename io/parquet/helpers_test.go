@@ -102,7 +102,7 @@ func recordOf(columns ...arrow.Array) arrow.RecordBatch {
 }
 
 func fromJSON(t arrow.DataType, text string) arrow.Array {
-	arr, _, err := array.FromJSON(memory.DefaultAllocator, t, strings.NewReader(text), array.WithUseNumber())
+	arr, _, err := array.FromJSON(memory.DefaultAllocator, t, strings.NewReader(text))
 	return must(arr, err)
 }
 

@@ -39,6 +39,12 @@ func putDecimal(out mem.Raw, at int, n int64, scale int) int {
 	if scale == 0 {
 		return putUint(out, at, magnitude)
 	}
+	if magnitude < 1e8 && scale < 8 {
+		digits, point := eightDigits(magnitude), 8*(8-scale)&63
+		at = putLeading(out, at, digits<<(8*scale&63))
+		out.SetWord(at, (digits|zeros)>>point<<8|'.')
+		return at + 1 + scale
+	}
 	at = putUint(out, at, magnitude/powersOf10[scale])
 	out.SetByte(at, '.')
 	return putPadded(out, at+1, magnitude%powersOf10[scale], scale)
@@ -79,5 +85,5 @@ func putWideDecimal(out mem.Raw, at int, n [4]int64, scale int) int {
 	case scale < 0 && scale >= -widestScale:
 		return putPadded(out, at, 0, -scale)
 	}
-	return putInt(out, putBytes(out, at, "e"), -int64(scale))
+	return putInt64(out, putBytes(out, at, "e"), -int64(scale))
 }

@@ -53,10 +53,11 @@ func putFloat64(out mem.Raw, at int, x float64) int {
 	// Most floats were written as short decimals. No two numbers of 15 digits
 	// share a float, so one that gives x back is x's shortest form.
 	if x < 1e8 {
-		if scaled := int64(x*1e7 + 0.5); float64(scaled)/1e7 == x {
-			whole := uint64(int64(x))
+		// Adding 2^52 rounds to an integer, and leaves it in the low bits.
+		if rounded := x*1e7 + 1<<52; (rounded-1<<52)/1e7 == x {
+			whole, scaled := uint64(int64(x)), math.Float64bits(rounded)&(1<<52-1)
 			at = putLeading(out, at, eightDigits(whole))
-			fraction := eightDigits(uint64(scaled) - whole*1e7)
+			fraction := eightDigits(scaled - whole*1e7)
 			out.SetWord(at, fraction|(zeros&^0xff|'.'))
 			return at + significant(fraction|1<<8)
 		}

@@ -8,9 +8,9 @@
 //	nested     {"a":[1,null]}                 JSON
 //
 // Each fixed-width type has a put function, which writes one value at a
-// position in a buffer and returns the position after it. Digits are made
-// eight at a time in a register and stored as whole words, so a put may
-// overwrite a few bytes past its value; buffers have mem.Slack for that.
+// position in a buffer and returns the position after it. Digits are looked up
+// four at a time and stored as whole words, so a put may overwrite a few bytes
+// past its value; buffers have mem.Slack for that.
 package format
 
 import (
@@ -109,10 +109,8 @@ func putBytes[T string | []byte](out mem.Raw, at int, text T) int {
 }
 
 func putBool(out mem.Raw, at int, value uint8) int {
-	word, size := uint64('f'|'a'<<8|'l'<<16|'s'<<24|'e'<<32), 5
-	if value != 0 {
-		word, size = 't'|'r'<<8|'u'<<16|'e'<<24, 4
-	}
-	out.SetWord(at, word)
-	return at + size
+	const no, yes = 'f' | 'a'<<8 | 'l'<<16 | 's'<<24 | 'e'<<32, 't' | 'r'<<8 | 'u'<<16 | 'e'<<24
+	set := (uint64(value) + 255) >> 8 // Booleans are too unpredictable for a branch.
+	out.SetWord(at, no-set*(no-yes))
+	return at + len("false") - int(set)
 }

@@ -23,7 +23,7 @@ func integerText(a *mem.Arena, v *vec.Vector, id arrow.Type) *vec.Vector {
 	case arrow.INT32:
 		return putAll(a, v, 11, putInt[int32])
 	case arrow.INT64:
-		return putAll(a, v, 20, putInt[int64])
+		return putAll(a, v, 20, putInt64)
 	case arrow.UINT8:
 		return putAll(a, v, 3, putInt[uint8])
 	case arrow.UINT16:
@@ -34,19 +34,20 @@ func integerText(a *mem.Arena, v *vec.Vector, id arrow.Type) *vec.Vector {
 	return putAll(a, v, 20, putUint)
 }
 
-// eightDigits returns the digits of n < 1e8, one in each byte, the first one
-// lowest. It halves all the numbers in the word at once: 8 digits to 4, 2, 1.
-func eightDigits(n uint64) uint64 {
-	high := n * 109951163 >> 40
-	fours := high | (n-high*10000)<<32
-	hundreds := fours * 10486 >> 20 & 0x0000007f0000007f
-	return splitPairs(fours<<16 - hundreds*(100<<16-1))
+// fourDigits holds the digits of each number, one in each byte, the first one
+// lowest.
+var fourDigits [10000]uint32
+
+func init() {
+	for n := 1; n < len(fourDigits); n++ {
+		fourDigits[n] = fourDigits[n/10]>>8 | uint32(n%10)<<24
+	}
 }
 
-// splitPairs turns four numbers below 100, in 16 bits each, into their digits.
-func splitPairs(pairs uint64) uint64 {
-	tens := pairs * 103 >> 10 & 0x000f000f000f000f
-	return pairs<<8 - tens*(10<<8-1)
+// eightDigits is fourDigits for n < 1e8.
+func eightDigits(n uint64) uint64 {
+	high := n * 109951163 >> 40 // n / 10000
+	return uint64(fourDigits[high]) | uint64(fourDigits[n-high*10000])<<32
 }
 
 // putLeading writes a word of digits without its leading zeros, or "0".
@@ -75,12 +76,16 @@ func putSign(out mem.Raw, at int, n int64) (int, uint64) {
 	return at - int(sign), uint64(n ^ sign - sign)
 }
 
-func putInt[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32](out mem.Raw, at int, n T) int {
-	at, magnitude := putSign(out, at, int64(n))
+func putInt64(out mem.Raw, at int, n int64) int {
+	at, magnitude := putSign(out, at, n)
 	if magnitude < 1e8 {
 		return putLeading(out, at, eightDigits(magnitude))
 	}
 	return putUint(out, at, magnitude)
+}
+
+func putInt[T int8 | int16 | int32 | uint8 | uint16 | uint32](out mem.Raw, at int, n T) int {
+	return putInt64(out, at, int64(n))
 }
 
 // putPadded writes n as exactly width digits, of which there is at least one.

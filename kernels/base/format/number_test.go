@@ -138,7 +138,7 @@ func TestTimes(t *testing.T) {
 		return fmt.Sprintf("%02d:%02d:%02d", n/3600, n/60%60, n%60)
 	})
 	for _, unit := range arrow.TimeUnitValues {
-		for _, name := range []string{"UTC", "America/St_Johns", "Europe/London"} {
+		for _, name := range []string{"", "UTC", "America/St_Johns", "Europe/London"} {
 			zone, err := time.LoadLocation(name)
 			if err != nil {
 				t.Fatal(err)
@@ -150,6 +150,9 @@ func TestTimes(t *testing.T) {
 				if _, offset := moment.Zone(); offset%60 != 0 {
 					moment = moment.UTC()
 				}
+				if name == "" {
+					return strings.TrimSuffix(isoModel(moment, time.RFC3339Nano), "Z")
+				}
 				return isoModel(moment, time.RFC3339Nano)
 			})
 		}
@@ -158,7 +161,7 @@ func TestTimes(t *testing.T) {
 
 func benchmark[T any](b *testing.B, name string, t arrow.DataType, next func(r *rand.Rand) T) {
 	b.Run(name, func(b *testing.B) {
-		v, pool := vec.Of(t, draw(8192, next), nil), mem.NewPool(mem.NewBudget(1<<30))
+		v, pool := vec.Of(t, draw(8192, next), nil), mem.NewPool()
 		for b.Loop() {
 			a := pool.NewArena()
 			Text(a, v)

@@ -51,6 +51,9 @@ func timestampText(a *mem.Arena, v *vec.Vector, t *arrow.TimestampType) *vec.Vec
 	unit, zoned := t.Unit, t.TimeZone != ""
 	// A zone that this machine does not know gives UTC: the instant is still right.
 	zone, _ := t.GetZone()
+	if !zoned && unit == arrow.Microsecond {
+		return putAll(a, v, timestampBytes, putMicroseconds)
+	}
 	return putAll(a, v, timestampBytes, func(out mem.Raw, at int, n int64) int {
 		seconds, nanos := splitSeconds(n, unit)
 		offset := 0
@@ -62,6 +65,17 @@ func timestampText(a *mem.Arena, v *vec.Vector, t *arrow.TimestampType) *vec.Vec
 		}
 		return at
 	})
+}
+
+// putMicroseconds is the fast path for the commonest timestamps.
+func putMicroseconds(out mem.Raw, at int, n int64) int {
+	if n < 0 {
+		seconds, nanos := splitSeconds(n, arrow.Microsecond)
+		return putTimestamp(out, at, seconds, nanos)
+	}
+	seconds, days := uint64(n)/1e6, uint64(n)/(secondsPerDay*1e6)
+	at = putDate(out, at, int64(days))
+	return putClock(out, at, seconds-days*secondsPerDay, (uint64(n)-seconds*1e6)*1e3)
 }
 
 // offsetAt is the zone's offset in seconds, or 0 where ISO 8601 cannot write it
@@ -122,30 +136,53 @@ func splitMagnitude(n int64, unit arrow.TimeUnit) (seconds, nanos uint64) {
 	return uint64(-whole - 1), 1e9 - nanos
 }
 
-// putDate writes the day that lies days after 1970-01-01. It counts in years
-// that start in March, which puts the leap day last and lets centuries, years
-// and months each fall out of one division.
-func putDate(out mem.Raw, at int, days int64) int {
+// From 1901 to 2099 every fourth year is a leap year, so one table of four
+// years serves them all. An entry is "-01-02" above the year within the four.
+const firstRegularYear, firstRegularDay, regularDays = 1901, -25202, 72684
+
+var fourYears [4*365 + 1]uint64
+
+func init() {
+	for i := range fourYears {
+		year, monthAndDay := civil(firstRegularDay + int64(i))
+		fourYears[i] = monthAndDay<<16 | uint64(year-firstRegularYear)
+	}
+}
+
+// civil returns the year and the "-01-02" of the day that lies days after
+// 1970-01-01. It counts in years that start in March, which puts the leap day
+// last and lets centuries, years and months each fall out of one division.
+func civil(days int64) (year int64, monthAndDay uint64) {
 	const (
 		daysPerEra = 146097  // 400 years
 		eras       = 1 << 30 // enough to make every count positive
 		epoch      = 719468  // days from 0000-03-01 to 1970-01-01
 	)
 	quarterDays := 4*uint64(days+epoch+eras*daysPerEra) + 3
-	century, inCentury := quarterDays/daysPerEra, uint32(quarterDays%daysPerEra)|3
+	century, inCentury := quarterDays/daysPerEra, quarterDays%daysPerEra|3
 	dayOfYear := inCentury % 1461 / 4
-	monthAndDay := 2141*dayOfYear + 197913
-	month, day := uint64(monthAndDay>>16), uint64(monthAndDay&0xffff/2141+1)
-	nextYear := (month + 3) >> 4
-	year := 100*century + uint64(inCentury/1461) + nextYear - 400*eras
-	month -= 12 * nextYear
-	if year > 9999 {
-		at, year = putLongYear(out, at, int64(year))
+	month := (5*dayOfYear + 2) / 153
+	day := dayOfYear - (153*month+2)/5 + 1
+	year = int64(100*century+inCentury/1461+(month+2)/12) - 400*eras
+	month = (month+2)%12 + 1
+	return year, month/10<<8 | month%10<<16 | day/10<<32 | day%10<<40 | 0x30302d30302d
+}
+
+func putDate(out mem.Raw, at int, days int64) int {
+	var year, monthAndDay uint64
+	if regular := uint64(days - firstRegularDay); regular < regularDays {
+		cycles := uint32(regular) / uint32(len(fourYears))
+		entry := fourYears[uint32(regular)-cycles*uint32(len(fourYears))]
+		year, monthAndDay = firstRegularYear+4*uint64(cycles)+entry&3, entry>>16
+	} else {
+		var anyYear int64
+		anyYear, monthAndDay = civil(days)
+		if year = uint64(anyYear); year > 9999 {
+			at, year = putLongYear(out, at, anyYear)
+		}
 	}
-	hundreds := year * 5243 >> 19
-	digits := splitPairs(hundreds|(year-100*hundreds)<<16|month<<32|day<<48) | zeros
-	out.SetWord(at, digits&0xffffffff|'-'<<32|digits>>32&0xffff<<40|'-'<<56)
-	out.SetWord(at+8, digits>>48)
+	out.SetWord(at, uint64(fourDigits[year])|zeros)
+	out.SetWord(at+len("2006"), monthAndDay)
 	return at + len("2006-01-02")
 }
 
@@ -173,9 +210,12 @@ func putDate64(out mem.Raw, at int, millis int64) int {
 
 func putTimestamp(out mem.Raw, at int, seconds int64, nanos uint64) int {
 	days, rest := floorDiv(seconds, secondsPerDay)
-	at = putDate(out, at, days)
+	return putClock(out, putDate(out, at, days), rest, nanos)
+}
+
+func putClock(out mem.Raw, at int, seconds, nanos uint64) int {
 	out.SetByte(at, 'T')
-	out.SetWord(at+1, clockWord(rest))
+	out.SetWord(at+1, clockWord(seconds))
 	if at += len("T15:04:05"); nanos == 0 {
 		return at
 	}
@@ -236,5 +276,5 @@ func putPart(out mem.Raw, at int, n int64, letter string) int {
 	if n == 0 {
 		return at
 	}
-	return putBytes(out, putInt(out, at, n), letter)
+	return putBytes(out, putInt64(out, at, n), letter)
 }

@@ -4,37 +4,47 @@
 package main
 
 import (
-	"database/sql"
 	"errors"
 	"fmt"
 	"os"
 
-	_ "github.com/duckdb/duckdb-go/v2"
+	"github.com/duckdb/duckdb-go/v2/mapping"
 )
 
 func main() {
-	if err := run(os.Args[1:]); err != nil {
-		fmt.Fprintln(os.Stderr, "duckdb2:", err)
+	var err error
+	switch args := os.Args[1:]; {
+	case len(args) == 1 && args[0] == "--version":
+		fmt.Println(mapping.LibraryVersion())
+	case len(args) == 2 && args[0] == "-c":
+		err = run(args[1])
+	default:
+		err = errors.New("usage: duckdb2 --version | -c SQL")
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
-func run(args []string) (err error) {
-	db, err := sql.Open("duckdb", "")
-	if err != nil {
-		return err
+// run uses the C API. Package database/sql would prepare each statement before
+// it runs it, and so open and sample every input twice.
+func run(sql string) error {
+	var db mapping.Database
+	var problem string
+	if mapping.OpenExt(":memory:", &db, mapping.Config{}, &problem) == mapping.StateError {
+		return errors.New(problem)
 	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	switch {
-	case len(args) == 1 && args[0] == "--version":
-		var version string
-		if err = db.QueryRow("SELECT version()").Scan(&version); err == nil {
-			fmt.Println(version)
-		}
-	case len(args) == 2 && args[0] == "-c":
-		_, err = db.Exec(args[1])
-	default:
-		err = errors.New("usage: duckdb2 --version | -c SQL")
+	defer mapping.Close(&db)
+	var connection mapping.Connection
+	if mapping.Connect(db, &connection) == mapping.StateError {
+		return errors.New("cannot connect to the database")
 	}
-	return err
+	defer mapping.Disconnect(&connection)
+	var result mapping.Result
+	defer mapping.DestroyResult(&result)
+	if mapping.Query(connection, sql, &result) == mapping.StateError {
+		return errors.New(mapping.ResultError(&result))
+	}
+	return nil
 }

@@ -20,7 +20,7 @@ const ownColour, peerColour, ink, faintInk = "#0b6bcb", "#aab2bb", "#1c2128", "#
 type canvas struct{ strings.Builder }
 
 func (c *canvas) text(x, y int, attributes, text string) {
-	fmt.Fprintf(c, "<text x=\"%d\" y=\"%d\" %s>%s</text>\n", x, y, attributes, html.EscapeString(text))
+	fmt.Fprintf(&c.Builder, "<text x=\"%d\" y=\"%d\" %s>%s</text>\n", x, y, attributes, html.EscapeString(text))
 }
 
 // chart draws a panel of bars for each workload, each on a scale of its own.
@@ -69,7 +69,7 @@ func (r report) panel(c *canvas, x, y int, result result) {
 			length, caption = max(int(barLength*run.Seconds/longest+0.5), 1), seconds(run.Seconds)
 		}
 		c.text(x, top+10, `fill="`+faintInk+`"`, r.title(run.Label))
-		fmt.Fprintf(c, "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"%s\"/>\n", x+nameWidth, top, length, barPitch-3, colour)
+		fmt.Fprintf(&c.Builder, "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"%s\"/>\n", x+nameWidth, top, length, barPitch-3, colour)
 		c.text(x+nameWidth+length+5, top+10, "", caption)
 	}
 }

@@ -146,10 +146,8 @@ func (j job) then(next job) job {
 	return chained
 }
 
-// readingOnce drops the idiom that reads the input for its column names and then again.
+// readingOnce keeps only a pivot's first SQL idiom; the others open the input twice.
 func (j job) readingOnce() job {
-	j.sql = slices.DeleteFunc(slices.Clone(j.sql), func(idiom string) bool {
-		return strings.HasPrefix(idiom, "PIVOT {t}") && !strings.Contains(idiom, " IN (")
-	})
+	j.sql = j.sql[:1]
 	return j
 }

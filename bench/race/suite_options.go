@@ -55,10 +55,10 @@ func unpivotOptions() []workload {
 	query := func(columns, from string) string {
 		return "SELECT " + columns + " FROM " + from + " UNPIVOT INCLUDE NULLS (value FOR name IN (COLUMNS('^m')))"
 	}
-	var measures, paired, pairs, frames []string
-	for i := range 10_000 {
-		measures = append(measures, fmt.Sprintf("dice(i, %d) %% 1000 AS m%[1]d", i))
-	}
+	// Each row is one ready-made line of CSV, and the first is the header.
+	columns := computed("columns.csv", 2000, `if(i = 0, 'id', i::TEXT) || ',' ||
+		array_to_string(list_transform(range(10000), lambda k: if(i = 0, 'm' || k, (dice(i, k) % 1000)::TEXT)), ',')`).with("HEADER false, DELIMITER '|'")
+	var paired, pairs, frames []string
 	for i := 1; i <= 12; i++ {
 		paired = append(paired, fmt.Sprintf("m%02d AS qty_w%d, m%02d AS price_w%[2]d", i, i, i+12))
 		pairs = append(pairs, fmt.Sprintf("(qty_w%d, price_w%[1]d) AS w%[1]d", i))
@@ -77,7 +77,7 @@ func unpivotOptions() []workload {
 		option("unpivot-pattern", wideParquet.selected("paired.parquet", "id, "+strings.Join(paired, ", ")),
 			task(`unpivot --keep id --pattern (?P<value>qty|price)_(?P<week>w\d+)`,
 				"FROM {t} UNPIVOT INCLUDE NULLS ((qty, price) FOR week IN ("+strings.Join(pairs, ", ")+"))", "pl.concat(["+strings.Join(frames, ", ")+"])")),
-		option("unpivot-10000-columns", computed("columns.csv", 2000, "i AS id, "+strings.Join(measures, ", ")), unpivot("id")),
+		option("unpivot-10000-columns", columns, unpivot("id")),
 	}
 }
 

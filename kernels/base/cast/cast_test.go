@@ -59,7 +59,7 @@ func TestExact(t *testing.T) {
 		from, to   arrow.DataType
 		rows, want string
 	}{
-		{i64, f64, `[1,null,"9007199254740992","1000000000000000000","9007199254740993"]`, `1.0 null 9007199254740992.0 1000000000000000000.0 !`},
+		{i64, f64, `[1,null,"9007199254740992","1000000000000000000","9007199254740993"]`, `1 null 9007199254740992 1000000000000000000 !`},
 		{i64, f64, `["1152921504606846976"]`, `!`},
 		{i64, named("bool"), `[0,1,2]`, `false true !`},
 		{named("bool"), named("decimal(30,20)"), `[true]`, `1.00000000000000000000`},
@@ -67,7 +67,7 @@ func TestExact(t *testing.T) {
 		{f64, i64, `["NaN"]`, `!`},
 		{f64, named("decimal(5,2)"), `[0.1,999.99,1000]`, `0.10 999.99 !`},
 		{f64, named("float32"), `[0.5,"NaN","-Inf",0.1]`, `0.5 NaN -Inf !`},
-		{f64, named("float16"), `[65504,5.9604644775390625e-08,"NaN","Inf",65536]`, `65504.0 5.9604645e-08 NaN Inf !`},
+		{f64, named("float16"), `[65504,5.9604644775390625e-08,"NaN","Inf",65536]`, `65504 5.9604645e-08 NaN Inf !`},
 		{named("decimal(18,2)"), f64, `["0.10","1234567890123456.78"]`, `0.1 !`},
 		{named("date"), named("timestamp[ns]"), `["2024-01-31","2300-01-01"]`, `2024-01-31T00:00:00 !`},
 		{named("timestamp[ms]"), named("date"), `[-86400000,1]`, `1969-12-31 !`},
@@ -83,7 +83,7 @@ func TestExact(t *testing.T) {
 		{text, i64, `[null,"1"]`, `null !`},
 		{arrow.Null, arrow.ListOf(i8), `[null]`, `null`},
 		{i8, arrow.Null, `[null,1]`, `null !`},
-		{arrow.ListOf(f64), named("large_text"), `[[1],null]`, `[1.0] null`},
+		{arrow.ListOf(f64), named("large_text"), `[[1],null]`, `[1] null`},
 		{extensions.NewUUIDType(), text, `["01ab0000-0000-0000-0000-0000000000ff"]`, `01ab0000-0000-0000-0000-0000000000ff`},
 		{extensions.NewBool8Type(), named("bool"), `[true,false]`, `true false`},
 		{arrow.ListOf(i64), arrow.LargeListViewOf(i8), `[[1,null],null,[],[2,300]]`, `[1,null] null [] !`},

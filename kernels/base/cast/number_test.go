@@ -86,7 +86,7 @@ func TestNumbersAgainstRationals(t *testing.T) {
 }
 
 func BenchmarkExact(b *testing.B) {
-	pool := mem.NewPool(mem.NewBudget(1 << 30))
+	pool := mem.NewPool()
 	for _, pair := range [][2]string{{"int64", "float64"}, {"decimal(30,2)", "decimal(38,5)"}, {"decimal(30,2)", "float64"}} {
 		v, err := Exact(nil, vec.Of(named("int32"), vec.Sequence(nil, 0, 8192), nil), named(pair[0]))
 		b.Run(pair[0]+" to "+pair[1], func(b *testing.B) {

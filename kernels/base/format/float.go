@@ -59,7 +59,7 @@ func putFloat64(out mem.Raw, at int, x float64) int {
 			at = putLeading(out, at, eightDigits(whole))
 			fraction := eightDigits(scaled - whole*1e7)
 			out.SetWord(at, fraction|(zeros&^0xff|'.'))
-			return at + significant(fraction|1<<8)
+			return at + significant(fraction)
 		}
 	}
 	if mantissa := word & (1<<52 - 1); mantissa != 0 && x >= leastPlain && x < 1<<52 {
@@ -103,6 +103,9 @@ func putShortest(out mem.Raw, at int, whole, mantissa uint64, shift int) int {
 	} else {
 		at = putUint(out, at, whole)
 	}
+	if decimals <= 16 && digits == whole*powersOf10[decimals] {
+		return at
+	}
 	out.SetWord(at, zeros&^0xff|'.')
 	at++
 	if decimals <= 16 {
@@ -117,7 +120,7 @@ func putShortest(out mem.Raw, at int, whole, mantissa uint64, shift int) int {
 	first, second := eightDigits(digits/1e8), eightDigits(digits%1e8)
 	out.SetWord(at, first|zeros)
 	if second == 0 {
-		return at + significant(first|1)
+		return at + significant(first)
 	}
 	out.SetWord(at+8, second|zeros)
 	return at + 8 + significant(second)
@@ -132,9 +135,5 @@ func putRare(out mem.Raw, at int, x float64, bitSize int) int {
 	case magnitude >= leastHuge || magnitude < leastPlain && x != 0:
 		return putBytes(out, at, strconv.AppendFloat(buffer[:0], x, 'e', -1, bitSize))
 	}
-	at = putBytes(out, at, strconv.AppendFloat(buffer[:0], x, 'f', -1, bitSize))
-	if x == math.Trunc(x) {
-		at = putBytes(out, at, ".0")
-	}
-	return at
+	return putBytes(out, at, strconv.AppendFloat(buffer[:0], x, 'f', -1, bitSize))
 }

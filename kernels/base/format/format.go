@@ -1,6 +1,6 @@
 // Package format prints values of every Arrow type as text, losing nothing.
 //
-//	float      3.0  0.25  1e+21  NaN  -Inf    the shortest digits that read back
+//	float      3  0.25  1e+21  NaN  -Inf      the shortest digits that read back
 //	decimal    12.50                          every digit of its scale
 //	timestamp  2024-01-31T09:30:00.25+01:00   a fraction and an offset if it has them
 //	duration   PT1H30M  P1M2DT0.5S            ISO 8601, a sign on each negative part

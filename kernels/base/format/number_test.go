@@ -64,11 +64,7 @@ func floatModel(x float64, bitSize int) string {
 	if magnitude := math.Abs(x); x != 0 && (magnitude < leastPlain || magnitude >= leastHuge) || math.IsNaN(x) {
 		return strings.TrimPrefix(strconv.FormatFloat(x, 'e', -1, bitSize), "+")
 	}
-	text := strconv.FormatFloat(x, 'f', -1, bitSize)
-	if !strings.Contains(text, ".") {
-		text += ".0"
-	}
-	return text
+	return strconv.FormatFloat(x, 'f', -1, bitSize)
 }
 
 func floatsAgree(t *testing.T, values []float64) {

@@ -38,6 +38,7 @@ func convertAll(t *testing.T, from, to string) {
 		var err error
 		switch {
 		case strings.HasSuffix(name, ".arrows"):
+			ctx, opts = t.Context(), WriteOptions{}
 			source = flow.Records(must(ipc.NewReader(bytes.NewReader(data))), name)
 		case strings.HasSuffix(name, ".parquet"):
 			if source, err = openBytes(ctx, data); err != nil {

@@ -18,8 +18,8 @@ const (
 	groupBytes = 16 << 20
 	// A table of thousands of columns gets chunkBytes for each, up to
 	// wideGroupBytes, or its footer would rival its data.
-	chunkBytes     = 16 << 10
-	wideGroupBytes = 80 << 20
+	chunkBytes     = 12 << 10
+	wideGroupBytes = 48 << 20
 	maxLanes       = 32
 )
 

@@ -106,6 +106,22 @@ def reshaped():
     }
 
 
+def phases():
+    """Columns long enough for many pages, whose nature changes on the way."""
+    row = pa.array(range(300_000))
+    few, nothing = pc.bit_wise_and(row, 7), pa.scalar(None, pa.int64())
+    late, hole = pc.if_else(pc.less(row, 140_000), nothing, few), pc.if_else(pc.equal(pc.divide(row, 140_000), 1), nothing, few)
+    return pa.table({
+        "late": late,
+        "hole": hole.cast(pa.string()),
+        "category": hole.cast(pa.string()).dictionary_encode(),
+        "no_category": pa.nulls(len(row), pa.string()).dictionary_encode(),
+        "spreading": pc.if_else(pc.less(row, 70_000), few, row),
+        "price": pc.divide(pc.bit_wise_and(pc.multiply(row, 2654435761), 2**20 - 1), 100.0),
+        "email": pc.binary_join_element_wise(pc.multiply(row, 2654435761).cast(pa.string()), "example.org", "@"),
+    })
+
+
 def write(folder):
     table = usual()
 
@@ -116,6 +132,7 @@ def write(folder):
     for codec in "none", "gzip", "brotli", "lz4", "zstd":
         pyarrow(codec, compression=codec, data_page_version="2.0", data_page_size=2000, write_batch_size=100, write_page_checksum=True)
     pyarrow("fallback", dictionary_pagesize_limit=500, data_page_size=500, write_batch_size=37, store_decimal_as_integer=True)
+    pyarrow("phases", phases())
     pyarrow("tiny_groups", row_group_size=70)
     pyarrow("no_rows", table.slice(0, 0))
     pyarrow("int96", table.select(["nanos"]), use_deprecated_int96_timestamps=True)
@@ -129,6 +146,8 @@ def write(folder):
     for name, values in (unusual() | reshaped()).items():
         with pa.ipc.new_stream(folder / f"{name}.arrows", pa.schema([(name, values.type)])) as stream:
             stream.write_table(pa.table({name: values}).slice(3), max_chunksize=1001)
+    with pa.ipc.new_stream(folder / "phases.arrows", phases().schema) as stream:
+        stream.write_table(phases())
     pl.from_arrow(table.drop(["pairs"])).with_columns(
         span=pl.duration(milliseconds="id"),
         category=pl.col("text").cast(pl.Categorical),

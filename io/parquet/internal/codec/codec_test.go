@@ -10,6 +10,9 @@ func TestRoundTripAndWrongSizes(t *testing.T) {
 	noise := make([]byte, 100_000)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	for _, c := range []Codec{None, Snappy, Gzip, Zstd, LZ4} {
+		if packed, err := c.Compress(make([]byte, Bound(0)), nil, Hint{}); err != nil || c != None && len(packed) == 0 {
+			t.Errorf("codec %d gives %q for nothing, which other readers refuse: %v", c, packed, err)
+		}
 		for _, want := range [][]byte{[]byte("ab"), noise, make([]byte, 8<<20)} {
 			packed, err := c.Compress(make([]byte, Bound(len(want))), want, Hint{len(want), len(want) % 3 * 4})
 			got := make([]byte, len(want)+1)

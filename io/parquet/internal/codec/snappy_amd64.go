@@ -29,7 +29,7 @@ var copyInfos = func() (infos [256]copyInfo) {
 }()
 
 // margin is more than one turn of expandCommon reads or writes.
-const margin = 160 //nolint:unused // The assembly uses it.
+const margin = 160
 
 // expandCommon expands elements from src[s:] to dst[d:], until one is rare or
 // wrong or either slice is within margin of its end. In pages of numbers and
@@ -51,6 +51,14 @@ func matchWords(dst, src []byte, d, s int) int {
 
 // expandSnappy fills dst from a block that claims len(dst) bytes.
 func expandSnappy(dst, src []byte) error {
+	if len(src) < 16*margin { // Too much of it would be left to the slow loop.
+		_, err := s2.Decode(dst, src)
+		return err
+	}
+	return expandLong(dst, src)
+}
+
+func expandLong(dst, src []byte) error {
 	_, s := binary.Uvarint(src)
 	d := 0
 	for {

@@ -88,7 +88,7 @@ func TestSnappyAgreesWithTheLibrary(t *testing.T) {
 }
 
 func FuzzSnappy(f *testing.F) {
-	for _, p := range pages(600) {
+	for _, p := range pages(7000) {
 		f.Add(s2.EncodeSnappy(nil, p.data))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

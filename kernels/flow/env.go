@@ -113,7 +113,7 @@ type Env struct {
 func newEnv(ctx context.Context, settings Settings) *Env {
 	env := &Env{Settings: settings, Context: ctx, Budget: mem.NewBudget(settings.MemoryLimit)}
 	for range settings.Threads {
-		env.pools = append(env.pools, mem.NewPool(env.Budget))
+		env.pools = append(env.pools, mem.NewPool())
 	}
 	return env
 }

@@ -75,7 +75,7 @@ type StepFunc func(env *Env, in Schema) (Operator, error)
 // Bind calls f.
 func (f StepFunc) Bind(env *Env, in Schema) (Operator, error) { return f(env, in) }
 
-// An Operator is a bound step, of one of three kinds.
+// An Operator is a bound step, of one of four kinds.
 type Operator struct {
 	// Transform makes a streaming step. Each worker calls it once for a function
 	// that turns a batch into any number of batches of Schema.
@@ -87,6 +87,9 @@ type Operator struct {
 	// Result with Sink makes a blocking step. It is called after Sink.Close, and
 	// is the source of the steps that follow.
 	Result func() (Source, error)
+
+	// Steps, if not nil, are bound in the step's place.
+	Steps []Step
 }
 
 // A Sink takes in rows: first on any worker, then in order on each of its lanes.

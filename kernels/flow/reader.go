@@ -52,10 +52,14 @@ func NewReader(ctx context.Context, source Source, release func()) array.RecordR
 // read; its Schema method may have to read all the input, as after a pivot, and
 // returns an empty schema if that fails. The caller releases both readers, and
 // reads no more from in.
-func Chain(ctx context.Context, in array.RecordReader, steps ...Step) array.RecordReader {
+func Chain(ctx context.Context, in array.RecordReader, steps ...Step) (array.RecordReader, error) {
 	r := takePlan(ctx, in)
 	r.steps = append(r.steps, steps...)
-	return r
+	if err := check(r.ctx, r.source, r.steps); err != nil {
+		r.Release()
+		return nil, err
+	}
+	return r, nil
 }
 
 // Drain runs the rows of in through steps, which end in an output.

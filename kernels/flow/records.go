@@ -154,4 +154,3 @@ func (o ordered) Worker() func(*Batch) (Part, error) {
 		return func(int, *Arena) error { return commit() }, err
 	}
 }
-

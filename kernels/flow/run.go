@@ -106,6 +106,21 @@ func bindStage(env *Env, in *input, steps []Step) (*stage, error) {
 	}
 }
 
+// check returns the usage error, if any, that steps have before their first pass.
+func check(ctx context.Context, source Source, steps []Step) error {
+	env := newEnv(ctx, SettingsOf(ctx))
+	defer env.Budget.Close()
+	defer env.rollBack(savepoint{})
+	in, steps := newInput(source, steps)
+	s := &stage{env: env, typing: newTyping(env, in, steps)}
+	defer s.typing.dropSamples()
+	_, err := s.bind(s.typing.schema(), steps, true)
+	if _, isUsage := errors.AsType[*UsageError](err); isUsage && len(s.typing.unsure()) == 0 {
+		return err
+	}
+	return nil
+}
+
 // bind binds steps up to the first that blocks. They are alone if no other
 // step reads the same rows.
 func (s *stage) bind(schema Schema, steps []Step, alone bool) (pipeline, error) {
@@ -129,6 +144,8 @@ func (s *stage) bind(schema Schema, steps []Step, alone bool) (pipeline, error) 
 		}
 	}
 	switch {
+	case op.Steps != nil:
+		return s.bind(schema, slices.Concat(op.Steps, steps[1:]), alone)
 	case op.Sink == nil:
 		return s.transform(op, steps[1:], alone)
 	case op.Result == nil:

@@ -88,17 +88,20 @@ func Pooled(name string, columns []Column) Column {
 
 // Detached returns c for the schema of a blocking step's result.
 func (c Column) Detached() Column {
-	c.typing, c.from, c.Family, c.Nullable = nil, nil, 0, true
-	if !c.isExtension() {
-		c.Type = vec.ValueType(c.Type)
-	}
+	c.typing, c.from, c.Family = nil, nil, 0
+	c.Type, c.Nullable, c.AllNull = vec.ValueType(c.Type), true, false
 	return c
 }
 
-func (c Column) isExtension() bool { return c.Type.ID() == arrow.EXTENSION }
+// UseAsItComes declares that a step moves c's values without looking at them.
+// If c is loose they may be text, or have the type that a later step asks for.
+func (c Column) UseAsItComes() {
+	for _, i := range c.from {
+		c.typing.uses[i].read = true
+	}
+}
 
-// UseAsWritten declares that a step reads c's vectors as they come: text, if
-// the column is loose.
+// UseAsWritten declares that a step reads c's vectors, as text if it is loose.
 func (c Column) UseAsWritten() {
 	for _, i := range c.from {
 		c.typing.uses[i].read, c.typing.uses[i].written = true, true
@@ -157,7 +160,7 @@ func (v View) Of(b *Batch, i int) (*vec.Vector, error) {
 	return col, b.Explain(v.Name, err)
 }
 
-// UseAsWritten declares that a step reads every column as it comes.
+// UseAsWritten declares that a step reads every column, the loose ones as text.
 func (s Schema) UseAsWritten() {
 	for _, c := range s.Columns {
 		c.UseAsWritten()

@@ -241,6 +241,7 @@ func (t *typing) run(sinks []Sink, steps pipeline) error {
 	case err == nil:
 		t.in.learn(seen, watched)
 	case stopped && !misfit:
+		t.remark(func(d *demand) *cells.Reading { return d.reading })
 		return nil
 	case (stopped || inData) && len(unsure) > 0:
 		// The fault may be an effect of the guess.
@@ -253,14 +254,29 @@ func (t *typing) run(sinks []Sink, steps pipeline) error {
 	if misfit || slices.ContainsFunc(t.demands, func(d *demand) bool { return !d.certain && !d.reading.Same(t.decide(d)) }) {
 		return errWrongGuess
 	}
+	if err == nil {
+		t.remark(t.decide)
+	}
+	return err
+}
+
+// remark notes the columns that were wanted with a type and stay text.
+func (t *typing) remark(readingOf func(*demand) *cells.Reading) {
+	const shown = 10
+	count := 0
 	for _, d := range t.demands {
-		if err == nil && d.purpose == typed {
-			if remark := t.decide(d).Remark(d.name); remark != "" {
+		if d.purpose != typed {
+			continue
+		}
+		if remark := readingOf(d).Remark(d.name); remark != "" {
+			if count++; count <= shown {
 				t.env.Notef("%s", remark)
 			}
 		}
 	}
-	return err
+	if count > shown {
+		t.env.Notef("%d more columns stay text; swivel schema tells why", count-shown)
+	}
 }
 
 // checker returns a worker's first step: it gathers evidence and converts
@@ -322,4 +338,3 @@ func lower(least *atomic.Int64, to int64) {
 		old = least.Load()
 	}
 }
-

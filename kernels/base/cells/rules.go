@@ -83,7 +83,9 @@ func (r *Rules) Agrees(other *Rules) bool {
 		r.DatesOnly == other.DatesOnly && slices.EqualFunc(r.DateFormats, other.DateFormats, sameFormat)
 }
 
-func sameType(a, b arrow.DataType) bool { return a == b || a != nil && b != nil && arrow.TypeEqual(a, b) }
+func sameType(a, b arrow.DataType) bool {
+	return a == b || a != nil && b != nil && arrow.TypeEqual(a, b)
+}
 
 // A kind is a group of types that are parsed alike.
 type kind uint8

@@ -8,6 +8,7 @@
 package keys
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"math/rand/v2"
@@ -55,6 +56,17 @@ func shortKey(low uint64, high uint32) Key {
 	return Key{low, high, uint32((upper^lower)*0x9e3779b97f4a7c15>>32) & hashMask}
 }
 
+func longKey(data []byte, start, end int32) Key {
+	hash := uint32(xxh3.HashSeed(data[start:end], seed[0]))&hashMask | longBit
+	return Key{uint64(start)<<lengthBits | uint64(end-start), hash, hash}
+}
+
+// Hash is the same for equal keys, within one process.
+func (k Key) Hash() uint32 { return k.hash }
+
+// Pair returns the ids that Pairs made k of.
+func (k Key) Pair() (first, second int32) { return int32(k.low >> 32), int32(k.low) }
+
 // Partition returns which of n partitions k belongs to. Each level cuts anew,
 // so the keys of one partition spread over those of the next level.
 func (k Key) Partition(level, n int) int {
@@ -75,8 +87,35 @@ func (e Encoded) Take(a *mem.Arena, rows []int32) Encoded {
 	return Encoded{vec.Gather(a, e.Keys, rows), e.data}
 }
 
-// Slice returns the keys from, up to but without to.
-func (e Encoded) Slice(from, to int) Encoded { return Encoded{e.Keys[from:to], e.data} }
+// packedBytes is the size of a packed short key. A long one gets a byte to be longer.
+const packedBytes = shortBytes + 1
+
+// Pack returns the keys as Binary values that need nothing else, for Unpack.
+func (e Encoded) Pack(a *mem.Arena) *vec.Vector {
+	b := vec.NewBuilder(a, len(e.Keys), packedBytes*len(e.Keys))
+	for _, key := range e.Keys {
+		if key.high >= longBit {
+			text := span(e.data, key.low)
+			b.End(append(append(b.Room(len(text)+1), text...), 0))
+		} else {
+			b.End(binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(b.Room(packedBytes), key.low), key.high))
+		}
+	}
+	return b.Vector(arrow.BinaryTypes.Binary)
+}
+
+// Unpack returns the keys that Pack made v of; v has no Index.
+func Unpack(a *mem.Arena, v *vec.Vector) Encoded {
+	keys, raw := mem.Make[Key](a, v.Size), mem.RawOf(v.Data)
+	for i, start := range v.Starts {
+		if v.Ends[i]-start > packedBytes {
+			keys[i] = longKey(v.Data, start, v.Ends[i]-1)
+		} else {
+			keys[i] = shortKey(raw.Word(int(start)), uint32(raw.Word(int(start)+8)))
+		}
+	}
+	return Encoded{keys, v.Data}
+}
 
 // Encode returns the key of each row of one or more columns, none Nested. Null
 // is a key like any other. All NaNs are one key and so are both zeros; to tell
@@ -149,8 +188,7 @@ func encodeText(a *mem.Arena, v *vec.Vector) Encoded {
 	for row, start := range v.Starts {
 		n := uint32(ends[row] - start)
 		if n > shortBytes {
-			hash := uint32(xxh3.HashSeed(v.Data[start:ends[row]], seed[0]))&hashMask | longBit
-			keys[row] = Key{uint64(start)<<lengthBits | uint64(n), hash, hash}
+			keys[row] = longKey(v.Data, start, ends[row])
 			continue
 		}
 		mask := &shortMasks[n&15]

@@ -1,12 +1,7 @@
 package keys
 
 import (
-	"encoding/binary"
-
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/swivel-etl/swivel/kernels/base/mem"
-	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
 const (
@@ -74,10 +69,12 @@ func (t *Table) intern(e Encoded, from int, ids, fresh []int32) []int32 {
 		}
 		out := ids[from:][:len(block)]
 		for i := t.findShort(block, out); i < len(block); i += 1 + t.findShort(block[i+1:], out[i+1:]) {
-			before := t.count
-			if out[i] = t.findOrAdd(&block[i], e.data); t.count > before {
+			s := t.slotFor(&block[i], e.data)
+			if s.next == 0 {
+				t.add(s, &block[i], e.data)
 				fresh = append(fresh, int32(from+i))
 			}
+			out[i] = int32(s.next - 1)
 		}
 	}
 	return fresh
@@ -108,27 +105,26 @@ func (t *Table) findShort(keys []Key, ids []int32) int {
 	return len(keys)
 }
 
-func (t *Table) findOrAdd(key *Key, data []byte) int32 {
+// slotFor returns the slot that holds key, or else the empty one that it would take.
+func (t *Table) slotFor(key *Key, data []byte) *slot {
 	slots := t.slots.Items
 	mask := uint32(len(slots) - 1)
 	for at := key.hash; ; at++ {
 		s := &slots[at&mask]
-		if s.next == 0 {
-			t.count++
-			*s = slot{key.low, key.high, uint32(t.count)}
-			if key.high >= longBit {
-				text := span(data, key.low)
-				s.low = uint64(len(t.heap.Items))<<lengthBits | uint64(len(text))
-				t.heap.Append(t.Budget, text...)
-			}
-			return int32(t.count - 1)
+		if s.next == 0 || s.high == key.high &&
+			(key.high < longBit && s.low == key.low || key.high >= longBit && string(span(t.heap.Items, s.low)) == string(span(data, key.low))) {
+			return s
 		}
-		if s.high != key.high {
-			continue
-		}
-		if key.high < longBit && s.low == key.low || key.high >= longBit && string(span(t.heap.Items, s.low)) == string(span(data, key.low)) {
-			return int32(s.next - 1)
-		}
+	}
+}
+
+func (t *Table) add(s *slot, key *Key, data []byte) {
+	t.count++
+	*s = slot{key.low, key.high, uint32(t.count)}
+	if key.high >= longBit {
+		text := span(data, key.low)
+		s.low = uint64(len(t.heap.Items))<<lengthBits | uint64(len(text))
+		t.heap.Append(t.Budget, text...)
 	}
 }
 
@@ -186,10 +182,7 @@ func (t *Table) grow() {
 		if s.next == 0 {
 			continue
 		}
-		at := s.high
-		if s.high < longBit {
-			at = shortKey(s.low, s.high).hash
-		}
+		at := s.key().hash
 		for slots[at&mask].next != 0 {
 			at++
 		}
@@ -198,34 +191,50 @@ func (t *Table) grow() {
 	old.Free()
 }
 
-// Each gives the keys of a table to visit, in no order, as Binary vectors of
-// up to rows values. A key of text comes back as it went in, null included.
-func (t *Table) Each(a *mem.Arena, rows int, visit func(scratch *mem.Arena, keys *vec.Vector, ids []int32) error) error {
-	const mostBytes = 4 << 20
-	for slots := t.slots.Items; len(slots) > 0; {
-		scratch := a.Child()
-		b, ids := vec.NewBuilder(scratch, rows, rows*shortBytes), mem.Make[int32](scratch, rows)[:0]
-		for ; len(slots) > 0 && len(ids) < rows && len(b.Room(0)) < mostBytes; slots = slots[1:] {
-			switch s := slots[0]; {
-			case s.next == 0:
-				continue
-			case s.high >= longBit:
-				b.Append(span(t.heap.Items, s.low))
-			case s.high == nullHigh:
-				b.AppendNull()
-			default:
-				text := binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(b.Room(16), s.low), s.high)
-				b.End(text[:len(text)-12+int(s.high>>24)])
-			}
-			ids = append(ids, int32(slots[0].next-1))
-		}
-		var err error
-		if len(ids) > 0 {
-			err = visit(scratch, b.Vector(arrow.BinaryTypes.Binary), ids)
-		}
-		if scratch.Release(); err != nil {
-			return err
+func (s slot) key() Key {
+	if s.high < longBit {
+		return shortKey(s.low, s.high)
+	}
+	return Key{s.low, s.high, s.high}
+}
+
+// Find returns the id of each key, or -1. Goroutines may call it side by side.
+func (t *Table) Find(a *mem.Arena, e Encoded) []int32 {
+	ids := mem.Make[int32](a, len(e.Keys))
+	for i := range e.Keys {
+		if ids[i] = -1; t.count > 0 {
+			ids[i] = int32(t.slotFor(&e.Keys[i], e.data).next) - 1
 		}
 	}
-	return nil
+	return ids
 }
+
+// A Reverse looks the keys of a table up by id, while the table is unchanged.
+type Reverse struct {
+	table *Table
+	slots mem.Slab[uint32]
+}
+
+// Reverse returns the way back from ids, which the caller frees.
+func (t *Table) Reverse() *Reverse {
+	r := &Reverse{table: t}
+	r.slots.Grow(t.Budget, t.count)
+	for at, s := range t.slots.Items {
+		if s.next != 0 {
+			r.slots.Items[s.next-1] = uint32(at)
+		}
+	}
+	return r
+}
+
+// Keys returns the keys that have ids.
+func (r *Reverse) Keys(a *mem.Arena, ids []int32) Encoded {
+	keys := mem.Make[Key](a, len(ids))
+	for i, id := range ids {
+		keys[i] = r.table.slots.Items[r.slots.Items[id]].key()
+	}
+	return Encoded{keys, r.table.heap.Items}
+}
+
+// Free returns the memory of r.
+func (r *Reverse) Free() { r.slots.Free() }

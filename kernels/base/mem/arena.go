@@ -1,5 +1,5 @@
 // Package mem is the memory of a run: arenas for data in flight, slabs for
-// state that stays, and the one budget that both are charged to.
+// state that stays, and the budget that tells when state should go to disk.
 //
 // The first touch of fresh memory costs more than most kernels do, so arenas
 // recycle their blocks and never zero them. Neither arenas nor slabs are seen
@@ -29,15 +29,12 @@ const (
 // A Pool recycles the blocks of arenas. Each worker has its own, so that a
 // block is reused by the core that has it in cache. It is safe for concurrent use.
 type Pool struct {
-	budget *Budget
-	mu     sync.Mutex
-	free   map[int][][]byte
+	mu   sync.Mutex
+	free map[int][][]byte
 }
 
-// NewPool returns a pool whose blocks are charged to budget while in use.
-func NewPool(budget *Budget) *Pool {
-	return &Pool{budget: budget, free: map[int][][]byte{}}
-}
+// NewPool returns an empty pool.
+func NewPool() *Pool { return &Pool{free: map[int][][]byte{}} }
 
 // sizeClass rounds up to one of four sizes per power of two.
 func sizeClass(size int) int {
@@ -47,14 +44,12 @@ func sizeClass(size int) int {
 
 func (p *Pool) get(size int) []byte {
 	size = sizeClass(size)
-	p.budget.inFlight.Add(int64(size))
 	p.mu.Lock()
 	for class := size; class <= 2*size; class = sizeClass(class + 1) {
 		if free := p.free[class]; len(free) > 0 {
 			block := free[len(free)-1]
 			p.free[class] = free[:len(free)-1]
 			p.mu.Unlock()
-			p.budget.inFlight.Add(int64(class - size))
 			return block
 		}
 	}
@@ -66,7 +61,6 @@ func (p *Pool) put(blocks [][]byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, block := range blocks {
-		p.budget.inFlight.Add(-int64(len(block)))
 		if len(block) <= largestPooled {
 			p.free[len(block)] = append(p.free[len(block)], block)
 		}
@@ -102,6 +96,14 @@ func (a *Arena) Child() *Arena {
 	child.parent = a
 	child.Keep(a)
 	return child
+}
+
+// Sibling returns a new arena, with one reference, from a's pool.
+func (a *Arena) Sibling() *Arena {
+	if a == nil {
+		return nil
+	}
+	return a.pool.NewArena()
 }
 
 // Keep holds other until a is freed.
@@ -181,7 +183,7 @@ func (a *Arena) newBlock(size int) []byte {
 func Make[T any](a *Arena, n int) []T {
 	var element T
 	size := n*int(unsafe.Sizeof(element)) + Slack
-	return Cast[T](a.take(size)[:size])[:n]
+	return Cast[T](a.take(size)[:size:size])[:n]
 }
 
 // Zeroed is Make with every element zero.

@@ -5,40 +5,79 @@ import (
 	"sync/atomic"
 )
 
-// A Budget counts the memory of one run. It refuses nothing: those who can
-// wait or spill ask it whether they should.
+// A Budget counts the memory of one run, or of one part of it. It refuses
+// nothing: those who can wait or spill ask it whether they should.
 type Budget struct {
-	limit    int64
-	state    atomic.Int64
-	inFlight atomic.Int64
+	limit  int64
+	parent *Budget
+	state  atomic.Int64
 
 	mu      sync.Mutex
 	regions map[*region]struct{}
+	parts   map[*Budget]struct{}
 }
 
 // NewBudget returns a budget of limit bytes.
 func NewBudget(limit int64) *Budget {
-	return &Budget{limit: limit, regions: map[*region]struct{}{}}
+	return &Budget{limit: limit, regions: map[*region]struct{}{}, parts: map[*Budget]struct{}{}}
 }
 
-// Limit is the size of the budget in bytes.
-func (b *Budget) Limit() int64 { return b.limit }
-
-// State is the number of bytes in slabs.
-func (b *Budget) State() int64 { return b.state.Load() }
-
-// InFlight is the number of bytes in live arenas.
-func (b *Budget) InFlight() int64 { return b.inFlight.Load() }
-
-// Close frees every slab that is still mapped. None may be used afterwards.
-func (b *Budget) Close() {
+// Part returns a budget for state that is measured and freed as a whole. What
+// is charged to it is charged to b too.
+func (b *Budget) Part() *Budget {
+	part := NewBudget(b.limit)
+	part.parent = b
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for r := range b.regions {
-		unmap(r.bytes)
-		r.bytes = nil
+	b.parts[part] = struct{}{}
+	return part
+}
+
+// State is the number of bytes charged.
+func (b *Budget) State() int64 { return b.state.Load() }
+
+// Charge adds bytes, which may be negative, to the state. Slabs do it themselves.
+func (b *Budget) Charge(bytes int64) {
+	for ; b != nil; b = b.parent {
+		b.state.Add(bytes)
 	}
-	clear(b.regions)
+}
+
+// Exceeded reports whether the state of b, one of up to peers parts that grow
+// side by side, should go to disk before it takes on more bytes.
+func (b *Budget) Exceeded(peers int, more int64) bool {
+	// The rest of the limit is for the program, batches in flight, and the passing
+	// copies that sorting or spilling state makes.
+	const program = 48 << 20
+	// largest keeps ids within 31 bits and offsets within 34.
+	const largest = 6 << 30
+	room := max((b.limit-program)/2, b.limit/4)
+	whole := b
+	for whole.parent != nil {
+		whole = whole.parent
+	}
+	own := b.State() + more
+	return own > largest || whole.State()+more > room && own > room/int64(4*peers)
+}
+
+// Close frees every slab of b and of its parts. None may be used afterwards.
+func (b *Budget) Close() {
+	b.mu.Lock()
+	regions, parts := b.regions, b.parts
+	b.regions, b.parts = map[*region]struct{}{}, map[*Budget]struct{}{}
+	b.mu.Unlock()
+	for part := range parts {
+		part.Close()
+	}
+	for r := range regions {
+		unmap(r.bytes)
+	}
+	b.Charge(-b.State())
+	if b.parent != nil {
+		b.parent.mu.Lock()
+		defer b.parent.mu.Unlock()
+		delete(b.parent.parts, b)
+	}
 }
 
 // Exhausted is the panic of a slab that the system would not let grow. The

@@ -30,10 +30,11 @@ func (s *Slab[T]) Grow(budget *Budget, n int) {
 		s.move(budget, max(need+size, 2*cap(s.Items)*size))
 	}
 	s.Items = s.Items[:n]
-	if budget != nil {
-		s.budget = budget
-		budget.state.Add(int64(n*size) - s.charged)
-		s.charged = int64(n * size)
+	if used := int64(n * size); used > s.charged && budget != nil {
+		// Charging a little ahead keeps the shared counters out of hot loops.
+		used += used / 16
+		budget.Charge(used - s.charged)
+		s.budget, s.charged = budget, used
 	}
 }
 
@@ -71,9 +72,7 @@ func (s *Slab[T]) Reset() {
 
 // Free empties the slab and returns its memory.
 func (s *Slab[T]) Free() {
-	if s.budget != nil {
-		s.budget.state.Add(-s.charged)
-	}
+	s.budget.Charge(-s.charged)
 	if s.mapped != nil {
 		s.budget.mu.Lock()
 		delete(s.budget.regions, s.mapped)

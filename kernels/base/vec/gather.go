@@ -230,7 +230,9 @@ func Concat(a *mem.Arena, parts ...*Vector) (*Vector, error) {
 		for i, part := range parts {
 			arrays[i] = part.Nested
 		}
-		all.Nested, err = array.Concatenate(arrays, memory.DefaultAllocator)
+		if all.Nested, err = array.Concatenate(arrays, memory.DefaultAllocator); err == nil {
+			a.OnRelease(all.Nested.Release) // It may share buffers with the parts.
+		}
 	}
 	return all, err
 }
@@ -247,6 +249,27 @@ func concatText(a *mem.Arena, all *Vector, parts []*Vector) {
 		}
 		return
 	}
+	copyText(a, all, parts...)
+}
+
+// Clone returns the rows of v with no Index, in memory of a alone.
+func (v *Vector) Clone(a *mem.Arena) *Vector {
+	if v.Index == nil && v.Layout() == Nested {
+		v = v.Take(a, Sequence(a, 0, v.Size), false)
+	}
+	clone := *v.Flat(a)
+	if clone.Shared = 0; v.Index == nil && v.Null != nil {
+		clone.Null = mem.Clone(a, v.Null)
+	}
+	if flat := clone; v.Layout() == Text {
+		copyText(a, &clone, &flat)
+	} else if v.Index == nil {
+		clone.Data = mem.Clone(a, v.Data[:v.Size*Width(v.Type)])
+	}
+	return &clone
+}
+
+func copyText(a *mem.Arena, all *Vector, parts ...*Vector) {
 	size := 0
 	for _, part := range parts {
 		size += part.TextSize()

@@ -1,0 +1,23 @@
+package main
+
+var convertCommand = command{
+	name:    "convert",
+	summary: "Write a table in another format",
+	usage:   "[-o PATH]",
+	details: `The type of each CSV column comes from all of its values, and no value changes:
+00501 stays text, and a number with more digits than a float keeps is a decimal.`,
+	examples: []example{{
+		file: "zips.csv", content: "zip;area\n00501;12,5\n10001;8\n",
+		command: `swivel convert zips.csv -o zips.parquet`,
+		output:  "",
+	}, {
+		command: `swivel convert zips.parquet`,
+		output:  "zip,area\n00501,12.5\n10001,8\n",
+	}},
+	define: func(_ flagSet, j *job) func(*stage) error {
+		return func(*stage) error {
+			j.input.CSV.Copy = len(j.stages) == 1
+			return nil
+		}
+	},
+}

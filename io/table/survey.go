@@ -1,0 +1,85 @@
+package table
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	"github.com/swivel-etl/swivel/io/csv"
+	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+// A Survey is a step that describes the table that passes it.
+type Survey struct {
+	csv.SavedSchema
+	Rows int64
+	// Nulls and Reasons have, for each column, its nulls and why it has its type.
+	Nulls   []int64
+	Reasons []string
+}
+
+// Bind implements flow.Step.
+func (s *Survey) Bind(env *flow.Env, in flow.Schema) (flow.Operator, error) {
+	env.Irrevocable() // The reasons must come from all the values, and not from a sample.
+	*s = Survey{SavedSchema: csv.SavedSchema{Version: csv.SchemaVersion}, Nulls: make([]int64, len(in.Columns))}
+	for _, c := range in.Columns {
+		view, err := c.UseTyped()
+		if err != nil {
+			return flow.Operator{}, err
+		}
+		saved := csv.SavedColumn{Name: c.Name, Type: cast.TypeName(view.Type)}
+		if view.Reading != nil {
+			saved.DecimalMark, saved.DateFormats = view.Reading.DecimalMark(), view.Reading.DateFormats()
+		}
+		s.Columns, s.Reasons = append(s.Columns, saved), append(s.Reasons, reason(view.Reading))
+	}
+	typed, err := in.UseTyped()
+	return flow.Operator{Sink: flow.Ordered(func(b *flow.Batch) (func() error, error) {
+		cols, err := typed.Of(b)
+		nulls := make([]int, len(cols))
+		for i, col := range cols {
+			nulls[i] = vec.Count(col.NullRows(b.Arena))
+		}
+		return func() error {
+			for i, n := range nulls {
+				s.Nulls[i] += int64(n)
+			}
+			s.Rows += int64(b.Rows)
+			return nil
+		}, err
+	}, func() error { return nil })}, err
+}
+
+func reason(reading *cells.Reading) string {
+	switch {
+	case reading == nil:
+		return "is stored with it"
+	case reading.Witness.Value == "":
+		return reading.Reason
+	}
+	return fmt.Sprintf("%s (%s) %s", fault.Quote(reading.Witness.Value), reading.Witness.Place, reading.Reason)
+}
+
+// SetDialect notes how in is written, if it is CSV.
+func (s *Survey) SetDialect(in *Input) {
+	if dialect, ok := in.CSVDialect(); ok {
+		s.Dialect = &dialect
+	}
+}
+
+// Save writes the schema for csv.ParseSchema to path, whole or not at all.
+func (s *Survey) Save(path string) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(s.SavedSchema); err != nil {
+		return err
+	}
+	return WriteFile(path, text.Bytes())
+}
+

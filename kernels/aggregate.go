@@ -1,0 +1,278 @@
+package kernels
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/columns"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/internal/accum"
+	"github.com/swivel-etl/swivel/kernels/internal/grid"
+	"github.com/swivel-etl/swivel/kernels/internal/order"
+)
+
+var (
+	functions        = []string{"sum", "count", "distinct", "mean", "min", "max", "first", "last", "median", "stddev", "list", "join"}
+	functionSynonyms = map[string]string{"avg": "mean", "std": "stddev", "count_distinct": "distinct"}
+
+	aggregateSyntax = regexp.MustCompile(`(?s)^\s*(?:(.*?)\s*=\s*)??(\w+)\s*\((.*)\)\s*$`)
+	separatorSyntax = regexp.MustCompile(`(?s)^(.*?),\s*(?:'((?:[^']|'')*)'|"((?:[^"]|"")*)")\s*$`)
+)
+
+// An aggregate is a parsed [NAME=]FUNC(COLUMN).
+type aggregate struct{ name, function, column, separator string }
+
+func parseAggregates(texts []string) ([]aggregate, error) {
+	aggregates := make([]aggregate, len(texts))
+	for i, text := range texts {
+		var err error
+		if aggregates[i], err = parseAggregate(text); err != nil {
+			return nil, err
+		}
+	}
+	return aggregates, nil
+}
+
+func parseAggregate(text string) (aggregate, error) {
+	match := aggregateSyntax.FindStringSubmatch(text)
+	if match == nil {
+		return aggregate{}, fault.Usagef("--agg %s is not of the form FUNC(COLUMN) or NAME=FUNC(COLUMN), such as sum(sales)", fault.Quote(text))
+	}
+	function := strings.ToLower(match[2])
+	a := aggregate{name: match[1], function: cmp.Or(functionSynonyms[function], function), column: match[3], separator: ","}
+	if found := separatorSyntax.FindStringSubmatch(a.column); found != nil && a.function == "join" {
+		a.column, a.separator = found[1], strings.ReplaceAll(found[2], "''", "'")+strings.ReplaceAll(found[3], `""`, `"`)
+	}
+	if a.column = strings.TrimSpace(a.column); a.function == "count" && a.column == "*" {
+		a.column = ""
+	}
+	switch {
+	case !slices.Contains(functions, a.function):
+		return a, fault.Usagef("--agg %s: there is no function %s; there are %s", fault.Quote(text), fault.Quote(match[2]), strings.Join(functions, ", "))
+	case a.column == "" && a.function != "count":
+		return a, fault.Usagef("--agg %s needs a column, as in %s(sales)", fault.Quote(text), a.function)
+	}
+	return a, nil
+}
+
+// A measure is an aggregate bound to a column, which is -1 for count().
+type measure struct {
+	grid.Measure
+	label  string
+	column int
+}
+
+// bindAggregates gives a measure for each column that each aggregate chooses.
+func bindAggregates(in flow.Schema, aggregates []aggregate) ([]measure, error) {
+	var measures []measure
+	for _, a := range aggregates {
+		if a.column == "" {
+			measures = append(measures, measure{grid.Measure{Aggregate: accum.Count()}, cmp.Or(a.name, "count"), -1})
+			continue
+		}
+		chosen, err := resolve(in, "--agg", []string{a.column})
+		if specs, badList := columns.Split(a.column); err != nil && badList == nil && !slices.Equal(specs, []string{a.column}) {
+			chosen, err = resolve(in, "--agg", specs)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, i := range chosen {
+			m, err := a.bind(in.Columns[i], i)
+			if err != nil {
+				return nil, err
+			}
+			measures = append(measures, measure{m, cmp.Or(a.name, a.function+"_"+in.Columns[i].Name), i})
+		}
+	}
+	return measures, nil
+}
+
+func viewed(view flow.View, i int) grid.Input {
+	return grid.Input{Name: view.Name, Type: view.Type, Of: func(b *flow.Batch) (*vec.Vector, error) { return view.Of(b, i) }}
+}
+
+func asWritten(c flow.Column, i int) grid.Input {
+	c.UseAsWritten()
+	return viewed(flow.View{Field: c.Field}, i)
+}
+
+func (a aggregate) bind(c flow.Column, i int) (grid.Measure, error) {
+	switch a.function {
+	case "sum", "mean", "median", "stddev":
+		return a.bindArithmetic(c, i)
+	case "min", "max":
+		return a.bindExtreme(c, i)
+	case "join":
+		return grid.Measure{Input: asWritten(c, i), Aggregate: accum.Join(a.separator)}, nil
+	case "list":
+		view, err := c.UseTyped()
+		return grid.Measure{Input: viewed(view, i), Aggregate: accum.List(vec.ValueType(view.Type))}, err
+	case "distinct":
+		input, err := distinctValues(c, i)
+		return grid.Measure{Input: input, Aggregate: accum.CountDistinct()}, err
+	}
+	view, err := c.UseNulls()
+	if a.function == "count" || err != nil {
+		return grid.Measure{Input: viewed(view, i), Aggregate: accum.Count()}, err
+	}
+	// The cells keep their text, and the type that the whole column has.
+	c.UseAsWritten()
+	result := c.Detached()
+	if view.Reading != nil {
+		result.Loose = view.Reading.Rules()
+	}
+	choice := map[string]accum.Choice{"first": accum.First, "last": accum.Last}[a.function]
+	return grid.Measure{Input: viewed(view, i), Aggregate: accum.Pick(choice, result)}, nil
+}
+
+func (a aggregate) refuse(c flow.Column, t arrow.DataType, needed string) error {
+	return fault.At(fault.Place{}, c.Name, "%s needs %s, and the column has the type %s", a.function, needed, cast.TypeName(t))
+}
+
+func (a aggregate) bindArithmetic(c flow.Column, i int) (grid.Measure, error) {
+	view, err := c.UseNumbers()
+	if err != nil {
+		return grid.Measure{}, err
+	}
+	m, t := grid.Measure{Input: viewed(view, i)}, vec.ValueType(view.Type)
+	if !accum.IsNumeric(t) && (t.ID() != arrow.DURATION || a.function != "sum") {
+		return m, a.refuse(c, t, "numbers")
+	}
+	switch parsed := view.Reading != nil && !view.Reading.IsDeclared(); a.function {
+	case "sum":
+		m.Aggregate = accum.Sum(t, parsed)
+	case "mean":
+		m.Aggregate = accum.Mean(parsed)
+	case "median":
+		m.Aggregate = accum.Median()
+	default:
+		m.Aggregate = accum.Stddev()
+	}
+	return m, nil
+}
+
+func (a aggregate) bindExtreme(c flow.Column, i int) (grid.Measure, error) {
+	view, err := c.UseTyped()
+	if err == nil && view.Reading != nil {
+		err = view.Reading.Doubt(c.Name)
+	}
+	if err == nil && !order.Has(view.Type) {
+		err = a.refuse(c, view.Type, "values that have an order")
+	}
+	extreme := accum.Extreme
+	if mayBeNumbers(c, view) {
+		extreme = accum.LooseExtreme
+	}
+	return grid.Measure{Input: viewed(view, i), Aggregate: extreme(a.function == "max", flow.Column{Field: view.Field}.Detached())}, err
+}
+
+// mayBeNumbers reports whether a column is text only because nothing made it numbers.
+func mayBeNumbers(c flow.Column, view flow.View) bool {
+	return c.Items || view.Reading != nil && view.Reading.IsText() && !view.Reading.IsDeclared()
+}
+
+func checkKey(c flow.Column) error {
+	if vec.LayoutOf(c.Type) == vec.Nested {
+		return fault.Usagef("column %s has the type %s, which cannot be a key; explode it, or cast it to text with select --cast", fault.Quote(c.Name), cast.TypeName(c.Type))
+	}
+	return nil
+}
+
+// hasUsersType reports whether the user has said what a loose column's values are.
+func hasUsersType(c flow.Column) bool {
+	return c.Loose != nil && (c.Loose.Declared != nil || c.Loose.DatesOnly)
+}
+
+// distinctValues returns the values of c as keys, with null words as nulls.
+func distinctValues(c flow.Column, i int) (grid.Input, error) {
+	use := c.UseTyped
+	if !hasUsersType(c) {
+		c.UseAsWritten()
+		use = c.UseNulls
+	}
+	view, err := use()
+	return viewed(view, i), cmp.Or(err, checkKey(c))
+}
+
+// bindKeys returns the inputs for the key columns at positions, and the columns
+// that they make in a result. Loose keys are compared as written.
+func bindKeys(in flow.Schema, positions []int) (inputs []grid.Input, out []flow.Column, err error) {
+	for _, i := range positions {
+		c := in.Columns[i]
+		if err := checkKey(c); err != nil {
+			return nil, nil, err
+		}
+		if hasUsersType(c) {
+			view, err := c.UseTyped()
+			if err != nil {
+				return nil, nil, err
+			}
+			inputs, out = append(inputs, viewed(view, i)), append(out, flow.Column{Field: view.Field}.Detached())
+			continue
+		}
+		inputs, out = append(inputs, asWritten(c, i)), append(out, c.Detached())
+		if c.Loose != nil {
+			rules := *c.Loose
+			rules.Key, out[len(out)-1].Loose = true, &rules
+		}
+	}
+	return inputs, out, nil
+}
+
+// moved returns the measure that takes one of c's values as it is.
+func moved(choice accum.Choice, c flow.Column, i int) measure {
+	return measure{grid.Measure{Input: asWritten(c, i), Aggregate: accum.Pick(choice, c.Detached())}, c.Name, i}
+}
+
+func gridMeasures(measures []measure) []grid.Measure {
+	all := make([]grid.Measure, len(measures))
+	for i, m := range measures {
+		all[i] = m.Measure
+	}
+	return all
+}
+
+// grouped returns the table of a closed grid with no On: the keys, then a
+// column for each measure.
+func grouped(g *grid.Grid, in flow.Schema, keys []flow.Column, labels []string) (flow.Source, error) {
+	layout := grid.Layout{Schema: in.With(slices.Clone(keys))}
+	for i, label := range labels {
+		column, err := g.Column(i)
+		if err != nil {
+			return nil, measureError(label, err)
+		}
+		column.Name = label
+		layout.Schema.Columns = append(layout.Schema.Columns, column)
+		layout.Measures, layout.Cells = append(layout.Measures, grid.MeasureLayout{Type: column.Type}), append(layout.Cells, grid.Cell{Measure: i})
+	}
+	return g.Table(layout), nil
+}
+
+func measureError(label string, err error) error {
+	return fmt.Errorf("%s: %w", fault.Quote(label), err)
+}
+
+func labelsOf(measures []measure) []string {
+	labels := make([]string, len(measures))
+	for i, m := range measures {
+		labels[i] = m.label
+	}
+	return labels
+}
+
+func checkLabels(keys []flow.Column, labels []string, wayOut string) error {
+	out := slices.Clone(keys)
+	for _, label := range labels {
+		out = append(out, flow.NewColumn(label, arrow.Null))
+	}
+	return checkNames(out, wayOut)
+}

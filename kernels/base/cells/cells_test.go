@@ -1,0 +1,267 @@
+package cells
+
+import (
+	"fmt"
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/format"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+var (
+	commas     = &Rules{}
+	semicolons = &Rules{DecimalCommas: true, ThousandsPoints: true}
+	tabs       = &Rules{DecimalCommas: true}
+	rowSpot    = Spot{Place: func(row int) fault.Place { return fault.Place{Line: int64(row + 1)} }}
+)
+
+func observe(rules *Rules, cells ...string) *Evidence {
+	e := NewEvidence(rules)
+	e.Observe(nil, vec.Strings(cells...), rowSpot)
+	return e
+}
+
+func printed(v *vec.Vector) string {
+	values := make([]string, v.Rows())
+	for row := range values {
+		values[row] = format.Value(v, row)
+	}
+	return strings.Join(values, "|")
+}
+
+func withFormat(name string, thisColumn bool) *Rules {
+	rules := new(Rules)
+	f, err := ParseDateFormat(name)
+	if err != nil || rules.AddDateFormat(f, thisColumn) != nil {
+		panic(name)
+	}
+	return rules
+}
+
+func TestReadings(t *testing.T) {
+	for _, c := range []struct {
+		rules               *Rules
+		cells, want, remark string
+	}{
+		{commas, "1| -2 |NA|0|", "int64 1|-2|null|0|null", ""},
+		{commas, "9223372036854775807|-9223372036854775808", "int64 9223372036854775807|-9223372036854775808", ""},
+		{commas, "1|1.5|1e3|.5|-0.0|nan|-Inf", "float64 1|1.5|1000|0.5|-0|NaN|-Inf", ""},
+		{commas, "0.10000000000000001|0.30000000000000004", "float64 0.1|0.30000000000000004", ""},
+		{commas, "12345678901234567890|12345678901234567891", "decimal(38,0) 12345678901234567890|12345678901234567891", ""},
+		{commas, "1234567890123456.78|0.12345", "decimal(38,5) 1234567890123456.78000|0.12345", ""},
+		{commas, "9007199254740993|1.5", "decimal(38,1) 9007199254740993.0|1.5", ""},
+		{commas, "9007199254740993|NaN", "text", "fits neither"},
+		{commas, "1e400", "text", "fits neither"},
+		{&Rules{PreferDecimals: true}, "1.50|2", "decimal(38,2) 1.50|2.00", ""},
+		{commas, "1|007", "text", `"007" (line 2) has a leading zero`},
+		{commas, "+4930123", "text", "leading zero or plus"},
+		{commas, "0x1F|T", "text", ""},
+		{commas, "1|2|3|x", "text", `"x" (line 4) is a word among numbers`},
+		{commas, "NA|na", "text", "--null"},
+		{commas, "NA|DE", "text", ""},
+		{commas, "TRUE|false|#N/A| True", "bool true|false|null|true", ""},
+
+		{commas, "1,234.50|7", "float64 1234.5|7", ""},
+		{commas, "1,644|455", "int64 1644|455", ""},
+		{commas, "1,234,567", "int64 1234567", ""},
+		{commas, "1,234|5,678", "text", "--decimal-mark"},
+		{commas, "12,5", "text", ""},
+		{commas, "1.234", "float64 1.234", ""},
+		{tabs, "1.234", "float64 1.234", ""},
+		{tabs, "1,234|455", "text", "--decimal-mark"},
+		{semicolons, "1.234|5", "text", "--decimal-mark"},
+		{semicolons, "1.234|0.125", "float64 1.234|0.125", ""},
+		{semicolons, "1.234|12,5", "float64 1234|12.5", ""},
+		{semicolons, "1,234|0,125", "float64 1.234|0.125", ""},
+		{semicolons, "1 234,5|1\u00a0000", "float64 1234.5|1000", ""},
+		{semicolons, "1.5|2,5", "text", "unlike"},
+		{commas, "555 123 456", "text", "unlike"},
+		{&Rules{DecimalMark: ','}, "1.234|1,234", "float64 1234|1.234", ""},
+
+		{commas, "2024-02-29|NULL", "date 2024-02-29|null", ""},
+		{commas, "2023-02-29", "text", ""},
+		{commas, "2024-01-31|2024-01-31 09:30:00.25", "timestamp[us] 2024-01-31T00:00:00|2024-01-31T09:30:00.25", ""},
+		{commas, "1969-12-31T23:59:59.000000001", "timestamp[ns] 1969-12-31T23:59:59.000000001", ""},
+		{commas, "2024-01-31T09:30+01:00|2024-01-31T09:30:00Z", "timestamp[us,UTC] 2024-01-31T08:30:00Z|2024-01-31T09:30:00Z", ""},
+		{commas, "2024-01-31T09:30:00Z|2024-01-31T09:30:00", "text", "offset"},
+		{commas, "04/05/2021|23/05/2021", "date 2021-05-04|2021-05-23", ""},
+		{commas, "4/5/2021|5/23/2021 1:05 PM", "timestamp[us] 2021-04-05T00:00:00|2021-05-23T13:05:00", ""},
+		{commas, "04/05/2021", "text", "--date-format"},
+		{commas, "23/05/2021|05/23/2021", "text", "unlike"},
+		{commas, "31 Jan 2024|Feb 1, 2024|2024/03/04", "date 2024-01-31|2024-02-01|2024-03-04", ""},
+		{commas, "1/31/24", "text", "--date-format"},
+		{withFormat("%m/%d/%Y", false), "04/05/2021", "date 2021-04-05", ""},
+		{withFormat("DD.MM.YY", true), "04.05.21", "date 2021-05-04", ""},
+		{withFormat("%Y%m%d", false), "20240131|20240201", "date 2024-01-31|2024-02-01", ""},
+		{withFormat("%Y%m%d", false), "20240131|20249999", "int64 20240131|20249999", ""},
+		{&Rules{Declared: arrow.PrimitiveTypes.Int8}, "007|1.0", "int8 7|1", ""},
+	} {
+		cells := strings.Split(c.cells, "|")
+		r := observe(c.rules, cells...).Reading()
+		got := cast.TypeName(r.Type)
+		if !r.IsText() {
+			watch := &Watch{NewEvidence(c.rules), rowSpot}
+			v, err := r.Convert(nil, vec.Strings(cells...), watch)
+			if err != nil || !watch.Reading().Same(r) {
+				t.Fatalf("%s: %v, or converting gave other evidence: %s", c.cells, err, watch.Reading().Type)
+			}
+			got += " " + printed(v)
+		}
+		if remark := r.Remark("v"); got != c.want || !strings.Contains(remark, c.remark) || (remark == "") != (c.remark == "") {
+			t.Errorf("%s: got %s, %q; want %s, %q", c.cells, got, remark, c.want, c.remark)
+		}
+	}
+}
+
+func TestDeclaredTypesRefuseWhatWouldChange(t *testing.T) {
+	for _, c := range [][2]string{
+		{"int64", "1.5"}, {"int8", "128"}, {"uint64", "-1"}, {"float64", "1234567890123456.78"}, {"decimal(4,1)", "0.25"}, {"decimal(4,1)", "1000"},
+		{"date", "2024-01-31T09:00:00"}, {"timestamp[s]", "2024-01-31T09:00:00.5"}, {"timestamp[us]", "2024-01-31T09:00:00Z"}, {"bool", "yes"}, {"int64", "1,234"},
+	} {
+		declared, err := cast.ParseType(c[0])
+		if err != nil {
+			t.Fatal(err)
+		}
+		if v, err := Declared(declared).Convert(nil, vec.Strings(c[1]), nil); err == nil {
+			t.Errorf("%s as %s gave %s", c[1], c[0], printed(v))
+		}
+	}
+	pinned := observe(&Rules{Declared: arrow.PrimitiveTypes.Int64, Pinned: true}, "1").Reading()
+	if _, err := pinned.Convert(nil, vec.Strings("00501"), nil); err == nil {
+		t.Error("a pinned int64 took 00501")
+	}
+}
+
+// checkColumn demands that the fast loops prove what the slow classifier does,
+// and that a column typed as numbers has the values that strconv and big give.
+func checkColumn(t *testing.T, rules *Rules, cells []string) {
+	fast, slow, text := observe(rules, cells...), NewEvidence(rules), vec.Strings(cells...)
+	(&Watch{slow, rowSpot}).showAll(text)
+	r := fast.Reading()
+	if !fast.Hopeless() && !r.Same(slow.Reading()) {
+		t.Fatalf("%q: the fast loops find %s, and the classifier %s", cells, r.Type, slow.Reading().Type)
+	}
+	for _, reading := range []*Reading{r, fast.NumberReading()} {
+		if reading.IsText() {
+			continue
+		}
+		v, err := reading.Convert(nil, text, nil)
+		if err != nil && !reading.adaptive {
+			t.Fatalf("%q as %s: %v", cells, reading.Type, err)
+		}
+		for row := 0; err == nil && kindOf(v.Type) == numberKind && reading.mark == point && row < len(cells); row++ {
+			cell, got := string(trim([]byte(cells[row]))), format.Value(v, row)
+			want, unparsed := strconv.ParseFloat(cell, 64)
+			switch {
+			case unparsed != nil || math.IsNaN(want):
+			case v.Type.ID() == arrow.FLOAT64:
+				if f := vec.Values[float64](v)[row]; math.Float64bits(f) != math.Float64bits(want) {
+					t.Fatalf("%s became %v", cell, f)
+				}
+				if !reading.adaptive && !math.IsInf(want, 0) && !givesBack(want, cell) {
+					t.Fatalf("%s was taken for a float", cell)
+				}
+			case !sameNumber(got, cell):
+				t.Fatalf("%s became %s", cell, got)
+			}
+		}
+	}
+}
+
+func sameNumber(x, y string) bool {
+	left, _ := new(big.Rat).SetString(x)
+	right, _ := new(big.Rat).SetString(y)
+	return left.Cmp(right) == 0
+}
+
+func givesBack(f float64, cell string) bool {
+	for precision := -1; precision < len(cell); precision++ {
+		if sameNumber(strconv.FormatFloat(f, 'e', precision, 64), cell) {
+			return true
+		}
+	}
+	return false
+}
+
+func TestRandomNumbers(t *testing.T) {
+	for seed := range uint64(6000) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		cells, kind := make([]string, 1+random.IntN(6)), random.IntN(5)
+		for i := range cells {
+			f := random.NormFloat64() * math.Pow10(random.IntN(24)-6)
+			cells[i] = []string{
+				strconv.FormatInt(random.Int64()>>random.IntN(64)-5, 10),
+				strconv.FormatFloat(f, 'f', -1, 64),
+				strconv.FormatFloat(f, 'f', random.IntN(6), 64),
+				strconv.FormatFloat(f, 'g', 15+random.IntN(4), 64),
+				fmt.Sprintf("%d.%0*d", random.IntN(3000), 1+random.IntN(16), random.Int64()>>random.IntN(64)),
+			}[kind]
+		}
+		checkColumn(t, []*Rules{commas, semicolons}[seed%2], cells)
+		if r := observe(commas, cells...).Reading(); kind == 1 && r.Type.ID() != arrow.FLOAT64 && r.Type.ID() != arrow.INT64 {
+			t.Fatalf("the shortest floats %q are %s", cells, r.Type)
+		}
+	}
+}
+
+func TestRandomTimestamps(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 5000 {
+		want := time.Unix(random.Int64N(250e9)-60e9, 1000*random.Int64N(1e6)).In(time.FixedZone("", 900*(random.IntN(90)-45)))
+		cell := want.Format(time.RFC3339Nano)
+		v, err := observe(commas, cell).Reading().Convert(nil, vec.Strings(cell), nil)
+		if err != nil || v.Type.ID() != arrow.TIMESTAMP || vec.Values[int64](v)[0] != want.UnixMicro() {
+			t.Fatalf("%s became %s, %v", cell, printed(v), err)
+		}
+	}
+}
+
+func FuzzTyping(f *testing.F) {
+	for _, seed := range []string{"1|2.5|-3", "1,234|5", "9007199254740993|1e3", "2024-01-31|1/2/2024|13/2/2024 1:00", "true|NA| 1 "} {
+		f.Add(seed, false)
+	}
+	f.Fuzz(func(t *testing.T, column string, inSemicolons bool) {
+		rules := commas
+		if inSemicolons {
+			rules = semicolons
+		}
+		checkColumn(t, rules, strings.Split(column, "|"))
+	})
+}
+
+func BenchmarkConvert(b *testing.B) {
+	for name, cell := range map[string]func(*rand.Rand) string{
+		"integers":   func(r *rand.Rand) string { return strconv.Itoa(r.IntN(1e6)) },
+		"money":      func(r *rand.Rand) string { return fmt.Sprintf("%.2f", 1000*r.Float64()) },
+		"floats":     func(r *rand.Rand) string { return fmt.Sprint(100 * r.Float64()) },
+		"timestamps": func(r *rand.Rand) string { return time.Unix(r.Int64N(2e9), 0).UTC().Format(time.DateTime) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			random, cells, pool := rand.New(rand.NewPCG(1, 1)), make([]string, 8192), mem.NewPool()
+			for i := range cells {
+				cells[i] = cell(random)
+			}
+			text, watch := vec.Strings(cells...), &Watch{observe(commas, cells...), rowSpot}
+			reading := watch.Reading()
+			for b.Loop() {
+				a := pool.NewArena()
+				if _, err := reading.Convert(a, text, watch); err != nil {
+					b.Fatal(err)
+				}
+				a.Release()
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(cells)), "ns/cell")
+		})
+	}
+}

@@ -1,0 +1,100 @@
+package kernels
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/keys"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/internal/accum"
+	"github.com/swivel-etl/swivel/kernels/internal/grid"
+)
+
+// DistinctOptions are the options of Distinct.
+type DistinctOptions struct {
+	// Columns hold the values to count; several make tuples.
+	Columns []string
+	// By are the keys. Without any there is one row.
+	By []string
+	// As names the counts; by default, distinct_COLUMN.
+	As string
+	// Approximate keeps at most 32 KiB for a key, however many values it has, and
+	// gives counts with a standard error of 0.8%.
+	Approximate bool
+}
+
+// Distinct counts the different values for each key, in first-seen order.
+//
+//	page  email                  page  distinct_email
+//	Auto  a      -- by page ->   Auto  2
+//	Auto  b                      Mail  0
+//	Auto  a
+//	Mail  null
+//
+// A null, or a tuple that holds one, is not counted.
+func Distinct(ctx context.Context, in array.RecordReader, options DistinctOptions) (array.RecordReader, error) {
+	return Apply(ctx, in, options)
+}
+
+// Step implements Options.
+func (o DistinctOptions) Step() (flow.Step, error) {
+	if len(o.Columns) == 0 {
+		return nil, fault.Usagef("distinct needs the columns whose values it counts: -c COLUMNS")
+	}
+	return flow.StepFunc(o.bind), nil
+}
+
+func (o DistinctOptions) bind(env *flow.Env, in flow.Schema) (flow.Operator, error) {
+	chosen, badColumn := resolve(in, "-c", o.Columns)
+	by, badKey := resolve(in, "--by", o.By)
+	if err := cmp.Or(badColumn, badKey); err != nil {
+		return flow.Operator{}, err
+	}
+	inputs := make([]grid.Input, len(chosen))
+	for nth, i := range chosen {
+		var err error
+		if inputs[nth], err = distinctValues(in.Columns[i], i); err != nil {
+			return flow.Operator{}, err
+		}
+	}
+	m := measure{label: cmp.Or(o.As, "distinct_"+strings.Join(pick(in.Names(), chosen), "_"))}
+	if m.Input, m.Aggregate = inputs[0], accum.CountDistinct(); len(inputs) > 1 {
+		m.Input = tuples(inputs)
+	}
+	if o.Approximate {
+		m.Aggregate = accum.EstimateDistinct()
+	}
+	return grouping{by: by, measures: []measure{m}, isDistinct: !o.Approximate, wayOut: "choose another name with --as"}.Bind(env, in)
+}
+
+// tuples joins inputs into one, which is null wherever any of them is.
+func tuples(inputs []grid.Input) grid.Input {
+	return grid.Input{Name: inputs[0].Name, Type: arrow.BinaryTypes.Binary, Of: func(b *flow.Batch) (*vec.Vector, error) {
+		cols, err := grid.Read(b, inputs)
+		if err != nil {
+			return nil, err
+		}
+		joined := keys.Join(b.Arena, cols...)
+		var rows []int32
+		for _, col := range cols {
+			for row, null := range col.NullRows(b.Arena) {
+				if rows == nil {
+					rows = vec.Sequence(b.Arena, 0, b.Rows)
+				}
+				if null {
+					rows[row] = -1
+				}
+			}
+		}
+		if rows != nil {
+			joined = joined.Take(b.Arena, rows, true)
+		}
+		return joined, nil
+	}}
+}

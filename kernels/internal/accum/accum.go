@@ -1,0 +1,129 @@
+// Package accum holds the state of aggregates. It sees only dense cell ids and
+// flat values, and knows nothing of keys.
+package accum
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+// An Accumulator folds values into cells, in input order.
+//
+//	Update(cells 0 1 0, values 5 7 1), then Result(cells 1 0), of a sum is 7 6
+//
+// Its slabs belong to the budget that it was made with, and go with that.
+type Accumulator interface {
+	// Grow makes room for the cells below n.
+	Grow(n int)
+	// Update folds row i of v, which has no Index, into cells[i]. Its error may be
+	// a fault.Cell or a Conflict.
+	Update(a *mem.Arena, cells []int32, v *vec.Vector) error
+	// Export gives the state to emit as rows. Merging them, in order, into another
+	// accumulator has the effect of every Update so far.
+	Export(a *mem.Arena, emit Emit) error
+	Merge(a *mem.Arena, cells []int32, v *vec.Vector) error
+	// Seal ends the updates. Result may then be called by goroutines side by side.
+	Seal(a *mem.Arena) (Extent, error)
+	Result(a *mem.Arena, cells []int32) (*vec.Vector, error)
+}
+
+// Emit takes rows of state, which live as long as scratch.
+type Emit func(scratch *mem.Arena, cells []int32, v *vec.Vector) error
+
+// A Spiller is an Accumulator in which even one cell can outgrow memory.
+type Spiller interface {
+	// Growth is what the state would take on, beyond its usual pace, with n more rows.
+	Growth(n int) int64
+	// Spill moves the state to disk. There is no Export afterwards.
+	Spill(a *mem.Arena) error
+}
+
+// A Func makes the accumulators of one function of one column.
+type Func struct {
+	New func(env *flow.Env, budget *mem.Budget) Accumulator
+	// SkipsNulls says that null rows are to be left out of Update and Merge.
+	SkipsNulls bool
+	// Reducible says that the state of a cell is about one row, so that it pays
+	// to fold a batch of few cells before it is sent to its partitions.
+	Reducible bool
+}
+
+// An Extent is what the results of an accumulator need of their column.
+type Extent struct {
+	// Whole and Scale are the digits of exact numbers before and after the point.
+	Whole, Scale       int
+	BeyondInt, Inexact bool
+	// Bytes is the size of results that vary in size.
+	Bytes int64
+}
+
+// With returns the extent of the results of both.
+func (e Extent) With(other Extent) Extent {
+	return Extent{max(e.Whole, other.Whole), max(e.Scale, other.Scale), e.BeyondInt || other.BeyondInt, e.Inexact || other.Inexact, e.Bytes + other.Bytes}
+}
+
+// An Aggregate is what a user asks for: functions of one column, and the way
+// from their results to a column.
+type Aggregate struct {
+	Funcs []Func
+	// Column returns the result's column, unnamed, given the extent of all cells.
+	Column func(Extent) (flow.Column, error)
+	// Finish makes values of type t from the results of Funcs. If it is nil, they
+	// are those of the only one.
+	Finish func(a *mem.Arena, results []*vec.Vector, t arrow.DataType) (*vec.Vector, error)
+	// Inspect, if set, sees the values of each batch, on any worker.
+	Inspect func(b *flow.Batch, v *vec.Vector)
+	// Counts says that a cell with no row is 0 and not null.
+	Counts bool
+}
+
+func always(column flow.Column) func(Extent) (flow.Column, error) {
+	return func(Extent) (flow.Column, error) { return column, nil }
+}
+
+func alwaysOf(t arrow.DataType) func(Extent) (flow.Column, error) {
+	return always(flow.NewColumn("", t))
+}
+
+// Fold gives rows of v, which may be nil, to an accumulator of f: its Merge if
+// they are state, and otherwise its Update.
+func (f Func) Fold(a *mem.Arena, into Accumulator, cells []int32, v *vec.Vector, isState bool) error {
+	if v != nil {
+		if f.SkipsNulls {
+			if null := v.NullRows(a); null != nil {
+				rows := vec.Where(a, null, false)
+				cells, v = vec.Gather(a, cells, rows), v.Take(a, rows, false)
+			}
+		}
+		if _, takesIndex := into.(*Distinct); !takesIndex || isState {
+			v = v.Flat(a)
+		}
+	}
+	if isState {
+		return into.Merge(a, cells, v)
+	}
+	return into.Update(a, cells, v)
+}
+
+// A Conflict is a second row for a cell that can have only one.
+type Conflict struct {
+	Row        int
+	Kept, Next string
+}
+
+func (*Conflict) Error() string { return "a cell has two values" }
+
+// unseen returns the nulls of cells, given which have had a value.
+func unseen(a *mem.Arena, seen []bool, cells []int32) []bool {
+	null := mem.Make[bool](a, len(cells))
+	for row, cell := range cells {
+		null[row] = !seen[cell]
+	}
+	if !vec.Any(null) {
+		return nil
+	}
+	return null
+}

@@ -1,0 +1,192 @@
+package accum
+
+import (
+	"bytes"
+	"math"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/internal/order"
+	"github.com/swivel-etl/swivel/kernels/internal/store"
+)
+
+// Extreme gives each cell its greatest value, or its least, in the order of the column's type.
+func Extreme(greatest bool, column flow.Column) Aggregate {
+	t := column.Type
+	f := Func{SkipsNulls: true, Reducible: true, New: func(_ *flow.Env, budget *mem.Budget) Accumulator {
+		if order.HasRanks(t) {
+			return &rankedExtreme{t: t, budget: budget, greatest: greatest}
+		}
+		return &comparedExtreme{kept: kept{store.New(budget, t)}, compare: order.Compare(t), greatest: greatest}
+	}}
+	return Aggregate{Funcs: []Func{f}, Column: always(column)}
+}
+
+// A rankedExtreme keeps ranks mapped so that the winner is the greatest
+// unsigned number, and a new cell's zero loses to all.
+type rankedExtreme struct {
+	t        arrow.DataType
+	budget   *mem.Budget
+	greatest bool
+	seen     mem.Slab[bool]
+	best     mem.Slab[uint64]
+}
+
+func (e *rankedExtreme) mapping() uint64 {
+	if e.greatest {
+		return 1 << 63
+	}
+	return math.MaxInt64
+}
+
+func (e *rankedExtreme) Grow(n int) {
+	e.seen.Grow(e.budget, n)
+	e.best.Grow(e.budget, n)
+}
+
+func (e *rankedExtreme) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
+	best, seen, mapping := e.best.Items, e.seen.Items, e.mapping()
+	for row, rank := range order.Ranks(a, v) {
+		cell := cells[row]
+		best[cell], seen[cell] = max(best[cell], uint64(rank)^mapping), true
+	}
+	return nil
+}
+
+func (e *rankedExtreme) Merge(a *mem.Arena, cells []int32, v *vec.Vector) error {
+	return e.Update(a, cells, v)
+}
+
+func (e *rankedExtreme) Export(a *mem.Arena, emit Emit) error {
+	return exportResults(a, len(e.best.Items), e.Result, emit)
+}
+
+func (*rankedExtreme) Seal(*mem.Arena) (Extent, error) { return Extent{}, nil }
+
+func (e *rankedExtreme) Result(a *mem.Arena, cells []int32) (*vec.Vector, error) {
+	ranks := mem.Make[int64](a, len(cells))
+	for row, cell := range cells {
+		ranks[row] = int64(e.best.Items[cell] ^ e.mapping())
+	}
+	return order.FromRanks(e.t, ranks, unseen(a, e.seen.Items, cells)), nil
+}
+
+type comparedExtreme struct {
+	kept
+	compare  func(x, y []byte) int
+	greatest bool
+	// leaders has, during an Update, the row plus one that leads in each cell.
+	leaders mem.Slab[int32]
+}
+
+func (e *comparedExtreme) Merge(a *mem.Arena, cells []int32, v *vec.Vector) error {
+	return e.Update(a, cells, v)
+}
+
+func (e *comparedExtreme) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
+	e.leaders.Grow(e.Budget(), e.Len())
+	leaders, changed := e.leaders.Items, mem.Make[int32](a, len(cells))[:0]
+	for row, cell := range cells {
+		var best []byte
+		if leaders[cell] > 0 {
+			best = v.Bytes(int(leaders[cell] - 1))
+		} else if e.Has(cell) {
+			best = e.Bytes(cell)
+		}
+		if leaders[cell] > 0 || e.Has(cell) {
+			if rank := e.compare(v.Bytes(row), best); rank == 0 || rank > 0 != e.greatest {
+				continue
+			}
+		}
+		if leaders[cell] == 0 {
+			changed = append(changed, cell)
+		}
+		leaders[cell] = int32(row + 1)
+	}
+	rows := mem.Make[int32](a, len(changed))
+	for i, cell := range changed {
+		rows[i], leaders[cell] = leaders[cell]-1, 0
+	}
+	e.Set(a, changed, v.Take(a, rows, false))
+	return nil
+}
+
+// LooseExtreme is Extreme for text that may be numbers, such as 00501 or the
+// items of a list. Numbers compare by value, and before all words. If there
+// are words, and they are not the most, the result is an error.
+func LooseExtreme(greatest bool, column flow.Column) Aggregate {
+	f := Func{SkipsNulls: true, Reducible: true, New: func(_ *flow.Env, budget *mem.Budget) Accumulator {
+		return &comparedExtreme{kept: kept{store.New(budget, column.Type)}, compare: new(looseOrder).compare, greatest: greatest}
+	}}
+	census := &wordCensus{column: column}
+	return Aggregate{Funcs: []Func{f}, Column: census.verdict, Inspect: census.inspect}
+}
+
+type looseOrder struct{ cells.Comparer }
+
+func (o *looseOrder) isNumber(text []byte) bool {
+	if len(text) == 0 || text[0] > '9' {
+		return false
+	}
+	isNumber, _ := o.IsNumber(text)
+	return isNumber
+}
+
+func (o *looseOrder) compare(x, y []byte) int {
+	switch left, right := o.isNumber(x), o.isNumber(y); {
+	case left && right:
+		return o.Compare(x, y)
+	case left:
+		return -1
+	case right:
+		return 1
+	}
+	return bytes.Compare(x, y)
+}
+
+type wordCensus struct {
+	column flow.Column
+
+	mu             sync.Mutex
+	numbers, words int
+	firstWord      string
+	firstPlace     fault.Place
+}
+
+func (c *wordCensus) inspect(b *flow.Batch, v *vec.Vector) {
+	var o looseOrder
+	numbers, words, first := 0, 0, -1
+	for row := range v.Rows() {
+		if at := v.At(row); at >= 0 && o.isNumber(v.Text(at)) {
+			numbers++
+		} else if at >= 0 {
+			if words++; first < 0 {
+				first = row
+			}
+		}
+	}
+	var place fault.Place
+	if first >= 0 {
+		place = b.Place(first)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if first >= 0 && (c.words == 0 || place.Line+place.Row < c.firstPlace.Line+c.firstPlace.Row) {
+		c.firstWord, c.firstPlace = string(v.Text(v.At(first))), place
+	}
+	c.numbers, c.words = c.numbers+numbers, c.words+words
+}
+
+func (c *wordCensus) verdict(Extent) (flow.Column, error) {
+	if c.words > 0 && c.words <= c.numbers {
+		return flow.Column{}, fault.At(c.firstPlace, c.column.Name,
+			"%s is not a number, as other values are; mend it, use --null if it means missing, or compare as text with --type COLUMN=text", fault.Quote(c.firstWord))
+	}
+	return c.column, nil
+}

@@ -1,0 +1,210 @@
+package accum
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/spill"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/internal/order"
+	"github.com/swivel-etl/swivel/kernels/internal/spool"
+)
+
+var float64Type = arrow.PrimitiveTypes.Float64
+
+// Median is the middle value, or the mean of the middle two, as a float.
+func Median() Aggregate {
+	f := Func{SkipsNulls: true, New: func(env *flow.Env, budget *mem.Budget) Accumulator {
+		return &median{log: log{budget: budget}, env: env}
+	}}
+	return Aggregate{Funcs: []Func{f}, Column: alwaysOf(float64Type)}
+}
+
+type median struct {
+	log
+	env   *flow.Env
+	ranks mem.Slab[int64]
+
+	disk    *spill.Log
+	written []spill.Handle
+
+	// middles has, after Seal, the ranks of the two middle values of each cell.
+	middles mem.Slab[[2]int64]
+	seen    mem.Slab[bool]
+}
+
+func (m *median) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
+	return m.Merge(a, cells, vec.Of(arrow.PrimitiveTypes.Int64, order.Ranks(a, vec.Of(float64Type, Floats(a, v), nil)), nil))
+}
+
+func (m *median) Merge(a *mem.Arena, cells []int32, ranks *vec.Vector) error {
+	if m.disk != nil {
+		handle, err := m.disk.Append(a, []*vec.Vector{vec.Of(arrow.PrimitiveTypes.Int32, cells, nil), ranks})
+		m.written = append(m.written, handle)
+		return err
+	}
+	m.cells.Append(m.budget, cells...)
+	m.ranks.Append(m.budget, vec.Values[int64](ranks)...)
+	return nil
+}
+
+func (m *median) Export(a *mem.Arena, emit Emit) error {
+	return m.export(a, func(scratch *mem.Arena, rows []int32) (*vec.Vector, error) {
+		return vec.Of(arrow.PrimitiveTypes.Int64, vec.Gather(scratch, m.ranks.Items, rows), nil), nil
+	}, emit)
+}
+
+// Growth is the copy that Seal makes.
+func (m *median) Growth(int) int64 { return 8 * int64(len(m.ranks.Items)) }
+
+func (m *median) Spill(a *mem.Arena) error {
+	if m.disk != nil {
+		return nil
+	}
+	m.disk = spool.NewLog(m.env)
+	err := m.Export(a, m.Merge)
+	m.cells.Free()
+	m.ranks.Free()
+	return err
+}
+
+func (m *median) Seal(a *mem.Arena) (Extent, error) {
+	m.middles.Grow(m.budget, m.n)
+	m.seen.Grow(m.budget, m.n)
+	if m.disk != nil {
+		defer m.disk.Close()
+		return Extent{}, m.selectOnDisk(a)
+	}
+	var sorted mem.Slab[int64]
+	sorted.Grow(m.budget, len(m.ranks.Items))
+	for row, place := range m.sortByCell() {
+		sorted.Items[place] = m.ranks.Items[row]
+	}
+	m.cells.Free()
+	m.ranks.Free()
+	for cell := range m.middles.Items {
+		if from, to := m.rowsOf(int32(cell)); from < to {
+			m.middles.Items[cell], m.seen.Items[cell] = middleTwo(sorted.Items[from:to]), true
+		}
+	}
+	sorted.Free()
+	m.ends.Free()
+	return Extent{}, nil
+}
+
+// middleTwo reorders values to find those in the middle; of an odd number, the same twice.
+func middleTwo(values []int64) [2]int64 {
+	const sortedOutright = 16
+	middle := len(values) / 2
+	for from, to := 0, len(values); ; {
+		if to-from <= sortedOutright {
+			slices.Sort(values[from:to])
+			break
+		}
+		pivot := values[from+rand.IntN(to-from)]
+		less := from + partition(values[from:to], pivot)
+		if middle < less {
+			to = less
+			continue
+		}
+		if less > from {
+			from = less
+			continue
+		}
+		// The pivot is the least, so those equal to it go next.
+		if pivot == math.MaxInt64 {
+			break
+		}
+		if from += partition(values[from:to], pivot+1); middle < from {
+			break
+		}
+	}
+	if len(values)%2 == 1 {
+		return [2]int64{values[middle], values[middle]}
+	}
+	return [2]int64{slices.Max(values[:middle]), values[middle]}
+}
+
+// partition moves the values below pivot to the front, with no branch, and returns their number.
+func partition(values []int64, pivot int64) int {
+	less := 0
+	for i, value := range values {
+		values[i], values[less] = values[less], value
+		if value < pivot {
+			less++
+		}
+	}
+	return less
+}
+
+// selectOnDisk finds the middle values a byte at a time, from the top, with
+// one pass over the log for each byte.
+func (m *median) selectOnDisk(a *mem.Arena) error {
+	var counts mem.Slab[[2][256]int64]
+	counts.Grow(m.budget, m.n)
+	defer counts.Free()
+	prefixes, places := make([][2]uint64, m.n), make([][2]int64, m.n)
+	for shift := 56; shift >= 0; shift -= 8 {
+		clear(counts.Items)
+		err := spool.ReadEach(m.env, a, m.disk, m.written, func(_ *mem.Arena, cols []*vec.Vector) error {
+			ranks := vec.Values[uint64](cols[1])
+			for row, cell := range vec.Values[int32](cols[0]) {
+				top := (ranks[row] ^ 1<<63) >> shift
+				for side, prefix := range prefixes[cell] {
+					if top>>8 == prefix {
+						counts.Items[cell][side][uint8(top)]++
+					}
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		for cell := range prefixes {
+			if shift == 56 {
+				total := int64(0)
+				for _, n := range counts.Items[cell][0] {
+					total += n
+				}
+				places[cell], m.seen.Items[cell] = [2]int64{(total - 1) / 2, total / 2}, total > 0
+			}
+			for side := range prefixes[cell] {
+				next, counts := 0, &counts.Items[cell][side]
+				for ; next < 255 && places[cell][side] >= counts[next]; next++ {
+					places[cell][side] -= counts[next]
+				}
+				prefixes[cell][side] = prefixes[cell][side]<<8 | uint64(next)
+				m.middles.Items[cell][side] = int64(prefixes[cell][side] ^ 1<<63)
+			}
+		}
+	}
+	return nil
+}
+
+func (m *median) Result(a *mem.Arena, cells []int32) (*vec.Vector, error) {
+	pairs := vec.Values[float64](order.FromRanks(float64Type, mem.Cast[int64](vec.Gather(a, m.middles.Items, cells)), nil))
+	medians := mem.Make[float64](a, len(cells))
+	for row := range medians {
+		medians[row] = midpoint(pairs[2*row], pairs[2*row+1])
+	}
+	return vec.Of(float64Type, medians, unseen(a, m.seen.Items, cells)), nil
+}
+
+// midpoint halves short decimals as decimals, so that between 0.1 and 0.2 lies 0.15.
+func midpoint(low, high float64) float64 {
+	if low == high {
+		return low
+	}
+	const power, largest = 1e6, 1e9
+	x, y := math.RoundToEven(low*power), math.RoundToEven(high*power)
+	if low > -largest && high < largest && x/power == low && y/power == high {
+		return (x + y) / (2 * power)
+	}
+	return low/2 + high/2
+}

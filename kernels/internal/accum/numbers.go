@@ -1,0 +1,118 @@
+package accum
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/apache/arrow-go/v18/arrow/decimal256"
+
+	"github.com/swivel-etl/swivel/kernels/base/format"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+// IsNumeric reports whether values of type t can be added up. True counts as 1.
+func IsNumeric(t arrow.DataType) bool {
+	id := t.ID()
+	return arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id) || id == arrow.BOOL || id == arrow.NULL
+}
+
+func scaleOf(t arrow.DataType) int {
+	if decimal, ok := t.(arrow.DecimalType); ok {
+		return int(decimal.GetScale())
+	}
+	return 0
+}
+
+func convert[To, From int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | float32 | float64](a *mem.Arena, from []From) []To {
+	to := mem.Make[To](a, len(from))[:len(from)]
+	for i, value := range from {
+		to[i] = To(value)
+	}
+	return to
+}
+
+// narrowed returns the unscaled values of integers or decimals, if they all fit.
+func narrowed(a *mem.Arena, v *vec.Vector) (values []int64, fits bool) {
+	switch v.Type.ID() {
+	case arrow.INT8:
+		return convert[int64](a, vec.Values[int8](v)), true
+	case arrow.INT16:
+		return convert[int64](a, vec.Values[int16](v)), true
+	case arrow.INT32, arrow.DECIMAL32:
+		return convert[int64](a, vec.Values[int32](v)), true
+	case arrow.UINT8, arrow.BOOL, arrow.NULL:
+		return convert[int64](a, vec.Values[uint8](v)), true
+	case arrow.UINT16:
+		return convert[int64](a, vec.Values[uint16](v)), true
+	case arrow.UINT32:
+		return convert[int64](a, vec.Values[uint32](v)), true
+	case arrow.UINT64:
+		all := int64(0)
+		for _, value := range vec.Values[int64](v) {
+			all |= value
+		}
+		return vec.Values[int64](v), all >= 0
+	case arrow.DECIMAL128, arrow.DECIMAL256:
+		words, stride, excess := mem.Cast[int64](v.Data), vec.Width(v.Type)/8, int64(0)
+		values = mem.Make[int64](a, v.Size)
+		for row := range values {
+			values[row] = words[row*stride]
+			for _, high := range words[row*stride+1 : (row+1)*stride] {
+				excess |= high ^ values[row]>>63
+			}
+		}
+		return values, excess == 0
+	}
+	return vec.Values[int64](v), true
+}
+
+// wideValue returns one unscaled value of integers or decimals.
+func wideValue(v *vec.Vector, row int) decimal256.Num {
+	switch v.Type.ID() {
+	case arrow.UINT64:
+		return decimal256.FromU64(vec.Values[uint64](v)[row])
+	case arrow.DECIMAL128:
+		return decimal256.FromDecimal128(vec.Values[decimal128.Num](v)[row])
+	case arrow.DECIMAL256:
+		return vec.Values[decimal256.Num](v)[row]
+	}
+	one, _ := narrowed(nil, v.Slice(nil, row, row+1))
+	return decimal256.FromI64(one[0])
+}
+
+// wideFloat returns the float nearest to value / 10^scale.
+func wideFloat(value decimal256.Num, scale int) float64 {
+	f, _ := strconv.ParseFloat(value.BigInt().String()+"e"+strconv.Itoa(-scale), 64)
+	return f
+}
+
+// Floats returns the values of numbers of any type, rounded to float64.
+func Floats(a *mem.Arena, v *vec.Vector) []float64 {
+	switch v.Type.ID() {
+	case arrow.FLOAT64:
+		return vec.Values[float64](v)
+	case arrow.FLOAT32:
+		return convert[float64](a, vec.Values[float32](v))
+	}
+	floats, scale := mem.Make[float64](a, v.Size), scaleOf(v.Type)
+	if v.Type.ID() == arrow.FLOAT16 {
+		for row, half := range vec.Values[uint16](v) {
+			floats[row] = float64(format.Float16(half))
+		}
+		return floats
+	}
+	values, fits := narrowed(a, v)
+	const exactPowers, exactIntegers = 22, 1 << 53
+	power := math.Pow10(scale)
+	for row, value := range values {
+		if fits && (scale == 0 || uint(scale) <= exactPowers && value < exactIntegers && value > -exactIntegers) {
+			floats[row] = float64(value) / power
+		} else {
+			floats[row] = wideFloat(wideValue(v, row), scale)
+		}
+	}
+	return floats
+}

@@ -1,0 +1,291 @@
+package accum
+
+import (
+	"errors"
+	"math"
+	"math/bits"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/apache/arrow-go/v18/arrow/decimal256"
+
+	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+const narrowDigits, decimalDigits, wideDigits = 18, 38, 76
+
+var errSumTooLarge = errors.New("a sum has more than 76 digits; cast the column to float64 first")
+
+// Sum adds numbers of type t, exactly unless they are floats. Numbers that were
+// parsed from text come in any type, and are added as floats where 38 digits
+// do not suffice.
+func Sum(t arrow.DataType, parsed bool) Aggregate {
+	column := func(e Extent) (flow.Column, error) {
+		var result arrow.DataType = &arrow.Decimal128Type{Precision: decimalDigits, Scale: int32(e.Scale)}
+		typedDecimal, isDecimal := t.(arrow.DecimalType)
+		if isDecimal = isDecimal && !parsed; isDecimal {
+			e.Scale = max(e.Scale, int(typedDecimal.GetScale()))
+			result = &arrow.Decimal128Type{Precision: decimalDigits, Scale: int32(e.Scale)}
+		}
+		switch tooLong := e.Whole+e.Scale > decimalDigits; {
+		case e.Inexact || arrow.IsFloating(t.ID()) || parsed && tooLong:
+			result = arrow.PrimitiveTypes.Float64
+		case tooLong || t.ID() == arrow.DECIMAL256:
+			result = &arrow.Decimal256Type{Precision: wideDigits, Scale: int32(e.Scale)}
+		case t.ID() == arrow.DURATION && e.BeyondInt:
+			return flow.Column{}, errors.New("a sum of durations is too long for its unit; cast the column to a coarser one first")
+		case t.ID() == arrow.DURATION:
+			result = t
+		case !isDecimal && e.Scale == 0 && !e.BeyondInt:
+			result = arrow.PrimitiveTypes.Int64
+		}
+		return flow.NewColumn("", result), nil
+	}
+	return Aggregate{Funcs: []Func{sumFunc(parsed)}, Column: column, Finish: finishSum}
+}
+
+func finishSum(a *mem.Arena, results []*vec.Vector, t arrow.DataType) (*vec.Vector, error) {
+	sums := results[0]
+	switch {
+	case t.ID() == arrow.FLOAT64:
+		return vec.Of(t, Floats(a, sums), sums.Null), nil
+	case sums.Type.ID() == arrow.DECIMAL64 && (t.ID() == arrow.INT64 || t.ID() == arrow.DURATION):
+		return sums.WithType(t), nil
+	case t.ID() == arrow.DURATION:
+		integers, err := cast.Exact(a, sums, arrow.PrimitiveTypes.Int64)
+		if err != nil {
+			return nil, err
+		}
+		return integers.WithType(t), nil
+	}
+	return cast.Exact(a, sums, t)
+}
+
+// Mean divides an exact sum by the count, as floats.
+func Mean(parsed bool) Aggregate {
+	finish := func(a *mem.Arena, results []*vec.Vector, t arrow.DataType) (*vec.Vector, error) {
+		sums, divisor := results[0], 1.0
+		if narrow, ok := sums.Type.(*arrow.Decimal64Type); ok {
+			// One division rounds once.
+			sums, divisor = sums.WithType(arrow.PrimitiveTypes.Int64), math.Pow10(int(narrow.Scale))
+		}
+		means := mem.Clone(a, Floats(a, sums))
+		for row, n := range vec.Values[int64](results[1]) {
+			means[row] /= float64(n) * divisor
+		}
+		return vec.Of(t, means, sums.Null), nil
+	}
+	return Aggregate{Funcs: []Func{sumFunc(parsed), countFunc}, Column: alwaysOf(arrow.PrimitiveTypes.Float64), Finish: finish}
+}
+
+func sumFunc(parsed bool) Func {
+	return Func{
+		New:        func(_ *flow.Env, budget *mem.Budget) Accumulator { return &sum{budget: budget, parsed: parsed} },
+		SkipsNulls: true, Reducible: true,
+	}
+}
+
+// A sum is, for each cell, (narrow + wide) / 10^scale + float. Each of the three
+// slabs stays empty until it is needed; wide takes what narrow cannot.
+type sum struct {
+	budget *mem.Budget
+	parsed bool
+	scale  int
+	seen   mem.Slab[bool]
+	narrow mem.Slab[int64]
+	wide   mem.Slab[decimal256.Num]
+	floats mem.Slab[float64]
+	err    error
+}
+
+func (s *sum) Grow(n int) {
+	s.seen.Grow(s.budget, n)
+	growIfUsed(s.budget, &s.narrow, n)
+	growIfUsed(s.budget, &s.wide, n)
+	growIfUsed(s.budget, &s.floats, n)
+}
+
+func growIfUsed[T any](budget *mem.Budget, slab *mem.Slab[T], n int) {
+	if slab.Items != nil {
+		slab.Grow(budget, n)
+	}
+}
+
+func (s *sum) Merge(a *mem.Arena, cells []int32, v *vec.Vector) error { return s.Update(a, cells, v) }
+
+func (s *sum) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
+	if len(cells) == 0 {
+		return nil
+	}
+	seen := s.seen.Items
+	for _, cell := range cells {
+		seen[cell] = true
+	}
+	if arrow.IsFloating(v.Type.ID()) {
+		s.floats.Grow(s.budget, len(seen))
+		floats := s.floats.Items
+		for row, value := range Floats(a, v)[:len(cells)] {
+			floats[cells[row]] += value
+		}
+		return nil
+	}
+	s.narrow.Grow(s.budget, len(seen))
+	scale := scaleOf(v.Type)
+	s.rescale(scale)
+	values, fits := narrowed(a, v)
+	if fits && scale < s.scale {
+		values, fits = timesPowerOfTen(a, values, s.scale-scale)
+	}
+	if !fits {
+		for row, cell := range cells {
+			s.addWide(cell, wideValue(v, row), s.scale-scale)
+		}
+		return s.err
+	}
+	for row := s.addNarrow(cells, values, 0); row < len(cells); row = s.addNarrow(cells, values, row+1) {
+		s.addWide(cells[row], decimal256.FromI64(values[row]), 0)
+	}
+	return s.err
+}
+
+// addNarrow adds from row on, and returns the first row that would overflow.
+func (s *sum) addNarrow(cells []int32, values []int64, row int) int {
+	narrow := s.narrow.Items
+	for values = values[:len(cells)]; uint(row) < uint(len(cells)); row++ {
+		total := &narrow[cells[row]]
+		next := *total + values[row]
+		if (next^*total)&(next^values[row]) < 0 {
+			break
+		}
+		*total = next
+	}
+	return row
+}
+
+// addWide adds value times ten to the shift.
+func (s *sum) addWide(cell int32, value decimal256.Num, shift int) {
+	s.wide.Grow(s.budget, len(s.seen.Items))
+	if shift == 0 || shift < wideDigits && value.FitsInPrecision(int32(wideDigits-shift)) {
+		total := s.wide.Items[cell].Add(value)
+		if shift > 0 {
+			total = s.wide.Items[cell].Add(value.Mul(decimal256.GetScaleMultiplier(shift)))
+		}
+		if top := total.Array()[3]; top+1 <= 1 || total.FitsInPrecision(wideDigits) {
+			s.wide.Items[cell] = total
+			return
+		}
+	}
+	if !s.parsed {
+		s.err = errSumTooLarge
+	}
+	s.floats.Grow(s.budget, len(s.seen.Items))
+	s.floats.Items[cell] += wideFloat(value, s.scale-shift)
+}
+
+// rescale gives the state at least scale.
+func (s *sum) rescale(scale int) {
+	shift := scale - s.scale
+	if shift <= 0 {
+		return
+	}
+	s.scale = scale
+	for cell, total := range s.wide.Items {
+		s.wide.Items[cell] = decimal256.Num{}
+		s.addWide(int32(cell), total, shift)
+	}
+	for cell, total := range s.narrow.Items {
+		if shifted, fits := shiftNarrow(total, shift); fits {
+			s.narrow.Items[cell] = shifted
+		} else {
+			s.narrow.Items[cell] = 0
+			s.addWide(int32(cell), decimal256.FromI64(total), shift)
+		}
+	}
+}
+
+func shiftNarrow(value int64, shift int) (shifted int64, fits bool) {
+	if shift > narrowDigits {
+		return 0, value == 0
+	}
+	power := decimal128.GetScaleMultiplier(shift).LowBits()
+	high, low := bits.Mul64(uint64(max(value, -value)), power)
+	return value * int64(power), high == 0 && low <= math.MaxInt64
+}
+
+func timesPowerOfTen(a *mem.Arena, values []int64, shift int) (shifted []int64, fits bool) {
+	shifted = mem.Make[int64](a, len(values))
+	for row, value := range values {
+		if shifted[row], fits = shiftNarrow(value, shift); !fits {
+			return nil, false
+		}
+	}
+	return shifted, true
+}
+
+// exact returns the part of the sums that is not floats.
+func (s *sum) exact(a *mem.Arena, cells []int32) (*vec.Vector, error) {
+	null := unseen(a, s.seen.Items, cells)
+	narrow := mem.Zeroed[int64](a, len(cells))
+	if s.narrow.Items != nil {
+		narrow = vec.Gather(a, s.narrow.Items, cells)
+	}
+	if s.wide.Items == nil {
+		return vec.Of(&arrow.Decimal64Type{Precision: narrowDigits, Scale: int32(s.scale)}, narrow, null), nil
+	}
+	wide := vec.Gather(a, s.wide.Items, cells)
+	for row := range wide {
+		wide[row] = wide[row].Add(decimal256.FromI64(narrow[row]))
+	}
+	return vec.Of(&arrow.Decimal256Type{Precision: wideDigits, Scale: int32(s.scale)}, wide, null), nil
+}
+
+func (s *sum) inexact(a *mem.Arena, cells []int32) (*vec.Vector, error) {
+	return vec.Of(arrow.PrimitiveTypes.Float64, vec.Gather(a, s.floats.Items, cells), unseen(a, s.seen.Items, cells)), nil
+}
+
+func (s *sum) Export(a *mem.Arena, emit Emit) error {
+	var err error
+	if s.narrow.Items != nil || s.floats.Items == nil {
+		err = exportResults(a, len(s.seen.Items), s.exact, emit)
+	}
+	if s.floats.Items != nil && err == nil {
+		err = exportResults(a, len(s.seen.Items), s.inexact, emit)
+	}
+	return err
+}
+
+func (s *sum) Seal(*mem.Arena) (Extent, error) {
+	var narrowest, greatest int64
+	for _, total := range s.narrow.Items {
+		narrowest, greatest = min(narrowest, total), max(greatest, total)
+	}
+	largest := decimal256.Max(decimal256.FromI64(narrowest).Abs(), decimal256.FromI64(greatest))
+	e := Extent{Scale: s.scale, Inexact: s.floats.Items != nil}
+	if s.wide.Items != nil {
+		largest = decimal256.Num{}
+	}
+	for cell, total := range s.wide.Items {
+		total = total.Add(decimal256.FromI64(s.narrow.Items[cell]))
+		largest = decimal256.Max(largest, total.Abs())
+		e.BeyondInt = e.BeyondInt || total != decimal256.FromI64(int64(total.Array()[0]))
+	}
+	e.Whole = max(len(largest.BigInt().String())-s.scale, 0)
+	return e, nil
+}
+
+func (s *sum) Result(a *mem.Arena, cells []int32) (*vec.Vector, error) {
+	exact, _ := s.exact(a, cells)
+	if s.floats.Items == nil {
+		return exact, nil
+	}
+	sums, _ := s.inexact(a, cells)
+	if floats := vec.Values[float64](sums); s.narrow.Items != nil {
+		for row, part := range Floats(a, exact) {
+			floats[row] += part
+		}
+	}
+	return sums, nil
+}

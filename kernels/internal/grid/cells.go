@@ -1,0 +1,162 @@
+package grid
+
+import (
+	"github.com/swivel-etl/swivel/kernels/base/keys"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+const (
+	// A dense map costs 4 bytes for each place and a sparse one about 50 for each
+	// cell. The gap between the two ratios keeps the map from flapping.
+	sparseFromRatio, denseFromRatio = 24, 8
+	// smallPlaces are dense however few are filled.
+	smallPlaces = 1 << 18
+)
+
+// A cellMap gives ids, in first-seen order, to the pairs of a group and a
+// column that occur. It is a plain array while well filled and a hash table
+// otherwise, so that a pivot costs rows plus cells, never rows times columns.
+type cellMap struct {
+	budget *mem.Budget
+	count  int
+	// dense has, for each column and group, the cell plus one.
+	dense []mem.Slab[int32]
+
+	isSparse bool
+	sparse   keys.Table
+	// groups and columns have those of each cell, while the map is sparse.
+	groups, columns mem.Slab[int32]
+	// byGroup lists the cells by group, and groupEnds where each group's end, after seal.
+	byGroup, groupEnds mem.Slab[int32]
+}
+
+// intern returns the cell of each row; ids are below groupCount and columnCount.
+func (m *cellMap) intern(a *mem.Arena, groups, columns []int32, groupCount, columnCount int) []int32 {
+	places, most := groupCount*columnCount, m.count+len(groups)
+	if m.isSparse && places <= denseFromRatio*m.count {
+		m.makeDense(groupCount, columnCount)
+	} else if !m.isSparse && places > max(sparseFromRatio*most, smallPlaces) {
+		m.makeSparse(a)
+	}
+	if m.isSparse {
+		cells, fresh := m.sparse.Intern(a, keys.Pairs(a, groups, columns))
+		m.groups.Append(m.budget, vec.Gather(a, groups, fresh)...)
+		m.columns.Append(m.budget, vec.Gather(a, columns, fresh)...)
+		m.count = m.sparse.Len()
+		return cells
+	}
+	m.growDense(groupCount, columnCount)
+	cells, dense := mem.Make[int32](a, len(groups))[:len(groups)], m.dense
+	columns = columns[:len(groups)]
+	// The first loop only loads, so its misses overlap; the second finds them in cache.
+	all := int32(0)
+	for row, group := range groups {
+		cells[row] = dense[columns[row]].Items[group] - 1
+		all |= cells[row]
+	}
+	if all >= 0 {
+		return cells
+	}
+	count := int32(m.count)
+	for row, group := range groups {
+		place, isNew := &dense[columns[row]].Items[group], int32(0)
+		if *place == 0 {
+			isNew = 1
+		}
+		count += isNew
+		*place |= count & -isNew
+		cells[row] = *place - 1
+	}
+	m.count = int(count)
+	return cells
+}
+
+func (m *cellMap) growDense(groupCount, columnCount int) {
+	for len(m.dense) < columnCount {
+		m.dense = append(m.dense, mem.Slab[int32]{})
+	}
+	for column := range m.dense {
+		m.dense[column].Grow(m.budget, groupCount)
+	}
+}
+
+func (m *cellMap) makeDense(groupCount, columnCount int) {
+	m.sparse.Free()
+	m.growDense(groupCount, columnCount)
+	for cell, group := range m.groups.Items {
+		m.dense[m.columns.Items[cell]].Items[group] = int32(cell + 1)
+	}
+	m.groups.Free()
+	m.columns.Free()
+	m.isSparse = false
+}
+
+// list fills groups and columns, and frees a dense map.
+func (m *cellMap) list() {
+	m.groups.Grow(m.budget, m.count)
+	m.columns.Grow(m.budget, m.count)
+	for column := range m.dense {
+		for group, next := range m.dense[column].Items {
+			if next > 0 {
+				m.groups.Items[next-1], m.columns.Items[next-1] = int32(group), int32(column)
+			}
+		}
+		m.dense[column].Free()
+	}
+	m.dense = nil
+}
+
+func (m *cellMap) makeSparse(a *mem.Arena) {
+	m.list()
+	m.isSparse, m.sparse.Budget = true, m.budget
+	const atOnce = 1 << 13
+	for from := 0; from < m.count; from += atOnce {
+		scratch, to := a.Child(), min(from+atOnce, m.count)
+		m.sparse.Intern(scratch, keys.Pairs(scratch, m.groups.Items[from:to], m.columns.Items[from:to]))
+		scratch.Release()
+	}
+}
+
+// seal ends the interning and prepares for cellsOf.
+func (m *cellMap) seal(groupCount int) {
+	if !m.isSparse {
+		m.growDense(groupCount, 0)
+		return
+	}
+	m.sparse.Free()
+	m.groupEnds.Grow(m.budget, groupCount+1)
+	m.byGroup.Grow(m.budget, m.count)
+	next := m.groupEnds.Items[1:]
+	for _, group := range m.groups.Items {
+		next[group]++
+	}
+	at := int32(0)
+	for group, cells := range next {
+		next[group], at = at, at+cells
+	}
+	for cell, group := range m.groups.Items {
+		m.byGroup.Items[next[group]] = int32(cell)
+		next[group]++
+	}
+}
+
+// cellsOf returns the cells of the groups from, up to but without to, by group,
+// with the group and the column of each.
+func (m *cellMap) cellsOf(a *mem.Arena, from, to int) (cells, groups, columns []int32) {
+	if m.isSparse {
+		cells = m.byGroup.Items[m.groupEnds.Items[from]:m.groupEnds.Items[to]]
+		return cells, vec.Gather(a, m.groups.Items, cells), vec.Gather(a, m.columns.Items, cells)
+	}
+	most := (to-from)*len(m.dense) + 1
+	cells, groups, columns = mem.Make[int32](a, most), mem.Make[int32](a, most), mem.Make[int32](a, most)
+	n := 0
+	for group := from; group < to; group++ {
+		for column := range m.dense {
+			cell := m.dense[column].Items[group] - 1
+			cells[n], groups[n], columns[n] = cell, int32(group), int32(column)
+			n += int(uint32(^cell) >> 31)
+		}
+	}
+	return cells[:n], groups[:n], columns[:n]
+}

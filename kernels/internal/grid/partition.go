@@ -1,0 +1,251 @@
+package grid
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/format"
+	"github.com/swivel-etl/swivel/kernels/base/keys"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/internal/accum"
+	"github.com/swivel-etl/swivel/kernels/internal/spool"
+	"github.com/swivel-etl/swivel/kernels/internal/store"
+)
+
+// A message is keys and rows for a partition, from a batch or from disk.
+type message struct {
+	keys keys.Encoded
+	// Key i is row first[i] of by. Its position in the input is positions[i] or,
+	// without those, base + first[i].
+	by        []*vec.Vector
+	first     []int32
+	base      int64
+	positions []int64
+	rows
+	// batch is nil if the rows' places in the input are no longer known.
+	batch *flow.Batch
+}
+
+func (m message) positionsOf(a *mem.Arena, entries []int32) []int64 {
+	if m.positions != nil {
+		return vec.Gather(a, m.positions, entries)
+	}
+	positions := mem.Make[int64](a, len(entries))
+	for i, entry := range entries {
+		positions[i] = m.base + int64(m.first[entry])
+	}
+	return positions
+}
+
+// A partition holds the groups of some keys, numbered in first-seen order.
+type partition struct {
+	grid   *Grid
+	lane   *lane
+	level  int
+	budget *mem.Budget
+
+	groups    keys.Table
+	by        []*store.Store
+	positions mem.Slab[int64]
+	cells     cellMap
+	states    []accum.Accumulator
+
+	// streams, once set, hold all that the partition has been given.
+	streams *spool.Streams
+	// isLone is set if the partition will get one key only. It cannot be cut, so
+	// its accumulators have to spill on their own.
+	isLone bool
+}
+
+func newPartition(g *Grid, l *lane, level int) *partition {
+	p := &partition{grid: g, lane: l, level: level, budget: g.env.Budget.Part()}
+	p.groups.Budget, p.cells.budget = p.budget, p.budget
+	for _, by := range g.By {
+		p.by = append(p.by, store.New(p.budget, by.Type))
+	}
+	for _, f := range g.funcs {
+		p.states = append(p.states, f.New(g.env, p.budget))
+	}
+	return p
+}
+
+func (p *partition) take(a *mem.Arena, m message) error {
+	if len(m.keys.Keys) == 0 {
+		return nil
+	}
+	if p.streams == nil {
+		if err := p.makeRoom(a, m); err != nil {
+			return err
+		}
+	}
+	if p.streams != nil {
+		return p.write(a, m)
+	}
+	groups, fresh := p.groups.Intern(a, m.keys)
+	if len(fresh) > 0 {
+		p.positions.Append(p.budget, m.positionsOf(a, fresh)...)
+		rows := vec.Gather(a, m.first, fresh)
+		for i, by := range p.by {
+			by.Append(a, m.by[i].Take(a, rows, false))
+		}
+	}
+	if m.of != nil {
+		groups = vec.Gather(a, groups, m.of)
+	}
+	cells, count := groups, p.groups.Len()
+	if m.columns != nil {
+		cells = p.cells.intern(a, groups, m.columns, count, p.lane.columnCount(p.grid))
+	}
+	if len(p.grid.On) > 0 {
+		count = p.cells.count
+	}
+	var earliest *accum.Conflict
+	measure := 0
+	for i, state := range p.states {
+		if state.Grow(count); m.isState && m.values[i] == nil {
+			continue
+		}
+		err := p.grid.funcs[i].Fold(a, state, cells, m.values[i], m.isState)
+		if conflict, ok := errors.AsType[*accum.Conflict](err); !ok && err != nil {
+			return fmt.Errorf("column %s: %w", fault.Quote(p.grid.Measures[p.grid.measureOf[i]].Name), err)
+		} else if ok && (earliest == nil || conflict.Row < earliest.Row) {
+			earliest, measure = conflict, p.grid.measureOf[i]
+		}
+	}
+	if earliest != nil {
+		return p.explain(a, m, groups[earliest.Row], measure, earliest)
+	}
+	return nil
+}
+
+func (p *partition) explain(a *mem.Arena, m message, group int32, measure int, c *accum.Conflict) error {
+	g := p.grid
+	describe := func(inputs []Input, stores []*store.Store, id int32) string {
+		parts := make([]string, len(stores))
+		for i, values := range stores {
+			v, _ := values.Take(a, []int32{id}) // Keys are never nested, so it cannot fail.
+			parts[i] = fault.Quote(inputs[i].Name) + " = " + fault.Quote(format.Value(v, 0))
+		}
+		return strings.Join(parts, ", ")
+	}
+	column := ""
+	if m.columns != nil && g.Declared != nil {
+		column = fault.Quote(g.DeclaredNames[m.columns[c.Row]])
+	} else if m.columns != nil {
+		column = describe(g.On, p.lane.onValues, m.columns[c.Row])
+	}
+	var place fault.Place
+	if row := c.Row; m.batch != nil {
+		if m.origins != nil {
+			row = int(m.origins[row])
+		}
+		place = m.batch.Place(row)
+	}
+	return fault.At(place, g.Measures[measure].Name, "%s", g.Conflict(describe(g.By, p.by, group), column, c))
+}
+
+// makeRoom spills if m might not fit in the budget.
+func (p *partition) makeRoom(a *mem.Arena, m message) error {
+	rows := max(len(m.of), len(m.keys.Keys))
+	growth := p.groups.Growth(len(m.keys.Keys)) + p.cells.sparse.Growth(rows)
+	for _, state := range p.states {
+		if spiller, ok := state.(accum.Spiller); ok {
+			growth += spiller.Growth(rows)
+		}
+	}
+	// Cutting a partition that is already tiny would only multiply it.
+	const tiny = 256 << 10
+	if !p.budget.Exceeded(p.grid.env.Threads, growth) || p.level > 0 && p.budget.State() < tiny {
+		return nil
+	}
+	if len(p.grid.By) > 0 && !p.isLone && p.level < spool.MaxLevel {
+		return p.evict(a)
+	}
+	for _, state := range p.states {
+		if spiller, ok := state.(accum.Spiller); ok {
+			if err := spiller.Spill(a); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// evict writes the groups, then the cells, then each accumulator's state.
+func (p *partition) evict(a *mem.Arena) error {
+	p.streams = spool.NewStreams(p.grid.env, p.level+1)
+	defer p.budget.Close()
+	p.groups.Free()
+	p.cells.sparse.Free()
+	p.cells.list()
+	send := func(a *mem.Arena, groups []int32, r rows) error {
+		groups, r.of = spool.Runs(a, groups)
+		m := message{first: vec.Sequence(a, 0, len(groups)), positions: vec.Gather(a, p.positions.Items, groups), rows: r}
+		for _, by := range p.by {
+			v, err := by.Take(a, groups)
+			if err != nil {
+				return err
+			}
+			m.by = append(m.by, v)
+		}
+		m.keys, m.isState = keys.Encode(a, m.by...), true
+		return p.write(a, m)
+	}
+	sendCells := func(a *mem.Arena, cells []int32, values []*vec.Vector) error {
+		if len(p.grid.On) == 0 {
+			return send(a, cells, rows{values: values})
+		}
+		return send(a, vec.Gather(a, p.cells.groups.Items, cells), rows{columns: vec.Gather(a, p.cells.columns.Items, cells), values: values})
+	}
+	none := make([]*vec.Vector, len(p.states))
+	err := spool.InPieces(a, len(p.positions.Items), func(a *mem.Arena, groups []int32) error { return send(a, groups, rows{values: none}) })
+	if err == nil && !p.grid.reducible {
+		// The state of the others has a row for every cell; that of these may not.
+		err = spool.InPieces(a, p.cells.count, func(a *mem.Arena, cells []int32) error { return sendCells(a, cells, none) })
+	}
+	for i := 0; i < len(p.states) && err == nil; i++ {
+		err = p.states[i].Export(a, func(a *mem.Arena, cells []int32, v *vec.Vector) error {
+			values := make([]*vec.Vector, len(p.states))
+			values[i] = v
+			return sendCells(a, cells, values)
+		})
+	}
+	p.by, p.states, p.cells, p.positions = nil, nil, cellMap{}, mem.Slab[int64]{}
+	return err
+}
+
+// On disk, a message's entries are its positions and By values. Its rows are
+// a mark if they are state, their columns, and their values.
+func (p *partition) write(a *mem.Arena, m message) error {
+	all := vec.Sequence(a, 0, len(m.first))
+	c := spool.Chunk{Of: m.of, Rows: append([]*vec.Vector{nil, nil}, m.values...)}
+	c.Entries = append([]*vec.Vector{vec.Of(arrow.PrimitiveTypes.Int64, m.positionsOf(a, all), nil)}, spool.Take(a, m.by, m.first)...)
+	if m.isState {
+		c.Rows[0] = vec.Of(arrow.FixedWidthTypes.Boolean, mem.Zeroed[bool](a, max(len(m.of), len(all))), nil)
+	}
+	if m.columns != nil {
+		c.Rows[1] = vec.Of(arrow.PrimitiveTypes.Int32, m.columns, nil)
+	}
+	return p.streams.Add(a, m.keys, c)
+}
+
+// replay builds the partition of one of p's streams.
+func (p *partition) replay(a *mem.Arena, stream int) (*partition, error) {
+	child := newPartition(p.grid, p.lane, p.level+1)
+	child.isLone = p.streams.IsLone(stream)
+	return child, p.streams.Replay(a, stream, func(a *mem.Arena, c spool.Chunk) error {
+		m := message{by: c.Entries[1:], positions: vec.Values[int64](c.Entries[0])}
+		m.keys, m.first = keys.Encode(a, m.by...), vec.Sequence(a, 0, len(m.positions))
+		m.rows = rows{of: c.Of, isState: c.Rows[0] != nil, values: c.Rows[2:]}
+		if c.Rows[1] != nil {
+			m.columns = mem.Clone(a, vec.Values[int32](c.Rows[1]))
+		}
+		return child.take(a, m)
+	})
+}

@@ -1,0 +1,319 @@
+package grid
+
+import (
+	"container/heap"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/format"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+// OnValues returns the values that make each column that was found, by On input.
+// Row i is the column with the id FirstColumn + i.
+func (g *Grid) OnValues() []*vec.Vector {
+	var cols []*vec.Vector
+	for _, values := range g.lanes[0].onValues {
+		v, _ := values.Take(nil, vec.Sequence(nil, 0, values.Len())) // Keys are never nested, so it cannot fail.
+		cols = append(cols, v)
+	}
+	return cols
+}
+
+// FirstColumn is the id of the first column that is not that of totals.
+func (g *Grid) FirstColumn() int { return int(g.firstColumn()) }
+
+// Column returns the unnamed column that a measure's results need.
+func (g *Grid) Column(measure int) (flow.Column, error) {
+	return g.Measures[measure].Column(g.extents[measure])
+}
+
+// A Layout says what a closed grid's table holds after its By columns.
+type Layout struct {
+	Schema flow.Schema
+	// Measures says how the values of each measure are given.
+	Measures []MeasureLayout
+	// Cells has the measure and the grid's column for each of those columns.
+	Cells []Cell
+}
+
+// A MeasureLayout is the form of a measure's values.
+type MeasureLayout struct {
+	Type arrow.DataType
+	// AsText prints them. Fill, if not nil, is the one value of cells that had no row.
+	AsText bool
+	Fill   *vec.Vector
+}
+
+// A Cell names a column of results.
+type Cell struct{ Measure, Column int }
+
+// Table returns the groups of a closed grid as a source. With totals, its By columns are text.
+func (g *Grid) Table(layout Layout) flow.Source { return &table{g, layout} }
+
+type table struct {
+	*Grid
+	Layout
+}
+
+func (t *table) Schema() flow.Schema { return t.Layout.Schema }
+
+func (t *table) Scan(_ *flow.Env, request flow.Request) (flow.Scan, error) {
+	size := t.keySize
+	for _, extent := range t.extents {
+		size += extent.Bytes
+	}
+	s := &tableScan{table: t, used: request.Used, totalLeft: t.total != nil}
+	s.batchRows = int(min(int64(flow.RowsPerBatch(len(request.Used))), max(1, flow.BatchBytes*t.groups/max(size, 1))))
+	for _, r := range t.runs {
+		c := &cursor{run: r}
+		if r.partition != nil {
+			c.positions = r.partition.positions.Items
+		}
+		if err := s.advance(c); err != nil {
+			return nil, err
+		}
+		if c.at < len(c.positions) {
+			s.cursors = append(s.cursors, c)
+		}
+	}
+	heap.Init(&s.cursors)
+	return s, nil
+}
+
+// A cursor is a place in a run.
+type cursor struct {
+	run
+	// positions are those of the partition, or of the block from disk that arena holds.
+	positions []int64
+	block     block
+	arena     *mem.Arena
+	at        int
+	// piece is the cursor's place, plus one, among the pieces of the batch in the making.
+	piece int
+}
+
+type cursors []*cursor
+
+func (c cursors) Len() int           { return len(c) }
+func (c cursors) Less(i, j int) bool { return c[i].positions[c[i].at] < c[j].positions[c[j].at] }
+func (c cursors) Swap(i, j int)      { c[i], c[j] = c[j], c[i] }
+func (*cursors) Push(any)            {} // Cursors only leave.
+func (c *cursors) Pop() any {
+	*c = (*c)[:len(*c)-1]
+	return nil
+}
+
+// A piece is groups that follow each other in a run.
+type piece struct {
+	partition *partition
+	block     block
+	arena     *mem.Arena
+	from, to  int
+}
+
+type tableScan struct {
+	*table
+	used      []bool
+	batchRows int
+	cursors   cursors
+	totalLeft bool
+	rowsGiven int64
+}
+
+// advance loads the next block of a run on disk, if its last is used up.
+func (s *tableScan) advance(c *cursor) error {
+	if c.at < len(c.positions) {
+		return nil
+	}
+	c.arena.Release()
+	if c.arena, c.piece = nil, 0; len(c.blocks) == 0 {
+		return nil
+	}
+	c.arena = s.env.NewArena()
+	cols, err := c.log.Read(c.arena, c.blocks[0])
+	if err != nil {
+		return err
+	}
+	c.block, c.blocks, c.at = s.blockOf(cols), c.blocks[1:], 0
+	c.positions = c.block.positions
+	return nil
+}
+
+func (s *tableScan) Close() error {
+	for _, c := range s.cursors {
+		c.arena.Release()
+	}
+	return nil
+}
+
+// Next merges the runs as far as one batch. It only notes which piece each row
+// comes from, and leaves the values to the morsel.
+func (s *tableScan) Next() (flow.Morsel, error) {
+	var pieces []piece
+	order := make([]int32, 0, min(int64(s.batchRows), s.groups))
+	for len(order) < s.batchRows && len(s.cursors) > 0 {
+		c := s.cursors[0]
+		if c.piece == 0 {
+			c.arena.Retain()
+			pieces = append(pieces, piece{c.partition, c.block, c.arena, c.at, c.at})
+			c.piece = len(pieces)
+		}
+		rival := int64(math.MaxInt64)
+		for _, other := range s.cursors[1:min(3, len(s.cursors))] {
+			rival = min(rival, other.positions[other.at])
+		}
+		for ; c.at < len(c.positions) && c.positions[c.at] <= rival && len(order) < s.batchRows; c.at++ {
+			order = append(order, int32(c.piece-1))
+		}
+		pieces[c.piece-1].to = c.at
+		if err := s.advance(c); err != nil {
+			return nil, err
+		}
+		if c.at == len(c.positions) {
+			heap.Pop(&s.cursors)
+		} else {
+			heap.Fix(&s.cursors, 0)
+		}
+	}
+	for _, c := range s.cursors {
+		c.piece = 0
+	}
+	isTotal := len(order) == 0 && s.totalLeft
+	if isTotal {
+		pieces, order, s.totalLeft = []piece{{partition: s.total.runs[0].partition, to: 1}}, []int32{0}, false
+	}
+	if len(order) == 0 {
+		return nil, nil
+	}
+	first := s.rowsGiven
+	s.rowsGiven += int64(len(order))
+	return func(w *flow.Worker, emit flow.Emit) error {
+		b := w.NewBatch(len(s.used))
+		defer b.Release()
+		for _, p := range pieces {
+			b.Arena.OnRelease(p.arena.Release)
+		}
+		b.Rows, b.Last = len(order), true
+		b.Origin = func(row int) fault.Place { return fault.Place{File: "the grouped table", Row: first + int64(row) + 1} }
+		if err := s.assemble(b, pieces, order, isTotal); err != nil {
+			return err
+		}
+		return emit(b)
+	}, nil
+}
+
+func (s *tableScan) assemble(b *flow.Batch, pieces []piece, order []int32, isTotal bool) error {
+	a := b.Arena
+	blocks, starts := make([]block, len(pieces)), make([]int32, len(pieces)+1)
+	for i, p := range pieces {
+		var err error
+		if p.partition == nil {
+			blocks[i] = p.block.slice(a, p.from, p.to)
+		} else if blocks[i], err = p.partition.block(a, p.from, p.to); err != nil {
+			return err
+		}
+		starts[i+1] = starts[i] + int32(p.to-p.from)
+	}
+	// With the pieces end to end, row i is group sources[i], and group i is row rows[i].
+	sources, rows, next := mem.Make[int32](a, b.Rows), mem.Make[int32](a, b.Rows), slices.Clone(starts)
+	for row, p := range order {
+		sources[row], rows[next[p]] = next[p], int32(row)
+		next[p]++
+	}
+	if err := s.assembleKeys(b, blocks, sources, isTotal); err != nil {
+		return err
+	}
+	if !slices.Contains(s.used[len(s.By):], true) {
+		return nil
+	}
+	// Each column of the grid is an index into the cells of all the pieces.
+	index, cells := sources, b.Rows
+	if len(s.On) > 0 {
+		index, cells = mem.Filled[int32](a, s.lanes[0].columnCount(s.Grid)*b.Rows, -1), 0
+		for i, block := range blocks {
+			for cell, group := range block.groups {
+				index[int(block.columns[cell])*b.Rows+int(rows[starts[i]+group-block.base])] = int32(cells + cell)
+			}
+			cells += len(block.groups)
+		}
+	}
+	values := make([]*vec.Vector, len(s.Layout.Measures))
+	for i, cell := range s.Cells {
+		if !s.used[len(s.By)+i] {
+			continue
+		}
+		if values[cell.Measure] == nil {
+			var err error
+			if values[cell.Measure], err = s.finished(a, blocks, cell.Measure); err != nil {
+				return err
+			}
+		}
+		column := index[cell.Column*b.Rows:][:b.Rows]
+		if s.Layout.Measures[cell.Measure].Fill != nil {
+			column = mem.Clone(a, column)
+			for row, at := range column {
+				column[row] = at + at>>31&int32(cells+1)
+			}
+		}
+		// Flat, the vector is the same however the groups were partitioned.
+		b.Cols[len(s.By)+i] = values[cell.Measure].Take(a, column, len(s.On) > 0).Flat(a)
+	}
+	return nil
+}
+
+func (s *tableScan) assembleKeys(b *flow.Batch, blocks []block, sources []int32, isTotal bool) error {
+	a := b.Arena
+	for i := range s.By {
+		switch {
+		case !s.used[i]:
+		case isTotal && i == 0:
+			b.Cols[i] = vec.Strings("total")
+		case isTotal:
+			b.Cols[i] = vec.Nulls(a, arrow.BinaryTypes.String, 1)
+		default:
+			parts := make([]*vec.Vector, len(blocks))
+			for p, block := range blocks {
+				parts[p] = block.by[i]
+			}
+			all, err := vec.Concat(a, parts...)
+			if err != nil {
+				return err
+			}
+			if s.total != nil {
+				all = format.Text(a, all).WithType(arrow.BinaryTypes.String)
+			}
+			b.Cols[i] = all.Take(a, sources, false).Flat(a)
+		}
+	}
+	return nil
+}
+
+// finished returns a measure's value for every cell of blocks, and then its fill.
+func (s *tableScan) finished(a *mem.Arena, blocks []block, measure int) (*vec.Vector, error) {
+	m, layout := s.Grid.Measures[measure], s.Layout.Measures[measure]
+	first := slices.Index(s.measureOf, measure)
+	var parts []*vec.Vector
+	for _, block := range blocks {
+		v := block.results[first]
+		if m.Finish != nil {
+			var err error
+			if v, err = m.Finish(a, block.results[first:][:len(m.Funcs)], layout.Type); err != nil {
+				return nil, err
+			}
+		}
+		if layout.AsText {
+			v = format.Text(a, v)
+		}
+		parts = append(parts, v)
+	}
+	if layout.Fill != nil {
+		parts = append(parts, layout.Fill)
+	}
+	return vec.Concat(a, parts...)
+}

@@ -1,0 +1,213 @@
+package grid
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/keys"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/spill"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/internal/accum"
+	"github.com/swivel-etl/swivel/kernels/internal/spool"
+)
+
+// A run is the finished groups of a partition, in first-seen order: still in
+// it, or as blocks on disk.
+type run struct {
+	partition *partition
+	log       *spill.Log
+	blocks    []spill.Handle
+}
+
+// A block is some finished groups.
+type block struct {
+	positions []int64
+	by        []*vec.Vector
+	// groups and columns have those of each cell, by group, if there are On
+	// inputs. Groups count from base. Otherwise each group is a cell.
+	groups, columns []int32
+	base            int32
+	// results has a vector for each func, with a row for each cell.
+	results []*vec.Vector
+}
+
+// Close finishes the partitions. If one has spilled they all end on disk, to
+// leave the memory to the replays.
+func (g *Grid) Close() error {
+	g.extents = make([]accum.Extent, len(g.Measures))
+	var spilled, whole []*partition
+	for _, l := range g.lanes {
+		if l.partition.streams != nil {
+			spilled = append(spilled, l.partition)
+		} else {
+			whole = append(whole, l.partition)
+		}
+	}
+	var log *spill.Log
+	if spilled != nil {
+		log = spool.NewLog(g.env)
+	}
+	err := g.env.Parallel(len(g.lanes), func(i int, a *mem.Arena) error {
+		if i < len(whole) {
+			return g.finish(a, whole[i], log)
+		}
+		return spilled[i-len(whole)].streams.Finish(a)
+	})
+	for _, p := range spilled {
+		if err == nil {
+			err = g.env.Parallel(spool.FanOut, func(stream int, a *mem.Arena) error { return g.finishStream(a, p, stream, log) })
+		}
+		p.streams.Close()
+	}
+	if err == nil && g.total != nil {
+		if err = g.total.Close(); err == nil {
+			for i, extent := range g.total.extents {
+				g.extents[i] = g.extents[i].With(extent)
+			}
+		}
+	}
+	return err
+}
+
+func (g *Grid) finishStream(a *mem.Arena, parent *partition, stream int, log *spill.Log) error {
+	p, err := parent.replay(a, stream)
+	if err != nil {
+		return err
+	}
+	if p.streams == nil {
+		return g.finish(a, p, log)
+	}
+	defer p.streams.Close()
+	err = p.streams.Finish(a)
+	for stream := 0; stream < spool.FanOut && err == nil; stream++ {
+		err = g.finishStream(a, p, stream, log)
+	}
+	return err
+}
+
+// finish seals p and makes a run of it, in log unless that is nil.
+func (g *Grid) finish(a *mem.Arena, p *partition, log *spill.Log) error {
+	if len(g.By) == 0 && p.groups.Len() == 0 {
+		// No rows still have a count.
+		empty := message{keys: new(keys.Compactor).Compact(a, 0, nil, false).Encoded, first: []int32{0}}
+		empty.isState, empty.values = true, make([]*vec.Vector, len(g.funcs))
+		if err := p.take(a, empty); err != nil {
+			return err
+		}
+	}
+	groups := p.groups.Len()
+	p.groups.Free()
+	p.cells.seal(groups)
+	extents := make([]accum.Extent, len(p.states))
+	for i, state := range p.states {
+		var err error
+		if extents[i], err = state.Seal(a); err != nil {
+			return err
+		}
+	}
+	r := run{partition: p}
+	keySize := int64(0)
+	for _, by := range p.by {
+		keySize += by.TextSize()
+	}
+	if log != nil {
+		var err error
+		if r, err = p.writeRun(a, log); err != nil {
+			return err
+		}
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for i, extent := range extents {
+		g.extents[g.measureOf[i]] = g.extents[g.measureOf[i]].With(extent)
+	}
+	g.runs, g.groups, g.keySize = append(g.runs, r), g.groups+int64(groups), g.keySize+keySize
+	return nil
+}
+
+func (p *partition) writeRun(a *mem.Arena, log *spill.Log) (run, error) {
+	defer p.budget.Close()
+	// The merge holds a block of every run, and each level has many more runs.
+	blockBytes := min(p.grid.env.MemoryLimit/16/int64(spool.FanOut*len(p.grid.lanes)), 256<<10)
+	if p.level > 1 {
+		blockBytes /= spool.FanOut / 2
+	}
+	r, groups := run{log: log}, len(p.positions.Items)
+	step := int(max(1, max(blockBytes, 4<<10)*int64(groups)/max(p.budget.State(), 1)))
+	for from := 0; from < groups; from += step {
+		scratch := a.Child()
+		b, err := p.block(scratch, from, min(from+step, groups))
+		if err == nil {
+			var handle spill.Handle
+			handle, err = log.Append(scratch, b.vectors(scratch))
+			r.blocks = append(r.blocks, handle)
+		}
+		if scratch.Release(); err != nil {
+			return r, err
+		}
+	}
+	return r, nil
+}
+
+func (p *partition) block(a *mem.Arena, from, to int) (block, error) {
+	groups := vec.Sequence(a, from, to)
+	b, cells := block{positions: p.positions.Items[from:to], base: int32(from)}, groups
+	if len(p.grid.On) > 0 {
+		cells, b.groups, b.columns = p.cells.cellsOf(a, from, to)
+		cells = mem.Clone(a, cells)
+	}
+	for _, by := range p.by {
+		v, err := by.Take(a, groups)
+		if err != nil {
+			return b, err
+		}
+		b.by = append(b.by, v)
+	}
+	for _, state := range p.states {
+		v, err := state.Result(a, cells)
+		if err != nil {
+			return b, err
+		}
+		b.results = append(b.results, v)
+	}
+	return b, nil
+}
+
+func (b block) vectors(a *mem.Arena) []*vec.Vector {
+	cols := []*vec.Vector{vec.Of(arrow.PrimitiveTypes.Int64, b.positions, nil), nil, nil}
+	if b.groups != nil {
+		groups := mem.Clone(a, b.groups)
+		for i := range groups {
+			groups[i] -= b.base
+		}
+		cols[1], cols[2] = vec.Of(arrow.PrimitiveTypes.Int32, groups, nil), vec.Of(arrow.PrimitiveTypes.Int32, b.columns, nil)
+	}
+	return slices.Concat(cols, b.by, b.results)
+}
+
+func (g *Grid) blockOf(cols []*vec.Vector) block {
+	b := block{positions: vec.Values[int64](cols[0]), by: cols[3:][:len(g.By)], results: cols[3+len(g.By):]}
+	if cols[1] != nil {
+		b.groups, b.columns = vec.Values[int32](cols[1]), vec.Values[int32](cols[2])
+	}
+	return b
+}
+
+// slice returns the groups from, up to but without to, of a block from disk.
+func (b block) slice(a *mem.Arena, from, to int) block {
+	s := block{positions: b.positions[from:to], base: int32(from)}
+	for _, by := range b.by {
+		s.by = append(s.by, by.Slice(a, from, to))
+	}
+	if b.groups != nil {
+		from, _ = slices.BinarySearch(b.groups, int32(from))
+		to, _ = slices.BinarySearch(b.groups, int32(to))
+		s.groups, s.columns = b.groups[from:to], b.columns[from:to]
+	}
+	for _, result := range b.results {
+		s.results = append(s.results, result.Slice(a, from, to).Flat(a))
+	}
+	return s
+}

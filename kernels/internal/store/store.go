@@ -1,0 +1,254 @@
+// Package store keeps values by id, beyond the life of their batch.
+package store
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+type status uint8
+
+const (
+	unset status = iota
+	null
+	present
+)
+
+// A span is an offset into the heap, above a length of lengthBits.
+type span uint64
+
+const lengthBits = 30
+
+func (s span) offset() int { return int(s >> lengthBits) }
+func (s span) length() int { return int(s & (1<<lengthBits - 1)) }
+
+// A Store is a column in slabs, written and read at any id.
+type Store struct {
+	Type   arrow.DataType
+	budget *mem.Budget
+	layout vec.Layout
+	// width is the size of an id's place in places: the value if it is Fixed, a
+	// span if it is Text, and its row among all the chunks if it is Nested.
+	width    int
+	statuses mem.Slab[status]
+	places   mem.Slab[byte]
+
+	heap mem.Slab[byte]
+	// garbage is the part of heap that overwritten values have left.
+	garbage int
+
+	chunks      []*vec.Vector
+	chunkStarts []int
+	chunkRows   int
+}
+
+// New returns an empty store for a column of type t.
+func New(budget *mem.Budget, t arrow.DataType) *Store {
+	s := &Store{Type: vec.ValueType(t), budget: budget, layout: vec.LayoutOf(t), width: 8}
+	if s.layout == vec.Fixed {
+		s.width = vec.Width(t)
+	}
+	return s
+}
+
+// Len is one more than the greatest id that there is room for.
+func (s *Store) Len() int { return len(s.statuses.Items) }
+
+// Grow makes room for the ids below n.
+func (s *Store) Grow(n int) {
+	s.statuses.Grow(s.budget, n)
+	s.places.Grow(s.budget, n*s.width)
+}
+
+// Has reports whether id has been set, even to null.
+func (s *Store) Has(id int32) bool { return s.statuses.Items[id] != unset }
+
+// Claim reports whether id was unset, and makes it null if so.
+func (s *Store) Claim(id int32) bool {
+	if s.Has(id) {
+		return false
+	}
+	s.statuses.Items[id] = null
+	return true
+}
+
+// TextSize is the number of bytes in the text values held.
+func (s *Store) TextSize() int64 { return int64(len(s.heap.Items) - s.garbage) }
+
+// Append gives the rows of v the next ids.
+func (s *Store) Append(a *mem.Arena, v *vec.Vector) {
+	from := s.Len()
+	s.Grow(from + v.Rows())
+	s.Set(a, vec.Sequence(a, from, s.Len()), v)
+}
+
+// Set stores the rows of v under ids, in order.
+func (s *Store) Set(a *mem.Arena, ids []int32, v *vec.Vector) {
+	if len(ids) == 0 {
+		return
+	}
+	if s.layout == vec.Nested {
+		v = v.Clone(a) // Its array is on the Go heap.
+	}
+	v = v.Flat(a)
+	statuses := s.statuses.Items
+	for row, id := range ids {
+		if statuses[id] = present; v.Null != nil && v.Null[row] {
+			statuses[id] = null
+		}
+	}
+	switch {
+	case s.layout == vec.Text:
+		s.setText(ids, v)
+	case s.layout == vec.Nested:
+		for row, id := range ids {
+			s.spans()[id] = span(s.chunkRows + row)
+		}
+		s.chunks, s.chunkStarts, s.chunkRows = append(s.chunks, &vec.Vector{Type: v.Type, Size: v.Size, Nested: v.Nested}), append(s.chunkStarts, s.chunkRows), s.chunkRows+v.Size
+		s.budget.Charge(int64(v.Nested.Data().SizeInBytes()))
+	case s.width == 8:
+		places := mem.Cast[uint64](s.places.Items)
+		for row, value := range vec.Values[uint64](v) {
+			places[ids[row]] = value
+		}
+	default:
+		for row, id := range ids {
+			copy(s.places.Items[int(id)*s.width:], v.Data[row*s.width:][:s.width])
+		}
+	}
+}
+
+func (s *Store) spans() []span { return mem.Cast[span](s.places.Items) }
+
+func (s *Store) setText(ids []int32, v *vec.Vector) {
+	at, spans := len(s.heap.Items), s.spans()
+	s.heap.Grow(s.budget, at+v.TextSize()+1)
+	s.heap.Items = s.heap.Items[:len(s.heap.Items)-1]
+	to, from := mem.RawOf(s.heap.Items), mem.RawOf(v.Data)
+	for row, id := range ids {
+		n := int(v.Ends[row] - v.Starts[row])
+		to.Copy(at, from, int(v.Starts[row]), n)
+		s.garbage += spans[id].length()
+		spans[id], at = span(at)<<lengthBits|span(n), at+n
+	}
+	if s.garbage > max(at/2, 8*len(spans), 64<<10) {
+		s.compact()
+	}
+}
+
+func (s *Store) compact() {
+	old, spans := s.heap, s.spans()
+	s.heap, s.garbage = mem.Slab[byte]{}, 0
+	s.heap.Grow(s.budget, 1)
+	s.heap.Items = s.heap.Items[:0]
+	for id, place := range spans {
+		spans[id] = span(len(s.heap.Items))<<lengthBits | span(place.length())
+		s.heap.Append(s.budget, old.Items[place.offset():][:place.length()]...)
+	}
+	old.Free()
+}
+
+// Bytes returns the value of id, which is Text or Fixed, until the next Set.
+func (s *Store) Bytes(id int32) []byte {
+	if s.layout == vec.Fixed {
+		return s.places.Items[int(id)*s.width:][:s.width]
+	}
+	place := s.spans()[id]
+	return s.heap.Items[place.offset():][:place.length()]
+}
+
+// chunkOf returns the chunk that holds a Nested id, and its row there.
+func (s *Store) chunkOf(id int32) (chunk, row int) {
+	at := int(s.spans()[id])
+	chunk, exact := slices.BinarySearch(s.chunkStarts, at)
+	if !exact {
+		chunk--
+	}
+	return chunk, at - s.chunkStarts[chunk]
+}
+
+// Equal reports whether id has the same value as a row of v, or both are null.
+func (s *Store) Equal(id int32, v *vec.Vector, row int) bool {
+	at := v.At(row)
+	if at < 0 || s.statuses.Items[id] != present {
+		return at < 0 && s.statuses.Items[id] != present
+	}
+	if s.layout != vec.Nested {
+		return string(s.Bytes(id)) == string(v.Bytes(at))
+	}
+	chunk, kept := s.chunkOf(id)
+	return array.SliceApproxEqual(s.chunks[chunk].Nested, int64(kept), int64(kept+1), v.Nested, int64(at), int64(at+1),
+		array.WithAbsTolerance(0), array.WithNaNsEqual(true))
+}
+
+// Take copies the values of ids to a vector with no Index; unset ones are null.
+// Goroutines may call it side by side.
+func (s *Store) Take(a *mem.Arena, ids []int32) (*vec.Vector, error) {
+	nulls := mem.Make[bool](a, len(ids))
+	for row, id := range ids {
+		nulls[row] = s.statuses.Items[id] != present
+	}
+	var v *vec.Vector
+	switch s.layout {
+	case vec.Fixed:
+		v = (&vec.Vector{Type: s.Type, Size: s.Len(), Data: s.places.Items, Index: ids[:len(ids):len(ids)]}).Flat(a)
+	case vec.Text:
+		v = s.takeText(a, ids)
+	default:
+		return s.takeNested(a, ids, nulls)
+	}
+	if vec.Any(nulls) {
+		v.Null = nulls
+	}
+	return v, nil
+}
+
+func (s *Store) takeText(a *mem.Arena, ids []int32) *vec.Vector {
+	spans, size := vec.Gather(a, s.spans(), ids), 0
+	for _, place := range spans {
+		size += place.length()
+	}
+	if size > vec.MaxText {
+		panic(vec.TooLarge{})
+	}
+	data, offsets := mem.Make[byte](a, size), mem.Zeroed[int32](a, len(ids)+1)
+	to, from, at := mem.RawOf(data), mem.RawOf(s.heap.Items), 0
+	for row := 0; size > 0 && row < len(spans); row++ {
+		to.Copy(at, from, spans[row].offset(), spans[row].length())
+		at += spans[row].length()
+		offsets[row+1] = int32(at)
+	}
+	return &vec.Vector{Type: s.Type, Size: len(ids), Data: data, Starts: offsets[:len(ids)], Ends: offsets[1:]}
+}
+
+// takeNested takes the rows from each chunk, and then puts them in order.
+func (s *Store) takeNested(a *mem.Arena, ids []int32, nulls []bool) (*vec.Vector, error) {
+	wanted := vec.Where(a, nulls, false)
+	slices.SortFunc(wanted, func(i, j int32) int { return int(s.spans()[ids[i]]) - int(s.spans()[ids[j]]) })
+	parts := []*vec.Vector{vec.Nulls(a, s.Type, 0)}
+	index, rows := mem.Filled[int32](a, len(ids), -1), mem.Make[int32](a, len(wanted))
+	for from, to := 0, 0; from < len(wanted); from = to {
+		chunk, _ := s.chunkOf(ids[wanted[from]])
+		for ; to < len(wanted); to++ {
+			next, row := s.chunkOf(ids[wanted[to]])
+			if next != chunk {
+				break
+			}
+			index[wanted[to]], rows[to] = int32(to), int32(row)
+		}
+		parts = append(parts, s.chunks[chunk].Take(a, rows[from:to], false))
+	}
+	all, err := vec.Concat(a, parts...)
+	if err != nil {
+		return nil, err
+	}
+	return all.Take(a, index, true).Flat(a), nil
+}
+
+// Budget is what the store is charged to.
+func (s *Store) Budget() *mem.Budget { return s.budget }

@@ -1,0 +1,163 @@
+// Package kernels reshapes Arrow tables: explode, unpivot, pivot, group,
+// distinct and split, with the small steps select, filter and head.
+//
+// Each operation takes a record reader and gives one. Nothing runs until the
+// last reader is read or written out, and then all of them run as one parallel
+// job, so a chain from file to file is as fast as the command. Release every
+// reader, and read only the last. Threads, memory and the allocator come from
+// the context; see flow.WithSettings.
+//
+// Wherever options take columns, each item is a name, a position from 1, a
+// range "a:b" or a "/regexp/". Errors in options are flow.UsageError, worded
+// with the command's flags, and errors in the data are flow.DataError.
+package kernels
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/swivel-etl/swivel/kernels/base/columns"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+// Options are those of any operation that turns one table into one.
+type Options interface {
+	// Step checks the options and returns the operation as a step, for flow.Run.
+	Step() (flow.Step, error)
+}
+
+// Apply runs the operation that options describe.
+func Apply(ctx context.Context, in array.RecordReader, options Options) (array.RecordReader, error) {
+	step, err := options.Step()
+	if err != nil {
+		return nil, err
+	}
+	return flow.Chain(ctx, in, step)
+}
+
+// applyToBatch runs an operation on one record batch.
+func applyToBatch(ctx context.Context, in arrow.RecordBatch, options Options) ([]arrow.RecordBatch, error) {
+	step, err := options.Step()
+	if err != nil {
+		return nil, err
+	}
+	reader, err := array.NewRecordReader(in.Schema(), []arrow.RecordBatch{in})
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Release()
+	var out collector
+	if err := flow.Drain(ctx, reader, step, &out); err != nil {
+		return nil, err
+	}
+	return out.records, nil
+}
+
+// A collector is an output that keeps its rows in memory.
+type collector struct {
+	schema  *arrow.Schema
+	records []arrow.RecordBatch
+}
+
+func (c *collector) Bind(env *flow.Env, in flow.Schema) (flow.Operator, error) {
+	typed, err := in.UseTyped()
+	c.schema = typed.Schema
+	env.Enlist(c)
+	keep := func(record arrow.RecordBatch) error {
+		record.Retain()
+		c.records = append(c.records, record)
+		return nil
+	}
+	return flow.Operator{Sink: flow.RecordSink(env, typed, keep, func() error { return nil })}, err
+}
+
+func (*collector) Commit() error { return nil }
+
+func (c *collector) Abort() {
+	for _, record := range c.records {
+		record.Release()
+	}
+	c.records = nil
+}
+
+// resolve returns the positions of the columns that a flag chooses.
+func resolve(in flow.Schema, flag string, specs []string) ([]int, error) {
+	positions, err := columns.Resolve(in.Names(), specs)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	return positions, nil
+}
+
+func pick[T any](all []T, positions []int) []T {
+	picked := make([]T, len(positions))
+	for i, position := range positions {
+		picked[i] = all[position]
+	}
+	return picked
+}
+
+// checkNames refuses two columns of one name; wayOut says how to part them.
+func checkNames(out []flow.Column, wayOut string) error {
+	seen := map[string]bool{}
+	for _, c := range out {
+		if seen[c.Name] {
+			return fault.Usagef("two columns would be named %s; %s", fault.Quote(c.Name), wayOut)
+		}
+		seen[c.Name] = true
+	}
+	return nil
+}
+
+// transform returns a streaming operator whose workers keep no state.
+func transform(out flow.Schema, apply func(*flow.Batch, flow.Emit) error) flow.Operator {
+	return flow.Operator{Schema: out, Transform: func() func(*flow.Batch, flow.Emit) error { return apply }}
+}
+
+// pieceRows is how many rows a step that repeats the rows of cols may put in a
+// batch, so that it stays in cache and its text within flow.BatchBytes.
+func pieceRows(cols []*vec.Vector) int {
+	const fixedBytes, mostRows = 8, 4 * flow.BatchRows
+	widest := 1
+	for _, col := range cols {
+		switch {
+		case col == nil:
+		case col.Layout() == vec.Nested && col.Size > 0:
+			widest += int(col.Nested.Data().SizeInBytes()) / col.Size
+		default:
+			longest := int32(fixedBytes)
+			for i, start := range col.Starts {
+				longest = max(longest, col.Ends[i]-start)
+			}
+			widest += int(longest)
+		}
+	}
+	return min(max(flow.BatchBytes/widest, 1), mostRows)
+}
+
+// repeat returns a piece of b whose rows are those of b at rows, which ascend.
+// Only the stretch that they cover is behind its vectors, so that work done once
+// per value is not done again for every piece.
+func repeat(b *flow.Batch, rows []int32, last bool) *flow.Batch {
+	piece := b.Piece(last)
+	from, to := int(rows[0]), int(rows[len(rows)-1])+1
+	if from > 0 || to < b.Rows {
+		piece.Cols, piece.Origin = make([]*vec.Vector, len(b.Cols)), func(row int) fault.Place { return b.Place(from + row) }
+		for i, col := range b.Cols {
+			if col != nil {
+				piece.Cols[i] = col.Slice(piece.Arena, from, to)
+			}
+		}
+		rows = mem.Clone(piece.Arena, rows)
+		for i := range rows {
+			rows[i] -= int32(from)
+		}
+	}
+	return piece.Take(rows)
+}

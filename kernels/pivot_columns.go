@@ -1,0 +1,205 @@
+package kernels
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/format"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/internal/grid"
+	"github.com/swivel-etl/swivel/kernels/internal/order"
+)
+
+// A heading is one column of a pivot's grid.
+type heading struct {
+	id   int
+	name string
+	// origin says, for messages, where the name came from.
+	origin string
+}
+
+// appendHeading appends the name of a row of On values, which are text.
+func appendHeading(name []byte, on []*vec.Vector, row int) []byte {
+	for i, col := range on {
+		if i > 0 {
+			name = append(name, '_')
+		}
+		if at := col.At(row); at >= 0 {
+			name = append(name, col.Text(at)...)
+		} else {
+			name = append(name, "null"...)
+		}
+	}
+	return name
+}
+
+func printed(a *mem.Arena, cols []*vec.Vector) []*vec.Vector {
+	texts := make([]*vec.Vector, len(cols))
+	for i, col := range cols {
+		texts[i] = format.Text(a, col)
+	}
+	return texts
+}
+
+// parseAs returns text as the one value of a vector of type t, if it is one exactly.
+func parseAs(text string, t arrow.DataType) (*vec.Vector, bool) {
+	if cells.CheckDeclared(t) != nil {
+		return nil, false
+	}
+	v, err := cells.Declared(t).Convert(nil, vec.Strings(text), nil)
+	return v, err == nil && v.At(0) >= 0
+}
+
+// declare sets the columns of In. Values are matched by how they print.
+func (p *pivoter) declare(config *grid.Config) error {
+	positions := map[string]int32{}
+	for i, item := range p.In {
+		value, name := item, item
+		if at := strings.LastIndexByte(item, '='); at >= 0 && at < len(item)-1 {
+			value, name = item[:at], item[at+1:]
+		}
+		if typed, ok := parseAs(value, vec.ValueType(config.On[0].Type)); ok && len(config.On) == 1 {
+			value = format.Value(typed, 0)
+		}
+		if _, repeated := positions[value]; repeated {
+			return fault.Usagef("--in has the value %s twice", fault.Quote(value))
+		}
+		positions[value], config.DeclaredNames = int32(i), append(config.DeclaredNames, value)
+		p.declared = append(p.declared, heading{i, name, "--in " + fault.Quote(item)})
+	}
+	config.Declared = func(a *mem.Arena, on []*vec.Vector) []int32 {
+		texts, found := printed(a, on), mem.Make[int32](a, on[0].Rows())
+		var name []byte
+		for row := range found {
+			name = appendHeading(name[:0], texts, row)
+			position, ok := positions[string(name)]
+			if found[row] = position; !ok {
+				found[row] = -1
+			}
+		}
+		return found
+	}
+	return nil
+}
+
+// headings returns the columns of the closed grid, in order.
+func (p *pivoter) headings() []heading {
+	headings := slices.Clone(p.declared)
+	if values := p.grid.OnValues(); headings == nil {
+		texts := printed(nil, values)
+		for row := range values[0].Size {
+			parts := make([]string, len(texts))
+			for i, text := range texts {
+				if parts[i] = "null"; text.At(row) >= 0 {
+					parts[i] = fault.Quote(text.Text(text.At(row)))
+				}
+			}
+			headings = append(headings, heading{row, string(appendHeading(nil, texts, row)), "the value " + strings.Join(parts, ", ")})
+		}
+		for i := len(values) - 1; i >= 0 && p.ColumnOrder != "first-seen"; i-- {
+			compare := order.Rows(sortable(values[i], p.on[i]))
+			slices.SortStableFunc(headings, func(x, y heading) int { return compare(x.id, y.id) })
+		}
+	}
+	for i := range headings {
+		headings[i].id += p.grid.FirstColumn()
+	}
+	if p.Totals {
+		headings = append(headings, heading{grid.TotalColumn, "total", "--totals"})
+	}
+	return headings
+}
+
+// sortable gives text the type of its values, if it is loose or cut from loose text.
+func sortable(values *vec.Vector, c flow.Column) *vec.Vector {
+	if c.Loose == nil && !c.Items {
+		return values
+	}
+	evidence := cells.NewEvidence(cmp.Or(c.Loose, new(cells.Rules)))
+	evidence.Observe(nil, values, cells.Spot{Place: func(int) fault.Place { return fault.Place{} }})
+	if typed, err := evidence.Reading().Convert(nil, values, nil); err == nil {
+		return typed.Flat(nil)
+	}
+	return values
+}
+
+func (p *pivoter) result() (flow.Source, error) {
+	if leftOut := p.grid.LeftOut.Load(); leftOut == 1 {
+		p.env.Notef("pivot left out 1 row whose value is not among those of --in")
+	} else if leftOut > 1 {
+		p.env.Notef("pivot left out %d rows whose values are not among those of --in", leftOut)
+	}
+	layout, prototypes := grid.Layout{}, make([]flow.Column, len(p.measures))
+	for i := range p.measures {
+		column, measure, err := p.form(i)
+		if err != nil {
+			return nil, err
+		}
+		prototypes[i], layout.Measures = column, append(layout.Measures, measure)
+	}
+
+	out, origins := slices.Clone(p.keys), map[string]string{}
+	for i, key := range out {
+		if origins[key.Name] = "the key " + fault.Quote(key.Name); p.Totals {
+			out[i] = flow.NewColumn(key.Name, arrow.BinaryTypes.String)
+		}
+	}
+	template := cmp.Or(p.Name, "{on}_{agg}")
+	if p.Name == "" && len(p.measures) == 1 {
+		template = "{on}"
+	}
+	for _, h := range p.headings() {
+		for i, m := range p.measures {
+			column, origin := prototypes[i], h.origin
+			column.Name = strings.NewReplacer("{on}", h.name, "{agg}", m.label).Replace(template)
+			if len(p.measures) > 1 {
+				origin += " with " + fault.Quote(m.label)
+			}
+			if other, taken := origins[column.Name]; taken {
+				return nil, fault.At(fault.Place{}, "", "two columns would be named %s: those of %s and of %s; name them apart with --name or --in VALUE=NAME", fault.Quote(column.Name), other, origin)
+			}
+			origins[column.Name], out = origin, append(out, column)
+			layout.Cells = append(layout.Cells, grid.Cell{Measure: i, Column: h.id})
+		}
+	}
+	layout.Schema.Columns = out
+	return p.grid.Table(layout), nil
+}
+
+// form returns the column that measure i makes under every heading, and its layout.
+func (p *pivoter) form(i int) (flow.Column, grid.MeasureLayout, error) {
+	column, err := p.grid.Column(i)
+	if err != nil {
+		return column, grid.MeasureLayout{}, measureError(p.measures[i].label, err)
+	}
+	layout, fill := grid.MeasureLayout{Type: column.Type}, p.Fill
+	if fill == nil && p.measures[i].Counts {
+		fill = new("0")
+	}
+	if fill != nil {
+		valueType := column.Type
+		if column.Loose != nil && column.Loose.Declared != nil {
+			valueType = column.Loose.Declared
+		}
+		typed, fits := parseAs(*fill, valueType)
+		if layout.Fill = typed; !fits || column.Loose != nil {
+			layout.Fill = vec.Strings(*fill)
+		}
+		if !fits {
+			// The fill is of another kind, so the text of both decides the type.
+			column, layout.AsText = flow.NewColumn("", arrow.BinaryTypes.String), true
+			column.Loose = new(cells.Rules)
+		}
+	}
+	if column.Loose != nil {
+		column.Family = i + 1
+	}
+	return column, layout, nil
+}

@@ -1,0 +1,159 @@
+package kernels
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/base/columns"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+// SelectOptions are the options of Select. All name columns as the input does.
+type SelectOptions struct {
+	// Columns are kept, in this order; by default all are. Drop are then left out.
+	Columns, Drop []string
+	// Rename has each change as OLD=NEW.
+	Rename []string
+	// Cast has each change as COLUMNS=TYPE. A value that it would change is an error.
+	Cast []string
+}
+
+// Select chooses, orders, renames and casts columns.
+func Select(ctx context.Context, in array.RecordReader, options SelectOptions) (array.RecordReader, error) {
+	return Apply(ctx, in, options)
+}
+
+// Step implements Options.
+func (o SelectOptions) Step() (flow.Step, error) {
+	if len(o.Columns)+len(o.Drop)+len(o.Rename)+len(o.Cast) == 0 {
+		return nil, fault.Usagef("select needs -c, --drop, --rename or --cast")
+	}
+	for _, change := range o.Rename {
+		if !strings.Contains(change, "=") {
+			return nil, fault.Usagef("--rename takes OLD=NEW, and not %s", fault.Quote(change))
+		}
+	}
+	for _, change := range o.Cast {
+		if _, _, err := parseCast(change); err != nil {
+			return nil, err
+		}
+	}
+	return flow.StepFunc(o.bind), nil
+}
+
+func parseCast(change string) (specs []string, t arrow.DataType, err error) {
+	at := strings.LastIndexByte(change, '=')
+	if at <= 0 {
+		return nil, nil, fault.Usagef("--cast takes COLUMN=TYPE, and not %s", fault.Quote(change))
+	}
+	specs, badList := columns.Split(change[:at])
+	t, err = cast.ParseType(change[at+1:])
+	return specs, t, cmp.Or(badList, err)
+}
+
+// A conversion gives a column of a batch a new type.
+type conversion func(*flow.Batch) (*vec.Vector, error)
+
+func (o SelectOptions) bind(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
+	kept, badColumn := resolve(in, "-c", o.Columns)
+	dropped, badDrop := resolve(in, "--drop", o.Drop)
+	all := slices.Clone(in.Columns)
+	if err := cmp.Or(badColumn, badDrop, o.rename(in, all)); err != nil {
+		return flow.Operator{}, err
+	}
+	if len(o.Columns) == 0 {
+		kept = columns.Others(len(all))
+	}
+	if kept = slices.DeleteFunc(kept, func(i int) bool { return slices.Contains(dropped, i) }); len(kept) == 0 {
+		return flow.Operator{}, fault.Usagef("select leaves no column")
+	}
+	conversions := make([]conversion, len(all))
+	for _, change := range o.Cast {
+		specs, t, _ := parseCast(change) // Step has checked it.
+		chosen, err := resolve(in, "--cast", specs)
+		if err != nil {
+			if renamed, stillUnknown := resolve(in.With(all), "", specs); stillUnknown == nil {
+				chosen, err = renamed, nil
+			}
+		}
+		for nth := 0; nth < len(chosen) && err == nil; nth++ {
+			i := chosen[nth]
+			conversions[i], err = bindCast(in.Columns[i], i, t)
+			all[i] = flow.NewColumn(all[i].Name, t)
+		}
+		if err != nil {
+			return flow.Operator{}, err
+		}
+	}
+	out := in.With(pick(all, kept))
+	return transform(out, func(b *flow.Batch, emit flow.Emit) error {
+		cols := pick(b.Cols, kept)
+		for place, i := range kept {
+			if conversions[i] != nil {
+				var err error
+				if cols[place], err = conversions[i](b); err != nil {
+					return b.Explain(in.Columns[i].Name, err)
+				}
+			}
+		}
+		return emit(b.With(cols))
+	}), checkNames(out.Columns, "--rename one of them")
+}
+
+// rename changes the names in all. An old name may hold an equals sign, so each is tried.
+func (o SelectOptions) rename(in flow.Schema, all []flow.Column) error {
+	finder := columns.NewFinder(in.Names())
+	for _, change := range o.Rename {
+		var err error
+		for at := strings.LastIndexByte(change, '='); at >= 0; at = strings.LastIndexByte(change[:at], '=') {
+			var i int
+			if i, err = finder.One(change[:at]); err == nil {
+				all[i].Name = change[at+1:]
+				break
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func bindCast(c flow.Column, i int, t arrow.DataType) (conversion, error) {
+	view := flow.View{Field: c.Field}
+	if vec.LayoutOf(t) == vec.Text {
+		c.UseAsWritten()
+	} else {
+		var err error
+		if view, err = c.UseTyped(); err == nil && view.Reading != nil {
+			err = view.Reading.Doubt(c.Name)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	parses := vec.IsString(view.Type) && vec.LayoutOf(t) != vec.Text && cells.CheckDeclared(t) == nil
+	if !parses && !cast.Possible(view.Type, t) {
+		return nil, fault.At(fault.Place{}, c.Name, "values of the type %s cannot be cast to %s", cast.TypeName(view.Type), cast.TypeName(t))
+	}
+	reading := cells.Declared(t)
+	return func(b *flow.Batch) (*vec.Vector, error) {
+		v, err := view.Of(b, i)
+		switch {
+		case err != nil:
+			return nil, err
+		case parses:
+			return v.Map(b.Arena, func(text *vec.Vector) (*vec.Vector, error) { return reading.Convert(b.Arena, text, nil) })
+		}
+		return cast.Exact(b.Arena, v, t)
+	}, nil
+}

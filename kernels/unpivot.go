@@ -1,0 +1,277 @@
+package kernels
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/swivel-etl/swivel/kernels/base/columns"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+// UnpivotOptions are the options of Unpivot.
+type UnpivotOptions struct {
+	// Columns become rows, and Keep stay columns. Either one alone implies the rest.
+	Columns, Keep []string
+	// NameColumn is "name" and ValueColumn "value" if they are empty.
+	NameColumn, ValueColumn string
+	// NoNameColumn leaves the names out.
+	NoNameColumn bool
+	// DropNulls drops the rows whose values are all null.
+	DropNulls bool
+	// AsText makes the values text, for columns that have no exact common type.
+	AsText bool
+	// Pattern takes each column's whole name apart. Each named group becomes a
+	// column of names, but for "value", which says in which column the values go.
+	Pattern string
+	// Position and RowNumber name columns that count, from 1, the rows made of
+	// one input row and the input rows.
+	Position, RowNumber string
+}
+
+// Unpivot turns columns into rows, row by row.
+//
+//	id  q1  q2         id  name  value
+//	1   5   null  ->   1   q1    5
+//	                   1   q2    null
+//
+// The values get the narrowest type that holds them all. One that it would
+// change, such as 9007199254740993 beside floats, is an error.
+func Unpivot(ctx context.Context, in array.RecordReader, options UnpivotOptions) (array.RecordReader, error) {
+	return Apply(ctx, in, options)
+}
+
+// UnpivotBatch is Unpivot on one batch. The caller releases those that it returns.
+func UnpivotBatch(ctx context.Context, in arrow.RecordBatch, options UnpivotOptions) ([]arrow.RecordBatch, error) {
+	return applyToBatch(ctx, in, options)
+}
+
+// Step implements Options.
+func (o UnpivotOptions) Step() (flow.Step, error) {
+	if len(o.Columns) == 0 && len(o.Keep) == 0 {
+		return nil, fault.Usagef("unpivot needs the columns to turn into rows, -c COLUMNS, or those to keep, --keep COLUMNS")
+	}
+	var pattern *regexp.Regexp
+	if o.Pattern != "" {
+		if _, err := regexp.Compile(o.Pattern); err != nil {
+			return nil, fault.Usagef("--pattern is not a regular expression: %v", err)
+		}
+		pattern, _ = regexp.Compile(`^(?:` + o.Pattern + `)$`)
+		if pattern == nil || strings.Join(pattern.SubexpNames(), "") == "" {
+			return nil, fault.Usagef(`--pattern needs a named group, as in '(?P<value>qty|price)_(?P<month>\d+)'`)
+		}
+	}
+	return flow.StepFunc(func(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
+		u := &unpivoter{UnpivotOptions: o}
+		out, err := u.bind(in, pattern)
+		return transform(in.With(out), u.apply), err
+	}), nil
+}
+
+// An unpivoter makes the same slots, which are rows, of each input row.
+type unpivoter struct {
+	UnpivotOptions
+	kept  []int
+	slots int
+	// labels have a row for each slot.
+	labels    []*vec.Vector
+	positions *vec.Vector
+	stacks    []*stack
+	rows      flow.Counter
+}
+
+func (u *unpivoter) bind(in flow.Schema, pattern *regexp.Regexp) ([]flow.Column, error) {
+	chosen, err := u.choose(in)
+	if err != nil {
+		return nil, err
+	}
+	labelNames, labels, err := u.arrange(in.Names(), chosen, pattern)
+	if err != nil {
+		return nil, err
+	}
+	out := pick(in.Columns, u.kept)
+	for i := 0; i < len(labelNames) && !u.NoNameColumn; i++ {
+		label := flow.NewColumn(labelNames[i], arrow.BinaryTypes.String)
+		label.Items = pattern != nil
+		out, u.labels = append(out, label), append(u.labels, vec.Strings(labels[i]...))
+		u.labels[i].Shared = vec.NewShared()
+	}
+	for _, s := range u.stacks {
+		column, err := s.bind(in, u.AsText, u.DropNulls)
+		if err != nil {
+			return nil, err
+		}
+		out = append(out, column)
+	}
+	for _, name := range []string{u.RowNumber, u.Position} {
+		if name != "" {
+			out = append(out, flow.NewColumn(name, arrow.PrimitiveTypes.Int64))
+		}
+	}
+	positions := make([]int64, u.slots)
+	for slot := range positions {
+		positions[slot] = int64(slot + 1)
+	}
+	u.positions = vec.Of(arrow.PrimitiveTypes.Int64, positions, nil)
+	return out, checkNames(out, "choose another name with --name-col or --value-col")
+}
+
+func (u *unpivoter) choose(in flow.Schema) (chosen []int, err error) {
+	if chosen, err = resolve(in, "-c", u.Columns); err != nil {
+		return nil, err
+	}
+	if u.kept, err = resolve(in, "--keep", u.Keep); err != nil {
+		return nil, err
+	}
+	switch others := columns.Others(len(in.Columns), chosen, u.kept); {
+	case len(u.Columns) == 0 && len(others) == 0:
+		return nil, fault.Usagef("--keep leaves no column to unpivot")
+	case len(u.Columns) == 0:
+		chosen = others
+	case len(u.Keep) == 0:
+		u.kept = others
+	}
+	return chosen, nil
+}
+
+// arrange gives each chosen column its stack and slot. It returns the names of
+// the label columns, and the label of each slot in each.
+func (u *unpivoter) arrange(names []string, chosen []int, pattern *regexp.Regexp) (labelNames []string, labels [][]string, err error) {
+	valueName := cmp.Or(u.ValueColumn, "value")
+	if pattern == nil {
+		u.slots, u.stacks = len(chosen), []*stack{{name: valueName, sources: chosen}}
+		return []string{cmp.Or(u.NameColumn, "name")}, [][]string{pick(names, chosen)}, nil
+	}
+	var labelGroups []int
+	for group, name := range pattern.SubexpNames() {
+		if name != "" && name != "value" {
+			labelNames, labelGroups = append(labelNames, name), append(labelGroups, group)
+		}
+	}
+	labels = make([][]string, len(labelNames))
+	slots, stacks := map[string]int{}, map[string]*stack{}
+	for _, i := range chosen {
+		match := pattern.FindStringSubmatch(names[i])
+		if match == nil {
+			return nil, nil, fault.Usagef("--pattern does not match the whole name of column %s; widen it, or leave the column out of -c", fault.Quote(names[i]))
+		}
+		parts, valueGroup := pick(match, labelGroups), pattern.SubexpIndex("value")
+		slot, known := slots[strings.Join(parts, "\x00")]
+		if !known || valueGroup < 0 {
+			slot, slots[strings.Join(parts, "\x00")] = u.slots, u.slots
+			u.slots++
+			for label, part := range parts {
+				labels[label] = append(labels[label], part)
+			}
+		}
+		if valueGroup >= 0 {
+			valueName = match[valueGroup]
+		}
+		if stacks[valueName] == nil {
+			stacks[valueName] = &stack{name: valueName}
+			u.stacks = append(u.stacks, stacks[valueName])
+		}
+		s := stacks[valueName]
+		if s.extend(slot + 1); s.sources[slot] >= 0 {
+			return nil, nil, fault.Usagef("--pattern gives columns %s and %s the same place; add a named group that tells them apart", fault.Quote(names[s.sources[slot]]), fault.Quote(names[i]))
+		}
+		s.sources[slot] = i
+	}
+	for _, s := range u.stacks {
+		s.extend(u.slots)
+	}
+	return labelNames, labels, nil
+}
+
+func (u *unpivoter) apply(b *flow.Batch, emit flow.Emit) error {
+	var firstRow int64
+	var err error
+	if u.RowNumber != "" {
+		if firstRow, err = u.rows.Before(b); err != nil {
+			return err
+		}
+	}
+	values := make([]*vec.Vector, len(u.stacks))
+	for i, s := range u.stacks {
+		if values[i], err = s.of(b); err != nil {
+			return err
+		}
+	}
+	kept := b.With(pick(b.Cols, u.kept))
+	if u.RowNumber != "" {
+		numbers := mem.Make[int64](b.Arena, b.Rows)
+		for row := range numbers {
+			numbers[row] = firstRow + int64(row) + 1
+		}
+		kept.Cols = append(kept.Cols, vec.Of(arrow.PrimitiveTypes.Int64, numbers, nil))
+	}
+	drop := u.dropped(b, values)
+	step := pieceRows(slices.Concat(kept.Cols, u.labels))
+	for from, all := 0, b.Rows*u.slots; from < all; from += step {
+		if err := u.emitPiece(kept, values, drop, from, min(from+step, all), emit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// dropped marks the values, slot after slot, that make no row; or is nil.
+func (u *unpivoter) dropped(b *flow.Batch, values []*vec.Vector) []bool {
+	var drop []bool
+	for i := 0; u.DropNulls && i < len(values); i++ {
+		null := values[i].NullRows(b.Arena)
+		if null == nil {
+			return nil
+		}
+		if i > 0 {
+			null = mem.Clone(b.Arena, null)
+			for at := range null {
+				null[at] = null[at] && drop[at]
+			}
+		}
+		drop = null
+	}
+	return drop
+}
+
+// emitPiece emits the output rows from, up to but without to, less those dropped.
+func (u *unpivoter) emitPiece(kept *flow.Batch, values []*vec.Vector, drop []bool, from, to int, emit flow.Emit) error {
+	scratch := kept.Piece(to == kept.Rows*u.slots)
+	defer scratch.Release()
+	a := scratch.Arena
+	rows, slots, places := mem.Make[int32](a, to-from+1), mem.Make[int32](a, to-from+1), mem.Make[int32](a, to-from+1)
+	n, dropped := 0, mem.Cast[uint8](drop)
+	for row := from / u.slots; row*u.slots < to; row++ {
+		for slot := max(from-row*u.slots, 0); slot < min(to-row*u.slots, u.slots); slot++ {
+			place := slot*kept.Rows + row
+			rows[n], slots[n], places[n] = int32(row), int32(slot), int32(place)
+			if n++; dropped != nil {
+				n -= int(dropped[place])
+			}
+		}
+	}
+	if n == 0 {
+		return nil
+	}
+	piece := repeat(scratch, rows[:n], true)
+	defer piece.Release()
+	cols := slices.Clip(piece.Cols[:len(u.kept)])
+	for _, label := range u.labels {
+		cols = append(cols, label.Take(a, slots[:n], false))
+	}
+	for _, v := range values {
+		cols = append(cols, v.Take(a, places[:n], false))
+	}
+	if cols = append(cols, piece.Cols[len(u.kept):]...); u.Position != "" {
+		cols = append(cols, u.positions.Take(a, slots[:n], false))
+	}
+	return emit(piece.With(cols))
+}

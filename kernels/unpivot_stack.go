@@ -1,0 +1,133 @@
+package kernels
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+// A stack is the input columns that become one column of values.
+type stack struct {
+	name string
+	// sources has the input column of each slot, or -1.
+	sources []int
+	names   []string
+	t       arrow.DataType
+	// views has how each slot is read, unless it is taken as it comes.
+	views []*flow.View
+	// pooled is set if the columns are loose, and stay so.
+	pooled bool
+}
+
+func (s *stack) extend(slots int) {
+	for len(s.sources) < slots {
+		s.sources = append(s.sources, -1)
+	}
+}
+
+// bind returns the column of values.
+func (s *stack) bind(in flow.Schema, asText, needsNulls bool) (flow.Column, error) {
+	s.names, s.views, s.t = in.Names(), make([]*flow.View, len(s.sources)), arrow.BinaryTypes.String
+	var cols []flow.Column
+	for slot, i := range s.sources {
+		if i >= 0 && in.Columns[i].AllNull && len(s.sources) > 1 {
+			s.sources[slot] = -1
+		} else if i >= 0 {
+			cols = append(cols, in.Columns[i])
+		}
+	}
+	disagrees := func(c flow.Column) bool { return c.Loose == nil || !c.Loose.Agrees(cols[0].Loose) }
+	if s.pooled = !asText && len(cols) > 0 && !slices.ContainsFunc(cols, disagrees); s.pooled {
+		pooled := flow.Pooled(s.name, cols)
+		pooled.UseAsItComes()
+		if !needsNulls {
+			return pooled, nil
+		}
+		view, err := pooled.UseNulls()
+		s.views = slices.Repeat([]*flow.View{&view}, len(s.sources))
+		return pooled, err
+	}
+	if !asText {
+		if typed, err := s.bindTyped(in); typed || err != nil {
+			return flow.NewColumn(s.name, s.t), err
+		}
+	}
+	clear(s.views)
+	in.With(cols).UseAsWritten()
+	return flow.NewColumn(s.name, s.t), nil
+}
+
+// bindTyped reports whether the columns have a common type. If they have none,
+// that is an error unless their text can stand for them.
+func (s *stack) bindTyped(in flow.Schema) (bool, error) {
+	var types []arrow.DataType
+	var described []string
+	allText := true
+	for slot, i := range s.sources {
+		if i < 0 {
+			continue
+		}
+		c := in.Columns[i]
+		view, err := c.UseTyped()
+		if err != nil {
+			return false, err
+		}
+		if s.views[slot] = &view; view.Reading != nil && view.Reading.IsEmpty() {
+			continue
+		}
+		allText = allText && vec.IsString(c.Type)
+		if !slices.ContainsFunc(types, func(t arrow.DataType) bool { return arrow.TypeEqual(t, view.Type) }) {
+			types, described = append(types, view.Type), append(described, fmt.Sprintf("%s is %s", fault.Quote(c.Name), cast.TypeName(view.Type)))
+		}
+	}
+	if len(types) == 0 {
+		return true, nil
+	}
+	common, ok := cast.Common(types...)
+	if ok {
+		s.t = common
+	} else if !allText {
+		return false, fault.At(fault.Place{}, "", "the columns to unpivot have no type in common (%s); use --as-text to make the values text", strings.Join(described, ", "))
+	}
+	return ok, nil
+}
+
+// of returns the values of every slot of b, one slot after another.
+func (s *stack) of(b *flow.Batch) (*vec.Vector, error) {
+	parts, t := make([]*vec.Vector, len(s.sources)), s.t
+	for slot, i := range s.sources {
+		if i < 0 {
+			continue
+		}
+		v := b.Cols[i]
+		var err error
+		if view := s.views[slot]; view != nil {
+			if v, err = view.Of(b, i); err != nil {
+				return nil, err
+			}
+		}
+		if s.pooled {
+			t = v.Type // The source may have given the cells their type already.
+		} else if v, err = cast.Exact(b.Arena, v, s.t); err != nil {
+			if cell, ok := errors.AsType[*fault.Cell](err); ok {
+				cell.Problem += "; use --as-text to make the values text"
+			}
+			return nil, b.Explain(s.names[i], err)
+		}
+		parts[slot] = v
+	}
+	for slot, part := range parts {
+		if part == nil {
+			parts[slot] = vec.Nulls(b.Arena, t, b.Rows)
+		}
+	}
+	return vec.Concat(b.Arena, parts...)
+}

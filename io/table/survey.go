@@ -82,4 +82,3 @@ func (s *Survey) Save(path string) error {
 	}
 	return WriteFile(path, text.Bytes())
 }
-

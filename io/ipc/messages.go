@@ -1,0 +1,244 @@
+package ipc
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+const (
+	continuation = math.MaxUint32
+	// onTrust is what a stream is given for a message before any of it has come.
+	onTrust = 1 << 20
+
+	errCutShort refusal = "the Arrow data is cut short; fetch or write it again"
+)
+
+type sizedFile interface {
+	io.ReaderAt
+	Size() int64
+}
+
+// messages frames and checks the messages of a stream or a file.
+type messages struct {
+	input     *bufio.Reader
+	settings  flow.Settings
+	bytesRead *atomic.Int64
+
+	// A file has its schema message, until that is read, and the blocks still to come.
+	file   sizedFile
+	schema []byte
+	blocks []block
+}
+
+// A block is the place of a message in a file.
+type block struct{ at, size int64 }
+
+func (*messages) Retain()  {}
+func (*messages) Release() {}
+
+// Message returns io.EOF only at a proper end.
+func (m *messages) Message() (*arrowipc.Message, error) {
+	switch {
+	case m.file == nil:
+		message, err := m.read(onTrust, math.MaxInt64)
+		if message == nil && err == nil {
+			err = m.end()
+		}
+		return message, err
+	case m.schema != nil:
+		header := m.schema
+		m.schema = nil
+		return m.checked(header, nil)
+	case len(m.blocks) == 0:
+		return nil, io.EOF
+	}
+	next := m.blocks[0]
+	m.blocks = m.blocks[1:]
+	m.input.Reset(io.NewSectionReader(m.file, next.at, next.size))
+	message, err := m.read(next.size, next.size)
+	if message == nil && err == nil {
+		err = errors.New("the footer lists a batch that is not there")
+	}
+	return message, err
+}
+
+func (m *messages) end() error {
+	switch _, err := m.input.ReadByte(); {
+	case err == nil:
+		return refusal("more data follows the end of the Arrow stream; give each stream as an input of its own")
+	case errors.Is(err, io.EOF):
+		return io.EOF
+	default:
+		return readFailure{err}
+	}
+}
+
+// read returns the next message, or nil at the mark that ends a stream. No part
+// of it can be longer than most, and up to trusted bytes are allocated unseen.
+func (m *messages) read(trusted, most int64) (*arrowipc.Message, error) {
+	length, err := m.word()
+	if length == continuation {
+		length, err = m.word()
+	}
+	if err != nil || length == 0 {
+		return nil, err
+	}
+	if int64(length) > min(most, int64(m.settings.SizeLimit())) {
+		return nil, fmt.Errorf("a header claims %d bytes", length)
+	}
+	header, err := m.bytes(int64(length), trusted)
+	if err != nil {
+		return nil, err
+	}
+	size := rootOf(header).int64(messageBodyLength)
+	if size < 0 || size > most {
+		return nil, fmt.Errorf("a batch claims %d bytes", size)
+	}
+	if err := m.fits(size); err != nil {
+		return nil, err
+	}
+	body, err := m.bytes(size, trusted)
+	if err != nil {
+		return nil, err
+	}
+	return m.checked(header, body)
+}
+
+func (m *messages) checked(header, body []byte) (*arrowipc.Message, error) {
+	expanded, err := checkMessage(header, body)
+	if err == nil {
+		err = m.fits(expanded)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return arrowipc.NewMessage(memory.NewBufferBytes(header), memory.NewBufferBytes(body)), nil
+}
+
+// fits refuses a batch that would leave the run no room, as it is read whole.
+func (m *messages) fits(size int64) error {
+	if size > m.settings.MemoryLimit/2 {
+		return refusal(fmt.Sprintf("one Arrow batch claims %d bytes, more than half the memory limit; unless the data is damaged, raise --memory-limit or write smaller batches", size))
+	}
+	return nil
+}
+
+func (m *messages) word() (uint32, error) {
+	var word [4]byte
+	err := m.fill(word[:])
+	return binary.LittleEndian.Uint32(word[:]), err
+}
+
+// bytes reads size bytes into memory that grows as they arrive.
+func (m *messages) bytes(size, trusted int64) ([]byte, error) {
+	var data []byte
+	for have := int64(0); have < size; have = int64(len(data)) {
+		next := min(size, max(trusted, 8*have))
+		data = append(make([]byte, 0, next+mem.Slack), data...)[:next]
+		if err := m.fill(data[have:]); err != nil {
+			return nil, err
+		}
+	}
+	return data, nil
+}
+
+func (m *messages) fill(data []byte) error {
+	n, err := io.ReadFull(m.input, data)
+	m.bytesRead.Add(int64(n))
+	return inputError(err)
+}
+
+func inputError(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return errCutShort
+	}
+	return readFailure{err}
+}
+
+// followFooter makes m give the messages that the footer of a file lists.
+func (m *messages) followFooter(input io.Reader) error {
+	const endMagic, tailBytes = "ARROW1", 10
+	var ok bool
+	if m.file, ok = input.(sizedFile); !ok {
+		return refusal("the Arrow file format cannot be read in sequence; save it to a file first")
+	}
+	end := m.file.Size() - tailBytes
+	if end < int64(len(FileMagic)) {
+		return errCutShort
+	}
+	tail, err := m.bytesAt(end, tailBytes)
+	if err != nil {
+		return err
+	}
+	size := int64(binary.LittleEndian.Uint32(tail))
+	if string(tail[4:]) != endMagic {
+		return errCutShort
+	}
+	if size > min(end, int64(m.settings.SizeLimit())) {
+		return fmt.Errorf("the footer claims %d bytes", size)
+	}
+	footer, err := m.bytesAt(end-size, size)
+	if err != nil {
+		return err
+	}
+	if m.schema, m.blocks, err = parseFooter(footer, end-size); err != nil {
+		return err
+	}
+	return m.checkAllListed(end - size)
+}
+
+// checkAllListed looks after the schema and after each block for a message that
+// the footer leaves out: a damaged count would lose its rows unnoticed.
+func (m *messages) checkAllListed(end int64) error {
+	const prefixBytes = 8
+	messageAt := func(at int64) (int64, error) {
+		if at+prefixBytes > end {
+			return 0, nil
+		}
+		prefix, err := m.bytesAt(at, prefixBytes)
+		if err != nil || binary.LittleEndian.Uint32(prefix) != continuation {
+			return 0, err
+		}
+		return int64(binary.LittleEndian.Uint32(prefix[4:])), nil
+	}
+	schemaSize, err := messageAt(int64(len(FileMagic)))
+	if err != nil {
+		return err
+	}
+	listed := map[int64]bool{}
+	for _, b := range m.blocks {
+		listed[b.at] = true
+	}
+	for _, b := range append(slices.Clip(m.blocks), block{int64(len(FileMagic)), prefixBytes + schemaSize}) {
+		if listed[b.at+b.size] {
+			continue
+		}
+		if size, err := messageAt(b.at + b.size); err != nil {
+			return err
+		} else if size > 0 {
+			return errors.New("the footer leaves out a batch")
+		}
+	}
+	return nil
+}
+
+func (m *messages) bytesAt(at, size int64) ([]byte, error) {
+	data := make([]byte, size)
+	_, err := io.ReadFull(io.NewSectionReader(m.file, at, size), data)
+	return data, inputError(err)
+}

@@ -1,0 +1,90 @@
+package ipc
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+// checkFields refuses the parameters of types that arrow-go takes on trust.
+func checkFields(fields []arrow.Field) error {
+	const mostDigits, widestValue = 76, 256 << 20
+	for _, field := range fields {
+		possible := utf8.ValidString(field.Name)
+		switch t := vec.StorageType(field.Type).(type) {
+		case arrow.DecimalType:
+			possible = possible && t.GetPrecision() >= 1 && max(t.GetPrecision(), t.GetScale(), -t.GetScale()) <= mostDigits && t.GetScale() >= -mostDigits
+		case *arrow.FixedSizeBinaryType:
+			possible = possible && t.ByteWidth > 0 && t.ByteWidth <= widestValue
+		case arrow.NestedType:
+			if err := checkFields(t.Fields()); err != nil {
+				return err
+			}
+		}
+		if !possible {
+			return fmt.Errorf("the field %s has an impossible name or type", fault.Quote(field.Name))
+		}
+	}
+	return nil
+}
+
+// A validator checks columns as array.ValidateFull does, with shortcuts for
+// the two cases where that would take longer than the job.
+type validator struct {
+	// dictionaries has, for each column, the one that was checked last.
+	dictionaries map[int]arrow.ArrayData
+}
+
+func (v *validator) check(column int, arr arrow.Array) error {
+	switch arr := arr.(type) {
+	case *array.String:
+		if isPlainText(arr, arr.ValueOffsets) {
+			return nil
+		}
+	case *array.LargeString:
+		if isPlainText(arr, arr.ValueOffsets) {
+			return nil
+		}
+	case *array.Dictionary:
+		if arr.Len() > 0 && v.dictionaries[column] == arr.Data().Dictionary() {
+			return checkIndices(arr)
+		}
+		if v.dictionaries == nil {
+			v.dictionaries = map[int]arrow.ArrayData{}
+		}
+		v.dictionaries[column] = arr.Data().Dictionary()
+	}
+	return array.ValidateFull(arr)
+}
+
+// isPlainText checks all the text at once, and not value by value.
+func isPlainText[Offset int32 | int64](arr arrow.Array, valueOffsets func() []Offset) bool {
+	if arr.Len() == 0 || array.Validate(arr) != nil || arr.Data().Buffers()[2] == nil {
+		return false
+	}
+	offsets, data := valueOffsets(), arr.Data().Buffers()[2].Bytes()
+	first, last := offsets[0], offsets[len(offsets)-1]
+	if first < 0 || !slices.IsSorted(offsets) || !utf8.Valid(data[first:last]) {
+		return false
+	}
+	return !slices.ContainsFunc(offsets, func(at Offset) bool { return at < last && !utf8.RuneStart(data[at]) })
+}
+
+func checkIndices(arr *array.Dictionary) error {
+	if err := array.ValidateFull(arr.Indices()); err != nil {
+		return err
+	}
+	checked, err := array.NewValidatedDictionaryArray(arr.DataType().(*arrow.DictionaryType), arr.Indices(), arr.Dictionary())
+	if err != nil {
+		return errors.New("an index lies outside its dictionary")
+	}
+	checked.Release()
+	return nil
+}

@@ -1,0 +1,236 @@
+package table
+
+import (
+	"context"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/columns"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+// combine makes one schema of the columns of the parts.
+func (in *Input) combine(ctx context.Context, opts ReadOptions) error {
+	in.parts = slices.DeleteFunc(slices.Clone(in.all), func(p *part) bool { return len(p.columns) == 0 })
+	if len(in.parts) == 0 {
+		return nil
+	}
+	addHiveColumns(ctx, in.parts, opts.CSV)
+	names := matchNames(in.parts)
+	if err := opts.CSV.CheckColumns(names); err != nil {
+		return err
+	}
+	names, err := in.followSaved(names, opts)
+	if err != nil {
+		return err
+	}
+	if names, err = in.choose(names, opts); err != nil {
+		return err
+	}
+	if !opts.Union {
+		if err := in.checkComplete(names); err != nil {
+			return err
+		}
+	}
+	if err := in.settleBesideTyped(ctx, len(names)); err != nil {
+		return err
+	}
+	in.schema.Headerless = !slices.ContainsFunc(in.parts, func(p *part) bool { return !p.source.Schema().Headerless })
+	if first := in.parts[0]; len(in.parts) == 1 && len(opts.Select) == 0 && len(first.constants) == 0 {
+		in.schema.Metadata = first.source.Schema().Metadata // It describes one file's rows and columns.
+	}
+	in.schema.Columns = make([]flow.Column, len(names))
+	for i := range names {
+		if in.schema.Columns[i], err = in.merge(i); err != nil {
+			return err
+		}
+	}
+	return in.pinTypes(opts.CSV.Schema)
+}
+
+// matchNames returns the names of all parts as first seen, and sets their from.
+// A name that a typed file repeats is matched by its turn.
+func matchNames(parts []*part) []string {
+	var names []string
+	places := map[string][]int{}
+	for _, p := range parts {
+		p.from = slices.Repeat([]int{-1}, len(names))
+		for j, c := range p.columns {
+			if turn := slices.IndexFunc(places[c.Name], func(i int) bool { return p.from[i] < 0 }); turn >= 0 {
+				p.from[places[c.Name][turn]] = j
+				continue
+			}
+			places[c.Name] = append(places[c.Name], len(names))
+			names, p.from = append(names, c.Name), append(p.from, j)
+		}
+	}
+	for _, p := range parts {
+		p.from = append(p.from, slices.Repeat([]int{-1}, len(names)-len(p.from))...)
+	}
+	return names
+}
+
+// choose adds the source column, which a selection may place but not drop, and
+// narrows the table to the selection.
+func (in *Input) choose(names []string, opts ReadOptions) ([]string, error) {
+	if name := opts.SourceColumn; name != "" {
+		if slices.Contains(names, name) {
+			return nil, fault.Usagef("--source-col: the input already has a column %s; choose another name", fault.Quote(name))
+		}
+		names = append(names, name)
+		for _, p := range in.parts {
+			p.from = append(p.from, len(p.columns))
+			p.addConstant(name, vec.Strings(validText(p.path)))
+		}
+	}
+	if len(opts.Select) == 0 {
+		return names, nil
+	}
+	chosen, err := columns.Resolve(names, opts.Select)
+	if err != nil {
+		return nil, fault.Usagef("--select: %v", err)
+	}
+	if opts.SourceColumn != "" && !slices.Contains(chosen, len(names)-1) {
+		chosen = append(chosen, len(names)-1)
+	}
+	for _, p := range in.parts {
+		p.from = pick(p.from, chosen)
+	}
+	return pick(names, chosen), nil
+}
+
+func pick[T any](from []T, positions []int) []T {
+	picked := make([]T, len(positions))
+	for i, position := range positions {
+		picked[i] = from[position]
+	}
+	return picked
+}
+
+func (in *Input) checkComplete(names []string) error {
+	for _, p := range in.parts {
+		if i := slices.Index(p.from, -1); i >= 0 {
+			return fault.At(fault.Place{File: p.name}, "", "there is no column %s, which %s has; --union fills it with nulls, or --select can leave it out",
+				fault.Quote(names[i]), shown(in.holder(i).name))
+		}
+	}
+	return nil
+}
+
+// settleBesideTyped finds the types of the CSV columns that another input has
+// with a type. Beside a column of text they stay as they are written.
+func (in *Input) settleBesideTyped(ctx context.Context, count int) error {
+	typed, text := make([]bool, count), make([]bool, count)
+	for _, p := range in.parts {
+		for i, j := range p.from {
+			if j >= 0 && p.columns[j].Loose == nil && p.columns[j].Type.ID() != arrow.NULL {
+				typed[i], text[i] = true, text[i] || vec.IsString(p.columns[j].Type)
+			}
+		}
+	}
+	for _, p := range in.parts {
+		var wanted []int
+		for i, j := range p.from {
+			switch {
+			case j < 0 || p.columns[j].Loose == nil:
+			case text[i]:
+				p.columns[j].Loose = nil
+			case typed[i] && j >= len(p.columns)-len(p.constants):
+				p.columns[j].Loose = nil // A folder's text beside a file's type is refused below.
+			case typed[i]:
+				wanted = append(wanted, j)
+			}
+		}
+		if err := p.settle(ctx, wanted); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *part) settle(ctx context.Context, wanted []int) error {
+	if len(wanted) == 0 {
+		return nil
+	}
+	defer p.rest()
+	schema := p.source.Schema()
+	schema.Columns = slices.Clone(schema.Columns)
+	for j := range schema.Columns {
+		schema.Columns[j].Loose = nil
+	}
+	for _, j := range wanted {
+		schema.Columns[j].Loose = p.columns[j].Loose
+	}
+	settled, err := flow.Settle(ctx, relabelled{p.source, schema})
+	if err != nil {
+		return p.verify(err)
+	}
+	p.source, schema = settled, settled.Schema()
+	for _, j := range wanted {
+		p.columns[j] = schema.Columns[j]
+	}
+	return nil
+}
+
+type relabelled struct {
+	flow.Source
+	schema flow.Schema
+}
+
+func (r relabelled) Schema() flow.Schema { return r.schema }
+
+// merge returns column i of the table.
+func (in *Input) merge(i int) (flow.Column, error) {
+	var holders []*part
+	for _, p := range in.parts {
+		if p.from[i] >= 0 {
+			holders = append(holders, p)
+		}
+	}
+	column := func(p *part) flow.Column { return p.columns[p.from[i]] }
+	merged, alike := column(holders[0]), true
+	merged.Nullable = merged.Nullable || len(holders) < len(in.parts)
+	for _, p := range holders[1:] {
+		c := column(p)
+		merged.Nullable, merged.AllNull = merged.Nullable || c.Nullable, merged.AllNull && c.AllNull
+		alike = alike && arrow.TypeEqual(merged.Type, c.Type)
+		if merged.Loose == nil {
+			merged.Loose = c.Loose
+		} else if c.Loose != nil {
+			merged.Loose = merged.Loose.Pooled(c.Loose)
+		}
+	}
+	if alike {
+		return merged, nil
+	}
+	t, err := commonType(holders, column)
+	if err != nil {
+		// Some writers give a column without values a type at random.
+		if filled := slices.DeleteFunc(holders, func(p *part) bool { return column(p).AllNull }); len(filled) > 0 {
+			t, err = commonType(filled, column)
+		}
+	}
+	merged.Field = flow.NewColumn(merged.Name, t).Field
+	return merged, err
+}
+
+func commonType(holders []*part, column func(*part) flow.Column) (arrow.DataType, error) {
+	var common arrow.DataType = arrow.Null
+	var decider *part
+	for _, p := range holders {
+		c := column(p)
+		wider, ok := cast.Common(common, c.Type)
+		if !ok {
+			return nil, fault.At(fault.Place{File: p.name}, c.Name, "it is %s here and %s in %s, and no type holds both; leave it out with --select, or convert one input with select --cast first",
+				cast.TypeName(c.Type), cast.TypeName(column(decider).Type), shown(decider.name))
+		}
+		if !arrow.TypeEqual(wider, common) {
+			common, decider = wider, p
+		}
+	}
+	return common, nil
+}

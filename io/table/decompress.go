@@ -1,0 +1,120 @@
+package table
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+)
+
+// A codec is a compression of a whole file, named by its extension.
+type codec string
+
+const (
+	noCodec   codec = ""
+	gzipCodec codec = ".gz"
+	zstdCodec codec = ".zst"
+)
+
+// compressed is the origin of what another one holds in a codec.
+type compressed struct {
+	name  string
+	inner origin
+	codec codec
+	// window is the most history that zstd may ask for.
+	window int64
+}
+
+func (c compressed) open(again bool) (io.ReadCloser, error) {
+	raw, err := c.inner.open(again)
+	if err != nil {
+		return nil, err
+	}
+	d := &decompressor{compressed: c, raw: watchedReader{ReadCloser: raw}}
+	d.ahead = readAhead(d.fill)
+	return d, nil
+}
+
+// A watchedReader remembers its failure, to tell that from damage in its bytes.
+type watchedReader struct {
+	io.ReadCloser
+	err error
+}
+
+func (w *watchedReader) Read(data []byte) (int, error) {
+	n, err := w.ReadCloser.Read(data)
+	if err != nil && !errors.Is(err, io.EOF) {
+		w.err = err
+	}
+	return n, err
+}
+
+type decompressor struct {
+	compressed
+	raw       watchedReader
+	ahead     *ahead
+	closeOnce sync.Once
+	// These belong to the goroutine of ahead.
+	text    io.Reader
+	decoder *zstd.Decoder
+}
+
+func (d *decompressor) start() (err error) {
+	const rawBytes = 32 << 10
+	raw := bufio.NewReaderSize(&d.raw, rawBytes)
+	if d.codec == gzipCodec {
+		d.text, err = gzip.NewReader(raw)
+		return err
+	}
+	d.decoder, err = zstd.NewReader(raw, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(uint64(d.window)), zstd.WithDecoderMaxMemory(uint64(d.window)))
+	d.text = d.decoder
+	return err
+}
+
+// fill makes pieces as large as it can, since each costs a switch of goroutine.
+func (d *decompressor) fill(data []byte) (n int, err error) {
+	if d.text == nil {
+		err = d.start()
+	}
+	for n < len(data) && err == nil {
+		var more int
+		more, err = d.text.Read(data[n:])
+		n += more
+	}
+	if err == nil || errors.Is(err, io.EOF) {
+		return n, err
+	}
+	return n, d.explain(err)
+}
+
+func (d *decompressor) explain(err error) error {
+	place, kind := fault.Place{File: d.name}, map[codec]string{gzipCodec: "gzip", zstdCodec: "zstd"}[d.codec]
+	switch {
+	case d.raw.err != nil:
+		return d.raw.err
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return fault.At(place, "", "the %s data is cut short; fetch or write it again", kind)
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return fault.At(place, "", "the zstd data needs a window of more than %d bytes; raise --memory-limit, or decompress it first", d.window)
+	}
+	return fault.At(place, "", "the %s data is damaged (%v); fetch or write it again", kind, err)
+}
+
+func (d *decompressor) Read(data []byte) (int, error) { return d.ahead.read(data, nil) }
+
+func (d *decompressor) Close() (err error) {
+	d.closeOnce.Do(func() {
+		d.ahead.stop()
+		_ = d.raw.Close() // This ends a wait for a pipe.
+		if <-d.ahead.finished; d.decoder != nil {
+			d.decoder.Close()
+		}
+		err = d.raw.Close() // A last read may have woken a file.
+	})
+	return err
+}

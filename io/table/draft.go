@@ -1,0 +1,151 @@
+package table
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// A fileDraft is a regular file in the making. Where the system allows, it has
+// no name until it is staged, so that not even a kill leaves anything behind.
+type fileDraft struct {
+	name string // as the user gave it
+	// target is where the file will be, with links followed.
+	target string
+	file   *os.File
+	// hidden is the name that the draft has beside its target, if any.
+	hidden    string
+	replacing bool
+	written   int64
+	// advice is how far the system has been told what is coming; see advise.
+	advice int64
+}
+
+func newFileDraft(name string) (*fileDraft, error) {
+	d := &fileDraft{name: name, target: followLinks(name)}
+	if err := d.create(); err != nil {
+		d.discard()
+		return nil, cannotWrite(name, err)
+	}
+	return d, nil
+}
+
+func (d *fileDraft) create() error {
+	old, err := d.checkTarget()
+	if err != nil {
+		return err
+	}
+	mode := fs.FileMode(0o666)
+	if d.replacing = old != nil; d.replacing {
+		// A rename needs no right to the file, but its owner may have protected it.
+		if err := checkWritable(d.target); err != nil {
+			return err
+		}
+		mode = 0o600
+	}
+	if d.file = createNameless(filepath.Dir(d.target), mode); d.file == nil {
+		hidden := hiddenName(d.target)
+		if d.file, err = os.OpenFile(hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode); err != nil {
+			return err
+		}
+		d.hidden = hidden
+	}
+	if d.replacing {
+		inherit(d.file, old)
+	}
+	return nil
+}
+
+// checkTarget returns the file that the draft would replace, or nil.
+func (d *fileDraft) checkTarget() (fs.FileInfo, error) {
+	old, err := os.Stat(d.target)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err == nil && old.IsDir():
+		return nil, syscall.EISDIR
+	}
+	return old, err
+}
+
+// hiddenName returns a new name beside target that folder inputs pass over.
+func hiddenName(target string) string {
+	return filepath.Join(filepath.Dir(target), ".swivel-"+rand.Text()[:12]+".tmp")
+}
+
+func (d *fileDraft) Write(data []byte) (int, error) {
+	d.advise(int64(len(data)))
+	n, err := d.file.Write(data)
+	d.written += int64(n)
+	return n, cannotWrite(d.name, err)
+}
+
+// Close ends the writing. A file that replaces another is synced, so that a
+// crash cannot lose both.
+func (d *fileDraft) Close() error {
+	err := d.trim()
+	if err == nil && d.replacing {
+		err = d.file.Sync()
+	}
+	return cannotWrite(d.name, err)
+}
+
+func (d *fileDraft) stage() error {
+	if _, err := d.checkTarget(); err != nil {
+		return cannotWrite(d.name, err)
+	}
+	if d.hidden == "" {
+		hidden := hiddenName(d.target)
+		if err := giveName(d.file, hidden); err != nil {
+			return cannotWrite(d.name, err)
+		}
+		d.hidden = hidden
+	}
+	return cannotWrite(d.name, d.file.Close())
+}
+
+func (d *fileDraft) publish() error {
+	if err := os.Rename(d.hidden, d.target); err != nil {
+		return cannotWrite(d.name, err)
+	}
+	d.hidden = ""
+	return nil
+}
+
+func (d *fileDraft) discard() {
+	// The run has failed already, and its own error says why.
+	_ = d.file.Close()
+	if d.hidden != "" {
+		_ = os.Remove(d.hidden)
+	}
+}
+
+// cannotWrite explains err, which may be nil, by the name that the user knows.
+func cannotWrite(name string, err error) error {
+	switch err = bare(err); {
+	case err == nil:
+		return nil
+	case errors.Is(err, os.ErrClosed):
+		return errAborted
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("cannot write %s: %w; create its folder first", shown(name), err)
+	case errors.Is(err, syscall.EISDIR):
+		return fmt.Errorf("cannot write %s: it is a folder; name a file, or add --partition-by", shown(name))
+	}
+	return fmt.Errorf("cannot write %s: %w", shown(name), brokenPipe(err))
+}
+
+// bare strips the operation and the path from an error of package os.
+func bare(err error) error {
+	if inPath, ok := errors.AsType[*fs.PathError](err); ok {
+		return inPath.Err
+	}
+	if inLink, ok := errors.AsType[*os.LinkError](err); ok {
+		return inLink.Err
+	}
+	return err
+}

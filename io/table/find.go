@@ -1,0 +1,147 @@
+package table
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/swivel-etl/swivel/kernels/base/natural"
+)
+
+// A foundFile is one input, named by the user or by a glob or folder of theirs.
+type foundFile struct {
+	path string
+	// info is nil for standard input.
+	info fs.FileInfo
+	// base is the folder that the user named, or the one that holds what they named.
+	base string
+}
+
+// findFiles expands paths, in their order; what one of them matches is in
+// natural order. On an error it also returns what the other paths gave.
+func findFiles(paths []string) ([]foundFile, error) {
+	if len(paths) == 0 {
+		paths = []string{standardStream}
+	}
+	var all []foundFile
+	var first error
+	for _, path := range paths {
+		found, err := expand(path)
+		slices.SortFunc(found, func(a, b foundFile) int { return compareNaturally(a.path, b.path) })
+		// A glob can match both a folder and the files in it.
+		found = slices.CompactFunc(found, func(a, b foundFile) bool { return a.path == b.path })
+		all, first = append(all, found...), cmp.Or(first, err)
+	}
+	return all, first
+}
+
+func expand(path string) ([]foundFile, error) {
+	if isStdin(path) {
+		return []foundFile{{path: path}}, nil
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil && strings.ContainsAny(path, "*?[{"):
+		return expandGlob(path)
+	case err != nil:
+		return nil, cannotRead(path, err)
+	case !info.IsDir():
+		return []foundFile{{path, info, filepath.Dir(path)}}, nil
+	}
+	w := walk{base: path}
+	if err := w.folder(path, []fs.FileInfo{info}); err != nil {
+		return nil, err
+	}
+	if len(w.found) == 0 {
+		return nil, fmt.Errorf("the folder %s holds no file to read; names that start with _ or . are passed over", shown(path))
+	}
+	return w.found, nil
+}
+
+func expandGlob(pattern string) ([]foundFile, error) {
+	base, rest := doublestar.SplitPattern(filepath.ToSlash(filepath.Clean(pattern)))
+	matches, err := doublestar.Glob(os.DirFS(base), rest, doublestar.WithFailOnIOErrors(), doublestar.WithNoFollow())
+	if err != nil && !errors.Is(err, doublestar.ErrBadPattern) {
+		return nil, fmt.Errorf("cannot search for %s: %w", shown(pattern), err)
+	}
+	w := walk{base: filepath.FromSlash(base)}
+	for _, match := range matches {
+		if isPassedOver(match, rest) {
+			continue
+		}
+		if err := w.visit(filepath.Join(w.base, match), nil); err != nil {
+			return nil, err
+		}
+	}
+	if len(w.found) == 0 {
+		return nil, fmt.Errorf("no file matches %s: %w", shown(pattern), fs.ErrNotExist)
+	}
+	return w.found, nil
+}
+
+func isHidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }
+
+// isPassedOver reports whether match has a hidden name that only a wildcard
+// stands for: _* asks for such names and * does not.
+func isPassedOver(match, pattern string) bool {
+	return slices.ContainsFunc(strings.Split(match, "/"), func(name string) bool {
+		return name != "." && isHidden(name) && !slices.ContainsFunc(strings.Split(pattern, "/"), func(part string) bool {
+			return isHidden(strings.TrimPrefix(part, "{")) && doublestar.MatchUnvalidated(part, name)
+		})
+	})
+}
+
+type walk struct {
+	base  string
+	found []foundFile
+}
+
+// visit follows links, but not back into one of the folders above.
+func (w *walk) visit(path string, above []fs.FileInfo) error {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return cannotRead(path, err)
+	case info.Mode().IsRegular():
+		w.found = append(w.found, foundFile{path, info, w.base})
+	case !info.IsDir():
+		return fmt.Errorf("%s is a pipe or a device, not a file; name it as an input of its own, or move it", shown(path))
+	case !slices.ContainsFunc(above, func(folder fs.FileInfo) bool { return os.SameFile(folder, info) }):
+		return w.folder(path, append(above, info))
+	}
+	return nil
+}
+
+func (w *walk) folder(path string, above []fs.FileInfo) error {
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return cannotRead(path, err)
+	}
+	for _, entry := range entries {
+		if !isHidden(entry.Name()) {
+			if err := w.visit(filepath.Join(path, entry.Name()), above); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func cannotRead(name string, err error) error {
+	return fmt.Errorf("cannot read %s: %w", shown(name), bare(err))
+}
+
+// compareNaturally orders paths name by name, and runs of digits by value.
+func compareNaturally(a, b string) int {
+	const separator = string(filepath.Separator)
+	return slices.CompareFunc(strings.Split(a, separator), strings.Split(b, separator), func(a, b string) int {
+		return cmp.Or(natural.Compare(a, b), strings.Compare(a, b))
+	})
+}

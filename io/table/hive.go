@@ -1,0 +1,184 @@
+package table
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/io/csv"
+	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/base/format"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+// hiveNull is the value in the name of a folder that stands for null.
+const hiveNull = "__HIVE_DEFAULT_PARTITION__"
+
+// hiveFolder returns the name of the folder for a row of a key column.
+func hiveFolder(column string, v *vec.Vector, row int) string {
+	name := escape(column, isHidden(column)) + "="
+	if v.At(row) < 0 {
+		return name + hiveNull
+	}
+	value := format.Value(v, row)
+	// DuckDB takes NULL for a null too.
+	return name + escape(value, value == hiveNull || strings.EqualFold(value, "null"))
+}
+
+// escape writes as %XX every byte that some system would not take as it is in a
+// name, and the first one if asked. Letters beyond ASCII are among them, since
+// some file systems take their different encodings for one.
+func escape(text string, first bool) string {
+	var escaped []byte
+	for i, c := range []byte(text) {
+		plain := 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '-' || c == '_' || c == '.' && i < len(text)-1
+		if plain && (i > 0 || !first) {
+			escaped = append(escaped, c)
+		} else {
+			escaped = fmt.Appendf(escaped, "%%%02X", c)
+		}
+	}
+	return string(escaped)
+}
+
+// unescape takes text as it is if it was never escaped, as in 50%.
+func unescape(text string) string {
+	if plain, err := url.PathUnescape(text); err == nil && utf8.ValidString(plain) {
+		return plain
+	}
+	return validText(text)
+}
+
+func validText(text string) string { return strings.ToValidUTF8(text, string(utf8.RuneError)) }
+
+// A hiveKey is a column that the names of folders hold.
+type hiveKey struct {
+	name string
+	// values has the value, still escaped, of each part that has one.
+	values map[*part]string
+	// found is set if it lies within a folder or glob, and not above what the user named.
+	found bool
+}
+
+// addHiveColumns gives parts a column for each name=value folder below the one
+// that holds all the inputs. A column in the file itself wins.
+func addHiveColumns(ctx context.Context, parts []*part, opts csv.ReadOptions) {
+	for _, key := range findHiveKeys(parts) {
+		if !key.found && len(key.values) < len(parts) {
+			continue
+		}
+		parse, rules := key.parser(), key.declared(ctx, opts)
+		if rules != nil {
+			parse = asText
+		}
+		for _, p := range parts {
+			value, ok := key.values[p]
+			if !ok || slices.ContainsFunc(p.columns, func(c flow.Column) bool { return c.Name == key.name }) {
+				continue
+			}
+			if value == hiveNull {
+				p.addConstant(key.name, vec.Nulls(nil, parse("").Type, 1).Flat(nil))
+			} else {
+				p.addConstant(key.name, parse(unescape(value)))
+			}
+			p.columns[len(p.columns)-1].Loose = rules
+		}
+	}
+}
+
+func findHiveKeys(parts []*part) []*hiveKey {
+	if !slices.ContainsFunc(parts, func(p *part) bool { return strings.Contains(filepath.Dir(p.path), "=") }) {
+		return nil
+	}
+	here, _ := filepath.Abs(".") // Without it, relative paths still compare with each other.
+	folders := func(path string) []string {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(here, path)
+		}
+		return strings.FieldsFunc(filepath.Clean(path), func(r rune) bool { return r == filepath.Separator })
+	}
+	root := folders(parts[0].base)
+	for _, p := range parts[1:] {
+		base, shared := folders(p.base), 0
+		for shared < min(len(root), len(base)) && root[shared] == base[shared] {
+			shared++
+		}
+		root = root[:shared]
+	}
+	var keys []*hiveKey
+	for _, p := range parts {
+		named := len(folders(p.base))
+		for depth, folder := range folders(filepath.Dir(p.path)) {
+			name, value, ok := strings.Cut(folder, "=")
+			if name = unescape(name); !ok || name == "" || depth < len(root) {
+				continue
+			}
+			i := slices.IndexFunc(keys, func(key *hiveKey) bool { return key.name == name })
+			if i < 0 {
+				i, keys = len(keys), append(keys, &hiveKey{name: name, values: map[*part]string{}})
+			}
+			keys[i].values[p], keys[i].found = value, keys[i].found || depth >= named
+		}
+	}
+	return keys
+}
+
+// parser returns the first of keyParsers that gives every value back as it is written.
+func (k *hiveKey) parser() func(string) *vec.Vector {
+	var texts []string
+	for _, value := range k.values {
+		if value != hiveNull {
+			texts = append(texts, unescape(value))
+		}
+	}
+	for _, parse := range keyParsers {
+		if len(texts) > 0 && !slices.ContainsFunc(texts, func(text string) bool { return format.Value(parse(text), 0) != text }) {
+			return parse
+		}
+	}
+	return asText
+}
+
+func asText(text string) *vec.Vector { return vec.Strings(text) }
+
+// declared returns the rules of the column, if the options give it a type.
+func (k *hiveKey) declared(ctx context.Context, opts csv.ReadOptions) *cells.Rules {
+	// Package csv tells what the options mean for a column of this name.
+	opts.Names = []string{k.name}
+	row := func(bool) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("0\n")), nil }
+	opts.Skip, opts.Encoding = new(0), "utf-8"
+	source, err := csv.NewSource(ctx, csv.Input{Open: row}, opts)
+	if err != nil || len(source.Schema().Columns) == 0 || source.Schema().Columns[0].Loose.Declared == nil {
+		return nil
+	}
+	return source.Schema().Columns[0].Loose
+}
+
+// keyParsers ignore errors: what they cannot read comes back as another text.
+var keyParsers = []func(string) *vec.Vector{
+	func(text string) *vec.Vector {
+		n, _ := strconv.ParseInt(text, 10, 64)
+		return vec.Of(arrow.PrimitiveTypes.Int64, []int64{n}, nil)
+	},
+	func(text string) *vec.Vector {
+		x, _ := strconv.ParseFloat(text, 64)
+		return vec.Of(arrow.PrimitiveTypes.Float64, []float64{x}, nil)
+	},
+	func(text string) *vec.Vector {
+		return vec.Of(arrow.FixedWidthTypes.Boolean, []bool{text == "true"}, nil)
+	},
+	func(text string) *vec.Vector {
+		day, _ := time.Parse(time.DateOnly, text)
+		return vec.Of(arrow.FixedWidthTypes.Date32, []arrow.Date32{arrow.Date32FromTime(day)}, nil)
+	},
+}

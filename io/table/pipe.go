@@ -1,0 +1,184 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/swivel-etl/swivel/kernels/base/spill"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+// prefixBytes is the most of a pipe that is kept in memory. It holds what a
+// format reads to learn its columns, so that a single pass needs no disk.
+const prefixBytes = 4 << 20
+
+// A pipe is an input that comes once. While another pass may follow, it keeps
+// what has come: in memory at first, and then in a temporary file.
+type pipe struct {
+	name     string
+	settings flow.Settings
+	ahead    *ahead
+	// closer is nil for a reader of the caller's.
+	closer io.Closer
+
+	mu     sync.Mutex
+	prefix []byte
+	spool  *spill.File
+	kept   int64
+	// lost is set once bytes have passed without being kept.
+	lost bool
+}
+
+func newPipe(name string, r io.Reader, closer io.Closer, settings flow.Settings) *pipe {
+	return &pipe{name: name, settings: settings, closer: closer, ahead: readAhead(func(data []byte) (int, error) {
+		n, err := r.Read(data)
+		if err != nil && !errors.Is(err, io.EOF) {
+			err = unreadable{cannotRead(name, err)}
+		}
+		return n, err
+	})}
+}
+
+// An unreadable is a failure that no reader can take for the end of the input.
+type unreadable struct{ error }
+
+func (u unreadable) Is(target error) bool {
+	return target != io.EOF && target != io.ErrUnexpectedEOF && errors.Is(u.error, target) //nolint:errorlint // It compares the targets themselves.
+}
+
+func (p *pipe) open(again bool) (io.ReadCloser, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.lost {
+		return nil, fmt.Errorf("%s can be read only once; save it to a file first", shown(p.name))
+	}
+	return &pipeReader{pipe: p, keep: again, closed: make(chan struct{})}, nil
+}
+
+type pipeReader struct {
+	pipe      *pipe
+	keep      bool
+	at        int64
+	closeOnce sync.Once
+	closed    chan struct{}
+}
+
+func (r *pipeReader) Read(data []byte) (n int, err error) {
+	p := r.pipe
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case r.at < p.kept:
+		n, err = p.stored().ReadAt(data[:min(int64(len(data)), p.kept-r.at)], r.at)
+	case r.keep:
+		if n, err = p.ahead.read(data, r.closed); n > 0 {
+			err = p.store(data[:n])
+		}
+	default:
+		n, err = p.ahead.read(data, r.closed)
+		p.lost = p.lost || n > 0
+	}
+	r.at += int64(n)
+	return n, err
+}
+
+// Close ends a Read that is waiting.
+func (r *pipeReader) Close() error {
+	r.closeOnce.Do(func() { close(r.closed) })
+	return nil
+}
+
+func (p *pipe) stored() io.ReaderAt {
+	if p.spool != nil {
+		return p.spool
+	}
+	return bytes.NewReader(p.prefix)
+}
+
+func (p *pipe) store(data []byte) error {
+	var err error
+	if p.spool == nil && len(p.prefix)+len(data) > prefixBytes {
+		if p.spool, err = spill.Create(p.settings.TempDir, &p.settings.Stats.BytesSpilled); err == nil {
+			_, err = p.spool.Append(p.prefix)
+			p.prefix = nil
+		}
+	}
+	if err == nil && p.spool == nil {
+		p.prefix = append(p.prefix, data...)
+	} else if err == nil {
+		_, err = p.spool.Append(data)
+	}
+	if err != nil {
+		// Every later read fails alike, so that no pass can miss these bytes.
+		p.kept, p.ahead.current = 0, piece{err: err}
+		return err
+	}
+	p.kept += int64(len(data))
+	return nil
+}
+
+// whole reads the pipe to its end, for a format that starts there.
+func (p *pipe) whole() (section, error) {
+	r := &pipeReader{pipe: p, keep: true, at: p.kept}
+	buffer := aheadPool.Get().(*[aheadBytes]byte)
+	defer aheadPool.Put(buffer)
+	for {
+		if _, err := r.Read(buffer[:]); errors.Is(err, io.EOF) {
+			return section{SectionReader: io.NewSectionReader(p.stored(), 0, p.kept)}, nil
+		} else if err != nil {
+			return section{}, err
+		}
+	}
+}
+
+// hangUp does not wait for a read of the caller's reader, which cannot be interrupted.
+func (p *pipe) hangUp() {
+	p.ahead.stop()
+	if p.closer != nil {
+		_ = p.closer.Close() // It was only read.
+	}
+}
+
+func (p *pipe) close() {
+	p.hangUp()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.spool != nil {
+		p.spool.Close()
+	}
+}
+
+// A namedPipe is opened by its first Read, since that waits for a writer.
+type namedPipe struct {
+	path   string
+	mu     sync.Mutex
+	file   *os.File
+	closed bool
+}
+
+func (n *namedPipe) Read(data []byte) (int, error) {
+	if n.file == nil {
+		file, err := os.Open(n.path)
+		if err != nil {
+			return 0, err
+		}
+		widenPipe(file)
+		n.mu.Lock()
+		if n.file = file; n.closed {
+			_ = file.Close() // The read below reports it.
+		}
+		n.mu.Unlock()
+	}
+	return n.file.Read(data)
+}
+
+func (n *namedPipe) Close() error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.closed = true
+	return n.file.Close()
+}

@@ -1,0 +1,71 @@
+package table
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/io/csv"
+	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+const saveAgain = "mend the input, or save the schema again with swivel schema -o"
+
+// followSaved puts the columns in the order of a saved schema, which must have
+// just those. It may also have the source column, which is added later.
+func (in *Input) followSaved(names []string, opts ReadOptions) ([]string, error) {
+	if opts.CSV.Schema == nil {
+		return names, nil
+	}
+	places := map[string][]int{}
+	for i, name := range names {
+		places[name] = append(places[name], i)
+	}
+	var order []int
+	for _, saved := range opts.CSV.Schema.Columns {
+		if left := places[saved.Name]; len(left) > 0 {
+			order, places[saved.Name] = append(order, left[0]), left[1:]
+		} else if saved.Name != opts.SourceColumn {
+			return nil, fault.At(fault.Place{File: in.parts[0].name}, "", "there is no column %s, which --schema has; "+saveAgain, fault.Quote(saved.Name))
+		}
+	}
+	for _, name := range names {
+		if left := places[name]; len(left) > 0 {
+			return nil, fault.At(fault.Place{File: in.holder(left[0]).name}, "", "the column %s is not in --schema; "+saveAgain, fault.Quote(name))
+		}
+	}
+	for _, p := range in.parts {
+		p.from = pick(p.from, order)
+	}
+	return pick(names, order), nil
+}
+
+// holder returns the first part that has column i.
+func (in *Input) holder(i int) *part {
+	return in.parts[slices.IndexFunc(in.parts, func(p *part) bool { return p.from[i] >= 0 })]
+}
+
+// pinTypes gives typed columns their saved types. Loose ones have them by their rules.
+func (in *Input) pinTypes(saved *csv.SavedSchema) error {
+	if saved == nil {
+		return nil
+	}
+	types := map[string]string{}
+	for _, c := range saved.Columns {
+		types[c.Name] = c.Type
+	}
+	for i, c := range in.schema.Columns {
+		name, ok := types[c.Name]
+		if !ok || c.Loose != nil || name == cast.TypeName(c.Type) {
+			continue
+		}
+		t, err := cast.ParseType(name)
+		if err != nil || !cast.Possible(c.Type, t) && !c.AllNull {
+			return fault.At(fault.Place{File: in.holder(i).name}, c.Name, "it is %s, and --schema has %s; "+saveAgain, cast.TypeName(c.Type), fault.Quote(name))
+		}
+		in.schema.Columns[i].Field, in.schema.Metadata = flow.NewColumn(c.Name, t).Field, arrow.Metadata{}
+	}
+	return nil
+}

@@ -50,7 +50,7 @@ func (j *job) drawProgress(done <-chan struct{}) {
 				size = -1
 			}
 			bar = progressbar.NewOptions64(size, progressbar.OptionSetWriter(j.stderr), progressbar.OptionShowBytes(true),
-				progressbar.OptionSetWidth(24), progressbar.OptionSetStartingBytes(position), progressbar.OptionSetSpinnerChangeInterval(0))
+				progressbar.OptionSetWidth(24), progressbar.OptionSetSpinnerChangeInterval(0))
 		}
 		if size > 0 && position >= size {
 			position, doing = size-1, "finishing"

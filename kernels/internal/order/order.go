@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/natural"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
@@ -132,7 +133,7 @@ func Rows(v *vec.Vector) func(i, j int) int {
 		ranks := Ranks(nil, v)
 		compare = func(i, j int) int { return cmp.Compare(ranks[i], ranks[j]) }
 	case vec.IsString(v.Type):
-		compare = func(i, j int) int { return Natural(v.Text(i), v.Text(j)) }
+		compare = func(i, j int) int { return natural.Compare(mem.String(v.Text(i)), mem.String(v.Text(j))) }
 	default:
 		byBytes := Compare(v.Type)
 		compare = func(i, j int) int { return byBytes(v.Bytes(i), v.Bytes(j)) }
@@ -144,23 +145,3 @@ func Rows(v *vec.Vector) func(i, j int) int {
 		return compare(i, j)
 	}
 }
-
-// Natural compares text with runs of digits taken as numbers: wk2 is before wk10.
-func Natural(x, y []byte) int {
-	restX, restY := x, y
-	for len(restX) > 0 && len(restY) > 0 {
-		n, m := digitRun(restX), digitRun(restY)
-		order := cmp.Compare(restX[0], restY[0])
-		if n > 0 && m > 0 {
-			left, right := bytes.TrimLeft(restX[:n], "0"), bytes.TrimLeft(restY[:m], "0")
-			order = cmp.Or(cmp.Compare(len(left), len(right)), bytes.Compare(left, right))
-		}
-		if order != 0 {
-			return order
-		}
-		restX, restY = restX[max(n, 1):], restY[max(m, 1):]
-	}
-	return cmp.Or(cmp.Compare(len(restX), len(restY)), bytes.Compare(x, y))
-}
-
-func digitRun(text []byte) int { return len(text) - len(bytes.TrimLeft(text, "0123456789")) }

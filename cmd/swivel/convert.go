@@ -9,7 +9,7 @@ var convertCommand = command{
 	examples: []example{{
 		file: "zips.csv", content: "zip;area\n00501;12,5\n10001;8\n",
 		command: `swivel convert zips.csv -o zips.parquet`,
-		output:  "",
+		output:  `note: column "zip" stays text: "00501" (zips.csv, line 2) has a leading zero or plus, which a number would lose; use --type if it is a number` + "\n",
 	}, {
 		command: `swivel convert zips.parquet`,
 		output:  "zip,area\n00501,12.5\n10001,8\n",

@@ -17,9 +17,13 @@ var schemaCommand = command{
 	details: `For CSV it also shows the dialect, and the value and line that decided each type.
 -o saves the schema as JSON; --schema then holds other files to it.`,
 	examples: []example{{
-		file: "zips.csv", content: "zip,area\n10001,8\n00501,\n",
-		command: `swivel schema zips.csv`,
-		output:  "2 rows; delimiter \",\", quote \"\\\"\", header on line 1\ncolumn  type   nulls  why\nzip     text       0  \"00501\" (zips.csv, line 3) has a leading zero or plus, which a number would lose\narea    int64      1  \"8\" (zips.csv, line 2) is an integer, like every value\n",
+		file: "areas.csv", content: "town,area\nAlton,8\nBrill,\nCray,12.5\n",
+		command: `swivel schema areas.csv`,
+		output: `3 rows; delimiter ",", quote "\"", header on line 1
+column  type     nulls  why
+town    text         0  "Alton" (areas.csv, line 2) is not a number, a date or a bool
+area    float64      1  "12.5" (areas.csv, line 4) is not an int64, and a float64 gives back every value
+`,
 	}},
 	define: func(_ flagSet, j *job) func(*stage) error {
 		return func(s *stage) error {

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+var update = flag.Bool("update", false, "write docs/commands.md anew")
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"swivel": main}) }
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join("testdata", "script"),
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"gives": gives, "fails": fails, "repeat": repeat,
+		},
+	})
+}
+
+// gives runs swivel, and demands the output in its first argument, where " / " ends a line.
+func gives(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(ts.Exec("swivel", args[1:]...))
+	if got := strings.ReplaceAll(strings.TrimSuffix(ts.ReadFile("stdout"), "\n"), "\n", " / "); got != args[0] {
+		ts.Fatalf("got  %s\nwant %s", got, args[0])
+	}
+}
+
+// fails runs swivel, and demands an exit status and a message with some text.
+func fails(ts *testscript.TestScript, _ bool, args []string) {
+	err := ts.Exec("swivel", args[2:]...)
+	if fmt.Sprint(err) != "exit status "+args[0] || !strings.Contains(ts.ReadFile("stderr"), args[1]) {
+		ts.Fatalf("got %v, want exit status %s and %s", err, args[0], args[1])
+	}
+}
+
+// repeat writes a file: a header, a line many times, and then any further lines.
+func repeat(ts *testscript.TestScript, _ bool, args []string) {
+	times, err := strconv.Atoi(args[2])
+	ts.Check(err)
+	text := args[1] + "\n" + strings.Repeat(args[3]+"\n", times) + strings.Join(args[4:], "\n")
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o666))
+}
+
+// runTranscript runs the "$ " lines of a transcript in dir, and demands what
+// follows each. "$ cat FILE" makes the file if it is not there.
+func runTranscript(t *testing.T, dir, transcript string) {
+	t.Helper()
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("the examples need a shell")
+	}
+	for _, step := range strings.Split("\n"+strings.ReplaceAll(transcript, "\\\n", ""), "\n$ ")[1:] {
+		line, want, _ := strings.Cut(step, "\n")
+		want = strings.TrimRight(want, "\n")
+		if name, ok := strings.CutPrefix(line, "cat "); ok {
+			if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
+				if err := os.WriteFile(filepath.Join(dir, name), []byte(want+"\n"), 0o666); err != nil {
+					t.Fatal(err)
+				}
+			}
+		}
+		cmd := exec.Command("sh", "-c", line)
+		cmd.Dir = dir
+		if got, _ := cmd.CombinedOutput(); strings.TrimRight(string(got), "\n") != want {
+			t.Errorf("$ %s\ngave\n%s\nand not\n%s", line, got, want)
+		}
+	}
+}
+
+func TestHelpExamples(t *testing.T) {
+	for _, c := range commands() {
+		dir := t.TempDir()
+		for _, e := range c.examples {
+			runTranscript(t, dir, e.String())
+		}
+		if len(c.examples) == 0 || !strings.Contains(help(c.name), "Examples:\n"+indent(c.examples[0].String())) {
+			t.Errorf("the help of %s shows no example", c.name)
+		}
+	}
+}
+
+func TestDocsExamples(t *testing.T) {
+	pages, _ := filepath.Glob("../../docs/*.md")
+	for _, page := range append(pages, "../../README.md") {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		dir := t.TempDir()
+		for _, block := range regexp.MustCompile("(?s)```console\n(.*?)```").FindAllSubmatch(text, -1) {
+			runTranscript(t, dir, string(block[1]))
+		}
+	}
+}
+
+func help(args ...string) string {
+	var out bytes.Buffer
+	run(append(args, "--help"), &out, &out)
+	return out.String()
+}
+
+func TestReferenceIsCurrent(t *testing.T) {
+	const page, shared = "../../docs/commands.md", "\nOutput flags:\n"
+	text := "# Commands\n\nThis page is made from the help by `make docs`.\n\n    swivel COMMAND [INPUT...] [flags] [then COMMAND [flags]]...\n\n" + rootHelp + "\n"
+	for _, c := range commands() {
+		own, _, _ := strings.Cut(help(c.name), shared)
+		text += fmt.Sprintf("\n## %s\n\n```text\n%s```\n", c.name, own)
+	}
+	_, common, _ := strings.Cut(help("convert"), shared)
+	text += "\n## Flags of every command\n\n```text" + shared + common + "```\n"
+	if *update {
+		if err := os.WriteFile(page, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if current, _ := os.ReadFile(page); string(current) != text {
+		t.Error("docs/commands.md is stale; run make docs")
+	}
+}
+
+func TestAlignCountsWidthsAndEscapes(t *testing.T) {
+	rows := [][]string{{"name", "n", "cut"}, {"東京", "5", "x"}, {"a\x1b[2J\n", "1200", "y"}}
+	want := "name           n\n東京           5\na\\x1b[2J\\n  1200\n"
+	if got, shown := align(rows, 18, widestCell, false); got != want || shown != 2 {
+		t.Errorf("got %d columns:\n%s", shown, got)
+	}
+}

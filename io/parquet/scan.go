@@ -14,6 +14,9 @@ const (
 	// morselBytes of decoded values make a morsel. It is a few usual pages, so
 	// that most of those are expanded side by side and not by the lead cursors.
 	morselBytes = 4 << 20
+	// With more than fewLeaves, the leads have enough to do side by side, and
+	// ranges are halved so that less output waits for its turn.
+	fewLeaves = 8
 	// morselRows bounds a morsel of narrow rows, whose output may be much wider.
 	morselRows = 256 << 10
 	// Row groups of fewer than tinyRows rows are read together, in full batches,
@@ -121,6 +124,9 @@ func (s *scan) Next() (flow.Morsel, error) {
 	s.group++
 	batchRows, most := s.shape(rows, size)
 	if rows > int64(most+most/2) {
+		if len(s.usedLeaves) > fewLeaves {
+			most = max(1, most/batchRows/2) * batchRows
+		}
 		s.split = &splitGroup{rows: rows, left: rows, rangeRows: most, batchRows: batchRows, leads: make([]lead, len(s.usedLeaves))}
 		for k, i := range s.usedLeaves {
 			s.split.leads[k].cursor = newCursor(s.leaves[i], s.groups[from:s.group])

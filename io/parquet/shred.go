@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -188,18 +189,17 @@ func (sh shredder) leaf(n *node, v *vec.Vector, s stripe) (err error) {
 	asTheyAre := categories != nil && v.Index != nil && v.Null == nil && (categories.Ordered || v.Size <= max(rows, 1024))
 	dense := *v
 	dense.Null, dense.Gaps, v = nil, false, &dense
-	var index, firsts []int32
+	var index []int32
 	switch {
 	case asTheyAre:
 		index, v = v.Index, v.Base()
-	case v.Repeats():
-		index, firsts = keys.Number(a, v.Index, v.Size)
-		v = v.Take(a, firsts, false)
+	case v.Index != nil && v.Size <= 2*rows:
+		v, index = inUse(a, v)
 	}
 	if v, err = l.lower(a, v.Flat(a)); err != nil {
 		return shiftRow(err, func(value int) int {
-			if firsts != nil {
-				value = int(firsts[value])
+			if index != nil {
+				value = slices.Index(index, int32(value))
 			}
 			return s.rowOf(value, n.def)
 		})
@@ -216,6 +216,26 @@ func (sh shredder) leaf(n *node, v *vec.Vector, s stripe) (err error) {
 	}
 	v.Index, out.values = index, v
 	return nil
+}
+
+// inUse returns the values that the rows of v use, and the place of each row
+// among those. If few repeat, it returns v itself.
+func inUse(a *mem.Arena, v *vec.Vector) (values *vec.Vector, index []int32) {
+	used := mem.Zeroed[bool](a, v.Size)
+	for _, i := range v.Index {
+		used[i] = true
+	}
+	switch n := vec.Count(used); {
+	case n > v.Rows()/8*7:
+		return v, nil
+	case n == v.Size:
+		return v.Base(), v.Index
+	}
+	kept, places := vec.Where(a, used, true), mem.Make[int32](a, v.Size)
+	for place, i := range kept {
+		places[i] = int32(place)
+	}
+	return v.Base().Take(a, kept, false), vec.Gather(a, places, v.Index)
 }
 
 // longest returns a length that no value of a Text vector exceeds.

@@ -14,13 +14,16 @@ import (
 const (
 	// A row group closes after the batch that brings it to groupRows rows or to
 	// groupBytes of values. Larger ones push dictionaries out of cache.
-	groupRows  = 512 << 10
+	groupRows  = 256 << 10
 	groupBytes = 16 << 20
 	// A table of thousands of columns gets chunkBytes for each, up to
 	// wideGroupBytes, or its footer would rival its data.
 	chunkBytes     = 12 << 10
 	wideGroupBytes = 48 << 20
 	maxLanes       = 32
+	// leafOverhead is what a waiting batch keeps on the Go heap for each leaf. In a
+	// batch of thousands of columns and a few rows, that is most of it.
+	leafOverhead = 1 << 10
 )
 
 // WriteOptions say how a Parquet file is written.
@@ -109,6 +112,7 @@ func (s *sink) Worker() func(*flow.Batch) (flow.Part, error) {
 			return nil, err
 		}
 		slices, err := s.prepare(b, cols)
+		b.Arena.Hold(leafOverhead*len(s.leaves), func() {})
 		return func(lane int, scratch *flow.Arena) error {
 			for i := range slices {
 				if err := s.add(lane, scratch, &slices[i]); err != nil {

@@ -24,13 +24,16 @@ func compressTexts(room, src []byte, first int) []byte {
 	}
 	sample := src[first:][:textSample]
 	general := len(s2.EncodeSnappy(room, sample))
+	if general > textSample-textSample/10 { // Hashes and the like are slow to compress, for little.
+		return appendLiteral(binary.AppendUvarint(room[:0], uint64(len(src))), src)
+	}
 	best, bestShift := textSample, 0
 	for shift := -8; shift <= 4; shift += 4 {
 		if size := len(compressAtEnds(room, sample, 0, shift)); size < best {
 			best, bestShift = size, shift
 		}
 	}
-	if best > general+general/textTolerance || best == textSample {
+	if best > general+general/textTolerance {
 		return s2.EncodeSnappy(room, src)
 	}
 	return compressAtEnds(room, src, first, bestShift)

@@ -21,8 +21,8 @@ type fileDraft struct {
 	hidden    string
 	replacing bool
 	written   int64
-	// advice is how far the system has been told what is coming; see advise.
-	advice int64
+	// reserved is how long the file may have been made, ahead of the writes.
+	reserved int64
 }
 
 func newFileDraft(name string) (*fileDraft, error) {
@@ -78,7 +78,7 @@ func hiddenName(target string) string {
 }
 
 func (d *fileDraft) Write(data []byte) (int, error) {
-	d.advise(int64(len(data)))
+	d.reserve(int64(len(data)))
 	n, err := d.file.Write(data)
 	d.written += int64(n)
 	return n, cannotWrite(d.name, err)
@@ -87,7 +87,10 @@ func (d *fileDraft) Write(data []byte) (int, error) {
 // Close ends the writing. A file that replaces another is synced, so that a
 // crash cannot lose both.
 func (d *fileDraft) Close() error {
-	err := d.trim()
+	var err error
+	if d.reserved > 0 {
+		err = d.file.Truncate(d.written)
+	}
 	if err == nil && d.replacing {
 		err = d.file.Sync()
 	}

@@ -10,6 +10,5 @@ import (
 
 func createNameless(string, fs.FileMode) *os.File { return nil }
 func giveName(*os.File, string) error             { return errors.ErrUnsupported }
-func (*fileDraft) advise(int64)                   {}
-func (*fileDraft) trim() error                    { return nil }
+func (*fileDraft) reserve(int64)                  {}
 func widenPipe(*os.File)                          {}

@@ -1,0 +1,182 @@
+package ipc_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"go.uber.org/goleak"
+
+	"github.com/swivel-etl/swivel/io/ipc"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func dictionaryOf(t arrow.DataType) arrow.DataType {
+	return &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: t}
+}
+
+// batches returns two batches whose dictionaries differ, that of floats only just.
+func batches() []arrow.RecordBatch {
+	text := arrow.BinaryTypes.String
+	schema := arrow.NewSchema([]arrow.Field{
+		{Name: "n", Type: arrow.PrimitiveTypes.Int32, Nullable: true},
+		{Name: "s", Type: text, Nullable: true},
+		{Name: "v", Type: arrow.BinaryTypes.StringView, Nullable: true},
+		{Name: "d", Type: dictionaryOf(text), Nullable: true},
+		{Name: "f", Type: dictionaryOf(arrow.PrimitiveTypes.Float64), Nullable: true},
+		{Name: "l", Type: arrow.ListOf(dictionaryOf(text)), Nullable: true},
+	}, nil)
+	var records []arrow.RecordBatch
+	for _, rows := range []string{
+		`[{"n":1,"s":"é","v":"longer than one view","d":"a","f":1,"l":["x",null]},{}]`,
+		`[{"n":2,"s":"","v":"short","d":"b","f":1.0000001,"l":["y"]}]`,
+	} {
+		record, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(rows))
+		records = append(records, must(record, err))
+	}
+	return records
+}
+
+func rowsOf(records array.RecordReader) (rows []string, err error) {
+	defer records.Release()
+	for records.Next() {
+		var batch []json.RawMessage
+		if err := json.Unmarshal(must(records.RecordBatch().MarshalJSON()), &batch); err != nil {
+			return nil, err
+		}
+		for _, row := range batch {
+			rows = append(rows, string(row))
+		}
+	}
+	return rows, records.Err()
+}
+
+func sample() array.RecordReader {
+	records := batches()
+	return must(array.NewRecordReader(records[0].Schema(), records))
+}
+
+func write(opts ipc.WriteOptions) []byte {
+	var out bytes.Buffer
+	err := flow.Drain(context.Background(), sample(), flow.StepFunc(func(env *flow.Env, in flow.Schema) (flow.Operator, error) {
+		sink, err := ipc.NewSink(env, in, &out, opts)
+		return flow.Operator{Sink: sink}, err
+	}))
+	return must(out.Bytes(), err)
+}
+
+// foreign is a stream from arrow-go, with its nested dictionaries.
+func foreign(opts ...arrowipc.Option) []byte {
+	var out bytes.Buffer
+	w, record := arrowipc.NewWriter(&out, opts...), batches()[0]
+	err := errors.Join(w.Write(record), w.Write(record), w.Close())
+	return must(out.Bytes(), err)
+}
+
+type file struct{ *bytes.Reader }
+
+func (file) Close() error { return nil }
+
+// read gives the rows of data to consume, which releases them.
+func read(t testing.TB, data []byte, consume func(array.RecordReader) error) error {
+	alloc := memory.NewCheckedAllocator(memory.DefaultAllocator)
+	defer alloc.AssertSize(t, 0)
+	ctx := flow.WithSettings(context.Background(), flow.Settings{Threads: 1, Allocator: alloc, MemoryLimit: 1 << 30})
+	source, err := ipc.NewSource(ctx, ipc.Input{Name: "in.arrow", Open: func(bool) (io.ReadCloser, error) { return file{bytes.NewReader(data)}, nil }})
+	if err != nil {
+		return err
+	}
+	return consume(flow.NewReader(ctx, source, nil))
+}
+
+func count(t testing.TB, data []byte) (rows int64, err error) {
+	err = read(t, data, func(records array.RecordReader) error {
+		defer records.Release()
+		for rows < 1<<16 && records.Next() {
+			rows += records.RecordBatch().NumRows()
+		}
+		return records.Err()
+	})
+	if err != nil && !strings.HasPrefix(err.Error(), "in.arrow") {
+		t.Fatalf("the error does not name the file: %v", err)
+	}
+	return rows, err
+}
+
+func TestRoundTrip(t *testing.T) {
+	want := must(rowsOf(sample()))
+	for _, stream := range []bool{false, true} {
+		var got []string
+		err := read(t, write(ipc.WriteOptions{Stream: stream}), func(records array.RecordReader) (err error) {
+			got, err = rowsOf(records)
+			return err
+		})
+		if err != nil || !slices.Equal(got, want) {
+			t.Errorf("stream %v: got %v and %v, want %v", stream, got, err, want)
+		}
+	}
+}
+
+func inputs() [][]byte {
+	return [][]byte{write(ipc.WriteOptions{}), foreign(), foreign(arrowipc.WithZstd())}
+}
+
+func TestDamageIsAnErrorOrLeavesTheRowCount(t *testing.T) {
+	for i, data := range inputs() {
+		want := must(count(t, data))
+		for at := range data {
+			var before, after runtime.MemStats
+			damaged := slices.Clone(data)
+			damaged[at] ^= []byte{0x01, 0x7f, 0xff}[(at+i)%3]
+			runtime.ReadMemStats(&before)
+			if rows, err := count(t, damaged); err == nil && rows != want {
+				t.Errorf("input %d, byte %d: %d rows of %d", i, at, rows, want)
+			}
+			if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 64<<20 {
+				t.Errorf("input %d, byte %d: allocated %d bytes", i, at, after.TotalAlloc-before.TotalAlloc)
+			}
+			if at%8 == 0 {
+				if _, err := count(t, data[:at]); err == nil {
+					t.Errorf("input %d: no error when cut at %d", i, at)
+				}
+			}
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for want, data := range map[string][]byte{
+		"more data follows": append(foreign(), foreign()...),
+		`column "s"`:        bytes.Replace(foreign(), []byte("é"), []byte("\xff\xff"), 1),
+	} {
+		if _, err := count(t, data); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for _, data := range inputs() {
+		f.Add(data)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) { _, _ = count(t, data) })
+}

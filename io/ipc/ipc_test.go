@@ -44,11 +44,12 @@ func batches() []arrow.RecordBatch {
 		{Name: "d", Type: dictionaryOf(text), Nullable: true},
 		{Name: "f", Type: dictionaryOf(arrow.PrimitiveTypes.Float64), Nullable: true},
 		{Name: "l", Type: arrow.ListOf(dictionaryOf(text)), Nullable: true},
+		{Name: "z", Type: arrow.ListOf(arrow.Null), Nullable: true},
 	}, nil)
 	var records []arrow.RecordBatch
 	for _, rows := range []string{
 		`[{"n":1,"s":"é","v":"longer than one view","d":"a","f":1,"l":["x",null]},{}]`,
-		`[{"n":2,"s":"","v":"short","d":"b","f":1.0000001,"l":["y"]}]`,
+		`[{"n":2,"s":"","v":"short","d":"b","f":1.0000001,"l":["y"],"z":[null]}]`,
 	} {
 		record, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(rows))
 		records = append(records, must(record, err))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -20,7 +21,7 @@ func checkFields(fields []arrow.Field) error {
 		possible := utf8.ValidString(field.Name)
 		switch t := vec.StorageType(field.Type).(type) {
 		case arrow.DecimalType:
-			possible = possible && t.GetPrecision() >= 1 && max(t.GetPrecision(), t.GetScale(), -t.GetScale()) <= mostDigits && t.GetScale() >= -mostDigits
+			possible = possible && t.GetPrecision() >= 1 && max(t.GetPrecision(), t.GetScale()) <= mostDigits && t.GetScale() >= -mostDigits
 		case *arrow.FixedSizeBinaryType:
 			possible = possible && t.ByteWidth > 0 && t.ByteWidth <= widestValue
 		case arrow.NestedType:
@@ -61,7 +62,24 @@ func (v *validator) check(column int, arr arrow.Array) error {
 		}
 		v.dictionaries[column] = arr.Data().Dictionary()
 	}
-	return array.ValidateFull(arr)
+	return array.ValidateFull(array.MakeFromData(withProperNulls(arr.Data())))
+}
+
+// withProperNulls gives arrays of type Null, at any depth, the buffer slot that
+// arrow-go's reader leaves out and its validator demands.
+func withProperNulls(data arrow.ArrayData) *array.Data {
+	if vec.StorageType(data.DataType()).ID() == arrow.NULL && len(data.Buffers()) == 0 {
+		return array.NewData(data.DataType(), data.Len(), []*memory.Buffer{nil}, nil, data.Len(), 0)
+	}
+	children := slices.Clone(data.Children())
+	for i, child := range children {
+		children[i] = withProperNulls(child)
+	}
+	proper := array.NewData(data.DataType(), data.Len(), data.Buffers(), children, data.NullN(), data.Offset())
+	if dictionary, _ := data.Dictionary().(*array.Data); dictionary != nil {
+		proper.SetDictionary(withProperNulls(dictionary))
+	}
+	return proper
 }
 
 // isPlainText checks all the text at once, and not value by value.

@@ -5,6 +5,7 @@ import (
 	stdcsv "encoding/csv"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/kernels/base/spill"
@@ -30,7 +31,7 @@ func newBadRows(env *flow.Env, path string) (*badRows, error) {
 		return nil, err
 	}
 	b.rows = stdcsv.NewWriter(b.target)
-	if _, codec := cutCodec(path); codec != noCodec {
+	if _, codec := cutCodec(strings.ToLower(path)); codec != noCodec {
 		b.compressor = compressor{out: b.target, codec: codec, threads: 1}
 		b.rows = stdcsv.NewWriter(&b.compressor)
 	}

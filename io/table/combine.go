@@ -140,7 +140,7 @@ func (in *Input) settleBesideTyped(ctx context.Context, count int) error {
 			case text[i]:
 				p.columns[j].Loose = nil
 			case typed[i] && j >= len(p.columns)-len(p.constants):
-				p.columns[j].Loose = nil // A folder's text beside a file's type is refused below.
+				p.columns[j].Loose = nil // A folder's value has no source to scan; merge refuses it.
 			case typed[i]:
 				wanted = append(wanted, j)
 			}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -18,7 +19,7 @@ type folderDraft struct {
 func newFolderDraft(name string) *folderDraft {
 	target := followLinks(filepath.Clean(name))
 	if absolute, err := filepath.Abs(target); err == nil {
-		target = absolute // The folder . has no name to rename to.
+		target = absolute // The folder . does not tell what holds it.
 	}
 	return &folderDraft{name: name, target: target}
 }
@@ -27,18 +28,33 @@ func (d *folderDraft) create() error {
 	if err := d.stage(); err != nil {
 		return err
 	}
-	hidden := hiddenName(d.target)
-	if err := os.Mkdir(hidden, 0o777); err != nil {
+	beside := hiddenName(d.target)
+	old, err := os.Stat(d.target)
+	if err != nil {
+		return d.makeHidden(beside)
+	}
+	if err := d.makeHidden(filepath.Join(d.target, filepath.Base(beside))); err != nil {
+		return err
+	}
+	// The working folder, a mount point and a folder in a protected one cannot be replaced.
+	if sameFile(d.target, ".") || os.Rename(d.hidden, beside) != nil {
+		return nil
+	}
+	d.hidden = beside
+	folder, err := os.Open(beside)
+	if err != nil {
 		return cannotWrite(d.name, err)
 	}
-	d.hidden = hidden
-	if old, err := os.Stat(d.target); err == nil {
-		if folder, err := os.Open(hidden); err == nil {
-			inherit(folder, old)
-			return folder.Close()
-		}
+	inherit(folder, old)
+	return folder.Close()
+}
+
+func (d *folderDraft) makeHidden(path string) error {
+	err := os.Mkdir(path, 0o777)
+	if err == nil {
+		d.hidden = path
 	}
-	return nil
+	return cannotWrite(d.name, err)
 }
 
 // begin makes the hidden folder. That is left until the files can be written,
@@ -81,13 +97,16 @@ func (d *folderDraft) stage() error {
 		return fmt.Errorf("cannot write %s: it is a file, and --partition-by writes a folder; remove it, or name another", shown(d.name))
 	}
 	entries, err := os.ReadDir(d.target)
-	if len(entries) > 0 {
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != filepath.Base(d.hidden) }) {
 		return fmt.Errorf("cannot write %s: the folder is not empty, and old parts would mix with the new; remove it, or name another", shown(d.name))
 	}
 	return cannotWrite(d.name, err)
 }
 
 func (d *folderDraft) publish() error {
+	if filepath.Dir(d.hidden) == d.target {
+		return cannotWrite(d.name, d.moveUp())
+	}
 	// os.Rename refuses to replace a folder, even an empty one.
 	if err := os.Remove(d.target); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return cannotWrite(d.name, err)
@@ -97,6 +116,20 @@ func (d *folderDraft) publish() error {
 	}
 	d.hidden = ""
 	return nil
+}
+
+// moveUp publishes a draft that lies inside its target, a folder at a time.
+func (d *folderDraft) moveUp() error {
+	entries, err := os.ReadDir(d.hidden)
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		if err := os.Rename(filepath.Join(d.hidden, e.Name()), filepath.Join(d.target, e.Name())); err != nil {
+			return err
+		}
+	}
+	return os.Remove(d.hidden)
 }
 
 func (d *folderDraft) discard() {

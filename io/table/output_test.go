@@ -126,3 +126,9 @@ func TestSpilledPartitionsKeepTheirOrder(t *testing.T) {
 		d.equal(d.text(folder, reading{}), "n,word,k\n"+strings.Join(want, ""))
 	}
 }
+
+func TestPartitionsFillTheWorkingFolder(t *testing.T) {
+	d := newDesk(t, nil)
+	d.must(d.copy("-", reading{Stdin: strings.NewReader("v,k\n1,a\n2,b\n")}, ".", writing{PartitionBy: []string{"k"}}))
+	d.equal(d.listing(), "k=a/part-0.parquet k=b/part-0.parquet")
+}

@@ -12,11 +12,11 @@ import (
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
-// A pile is a copy of the rows of some batches, each with its partition.
+// A pile is a copy of the rows of some batches, each with its bucket.
 type pile struct {
-	partitions []int32
-	columns    []piledColumn
-	bytes      int
+	buckets []int32
+	columns []piledColumn
+	bytes   int
 }
 
 type piledColumn struct {
@@ -29,14 +29,14 @@ type piledColumn struct {
 }
 
 // add takes vectors with no Index.
-func (p *pile) add(scratch *flow.Arena, partitions []int32, cols []*vec.Vector) {
+func (p *pile) add(scratch *flow.Arena, digits []int32, cols []*vec.Vector) {
 	if p.columns == nil {
 		p.columns = make([]piledColumn, len(cols))
 	}
 	for i, v := range cols {
-		p.bytes += p.columns[i].add(scratch, len(p.partitions), v)
+		p.bytes += p.columns[i].add(scratch, len(p.buckets), v)
 	}
-	p.partitions, p.bytes = append(p.partitions, partitions...), p.bytes+8*len(partitions)
+	p.buckets, p.bytes = append(p.buckets, digits...), p.bytes+8*len(digits)
 }
 
 // add appends v to the rows that c has, and returns its size in bytes.
@@ -87,13 +87,13 @@ func (c *piledColumn) vector(a *flow.Arena, rows int) (*vec.Vector, error) {
 
 // reset empties the pile and keeps its memory.
 func (p *pile) reset() {
-	p.partitions, p.bytes = p.partitions[:0], 0
+	p.buckets, p.bytes = p.buckets[:0], 0
 	for i, c := range p.columns {
 		p.columns[i] = piledColumn{null: c.null[:0], data: c.data[:0], offsets: c.offsets[:0]}
 	}
 }
 
-// A sortedPile has the rows of partition i at order[starts[i]:starts[i+1]].
+// A sortedPile has the rows of bucket i at order[starts[i]:starts[i+1]].
 type sortedPile struct {
 	cols          []*vec.Vector
 	order, starts []int32
@@ -101,20 +101,20 @@ type sortedPile struct {
 	pieceRows int
 }
 
-func (p *pile) sort(a *flow.Arena, partitions int) (sortedPile, error) {
-	rows := len(p.partitions)
-	s := sortedPile{order: mem.Make[int32](a, rows), starts: mem.Zeroed[int32](a, partitions+2)}
+func (p *pile) sort(a *flow.Arena) (sortedPile, error) {
+	rows := len(p.buckets)
+	s := sortedPile{order: mem.Make[int32](a, rows), starts: mem.Zeroed[int32](a, buckets+2)}
 	s.pieceRows = max(1, min(flow.RowsPerBatch(len(p.columns)), flow.BatchBytes*rows/max(p.bytes, 1)))
-	for _, partition := range p.partitions {
-		s.starts[partition+2]++
+	for _, bucket := range p.buckets {
+		s.starts[bucket+2]++
 	}
-	for i := range partitions {
+	for i := range buckets {
 		s.starts[i+2] += s.starts[i+1]
 	}
 	// Each start begins one place to the right, and counts up to be the next.
-	for row, partition := range p.partitions {
-		s.order[s.starts[partition+1]] = int32(row)
-		s.starts[partition+1]++
+	for row, bucket := range p.buckets {
+		s.order[s.starts[bucket+1]] = int32(row)
+		s.starts[bucket+1]++
 	}
 	for i := 0; i < len(p.columns) && rows > 0; i++ {
 		v, err := p.columns[i].vector(a, rows)
@@ -126,8 +126,8 @@ func (p *pile) sort(a *flow.Arena, partitions int) (sortedPile, error) {
 	return s, nil
 }
 
-func (s sortedPile) pieces(partition int) iter.Seq[[]int32] {
-	return slices.Chunk(s.order[s.starts[partition]:s.starts[partition+1]], s.pieceRows)
+func (s sortedPile) pieces(bucket int) iter.Seq[[]int32] {
+	return slices.Chunk(s.order[s.starts[bucket]:s.starts[bucket+1]], s.pieceRows)
 }
 
 func (s sortedPile) take(a *flow.Arena, rows []int32) []*vec.Vector {

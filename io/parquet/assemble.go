@@ -3,6 +3,7 @@ package parquet
 import (
 	"errors"
 	"math"
+	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -49,9 +50,7 @@ func readColumn(in *pageReader, a *mem.Arena, column *node, cursors []cursor, ro
 }
 
 // below is 1 if a < b, and otherwise 0. Nulls are too random for a branch.
-func below(a, b uint8) int { return int((uint(a) - uint(b)) >> (bitsPerInt - 1)) }
-
-const bitsPerInt = 32 << (^uint(0) >> 63)
+func below(a, b uint8) int { return int((uint(a) - uint(b)) >> (bits.UintSize - 1)) }
 
 // withNulls returns a row for each slot of a leaf. No value moves: nulls are gaps.
 func withNulls(a *mem.Arena, s stripe, at levels) *vec.Vector {

@@ -20,7 +20,7 @@ const boundBytes = 64
 // arrays are cut just past boundBytes.
 type extremes struct {
 	least, greatest []byte
-	any             bool
+	seen            bool
 	// unordered is set if there is a value that bounds would hide, such as NaN.
 	unordered bool
 }
@@ -67,16 +67,16 @@ func (o order) extremes(plain []byte, width int) extremes {
 }
 
 func (e *extremes) merge(other extremes, o order) {
-	if e.unordered = e.unordered || other.unordered; e.unordered || !other.any {
+	if e.unordered = e.unordered || other.unordered; e.unordered || !other.seen {
 		return
 	}
-	if !e.any || o.compare(other.least, e.least) < 0 {
+	if !e.seen || o.compare(other.least, e.least) < 0 {
 		e.least = other.least
 	}
-	if !e.any || o.compare(other.greatest, e.greatest) > 0 {
+	if !e.seen || o.compare(other.greatest, e.greatest) > 0 {
 		e.greatest = other.greatest
 	}
-	e.any = true
+	e.seen = true
 }
 
 func numberOrder[T cmp.Ordered](find func([]T) (least, greatest T, ordered bool)) order {
@@ -122,7 +122,7 @@ func floatExtremes[T float32 | float64](values []T) (least, greatest T, ordered 
 
 func fixedOrder(compare func(a, b []byte) int) order {
 	return order{compare: compare, find: func(plain []byte, width int) extremes {
-		e := extremes{least: plain[:width], greatest: plain[:width], any: true}
+		e := extremes{least: plain[:width], greatest: plain[:width], seen: true}
 		for value := range slices.Chunk(plain, width) {
 			if compare(value, e.least) < 0 {
 				e.least = value
@@ -147,20 +147,20 @@ func textExtremes(plain []byte, _ int) extremes {
 			continue
 		}
 		value := plain[at-n : at]
-		if !e.any || head <= low && string(value) < string(e.least) {
+		if !e.seen || head <= low && string(value) < string(e.least) {
 			e.least, low = value, head
 		}
-		if !e.any || head >= high && string(value) > string(e.greatest) {
+		if !e.seen || head >= high && string(value) > string(e.greatest) {
 			e.greatest, high = value, head
 		}
-		e.any = true
+		e.seen = true
 	}
 	return e
 }
 
 // bounds returns what the footer may say, or nil.
 func (e extremes) bounds(l *leaf) *meta.Bounds {
-	if !e.any || e.unordered {
+	if !e.seen || e.unordered {
 		return nil
 	}
 	// The dictionary of a dictionary type may hold values that no row uses.

@@ -181,7 +181,7 @@ func (pl pageLoader) load(method codec.Codec, stored []byte) error {
 		method = codec.None
 	}
 	inFront := pl.RepSize + pl.DefSize
-	if !method.Plausible(stored[inFront:], min(pl.RawSize-inFront, pl.reader.pageLimit)) && pl.RawSize <= pl.reader.pageLimit {
+	if pl.RawSize <= pl.reader.pageLimit && !method.Plausible(stored[inFront:], pl.RawSize-inFront) {
 		return fmt.Errorf("a page of %d bytes claims to expand to %d", pl.Size, pl.RawSize)
 	}
 	data, err := pl.alloc(pl.RawSize - inFront)

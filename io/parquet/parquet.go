@@ -24,8 +24,8 @@
 // # Why not arrow-go's Parquet packages
 //
 // They allocate what a damaged header claims, check no checksums, and cannot
-// write several Arrow types; and pqarrow links gRPC, which alone takes a third
-// of the time that a small job may use. The tests compare with them.
+// write several Arrow types; and pqarrow links gRPC, which adds milliseconds
+// to every start. The tests compare with them.
 package parquet
 
 import (

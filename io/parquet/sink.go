@@ -18,8 +18,8 @@ const (
 	groupBytes = 16 << 20
 	// A table of thousands of columns gets chunkBytes for each, up to
 	// wideGroupBytes, or its footer would rival its data.
-	chunkBytes     = 12 << 10
-	wideGroupBytes = 48 << 20
+	chunkBytes     = 8 << 10
+	wideGroupBytes = 32 << 20
 	maxLanes       = 32
 	// leafOverhead is what a waiting batch keeps on the Go heap for each leaf. In a
 	// batch of thousands of columns and a few rows, that is most of it.

@@ -1,5 +1,9 @@
 // Package codec compresses and expands the pages of Parquet, into buffers that
 // the caller owns.
+//
+// Libraries do the work, but for Snappy, the default, on pages of short values:
+// there they spend their time on mispredicted branches. What is written in their
+// place is still plain Snappy.
 package codec
 
 import (

@@ -134,7 +134,7 @@ func seconds(s float64) string {
 
 func megabytes(bytes int64) string {
 	if bytes < 10*megabyte {
-		return fmt.Sprintf("%.2g", float64(bytes)/megabyte)
+		return fmt.Sprintf("%.3g", float64(bytes)/megabyte)
 	}
 	return fmt.Sprintf("%.0f", float64(bytes)/megabyte)
 }

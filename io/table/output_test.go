@@ -59,7 +59,7 @@ func TestOutputsAreAllOldOrAllNew(t *testing.T) {
 	for name, end := range map[string]func() error{
 		"a step fails":     func() error { return io.ErrShortWrite },
 		"a place is taken": func() error { return os.Mkdir("last.csv", 0o777) },
-		"a signal":         func() error { table.AbortAll(); return nil },
+		"a signal":         func() error { table.AbortAll(); return nothing() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t, files{"in.csv": numbers(100, 3), "old.csv": "old"})

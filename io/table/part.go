@@ -41,11 +41,11 @@ type part struct {
 func (p *part) open(ctx context.Context, opts ReadOptions) error {
 	const mostLayers, leastWindow = 3, 8 << 20
 	settings := flow.SettingsOf(ctx)
-	o, err := p.origin(ctx, opts.Stdin)
-	for layer := 0; err == nil; layer++ {
-		var head []byte
-		if head, err = readHead(o); err != nil {
-			break
+	o := p.origin(ctx, opts.Stdin)
+	for layer := 0; ; layer++ {
+		head, err := readHead(o)
+		if err != nil {
+			return err
 		}
 		kind := sniff(head)
 		if kind != gzipped && kind != zstdFrames {
@@ -57,19 +57,18 @@ func (p *part) open(ctx context.Context, opts ReadOptions) error {
 		c := map[content]codec{gzipped: gzipCodec, zstdFrames: zstdCodec}[kind]
 		o, p.size = compressed{p.name, o, c, max(leastWindow, settings.MemoryLimit/4)}, -1
 	}
-	return err
 }
 
-func (p *part) origin(ctx context.Context, stdin io.Reader) (origin, error) {
+func (p *part) origin(ctx context.Context, stdin io.Reader) origin {
 	if p.name = p.path; p.info == nil {
-		return p.stdinOrigin(ctx, stdin), nil
+		return p.stdinOrigin(ctx, stdin)
 	}
 	if p.info.Mode().IsRegular() && (p.info.Size() > 0 || isEmpty(p.path)) {
 		p.disk, p.size = &diskFile{path: p.path, info: p.info}, p.info.Size()
-		return p.disk, nil
+		return p.disk
 	}
 	file := &namedPipe{path: p.path}
-	return p.addPipe(ctx, file, file), nil
+	return p.addPipe(ctx, file, file)
 }
 
 // isEmpty tells an empty file from one, as in /proc, that only says so.

@@ -47,7 +47,7 @@ func newPipe(name string, r io.Reader, closer io.Closer, settings flow.Settings)
 type unreadable struct{ error }
 
 func (u unreadable) Is(target error) bool {
-	return target != io.EOF && target != io.ErrUnexpectedEOF && errors.Is(u.error, target) //nolint:errorlint // It compares the targets themselves.
+	return target != io.EOF && target != io.ErrUnexpectedEOF && errors.Is(u.error, target)
 }
 
 func (p *pipe) open(again bool) (io.ReadCloser, error) {

@@ -24,3 +24,5 @@ bench: build
 
 clean:
 	rm -rf bin dist
+
+include plugin.mk

@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
@@ -90,8 +91,9 @@ func textBytes(arr arrow.Array, from, to int64) int64 {
 		}
 		if size > recordBytes {
 			size = 0
-			for i := from; i < to; i++ {
-				size += text.ValueHeader(int(i)).Len()
+			views := mem.Cast[arrow.ViewHeader](arr.Data().Buffers()[1].Bytes())[arr.Data().Offset():][from:to]
+			for i := range views {
+				size += views[i].Len()
 			}
 		}
 		return int64(size)

@@ -19,6 +19,11 @@ func ToArrow(alloc memory.Allocator, a *mem.Arena, t arrow.DataType, v *Vector) 
 	if v.Layout() == Nested {
 		return takeNested(alloc, a, v)
 	}
+	if id := StorageType(t).ID(); id == arrow.STRING_VIEW || id == arrow.BINARY_VIEW {
+		out := newOutput(alloc, v.Rows(), v.NullRows(a))
+		toViews(out, a, v)
+		return out.array(t)
+	}
 	v = v.Flat(a)
 	out := newOutput(alloc, v.Size, v.Null)
 	switch StorageType(t).ID() {
@@ -28,19 +33,19 @@ func ToArrow(alloc memory.Allocator, a *mem.Arena, t arrow.DataType, v *Vector) 
 	case arrow.BOOL:
 		PackBits(out.buffer((v.Size+7)/8), Values[bool](v), false)
 	case arrow.STRING, arrow.BINARY:
-		checkTextSize(v.TextSize())
-		toOffsets[int32](out, v)
+		size := v.TextSize()
+		checkTextSize(size)
+		toOffsets[int32](out, v, size)
 	case arrow.LARGE_STRING, arrow.LARGE_BINARY:
-		toOffsets[int64](out, v)
-	case arrow.STRING_VIEW, arrow.BINARY_VIEW:
-		toViews(out, v)
+		toOffsets[int64](out, v, v.TextSize())
 	default:
-		data := out.buffer(v.Size * Width(t))
+		width := Width(t)
+		data := out.buffer(v.Size * width)
 		copy(data, v.Data)
 		// Recycled memory lies under nulls; it must not reach a file.
-		for i, null := range v.Null {
-			if null {
-				clear(data[i*len(data)/v.Size:][:len(data)/v.Size])
+		if out.nulls > 0 {
+			for _, i := range Where(a, v.Null, true) {
+				clear(data[int(i)*width:][:width])
 			}
 		}
 	}
@@ -104,31 +109,65 @@ func offsetBuffer[Offset int32 | int64](o *output) []Offset {
 	return offsets
 }
 
-func toOffsets[Offset int32 | int64](o *output, v *Vector) {
+func toOffsets[Offset int32 | int64](o *output, v *Vector, size int) {
 	offsets := offsetBuffer[Offset](o)
-	data := o.buffer(v.TextSize())
+	data := o.buffer(size)
 	packText(data, 0, offsets[1:], v)
 	clear(data[len(data):][:mem.Slack])
 }
 
-func toViews(o *output, v *Vector) {
-	views := mem.Cast[arrow.ViewHeader](o.buffer(v.Size * arrow.ViewHeaderSizeBytes))
-	size := 0
-	for i := range views {
-		if n := len(v.Text(i)); !arrow.IsViewInline(n) {
+// toViews gives the rows that share a value one copy of it.
+func toViews(o *output, a *mem.Arena, v *Vector) {
+	rows := mem.Cast[[2]uint64](o.buffer(v.Rows() * viewBytes))
+	if !v.Repeats() {
+		makeViews(o, rows, v.Flat(a))
+		return
+	}
+	// A value that no row uses must not reach a file. Gaps get the empty view in front.
+	used := Vector{Data: v.Data, Starts: mem.Zeroed[int32](a, v.Size+1), Ends: mem.Zeroed[int32](a, v.Size+1)}
+	for _, i := range v.Index {
+		if i >= 0 {
+			used.Starts[i+1], used.Ends[i+1] = v.Starts[i], v.Ends[i]
+		}
+	}
+	views := mem.Make[[2]uint64](a, v.Size+1)
+	makeViews(o, views, &used)
+	for row, i := range v.Index {
+		rows[row] = views[i+1]
+	}
+}
+
+// inlineMasks keep, of the two words of a view, the bytes of a short value of each length.
+var inlineMasks = func() (masks [mostInline + 1][2]uint64) {
+	for n := range masks {
+		masks[n] = [2]uint64{(1<<(8*n) - 1) << 32, 1<<(8*max(n-4, 0)) - 1}
+	}
+	return masks
+}()
+
+// makeViews fills in a view for each span of v, and adds the buffer of the long ones.
+func makeViews(o *output, views [][2]uint64, v *Vector) {
+	size, ends := 0, v.Ends[:len(v.Starts)]
+	for i, start := range v.Starts {
+		if n := int(ends[i] - start); n > mostInline {
 			size += n
 		}
 	}
 	checkTextSize(size)
-	data := o.buffer(size)[:0]
-	clear(views)
-	for i := range views {
-		text := v.Text(i)
-		if views[i].SetBytes(text); !views[i].IsInline() {
-			views[i].SetIndexOffset(0, int32(len(data)))
-			data = append(data, text...)
+	data := o.buffer(size)
+	to, from, at := mem.RawOf(data), mem.RawOf(v.Data), 0
+	for i, start := range v.Starts {
+		n := int(ends[i] - start)
+		head := from.Word(int(start))<<32 | uint64(n)
+		if n <= mostInline {
+			views[i] = [2]uint64{head&inlineMasks[n][0] | uint64(n), from.Word(int(start)+4) & inlineMasks[n][1]}
+			continue
 		}
+		views[i] = [2]uint64{head, uint64(at) << 32}
+		to.Copy(at, from, int(start), n)
+		at += n
 	}
+	clear(data[size:][:mem.Slack])
 }
 
 // toDictionary keeps v's values as the dictionary. Steps give a column a

@@ -85,29 +85,49 @@ func fromOffsets[Offset int32 | int64](a *mem.Arena, v *Vector, data arrow.Array
 	}
 }
 
-// fromViews copies the views and then the long values into one buffer, so
-// that a short value is a span of its own view.
+// A view is four int32s: a length, and then the value itself or, for a long
+// one, its first bytes, its buffer and its offset there.
+type view struct{ length, prefix, buffer, offset int32 }
+
+const (
+	viewBytes   = arrow.ViewHeaderSizeBytes
+	lengthBytes = 4
+	mostInline  = viewBytes - lengthBytes
+)
+
+// fromViews makes a short value a span of its own view. If there are long ones,
+// it copies the views and then those values into one buffer.
 func fromViews(a *mem.Arena, v *Vector, data arrow.ArrayData) {
-	const viewBytes, lengthBytes = arrow.ViewHeaderSizeBytes, 4
-	views := mem.Cast[arrow.ViewHeader](bufferBytes(data, 1))[data.Offset():][:v.Size]
-	v.Starts, v.Ends = mem.Make[int32](a, v.Size), mem.Make[int32](a, v.Size)
-	size := v.Size * viewBytes
+	v.Data = bufferBytes(data, 1)[data.Offset()*viewBytes:][:v.Size*viewBytes]
+	views := mem.Cast[view](v.Data)
+	starts, ends := mem.Make[int32](a, v.Size)[:len(views)], mem.Make[int32](a, v.Size)[:len(views)]
+	v.Starts, v.Ends = starts, ends
+	size, null := len(v.Data), v.Null
 	long := mem.Make[int32](a, v.Size)[:0]
 	for i := range views {
-		start, n := i*viewBytes+lengthBytes, views[i].Len()
-		if v.Null != nil && v.Null[i] {
+		start, n := i*viewBytes+lengthBytes, int(views[i].length)
+		if null != nil && null[i] {
 			n = 0
-		} else if !views[i].IsInline() {
+		} else if n > mostInline {
 			start, size, long = size, size+n, append(long, int32(i))
 		}
-		v.Starts[i], v.Ends[i] = int32(start), int32(start+n)
+		starts[i], ends[i] = int32(start), int32(start+n)
+	}
+	if len(long) == 0 && cap(v.Data)-len(v.Data) >= mem.Slack {
+		return
 	}
 	checkTextSize(size)
-	v.Data = mem.Make[byte](a, size)
-	copy(v.Data, mem.Cast[byte](views))
+	v.Data = append(mem.Make[byte](a, size)[:0], v.Data...)[:size]
 	buffers := data.Buffers()[2:]
-	for _, i := range long {
-		copy(v.Text(int(i)), buffers[views[i].BufferIndex()].Bytes()[views[i].BufferOffset():])
+	// Values that lie end to end, as most do, are copied at once.
+	for len(long) > 0 {
+		first, count := views[long[0]], 1
+		end := first.offset + first.length
+		for ; count < len(long) && views[long[count]].offset == end && views[long[count]].buffer == first.buffer; count++ {
+			end += views[long[count]].length
+		}
+		copy(v.Data[starts[long[0]]:], buffers[first.buffer].Bytes()[first.offset:end])
+		long = long[count:]
 	}
 }
 

@@ -1,0 +1,147 @@
+//go:build cgo && unix
+
+package main
+
+// #include "bridge.h"
+import "C"
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unsafe"
+)
+
+const (
+	hugePage = 2 << 20
+	// Buffers under smallBytes come from calloc, so that a small result pins no block.
+	smallBytes = 16 << 10
+	// Buffers up to a quarter of blockBytes share a block; larger ones have their own.
+	blockBytes = 2 * hugePage
+	alignment  = 64
+	// idleTime is how long blocks are kept after the last one became free.
+	idleTime = time.Second
+)
+
+var buffers = &allocator{owners: map[*byte]*block{}}
+
+// An allocator gives zeroed memory outside Go's heap. A page fault for every
+// 4 KiB of a result costs more than the kernels do, so it cuts buffers from huge
+// pages, one after another. Neighbours belong to one batch and are freed together.
+type allocator struct {
+	allocated atomic.Int64
+
+	mu      sync.Mutex
+	current *block
+	owners  map[*byte]*block
+	idle    []*block
+	sweep   *time.Timer
+}
+
+type block struct {
+	bytes []byte
+	// used bytes have been given out, in buffers of which live are not yet freed.
+	used, live int
+	dirty      bool
+}
+
+// Allocate implements memory.Allocator.
+func (a *allocator) Allocate(size int) []byte {
+	var buffer []byte
+	var dirty bool
+	if size < smallBytes {
+		buffer = obtained(C.calloc(C.size_t(size+1), 1), size+1)[:size]
+	} else if buffer, dirty = a.cut(size); dirty {
+		clear(buffer)
+	}
+	a.allocated.Add(int64(size))
+	return buffer
+}
+
+func obtained(start unsafe.Pointer, size int) []byte {
+	if start == nil {
+		panic(fmt.Errorf("the system refused %d bytes of memory", size))
+	}
+	return unsafe.Slice((*byte)(start), size)
+}
+
+func roundUp(size, unit int) int { return (size + unit - 1) / unit * unit }
+
+func newBlock(size int) *block {
+	size = roundUp(size, hugePage)
+	return &block{bytes: obtained(C.bridge_map(C.size_t(size), hugePage), size)}
+}
+
+func (b *block) unmap() { C.bridge_unmap(unsafe.Pointer(&b.bytes[0]), C.size_t(len(b.bytes))) }
+
+func (a *allocator) cut(size int) (buffer []byte, dirty bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	b := a.current
+	switch last := len(a.idle) - 1; {
+	case size > blockBytes/4:
+		b = newBlock(size)
+	case b != nil && b.used+size <= len(b.bytes):
+	case last >= 0:
+		b, a.idle = a.idle[last], a.idle[:last]
+		a.current = b
+	default:
+		b = newBlock(blockBytes)
+		a.current = b
+	}
+	buffer = b.bytes[b.used:][:size:size]
+	b.used, b.live = b.used+roundUp(size, alignment), b.live+1
+	a.owners[&buffer[0]] = b
+	return buffer, b.dirty
+}
+
+// Reallocate implements memory.Allocator.
+func (a *allocator) Reallocate(size int, old []byte) []byte {
+	buffer := a.Allocate(size)
+	copy(buffer, old)
+	a.Free(old)
+	return buffer
+}
+
+// Free implements memory.Allocator.
+func (a *allocator) Free(buffer []byte) {
+	a.allocated.Add(-int64(len(buffer)))
+	start := unsafe.SliceData(buffer)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	b := a.owners[start]
+	if b == nil {
+		C.free(unsafe.Pointer(start))
+		return
+	}
+	delete(a.owners, start)
+	if b.live--; b.live == 0 {
+		a.retire(b)
+	}
+}
+
+func (a *allocator) retire(b *block) {
+	if b == a.current {
+		a.current = nil
+	}
+	if len(b.bytes) != blockBytes {
+		b.unmap()
+		return
+	}
+	b.used, b.dirty, a.idle = 0, true, append(a.idle, b)
+	if a.sweep == nil {
+		a.sweep = time.AfterFunc(idleTime, a.unmapIdle)
+	}
+	a.sweep.Reset(idleTime)
+}
+
+func (a *allocator) unmapIdle() {
+	a.mu.Lock()
+	idle := a.idle
+	a.idle = nil
+	a.mu.Unlock()
+	for _, b := range idle {
+		b.unmap()
+	}
+}

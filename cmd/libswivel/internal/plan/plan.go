@@ -1,0 +1,205 @@
+// Package plan runs a command line that is written as JSON.
+//
+//	[{"command": "explode", "columns": "page", "sep": ";"},
+//	 {"command": "distinct", "columns": "email", "by": "page"}]
+//
+// Each step has the flags of its command, with _ for -. They go straight into
+// the options of packages kernels and table, which check them.
+package plan
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/swivel-etl/swivel/io/csv"
+	"github.com/swivel-etl/swivel/io/table"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+const mostThreads = 1024
+
+// A Plan is checked steps, for one run.
+type Plan struct {
+	paths      []string
+	schemaPath string
+	read       table.ReadOptions
+	// readFlags names the input flags that were given.
+	readFlags []string
+	// made is the source of a plan that makes its own rows.
+	made flow.Source
+
+	steps    []flow.Step
+	reshapes bool
+	report   report
+	outputs  []string
+
+	settings flow.Settings
+	quiet    bool
+}
+
+// Parse reads a step, or an array of steps.
+func Parse(text string) (*Plan, error) {
+	if strings.HasPrefix(strings.TrimSpace(text), "{") {
+		text = "[" + text + "]"
+	}
+	var steps []map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(text), &steps); err != nil || len(steps) == 0 {
+		return nil, fault.Usagef(`a plan is JSON such as [{"command": "head", "rows": 5}], and not %s`, fault.Quote(text))
+	}
+	p := new(Plan)
+	for _, step := range steps {
+		if err := p.parseStep(step); err != nil {
+			return nil, err
+		}
+	}
+	p.read.CSV.Copy = !p.reshapes
+	return p, p.read.CSV.Check()
+}
+
+func (p *Plan) parseStep(given map[string]json.RawMessage) error {
+	var name string
+	if _, err := (flags{"command": text(&name)}).take(given); err != nil {
+		return err
+	}
+	if commands[name] == nil {
+		return fault.Usagef("there is no command %s; there are %s", fault.Quote(name), names(commands))
+	}
+	if p.report != nil {
+		return fault.Usagef("%s cannot follow schema or reads, which end a plan", name)
+	}
+	s := &stage{plan: p}
+	own, add := commands[name](s)
+	var taken [4][]string
+	for i, f := range []flags{own, p.inputFlags(), outputFlags(&s.path, &s.options), p.runFlags()} {
+		var err error
+		if taken[i], err = f.take(given); err != nil {
+			return err
+		}
+	}
+	if len(given) > 0 {
+		return fault.Usagef("%s has no option %s; it has %s", name, fault.Quote(names(given)),
+			strings.TrimPrefix(names(own)+", and those of input, output and the run", ", and "))
+	}
+	p.readFlags = append(p.readFlags, taken[1]...)
+	switch err := add(); {
+	case err != nil:
+		return err
+	case s.path != "":
+		return p.add(s.output(s.path))
+	case len(taken[2]) > 0 && !s.writes:
+		return fault.Usagef("%s says how to write, and %s has no output path", taken[2][0], name)
+	}
+	return nil
+}
+
+func names[T any](of map[string]T) string { return strings.Join(slices.Sorted(maps.Keys(of)), ", ") }
+
+func (p *Plan) add(step flow.Step, err error) error {
+	p.steps = append(p.steps, step)
+	return err
+}
+
+// A Host is the program that runs a plan.
+type Host struct {
+	// Rows is the input, or nil if the plan names its own. A run retains it as needed.
+	Rows      array.RecordReader
+	Allocator memory.Allocator
+	Note      func(text string)
+}
+
+// Open returns the rows that the plan ends with. Its outputs are complete when
+// the last has been read. The caller releases the reader.
+func (p *Plan) Open(ctx context.Context, host Host) (array.RecordReader, error) {
+	ctx = p.context(ctx, host)
+	source, release, err := p.source(ctx, host.Rows)
+	if err != nil {
+		return nil, err
+	}
+	if p.report != nil {
+		defer release()
+		return p.report(ctx, source)
+	}
+	rows := flow.NewReader(ctx, source, release)
+	defer rows.Release()
+	return flow.Chain(ctx, rows, p.steps...)
+}
+
+// Write runs the plan for its outputs alone.
+func (p *Plan) Write(ctx context.Context, host Host) error {
+	if len(p.outputs) == 0 {
+		return fault.Usagef("the rows have nowhere to go; give a step an output, or ask for a stream")
+	}
+	rows, err := p.Open(ctx, host)
+	if err != nil {
+		return err
+	}
+	defer rows.Release()
+	return flow.Drain(p.context(ctx, host), rows)
+}
+
+func (p *Plan) context(ctx context.Context, host Host) context.Context {
+	settings := p.settings
+	settings.Threads, settings.Allocator = min(settings.Threads, mostThreads), host.Allocator
+	if !p.quiet {
+		settings.Note = host.Note
+	}
+	return flow.WithSettings(ctx, settings)
+}
+
+func (p *Plan) source(ctx context.Context, rows array.RecordReader) (source flow.Source, release func(), err error) {
+	switch hasRows := rows != nil || p.made != nil; {
+	case rows != nil && p.made != nil:
+		return nil, nil, fault.Usagef("gen makes rows, so it takes none")
+	case hasRows && len(p.readFlags) > 0:
+		return nil, nil, fault.Usagef("%s says how to read files, and the input is not a file", p.readFlags[0])
+	case !hasRows && len(p.paths) == 0:
+		return nil, nil, fault.Usagef("there is no input; give a stream, or paths in input")
+	}
+	if err := p.checkPaths(); err != nil {
+		return nil, nil, err
+	}
+	switch {
+	case p.made != nil:
+		return p.made, func() {}, nil
+	case rows != nil:
+		rows.Retain()
+		return flow.Records(rows, ""), rows.Release, nil
+	case p.schemaPath != "":
+		saved, err := os.ReadFile(p.schemaPath)
+		if err == nil {
+			p.read.CSV.Schema, err = csv.ParseSchema(saved)
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("schema %s: %w", fault.Quote(p.schemaPath), err)
+		}
+	}
+	in, err := table.NewInput(ctx, p.paths, p.read)
+	if err != nil {
+		return nil, nil, err
+	}
+	return in, in.Close, nil
+}
+
+func (p *Plan) checkPaths() error {
+	// No input at all would stand for standard input.
+	inputs, outputs := append([]string{os.DevNull}, p.paths...), p.outputs
+	if p.schemaPath != "" {
+		inputs = append(inputs, p.schemaPath)
+	}
+	if p.read.BadRows != "" {
+		outputs = append(outputs, p.read.BadRows)
+	}
+	if len(outputs) == 0 {
+		return nil
+	}
+	return table.CheckPaths(inputs, outputs)
+}

@@ -1,0 +1,71 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+)
+
+func TestReads(t *testing.T) {
+	for step, want := range map[string]string{
+		`{"command": "pivot", "on": "quarter", "by": ["year"], "agg": "sum(sales)"}`: `["year" "quarter" "sales"]`,
+		`{"command": "unpivot", "columns": "units", "keep": 1}`:                      `["year" "units"]`,
+		`{"command": "select", "columns": "month:store"}`:                            `["month" "store"]`,
+		`{"command": "group", "agg": "count()"}`:                                     `[]`,
+	} {
+		p, err := Parse(`[{"command": "gen", "table": "sales"}, ` + step + `, {"command": "reads"}]`)
+		if err != nil {
+			t.Fatal(err)
+		}
+		rows, err := p.Open(t.Context(), Host{})
+		if err != nil || !rows.Next() {
+			t.Fatal(step, err)
+		}
+		if got := fmt.Sprint(rows.RecordBatch().Column(0)); got != want {
+			t.Errorf("%s reads %s, want %s", step, got, want)
+		}
+		rows.Release()
+	}
+}
+
+var badPlans = map[string]string{
+	`[]`:                                                         "a plan is JSON",
+	`[null]`:                                                     `no command ""`,
+	`{"command": "melt"}`:                                        `no command "melt"`,
+	`{"command": "head", "n": 1}`:                                `no option "n"; it has rows`,
+	`{"command": "head", "rows": -1}`:                            "from 0 up",
+	`{"command": "head", "rows": "1"}`:                           "a whole number",
+	`{"command": "head", "excel": true}`:                         "no output path",
+	`{"command": "head", "memory_limit": 5}`:                     "512MB",
+	`{"command": "group", "by": "\"a"}`:                          "not closed",
+	`{"command": "split", "key": "a", "to": "a.csv=b"}`:          `"path"`,
+	`[{"command": "schema"}, {"command": "head"}]`:               "cannot follow",
+	`[{"command": "head"}, {"command": "gen", "table": "wide"}]`: "first step",
+}
+
+func TestBadPlans(t *testing.T) {
+	for text, want := range badPlans {
+		_, err := Parse(text)
+		if _, isUsage := errors.AsType[*fault.Usage](err); !isUsage || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v, want a usage error with %s", text, err, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for text := range badPlans {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		// Checking an output would touch the folder that it names.
+		if lower := strings.ToLower(text); strings.Contains(lower, "output") || strings.Contains(lower, "path") {
+			return
+		}
+		if p, err := Parse(text); err == nil && p == nil {
+			t.Errorf("%q gives neither a plan nor an error", text)
+		}
+	})
+}

@@ -1,0 +1,143 @@
+//go:build cgo && unix
+
+// Command libswivel is the C library that swivel.h declares; make lib builds it.
+//
+// A call parses its plan with package plan, and runs it on other goroutines
+// while the caller's thread waits, so that hooks are called only from there. No
+// panic leaves an exported function, and no buffer that C sees is Go's memory.
+package main
+
+// #include "bridge.h"
+import "C"
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+	"unsafe"
+
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/cdata"
+
+	"github.com/swivel-etl/swivel/cmd/libswivel/internal/plan"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+)
+
+func main() {}
+
+var errCancelled = errors.New("the run was cancelled")
+
+//export swivelGoCheck
+func swivelGoCheck(text *C.char, message **C.char) C.int {
+	return status(message, caught(func() error {
+		_, err := plan.Parse(C.GoString(text))
+		return err
+	}))
+}
+
+//export swivelGoRun
+func swivelGoRun(text *C.char, in, out *C.struct_ArrowArrayStream, hooks C.struct_SwivelHooks, message **C.char) C.int {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	s := &stream{hooks: hooks, cancel: cancel}
+	err := s.await(ctx, func() error { return s.start(ctx, C.GoString(text), in, out != nil) })
+	if err == nil && out != nil {
+		s.export(out)
+	} else if s.close(); !errors.Is(err, errCancelled) {
+		s.showNotes()
+	}
+	return status(message, err)
+}
+
+//export swivelGoAllocated
+func swivelGoAllocated() C.int64_t { return C.int64_t(buffers.allocated.Load()) }
+
+// start runs a plan to its end or, if its rows are wanted, to their first batch.
+func (s *stream) start(ctx context.Context, text string, in *C.struct_ArrowArrayStream, wanted bool) (err error) {
+	host := plan.Host{Allocator: buffers, Note: s.note}
+	if in != nil {
+		if host.Rows, err = importStream(in); err != nil {
+			return err
+		}
+		defer host.Rows.Release()
+	}
+	p, err := plan.Parse(text)
+	if err != nil {
+		return err
+	}
+	if !wanted {
+		return p.Write(ctx, host)
+	}
+	if s.rows, err = p.Open(ctx, host); err != nil {
+		return err
+	}
+	if s.ahead = s.rows.Next(); !s.ahead {
+		return s.rows.Err()
+	}
+	return nil
+}
+
+func importStream(in *C.struct_ArrowArrayStream) (array.RecordReader, error) {
+	if in.release == nil {
+		return nil, fault.Usagef("the input stream has been released, or read already")
+	}
+	C.bridge_mend(in)
+	rows, err := cdata.ImportCRecordReader((*cdata.CArrowArrayStream)(unsafe.Pointer(in)), nil)
+	if err != nil {
+		return nil, fmt.Errorf("the input is not a stream of record batches that can be read: %w", err)
+	}
+	return rows.(array.RecordReader), nil
+}
+
+// await does work, and meanwhile asks the caller whether to stop it.
+func (s *stream) await(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- caught(work) }()
+	poll := time.NewTicker(50 * time.Millisecond)
+	defer poll.Stop()
+	for ctx.Err() == nil {
+		select {
+		case err := <-done:
+			return err
+		case <-poll.C:
+			if C.bridge_cancelled(s.hooks) != 0 {
+				s.cancel(errCancelled)
+			}
+		}
+	}
+	<-done
+	return errCancelled
+}
+
+func caught(work func() error) (err error) {
+	defer func() {
+		if problem := recover(); problem != nil {
+			err = fmt.Errorf("internal error: %v", problem)
+		}
+	}()
+	return work()
+}
+
+// status hands err to C.
+func status(message **C.char, err error) C.int {
+	if message != nil {
+		var text *C.char
+		if err != nil {
+			text = C.CString(err.Error())
+		}
+		// What was there may be junk, which Go must not see as a pointer.
+		*(*uintptr)(unsafe.Pointer(message)) = uintptr(unsafe.Pointer(text))
+	}
+	switch _, isUsage := errors.AsType[*fault.Usage](err); {
+	case err == nil:
+		return C.SWIVEL_OK
+	case isUsage:
+		return C.SWIVEL_USAGE
+	case errors.Is(err, errCancelled):
+		return C.SWIVEL_CANCELLED
+	case errors.Is(err, fs.ErrNotExist):
+		return C.SWIVEL_NOT_FOUND
+	}
+	return C.SWIVEL_DATA
+}

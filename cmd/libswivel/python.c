@@ -1,0 +1,113 @@
+//go:build cgo && unix
+
+/* The part of the Python package that has to be C. It gets Python's functions as
+ * pointers, so that one library serves every Python and builds without any.
+ *
+ * A stream's consumer may hold the GIL while it waits for a batch, and the input
+ * may need the GIL to give or free one. So every wait here lets go of it. */
+#include <stdlib.h>
+
+#include "swivel.h"
+
+/* The order is that of _PYTHON_FUNCTIONS in _library.py. */
+static struct Python {
+  int (*is_initialized)(void);
+  int (*holds_gil)(void);
+  void *(*save_thread)(void);
+  void (*restore_thread)(void *);
+  int (*check_signals)(void);
+  void *(*new_capsule)(void *, const char *, void (*)(void *));
+  void *(*open_capsule)(void *, const char *);
+  void (*note)(void *, const char *);
+} python;
+
+static const char capsule_name[] = "arrow_array_stream";
+
+void swivel_python_init(const struct Python *functions) { python = *functions; }
+
+static void *let_go(void) { return python.is_initialized() && python.holds_gil() ? python.save_thread() : NULL; }
+
+static void take_back(void *thread) {
+  if (thread) python.restore_thread(thread);
+}
+
+static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out) {
+  struct ArrowArrayStream *inner = stream->private_data;
+  return inner->get_schema(inner, out);
+}
+
+static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
+  struct ArrowArrayStream *inner = stream->private_data;
+  void *thread = let_go();
+  int code = inner->get_next(inner, out);
+  take_back(thread);
+  return code;
+}
+
+static const char *get_last_error(struct ArrowArrayStream *stream) {
+  struct ArrowArrayStream *inner = stream->private_data;
+  return inner->get_last_error(inner);
+}
+
+static void release(struct ArrowArrayStream *stream) {
+  struct ArrowArrayStream *inner = stream->private_data;
+  stream->release = NULL;
+  /* Once Python is ending, a thread that wants the GIL never returns. */
+  if (!python.is_initialized()) return;
+  void *thread = let_go();
+  inner->release(inner);
+  take_back(thread);
+  free(inner);
+}
+
+static void free_stream(void *capsule) {
+  struct ArrowArrayStream *stream = python.open_capsule(capsule, capsule_name);
+  if (stream->release) stream->release(stream);
+  free(stream);
+}
+
+static void free_schema(void *capsule) {
+  struct ArrowSchema *schema = python.open_capsule(capsule, "arrow_schema");
+  if (schema->release) schema->release(schema);
+  free(schema);
+}
+
+static void *zeroed(size_t size) {
+  void *memory = calloc(1, size);
+  if (!memory) abort();
+  return memory;
+}
+
+/* Returns a capsule with a released stream, for swivel_python_run to fill. */
+void *swivel_python_stream(void) {
+  return python.new_capsule(zeroed(sizeof(struct ArrowArrayStream)), capsule_name, free_stream);
+}
+
+/* Returns a capsule with the schema of a stream that swivel_python_run has filled. */
+void *swivel_python_schema(struct ArrowArrayStream *stream) {
+  struct ArrowSchema *schema = zeroed(sizeof *schema);
+  stream->get_schema(stream, schema);
+  return python.new_capsule(schema, "arrow_schema", free_schema);
+}
+
+/* An exception of a signal handler stays set, for ctypes to raise. */
+static int interrupted(void *thread) {
+  python.restore_thread(thread);
+  int raised = python.check_signals();
+  python.save_thread();
+  return raised;
+}
+
+/* Is swivel_run for a caller that holds the GIL. */
+int swivel_python_run(const char *plan, struct ArrowArrayStream *in, struct ArrowArrayStream *out, char **error) {
+  struct ArrowArrayStream *inner = out ? zeroed(sizeof *inner) : NULL;
+  struct SwivelHooks hooks = {python.note, interrupted, python.save_thread()};
+  int status = swivel_run(plan, in, inner, &hooks, error);
+  python.restore_thread(hooks.context);
+  if (out && status == SWIVEL_OK) {
+    *out = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, inner};
+  } else {
+    free(inner);
+  }
+  return status;
+}

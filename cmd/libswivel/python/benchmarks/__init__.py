@@ -1,0 +1,1 @@
+"""Timings beside peers; make bench-python and make bench-spark run them."""

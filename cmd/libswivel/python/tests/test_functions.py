@@ -1,0 +1,154 @@
+"""The functions, their keywords and their errors."""
+
+import doctest
+import inspect
+import logging
+import re
+import typing
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+
+import swivel
+from swivel._result import then
+
+ROOT = Path(__file__).parents[4]
+SALES = pa.table({"year": [2024, 2024, 2025], "quarter": ["Q2", "Q1", "Q1"], "sales": [5, 3, 7]})
+
+
+def columns(result: swivel.Result) -> object:
+    table = pa.table(result)
+    table.validate(full=True)
+    return table.to_pydict()
+
+
+def test_each_function() -> None:
+    assert columns(swivel.explode(pa.table({"a": ["x, y"]}), "a", sep=",", trim=True, as_="b", position="n")) == {
+        "b": ["x", "y"],
+        "n": [1, 2],
+    }
+    assert columns(swivel.unpivot(SALES[:1], ["year", "sales"], value_col="v")) == {
+        "quarter": ["Q2", "Q2"],
+        "name": ["year", "sales"],
+        "v": [2024, 5],
+    }
+    assert columns(swivel.pivot(SALES, "quarter", by="year", agg="sum(sales)", in_={"Q2": "second"}, fill=0)) == {
+        "year": [2024, 2025],
+        "second": [5, 0],
+    }
+    assert columns(swivel.pivot(SALES, "year", by=[], agg="count()", in_=[2025, 2024])) == {"2025": [1], "2024": [2]}
+    assert columns(swivel.group(SALES, "year", agg={"all": "sum(sales)"})) == {"year": [2024, 2025], "all": [8, 7]}
+    assert columns(swivel.distinct(SALES, "year,quarter", as_="n")) == {"n": [3]}
+    assert columns(swivel.select(SALES, 3, rename={"sales": "s"}, cast="sales=text")) == {"s": ["5", "3", "7"]}
+    assert columns(swivel.head(swivel.filter(SALES, ["sales < 7", "year = 2024"]), 1)) == SALES[:1].to_pydict()
+    assert columns(swivel.select(swivel.schema(SALES), "type")) == {"type": ["int64", "text", "int64"]}
+    assert pa.table(swivel.gen("visits", 7)).num_rows == 7
+
+
+def test_keywords_are_the_flags_of_the_commands() -> None:
+    reference = (ROOT / "docs/commands.md").read_text()
+    sections = dict(re.findall(r"^## ([^\n]+)\n(.*?)(?=^## |\Z)", reference, re.M | re.S))
+    flags = {title: set(re.findall(r"^ +(?:-\w, )?--([a-z-]+)", text, re.M)) for title, text in sections.items()}
+    commands = [name for name in swivel.__all__ if name.islower() and name != "allocated_bytes"]
+    shared = set().union(*(names for title, names in flags.items() if title not in commands)) - {"stats"}
+    assert "delimiter" in shared
+    assert {title for title in flags if title.islower()} == set(commands)
+    for command in commands:
+        function = getattr(swivel, command)
+        (typed,) = typing.get_args(typing.get_type_hints(function)["flags"])
+        keywords = {*inspect.signature(function).parameters, *typed.__optional_keys__} - {"source", "table", "flags"}
+        wanted = flags[command] | shared
+        offered = {name.rstrip("_").replace("_", "-") for name in keywords}
+        assert offered <= wanted if command in ("schema", "split") else offered == wanted
+        assert flags[command] <= offered
+        for name in keywords - {"output"}:
+            with pytest.raises(swivel.UsageError, match=f"^{name.rstrip('_')} cannot be"):
+                then(SALES, command, {name: [[]]})
+
+
+def test_a_chain_from_csv_to_csv_keeps_the_text(tmp_path: Path) -> None:
+    (tmp_path / "in.csv").write_text("1.50|a;b\n2.0|c\n")
+    rows = swivel.explode(tmp_path / "in.csv", "tag", sep=";", names="price,tag", delimiter="|")
+    swivel.convert(swivel.head(rows, 2), tmp_path / "out.csv", write_header=True)
+    assert (tmp_path / "out.csv").read_text() == "price,tag\n1.50,a\n1.50,b\n"
+    assert columns(rows) == {"price": [1.5, 1.5, 2.0], "tag": ["a", "b", "c"]}
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.tsv.gz", "t.parquet", "t.arrow"])
+def test_files_round_trip(tmp_path: Path, name: str) -> None:
+    swivel.convert(SALES, tmp_path / name)
+    assert columns(swivel.convert([tmp_path / name])) == SALES.to_pydict()
+    with pytest.raises(swivel.UsageError, match="input"):
+        swivel.convert(tmp_path / name, tmp_path / name)
+
+
+def test_an_output_is_written_once(tmp_path: Path) -> None:
+    result = swivel.head(SALES, 1, output=tmp_path / "t.csv", out_delimiter=";")
+    assert (tmp_path / "t.csv").read_text() == "year;quarter;sales\n2024;Q2;5\n"
+    (tmp_path / "t.csv").unlink()
+    assert columns(result) == SALES[:1].to_pydict()
+    assert not list(tmp_path.iterdir())
+
+
+def test_split_writes_all_files_or_none(tmp_path: Path) -> None:
+    to = {tmp_path / "a.csv": "quarter", tmp_path / "b.csv": "sales"}
+    with pytest.raises(swivel.DataError, match="2024"):
+        swivel.split(SALES, "year", to)
+    assert not list(tmp_path.iterdir())
+    swivel.split(SALES, "year", to, on_conflict="last")
+    assert [path.read_text() for path in to] == ["year,quarter\n2024,Q1\n2025,Q1\n", "year,sales\n2024,3\n2025,7\n"]
+
+
+def test_a_saved_schema_pins_types(tmp_path: Path) -> None:
+    (tmp_path / "a.csv").write_text("id\nx\n")
+    (tmp_path / "b.csv").write_text("id\n1\n")
+    swivel.schema(tmp_path / "a.csv", tmp_path / "schema.json")
+    assert columns(swivel.convert(tmp_path / "b.csv", schema=tmp_path / "schema.json")) == {"id": ["1"]}
+
+
+def test_notes_are_logged(caplog: pytest.LogCaptureFixture) -> None:
+    with caplog.at_level(logging.WARNING, "swivel"):
+        pa.table(swivel.pivot(SALES, "quarter", values="sales", quiet=True))
+        assert not caplog.text
+        pa.table(swivel.pivot(SALES, "quarter", values="sales"))
+    assert "a row for each" in caplog.text
+
+
+def test_errors(tmp_path: Path) -> None:
+    with pytest.raises(swivel.UsageError, match='no option "seperator"'):
+        swivel.explode(SALES, "quarter", seperator=";")  # type: ignore[call-arg]
+    with pytest.raises(swivel.UsageError, match="no function"):
+        swivel.group(SALES, agg="total(sales)")
+    with pytest.raises(swivel.UsageError, match="no output"):
+        swivel.head(SALES, compression="zstd")
+    with pytest.raises(TypeError, match="unlike dict"):
+        swivel.head({"a": [1]})  # type: ignore[arg-type]
+    with pytest.raises(swivel.UsageError, match="not a file"):
+        pa.table(swivel.head(SALES, delimiter=";"))
+    with pytest.raises(swivel.UsageError, match='"sale"'):
+        pa.table(swivel.distinct(SALES, "sale"))
+    with pytest.raises(swivel.DataError, match='row 1, column "quarter"'):
+        pa.table(swivel.group(SALES, agg="sum(quarter)"))
+    with pytest.raises(swivel.DataError, match="record batches"):
+        pa.table(swivel.head(pa.chunked_array([[1]])))
+    with pytest.raises(FileNotFoundError, match="absent"):
+        pa.table(swivel.head(tmp_path / "absent.csv"))
+
+
+def test_the_manual(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)
+    manual = (ROOT / "docs/plugin.md").read_text()
+    blocks: list[tuple[str, str]] = re.findall(r"```(\w+)\n(.*?)```", manual, re.S)
+    session = "\n".join(code for language, code in blocks if language == "pycon")
+    outcome = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(session, {}, "plugin.md", None, 0))
+    assert outcome.attempted
+    assert not outcome.failed
+    tested = {
+        "go": "kernels/registry/example_test.go",
+        "c": "cmd/libswivel/testdata/test.c",
+        "python": "cmd/libswivel/python/tests/test_spark.py",
+    }
+    for language, path in tested.items():
+        (code,) = (code for other, code in blocks if other == language)
+        assert " ".join(code.split()) in " ".join((ROOT / path).read_text().split())

@@ -75,7 +75,7 @@ func FromDeltas[T int32 | int64](data []byte, n int, alloc Allocator) (values []
 				if width == 0 {
 					clear(deltas)
 				} else {
-					bitpack.Unpack(deltas, packed[from/8*int(width):], uint(width))
+					bitpack.Unpack(deltas, packed[from/8*int(width):cap(packed)], uint(width))
 				}
 				for i, delta := range deltas {
 					last += least + T(delta)

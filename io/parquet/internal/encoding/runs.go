@@ -105,7 +105,8 @@ func (r *Runs) Read(dst []int32) error {
 }
 
 func (r *Runs) unpack(dst []int32) {
-	from := r.packed[r.done/8*r.width:]
+	// The portable unpacker wants its padding inside the slice.
+	from := r.packed[r.done/8*r.width : cap(r.packed)]
 	if within := r.done % 8; within > 0 {
 		var group [8]int32
 		bitpack.Unpack(group[:], from, uint(r.width))

@@ -124,14 +124,9 @@ func (a aggregate) bind(c flow.Column, i int) (grid.Measure, error) {
 	if a.function == "count" || err != nil {
 		return grid.Measure{Input: viewed(view, i), Aggregate: accum.Count()}, err
 	}
-	// The cells keep their text, and the type that the whole column has.
-	c.UseAsWritten()
-	result := c.Detached()
-	if view.Reading != nil {
-		result.Loose = view.Reading.Rules()
-	}
+	result, err := c.UseSome()
 	choice := map[string]accum.Choice{"first": accum.First, "last": accum.Last}[a.function]
-	return grid.Measure{Input: viewed(view, i), Aggregate: accum.Pick(choice, result)}, nil
+	return grid.Measure{Input: viewed(view, i), Aggregate: accum.Pick(choice, result)}, err
 }
 
 func (a aggregate) refuse(c flow.Column, t arrow.DataType, needed string) error {
@@ -219,18 +214,33 @@ func bindKeys(in flow.Schema, positions []int) (inputs []grid.Input, out []flow.
 			inputs, out = append(inputs, viewed(view, i)), append(out, flow.Column{Field: view.Field}.Detached())
 			continue
 		}
-		inputs, out = append(inputs, asWritten(c, i)), append(out, c.Detached())
-		if c.Loose != nil {
-			rules := *c.Loose
-			rules.Key, out[len(out)-1].Loose = true, &rules
+		result, err := resultOf(c, in.Sifted)
+		if err != nil {
+			return nil, nil, err
 		}
+		if result.Loose != nil {
+			result.Loose = new(*result.Loose)
+			result.Loose.Key = true
+		}
+		inputs, out = append(inputs, asWritten(c, i)), append(out, result)
 	}
 	return inputs, out, nil
 }
 
-// moved returns the measure that takes one of c's values as it is.
-func moved(choice accum.Choice, c flow.Column, i int) measure {
-	return measure{grid.Measure{Input: asWritten(c, i), Aggregate: accum.Pick(choice, c.Detached())}, c.Name, i}
+// resultOf returns the column that c's cells make in a result. Unless some are
+// dropped, they can be typed there, and only if a later step wants their type.
+func resultOf(c flow.Column, someDropped bool) (flow.Column, error) {
+	if someDropped {
+		return c.UseSome()
+	}
+	return c.Detached(), nil
+}
+
+// moved returns the measure that takes one of the values of column i as it is.
+func moved(choice accum.Choice, in flow.Schema, i int, someDropped bool) (measure, error) {
+	c := in.Columns[i]
+	result, err := resultOf(c, someDropped || in.Sifted)
+	return measure{grid.Measure{Input: asWritten(c, i), Aggregate: accum.Pick(choice, result)}, c.Name, i}, err
 }
 
 func gridMeasures(measures []measure) []grid.Measure {

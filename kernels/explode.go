@@ -69,6 +69,7 @@ func (o ExplodeOptions) Step() (flow.Step, error) {
 	return flow.StepFunc(func(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
 		e := &exploder{ExplodeOptions: o, splitter: splitter, in: in}
 		out, err := e.bind()
+		in.Sifted = in.Sifted || o.DropEmpty
 		return transform(in.With(out), e.apply), err
 	}), nil
 }

@@ -40,6 +40,7 @@ func (o FilterOptions) bind(_ *flow.Env, in flow.Schema) (flow.Operator, error) 
 			return flow.Operator{}, fmt.Errorf("--where %s: %w", fault.Quote(text), err)
 		}
 	}
+	in.Sifted = true
 	return transform(in, func(b *flow.Batch, emit flow.Emit) error {
 		for _, test := range tests {
 			meets, err := test(b)

@@ -103,7 +103,10 @@ func (p *pivoter) bind(in flow.Schema, aggregates []aggregate) error {
 		return err
 	}
 	for _, i := range used {
-		p.measures = append(p.measures, moved(accum.Only, in.Columns[i], i))
+		m, err := moved(accum.Only, in, i, len(p.In) > 0)
+		if p.measures = append(p.measures, m); err != nil {
+			return err
+		}
 	}
 	if p.By == nil {
 		for _, m := range p.measures {

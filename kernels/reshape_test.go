@@ -149,6 +149,7 @@ func TestReshapeCases(t *testing.T) {
 
 		t.expect(tableOf(`a b / "007" 2`, text, integers), tableOf(`c a / "2" 7`),
 			kernels.SelectOptions{Columns: list("b", "a"), Rename: list("b=c"), Cast: list("a=int8", "b=text")})
+		t.expect(tableOf(`x / "NaN" / 1`, floats), tableOf("x / 1"), kernels.FilterOptions{Where: list("x < NaN")})
 		t.expectError(tableOf("a / 1 / 300", integers), `row 2, column "a"`, kernels.SelectOptions{Cast: list("a=int8")})
 	})
 }

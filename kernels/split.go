@@ -77,7 +77,8 @@ func (o SplitOptions) StepTo(outputs ...flow.Step) (flow.Step, error) {
 			return flow.Operator{}, err
 		}
 		if o.OnConflict != "all" {
-			return flow.Operator{Steps: []flow.Step{o.shareKeys(in, key, tables, outputs)}}, nil
+			step, err := o.shareKeys(in, key, tables, outputs)
+			return flow.Operator{Steps: []flow.Step{step}}, err
 		}
 		var op flow.Operator
 		for i, table := range tables {
@@ -90,7 +91,7 @@ func (o SplitOptions) StepTo(outputs ...flow.Step) (flow.Step, error) {
 const renameFirst = "rename one first, with select --rename"
 
 // shareKeys groups once for all the tables, and gives each its columns of the result.
-func (o SplitOptions) shareKeys(in flow.Schema, key []int, tables [][]int, outputs []flow.Step) flow.Step {
+func (o SplitOptions) shareKeys(in flow.Schema, key []int, tables [][]int, outputs []flow.Step) (flow.Step, error) {
 	g := grouping{by: key, wayOut: renameFirst, conflict: func(key, _ string, c *accum.Conflict) string {
 		return fmt.Sprintf("the key %s has two values, %s and %s; choose with --on-conflict first, last or all", key, fault.Quote(c.Kept), fault.Quote(c.Next))
 	}}
@@ -102,7 +103,11 @@ func (o SplitOptions) shareKeys(in flow.Schema, key []int, tables [][]int, outpu
 		}
 		for _, column := range table {
 			if places[column] == 0 {
-				g.measures = append(g.measures, moved(conflictChoices[o.OnConflict], in.Columns[column], column))
+				choice := conflictChoices[o.OnConflict]
+				m, err := moved(choice, in, column, choice != accum.Same)
+				if g.measures = append(g.measures, m); err != nil {
+					return nil, err
+				}
 			}
 			places[column] = cmp.Or(places[column], len(key)+len(g.measures)-1)
 			kept = append(kept, places[column])
@@ -110,7 +115,7 @@ func (o SplitOptions) shareKeys(in flow.Schema, key []int, tables [][]int, outpu
 		steps = append(steps, flow.Branch(projection(kept), outputs[i]))
 	}
 	steps[0] = g
-	return flow.Branch(steps...)
+	return flow.Branch(steps...), nil
 }
 
 // A projection keeps the columns at some positions.

@@ -72,6 +72,7 @@ func (o UnpivotOptions) Step() (flow.Step, error) {
 	return flow.StepFunc(func(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
 		u := &unpivoter{UnpivotOptions: o}
 		out, err := u.bind(in, pattern)
+		in.Sifted = in.Sifted || o.DropNulls
 		return transform(in.With(out), u.apply), err
 	}), nil
 }

@@ -171,7 +171,7 @@ func (j *job) parse(args []string) error {
 		switch {
 		case prefix != nil && more:
 		case err != nil && len(j.stages) == before:
-			return fault.Usagef("%s\nSee %s --help.", strings.TrimSpace(err.Error()), cmd.CommandPath())
+			return fault.Usagef("%s\nSee %s --help.", strings.ReplaceAll(strings.TrimSpace(err.Error()), "\t", "  "), cmd.CommandPath())
 		case err != nil:
 			return err
 		case len(j.stages) == before:

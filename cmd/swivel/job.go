@@ -73,6 +73,8 @@ func (j *job) run(ctx context.Context) error {
 	// Aggregates keep their state outside Go's heap, in the other half.
 	debug.SetMemoryLimit(max(flow.SettingsOf(ctx).MemoryLimit/2, 48<<20))
 
+	debug.SetGCPercent(30) // The heap is mostly recycled buffers, which cost nothing to scan.
+
 	source := j.stages[0].source
 	if source == nil {
 		if j.table, err = j.input.open(ctx, j.stages[0].args); err != nil {

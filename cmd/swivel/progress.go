@@ -89,6 +89,6 @@ func report(stats *flow.Stats, took time.Duration, format string) string {
 		return string(text)
 	}
 	size := func(n int64) string { return humanize.Bytes(uint64(n)) }
-	return fmt.Sprintf("read %s rows (%s), wrote %s rows (%s), %.3f seconds, %.0f MB/s, peak memory %s, spilled %s",
+	return fmt.Sprintf("rows read: %s (%s), rows written: %s (%s), %.3f seconds, %.0f MB/s, peak memory %s, spilled %s",
 		humanize.Comma(r.RowsRead), size(r.BytesRead), humanize.Comma(r.RowsWritten), size(r.BytesWritten), r.Seconds, r.Rate, size(r.PeakMemory), size(r.BytesSpilled))
 }

@@ -112,7 +112,8 @@ func (l *layout) isPlausible() bool {
 func (l *layout) skipTitles() {
 	for at := l.header + 1; at < len(l.rows); at++ {
 		header := l.rows[at]
-		if header.filled < 2 || !header.isWords() || isComment(header) {
+		underComments := !slices.ContainsFunc(l.rows[l.header:at], func(r row) bool { return r.filled > 0 && !isComment(r) })
+		if header.filled < 2 || isComment(header) || !header.isWords() && (!underComments || l.rows[l.header].filled > 1) {
 			continue
 		}
 		below := l.rows[at+1:]
@@ -150,7 +151,7 @@ func (l *layout) areTitles(titles []row, header row, below []row) bool {
 
 // isComment tells "# made today" from a column named "#" or "#id".
 func isComment(r row) bool {
-	return strings.HasPrefix(r.cells[0], "# ") || strings.HasPrefix(r.cells[0], "##")
+	return r.filled == 1 && r.cells[0] == "#" || strings.HasPrefix(r.cells[0], "# ") || strings.HasPrefix(r.cells[0], "##")
 }
 
 // isWords reports whether a row could be a header, which may name years.
@@ -178,8 +179,8 @@ func (l *layout) shareOfNumbers() float64 {
 	return float64(numbers) / float64(all)
 }
 
-// hasSecondHeader reports whether the first row has a word in every column that
-// is otherwise numbers.
+// hasSecondHeader reports whether the first row has words, and no number, above
+// columns that are otherwise numbers.
 func (l *layout) hasSecondHeader() bool {
 	rows := slices.DeleteFunc(slices.Clone(l.rows[l.header+1:]), func(r row) bool { return len(r.cells) != l.width() })
 	if len(rows) < 3 {

@@ -175,6 +175,7 @@ func TestDialectsAndOddRows(t *testing.T) {
 		{"padded title", "Sales;;\n;;\nid;v;w\n1;2;3\n", ReadOptions{}, "id|v|w / 1|2|3", "skipped 2 lines"},
 		{"title with a comma", "Sales, 2024\nid;v\n1;2,5\n2;3\n", ReadOptions{}, "id|v / 1|2,5 / 2|3", "skipped 1 line"},
 		{"comment", "# made today, by export\nid,v\n1,2\n", ReadOptions{}, "id|v / 1|2", "skipped 1 line"},
+		{"comments above numbered columns", "# made today;;\n#;;\nNo.;1;2\nid;a;b\n1;2;3\n4;5;6\n", ReadOptions{}, "No.|1|2 / id|a|b / 1|2|3 / 4|5|6", "--skip 3"},
 		{"title above years", "Population\ncountry,2023,2024\nFiji,1,2\n", ReadOptions{}, "country|2023|2024 / Fiji|1|2", "skipped 1 line"},
 		{"pandas index", ",value\n0,x\n", ReadOptions{}, "c1|value / 0|x", `column 1 is "c1"`},
 		{"second header", "a,b\nkg,cm\n1,2\n3,4\n", ReadOptions{}, "a|b / kg|cm / 1|2 / 3|4", "--skip 1"},

@@ -79,7 +79,7 @@ type fields struct {
 
 // lines returns the text of the rows, in a.
 func (o WriteOptions) lines(a *mem.Arena, rows int, cols []*vec.Vector) []byte {
-	if len(cols) == 0 {
+	if len(cols) == 0 || rows == 0 {
 		return nil
 	}
 	// The fields are freed at once, so that only the text waits for its turn.
@@ -96,6 +96,12 @@ func (o WriteOptions) lines(a *mem.Arena, rows int, cols []*vec.Vector) []byte {
 	if o.Excel {
 		lineEnd, extra = '\r'|'\n'<<8, 1
 	}
+	return text[:join(text, all, rows, o.Delimiter, lineEnd, extra)]
+}
+
+// joinPortable writes at least one row of at least one column to text, and
+// returns their size. A line end has extra bytes beyond its first.
+func joinPortable(text []byte, all []fields, rows int, delimiter byte, lineEnd uint64, extra int) int {
 	out, at := mem.RawOf(text), 0
 	for row := range rows {
 		for i := range all {
@@ -103,13 +109,13 @@ func (o WriteOptions) lines(a *mem.Arena, rows int, cols []*vec.Vector) []byte {
 			start := int(f.starts[row])
 			n := int(f.ends[row]) - start
 			out.Copy(at, f.raw, start, n)
-			out.SetByte(at+n, o.Delimiter)
+			out.SetByte(at+n, delimiter)
 			at += n + 1
 		}
 		out.SetWord(at-1, lineEnd)
 		at += extra
 	}
-	return text[:at]
+	return at
 }
 
 // fields returns the values of v, which has no Index, as they are written.

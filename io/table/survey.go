@@ -3,12 +3,10 @@ package table
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 
 	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/cells"
-	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
@@ -55,13 +53,10 @@ func (s *Survey) Bind(env *flow.Env, in flow.Schema) (flow.Operator, error) {
 }
 
 func reason(reading *cells.Reading) string {
-	switch {
-	case reading == nil:
-		return "is stored with it"
-	case reading.Witness.Value == "":
-		return reading.Reason
+	if reading == nil {
+		return "the type is stored with the data"
 	}
-	return fmt.Sprintf("%s (%s) %s", fault.Quote(reading.Witness.Value), reading.Witness.Place, reading.Reason)
+	return reading.Why()
 }
 
 // SetDialect notes how in is written, if it is CSV.

@@ -14,9 +14,9 @@ import (
 )
 
 // backlogPerThread bounds the bytes of batches that wait for their lanes. It
-// holds the output of a usual Parquet row group, so that a worker need not
+// holds the output of a morsel of Parquet, so that a worker need not
 // wait for the one before it.
-const backlogPerThread = 24 << 20
+const backlogPerThread = 8 << 20
 
 var (
 	// errEnough ends a pass early and well, at its place in the input.

@@ -15,7 +15,10 @@ type Schema struct {
 	Columns []Column
 	// Headerless is set if the input had no names of its own for the columns.
 	Headerless bool
-	Metadata   arrow.Metadata
+	// Sifted is set if a step has dropped rows, so that the cells which are left
+	// may not call for the type that their column has.
+	Sifted   bool
+	Metadata arrow.Metadata
 }
 
 // A Column is one column of a Schema. A step that passes a column on copies
@@ -54,7 +57,7 @@ func SchemaOf(schema *arrow.Schema) Schema {
 // With returns the schema of a step that reshapes s into columns. It leaves
 // out the metadata, which describes the old shape.
 func (s Schema) With(columns []Column) Schema {
-	return Schema{Columns: columns, Headerless: s.Headerless}
+	return Schema{Columns: columns, Headerless: s.Headerless, Sifted: s.Sifted}
 }
 
 // Names returns the names of the columns.
@@ -84,6 +87,17 @@ func Pooled(name string, columns []Column) Column {
 	slices.Sort(pooled.from)
 	pooled.from = slices.Compact(pooled.from)
 	return pooled
+}
+
+// UseSome is UseAsWritten for a blocking step that keeps only some of c's cells.
+// It returns the column for its result, which still gets the type of them all.
+func (c Column) UseSome() (Column, error) {
+	c.UseAsWritten()
+	view, err := c.UseNulls()
+	if c = c.Detached(); view.Reading != nil && err == nil {
+		c.Loose = view.Reading.Rules()
+	}
+	return c, err
 }
 
 // Detached returns c for the schema of a blocking step's result.

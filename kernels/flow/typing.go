@@ -244,7 +244,8 @@ func (t *typing) run(sinks []Sink, steps pipeline) error {
 		t.remark(func(d *demand) *cells.Reading { return d.reading })
 		return nil
 	case (stopped || inData) && len(unsure) > 0:
-		// The fault may be an effect of the guess.
+		// The fault may be an effect of the guess. The attempt is lost either way.
+		t.env.rollBack(savepoint{notes: len(t.env.notes)})
 		if err := t.in.settle(t.env, watched); err != nil {
 			return err
 		}

@@ -45,8 +45,11 @@ func (c *Census) Add(a *mem.Arena, text *vec.Vector) error {
 		for row < len(freshValues) && int(freshValues[row]) == row {
 			row++
 		}
+		if text.At(row) < 0 && c.evidence.has(someNullWord) {
+			text, row = vec.Strings(c.evidence.first(someNullWord).Value), 0
+		}
 		c.evidence.facts |= mergesKeys
-		c.evidence.witnesses = append(c.evidence.witnesses, Witness{Value: string(text.Text(row)), facts: mergesKeys})
+		c.evidence.witnesses = append(c.evidence.witnesses, witness{Value: string(text.Text(row)), facts: mergesKeys})
 	}
 	return nil
 }

@@ -19,19 +19,19 @@ import (
 // nil, takes in all the cells even then.
 func (r *Reading) Convert(a *mem.Arena, text *vec.Vector, watch *Watch) (*vec.Vector, error) {
 	watch.count(text)
-	c := &conversion{Reading: r, arena: a, text: text, nulls: nullsOf(a, text)}
+	c := &conversion{Reading: r, arena: a, text: text, watch: watch, nulls: nullsOf(a, text)}
 	var v *vec.Vector
 	var err error
 	switch kindOf(r.Type) {
 	case numberKind:
-		c.plain = parsePlain(a, text, r.mark, watch)
+		c.plain = parsePlain(a, text, r.mark, watch, arrow.IsFloating(r.Type.ID()))
 		v, err = c.numbers()
 	case momentKind:
 		v, err = c.moments(parseMoments(a, text, r.formats, watch))
 	case clockKind:
 		v, err = c.clocks()
 	case boolKind:
-		v, err = c.bools(watch)
+		v, err = c.bools()
 	default:
 		v = text
 	}
@@ -51,6 +51,7 @@ type conversion struct {
 	*plain
 	arena  *mem.Arena
 	text   *vec.Vector
+	watch  *Watch
 	nulls  nullMarks
 	number number
 }
@@ -166,6 +167,7 @@ func (c *conversion) floats(digits int, mustBeExact bool) (*vec.Vector, error) {
 			var sure bool
 			if floats[row], sure = exactFloat(mantissa, int(scales[row])); !sure {
 				c.odd = append(c.odd, int32(row))
+				c.watch.show(c.text, row)
 			}
 		}
 		slices.Sort(c.odd)
@@ -177,7 +179,7 @@ func (c *conversion) floats(digits int, mustBeExact bool) (*vec.Vector, error) {
 	return vec.Of(arrow.PrimitiveTypes.Float64, floats, c.nulls.flags), err
 }
 
-func (c *conversion) bools(watch *Watch) (*vec.Vector, error) {
+func (c *conversion) bools() (*vec.Vector, error) {
 	values, raw := mem.Make[bool](c.arena, c.text.Size), mem.RawOf(c.text.Data)
 	var err error
 	// A cell spelled as the last true or the last false was has nothing to show.
@@ -188,7 +190,7 @@ func (c *conversion) bools(watch *Watch) (*vec.Vector, error) {
 		if values[row] = n == 4; word == known[n&1] && n < 8 {
 			continue
 		}
-		watch.show(c.text, row)
+		c.watch.show(c.text, row)
 		value, ok := parseBool(trim(c.text.Text(row)))
 		if values[row] = value; ok && n == 5-uint(when(value, 1)) {
 			known[n&1] = word
@@ -203,6 +205,7 @@ func (c *conversion) bools(watch *Watch) (*vec.Vector, error) {
 // gives a moment with no facts. It shows watch every cell that could prove something.
 func parseMoments(a *mem.Arena, text *vec.Vector, formats []DateFormat, watch *Watch) []moment {
 	moments := mem.Make[moment](a, text.Size)
+	everyCellMatters := watch != nil && watch.formatsOpen() && !watch.rules.DatesOnly
 	for row := range moments {
 		cell := text.Text(row)
 		m, iso := moment{}, false
@@ -213,7 +216,7 @@ func parseMoments(a *mem.Arena, text *vec.Vector, formats []DateFormat, watch *W
 			m, ok = formats[i].parse(trim(cell))
 		}
 		moments[row] = m
-		if watch != nil && (m.facts == 0 || m.facts&^watch.facts != 0 || !iso && watch.rivalsOpen(m) || watch.formatsOpen() && !watch.rules.DatesOnly) {
+		if watch != nil && (m.facts == 0 || m.facts&^watch.facts != 0 || !iso && watch.rivalsOpen(m) || everyCellMatters) {
 			watch.show(text, row)
 		}
 	}

@@ -59,15 +59,15 @@ type Spot struct {
 	Place  func(row int) fault.Place
 }
 
-// A Witness is the first cell that showed something.
-type Witness struct {
+// A witness is the first cell that showed something.
+type witness struct {
 	Value  string
 	Place  fault.Place
 	morsel int
 	facts  facts
 }
 
-func (w Witness) compare(other Witness) int {
+func (w witness) compare(other witness) int {
 	return cmp.Or(cmp.Compare(w.morsel, other.morsel), cmp.Compare(w.Place.Line, other.Place.Line), cmp.Compare(w.Place.Row, other.Place.Row))
 }
 
@@ -81,7 +81,7 @@ type Evidence struct {
 	// whole and scale are the most digits before and after each decimal mark.
 	whole, scale [2]int
 	cells, words int64
-	witnesses    []Witness
+	witnesses    []witness
 
 	// shapes are the plain numbers, for each mark, that have nothing new to show.
 	shapes [2]shapes
@@ -93,6 +93,9 @@ func NewEvidence(rules *Rules) *Evidence {
 	e := &Evidence{rules: rules, formats: rules.DateFormats}
 	if !rules.DatesOnly {
 		e.formats = append(slices.Clip(e.formats), isoDates, dayFirst, monthFirst)
+	}
+	if prior := rules.prior; prior != nil {
+		e.facts, e.whole, e.scale, e.witnesses = prior.facts, prior.whole, prior.scale, slices.Clip(prior.witnesses)
 	}
 	return e
 }
@@ -110,8 +113,8 @@ func (e *Evidence) Merge(other *Evidence) {
 }
 
 // first returns the earliest cell that showed any of some.
-func (e *Evidence) first(some facts) Witness {
-	var earliest Witness
+func (e *Evidence) first(some facts) witness {
+	var earliest witness
 	for _, w := range e.witnesses {
 		if w.facts&some != 0 && (earliest.facts == 0 || w.compare(earliest) < 0) {
 			earliest = w
@@ -151,7 +154,7 @@ func (e *Evidence) Observe(a *mem.Arena, text *vec.Vector, spot Spot) {
 			row = min(from+piece, text.Size) - 1
 			rest := &Watch{e, Spot{spot.Morsel, func(row int) fault.Place { return spot.Place(from + row) }}}
 			if cells := text.Slice(a, from, row+1); e.has(someNumber) {
-				parsePlain(a, cells, e.likelyMark(), rest)
+				parsePlain(a, cells, e.likelyMark(), rest, false)
 			} else {
 				parseMoments(a, cells, e.likelyFormats(), rest)
 			}
@@ -182,7 +185,7 @@ func (w *Watch) show(text *vec.Vector, row int) {
 	if news := w.classify(cell) &^ w.facts; news != 0 {
 		const enough = 200 // Messages show less.
 		w.facts |= news
-		w.witnesses = append(w.witnesses, Witness{string(cell[:min(len(cell), enough)]), w.Spot.Place(row), w.Spot.Morsel, news})
+		w.witnesses = append(w.witnesses, witness{string(cell[:min(len(cell), enough)]), w.Spot.Place(row), w.Spot.Morsel, news})
 	}
 }
 

@@ -1,6 +1,7 @@
 package cells
 
 import (
+	"encoding/binary"
 	"strings"
 	"time"
 
@@ -86,23 +87,35 @@ type scanner struct {
 	timed, zoned, failed bool
 }
 
-func twoDigits(text []byte) int {
-	tens, ones := uint(text[0]-'0'), uint(text[1]-'0')
-	if tens > 9 || ones > 9 {
-		return -10000
-	}
-	return int(10*tens + ones)
+// digitPairs returns the two-digit numbers at bytes 0, 3 and 6 of a word such as
+// 24-01-31 or 09:30:00, and whether it is one, with separator between them.
+func digitPairs(word uint64, separator uint64) (first, second, third int, ok bool) {
+	const gaps = 1<<16 | 1<<40
+	word ^= '0'*(eachByte-gaps) | separator*gaps
+	ok = nonDigits(word)|word&(0xff*gaps) == 0
+	word = word*10 + word>>8
+	return int(uint8(word)), int(uint8(word >> 24)), int(uint8(word >> 48)), ok
 }
 
 func parseISO(text []byte) (moment, bool) {
-	if len(text) < 10 || text[4] != '-' || text[7] != '-' {
+	if len(text) < 10 {
 		return moment{}, false
 	}
-	s := scanner{text: text[10:], year: 100*twoDigits(text) + twoDigits(text[2:]), month: twoDigits(text[5:]), day: twoDigits(text[8:])}
-	if len(text) >= 19 && (text[10] == 'T' || text[10] == ' ') && text[13] == ':' && text[16] == ':' {
-		s.text, s.timed = text[19:], true
-		s.hour, s.minute, s.second = twoDigits(text[11:]), twoDigits(text[14:]), twoDigits(text[17:])
-		if len(s.text) > 0 {
+	year, month, day, ok := digitPairs(binary.LittleEndian.Uint64(text[2:]), '-')
+	if !ok || text[0]-'0' > 9 || text[1]-'0' > 9 {
+		return moment{}, false
+	}
+	year += 1000*int(text[0]-'0') + 100*int(text[1]-'0')
+	if len(text) == 10 {
+		return momentOf(year, month, day, 0, unzoned)
+	}
+	s := scanner{text: text[10:], year: year, month: month, day: day}
+	if len(text) >= 19 && (text[10] == 'T' || text[10] == ' ') {
+		hour, minute, second, ok := digitPairs(binary.LittleEndian.Uint64(text[11:]), ':')
+		if ok && len(text) == 19 && hour < 24 && minute < 60 && second < 60 {
+			return momentOf(year, month, day, 3600*hour+60*minute+second, unzoned|timed)
+		} else if ok {
+			s.text, s.timed, s.hour, s.minute, s.second = text[19:], true, hour, minute, second
 			s.afterSeconds()
 		}
 	}
@@ -259,28 +272,24 @@ func (s *scanner) finish() (moment, bool) {
 		s.failed = !s.skip('T') && !s.skip(' ')
 		s.clock()
 	}
-	if s.failed || len(s.text) > 0 || s.year < 1 || uint(s.month-1) > 11 || uint(s.day-1) >= uint(daysInMonth[s.month]) ||
-		uint(s.hour) > 23 || uint(s.minute) > 59 || uint(s.second) > 59 {
+	if s.failed || len(s.text) > 0 || s.hour > 23 || s.minute > 59 || s.second > 59 {
 		return moment{}, false
 	}
-	if s.day == 29 && s.month == 2 && (s.year%4 != 0 || s.year%100 == 0 && s.year%400 != 0) {
+	shown := when(s.zoned, zoned) | when(!s.zoned, unzoned) | when(s.timed, timed) | when(s.nanos%1000 != 0, needsNanos)
+	m, ok := momentOf(s.year, s.month, s.day, 3600*s.hour+60*s.minute+s.second-s.offset, shown)
+	m.nanos = int32(s.nanos)
+	return m, ok
+}
+
+func momentOf(year, month, day, seconds int, shown facts) (moment, bool) {
+	if year < 1 || uint(month-1) > 11 || uint(day-1) >= uint(daysInMonth[month]) ||
+		month<<5|day == 2<<5|29 && (year%4 != 0 || year%100 == 0 && year%400 != 0) {
 		return moment{}, false
 	}
-	m := moment{nanos: int32(s.nanos), facts: unzoned}
-	m.seconds = daysSince1970(s.year, s.month, s.day)*secondsPerDay + int64(3600*s.hour+60*s.minute+s.second-s.offset)
-	if s.zoned {
-		m.facts = zoned
+	if year < 1678 || year > 2261 {
+		shown |= beyondNanos
 	}
-	if s.timed {
-		m.facts |= timed
-	}
-	if s.nanos%1000 != 0 {
-		m.facts |= needsNanos
-	}
-	if s.year < 1678 || s.year > 2261 {
-		m.facts |= beyondNanos
-	}
-	return m, true
+	return moment{seconds: daysSince1970(year, month, day)*secondsPerDay + int64(seconds), facts: shown}, true
 }
 
 // daysSince1970 counts years from March, which puts a leap day at the end.

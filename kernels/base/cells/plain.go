@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/scan"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
@@ -42,6 +43,8 @@ type plain struct {
 	// shapes has, for each count of digits before the mark and then again with a
 	// leading zero, a bit for each scale that came with it.
 	shapes shapes
+	// short has those that fit in eight bytes, as bit 8*(whole-1) + scale.
+	short [2]uint64
 }
 
 type shapes [2 * (plainDigits + 1)]uint32
@@ -66,8 +69,9 @@ func (p *plain) extent() (whole, scale, leastScale int, coded bool) {
 }
 
 // parsePlain parses text, which has no Index, and shows watch, if there is
-// one, every cell that could prove something new.
-func parsePlain(a *mem.Arena, text *vec.Vector, m mark, watch *Watch) *plain {
+// one, every cell that could prove something new. A caller that makes floats
+// of them shows it those that a float may change.
+func parsePlain(a *mem.Arena, text *vec.Vector, m mark, watch *Watch, makesFloats bool) *plain {
 	p := &plain{mantissas: mem.Make[int64](a, text.Size), scales: mem.Make[uint8](a, text.Size)}
 	if watch != nil && watch.formatsOpen() {
 		// Whether 20240131 is also a date does not follow from its shape.
@@ -88,14 +92,16 @@ func parsePlain(a *mem.Arena, text *vec.Vector, m mark, watch *Watch) *plain {
 		}
 		shape := 2*whole + leadingZero
 		p.mantissas[row], p.scales[row] = mantissa, uint8(scale)
-		p.shapes[shape] |= 1 << scale
+		if p.shapes[shape] |= 1 << scale; whole+scale <= 8 {
+			p.short[leadingZero] |= 1 << (8*(whole-1) + scale)
+		}
 		if watch == nil {
 			continue
 		}
 		if seen := &watch.shapes[m][shape]; *seen&(1<<scale) == 0 {
 			*seen |= 1 << scale
 			watch.show(text, row)
-		} else if whole+scale > floatDigits && !watch.has(notFloat<<m) {
+		} else if whole+scale > floatDigits && !makesFloats && !watch.has(notFloat<<m) {
 			if _, sure := exactFloat(mantissa, scale); !sure {
 				watch.show(text, row)
 			}
@@ -104,45 +110,54 @@ func parsePlain(a *mem.Arena, text *vec.Vector, m mark, watch *Watch) *plain {
 	return p
 }
 
-// parseShort parses rows from the given one while they have up to eight bytes
-// and a shape that has come before. It returns the row at which it stopped.
+// parseShort parses rows from the given one while they are null, or have up to
+// eight bytes and a shape that has come before. It returns the row at which it stopped.
 func (p *plain) parseShort(text *vec.Vector, row int, m mark) int {
-	raw, starts := mem.RawOf(text.Data), text.Starts
-	ends, mantissas, scales := text.Ends[:len(starts)], p.mantissas[:len(starts)], p.scales[:len(starts)]
-	markBits := uint64(m.char() ^ '0')
-	for ; uint(row) < uint(len(starts)); row++ {
-		n := uint(ends[row] - starts[row])
-		if n-1 >= 8 {
-			if n > 0 || text.Null == nil || !text.Null[row] {
-				return row
+	raw, markBits := mem.RawOf(text.Data), uint64(m.char()^'0')
+	for streak := 0; row < text.Size; row, streak = row+1, streak+1 {
+		if streak == 4 && scan.Vectors() {
+			var null []bool
+			if text.Null != nil {
+				null = text.Null[row:]
 			}
-			mantissas[row], scales[row] = 0, 0
-			continue
-		}
-		word, sign := raw.Word(int(starts[row])), uint64(0)
-		if byte(word) == '-' {
-			sign = 1
-		}
-		word, n = word>>(8*sign&63)^'0'*eachByte, n-uint(sign)
-		leadingZero := uint((word&0xff - 1) >> 63)
-		word <<= (64 - 8*n) & 63
-		scale := uint(0)
-		if others := nonDigits(word); others != 0 {
-			at := uint(bits.TrailingZeros64(others)) & 56
-			if others&(others-1) != 0 || word>>at&0xff != markBits || at == 56 {
-				return row
+			row += parseFours(p.mantissas[row:], p.scales[row:], text.Data, text.Starts[row:], text.Ends[row:], null, &p.short, markBits*eachByte)
+			if streak = 0; row == text.Size {
+				break
 			}
-			before := word & (1<<at - 1)
-			word, scale = word&^(0xff<<at)^before|before<<8, 7-at/8
-			n -= scale + 1
 		}
-		value := eightDigits(word)
-		if p.shapes[(2*n+leadingZero)&63]>>(scale&31)&1 == 0 || value < sign {
-			return row
+		n := uint(text.Ends[row] - text.Starts[row])
+		if n == 0 && text.Null != nil && text.Null[row] {
+			p.mantissas[row], p.scales[row] = 0, 0
+		} else if n-1 >= 8 || !p.parseOne(row, raw.Word(int(text.Starts[row])), n, markBits) {
+			break
 		}
-		mantissas[row], scales[row] = int64(value^-sign+sign), uint8(scale)
 	}
 	return row
+}
+
+// parseOne parses the first n bytes of word. It drops the sign, moves the rest
+// to the top so that zeros lead, closes the gap at the mark, and adds up the digits.
+func (p *plain) parseOne(row int, word uint64, n uint, markBits uint64) bool {
+	sign := uint64(0)
+	if byte(word) == '-' {
+		sign = 1
+	}
+	word, n = word>>(8*sign&63)^'0'*eachByte, n-uint(sign)
+	leadingZero := (word&0xff - 1) >> 63
+	word <<= (64 - 8*n) & 63
+	scale := uint(0)
+	if others := nonDigits(word); others != 0 {
+		at := uint(bits.TrailingZeros64(others)) & 56
+		if others&(others-1) != 0 || word>>at&0xff != markBits || at == 56 {
+			return false
+		}
+		before := word & (1<<at - 1)
+		word, scale = word&^(0xff<<at)^before|before<<8, 7-at/8
+		n -= scale + 1
+	}
+	value := eightDigits(word)
+	p.mantissas[row], p.scales[row] = int64(value^-sign+sign), uint8(scale)
+	return p.short[leadingZero&1]>>(8*(n-1)+scale)&1 == 1 && value >= sign
 }
 
 // nonDigits flags the bytes above 9, and perhaps some that follow one.
@@ -204,6 +219,10 @@ func exactFloat(mantissa int64, scale int) (f float64, sure bool) {
 	power := floatPowersOfTen[scale&31]
 	if mantissa > -1e15 && mantissa < 1e15 {
 		return float64(mantissa) / power, true
+	}
+	if mantissa > -1<<53 && mantissa < 1<<53 {
+		f = float64(mantissa) / power
+		return f, math.Abs(math.FMA(-f, power, float64(mantissa))) < margin
 	}
 	high, low := float64(mantissa&^0x7ff), float64(mantissa&0x7ff)
 	f = high / power

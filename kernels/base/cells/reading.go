@@ -13,12 +13,13 @@ import (
 // A Reading says how the cells of a column become values.
 type Reading struct {
 	Type arrow.DataType
-	// Reason says why, and Witness, if it has a value, is the cell that decided.
-	Reason  string
-	Witness Witness
+	// reason says why, and witness, if there is one, is the cell that decided.
+	reason  string
+	witness witness
 
-	mark    mark
-	formats []DateFormat
+	evidence *Evidence
+	mark     mark
+	formats  []DateFormat
 	// adaptive readings give each batch the narrowest numbers that hold it.
 	adaptive bool
 	// lenient readings take 007 and +7 for numbers.
@@ -82,9 +83,11 @@ func (r *Reading) DateFormats() []string {
 	return names
 }
 
-// Rules returns rules under which any of the column's cells are read as by r.
+// Rules returns rules under which some of the column's cells get the type of them all.
 func (r *Reading) Rules() *Rules {
-	return &Rules{Declared: r.Type, DecimalMark: r.mark.char(), DateFormats: r.formats, DatesOnly: r.formats != nil}
+	rules := *r.evidence.rules
+	rules.prior = r.evidence
+	return &rules
 }
 
 // Refusal returns an error if the column cannot be read as it must be.
@@ -105,7 +108,7 @@ func (r *Reading) Doubt(column string) error {
 }
 
 func (r *Reading) problem(column string) error {
-	return fault.At(r.Witness.Place, column, "%s %s; %s", fault.Quote(r.Witness.Value), r.Reason, r.wayOut)
+	return fault.At(r.witness.Place, column, "%s %s; %s", fault.Quote(r.witness.Value), r.reason, r.wayOut)
 }
 
 // Remark returns a note on a column that the user may not expect to be text.
@@ -113,11 +116,18 @@ func (r *Reading) Remark(column string) string {
 	if r.wayOut == "" {
 		return ""
 	}
-	where := r.Witness.Place.String()
-	if where != "" {
-		where = " (" + where + ")"
+	return fmt.Sprintf("column %s stays text: %s; %s", fault.Quote(column), r.Why(), r.wayOut)
+}
+
+// Why says why the column has its type, with the cell that decided.
+func (r *Reading) Why() string {
+	switch where := r.witness.Place.String(); {
+	case r.witness.facts == 0:
+		return r.reason
+	case where != "":
+		return fmt.Sprintf("%s (%s) %s", fault.Quote(r.witness.Value), where, r.reason)
 	}
-	return fmt.Sprintf("column %s stays text: %s%s %s; %s", fault.Quote(column), fault.Quote(r.Witness.Value), where, r.Reason, r.wayOut)
+	return fault.Quote(r.witness.Value) + " " + r.reason
 }
 
 // Pinned reports whether the rules leave nothing for cells to decide.
@@ -195,7 +205,7 @@ func (e *Evidence) orderUnproven() bool {
 }
 
 func (e *Evidence) reading(t arrow.DataType, shown facts, reason string) *Reading {
-	return &Reading{Type: t, Reason: reason, Witness: e.first(shown)}
+	return &Reading{Type: t, reason: reason, witness: e.first(shown)}
 }
 
 func (r *Reading) unless(wayOut string) *Reading {
@@ -224,6 +234,12 @@ func (r *Reading) refuse() *Reading {
 
 // Reading returns the type that holds every cell exactly.
 func (e *Evidence) Reading() *Reading {
+	r := e.decide()
+	r.evidence = e
+	return r
+}
+
+func (e *Evidence) decide() *Reading {
 	switch {
 	case e.rules.Declared != nil:
 		return e.declaredReading()
@@ -236,7 +252,7 @@ func (e *Evidence) Reading() *Reading {
 	case !e.has(someValue) && e.has(someNullWord):
 		return e.reading(text, someNullWord, "has no number or date beside it").unless("use --null to make it null")
 	case !e.has(someValue):
-		return &Reading{Type: text, Reason: "every cell is empty", empty: !e.has(someBlank)}
+		return &Reading{Type: text, reason: "every cell is empty", empty: !e.has(someBlank)}
 	case !e.has(notBool):
 		return e.reading(arrow.FixedWidthTypes.Boolean, someValue, "is true or false, like every value")
 	case e.formatsOpen():
@@ -264,8 +280,8 @@ func (e *Evidence) textReading() *Reading {
 	if !e.has(someWord) {
 		r := e.reading(text, notBool, "is unlike the values before it").unless(wayOut)
 		for _, shown := range []facts{notNumber << e.likelyMark(), spaced << e.likelyMark(), notFormat << e.likelyFormat()} {
-			if w := e.first(shown); w.compare(r.Witness) > 0 {
-				r.Witness = w
+			if w := e.first(shown); w.compare(r.witness) > 0 {
+				r.witness = w
 			}
 		}
 		return r
@@ -290,6 +306,9 @@ func (e *Evidence) numberReading() *Reading {
 		r = e.reading(arrow.PrimitiveTypes.Int64, someValue, "is an integer, like every value")
 	case isDecimal && e.rules.PreferDecimals:
 		r = e.reading(decimal, notInteger, "is not an int64, and decimals are preferred")
+	case isDecimal && !e.has(fraction<<m):
+		// A float might hold them, but would print other digits.
+		r = e.reading(decimal, notInteger, "is beyond an int64")
 	case !e.has(notFloat << m):
 		r = e.reading(arrow.PrimitiveTypes.Float64, notInteger, "is not an int64, and a float64 gives back every value")
 	case isDecimal:
@@ -324,7 +343,7 @@ func (e *Evidence) momentReading() *Reading {
 }
 
 func (e *Evidence) declaredReading() *Reading {
-	r := &Reading{Type: e.rules.Declared, Reason: "is declared", declared: true, lenient: !e.rules.Pinned}
+	r := &Reading{Type: e.rules.Declared, reason: "is declared", declared: true, lenient: !e.rules.Pinned}
 	switch kindOf(r.Type) {
 	case numberKind:
 		if e.markUnproven() {

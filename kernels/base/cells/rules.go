@@ -44,6 +44,9 @@ type Rules struct {
 	Pinned bool
 	// Key says that cells that differ as written must stay different.
 	Key bool
+
+	// prior is the evidence of a whole column, of which these cells are a part.
+	prior *Evidence
 }
 
 // maxDateFormats leaves a fact for each, and for the usual three.

@@ -125,7 +125,10 @@ func (f *Finder) One(spec string) (int, error) {
 	case err == nil:
 		return 0, fault.Usagef("there is no column %s: positions run from 1 to %d", fault.Quote(spec), len(f.names))
 	}
-	return 0, fault.Usagef("there is no column %s; did you mean %s? %s", fault.Quote(spec), fault.Quote(f.nearest(spec)), f.list())
+	if nearest, distance := f.nearest(spec); distance < max(len(nearest), len(spec))*3/4 {
+		return 0, fault.Usagef("there is no column %s; did you mean %s? %s", fault.Quote(spec), fault.Quote(nearest), f.list())
+	}
+	return 0, fault.Usagef("there is no column %s. %s", fault.Quote(spec), f.list())
 }
 
 func (f *Finder) all(spec string) ([]int, error) {
@@ -187,16 +190,16 @@ func (f *Finder) between(first, last string) (found []int, err error) {
 	return found, nil
 }
 
-func (f *Finder) nearest(name string) string {
+func (f *Finder) nearest(name string) (best string, least int) {
 	const longest = 100 // Distance takes time by the product of the lengths.
 	short := func(s string) string { return fold(s[:min(len(s), longest)]) }
-	best, least := "", longest+1
+	least = longest + 1
 	for _, candidate := range f.names {
 		if distance := levenshtein.ComputeDistance(short(name), short(candidate)); distance < least {
 			best, least = candidate, distance
 		}
 	}
-	return best
+	return best, least
 }
 
 func (f *Finder) list() string { return "The columns are " + List(f.names) }

@@ -1,11 +1,13 @@
 package keys
 
 import (
+	"math"
+
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 )
 
 const (
-	// blockKeys are looked up together, so that their cache misses overlap.
+	// blockKeys are looked up between two checks for room.
 	blockKeys = 256
 	// cachedSlots is the size up to which a table is taken to be in cache. It is
 	// kept emptier there, since a collision then costs more than a miss.
@@ -28,8 +30,6 @@ type Table struct {
 	slots  mem.Slab[slot]
 	heap   mem.Slab[byte]
 	count  int
-	// touched keeps the loads that warm the cache from being optimised away.
-	touched uint32
 }
 
 // Len is the number of keys.
@@ -59,13 +59,17 @@ func (t *Table) Intern(a *mem.Arena, e Encoded) (ids, fresh []int32) {
 
 // intern looks up the keys from position from up to len(ids).
 func (t *Table) intern(e Encoded, from int, ids, fresh []int32) []int32 {
-	for ; from < len(ids); from += blockKeys {
+	for from < len(ids) {
 		block := e.Keys[from:min(from+blockKeys, len(ids))]
 		for t.count+len(block) > capacity(len(t.slots.Items)) {
 			t.grow()
 		}
-		if len(t.slots.Items) > cachedSlots {
-			t.touch(block)
+		if slots := t.slots.Items; len(slots) > cachedSlots {
+			block = block[:min(len(block), mem.PrefetchRows)]
+			mem.Prefetch(slots, e.Keys, from+2*len(block), uint32(len(slots)-1))
+			if next := e.Keys[from+len(block):]; len(t.heap.Items) > mem.CachedBytes {
+				t.prefetchText(next[:min(len(next), len(block))])
+			}
 		}
 		out := ids[from:][:len(block)]
 		for i := t.findShort(block, out); i < len(block); i += 1 + t.findShort(block[i+1:], out[i+1:]) {
@@ -76,6 +80,7 @@ func (t *Table) intern(e Encoded, from int, ids, fresh []int32) []int32 {
 			}
 			out[i] = int32(s.next - 1)
 		}
+		from += len(block)
 	}
 	return fresh
 }
@@ -130,31 +135,26 @@ func (t *Table) add(s *slot, key *Key, data []byte) {
 
 func span(data []byte, low uint64) []byte { return data[low>>lengthBits:][:low&(1<<lengthBits-1)] }
 
-// touch loads what looking up keys will need, in loops with no dependent loads.
-func (t *Table) touch(keys []Key) {
-	slots, heap := t.slots.Items, t.heap.Items
-	mask, sum := uint32(len(slots)-1), uint32(0)
+// prefetchText starts loading the long keys that the slots of keys point to.
+func (t *Table) prefetchText(keys []Key) {
+	const lineBytes = 64
+	slots := t.slots.Items
+	mask, n := uint32(len(slots)-1), 0
+	var lines [2 * mem.PrefetchRows]uint32
 	for i := range keys {
-		sum += slots[keys[i].hash&mask].next + slots[(keys[i].hash+2)&mask].next
-	}
-	if len(heap) > 0 {
-		var spans [blockKeys]uint64
-		n := 0
-		for i := range keys {
-			at, high := keys[i].hash, keys[i].high
-			for high >= longBit && slots[at&mask].next != 0 && slots[at&mask].high != high {
-				at++
-			}
-			if spans[n&(blockKeys-1)] = slots[at&mask].low; slots[at&mask].high >= longBit {
-				n++
-			}
+		at, high := keys[i].hash, keys[i].high
+		for slots[at&mask].next != 0 && slots[at&mask].high != high {
+			at++
 		}
-		for _, low := range spans[:n] {
-			text := span(heap, low)
-			sum += uint32(text[0] + text[len(text)-1])
+		if s := &slots[at&mask]; s.high >= longBit {
+			start := s.low >> lengthBits
+			lines[n], lines[n+1] = uint32(start/lineBytes), uint32((start+s.low&(1<<lengthBits-1)-1)/lineBytes)
+			n += 2
 		}
 	}
-	t.touched = sum
+	for from := 0; from < n; from += mem.PrefetchRows {
+		mem.Prefetch(mem.Cast[[lineBytes]byte](t.heap.Items), lines[:n], from, math.MaxUint32)
+	}
 }
 
 func capacity(slots int) int {

@@ -29,6 +29,9 @@ func UseVectors(on bool) (was bool) {
 
 var vectors = hasVectors
 
+// Vectors reports whether the assembly is on, for the vector loops of other packages.
+func Vectors() bool { return vectors }
+
 // Masks marks where each target is in text, and reports whether it is all ASCII.
 func Masks(a *mem.Arena, text []byte, targets Targets) (blocks []Block, ascii bool) {
 	blocks = mem.Make[Block](a, (len(text)+BlockBytes-1)/BlockBytes)
@@ -72,20 +75,19 @@ func masksPortable(blocks []Block, text []byte, targets Targets) bool {
 	return all&highBits == 0
 }
 
-// Positions appends base plus the position of each set bit of masks to list,
-// which has room for them and mem.Slack.
-func Positions(list []int32, masks []uint64, base int) []int32 {
-	return list[:len(list)+positions(list[len(list):cap(list)], masks, int32(base))]
+// Positions appends, for each set bit of each mask, its position plus the mask's
+// base to list, which has room for them and mem.Slack.
+func Positions(list []int32, masks []uint64, bases []int32) []int32 {
+	return list[:len(list)+positions(list[len(list):cap(list)], masks, bases[:len(masks)])]
 }
 
-func positionsPortable(list []int32, masks []uint64, base int32) int {
+func positionsPortable(list []int32, masks []uint64, bases []int32) int {
 	n := 0
-	for _, mask := range masks {
+	for i, mask := range masks {
 		for ; mask != 0; mask &= mask - 1 {
-			list[n] = base + int32(bits.TrailingZeros64(mask))
+			list[n] = bases[i] + int32(bits.TrailingZeros64(mask))
 			n++
 		}
-		base += BlockBytes
 	}
 	return n
 }

@@ -41,8 +41,9 @@ func TestMasksAndPositions(t *testing.T) {
 		}
 		for which, target := range csvTargets {
 			var masks []uint64
-			for _, block := range blocks {
-				masks = append(masks, block[which])
+			var bases []int32
+			for i, block := range blocks {
+				masks, bases = append(masks, block[which]), append(bases, int32(7+i*BlockBytes))
 			}
 			var want []int32
 			for at, c := range text {
@@ -50,7 +51,7 @@ func TestMasksAndPositions(t *testing.T) {
 					want = append(want, int32(at+7))
 				}
 			}
-			if got := Positions(mem.Make[int32](nil, len(want))[:0], masks, 7); !slices.Equal(got, want) {
+			if got := Positions(mem.Make[int32](nil, len(want))[:0], masks, bases); !slices.Equal(got, want) {
 				t.Fatalf("%q in %q: got %v, want %v", target, text, got, want)
 			}
 		}

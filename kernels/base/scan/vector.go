@@ -13,11 +13,11 @@ func masks(blocks []Block, text []byte, targets Targets) bool {
 	return masksPortable(blocks, text, targets)
 }
 
-func positions(list []int32, masks []uint64, base int32) int {
+func positions(list []int32, masks []uint64, bases []int32) int {
 	if vectors {
-		return positionsVector(list, masks, base)
+		return positionsVector(list, masks, bases)
 	}
-	return positionsPortable(list, masks, base)
+	return positionsPortable(list, masks, bases)
 }
 
 func contains(found []bool, text []byte, starts, ends []int32, targets Targets) bool {
@@ -31,7 +31,7 @@ func contains(found []bool, text []byte, starts, ends []int32, targets Targets) 
 func masksVector(blocks []Block, text []byte, targets uint32) (ascii bool)
 
 //go:noescape
-func positionsVector(list []int32, masks []uint64, base int32) (n int)
+func positionsVector(list []int32, masks []uint64, bases []int32) (n int)
 
 //go:noescape
 func containsVector(found []bool, text []byte, starts, ends []int32, targets uint32) (anyEmpty bool)

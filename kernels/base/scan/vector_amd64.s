@@ -52,17 +52,18 @@ done:
 #define POSITION(offset) \
 	TZCNTQ AX, BX; BLSRQ AX, AX; ADDL DX, BX; MOVL BX, offset(R9)
 
-// func positionsVector(list []int32, masks []uint64, base int32) (n int)
-TEXT ·positionsVector(SB), NOSPLIT, $0-64
+// func positionsVector(list []int32, masks []uint64, bases []int32) (n int)
+TEXT ·positionsVector(SB), NOSPLIT, $0-80
 	MOVQ  list_base+0(FP), DI
 	MOVQ  masks_base+24(FP), SI
 	MOVQ  masks_len+32(FP), CX
-	MOVL  base+48(FP), DX
+	MOVQ  bases_base+48(FP), R10
 	TESTQ CX, CX
 	JZ    done
 
 mask:
 	MOVQ    (SI), AX
+	MOVL    (R10), DX
 	MOVQ    DI, R9
 	POPCNTQ AX, R8
 	LEAQ    (DI)(R8*4), DI
@@ -79,14 +80,14 @@ seven:
 	SUBQ $7, R8
 	JGT  seven
 	ADDQ $8, SI
-	ADDL $64, DX
+	ADDQ $4, R10
 	DECQ CX
 	JNZ  mask
 
 done:
 	SUBQ list_base+0(FP), DI
 	SHRQ $2, DI
-	MOVQ DI, n+56(FP)
+	MOVQ DI, n+72(FP)
 	RET
 
 // func containsVector(found []bool, text []byte, starts, ends []int32, targets uint32) (anyEmpty bool)

@@ -61,17 +61,18 @@ done:
 #define POSITION \
 	RBIT R4, R6; CLZ R6, R6; SUB $1, R4, R7; AND R7, R4; ADD R3, R6; MOVW.P R6, 4(R8)
 
-// func positionsVector(list []int32, masks []uint64, base int32) (n int)
-TEXT ·positionsVector(SB), NOSPLIT, $0-64
+// func positionsVector(list []int32, masks []uint64, bases []int32) (n int)
+TEXT ·positionsVector(SB), NOSPLIT, $0-80
 	MOVD list_base+0(FP), R0
 	MOVD masks_base+24(FP), R1
 	MOVD masks_len+32(FP), R2
-	MOVW base+48(FP), R3
+	MOVD bases_base+48(FP), R10
 	MOVD ZR, R9
 	CBZ  R2, done
 
 mask:
 	MOVD.P  8(R1), R4
+	MOVW.P  4(R10), R3
 	ADD     R9<<2, R0, R8
 	FMOVD   R4, F0
 	VCNT    V0.B8, V0.B8
@@ -88,12 +89,11 @@ seven:
 	POSITION
 	POSITION
 	CBNZ R4, seven
-	ADD  $64, R3
 	SUB  $1, R2
 	CBNZ R2, mask
 
 done:
-	MOVD R9, n+56(FP)
+	MOVD R9, n+72(FP)
 	RET
 
 // func containsVector(found []bool, text []byte, starts, ends []int32, targets uint32) (anyEmpty bool)

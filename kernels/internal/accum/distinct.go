@@ -87,13 +87,21 @@ func (d *Distinct) Add(a *mem.Arena, values keys.Encoded, of, cells []int32) err
 		}
 		return nil
 	}
-	// Counting waits for Seal: a store that depends on no load lets misses overlap.
 	d.bits.Grow(d.budget, d.values.Len()*d.fixedCells/64+1)
 	words, stride := d.bits.Items, uint(d.fixedCells)
+	places, shifts := ids, mem.Make[uint8](a, len(ids))[:len(ids)]
 	for row, cell := range cells[:len(ids)] {
 		bit := uint(ids[row])*stride + uint(cell)
-		words[bit/64] |= 1 << (bit % 64)
+		places[row], shifts[row] = int32(bit/64), uint8(bit%64)
 	}
+	mem.Ahead(words, places, func(from, to int) {
+		cells, shifts := cells[from:to], shifts[from:to]
+		for row, place := range places[from:to] {
+			word, shift := words[place], shifts[row]&63
+			words[place] = word | 1<<shift
+			counts[cells[row]] += int64(^word >> shift & 1)
+		}
+	})
 	return nil
 }
 
@@ -171,7 +179,7 @@ func (d *Distinct) free() {
 	d.bits.Free()
 }
 
-// Seal counts, and frees all but the counts.
+// Seal frees all but the counts.
 func (d *Distinct) Seal(a *mem.Arena) (Extent, error) {
 	defer d.free()
 	for cell, n := range d.elsewhere.counts.Items {
@@ -180,10 +188,7 @@ func (d *Distinct) Seal(a *mem.Arena) (Extent, error) {
 	if d.streams != nil {
 		return Extent{}, d.replay(a)
 	}
-	if d.fixedCells == 0 {
-		return Extent{}, nil
-	}
-	return Extent{}, d.eachPair(a, func(scratch *mem.Arena, _, cells []int32) error { return d.count.Update(scratch, cells, nil) })
+	return Extent{}, nil
 }
 
 // replay counts one stream at a time; no value is in two.

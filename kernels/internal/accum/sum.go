@@ -90,19 +90,23 @@ func sumFunc(parsed bool) Func {
 
 // A sum is, for each cell, (narrow + wide) / 10^scale + float. Each of the three
 // slabs stays empty until it is needed; wide takes what narrow cannot.
+//
+// Narrow and floats have their top bit flipped. The zeros of a new cell then
+// stand for the least int64 and for minus zero, which no sum is allowed to be,
+// and tell that it has had no value, with no flag to miss the cache for.
 type sum struct {
 	budget *mem.Budget
 	parsed bool
 	scale  int
-	seen   mem.Slab[bool]
+	cells  int
 	narrow mem.Slab[int64]
 	wide   mem.Slab[decimal256.Num]
-	floats mem.Slab[float64]
+	floats mem.Slab[uint64]
 	err    error
 }
 
 func (s *sum) Grow(n int) {
-	s.seen.Grow(s.budget, n)
+	s.cells = max(s.cells, n)
 	growIfUsed(s.budget, &s.narrow, n)
 	growIfUsed(s.budget, &s.wide, n)
 	growIfUsed(s.budget, &s.floats, n)
@@ -120,19 +124,13 @@ func (s *sum) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 	if len(cells) == 0 {
 		return nil
 	}
-	seen := s.seen.Items
-	for _, cell := range cells {
-		seen[cell] = true
-	}
 	if arrow.IsFloating(v.Type.ID()) {
-		s.floats.Grow(s.budget, len(seen))
-		floats := s.floats.Items
-		for row, value := range Floats(a, v)[:len(cells)] {
-			floats[cells[row]] += value
-		}
+		s.floats.Grow(s.budget, s.cells)
+		values := Floats(a, v)
+		mem.Ahead(s.floats.Items, cells, func(from, to int) { s.addFloats(cells[from:to], values[from:to]) })
 		return nil
 	}
-	s.narrow.Grow(s.budget, len(seen))
+	s.narrow.Grow(s.budget, s.cells)
 	scale := scaleOf(v.Type)
 	s.rescale(scale)
 	values, fits := narrowed(a, v)
@@ -145,29 +143,49 @@ func (s *sum) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 		}
 		return s.err
 	}
-	for row := s.addNarrow(cells, values, 0); row < len(cells); row = s.addNarrow(cells, values, row+1) {
-		s.addWide(cells[row], decimal256.FromI64(values[row]), 0)
-	}
+	mem.Ahead(s.narrow.Items, cells, func(from, to int) {
+		for row := s.addNarrow(cells[:to], values, from); row < to; row = s.addNarrow(cells[:to], values, row+1) {
+			s.addWide(cells[row], decimal256.FromI64(values[row]), 0)
+		}
+	})
 	return s.err
+}
+
+func (s *sum) addFloats(cells []int32, values []float64) {
+	floats := s.floats.Items
+	for row, value := range values[:len(cells)] {
+		// Adding zero turns minus zero into zero.
+		floats[cells[row]] = math.Float64bits(floatSum(floats[cells[row]])+(value+0)) ^ 1<<63
+	}
+}
+
+func floatSum(kept uint64) float64 { return math.Float64frombits(kept ^ 1<<63) }
+
+func narrowSum(kept int64) int64 {
+	if kept != 0 {
+		kept ^= math.MinInt64
+	}
+	return kept
 }
 
 // addNarrow adds from row on, and returns the first row that would overflow.
 func (s *sum) addNarrow(cells []int32, values []int64, row int) int {
 	narrow := s.narrow.Items
 	for values = values[:len(cells)]; uint(row) < uint(len(cells)); row++ {
-		total := &narrow[cells[row]]
-		next := *total + values[row]
-		if (next^*total)&(next^values[row]) < 0 {
+		total := narrowSum(narrow[cells[row]])
+		next := total + values[row]
+		if (next^total)&(next^values[row]) < 0 || next == math.MinInt64 {
 			break
 		}
-		*total = next
+		narrow[cells[row]] = next ^ math.MinInt64
 	}
 	return row
 }
 
 // addWide adds value times ten to the shift.
 func (s *sum) addWide(cell int32, value decimal256.Num, shift int) {
-	s.wide.Grow(s.budget, len(s.seen.Items))
+	s.wide.Grow(s.budget, s.cells)
+	s.narrow.Items[cell] = narrowSum(s.narrow.Items[cell]) ^ math.MinInt64
 	if shift == 0 || shift < wideDigits && value.FitsInPrecision(int32(wideDigits-shift)) {
 		total := s.wide.Items[cell].Add(value)
 		if shift > 0 {
@@ -181,8 +199,8 @@ func (s *sum) addWide(cell int32, value decimal256.Num, shift int) {
 	if !s.parsed {
 		s.err = errSumTooLarge
 	}
-	s.floats.Grow(s.budget, len(s.seen.Items))
-	s.floats.Items[cell] += wideFloat(value, s.scale-shift)
+	s.floats.Grow(s.budget, s.cells)
+	s.addFloats([]int32{cell}, []float64{wideFloat(value, s.scale-shift)})
 }
 
 // rescale gives the state at least scale.
@@ -193,15 +211,16 @@ func (s *sum) rescale(scale int) {
 	}
 	s.scale = scale
 	for cell, total := range s.wide.Items {
-		s.wide.Items[cell] = decimal256.Num{}
-		s.addWide(int32(cell), total, shift)
+		if s.wide.Items[cell] = (decimal256.Num{}); total.Sign() != 0 {
+			s.addWide(int32(cell), total, shift)
+		}
 	}
-	for cell, total := range s.narrow.Items {
-		if shifted, fits := shiftNarrow(total, shift); fits {
-			s.narrow.Items[cell] = shifted
-		} else {
-			s.narrow.Items[cell] = 0
-			s.addWide(int32(cell), decimal256.FromI64(total), shift)
+	for cell, kept := range s.narrow.Items {
+		if shifted, fits := shiftNarrow(narrowSum(kept), shift); !fits {
+			s.narrow.Items[cell] = math.MinInt64
+			s.addWide(int32(cell), decimal256.FromI64(narrowSum(kept)), shift)
+		} else if kept != 0 {
+			s.narrow.Items[cell] = shifted ^ math.MinInt64
 		}
 	}
 }
@@ -227,10 +246,9 @@ func timesPowerOfTen(a *mem.Arena, values []int64, shift int) (shifted []int64, 
 
 // exact returns the part of the sums that is not floats.
 func (s *sum) exact(a *mem.Arena, cells []int32) (*vec.Vector, error) {
-	null := unseen(a, s.seen.Items, cells)
-	narrow := mem.Zeroed[int64](a, len(cells))
-	if s.narrow.Items != nil {
-		narrow = vec.Gather(a, s.narrow.Items, cells)
+	narrow, null := keptOf(a, s.narrow.Items, cells)
+	for row, kept := range narrow {
+		narrow[row] = narrowSum(kept)
 	}
 	if s.wide.Items == nil {
 		return vec.Of(&arrow.Decimal64Type{Precision: narrowDigits, Scale: int32(s.scale)}, narrow, null), nil
@@ -243,24 +261,43 @@ func (s *sum) exact(a *mem.Arena, cells []int32) (*vec.Vector, error) {
 }
 
 func (s *sum) inexact(a *mem.Arena, cells []int32) (*vec.Vector, error) {
-	return vec.Of(arrow.PrimitiveTypes.Float64, vec.Gather(a, s.floats.Items, cells), unseen(a, s.seen.Items, cells)), nil
+	floats, null := keptOf(a, s.floats.Items, cells)
+	for row := range floats {
+		floats[row] ^= 1 << 63
+	}
+	return vec.Of(arrow.PrimitiveTypes.Float64, floats, null), nil
+}
+
+// keptOf returns what a slab, which may be unused, holds for cells, and which have had no value.
+func keptOf[T int64 | uint64](a *mem.Arena, slab []T, cells []int32) (kept []T, null []bool) {
+	if slab == nil {
+		return mem.Zeroed[T](a, len(cells)), mem.Filled(a, len(cells), true)
+	}
+	kept, null = vec.Gather(a, slab, cells), mem.Make[bool](a, len(cells))
+	for row, value := range kept {
+		null[row] = value == 0
+	}
+	if !vec.Any(null) {
+		null = nil
+	}
+	return kept, null
 }
 
 func (s *sum) Export(a *mem.Arena, emit Emit) error {
 	var err error
 	if s.narrow.Items != nil || s.floats.Items == nil {
-		err = exportResults(a, len(s.seen.Items), s.exact, emit)
+		err = exportResults(a, s.cells, s.exact, emit)
 	}
 	if s.floats.Items != nil && err == nil {
-		err = exportResults(a, len(s.seen.Items), s.inexact, emit)
+		err = exportResults(a, s.cells, s.inexact, emit)
 	}
 	return err
 }
 
 func (s *sum) Seal(*mem.Arena) (Extent, error) {
 	var narrowest, greatest int64
-	for _, total := range s.narrow.Items {
-		narrowest, greatest = min(narrowest, total), max(greatest, total)
+	for _, kept := range s.narrow.Items {
+		narrowest, greatest = min(narrowest, narrowSum(kept)), max(greatest, narrowSum(kept))
 	}
 	largest := decimal256.Max(decimal256.FromI64(narrowest).Abs(), decimal256.FromI64(greatest))
 	e := Extent{Scale: s.scale, Inexact: s.floats.Items != nil}
@@ -268,7 +305,7 @@ func (s *sum) Seal(*mem.Arena) (Extent, error) {
 		largest = decimal256.Num{}
 	}
 	for cell, total := range s.wide.Items {
-		total = total.Add(decimal256.FromI64(s.narrow.Items[cell]))
+		total = total.Add(decimal256.FromI64(narrowSum(s.narrow.Items[cell])))
 		largest = decimal256.Max(largest, total.Abs())
 		e.BeyondInt = e.BeyondInt || total != decimal256.FromI64(int64(total.Array()[0]))
 	}
@@ -277,15 +314,17 @@ func (s *sum) Seal(*mem.Arena) (Extent, error) {
 }
 
 func (s *sum) Result(a *mem.Arena, cells []int32) (*vec.Vector, error) {
-	exact, _ := s.exact(a, cells)
 	if s.floats.Items == nil {
-		return exact, nil
+		return s.exact(a, cells)
 	}
 	sums, _ := s.inexact(a, cells)
-	if floats := vec.Values[float64](sums); s.narrow.Items != nil {
+	if s.narrow.Items != nil {
+		exact, _ := s.exact(a, cells)
+		floats, null := vec.Values[float64](sums), mem.Make[bool](a, len(cells))
 		for row, part := range Floats(a, exact) {
-			floats[row] += part
+			floats[row], null[row] = floats[row]+part, sums.At(row) < 0 && exact.At(row) < 0
 		}
+		sums.Null = null
 	}
 	return sums, nil
 }

@@ -1,6 +1,8 @@
 package grid
 
 import (
+	"math/bits"
+
 	"github.com/swivel-etl/swivel/kernels/base/keys"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -12,14 +14,25 @@ const (
 	sparseFromRatio, denseFromRatio = 24, 8
 	// smallPlaces are dense however few are filled.
 	smallPlaces = 1 << 18
+	// widestDirect is the bits in a group's mask.
+	widestDirect = 32
+	// vacant is the group of a cell id that no pair has.
+	vacant = -1
 )
 
-// A cellMap gives ids, in first-seen order, to the pairs of a group and a
-// column that occur. It is a plain array while well filled and a hash table
-// otherwise, so that a pivot costs rows plus cells, never rows times columns.
+// A cellMap gives ids to the pairs of a group and a column that occur.
+//
+// While there are only the few columns that came first, an id is worked out:
+// group times width plus column. That saves a cache miss for each row and puts
+// the results in order, at the price of vacant ids. After that, ids are looked
+// up: in a plain array while it is well filled and in a hash table otherwise, so
+// that a pivot costs rows plus cells, never rows times columns.
 type cellMap struct {
 	budget *mem.Budget
 	count  int
+	// width, while ids are worked out, is above 0, and filled marks each group's columns.
+	width  int
+	filled mem.Slab[uint32]
 	// dense has, for each column and group, the cell plus one.
 	dense []mem.Slab[int32]
 
@@ -33,6 +46,17 @@ type cellMap struct {
 
 // intern returns the cell of each row; ids are below groupCount and columnCount.
 func (m *cellMap) intern(a *mem.Arena, groups, columns []int32, groupCount, columnCount int) []int32 {
+	if m.count == 0 && columnCount <= widestDirect {
+		m.width = columnCount
+	}
+	if columnCount <= m.width {
+		return m.workOut(a, groups, columns, groupCount)
+	}
+	if m.width > 0 {
+		m.list()
+		m.makeDense(len(m.groups.Items)/m.width, m.width)
+		m.width = 0
+	}
 	places, most := groupCount*columnCount, m.count+len(groups)
 	if m.isSparse && places <= denseFromRatio*m.count {
 		m.makeDense(groupCount, columnCount)
@@ -72,6 +96,17 @@ func (m *cellMap) intern(a *mem.Arena, groups, columns []int32, groupCount, colu
 	return cells
 }
 
+func (m *cellMap) workOut(a *mem.Arena, groups, columns []int32, groupCount int) []int32 {
+	m.filled.Grow(m.budget, groupCount)
+	m.count = groupCount * m.width
+	cells, filled, width := mem.Make[int32](a, len(groups))[:len(groups)], m.filled.Items, int32(m.width)
+	for row, column := range columns[:len(groups)] {
+		cells[row] = groups[row]*width + column
+		filled[groups[row]] |= 1 << (column & (widestDirect - 1))
+	}
+	return cells
+}
+
 func (m *cellMap) growDense(groupCount, columnCount int) {
 	for len(m.dense) < columnCount {
 		m.dense = append(m.dense, mem.Slab[int32]{})
@@ -85,17 +120,32 @@ func (m *cellMap) makeDense(groupCount, columnCount int) {
 	m.sparse.Free()
 	m.growDense(groupCount, columnCount)
 	for cell, group := range m.groups.Items {
-		m.dense[m.columns.Items[cell]].Items[group] = int32(cell + 1)
+		if group != vacant {
+			m.dense[m.columns.Items[cell]].Items[group] = int32(cell + 1)
+		}
 	}
 	m.groups.Free()
 	m.columns.Free()
 	m.isSparse = false
 }
 
-// list fills groups and columns, and frees a dense map.
+// list fills groups and columns, and frees what a map that is not sparse has instead.
 func (m *cellMap) list() {
+	if m.isSparse {
+		return
+	}
 	m.groups.Grow(m.budget, m.count)
 	m.columns.Grow(m.budget, m.count)
+	for cell := range m.count {
+		m.groups.Items[cell], m.columns.Items[cell] = vacant, int32(cell) // Each is still a pair of its own.
+	}
+	for group, mask := range m.filled.Items {
+		for ; mask != 0; mask &= mask - 1 {
+			column := bits.TrailingZeros32(mask)
+			m.groups.Items[group*m.width+column], m.columns.Items[group*m.width+column] = int32(group), int32(column)
+		}
+	}
+	m.filled.Free()
 	for column := range m.dense {
 		for group, next := range m.dense[column].Items {
 			if next > 0 {
@@ -120,6 +170,9 @@ func (m *cellMap) makeSparse(a *mem.Arena) {
 
 // seal ends the interning and prepares for cellsOf.
 func (m *cellMap) seal(groupCount int) {
+	if m.width > 0 {
+		m.filled.Grow(m.budget, groupCount)
+	}
 	if !m.isSparse {
 		m.growDense(groupCount, 0)
 		return
@@ -129,15 +182,19 @@ func (m *cellMap) seal(groupCount int) {
 	m.byGroup.Grow(m.budget, m.count)
 	next := m.groupEnds.Items[1:]
 	for _, group := range m.groups.Items {
-		next[group]++
+		if group != vacant {
+			next[group]++
+		}
 	}
 	at := int32(0)
 	for group, cells := range next {
 		next[group], at = at, at+cells
 	}
 	for cell, group := range m.groups.Items {
-		m.byGroup.Items[next[group]] = int32(cell)
-		next[group]++
+		if group != vacant {
+			m.byGroup.Items[next[group]] = int32(cell)
+			next[group]++
+		}
 	}
 }
 
@@ -148,10 +205,14 @@ func (m *cellMap) cellsOf(a *mem.Arena, from, to int) (cells, groups, columns []
 		cells = m.byGroup.Items[m.groupEnds.Items[from]:m.groupEnds.Items[to]]
 		return cells, vec.Gather(a, m.groups.Items, cells), vec.Gather(a, m.columns.Items, cells)
 	}
-	most := (to-from)*len(m.dense) + 1
+	most := (to-from)*max(len(m.dense), m.width) + 1
 	cells, groups, columns = mem.Make[int32](a, most), mem.Make[int32](a, most), mem.Make[int32](a, most)
 	n := 0
 	for group := from; group < to; group++ {
+		for column := range m.width {
+			cells[n], groups[n], columns[n] = int32(group*m.width+column), int32(group), int32(column)
+			n += int(m.filled.Items[group] >> (column & (widestDirect - 1)) & 1)
+		}
 		for column := range m.dense {
 			cell := m.dense[column].Items[group] - 1
 			cells[n], groups[n], columns[n] = cell, int32(group), int32(column)

@@ -35,6 +35,9 @@ const (
 	mostPartitions = 32
 	// A batch is reduced by its worker if it has this many rows for each cell.
 	rowsPerReducedCell = 8
+	// A lane whose keys repeat much has little to do, and keeps up with several
+	// workers. Fewer partitions then save the cost of cutting.
+	threadsPerQuietLane = 2
 	// TotalColumn is the id of the column of totals, in a grid that has one.
 	TotalColumn = 0
 )
@@ -81,6 +84,9 @@ type Grid struct {
 	measureOf []int
 	reducible bool
 	lanes     []*lane
+	// partitions is how many of the lanes are used. Whichever batch comes first decides.
+	partitions  int
+	chooseWidth sync.Once
 	// total is the grid of the group of totals. It has the last lane.
 	total *Grid
 	// LeftOut counts the rows outside the declared columns.
@@ -257,11 +263,7 @@ func (w *worker) findColumns(p *prepared) (int, error) {
 		declared := w.Declared(a, on)
 		count, p.columns = len(w.DeclaredNames), vec.Gather(a, declared, p.columns)
 		if slices.Contains(declared, -1) {
-			inside := mem.Make[bool](a, b.Rows)
-			for row, column := range p.columns {
-				inside[row] = column >= 0
-			}
-			p.rows = p.take(a, vec.Where(a, inside, true))
+			p.rows = p.take(a, notNegative(a, p.columns))
 			w.LeftOut.Add(int64(b.Rows - len(p.of)))
 		}
 	}
@@ -274,6 +276,15 @@ func (w *worker) findColumns(p *prepared) (int, error) {
 		count++
 	}
 	return count, nil
+}
+
+// notNegative returns the positions of the ids that are not.
+func notNegative(a *mem.Arena, ids []int32) []int32 {
+	negative := mem.Make[bool](a, len(ids))
+	for i, id := range ids {
+		negative[i] = id < 0
+	}
+	return vec.Where(a, negative, false)
 }
 
 func (r rows) take(a *mem.Arena, chosen []int32) rows {
@@ -293,16 +304,19 @@ func (r rows) take(a *mem.Arena, chosen []int32) rows {
 // reduce folds the rows of p into one row of state for each cell. It leaves
 // them if that cannot be done; a partition then finds any fault in them.
 func (w *worker) reduce(a *mem.Arena, p *prepared, columns int) {
-	cells, count := p.of, len(p.keys.Keys)
+	cells, count := p.of, len(p.keys.Keys)*columns
 	reduced := rows{isState: true, values: make([]*vec.Vector, len(w.funcs))}
+	var occupied []bool
 	if p.columns != nil {
-		codes := mem.Make[int32](a, len(p.of))[:len(p.of)]
-		for row, column := range p.columns[:len(codes)] {
-			codes[row] = p.of[row]*int32(columns) + column
+		cells, occupied = mem.Make[int32](a, len(p.of))[:len(p.of)], mem.Zeroed[bool](a, count)
+		for row, column := range p.columns[:len(cells)] {
+			cell := p.of[row]*int32(columns) + column
+			cells[row], occupied[cell] = cell, true
 		}
-		var first []int32
-		cells, first = keys.Number(a, codes, count*columns)
-		count, reduced.of, reduced.columns = len(first), vec.Gather(a, p.of, first), vec.Gather(a, p.columns, first)
+		reduced.of, reduced.columns = mem.Make[int32](a, count), mem.Make[int32](a, count)
+		for cell := range count {
+			reduced.of[cell], reduced.columns[cell] = int32(cell/columns), int32(cell%columns)
+		}
 	}
 	for i, f := range w.funcs {
 		local, exports := f.New(w.env, nil), 0
@@ -318,13 +332,20 @@ func (w *worker) reduce(a *mem.Arena, p *prepared, columns int) {
 			return
 		}
 	}
-	p.rows = reduced
+	if p.rows = reduced; occupied != nil {
+		p.rows = reduced.take(a, vec.Where(a, occupied, true))
+	}
 }
 
 // cut makes each partition's share of the rows, here where they are in cache.
 func (w *worker) cut(p *prepared) flow.Part {
 	a := p.batch.Arena
-	shares := make([]share, len(w.lanes))
+	w.chooseWidth.Do(func() {
+		if w.partitions = len(w.lanes); len(p.keys.Keys)*rowsPerReducedCell <= p.batch.Rows {
+			w.partitions = (len(w.lanes) + threadsPerQuietLane - 1) / threadsPerQuietLane
+		}
+	})
+	shares := make([]share, w.partitions)
 	if len(shares) == 1 {
 		shares[0] = share{keys: p.keys.Encoded, first: p.keys.First, rows: p.rows}
 		if p.keys.First == nil {
@@ -346,6 +367,9 @@ func (w *worker) cut(p *prepared) flow.Part {
 		}
 	}
 	return func(lane int, scratch *mem.Arena) error {
+		if lane >= len(shares) {
+			return nil
+		}
 		return w.lanes[lane].take(scratch, w.Grid, p, shares[lane])
 	}
 }

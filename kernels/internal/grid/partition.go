@@ -185,7 +185,9 @@ func (p *partition) evict(a *mem.Arena) error {
 	p.cells.sparse.Free()
 	p.cells.list()
 	send := func(a *mem.Arena, groups []int32, r rows) error {
-		groups, r.of = spool.Runs(a, groups)
+		if groups, r.of = spool.Runs(a, groups); len(groups) == 0 {
+			return nil
+		}
 		m := message{first: vec.Sequence(a, 0, len(groups)), positions: vec.Gather(a, p.positions.Items, groups), rows: r}
 		for _, by := range p.by {
 			v, err := by.Take(a, groups)
@@ -201,7 +203,9 @@ func (p *partition) evict(a *mem.Arena) error {
 		if len(p.grid.On) == 0 {
 			return send(a, cells, rows{values: values})
 		}
-		return send(a, vec.Gather(a, p.cells.groups.Items, cells), rows{columns: vec.Gather(a, p.cells.columns.Items, cells), values: values})
+		r := rows{of: vec.Gather(a, p.cells.groups.Items, cells), columns: vec.Gather(a, p.cells.columns.Items, cells), values: values}
+		r = r.take(a, notNegative(a, r.of))
+		return send(a, r.of, r)
 	}
 	none := make([]*vec.Vector, len(p.states))
 	err := spool.InPieces(a, len(p.positions.Items), func(a *mem.Arena, groups []int32) error { return send(a, groups, rows{values: none}) })

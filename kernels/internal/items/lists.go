@@ -41,14 +41,18 @@ func (l *Lists) slots() int { return int(l.Offsets[len(l.Offsets)-1]) }
 // Parents returns the row of each slot.
 func (l *Lists) Parents(a *mem.Arena) []int32 {
 	const atOnce = 8 // Most rows have no more, so the loop is seldom mispredicted.
-	parents := mem.Make[int32](a, l.slots()+atOnce)
-	for i, end := range l.Offsets[1:] {
-		row := int32(i)
-		for at := l.Offsets[i]; at < end; at += atOnce {
-			*(*[atOnce]int32)(parents[at:]) = [atOnce]int32{row, row, row, row, row, row, row, row}
+	parents := mem.Make[int32](a, l.slots())
+	out, at := mem.RawOf(mem.Cast[byte](parents)), 0
+	for row, end := range l.Offsets[1:] {
+		for twice := uint64(row) * (1<<32 + 1); at < int(end); at += atOnce {
+			out.SetWord(4*at, twice)
+			out.SetWord(4*at+8, twice)
+			out.SetWord(4*at+16, twice)
+			out.SetWord(4*at+24, twice)
 		}
+		at = int(end)
 	}
-	return parents[:l.slots()]
+	return parents
 }
 
 // Pad adds vacant slots to each row, up to offsets.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"math/bits"
 	"regexp"
-	"slices"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/scan"
@@ -57,55 +56,58 @@ func (s Splitter) splitAtPattern(a *mem.Arena, v *vec.Vector, offsets []int32) *
 	return &vec.Vector{Data: v.Data, Starts: starts, Ends: ends}
 }
 
-// splitAtSeparator marks the separator's first byte in all the text at once,
-// and then reads each row's marks.
+// splitAtSeparator marks the separator's first byte in all the text at once.
+// Each row's marks, and one for its end, then give the ends of its items.
 func (s Splitter) splitAtSeparator(a *mem.Arena, v *vec.Vector, offsets []int32) *vec.Vector {
-	from, to := slices.Min(v.Starts), slices.Max(v.Ends)
-	if int(to-from) > 16*v.TextSize()+4096 {
+	from, to, size := v.Starts[0], v.Ends[0], 0
+	for row, start := range v.Starts {
+		from, to, size = min(from, start), max(to, v.Ends[row]), size+int(v.Ends[row]-start)
+	}
+	if int(to-from) > 16*size+4096 {
 		v = v.Clone(a) // The cells are a small part of the text around them.
-		from, to = 0, v.Ends[v.Size-1]
+		from, to = 0, int32(size)
 	}
 	first := s.Separator[0]
 	blocks, _ := scan.Masks(a, v.Data[from:to], scan.Targets{first, first, first, first})
-	marks := marks{append(blocks, scan.Block{}, scan.Block{}), from}
-	most := v.Size
-	for row, start := range v.Starts {
-		for at, end := start, v.Ends[row]; at < end; at += scan.BlockBytes {
-			most += bits.OnesCount64(marks.within(at, end))
+	blocks = blocks[:len(blocks)+2] // What lies there is masked out.
+
+	most := v.Size + size/scan.BlockBytes
+	masks, bases, windows, items := mem.Make[uint64](a, most), mem.Make[int32](a, most), 0, 0
+	for row, at := range v.Starts {
+		offsets[row] = int32(items)
+		for end, free := v.Ends[row], at; at <= end; at, windows = at+scan.BlockBytes, windows+1 {
+			i, shift := uint32(at-from)/scan.BlockBytes, uint32(at-from)%scan.BlockBytes
+			atEnd := uint64(1) << uint32(end-at)
+			mask := (blocks[i][0]>>shift | blocks[i+1][0]<<1<<(63-shift)) & (atEnd - 1)
+			if len(s.Separator) > 1 {
+				mask, free = s.confirm(v.Data[:end], at, mask, free)
+			}
+			masks[windows], bases[windows], items = mask|atEnd, at, items+bits.OnesCount64(mask|atEnd)
 		}
 	}
-	if most > vec.MaxText {
+	if items > vec.MaxText {
 		panic(vec.TooLarge{})
 	}
-	starts, ends, n := mem.Make[int32](a, most), mem.Make[int32](a, most), 0
-	length := int32(len(s.Separator))
-	for row, start := range v.Starts {
-		offsets[row], starts[n] = int32(n), start
-		end := v.Ends[row]
-		for at := start; at < end; at += scan.BlockBytes {
-			for mask := marks.within(at, end); mask != 0; mask &= mask - 1 {
-				found := at + int32(bits.TrailingZeros64(mask))
-				if length == 1 || found >= starts[n] && bytes.HasPrefix(v.Data[found:end], s.Separator) {
-					ends[n], starts[n+1] = found, found+length
-					n++
-				}
-			}
-		}
-		ends[n] = end
-		n++
+	ends := scan.Positions(mem.Make[int32](a, items)[:0], masks[:windows], bases)
+	starts, length := mem.Make[int32](a, items+1), int32(len(s.Separator))
+	for i, next := 0, starts[1:][:len(ends)]; i < len(ends); i++ {
+		next[i] = ends[i] + length
 	}
-	return &vec.Vector{Data: v.Data, Starts: starts[:n], Ends: ends[:n]}
+	for row, start := range v.Starts {
+		starts[offsets[row]] = start
+	}
+	return &vec.Vector{Data: v.Data, Starts: starts[:items], Ends: ends}
 }
 
-// marks are the masks of text from position base on, with spare blocks.
-type marks struct {
-	blocks []scan.Block
-	base   int32
-}
-
-// within returns the marks of up to 64 bytes, from at up to but without end.
-func (m marks) within(at, end int32) uint64 {
-	i, shift := uint32(at-m.base)/scan.BlockBytes, uint32(at-m.base)%scan.BlockBytes
-	window := m.blocks[i][0]>>shift | m.blocks[i+1][0]<<1<<(63-shift)
-	return window & (1<<uint32(end-at) - 1)
+// confirm keeps the marks, which count from base, at which the whole separator
+// stands, from position free on. It returns where the last one ends.
+func (s Splitter) confirm(text []byte, base int32, marks uint64, free int32) (uint64, int32) {
+	for rest := marks; rest != 0; rest &= rest - 1 {
+		if at := base + int32(bits.TrailingZeros64(rest)); at >= free && bytes.HasPrefix(text[at:], s.Separator) {
+			free = at + int32(len(s.Separator))
+		} else {
+			marks ^= rest & -rest
+		}
+	}
+	return marks, free
 }

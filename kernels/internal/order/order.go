@@ -65,7 +65,7 @@ func Ranks(a *mem.Arena, v *vec.Vector) []int64 {
 	infinity := map[int]int64{2: 0x7c00, 4: 0x7f800000, 8: 0x7ff0000000000000}[width]
 	for i := 0; class == float && i < len(ranks); i++ {
 		if ranks[i]&magnitude > infinity {
-			ranks[i] &= magnitude
+			ranks[i] = infinity | infinity>>1
 		}
 	}
 	flip(ranks, class, magnitude)

@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package cells
+
+func parseFours([]int64, []uint8, []byte, []int32, []int32, []bool, *[2]uint64, uint64) int { return 0 }

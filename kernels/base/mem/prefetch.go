@@ -1,0 +1,33 @@
+package mem
+
+import "unsafe"
+
+const (
+	// PrefetchRows are worked on while the memory of the next as many is on its way.
+	PrefetchRows = 32
+	// CachedBytes of state are taken to be in cache, where a prefetch is a waste.
+	CachedBytes = 512 << 10
+)
+
+// Prefetch starts loading items[index[i]&mask] for PrefetchRows values of i, the
+// first of which is from. It never faults. Of a struct, the index is its last four bytes.
+func Prefetch[T, Index any](items []T, index []Index, from int, mask uint32) {
+	if n := min(len(index)-from, PrefetchRows); n > 0 {
+		stride := unsafe.Sizeof(index[0])
+		first := (*uint32)(unsafe.Add(unsafe.Pointer(&index[from]), stride-4))
+		prefetch(unsafe.Pointer(unsafe.SliceData(items)), unsafe.Sizeof(items[0]), first, stride, n, mask)
+	}
+}
+
+// Ahead calls work on stretches of index, which holds positions in items, while
+// the items of the next stretch are being loaded.
+func Ahead[T any](items []T, index []int32, work func(from, to int)) {
+	if len(items)*int(unsafe.Sizeof(items[0])) <= CachedBytes {
+		work(0, len(index))
+		return
+	}
+	for from := 0; from < len(index); from += PrefetchRows {
+		Prefetch(items, index, from+PrefetchRows, 1<<32-1)
+		work(from, min(from+PrefetchRows, len(index)))
+	}
+}

@@ -20,13 +20,13 @@ const (
 	// Buffers up to a quarter of blockBytes share a block; larger ones have their own.
 	blockBytes = 2 * hugePage
 	alignment  = 64
-	// idleTime is how long blocks are kept after the last one became free.
+	// idleTime is the longest that a free block is kept for another use.
 	idleTime = time.Second
 )
 
 var buffers = &allocator{owners: map[*byte]*block{}}
 
-// An allocator gives zeroed memory outside Go's heap. A page fault for every
+// An allocator gives memory outside Go's heap. A page fault for every
 // 4 KiB of a result costs more than the kernels do, so it cuts buffers from huge
 // pages, one after another. Neighbours belong to one batch and are freed together.
 type allocator struct {
@@ -43,17 +43,21 @@ type block struct {
 	bytes []byte
 	// used bytes have been given out, in buffers of which live are not yet freed.
 	used, live int
-	dirty      bool
 }
 
 // Allocate implements memory.Allocator.
 func (a *allocator) Allocate(size int) []byte {
-	var buffer []byte
-	var dirty bool
+	buffer := a.AllocateUnzeroed(size)
+	clear(buffer)
+	return buffer
+}
+
+// AllocateUnzeroed implements vec.UnzeroedAllocator.
+func (a *allocator) AllocateUnzeroed(size int) (buffer []byte) {
 	if size < smallBytes {
 		buffer = obtained(C.calloc(C.size_t(size+1), 1), size+1)[:size]
-	} else if buffer, dirty = a.cut(size); dirty {
-		clear(buffer)
+	} else {
+		buffer = a.cut(size)
 	}
 	a.allocated.Add(int64(size))
 	return buffer
@@ -75,7 +79,7 @@ func newBlock(size int) *block {
 
 func (b *block) unmap() { C.bridge_unmap(unsafe.Pointer(&b.bytes[0]), C.size_t(len(b.bytes))) }
 
-func (a *allocator) cut(size int) (buffer []byte, dirty bool) {
+func (a *allocator) cut(size int) []byte {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	b := a.current
@@ -90,10 +94,10 @@ func (a *allocator) cut(size int) (buffer []byte, dirty bool) {
 		b = newBlock(blockBytes)
 		a.current = b
 	}
-	buffer = b.bytes[b.used:][:size:size]
+	buffer := b.bytes[b.used:][:size:size]
 	b.used, b.live = b.used+roundUp(size, alignment), b.live+1
 	a.owners[&buffer[0]] = b
-	return buffer, b.dirty
+	return buffer
 }
 
 // Reallocate implements memory.Allocator.
@@ -129,17 +133,16 @@ func (a *allocator) retire(b *block) {
 		b.unmap()
 		return
 	}
-	b.used, b.dirty, a.idle = 0, true, append(a.idle, b)
+	b.used, a.idle = 0, append(a.idle, b)
 	if a.sweep == nil {
 		a.sweep = time.AfterFunc(idleTime, a.unmapIdle)
 	}
-	a.sweep.Reset(idleTime)
 }
 
 func (a *allocator) unmapIdle() {
 	a.mu.Lock()
 	idle := a.idle
-	a.idle = nil
+	a.idle, a.sweep = nil, nil
 	a.mu.Unlock()
 	for _, b := range idle {
 		b.unmap()

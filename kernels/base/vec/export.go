@@ -19,37 +19,61 @@ func ToArrow(alloc memory.Allocator, a *mem.Arena, t arrow.DataType, v *Vector) 
 	if v.Layout() == Nested {
 		return takeNested(alloc, a, v)
 	}
-	if id := StorageType(t).ID(); id == arrow.STRING_VIEW || id == arrow.BINARY_VIEW {
-		out := newOutput(alloc, v.Rows(), v.NullRows(a))
-		toViews(out, a, v)
-		return out.array(t)
+	if !v.Repeats() && v.Layout() == Text {
+		v = v.Flat(a)
 	}
-	v = v.Flat(a)
-	out := newOutput(alloc, v.Size, v.Null)
+	null := v.NullRows(a)
+	out := newOutput(alloc, v.Rows(), null)
 	switch StorageType(t).ID() {
 	case arrow.NULL:
 		out.release()
-		out = &output{rows: v.Size, nulls: v.Size, buffers: []*memory.Buffer{nil}}
+		out = &output{rows: v.Rows(), nulls: v.Rows(), buffers: []*memory.Buffer{nil}}
 	case arrow.BOOL:
-		PackBits(out.buffer((v.Size+7)/8), Values[bool](v), false)
+		PackBits(out.buffer((v.Rows()+7)/8), Values[bool](v.Flat(a)), false)
 	case arrow.STRING, arrow.BINARY:
-		size := v.TextSize()
-		checkTextSize(size)
-		toOffsets[int32](out, v, size)
+		toOffsets[int32](out, a, v)
 	case arrow.LARGE_STRING, arrow.LARGE_BINARY:
-		toOffsets[int64](out, v, v.TextSize())
+		toOffsets[int64](out, a, v)
+	case arrow.STRING_VIEW, arrow.BINARY_VIEW:
+		toViews(out, a, v)
 	default:
-		width := Width(t)
-		data := out.buffer(v.Size * width)
-		copy(data, v.Data)
-		// Recycled memory lies under nulls; it must not reach a file.
-		if out.nulls > 0 {
-			for _, i := range Where(a, v.Null, true) {
-				clear(data[int(i)*width:][:width])
-			}
-		}
+		toFixed(out, a, Width(t), v, null)
 	}
 	return out.array(t)
+}
+
+// toFixed writes zeros under nulls, where recycled memory may lie that must not reach a file.
+func toFixed(o *output, a *mem.Arena, width int, v *Vector, null []bool) {
+	data := o.buffer(o.rows * width)
+	if width == 8 && v.Index != nil && !v.Gaps {
+		gatherWords(mem.Cast[uint64](data), Values[uint64](v), v.Index, mem.Cast[uint8](null))
+		return
+	}
+	if copy(data, v.Flat(a).Data); o.nulls > 0 {
+		for _, i := range Where(a, null, true) {
+			clear(data[int(i)*width:][:width])
+		}
+	}
+}
+
+func gatherWords(to, from []uint64, index []int32, null []uint8) {
+	to = to[:len(index)]
+	if len(null) == 0 {
+		for row, i := range index {
+			to[row] = from[i]
+		}
+		return
+	}
+	null = null[:len(index)]
+	for row, i := range index {
+		to[row] = from[i] & (uint64(null[row]) - 1)
+	}
+}
+
+// An UnzeroedAllocator can save the zeroing of a buffer that will be overwritten.
+type UnzeroedAllocator interface {
+	// AllocateUnzeroed is Allocate with arbitrary contents.
+	AllocateUnzeroed(size int) []byte
 }
 
 // An output is an Arrow array in the making.
@@ -72,8 +96,13 @@ func newOutput(alloc memory.Allocator, rows int, null []bool) *output {
 
 // buffer adds a buffer of size bytes, with mem.Slack.
 func (o *output) buffer(size int) []byte {
-	buffer := memory.NewResizableBuffer(o.alloc)
-	buffer.Reserve(size + mem.Slack)
+	var buffer *memory.Buffer
+	if alloc, ok := o.alloc.(UnzeroedAllocator); ok {
+		buffer = memory.NewBufferWithAllocator(alloc.AllocateUnzeroed(size+mem.Slack), o.alloc)
+	} else {
+		buffer = memory.NewResizableBuffer(o.alloc)
+		buffer.Reserve(size + mem.Slack)
+	}
 	buffer.ResizeNoShrink(size)
 	o.buffers = append(o.buffers, buffer)
 	return buffer.Bytes()
@@ -109,18 +138,50 @@ func offsetBuffer[Offset int32 | int64](o *output) []Offset {
 	return offsets
 }
 
-func toOffsets[Offset int32 | int64](o *output, v *Vector, size int) {
-	offsets := offsetBuffer[Offset](o)
-	data := o.buffer(size)
-	packText(data, 0, offsets[1:], v)
+func toOffsets[Offset int32 | int64](o *output, a *mem.Arena, v *Vector) {
+	ends := offsetBuffer[Offset](o)[1:]
+	if v.Index == nil || v.Gaps {
+		v = v.Flat(a)
+		data := textBuffer[Offset](o, v.TextSize())
+		packText(data, 0, ends, v)
+		clear(data[len(data):][:mem.Slack])
+		return
+	}
+	// Repeated values go straight to their rows, with no spans gathered on the way.
+	data := textBuffer[Offset](o, sumLengths(ends, v.Starts, v.Ends, v.Index))
+	copyRepeated(mem.RawOf(data), mem.RawOf(v.Data), ends, v.Starts, v.Index)
 	clear(data[len(data):][:mem.Slack])
+}
+
+func textBuffer[Offset int32 | int64](o *output, size int) []byte {
+	if _, narrow := any(Offset(0)).(int32); narrow {
+		checkTextSize(size)
+	}
+	return o.buffer(size)
+}
+
+func sumLengths[Offset int32 | int64](sums []Offset, starts, ends, index []int32) (size int) {
+	sums, ends = sums[:len(index)], ends[:len(starts)]
+	for row, i := range index {
+		size += int(ends[i] - starts[i])
+		sums[row] = Offset(size)
+	}
+	return size
+}
+
+func copyRepeated[Offset int32 | int64](to, from mem.Raw, ends []Offset, starts, index []int32) {
+	at, ends := 0, ends[:len(index)]
+	for row, i := range index {
+		to.Copy(at, from, int(starts[i]), int(ends[row])-at)
+		at = int(ends[row])
+	}
 }
 
 // toViews gives the rows that share a value one copy of it.
 func toViews(o *output, a *mem.Arena, v *Vector) {
 	rows := mem.Cast[[2]uint64](o.buffer(v.Rows() * viewBytes))
-	if !v.Repeats() {
-		makeViews(o, rows, v.Flat(a))
+	if v.Index == nil {
+		makeViews(o, rows, v)
 		return
 	}
 	// A value that no row uses must not reach a file. Gaps get the empty view in front.

@@ -87,7 +87,7 @@ func fromOffsets[Offset int32 | int64](a *mem.Arena, v *Vector, data arrow.Array
 
 // A view is four int32s: a length, and then the value itself or, for a long
 // one, its first bytes, its buffer and its offset there.
-type view struct{ length, prefix, buffer, offset int32 }
+type view struct{ length, _, buffer, offset int32 }
 
 const (
 	viewBytes   = arrow.ViewHeaderSizeBytes

@@ -128,6 +128,9 @@ func (p *Plan) Open(ctx context.Context, host Host) (array.RecordReader, error) 
 		defer release()
 		return p.report(ctx, source)
 	}
+	if host.Rows != nil && prefersViews(host.Rows.Schema()) {
+		p.steps = append(p.steps, flow.StepFunc(asViews))
+	}
 	rows := flow.NewReader(ctx, source, release)
 	defer rows.Release()
 	return flow.Chain(ctx, rows, p.steps...)

@@ -64,8 +64,9 @@ func FuzzParse(f *testing.F) {
 		if lower := strings.ToLower(text); strings.Contains(lower, "output") || strings.Contains(lower, "path") {
 			return
 		}
-		if p, err := Parse(text); err == nil && p == nil {
-			t.Errorf("%q gives neither a plan nor an error", text)
+		_, err := Parse(text)
+		if _, isUsage := errors.AsType[*fault.Usage](err); err != nil && !isUsage {
+			t.Errorf("%q gives %v, which is not a usage error", text, err)
 		}
 	})
 }

@@ -1,6 +1,7 @@
 """A Spark cluster on this machine, for the tests and the benchmark."""
 
 import os
+import signal
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -38,5 +39,8 @@ def local_cluster() -> Iterator[SparkSession]:
             "spark.sql.shuffle.partitions": "4",
             "spark.sql.warehouse.dir": str(Path(scratch, "warehouse")),
         }
+        on_interrupt = signal.getsignal(signal.SIGINT)
         with SparkSession.builder.master("local-cluster[2,1,1024]").config(map=dict(settings)).getOrCreate() as session:
             yield session
+        # Spark leaves its own handler behind.
+        signal.signal(signal.SIGINT, on_interrupt)

@@ -19,6 +19,7 @@ import swivel
 
 Engine = Literal["in-memory", "streaming"]
 MONTHS = list(range(1, 13))
+UNPIVOT = "FROM t UNPIVOT INCLUDE NULLS (value FOR name IN (COLUMNS(* EXCLUDE (id, site))))"
 QUARTERS = ["Q1", "Q2", "Q3", "Q4"]
 
 
@@ -79,11 +80,18 @@ WORKLOADS = [
         "SELECT email, unnest(string_split(page, ';')) AS page FROM t",
     ),
     Workload(
-        "unpivot",
+        "unpivot, peers in any order",
         "wide",
         lambda t: swivel.unpivot(t, keep="id,site"),
         [lambda f: f.lazy().unpivot(index=["id", "site"])],
-        "FROM t UNPIVOT INCLUDE NULLS (value FOR name IN (COLUMNS(* EXCLUDE (id, site))))",
+        UNPIVOT,
+    ),
+    Workload(
+        "unpivot, Polars row by row too",
+        "wide",
+        lambda t: swivel.unpivot(t, keep="id,site"),
+        [lambda f: row_by_row(f)],
+        UNPIVOT,
     ),
 ]
 ROWS = {"sales": 10_000_000, "visits": 5_000_000, "wide": 1_000_000}
@@ -91,6 +99,13 @@ ROWS = {"sales": 10_000_000, "visits": 5_000_000, "wide": 1_000_000}
 
 def split(visits: pl.DataFrame) -> pl.LazyFrame:
     return visits.lazy().with_columns(pl.col("page").str.split(";")).explode("page", empty_as_null=True)
+
+
+def row_by_row(wide: pl.DataFrame) -> pl.LazyFrame:
+    """Polars' own unpivot goes column by column, which lets it share the input's buffers and move no value."""
+    names = wide.columns[2:]
+    lists = wide.lazy().select("id", "site", name=pl.concat_arr(map(pl.lit, names)), value=pl.concat_arr(names))
+    return lists.explode("name", "value", empty_as_null=True)
 
 
 def load(name: str, rows: int) -> pa.Table:

@@ -82,9 +82,13 @@ def pivot(frame: DataFrame, on: Columns, **flags: Unpack[_Pivot]) -> DataFrame:
     found = job.frame.select(*map(job.column, on_names)).distinct().limit(_MOST_VALUES + 1).toArrow()
     sample = _widen(found.rename_columns(on_names), job.schema)
     job.result = job.try_on(sample)
-    headings = job.try_on(sample, by=[], agg="count()", values=None, name=None, fill=None).names
-    # Tasks name their columns by position, so that no value is taken for VALUE=NAME.
-    job.flags.update(in_=[f"{heading}=\0{i}" for i, heading in enumerate(headings)], name=None)
+    counting = {"on": on, "by": [], "agg": "count()", "max_columns": _MOST_VALUES, "quiet": True}
+    headings = pa.schema(then(sample, "pivot", counting)).names
+    # Tasks name their columns by position, so that no value is taken for VALUE=NAME, and no name is a key's.
+    declared = [f"{heading}=\0{i}" for i, heading in enumerate(headings)]
+    if sum(counts[0].as_py() for counts in pa.table(then(sample, "pivot", {**counting, "in": declared}))) < len(sample):
+        raise DataError(f"some values of {', '.join(on_names)} cannot name a column; encode them first, as with hex")
+    job.flags.update(in_=declared, name=None)
     return job.run(keys)
 
 
@@ -131,15 +135,24 @@ class _Job:
         plan = then(then(self.empty, command, {**flags, "quiet": True}), "reads", {})
         read = pa.table(plan)["column"].to_pylist() or schema.names[:1]
         frame = self.frame.select(*map(self.column, read))
-        if keys is not None:
-            frame = frame.repartition(*map(self.column, keys)) if keys else frame.repartition(1)
+        if keys:
+            frame = frame.repartition(*map(self.column, keys))
+        elif keys is not None:
+            # No rows must still give one, and Spark runs no task on nothing. A marked row makes sure of one.
+            marked = frame.sparkSession.range(1).toDF("mark")
+            frame = frame.unionByName(marked, allowMissingColumns=True).repartition(1)
         spark_schema = from_arrow_schema(
             pa.schema(f.with_nullable(True) for f in self.result), prefer_timestamp_ntz=True
         )
         result = to_arrow_schema(spark_schema)
 
+        def restore(batch: pa.RecordBatch) -> pa.RecordBatch:
+            if batch.num_columns > len(read):
+                batch = batch.filter(batch["mark"].is_null()).drop_columns("mark")
+            return _widen(batch.rename_columns(read), schema)
+
         def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            rows = pa.RecordBatchReader.from_batches(schema, (_widen(b.rename_columns(read), schema) for b in batches))
+            rows = pa.RecordBatchReader.from_batches(schema, map(restore, batches))
             for batch in pa.RecordBatchReader.from_stream(then(rows, command, flags)):
                 yield pa.RecordBatch.from_arrays(list(map(_fit, batch.columns, result)), schema=result)
 
@@ -159,7 +172,7 @@ def _fit(values: pa.Array, field: pa.Field) -> pa.Array:
         return values
     try:
         fitted = values.cast(field.type)
-        if fitted.cast(values.type).equals(values):
+        if pa.types.is_nested(values.type) or fitted.cast(values.type).equals(values):
             return fitted
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         pass

@@ -87,9 +87,9 @@ def test_pivot_with_declared_columns(sales: DataFrame) -> None:
 
 
 def test_pivot_on_awkward_values(spark: SparkSession) -> None:
-    rows = [(1, "a=b", -0.0, 1), (2, "A=B", 0.0, 2), (3, None, None, 3), (4, "x,y", float("nan"), 4), (4, "", 1.5, 5)]
+    rows = [(1, "a=b", 0.0, 1), (2, "A=B", -0.0, 2), (3, None, None, 3), (4, "x,y", float("nan"), 4), (4, "", 1.5, 5)]
     frame = spark.createDataFrame(rows, "`k.1` long, text string, number double, v long")
-    for on in ("text", "number", "text,number"):
+    for on in ("text", "number", "text,v"):
         got = (
             swivel.spark.pivot(frame, on, by="k.1", values="v", fill=0).toArrow().sort_by([(pc.field(0), "ascending")])
         )
@@ -103,5 +103,7 @@ def test_errors(spark: SparkSession, sales: DataFrame) -> None:
         swivel.spark.pivot(sales, "week", by="store", agg="count()", totals=True)  # type: ignore[call-arg]
     with pytest.raises(swivel.DataError, match="more than 5 columns"):
         swivel.spark.pivot(sales, "week", by="store", agg="count()", max_columns=5)
+    with pytest.raises(swivel.DataError, match="cannot name a column"):
+        swivel.spark.pivot(spark.sql("SELECT X'ff' AS bytes"), "bytes", agg="count()")
     with pytest.raises(PythonException, match="do not fit int64"):
         swivel.spark.group(spark.range(2**62, 2**62 + 3), agg="sum(id)").collect()

@@ -81,6 +81,17 @@ def test_polars_types_are_carried() -> None:
     assert (got.schema, got.to_dicts()) == (want.schema, want.to_dicts())
 
 
+def test_new_text_is_views_where_the_input_is() -> None:
+    plain, views = (pa.table(swivel.unpivot(source, "page")) for source in (VISITS, pl.DataFrame(VISITS)))
+    assert (plain["name"].type, views["name"].type) == (pa.string(), pa.string_view())
+    assert plain.to_pydict() == views.to_pydict()
+
+
+def test_an_ordered_dictionary_stays_ordered() -> None:
+    table = pa.table(pd.DataFrame({"size": pd.Categorical(["S", "L"], ["S", "M", "L"], ordered=True)}))
+    assert pa.table(swivel.convert(table)).equals(table)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_views_of_every_length(seed: int) -> None:
     draw = random.Random(seed)
@@ -121,10 +132,11 @@ def test_an_error_of_the_source_arrives() -> None:
         pa.table(swivel.convert(reader(failing())))
 
 
-def test_a_late_error_in_the_data_is_a_value_error() -> None:
+@pytest.mark.parametrize("consume", CONSUMERS)
+def test_a_late_error_in_the_data_arrives(consume: Callable[[object], object]) -> None:
     table = pa.table({"n": [*range(100_000), 2**40]})
-    with pytest.raises(ValueError, match="row 100001"):
-        pa.table(swivel.select(table, cast="n=int32"))
+    with pytest.raises((ValueError, pl.exceptions.PolarsError, duckdb.Error), match="row 100001"):
+        consume(swivel.select(table, cast="n=int32"))
 
 
 def test_the_gil_is_released(tmp_path: Path) -> None:

@@ -163,16 +163,12 @@ func (a aggregate) bindExtreme(c flow.Column, i int) (grid.Measure, error) {
 	if err == nil && !order.Has(view.Type) {
 		err = a.refuse(c, view.Type, "values that have an order")
 	}
-	extreme := accum.Extreme
-	if mayBeNumbers(c, view) {
-		extreme = accum.LooseExtreme
+	result := flow.Column{Field: view.Field}.Detached()
+	m := grid.Measure{Input: viewed(view, i), Aggregate: accum.Extreme(a.function == "max", result)}
+	if rules := view.MaybeNumbers(c); rules != nil {
+		m.Aggregate = accum.LooseExtreme(a.function == "max", result, rules)
 	}
-	return grid.Measure{Input: viewed(view, i), Aggregate: extreme(a.function == "max", flow.Column{Field: view.Field}.Detached())}, err
-}
-
-// mayBeNumbers reports whether a column is text only because nothing made it numbers.
-func mayBeNumbers(c flow.Column, view flow.View) bool {
-	return c.Items || view.Reading != nil && view.Reading.IsText() && !view.Reading.IsDeclared()
+	return m, err
 }
 
 func checkKey(c flow.Column) error {

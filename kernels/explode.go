@@ -124,7 +124,9 @@ func (e *exploder) itemColumns(c flow.Column, nth int) ([]flow.Column, error) {
 			return nil, fault.Usagef("column %s is text, and not a list; say what separates its items with --sep", fault.Quote(c.Name))
 		}
 		item := flow.NewColumn(name, t)
-		item.Items = c.Items || c.Loose != nil && c.Loose.Declared == nil
+		if item.Items = c.Items; c.Loose != nil && (c.Loose.Declared == nil || c.Loose.Pinned) {
+			item.Items = c.Loose.OfParts()
+		}
 		return []flow.Column{item}, nil
 	}
 	return nil, fault.Usagef("column %s has the type %s; only text, lists and maps explode", fault.Quote(c.Name), cast.TypeName(c.Type))

@@ -119,7 +119,7 @@ func (p *pivoter) bind(in flow.Schema, aggregates []aggregate) error {
 		}
 	}
 
-	config := grid.Config{Measures: gridMeasures(p.measures), Totals: p.Totals, CheckColumns: p.checkColumns, Conflict: secondValue}
+	config := grid.Config{Measures: gridMeasures(p.measures), Filled: p.Fill != nil, Totals: p.Totals, CheckColumns: p.checkColumns, Conflict: secondValue}
 	if config.By, p.keys, err = bindKeys(in, by); err != nil {
 		return err
 	}

@@ -53,7 +53,7 @@ func parseAs(text string, t arrow.DataType) (*vec.Vector, bool) {
 	if cells.CheckDeclared(t) != nil {
 		return nil, false
 	}
-	v, err := cells.Declared(t).Convert(nil, vec.Strings(text), nil)
+	v, err := cells.Declared(t, nil).Convert(nil, vec.Strings(text), nil)
 	return v, err == nil && v.At(0) >= 0
 }
 
@@ -119,10 +119,10 @@ func (p *pivoter) headings() []heading {
 
 // sortable gives text the type of its values, if it is loose or cut from loose text.
 func sortable(values *vec.Vector, c flow.Column) *vec.Vector {
-	if c.Loose == nil && !c.Items {
+	if c.Loose == nil && c.Items == nil {
 		return values
 	}
-	evidence := cells.NewEvidence(cmp.Or(c.Loose, new(cells.Rules)))
+	evidence := cells.NewEvidence(cmp.Or(c.Loose, c.Items))
 	evidence.Observe(nil, values, cells.Spot{Place: func(int) fault.Place { return fault.Place{} }})
 	if typed, err := evidence.Reading().Convert(nil, values, nil); err == nil {
 		return typed.Flat(nil)

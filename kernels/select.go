@@ -145,7 +145,7 @@ func bindCast(c flow.Column, i int, t arrow.DataType) (conversion, error) {
 	if !parses && !cast.Possible(view.Type, t) {
 		return nil, fault.At(fault.Place{}, c.Name, "values of the type %s cannot be cast to %s", cast.TypeName(view.Type), cast.TypeName(t))
 	}
-	reading := cells.Declared(t)
+	reading := cells.Declared(t, cmp.Or(c.Items, c.Loose))
 	return func(b *flow.Batch) (*vec.Vector, error) {
 		v, err := view.Of(b, i)
 		switch {

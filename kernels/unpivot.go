@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -101,7 +102,9 @@ func (u *unpivoter) bind(in flow.Schema, pattern *regexp.Regexp) ([]flow.Column,
 	out := pick(in.Columns, u.kept)
 	for i := 0; i < len(labelNames) && !u.NoNameColumn; i++ {
 		label := flow.NewColumn(labelNames[i], arrow.BinaryTypes.String)
-		label.Items = pattern != nil
+		if pattern != nil {
+			label.Items = new(cells.Rules)
+		}
 		out, u.labels = append(out, label), append(u.labels, vec.Strings(labels[i]...))
 		u.labels[i].Shared = vec.NewShared()
 	}
@@ -249,15 +252,14 @@ func (u *unpivoter) emitPiece(kept *flow.Batch, values []*vec.Vector, drop []boo
 	defer scratch.Release()
 	a := scratch.Arena
 	rows, slots, places := mem.Make[int32](a, to-from+1), mem.Make[int32](a, to-from+1), mem.Make[int32](a, to-from+1)
-	n, dropped := 0, mem.Cast[uint8](drop)
+	n := 0
 	for row := from / u.slots; row*u.slots < to; row++ {
-		for slot := max(from-row*u.slots, 0); slot < min(to-row*u.slots, u.slots); slot++ {
-			place := slot*kept.Rows + row
-			rows[n], slots[n], places[n] = int32(row), int32(slot), int32(place)
-			if n++; dropped != nil {
-				n -= int(dropped[place])
-			}
+		first, end := max(from-row*u.slots, 0), min(to-row*u.slots, u.slots)
+		made := placesOfRow(slots[n:], places[n:], mem.Cast[uint8](drop), first, end, first*kept.Rows+row, kept.Rows)
+		for i := range rows[n : n+made] {
+			rows[n+i] = int32(row)
 		}
+		n += made
 	}
 	if n == 0 {
 		return nil
@@ -275,4 +277,16 @@ func (u *unpivoter) emitPiece(kept *flow.Batch, values []*vec.Vector, drop []boo
 		cols = append(cols, u.positions.Take(a, slots[:n], false))
 	}
 	return emit(piece.With(cols))
+}
+
+// placesOfRow lists the slots of one row, from slot up to end, that are not
+// dropped, and the places of their values. It returns how many there are.
+func placesOfRow(slots, places []int32, dropped []uint8, slot, end, place, stride int) (n int) {
+	for places = places[:len(slots)]; slot < end; slot, place = slot+1, place+stride {
+		slots[n], places[n] = int32(slot), int32(place)
+		if n++; uint(place) < uint(len(dropped)) {
+			n -= int(dropped[place])
+		}
+	}
+	return n
 }

@@ -228,15 +228,28 @@ func (g *grid) column(a *mem.Arena, i int) *vec.Vector {
 func (g *grid) unquoteAll(starts, ends []int32) {
 	raw, ends := mem.RawOf(g.text), ends[:len(starts)]
 	simple := !g.doubled && g.escape == 0 && len(g.afterQuotes) == 0
+	quote, escapes := g.quote, g.escape != 0
+	if !escapes && !anyStartsWith(raw, starts, quote) {
+		return
+	}
 	for row, start := range starts {
 		switch end := ends[row]; {
-		case raw.Byte(int(start)) != g.quote && g.escape == 0:
+		case raw.Byte(int(start)) != quote && !escapes:
 		case simple:
 			starts[row], ends[row] = start+1, end-1
 		case start < end:
 			starts[row], ends[row] = g.unquote(start, end)
 		}
 	}
+}
+
+func anyStartsWith(text mem.Raw, starts []int32, first byte) bool {
+	for _, start := range starts {
+		if text.Byte(int(start)) == first {
+			return true
+		}
+	}
+	return false
 }
 
 func markWords(a *mem.Arena, v *vec.Vector, words []string) {

@@ -30,8 +30,9 @@ type Column struct {
 	Loose *cells.Rules
 	// Family, if not zero, is shared by loose columns of a source that have one type.
 	Family int
-	// Items is set for text that was cut from loose text, and so may hold numbers.
-	Items bool
+	// Items is set for text that was cut from loose text, and so may hold
+	// numbers; it has the rules of that text.
+	Items *cells.Rules
 	// AllNull is set if the source knows that the column has no value.
 	AllNull bool
 
@@ -138,7 +139,7 @@ func (c Column) use(purpose purpose) (View, error) {
 	if c.Loose == nil {
 		c.UseAsWritten()
 		if purpose == numbers && vec.IsString(c.Type) {
-			view.Reading = cells.PlainNumbers()
+			view.Reading = cells.PlainNumbers(c.Items)
 			view.Type = view.Reading.Type
 		}
 		return view, nil
@@ -156,6 +157,15 @@ type View struct {
 	// Reading is how loose text is read; it is nil for other columns.
 	Reading *cells.Reading
 	purpose purpose
+}
+
+// MaybeNumbers returns the rules of c, whose view v is, if it is text only because
+// nothing made it numbers. Otherwise it returns nil.
+func (v View) MaybeNumbers(c Column) *cells.Rules {
+	if v.Reading != nil && v.Reading.IsText() && !v.Reading.IsDeclared() {
+		return c.Loose
+	}
+	return c.Items
 }
 
 // Of returns column i of b.

@@ -136,7 +136,7 @@ func TestDeclaredTypesRefuseWhatWouldChange(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if v, err := Declared(declared).Convert(nil, vec.Strings(c[1]), nil); err == nil {
+		if v, err := Declared(declared, nil).Convert(nil, vec.Strings(c[1]), nil); err == nil {
 			t.Errorf("%s as %s gave %s", c[1], c[0], printed(v))
 		}
 	}

@@ -75,8 +75,8 @@ func (c *conversion) slowly(rows []int32, store func(row int32, n *number) bool)
 			continue
 		}
 		ok := n.parse(trim(c.text.Text(int(row))), c.mark)
-		if ok && c.unproven && (n.spaced || n.grouped) && !n.fraction {
-			return fault.InRow(int(row), "%s could have a decimal mark or a thousands mark; write it without", fault.Quote(c.text.Text(int(row))))
+		if ok && c.unproven && ((n.spaced || n.grouped) && !n.fraction || c.pointsUnproven() && n.exponent == -3 && len(n.digits) > 3 && len(n.digits) <= 6) {
+			return fault.InRow(int(row), "%s could have a decimal mark or a thousands mark; in CSV, say which with --decimal-mark", fault.Quote(c.text.Text(int(row))))
 		}
 		if !ok || n.coded && !c.lenient || !store(row, n) {
 			return c.misfitIn(int(row))
@@ -85,11 +85,14 @@ func (c *conversion) slowly(rows []int32, store func(row int32, n *number) bool)
 	return nil
 }
 
+// pointsUnproven reports whether 1.234 could be above a thousand.
+func (c *conversion) pointsUnproven() bool { return c.unproven && c.evidence.rules.ThousandsPoints }
+
 func (c *conversion) allRows() []int32 { return vec.Sequence(c.arena, 0, c.text.Size) }
 
 func (c *conversion) numbers() (*vec.Vector, error) {
 	whole, scale, leastScale, coded := c.extent()
-	if coded && !c.lenient {
+	if coded && !c.lenient || scale >= 3 && c.pointsUnproven() {
 		c.odd = c.allRows()
 	}
 	switch t := c.Type.(type) {

@@ -1,6 +1,7 @@
 package cells
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -40,15 +41,22 @@ var text = arrow.BinaryTypes.String
 var anyNumber = &arrow.Decimal64Type{Precision: 18}
 
 // PlainNumbers returns the reading of numbers in text that has no evidence.
-func PlainNumbers() *Reading {
-	return &Reading{Type: anyNumber, adaptive: true, lenient: true, unproven: true}
+// Rules may be nil.
+func PlainNumbers(rules *Rules) *Reading {
+	r := Declared(anyNumber, rules)
+	r.adaptive, r.declared = true, false
+	return r
 }
 
 // Declared returns the reading of text that has no evidence as t, which has
-// passed CheckDeclared.
-func Declared(t arrow.DataType) *Reading {
+// passed CheckDeclared. Rules may be nil.
+func Declared(t arrow.DataType, rules *Rules) *Reading {
+	e := NewEvidence(cmp.Or(rules, new(Rules)))
 	unambiguous := DateFormat{usual: true, patterns: []string{}}
-	return &Reading{Type: t, lenient: true, unproven: true, declared: true, formats: []DateFormat{unambiguous}}
+	return &Reading{
+		Type: t, evidence: e, lenient: true, declared: true,
+		mark: e.likelyMark(), unproven: e.rules.DecimalMark == 0, formats: append(slices.Clip(e.rules.DateFormats), unambiguous),
+	}
 }
 
 // IsText reports whether the cells stay as they are.
@@ -383,7 +391,7 @@ func (e *Evidence) NumberReading() *Reading {
 
 func (r *Reading) misfit(row int, cell []byte) error {
 	if r.adaptive {
-		return fault.InRow(row, "%s is not a number; mend it, or use --null if it means missing", fault.Quote(cell))
+		return fault.InRow(row, "%s is not a number; mend it, or see --null and --decimal-mark", fault.Quote(cell))
 	}
 	return fault.InRow(row, "%s does not fit the type %s exactly; mend it, use --null if it means missing, or declare another type", fault.Quote(cell), cast.TypeName(r.Type))
 }

@@ -85,6 +85,10 @@ func (t *Table) intern(e Encoded, from int, ids, fresh []int32) []int32 {
 	return fresh
 }
 
+// probe returns a key's place at each try. It uses up the four slots of one
+// cache line, which has been prefetched, before it goes on to the next.
+func probe(hash, try uint32) uint32 { return (hash + try&^3) ^ try&3 }
+
 // findShort gives ids to keys while they are short and known, and returns how
 // many it did. It calls nothing, so that its loop stays in registers.
 func (t *Table) findShort(keys []Key, ids []int32) int {
@@ -96,8 +100,8 @@ func (t *Table) findShort(keys []Key, ids []int32) int {
 		if key.high >= longBit {
 			return i
 		}
-		for at := key.hash; ; at++ {
-			s := &slots[at&mask]
+		for try := uint32(0); ; try++ {
+			s := &slots[probe(key.hash, try)&mask]
 			if s.next == 0 {
 				return i
 			}
@@ -114,8 +118,8 @@ func (t *Table) findShort(keys []Key, ids []int32) int {
 func (t *Table) slotFor(key *Key, data []byte) *slot {
 	slots := t.slots.Items
 	mask := uint32(len(slots) - 1)
-	for at := key.hash; ; at++ {
-		s := &slots[at&mask]
+	for try := uint32(0); ; try++ {
+		s := &slots[probe(key.hash, try)&mask]
 		if s.next == 0 || s.high == key.high &&
 			(key.high < longBit && s.low == key.low || key.high >= longBit && string(span(t.heap.Items, s.low)) == string(span(data, key.low))) {
 			return s
@@ -142,11 +146,11 @@ func (t *Table) prefetchText(keys []Key) {
 	mask, n := uint32(len(slots)-1), 0
 	var lines [2 * mem.PrefetchRows]uint32
 	for i := range keys {
-		at, high := keys[i].hash, keys[i].high
-		for slots[at&mask].next != 0 && slots[at&mask].high != high {
-			at++
+		s := &slots[keys[i].hash&mask]
+		for try := uint32(1); s.high != keys[i].high && s.next != 0; try++ {
+			s = &slots[probe(keys[i].hash, try)&mask]
 		}
-		if s := &slots[at&mask]; s.high >= longBit {
+		if s.high >= longBit {
 			start := s.low >> lengthBits
 			lines[n], lines[n+1] = uint32(start/lineBytes), uint32((start+s.low&(1<<lengthBits-1)-1)/lineBytes)
 			n += 2
@@ -182,11 +186,11 @@ func (t *Table) grow() {
 		if s.next == 0 {
 			continue
 		}
-		at := s.key().hash
-		for slots[at&mask].next != 0 {
-			at++
+		hash, try := s.key().hash, uint32(0)
+		for slots[probe(hash, try)&mask].next != 0 {
+			try++
 		}
-		slots[at&mask] = s
+		slots[probe(hash, try)&mask] = s
 	}
 	old.Free()
 }

@@ -120,17 +120,17 @@ func (e *comparedExtreme) Update(a *mem.Arena, cells []int32, v *vec.Vector) err
 // LooseExtreme is Extreme for text that may be numbers, such as 00501 or the
 // items of a list. Numbers compare by value, and before all words. If there
 // are words, and they are not the most, the result is an error.
-func LooseExtreme(greatest bool, column flow.Column) Aggregate {
+func LooseExtreme(greatest bool, column flow.Column, rules *cells.Rules) Aggregate {
 	f := Func{SkipsNulls: true, Reducible: true, New: func(_ *flow.Env, budget *mem.Budget) Accumulator {
-		return &comparedExtreme{kept: kept{store.New(budget, column.Type)}, compare: new(looseOrder).compare, greatest: greatest}
+		return &comparedExtreme{kept: kept{store.New(budget, column.Type)}, compare: looseOrder{cells.NewComparer(rules)}.compare, greatest: greatest}
 	}}
-	census := &wordCensus{column: column}
+	census := &wordCensus{column: column, rules: rules}
 	return Aggregate{Funcs: []Func{f}, Column: census.verdict, Inspect: census.inspect}
 }
 
-type looseOrder struct{ cells.Comparer }
+type looseOrder struct{ *cells.Comparer }
 
-func (o *looseOrder) isNumber(text []byte) bool {
+func (o looseOrder) isNumber(text []byte) bool {
 	if len(text) == 0 || text[0] > '9' {
 		return false
 	}
@@ -138,7 +138,7 @@ func (o *looseOrder) isNumber(text []byte) bool {
 	return isNumber
 }
 
-func (o *looseOrder) compare(x, y []byte) int {
+func (o looseOrder) compare(x, y []byte) int {
 	switch left, right := o.isNumber(x), o.isNumber(y); {
 	case left && right:
 		return o.Compare(x, y)
@@ -152,6 +152,7 @@ func (o *looseOrder) compare(x, y []byte) int {
 
 type wordCensus struct {
 	column flow.Column
+	rules  *cells.Rules
 
 	mu             sync.Mutex
 	numbers, words int
@@ -160,7 +161,7 @@ type wordCensus struct {
 }
 
 func (c *wordCensus) inspect(b *flow.Batch, v *vec.Vector) {
-	var o looseOrder
+	o := looseOrder{cells.NewComparer(c.rules)}
 	numbers, words, first := 0, 0, -1
 	for row := range v.Rows() {
 		if at := v.At(row); at >= 0 && o.isNumber(v.Text(at)) {

@@ -2,6 +2,7 @@ package accum
 
 import (
 	"math"
+	"math/bits"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -81,6 +82,19 @@ func wideValue(v *vec.Vector, row int) decimal256.Num {
 	}
 	one, _ := narrowed(nil, v.Slice(nil, row, row+1))
 	return decimal256.FromI64(one[0])
+}
+
+// quotient returns the float nearest to dividend / divisor, which is above 0.
+func quotient(dividend, divisor int64) float64 {
+	size := uint64(max(dividend, -dividend))
+	if size|uint64(divisor) < 1<<53 || size == 0 {
+		return float64(dividend) / float64(divisor)
+	}
+	// Divide to 62 bits or more, and let a remainder tip the rounding.
+	up, down := bits.LeadingZeros64(size)-2, bits.LeadingZeros64(uint64(divisor))
+	high, low := size<<(up+2)>>2, size<<(up+2)<<62
+	q, remainder := bits.Div64(high, low, uint64(divisor)<<down)
+	return math.Copysign(math.Ldexp(float64(q|min(remainder, 1)), down-up-64), float64(dividend))
 }
 
 // wideFloat returns the float nearest to value / 10^scale.

@@ -3,6 +3,7 @@ package accum
 import (
 	"errors"
 	"math"
+	"math/big"
 	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -64,17 +65,24 @@ func finishSum(a *mem.Arena, results []*vec.Vector, t arrow.DataType) (*vec.Vect
 	return cast.Exact(a, sums, t)
 }
 
-// Mean divides an exact sum by the count, as floats.
+// Mean is the float nearest to the sum over the count. Rounding once makes it
+// independent of the scale, which a sum shares with the others of its partition.
 func Mean(parsed bool) Aggregate {
 	finish := func(a *mem.Arena, results []*vec.Vector, t arrow.DataType) (*vec.Vector, error) {
-		sums, divisor := results[0], 1.0
-		if narrow, ok := sums.Type.(*arrow.Decimal64Type); ok {
-			// One division rounds once.
-			sums, divisor = sums.WithType(arrow.PrimitiveTypes.Int64), math.Pow10(int(narrow.Scale))
-		}
-		means := mem.Clone(a, Floats(a, sums))
+		sums, scale := results[0], scaleOf(results[0].Type)
+		means := mem.Make[float64](a, sums.Size)
 		for row, n := range vec.Values[int64](results[1]) {
-			means[row] /= float64(n) * divisor
+			divisor, fits := shiftNarrow(n, scale)
+			switch id := sums.Type.ID(); {
+			case sums.At(row) < 0:
+			case id == arrow.FLOAT64:
+				means[row] = vec.Values[float64](sums)[row] / float64(n)
+			case id == arrow.DECIMAL64 && fits:
+				means[row] = quotient(vec.Values[int64](sums)[row], divisor)
+			default:
+				power := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
+				means[row], _ = new(big.Rat).SetFrac(wideValue(sums, row).BigInt(), power.Mul(power, big.NewInt(n))).Float64()
+			}
 		}
 		return vec.Of(t, means, sums.Null), nil
 	}

@@ -99,12 +99,11 @@ func (cond condition) bindCheck(c flow.Column) (flow.View, check, error) {
 		return view, nil, err
 	}
 	t := vec.ValueType(view.Type)
-	isLooseText := c.Items || view.Reading != nil && view.Reading.IsText() && !view.Reading.IsDeclared()
 	switch isNumber, _ := new(cells.Comparer).IsNumber([]byte(cond.values[0])); {
 	case t.ID() == arrow.NULL:
 		return view, func(*mem.Arena, *vec.Vector, []bool) error { return nil }, nil
-	case orders && isLooseText && isNumber:
-		return view, comparedAsNumbers(cond.values[0], outcomes[cond.op]), nil
+	case orders && isNumber && view.MaybeNumbers(c) != nil:
+		return view, comparedAsNumbers(view.MaybeNumbers(c), cond.values[0], outcomes[cond.op]), nil
 	case vec.LayoutOf(t) == vec.Text:
 		literals = vec.Strings(cond.values...).WithType(t)
 	case cells.CheckDeclared(t) != nil && !orders:
@@ -139,7 +138,7 @@ func (cond condition) literalsFor(t arrow.DataType, inferred *vec.Vector) (*vec.
 	if err := cells.CheckDeclared(t); err != nil {
 		return nil, err
 	}
-	literals, err := cells.Declared(t).Convert(nil, vec.Strings(cond.values...), nil)
+	literals, err := cells.Declared(t, nil).Convert(nil, vec.Strings(cond.values...), nil)
 	if err == nil && literals.NullRows(nil) == nil {
 		return literals.Flat(nil), nil
 	}
@@ -244,15 +243,19 @@ func compared(literal *vec.Vector, outcomes [3]bool) check {
 	}
 }
 
-func comparedAsNumbers(literal string, outcomes [3]bool) check {
+func comparedAsNumbers(rules *cells.Rules, literal string, outcomes [3]bool) check {
+	bound := []byte(literal)
+	if rules.DecimalMark == ',' {
+		bound = []byte(strings.NewReplacer(",", "", ".", ",").Replace(literal))
+	}
 	return func(_ *mem.Arena, v *vec.Vector, meets []bool) error {
-		var comparer cells.Comparer
+		comparer := cells.NewComparer(rules)
 		for i := range meets {
 			isNumber, missing := comparer.IsNumber(v.Text(i))
 			if !isNumber && !missing {
 				return fault.InRow(i, "%s is not a number, so it cannot be compared with %s; use --null if it means missing, or compare as text with --type COLUMN=text", fault.Quote(v.Text(i)), literal)
 			}
-			meets[i] = isNumber && outcomes[comparer.Compare(v.Text(i), []byte(literal))+1]
+			meets[i] = isNumber && outcomes[comparer.Compare(v.Text(i), bound)+1]
 		}
 		return nil
 	}

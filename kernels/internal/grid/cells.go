@@ -33,6 +33,8 @@ type cellMap struct {
 	// width, while ids are worked out, is above 0, and filled marks each group's columns.
 	width  int
 	filled mem.Slab[uint32]
+	// allFilled spares keeping those marks, where a cell with no row may as well exist.
+	allFilled bool
 	// dense has, for each column and group, the cell plus one.
 	dense []mem.Slab[int32]
 
@@ -97,13 +99,24 @@ func (m *cellMap) intern(a *mem.Arena, groups, columns []int32, groupCount, colu
 }
 
 func (m *cellMap) workOut(a *mem.Arena, groups, columns []int32, groupCount int) []int32 {
+	known := len(m.filled.Items)
 	m.filled.Grow(m.budget, groupCount)
 	m.count = groupCount * m.width
 	cells, filled, width := mem.Make[int32](a, len(groups))[:len(groups)], m.filled.Items, int32(m.width)
 	for row, column := range columns[:len(groups)] {
 		cells[row] = groups[row]*width + column
-		filled[groups[row]] |= 1 << (column & (widestDirect - 1))
 	}
+	if m.allFilled {
+		for group := known; group < groupCount; group++ {
+			filled[group] = 1<<m.width - 1
+		}
+		return cells
+	}
+	mem.Ahead(filled, groups, func(from, to int) {
+		for row := from; row < to; row++ {
+			filled[groups[row]] |= 1 << (columns[row] & (widestDirect - 1))
+		}
+	})
 	return cells
 }
 

@@ -67,6 +67,8 @@ type Config struct {
 	DeclaredNames []string
 	// CheckColumns may refuse the number of columns found so far.
 	CheckColumns func(n int) error
+	// Filled says that cells with no row get a value of the user's.
+	Filled bool
 	// Totals adds a column and a group that take every row.
 	Totals   bool
 	Conflict Wording

@@ -65,7 +65,8 @@ type partition struct {
 
 func newPartition(g *Grid, l *lane, level int) *partition {
 	p := &partition{grid: g, lane: l, level: level, budget: g.env.Budget.Part()}
-	p.groups.Budget, p.cells.budget = p.budget, p.budget
+	// The reducible functions give a cell with no row what the table would.
+	p.groups.Budget, p.cells = p.budget, cellMap{budget: p.budget, allFilled: g.reducible && !g.Filled}
 	for _, by := range g.By {
 		p.by = append(p.by, store.New(p.budget, by.Type))
 	}

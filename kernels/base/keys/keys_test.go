@@ -1,0 +1,80 @@
+package keys
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+// randomColumns returns text and integers, and the key of each row as a string.
+// Their values differ only in length, in zero bytes, or in being null.
+func randomColumns(random *rand.Rand, rows, spread int) ([]*vec.Vector, []string) {
+	texts, numbers := vec.NewBuilder(nil, rows, 0), make([]int64, rows)
+	null, model := make([]bool, rows), make([]string, rows)
+	for row := range rows {
+		n := random.IntN(spread)
+		text := strings.Repeat("\x00", n%15) + strings.Repeat(fmt.Sprint(n/15), min(n/15, 1+n%2*90))
+		if numbers[row], null[row] = random.Int64N(3)<<(8*random.IntN(2)), random.IntN(4) == 0; random.IntN(9) == 0 {
+			texts.AppendNull()
+			text = "null"
+		} else {
+			texts.Append([]byte(text))
+		}
+		if model[row] = text + "|"; !null[row] {
+			model[row] += fmt.Sprint(numbers[row])
+		}
+	}
+	return []*vec.Vector{texts.Vector(arrow.BinaryTypes.String), vec.Of(arrow.PrimitiveTypes.Int64, numbers, null)}, model
+}
+
+func checkTable(t *testing.T, seed uint64, rows, spread int) {
+	random, budget := rand.New(rand.NewPCG(seed, 0)), mem.NewBudget(1<<40)
+	defer budget.Close()
+	table, known := Table{Budget: budget}, map[string]int32{}
+	var compactor Compactor
+	for range 8 {
+		cols, model := randomColumns(random, rows, spread)
+		if seed%2 == 0 {
+			cols = cols[:1]
+			for row, key := range model {
+				model[row], _, _ = strings.Cut(key, "|")
+			}
+		}
+		want := make([]int32, rows)
+		for row, key := range model {
+			if _, seen := known[key]; !seen {
+				known[key] = int32(len(known))
+			}
+			want[row] = known[key]
+		}
+		entries := compactor.Compact(nil, rows, cols, false)
+		ids, _ := table.Intern(nil, Unpack(nil, entries.Pack(nil)))
+		reverse := table.Reverse()
+		if again := table.Find(nil, reverse.Keys(nil, ids)); !slices.Equal(again, ids) {
+			t.Fatalf("seed %d: the keys of ids have other ids", seed)
+		}
+		if reverse.Free(); entries.Of != nil {
+			ids = vec.Gather(nil, ids, entries.Of)
+		}
+		if !slices.Equal(ids, want) {
+			t.Fatalf("seed %d: the ids differ from those of a map", seed)
+		}
+	}
+}
+
+func TestTableMatchesMap(t *testing.T) {
+	for seed := range uint64(4) {
+		checkTable(t, seed, 100, 40)
+		checkTable(t, seed, 8000, 60000)
+	}
+	defer Collide()()
+	checkTable(t, 0, 200, 300)
+	checkTable(t, 1, 200, 300)
+}

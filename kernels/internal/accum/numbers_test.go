@@ -1,0 +1,33 @@
+package accum
+
+import (
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestQuotientIsTheNearestFloat(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 50000 {
+		dividend, divisor := int64(random.Uint64())>>random.IntN(64), max(random.Int64()>>random.IntN(64), 1)
+		if want, _ := big.NewRat(dividend, divisor).Float64(); quotient(dividend, divisor) != want {
+			t.Fatalf("%d / %d = %v, not %v", dividend, divisor, quotient(dividend, divisor), want)
+		}
+	}
+}
+
+func TestMiddleTwo(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 3000 {
+		values, spread := make([]int64, 1+random.IntN(200)), 1+random.Int64N(300)
+		for i := range values {
+			values[i] = math.MaxInt64 - random.Int64N(spread)
+		}
+		sorted := slices.Sorted(slices.Values(values))
+		if got, want := middleTwo(values), [2]int64{sorted[(len(sorted)-1)/2], sorted[len(sorted)/2]}; got != want {
+			t.Fatalf("the middle of %v is %v, not %v", sorted, got, want)
+		}
+	}
+}

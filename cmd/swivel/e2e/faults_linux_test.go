@@ -53,6 +53,9 @@ func manyKeys(rows int) string {
 // everyOutput replaces two files, makes two more, and spills.
 const everyOutput = "-o old.csv then convert -o new.csv.gz then convert -o new.arrow then group --by k --agg list(v) -o old.parquet --memory-limit 8MB --temp-dir tmp"
 
+// caps are 20 seconds of processor time and 1 GB of data.
+const caps = "-t 20 && ulimit -d 1000000"
+
 // limited runs the command under a ulimit of the shell.
 func (f folder) limited(limit string, args ...string) *process {
 	return f.program("sh", append([]string{"-c", "ulimit " + limit + ` && exec "$0" "$@"`, binary}, args...)...)
@@ -261,8 +264,7 @@ func TestLimitsRefuseQuickly(t *testing.T) {
 	f := newScene(t)
 	refused := func(stdin io.Reader, job string, message ...string) {
 		t.Helper()
-		// The caps are 20 seconds of processor time and 1 GB of data.
-		f.limited("-t 20 && ulimit -d 1000000", words(job+" -o old.parquet --threads 2 --memory-limit 128MB --temp-dir tmp")...).from(stdin).exits(1, message...)
+		f.limited(caps, words(job+" -o old.parquet --threads 2 --memory-limit 128MB --temp-dir tmp")...).from(stdin).exits(1, message...)
 		f.untouched()
 	}
 	after := func(start string, rest endless) io.Reader { return io.MultiReader(strings.NewReader(start), rest) }

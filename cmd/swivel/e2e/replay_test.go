@@ -179,6 +179,7 @@ func TestThreadsChangeNoByte(t *testing.T) {
 // Spilling a partition again shows as bytes beyond those of spilling everything once.
 func TestSpillsRecursively(t *testing.T) {
 	t.Parallel()
+	slow(t)
 	f := newFolder(t)
 	f.output(words("gen trips --rows 100000 then select -c 1,10,5 -o t.parquet")...)
 	const job = "group t.parquet --by 2 --agg list(1) --agg median(3) --agg distinct(1) --threads 2 -o "

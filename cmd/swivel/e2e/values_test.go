@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -54,4 +55,30 @@ func TestTypesComeFromDroppedRowsToo(t *testing.T) {
 	f.write("t.csv", "k,country,day\na,DE,31/01/2024\na,NA,01/02/2024\nb,1,02/02/2024\n")
 	f.output(words("split t.csv --key k --to t.parquet=country,day --on-conflict last")...)
 	f.equal(f.output("convert", "t.parquet"), "k,country,day\na,NA,2024-02-01\nb,1,2024-02-02\n")
+}
+
+func TestNaNsOfOtherWritersAreAlike(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	f.program(filepath.Join(requireEnv(t, "SWIVEL_PEERS"), "duckdb"), "-c", "COPY (SELECT unnest(['NaN', '1']::DOUBLE[]) AS x) TO 't.parquet'").exits(0)
+	f.equal(f.output("filter", "t.parquet", "--where", "x < NaN"), "x\n1\n")
+	f.equal(f.output("filter", "t.parquet", "--where", "x >= NaN"), "x\nNaN\n")
+}
+
+// Which keys share a partition depends on the threads, so it must not show.
+func TestMeanIgnoresOtherKeys(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	const rows = "k,x\na,0.5510788049352763\nb,0.1\nb,0.1\nb,0.1\n"
+	for _, other := range words("1 0.00000000000000001 0.000000000000000001 0.0000000000000000000001") {
+		f.write("t.csv", rows+"c,"+other+"\n")
+		f.equal(f.output(words("group t.csv --by k --agg mean(x) --threads 1 then head -n 2")...), "k,mean_x\na,0.5510788049352763\nb,0.1\n")
+	}
+}
+
+func TestItemsFollowTheDecimalMark(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	f.write("t.csv", "k;v\na;1.234|1.250\nb;0,125|2\n")
+	f.equal(f.output(words("explode t.csv -c v --sep | --decimal-mark , then group --by k --agg sum(v)")...), "k,sum_v\na,2484.000\nb,2.125\n")
 }

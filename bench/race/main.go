@@ -27,7 +27,7 @@ type options struct {
 	suites, peers            []string
 	only                     string
 	scale                    float64
-	runs                     int
+	runs, checks             int
 	timeout                  time.Duration
 	swivel, cache, out, from string
 	markdown, list, prepare  bool
@@ -41,6 +41,7 @@ func parseOptions(args []string) (options, error) {
 	flags.StringVar(&o.only, "only", "", "run the workloads whose names match this regular expression")
 	flags.Float64Var(&o.scale, "scale", 1, "multiply the rows of every input by this")
 	flags.IntVar(&o.runs, "runs", 3, "runs of each command; the fastest counts")
+	flags.IntVar(&o.checks, "checks", 100, "the most outputs to compare with swivel's in each workload; large ones take longer to check than to make")
 	flags.StringSliceVar(&o.peers, "peers", peerNames, "peers to race, or none")
 	flags.DurationVar(&o.timeout, "timeout", 5*time.Minute, "longest that one run may take")
 	flags.StringVar(&o.swivel, "swivel", "bin/swivel", "the swivel command")

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
 	"slices"
@@ -73,7 +74,11 @@ func (j *job) run(ctx context.Context) error {
 	// Aggregates keep their state outside Go's heap, in the other half.
 	debug.SetMemoryLimit(max(flow.SettingsOf(ctx).MemoryLimit/2, 48<<20))
 
-	debug.SetGCPercent(30) // The heap is mostly recycled buffers, which cost nothing to scan.
+	// The heap is mostly recycled buffers, which cost nothing to scan, so it can be
+	// kept tight. A ballast that is never touched spares small runs any collection.
+	ballast := make([]byte, 12<<20)
+	defer runtime.KeepAlive(ballast)
+	debug.SetGCPercent(30)
 
 	source := j.stages[0].source
 	if source == nil {

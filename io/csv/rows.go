@@ -2,7 +2,9 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -23,7 +25,8 @@ type grid struct {
 	// starts has the start of each row, and ends the end of each of its fields.
 	starts, ends []int32
 
-	blankRows, keptRows int64
+	// blankRows and keptRows are the lines of bare separators.
+	blankRows, keptRows []int64
 	badRows             []BadRow
 	// err is the fault at which the rows stop.
 	err error
@@ -31,26 +34,31 @@ type grid struct {
 
 func (s *chunkScan) emitRows(w *flow.Worker, b *flow.Batch, t *tokens, line int64, emit flow.Emit) error {
 	g := s.source.gridOf(b.Arena, t, line)
-	if g.badRows != nil {
-		err := w.InOrder(func() error {
-			for _, row := range g.badRows {
-				if err := s.source.options.BadRow(row); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
+	err := g.emit(b, s.used, emit)
+	if g.blankRows == nil && g.keptRows == nil && g.badRows == nil {
+		return cmp.Or(err, g.err)
+	}
+	if last, stopped := flow.StoppedAt(err); stopped {
+		// The input is as if it ended there.
+		later := func(line int64) bool { return line > last.Line }
+		g.blankRows, g.keptRows = slices.DeleteFunc(g.blankRows, later), slices.DeleteFunc(g.keptRows, later)
+		g.badRows = slices.DeleteFunc(g.badRows, func(row BadRow) bool { return later(row.Line) })
+	}
+	// The batch stays alive until then, or its scan could be closed first.
+	return cmp.Or(w.InOrder(b.Arena, func() error { return s.account(g) }), err, g.err)
+}
+
+// account counts the odd rows of g, and hands over those set aside.
+func (s *chunkScan) account(g *grid) error {
+	s.blankRows.Add(int64(len(g.blankRows)))
+	s.keptRows.Add(int64(len(g.keptRows)))
+	s.badRows.Add(int64(len(g.badRows)))
+	for _, row := range g.badRows {
+		if err := s.source.options.BadRow(row); err != nil {
 			return err
 		}
 	}
-	s.blankRows.Add(g.blankRows)
-	s.keptRows.Add(g.keptRows)
-	s.badRows.Add(int64(len(g.badRows)))
-	if err := g.emit(b, s.used, emit); err != nil {
-		return err
-	}
-	return g.err
+	return nil
 }
 
 func (s *Source) gridOf(a *mem.Arena, t *tokens, line int64) *grid {
@@ -101,10 +109,10 @@ func (g *grid) sift(a *mem.Arena, validText bool) {
 		case bare && len(r.ends) == 1, s.width > 1 && len(r.ends) == 1 && len(bytes.Trim(g.text[r.start:r.end()], " \t")) == 0:
 			continue
 		case bare && s.emptyRows == skipAll:
-			g.blankRows++
+			g.blankRows = append(g.blankRows, lines.upTo(r.start))
 			continue
 		case bare:
-			g.keptRows++
+			g.keptRows = append(g.keptRows, lines.upTo(r.start))
 			trailing++
 		default:
 			trailing = 0
@@ -123,7 +131,8 @@ func (g *grid) sift(a *mem.Arena, validText bool) {
 	}
 	if g.atEnd && s.emptyRows == keepInner {
 		g.starts = g.starts[:len(g.starts)-trailing]
-		g.keptRows, g.blankRows = g.keptRows-int64(trailing), g.blankRows+int64(trailing)
+		kept := len(g.keptRows) - trailing
+		g.keptRows, g.blankRows = g.keptRows[:kept], append(g.blankRows, g.keptRows[kept:]...)
 	}
 }
 

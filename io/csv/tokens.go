@@ -31,7 +31,7 @@ type stretch struct {
 	// separators marks the end of each field, and recordEnds those that are line
 	// ends. Of a CRLF only the CR is marked.
 	separators, recordEnds []uint64
-	records, lines         int
+	fields, records, lines int
 	quoted, doubled        bool
 	// afterQuotes lists the bytes that follow closing quotes and should not.
 	afterQuotes []int32
@@ -57,11 +57,10 @@ func (x syntax) find(a *mem.Arena, text []byte) *stretch {
 // walk works out the separators, given the carry into the text, and returns the
 // carry out of it. It can be called again with another carry.
 func (s *stretch) walk(c carry) carry {
-	s.opened = -1
+	s.fields, s.records, s.lines, s.opened = 0, 0, 0, -1
 	s.quoted, s.doubled, s.afterQuotes = c.inQuotes|c.afterClosing != 0, false, nil
-	hiddenLines := 0
 	separators, recordEnds := s.separators[:len(s.blocks)], s.recordEnds[:len(s.blocks)]
-	for i := s.walkPlain(0, &c); i < len(s.blocks); i = s.walkPlain(i+1, &c) {
+	for i := s.walkFast(0, &c); i < len(s.blocks); i = s.walkFast(i+1, &c) {
 		delimiters, quotes, lf, cr := s.blocks[i][0], s.blocks[i][1], s.blocks[i][2], s.blocks[i][3]
 		last := uint(min(len(s.text)-i*scan.BlockBytes, scan.BlockBytes)-1) & 63
 		lineEnds, bounds := cr|lf&^(cr<<1|c.afterCR), delimiters|lf|cr
@@ -76,39 +75,12 @@ func (s *stretch) walk(c carry) carry {
 			hidden, c.inQuotes = hidden|inside, inside>>last&1
 		}
 		separators[i], recordEnds[i] = (delimiters|lineEnds)&^hidden, lineEnds&^hidden
-		hiddenLines += bits.OnesCount64(lineEnds & hidden)
+		s.fields += bits.OnesCount64(separators[i])
+		s.records += bits.OnesCount64(recordEnds[i])
+		s.lines += bits.OnesCount64(lineEnds)
 		c.midField, c.afterCR = ^bounds>>last&1, cr>>last&1
 	}
-	s.records = countBits(recordEnds)
-	s.lines = s.records + hiddenLines
 	return c
-}
-
-// walkPlain is walk for the blocks, from the given one, that have nothing to do
-// with quotes or escapes. It returns the first other one, or the last.
-func (s *stretch) walkPlain(from int, c *carry) int {
-	if from >= len(s.blocks) || c.inQuotes|c.afterClosing != 0 || s.escapes != nil {
-		return from
-	}
-	blocks := s.blocks[:len(s.blocks)-1]
-	separators, recordEnds := s.separators[:len(blocks)], s.recordEnds[:len(blocks)]
-	i, afterCR := from, c.afterCR
-	for ; uint(i) < uint(len(blocks)) && blocks[i][1] == 0; i++ {
-		block := &blocks[i]
-		lineEnds := block[3] | block[2]&^(block[3]<<1|afterCR)
-		separators[i], recordEnds[i], afterCR = block[0]|lineEnds, lineEnds, block[3]>>63
-	}
-	if i > from {
-		c.afterCR, c.midField = afterCR, ^(blocks[i-1][0]|blocks[i-1][2]|blocks[i-1][3])>>63
-	}
-	return i
-}
-
-func countBits(masks []uint64) (n int) {
-	for _, mask := range masks {
-		n += bits.OnesCount64(mask)
-	}
-	return n
 }
 
 // escaped marks the bytes of a block that follow an escape.
@@ -190,7 +162,7 @@ func (x syntax) tokensOf(a *mem.Arena, text []byte, stretches ...*stretch) *toke
 	t := &tokens{syntax: x, text: text, ascii: true}
 	fields := 0
 	for _, s := range stretches {
-		fields += countBits(s.separators)
+		fields += s.fields
 	}
 	t.ends = mem.Make[int32](a, fields)[:0]
 	base := 0

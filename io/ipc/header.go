@@ -179,6 +179,9 @@ func parseFooter(data []byte, end int64) (schema []byte, blocks []block, err err
 			blocks = append(blocks, block{at, header + body})
 		}
 	}
+	if footer.child(footerSchema).offset(schemaFields) == 0 {
+		return nil, nil, errors.New("the footer has no list of columns")
+	}
 	// Offsets are relative, so the footer serves as it is, at the end of a new buffer.
 	b := flatbuffers.NewBuilder(len(data) + 64)
 	footerEnd := b.CreateByteVector(data) - flatbuffers.SizeUOffsetT

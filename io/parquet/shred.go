@@ -222,8 +222,14 @@ func (sh shredder) leaf(n *node, v *vec.Vector, s stripe) (err error) {
 // among those. If few repeat, it returns v itself.
 func inUse(a *mem.Arena, v *vec.Vector) (values *vec.Vector, index []int32) {
 	used := mem.Zeroed[bool](a, v.Size)
-	for _, i := range v.Index {
-		used[i] = true
+	// A few values are soon all seen.
+	for stretch := range slices.Chunk(v.Index, 16*v.Size+1) {
+		for _, i := range stretch {
+			used[i] = true
+		}
+		if vec.Count(used) == v.Size {
+			break
+		}
 	}
 	switch n := vec.Count(used); {
 	case n > v.Rows()/8*7:

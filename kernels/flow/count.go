@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
@@ -41,6 +42,26 @@ var errPlannerStep = errors.New("this step can only be given to Run or Chain")
 // Bind is never called: only the planner knows whether reading may stop.
 func (head) Bind(*Env, Schema) (Operator, error) { return Operator{}, errPlannerStep }
 
+// enough is errEnough with the place of the last row that was needed.
+type enough struct{ last fault.Place }
+
+func (enough) Error() string { return errEnough.Error() }
+func (enough) Unwrap() error { return errEnough }
+
+func lastPlace(b *Batch, taken int64) fault.Place {
+	if taken <= 0 {
+		return fault.Place{}
+	}
+	return b.Place(int(taken - 1))
+}
+
+// StoppedAt reports whether err, from an Emit, says that no more input is needed,
+// and the place of the last row that was.
+func StoppedAt(err error) (last fault.Place, stopped bool) {
+	stop, stopped := errors.AsType[enough](err)
+	return stop.last, stopped
+}
+
 func (h head) operator(in Schema, mayStop bool) Operator {
 	counter := new(Counter)
 	limit := func(b *Batch, emit Emit) error {
@@ -53,7 +74,7 @@ func (h head) operator(in Schema, mayStop bool) Operator {
 			err = emit(b)
 		}
 		if err == nil && mayStop && left <= int64(b.Rows) {
-			return errEnough
+			return enough{lastPlace(b, left)}
 		}
 		return err
 	}

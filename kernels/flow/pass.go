@@ -179,12 +179,12 @@ func (p *pass) submit(w *Worker, sink int, part Part, arena *Arena) error {
 }
 
 // InOrder lets a morsel have an effect, such as logging the rows that it set
-// aside, in input order. The effect must not use a batch. Samples have none.
-func (w *Worker) InOrder(effect func() error) error {
+// aside, in input order. It holds keep until then. Samples have none.
+func (w *Worker) InOrder(keep *Arena, effect func() error) error {
 	if w.pass == nil {
 		return nil
 	}
-	return w.pass.submit(w, len(w.pass.queues)-1, func(int, *Arena) error { return effect() }, nil)
+	return w.pass.submit(w, len(w.pass.queues)-1, func(int, *Arena) error { return effect() }, keep)
 }
 
 func (p *pass) lanesKeepUp() bool {

@@ -73,7 +73,7 @@ func (r *Rules) Pooled(other *Rules) *Rules {
 		return r
 	}
 	pooled := *r
-	pooled.DecimalCommas = r.DecimalCommas && other.DecimalCommas
+	pooled.DecimalCommas = r.DecimalCommas || other.DecimalCommas
 	pooled.ThousandsPoints = r.ThousandsPoints || other.ThousandsPoints
 	return &pooled
 }

@@ -31,9 +31,10 @@ type Key struct {
 }
 
 const (
-	shortBytes = 11
-	nullHigh   = (shortBytes + 1) << 24
-	longBit    = 1 << 31
+	shortBytes  = 11
+	mediumBytes = 32
+	nullHigh    = (shortBytes + 1) << 24
+	longBit     = 1 << 31
 	// lengthBits leaves 34 bits for a start, and holds any key within the size limits.
 	lengthBits = 30
 )
@@ -52,13 +53,24 @@ func Collide() (restore func()) {
 }
 
 func shortKey(low uint64, high uint32) Key {
-	upper, lower := bits.Mul64(low^seed[0], uint64(high)^seed[1])
-	return Key{low, high, uint32((upper^lower)*0x9e3779b97f4a7c15>>32) & hashMask}
+	return Key{low, high, uint32(fold(low, uint64(high))*0x9e3779b97f4a7c15>>32) & hashMask}
 }
 
-func longKey(data []byte, start, end int32) Key {
-	hash := uint32(xxh3.HashSeed(data[start:end], seed[0]))&hashMask | longBit
-	return Key{uint64(start)<<lengthBits | uint64(end-start), hash, hash}
+func longKeyOf(start, n, hash uint64) Key {
+	high := uint32(hash)&hashMask | longBit
+	return Key{start<<lengthBits | n, high, high}
+}
+
+func fold(x, y uint64) uint64 {
+	upper, lower := bits.Mul64(x^seed[0], y^seed[1])
+	return upper ^ lower
+}
+
+// mediumWords covers a key of up to mediumBytes, from at, with four words that
+// overlap as needed. Such keys are hashed and compared with no call or loop.
+func mediumWords(text mem.Raw, at, n int) (a, b, c, d uint64) {
+	inner := min(8, n-8)
+	return text.Word(at), text.Word(at + inner), text.Word(at + n - 8 - inner), text.Word(at + n - 8)
 }
 
 // Hash is the same for equal keys, within one process.
@@ -106,15 +118,18 @@ func (e Encoded) Pack(a *mem.Arena) *vec.Vector {
 
 // Unpack returns the keys that Pack made v of; v has no Index.
 func Unpack(a *mem.Arena, v *vec.Vector) Encoded {
-	keys, raw := mem.Make[Key](a, v.Size), mem.RawOf(v.Data)
+	long := *v
+	long.Ends = mem.Make[int32](a, v.Size)
+	for i, end := range v.Ends {
+		long.Ends[i] = end - 1
+	}
+	e, raw := encodeText(a, &long), mem.RawOf(v.Data)
 	for i, start := range v.Starts {
-		if v.Ends[i]-start > packedBytes {
-			keys[i] = longKey(v.Data, start, v.Ends[i]-1)
-		} else {
-			keys[i] = shortKey(raw.Word(int(start)), uint32(raw.Word(int(start)+8)))
+		if v.Ends[i]-start == packedBytes {
+			e.Keys[i] = shortKey(raw.Word(int(start)), uint32(raw.Word(int(start)+8)))
 		}
 	}
-	return Encoded{keys, v.Data}
+	return e
 }
 
 // Encode returns the key of each row of one or more columns, none Nested. Null
@@ -139,7 +154,7 @@ func Encode(a *mem.Arena, cols ...*vec.Vector) Encoded {
 	case 8:
 		e = encodeWords(a, vec.Values[uint64](v))
 	default:
-		return encodeText(a, trimmed(a, v))
+		return encodeText(a, Join(a, v))
 	}
 	e.setNulls(v.Null)
 	return e
@@ -185,14 +200,22 @@ var shortMasks = func() (masks [16]struct {
 func encodeText(a *mem.Arena, v *vec.Vector) Encoded {
 	e := Encoded{mem.Make[Key](a, v.Size), v.Data}
 	raw, keys, ends := mem.RawOf(v.Data), e.Keys[:len(v.Starts)], v.Ends[:len(v.Starts)]
+	longest := uint32(0)
 	for row, start := range v.Starts {
 		n := uint32(ends[row] - start)
-		if n > shortBytes {
-			keys[row] = longKey(v.Data, start, ends[row])
-			continue
+		if n <= shortBytes {
+			mask := &shortMasks[n&15]
+			keys[row] = shortKey(raw.Word(int(start))&mask.low, uint32(raw.Word(int(start)+8))&mask.high|n<<24)
+		} else if longest = max(longest, n); n <= mediumBytes {
+			a, b, c, d := mediumWords(raw, int(start), int(n))
+			keys[row] = longKeyOf(uint64(start), uint64(n), fold(fold(a, b)+uint64(n), fold(c, d)))
 		}
-		mask := &shortMasks[n&15]
-		keys[row] = shortKey(raw.Word(int(start))&mask.low, uint32(raw.Word(int(start)+8))&mask.high|n<<24)
+	}
+	// The call is kept out of the loop above, which would spill its registers for it.
+	for row := 0; longest > mediumBytes && row < len(keys); row++ {
+		if start := v.Starts[row]; ends[row]-start > mediumBytes {
+			keys[row] = longKeyOf(uint64(start), uint64(ends[row]-start), xxh3.HashSeed(v.Text(row), seed[0]))
+		}
 	}
 	e.setNulls(v.Null)
 	return e
@@ -221,76 +244,4 @@ func canonicalFloats[Bits uint16 | uint32 | uint64](a *mem.Arena, v *vec.Vector,
 		}
 	}
 	return vec.Of(v.Type, floats, v.Null)
-}
-
-// trimmed views Fixed values as text without their high zero bytes, which
-// makes most wide values and pairs of integers short keys.
-func trimmed(a *mem.Arena, v *vec.Vector) *vec.Vector {
-	width := vec.Width(v.Type)
-	text := &vec.Vector{
-		Type: arrow.BinaryTypes.Binary, Size: v.Size, Null: v.Null, Data: mem.Clone(a, v.Data[:v.Size*width]),
-		Starts: mem.Make[int32](a, v.Size), Ends: mem.Make[int32](a, v.Size),
-	}
-	raw, mask := mem.RawOf(text.Data), uint64(1)<<(8*min(width, 8))-1
-	for row := range text.Starts {
-		start, n := row*width, width
-		for n > 8 && raw.Byte(start+n-1) == 0 {
-			n--
-		}
-		if n <= 8 {
-			n = (bits.Len64(raw.Word(start)&mask) + 7) / 8
-		}
-		text.Starts[row], text.Ends[row] = int32(start), int32(start+n)
-	}
-	for row, null := range v.Null {
-		if null {
-			text.Ends[row] = text.Starts[row]
-		}
-	}
-	return text
-}
-
-// Join returns, for each row of cols, bytes that are equal just when the rows
-// are one key: for each column a length, or a mark for null, and the value.
-func Join(a *mem.Arena, cols ...*vec.Vector) *vec.Vector {
-	const nullMark, longMark, markBytes = 255, 254, 5
-	type column struct {
-		raw          mem.Raw
-		starts, ends []int32
-		null         []bool
-	}
-	rows, size := cols[0].Rows(), 0
-	texts := make([]column, len(cols))
-	for i, v := range cols {
-		if v = canonical(a, v.Flat(a)); v.Layout() == vec.Fixed {
-			v = trimmed(a, v)
-		}
-		texts[i] = column{mem.RawOf(v.Data), v.Starts, v.Ends, v.Null}
-		size += v.TextSize() + markBytes*rows
-	}
-	if size > vec.MaxText {
-		panic(vec.TooLarge{})
-	}
-	data, offsets := mem.Make[byte](a, size), mem.Make[int32](a, rows+1)
-	out, at := mem.RawOf(data), 0
-	offsets[0] = 0
-	for row := range rows {
-		for i := range texts {
-			c := &texts[i]
-			start, n := int(c.starts[row]), int(c.ends[row]-c.starts[row])
-			switch {
-			case n == 0 && c.null != nil && c.null[row]:
-				out.SetByte(at, nullMark)
-			case n < longMark:
-				out.SetByte(at, byte(n))
-			default:
-				out.SetWord(at, uint64(n)<<8|longMark)
-				at += markBytes - 1
-			}
-			out.Copy(at+1, c.raw, start, n)
-			at += 1 + n
-		}
-		offsets[row+1] = int32(at)
-	}
-	return &vec.Vector{Type: arrow.BinaryTypes.Binary, Size: rows, Data: data[:at], Starts: offsets[:rows], Ends: offsets[1:]}
 }

@@ -72,7 +72,7 @@ func (t *Table) intern(e Encoded, from int, ids, fresh []int32) []int32 {
 			}
 		}
 		out := ids[from:][:len(block)]
-		for i := t.findShort(block, out); i < len(block); i += 1 + t.findShort(block[i+1:], out[i+1:]) {
+		for i := t.findKnown(block, e.data, out); i < len(block); i += 1 + t.findKnown(block[i+1:], e.data, out[i+1:]) {
 			s := t.slotFor(&block[i], e.data)
 			if s.next == 0 {
 				t.add(s, &block[i], e.data)
@@ -89,26 +89,34 @@ func (t *Table) intern(e Encoded, from int, ids, fresh []int32) []int32 {
 // cache line, which has been prefetched, before it goes on to the next.
 func probe(hash, try uint32) uint32 { return (hash + try&^3) ^ try&3 }
 
-// findShort gives ids to keys while they are short and known, and returns how
-// many it did. It calls nothing, so that its loop stays in registers.
-func (t *Table) findShort(keys []Key, ids []int32) int {
-	slots := t.slots.Items
+// findKnown gives ids to keys while they are known and at most medium, and returns
+// how many it did. It calls nothing, so that its loop stays in registers.
+func (t *Table) findKnown(keys []Key, data []byte, ids []int32) int {
+	slots, heap, text := t.slots.Items, mem.RawOf(t.heap.Items), mem.RawOf(data)
 	mask := uint32(len(slots) - 1)
 	ids = ids[:len(keys)]
 	for i := range keys {
 		key := &keys[i]
-		if key.high >= longBit {
-			return i
-		}
-		for try := uint32(0); ; try++ {
-			s := &slots[probe(key.hash, try)&mask]
+		s := &slots[key.hash&mask]
+		for try := uint32(1); s.high != key.high || s.low != key.low && key.high < longBit; try++ {
 			if s.next == 0 {
 				return i
 			}
-			if s.low == key.low && s.high == key.high {
-				ids[i] = int32(s.next - 1)
-				break
+			s = &slots[probe(key.hash, try)&mask]
+		}
+		if key.high >= longBit {
+			n := int(key.low & (1<<lengthBits - 1))
+			if n > mediumBytes || (key.low^s.low)&(1<<lengthBits-1) != 0 {
+				return i
 			}
+			a, b, c, d := mediumWords(text, int(key.low>>lengthBits), n)
+			e, f, g, h := mediumWords(heap, int(s.low>>lengthBits), n)
+			if (a^e)|(b^f)|(c^g)|(d^h) != 0 {
+				return i
+			}
+		}
+		if ids[i] = int32(s.next - 1); s.next == 0 {
+			return i
 		}
 	}
 	return len(keys)

@@ -18,7 +18,7 @@ import (
 type Accumulator interface {
 	// Grow makes room for the cells below n.
 	Grow(n int)
-	// Update folds row i of v, which has no Index, into cells[i]. Its error may be
+	// Update folds row i of v, which has no Index unless Func.Prepare left it, into cells[i]. Its error may be
 	// a fault.Cell or a Conflict.
 	Update(a *mem.Arena, cells []int32, v *vec.Vector) error
 	// Export gives the state to emit as rows. Merging them, in order, into another
@@ -44,6 +44,8 @@ type Spiller interface {
 // A Func makes the accumulators of one function of one column.
 type Func struct {
 	New func(env *flow.Env, budget *mem.Budget) Accumulator
+	// Prepare, if set, takes the place of Flat before Update, to make use of an Index.
+	Prepare func(a *mem.Arena, v *vec.Vector) *vec.Vector
 	// SkipsNulls says that null rows are to be left out of Update and Merge.
 	SkipsNulls bool
 	// Reducible says that the state of a cell is about one row, so that it pays
@@ -98,7 +100,9 @@ func (f Func) Fold(a *mem.Arena, into Accumulator, cells []int32, v *vec.Vector,
 				cells, v = vec.Gather(a, cells, rows), v.Take(a, rows, false)
 			}
 		}
-		if _, takesIndex := into.(*Distinct); !takesIndex || isState {
+		if f.Prepare != nil && !isState {
+			v = f.Prepare(a, v)
+		} else {
 			v = v.Flat(a)
 		}
 	}

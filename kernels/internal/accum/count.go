@@ -15,7 +15,9 @@ func Count() Aggregate {
 }
 
 var countFunc = Func{
-	New:       func(_ *flow.Env, budget *mem.Budget) Accumulator { return &count{budget: budget} },
+	New: func(_ *flow.Env, budget *mem.Budget) Accumulator { return &count{budget: budget} },
+	// Only the nulls matter.
+	Prepare:   func(a *mem.Arena, v *vec.Vector) *vec.Vector { return &vec.Vector{Null: v.NullRows(a)} },
 	Reducible: true,
 }
 
@@ -29,9 +31,11 @@ func (c *count) Grow(n int) { c.counts.Grow(c.budget, n) }
 func (c *count) Update(_ *mem.Arena, cells []int32, v *vec.Vector) error {
 	counts := c.counts.Items
 	if v == nil || v.Null == nil {
-		for _, cell := range cells {
-			counts[cell]++
-		}
+		mem.Ahead(counts, cells, func(from, to int) {
+			for _, cell := range cells[from:to] {
+				counts[cell]++
+			}
+		})
 		return nil
 	}
 	for row, null := range mem.Cast[uint8](v.Null) {

@@ -92,8 +92,18 @@ func Mean(parsed bool) Aggregate {
 func sumFunc(parsed bool) Func {
 	return Func{
 		New:        func(_ *flow.Env, budget *mem.Budget) Accumulator { return &sum{budget: budget, parsed: parsed} },
+		Prepare:    widened,
 		SkipsNulls: true, Reducible: true,
 	}
+}
+
+// widened is Flat, with narrow integers that repeat made int64 once for each value.
+func widened(a *mem.Arena, v *vec.Vector) *vec.Vector {
+	if v.Repeats() && arrow.IsInteger(v.Type.ID()) && vec.Width(v.Type) < 8 {
+		values, _ := narrowed(a, v.Base())
+		v = vec.Of(arrow.PrimitiveTypes.Int64, values, nil).Take(a, v.Index, false)
+	}
+	return v.Flat(a)
 }
 
 // A sum is, for each cell, (narrow + wide) / 10^scale + float. Each of the three

@@ -3,3 +3,5 @@
 package csv
 
 var join = joinPortable
+
+func (*stretch) walkFast(from int, _ *carry) int { return from }

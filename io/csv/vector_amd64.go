@@ -13,3 +13,15 @@ func join(text []byte, all []fields, rows int, delimiter byte, lineEnd uint64, e
 
 //go:noescape
 func joinVector(text []byte, all []fields, rows int, delimiter byte, lineEnd uint64, extra int) (n int)
+
+// walkFast walks whole blocks, from the given one, while they need no special
+// care. It returns the first that it has left.
+func (s *stretch) walkFast(from int, c *carry) int {
+	if !scan.Vectors() || s.escapes != nil {
+		return from
+	}
+	return walkVector(s, c, from, len(s.text)/scan.BlockBytes)
+}
+
+//go:noescape
+func walkVector(s *stretch, c *carry, from, to int) (stopped int)

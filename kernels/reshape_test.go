@@ -63,7 +63,7 @@ func TestExplodeMatchesModel(t *testing.T) {
 	trials(t, 400, func(t trial) {
 		r := t.random
 		in := randomTable(r, "xcy", oneOf(r, explodable...), oneOf(r, allKinds...), oneOf(r, explodable...))
-		o := kernels.ExplodeOptions{Columns: list("x"), Separator: oneOf(r, ";", ";;"), Trim: r.IntN(2) == 0, DropEmpty: r.IntN(2) == 0, Pad: true, Position: "p"}
+		o := kernels.ExplodeOptions{Columns: list("x"), Separator: oneOf(r, ";", ";;", " ;", " "), Trim: r.IntN(2) == 0, DropEmpty: r.IntN(2) == 0, Pad: true, Position: "p"}
 		if o.Regex = r.IntN(4) == 0; o.Regex {
 			o.Separator = ";+"
 		}

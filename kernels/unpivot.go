@@ -252,10 +252,10 @@ func (u *unpivoter) emitPiece(kept *flow.Batch, values []*vec.Vector, drop []boo
 	defer scratch.Release()
 	a := scratch.Arena
 	rows, slots, places := mem.Make[int32](a, to-from+1), mem.Make[int32](a, to-from+1), mem.Make[int32](a, to-from+1)
-	n := 0
+	n, stride := 0, vec.Staggered(kept.Rows)
 	for row := from / u.slots; row*u.slots < to; row++ {
 		first, end := max(from-row*u.slots, 0), min(to-row*u.slots, u.slots)
-		made := placesOfRow(slots[n:], places[n:], mem.Cast[uint8](drop), first, end, first*kept.Rows+row, kept.Rows)
+		made := placesOfRow(slots[n:], places[n:], mem.Cast[uint8](drop), first, end, first*stride+row, stride)
 		for i := range rows[n : n+made] {
 			rows[n+i] = int32(row)
 		}
@@ -271,7 +271,10 @@ func (u *unpivoter) emitPiece(kept *flow.Batch, values []*vec.Vector, drop []boo
 		cols = append(cols, label.Take(a, slots[:n], false))
 	}
 	for _, v := range values {
-		cols = append(cols, v.Take(a, places[:n], false))
+		if v = v.Take(a, places[:n], false); u.DropNulls && len(values) == 1 {
+			v.Null, v.Gaps = nil, false // Later steps need not look for any.
+		}
+		cols = append(cols, v)
 	}
 	if cols = append(cols, piece.Cols[len(u.kept):]...); u.Position != "" {
 		cols = append(cols, u.positions.Take(a, slots[:n], false))
@@ -281,6 +284,9 @@ func (u *unpivoter) emitPiece(kept *flow.Batch, values []*vec.Vector, drop []boo
 
 // placesOfRow lists the slots of one row, from slot up to end, that are not
 // dropped, and the places of their values. It returns how many there are.
+// Inlined, its loop would run out of registers.
+//
+//go:noinline
 func placesOfRow(slots, places []int32, dropped []uint8, slot, end, place, stride int) (n int) {
 	for places = places[:len(slots)]; slot < end; slot, place = slot+1, place+stride {
 		slots[n], places[n] = int32(slot), int32(place)

@@ -100,7 +100,7 @@ func (s *stack) bindTyped(in flow.Schema) (bool, error) {
 	return ok, nil
 }
 
-// of returns the values of every slot of b, one slot after another.
+// of returns the values of every slot of b, vec.Staggered apart.
 func (s *stack) of(b *flow.Batch) (*vec.Vector, error) {
 	parts, t := make([]*vec.Vector, len(s.sources)), s.t
 	for slot, i := range s.sources {
@@ -124,10 +124,14 @@ func (s *stack) of(b *flow.Batch) (*vec.Vector, error) {
 		}
 		parts[slot] = v
 	}
-	for slot, part := range parts {
+	var padded []*vec.Vector
+	for _, part := range parts {
 		if part == nil {
-			parts[slot] = vec.Nulls(b.Arena, t, b.Rows)
+			part = vec.Nulls(b.Arena, t, b.Rows)
+		}
+		if padded = append(padded, part); vec.Staggered(b.Rows) > b.Rows {
+			padded = append(padded, part.Slice(b.Arena, 0, vec.Staggered(b.Rows)-b.Rows))
 		}
 	}
-	return vec.Concat(b.Arena, parts...)
+	return vec.Concat(b.Arena, padded...)
 }

@@ -78,7 +78,7 @@ func (j *job) run(ctx context.Context) error {
 	// kept tight. A ballast that is never touched spares small runs any collection.
 	ballast := make([]byte, 12<<20)
 	defer runtime.KeepAlive(ballast)
-	debug.SetGCPercent(30)
+	debug.SetGCPercent(40)
 
 	source := j.stages[0].source
 	if source == nil {

@@ -213,7 +213,7 @@ func (s *Source) Sample(w *flow.Worker, exact bool, emit flow.Emit) error {
 		return nil
 	}
 	spread := t.file.Size() - s.offset - int64(size)
-	count := min(windows, spread/int64(size))
+	count := min(windows, spread/int64(8*size)) // A small file is sooner read twice.
 	for i := range count {
 		window := io.NewSectionReader(t.file, s.offset+spread*(i+1)/count, int64(size))
 		if err := s.sampleWindow(w, size, &text{Reader: window}, false, emit); err != nil {

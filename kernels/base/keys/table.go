@@ -12,6 +12,8 @@ const (
 	// cachedSlots is the size up to which a table is taken to be in cache. It is
 	// kept emptier there, since a collision then costs more than a miss.
 	cachedSlots = 1 << 15
+	// nearSlots stay in the first cache from one batch to the next; more are prefetched.
+	nearSlots = 1 << 12
 )
 
 // A slot holds a key as Key does, with a long key's span in the table's heap.
@@ -59,12 +61,16 @@ func (t *Table) Intern(a *mem.Arena, e Encoded) (ids, fresh []int32) {
 
 // intern looks up the keys from position from up to len(ids).
 func (t *Table) intern(e Encoded, from int, ids, fresh []int32) []int32 {
+	if slots := t.slots.Items; len(slots) > nearSlots {
+		mem.Prefetch(slots, e.Keys, from, uint32(len(slots)-1))
+		mem.Prefetch(slots, e.Keys, from+mem.PrefetchRows, uint32(len(slots)-1))
+	}
 	for from < len(ids) {
 		block := e.Keys[from:min(from+blockKeys, len(ids))]
 		for t.count+len(block) > capacity(len(t.slots.Items)) {
 			t.grow()
 		}
-		if slots := t.slots.Items; len(slots) > cachedSlots {
+		if slots := t.slots.Items; len(slots) > nearSlots {
 			block = block[:min(len(block), mem.PrefetchRows)]
 			mem.Prefetch(slots, e.Keys, from+2*len(block), uint32(len(slots)-1))
 			if next := e.Keys[from+len(block):]; len(t.heap.Items) > mem.CachedBytes {

@@ -52,6 +52,15 @@ func PerRow[T any](a *mem.Arena, v *Vector, perValue []T, gap T) []T {
 	return Gather(a, perValue, v.Index)
 }
 
+// Staggered returns a stride for columns of rows values that lie end to end and
+// are walked side by side. At a power of two they would share one cache set.
+func Staggered(rows int) int {
+	if rows%256 == 0 {
+		return rows + min(rows, 72)
+	}
+	return rows
+}
+
 // Sequence returns from, from+1, ... up to but without to.
 func Sequence(a *mem.Arena, from, to int) []int32 {
 	sequence := mem.Make[int32](a, to-from)

@@ -31,3 +31,21 @@ func TestMiddleTwo(t *testing.T) {
 		}
 	}
 }
+
+func TestEstimateHasItsStatedError(t *testing.T) {
+	const trials = 40
+	random := rand.New(rand.NewPCG(1, 3))
+	for _, n := range []int{300, 5_000, 40_000, 300_000} {
+		squares := 0.0
+		for range trials {
+			var all [registers]uint8
+			for range n {
+				note(&all, random.Uint64())
+			}
+			squares += math.Pow(float64(estimate(&all))/float64(n)-1, 2)
+		}
+		if standardError := math.Sqrt(squares / trials); standardError > 0.01 {
+			t.Errorf("the standard error for %d values is %.4f", n, standardError)
+		}
+	}
+}

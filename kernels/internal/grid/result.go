@@ -233,13 +233,11 @@ func (s *tableScan) assemble(b *flow.Batch, pieces []piece, order []int32, isTot
 		return nil
 	}
 	// Each column of the grid is an index into the cells of all the pieces.
-	index, cells := sources, b.Rows
+	index, cells, stride := sources, b.Rows, vec.Staggered(b.Rows)
 	if len(s.On) > 0 {
-		index, cells = mem.Filled[int32](a, s.lanes[0].columnCount(s.Grid)*b.Rows, -1), 0
+		index, cells = mem.Filled[int32](a, s.lanes[0].columnCount(s.Grid)*stride, -1), 0
 		for i, block := range blocks {
-			for cell, group := range block.groups {
-				index[int(block.columns[cell])*b.Rows+int(rows[starts[i]+group-block.base])] = int32(cells + cell)
-			}
+			placeCells(index, stride, block, rows[starts[i]:], int32(cells))
 			cells += len(block.groups)
 		}
 	}
@@ -254,7 +252,7 @@ func (s *tableScan) assemble(b *flow.Batch, pieces []piece, order []int32, isTot
 				return err
 			}
 		}
-		column := index[cell.Column*b.Rows:][:b.Rows]
+		column := index[cell.Column*stride:][:b.Rows]
 		if s.Layout.Measures[cell.Measure].Fill != nil {
 			column = mem.Clone(a, column)
 			for row, at := range column {
@@ -265,6 +263,17 @@ func (s *tableScan) assemble(b *flow.Batch, pieces []piece, order []int32, isTot
 		b.Cols[len(s.By)+i] = values[cell.Measure].Take(a, column, len(s.On) > 0).Flat(a)
 	}
 	return nil
+}
+
+// placeCells numbers the cells of b in index, from first. Rows has those of its groups.
+// Inlined, its loop would run out of registers.
+//
+//go:noinline
+func placeCells(index []int32, stride int, b block, rows []int32, first int32) {
+	columns, base := b.columns[:len(b.groups)], b.base
+	for cell, group := range b.groups {
+		index[int(columns[cell])*stride+int(rows[group-base])] = first + int32(cell)
+	}
 }
 
 func (s *tableScan) assembleKeys(b *flow.Batch, blocks []block, sources []int32, isTotal bool) error {

@@ -56,7 +56,7 @@ func (s Splitter) splitAtPattern(a *mem.Arena, v *vec.Vector, offsets []int32) *
 	return &vec.Vector{Data: v.Data, Starts: starts, Ends: ends}
 }
 
-// splitAtSeparator marks the separator's first byte in all the text at once.
+// splitAtSeparator marks where the separator may start, in all the text at once.
 // Each row's marks, and one for its end, then give the ends of its items.
 func (s Splitter) splitAtSeparator(a *mem.Arena, v *vec.Vector, offsets []int32) *vec.Vector {
 	from, to, size := v.Starts[0], v.Ends[0], 0
@@ -67,8 +67,10 @@ func (s Splitter) splitAtSeparator(a *mem.Arena, v *vec.Vector, offsets []int32)
 		v = v.Clone(a) // The cells are a small part of the text around them.
 		from, to = 0, int32(size)
 	}
-	first := s.Separator[0]
-	blocks, _ := scan.Masks(a, v.Data[from:to], scan.Targets{first, first, first, first})
+	// Spaces are too common to look for. The text has slack to look ahead into.
+	ahead := int32(min(len(s.Separator)-len(bytes.TrimLeft(s.Separator, " ")), len(s.Separator)-1, mem.Slack))
+	sought := s.Separator[ahead]
+	blocks, _ := scan.Masks(a, v.Data[from+ahead:to+ahead], scan.Targets{sought, sought, sought, sought})
 	blocks = blocks[:len(blocks)+2] // What lies there is masked out.
 
 	most := v.Size + size/scan.BlockBytes

@@ -71,7 +71,7 @@ var (
 func oneOf[T any](random *rand.Rand, options ...T) T { return options[random.IntN(len(options))] }
 
 func arrayOf(alloc memory.Allocator, t arrow.DataType, cells []string) arrow.Array {
-	arr, _, err := array.FromJSON(alloc, t, strings.NewReader("["+strings.Join(cells, ",")+"]"), array.WithUseNumber())
+	arr, _, err := array.FromJSON(alloc, t, strings.NewReader("["+strings.Join(cells, ",")+"]"))
 	if err != nil {
 		panic(fmt.Sprint(t, cells, err))
 	}

@@ -84,8 +84,8 @@ func (f flagSet) char(target *byte, name, help string) {
 }
 
 // count takes a whole number from least up.
-func (f flagSet) count(name, help string, least int64, set func(int64)) *pflag.Flag {
-	return f.parsed(name, "N", help, func(text string) error {
+func (f flagSet) count(name, help string, least int64, set func(int64)) {
+	f.parsed(name, "N", help, func(text string) error {
 		n, err := strconv.ParseInt(text, 10, 64)
 		if err != nil || n < least {
 			return fmt.Errorf("it takes a whole number from %d up", least)

@@ -219,7 +219,7 @@ func (in *Input) merge(i int) (flow.Column, error) {
 }
 
 func commonType(holders []*part, column func(*part) flow.Column) (arrow.DataType, error) {
-	common := arrow.DataType(arrow.Null)
+	common := arrow.Null
 	var decider *part
 	for _, p := range holders {
 		c := column(p)

@@ -134,7 +134,7 @@ func (e *Env) Enlist(t Transaction) {
 	e.transactions = append(e.transactions, t)
 }
 
-// Irrevocable, called from Bind, says that the step's output cannot be taken
+// Irrevocable says, from Bind, that the step's output cannot be taken
 // back, so the types that it depends on must be known and not guessed.
 func (e *Env) Irrevocable() { e.irrevocable = true }
 

@@ -79,10 +79,10 @@ func (k Key) Hash() uint32 { return k.hash }
 // Pair returns the ids that Pairs made k of.
 func (k Key) Pair() (first, second int32) { return int32(k.low >> 32), int32(k.low) }
 
-// Partition returns which of n partitions k belongs to. Each level cuts anew,
-// so the keys of one partition spread over those of the next level.
-func (k Key) Partition(level, n int) int {
-	mixed := (uint64(k.hash) + uint64(level)<<32) * 0xd6e8feb86659fd93
+// Partition returns which of n partitions k belongs to. Each salt cuts anew,
+// so the keys of one partition spread over those made with another.
+func (k Key) Partition(salt, n int) int {
+	mixed := (uint64(k.hash) + uint64(salt)<<32) * 0xd6e8feb86659fd93
 	mixed = (mixed ^ mixed>>32) * 0xd6e8feb86659fd93
 	return int(mixed >> 32 * uint64(n) >> 32)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
-// A batch on disk is a count of numbers, the numbers, and then buffers as they
+// A batch on disk is a count of numbers, the numbers, and then buffers, most as they
 // lie in memory, each at a multiple of wordBytes. Only the process that wrote
 // it reads it, so the vectors point into the bytes read, unchecked.
 const (
@@ -98,7 +98,14 @@ func (e *encoder) vector(v *vec.Vector) {
 	e.bytes(mem.Cast[byte](v.Null))
 	switch v.Layout() {
 	case vec.Fixed:
-		e.bytes(v.Data[:v.Size*vec.Width(v.Type)])
+		switch width := vec.Width(v.Type); width {
+		case 4:
+			integers(e, vec.Values[int32](v))
+		case 8:
+			integers(e, vec.Values[int64](v))
+		default:
+			e.bytes(v.Data[:v.Size*width])
+		}
 	case vec.Text:
 		e.text(v)
 	case vec.Nested:
@@ -118,7 +125,7 @@ func (e *encoder) text(v *vec.Vector) {
 	if size > vec.MaxText {
 		panic(vec.TooLarge{})
 	}
-	e.bytes(mem.Cast[byte](offsets))
+	integers(e, offsets)
 	e.add(buffer{size: size, text: v})
 }
 
@@ -140,14 +147,15 @@ func (e *encoder) array(data arrow.ArrayData) {
 }
 
 type decoder struct {
+	arena   *mem.Arena
 	types   []arrow.DataType
 	numbers []int64
 	rest    []byte
 }
 
-func decode(types []arrow.DataType, data []byte) []*vec.Vector {
+func decode(a *mem.Arena, types []arrow.DataType, data []byte) []*vec.Vector {
 	numbers := mem.Cast[int64](data)
-	d := &decoder{types: types, numbers: numbers[1:numbers[0]], rest: data[numbers[0]*wordBytes:]}
+	d := &decoder{arena: a, types: types, numbers: numbers[1:numbers[0]], rest: data[numbers[0]*wordBytes:]}
 	cols := make([]*vec.Vector, d.number())
 	for i := range cols {
 		if d.flag() {
@@ -180,9 +188,16 @@ func (d *decoder) vector() *vec.Vector {
 	v.Index, v.Null = mem.Cast[int32](d.bytes()), mem.Cast[bool](d.bytes())
 	switch v.Layout() {
 	case vec.Fixed:
-		v.Data = d.bytes()
+		switch vec.Width(v.Type) {
+		case 4:
+			v.Data = mem.Cast[byte](readIntegers[int32](d, v.Size))
+		case 8:
+			v.Data = mem.Cast[byte](readIntegers[int64](d, v.Size))
+		default:
+			v.Data = d.bytes()
+		}
 	case vec.Text:
-		offsets := mem.Cast[int32](d.bytes())
+		offsets := readIntegers[int32](d, v.Size+1)
 		v.Starts, v.Ends, v.Data = offsets[:v.Size], offsets[1:], d.bytes()
 	case vec.Nested:
 		v.Nested = array.MakeFromData(d.array())

@@ -60,7 +60,7 @@ func (l *Log) Read(a *mem.Arena, h Handle) ([]*vec.Vector, error) {
 	l.mu.Lock()
 	types := l.types
 	l.mu.Unlock()
-	return decode(types, data), nil
+	return decode(a, types, data), nil
 }
 
 // Close frees the log's space. It may be called more than once.

@@ -161,8 +161,7 @@ func (d *Distinct) Spill(a *mem.Arena) error {
 	if d.streams != nil || d.level == spool.MaxLevel || d.values.Len() <= 1 {
 		return nil
 	}
-	// These levels are apart from those that cut keys and lanes.
-	d.streams = spool.NewStreams(d.env, 2*spool.MaxLevel+d.level)
+	d.streams = spool.NewStreams(d.env, d.level)
 	reverse := d.values.Reverse()
 	err := d.eachPair(a, func(scratch *mem.Arena, values, cells []int32) error {
 		runs, of := spool.Runs(scratch, values)
@@ -195,10 +194,10 @@ func (d *Distinct) Seal(a *mem.Arena) (Extent, error) {
 // replay counts one stream at a time; no value is in two.
 func (d *Distinct) replay(a *mem.Arena) error {
 	defer d.streams.Close()
-	if err := d.streams.Finish(a); err != nil {
+	if err := d.streams.Flush(); err != nil {
 		return err
 	}
-	for i := range spool.FanOut {
+	for i := range d.streams.Len() {
 		budget := d.budget.Part()
 		part := NewDistinct(d.env, budget, d.fixedCells)
 		part.Grow(len(d.counts.Items))

@@ -52,10 +52,16 @@ func (e *rankedExtreme) Grow(n int) {
 
 func (e *rankedExtreme) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 	best, seen, mapping := e.best.Items, e.seen.Items, e.mapping()
-	for row, rank := range order.Ranks(a, v) {
-		cell := cells[row]
-		best[cell], seen[cell] = max(best[cell], uint64(rank)^mapping), true
-	}
+	ranks := order.Ranks(a, v)
+	mem.Ahead(best, cells, func(from, to int) {
+		for row, cell := range cells[from:to] {
+			// Only the worst rank there is leaves a zero, and needs a flag to be told from none.
+			mapped := uint64(ranks[from+row]) ^ mapping
+			if best[cell] = max(best[cell], mapped); mapped == 0 {
+				seen[cell] = true
+			}
+		}
+	})
 	return nil
 }
 
@@ -70,11 +76,13 @@ func (e *rankedExtreme) Export(a *mem.Arena, emit Emit) error {
 func (*rankedExtreme) Seal(*mem.Arena) (Extent, error) { return Extent{}, nil }
 
 func (e *rankedExtreme) Result(a *mem.Arena, cells []int32) (*vec.Vector, error) {
-	ranks := mem.Make[int64](a, len(cells))
-	for row, cell := range cells {
-		ranks[row] = int64(e.best.Items[cell] ^ e.mapping())
+	ranks, null := keptOf(a, e.best.Items, cells)
+	for row := range ranks {
+		if ranks[row] ^= e.mapping(); null != nil && null[row] {
+			null[row] = !e.seen.Items[cells[row]]
+		}
 	}
-	return order.FromRanks(e.t, ranks, unseen(a, e.seen.Items, cells)), nil
+	return order.FromRanks(e.t, mem.Cast[int64](ranks), null), nil
 }
 
 type comparedExtreme struct {

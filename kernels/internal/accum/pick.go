@@ -11,6 +11,7 @@ import (
 // A Choice says which of a cell's rows gives its value.
 type Choice uint8
 
+// The choices.
 const (
 	// First and Last pass over nulls.
 	First Choice = iota

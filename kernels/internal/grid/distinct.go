@@ -136,7 +136,7 @@ func (d *Distinct) divide(b *flow.Batch, values *vec.Vector, entries keys.Entrie
 		values, cells = values.Take(a, rows, false), vec.Gather(a, cells, rows)
 	}
 	encoded, of := accum.Repeated(a, values)
-	shares := spool.Split(a, encoded, of, 0, len(d.byValue))
+	shares := spool.Split(a, encoded, of, len(d.byValue))
 	return cold, func(lane int, scratch *mem.Arena) error {
 		l, share := d.byValue[lane], shares[lane]
 		if l.budget.Exceeded(d.env.Threads, l.counts.Growth(len(share.Entries))) {

@@ -356,7 +356,7 @@ func (w *worker) cut(p *prepared) flow.Part {
 	} else {
 		all := p.rows
 		all.of = nil // Split works those out.
-		for i, s := range spool.Split(a, p.keys.Encoded, p.of, 0, len(shares)) {
+		for i, s := range spool.Split(a, p.keys.Encoded, p.of, len(shares)) {
 			shares[i] = share{keys: p.keys.Take(a, s.Entries), first: s.Entries, rows: all.take(a, s.Rows)}
 			if shares[i].of = s.Of; p.keys.First != nil {
 				shares[i].first = vec.Gather(a, p.keys.First, s.Entries)

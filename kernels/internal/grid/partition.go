@@ -180,7 +180,7 @@ func (p *partition) makeRoom(a *mem.Arena, m message) error {
 
 // evict writes the groups, then the cells, then each accumulator's state.
 func (p *partition) evict(a *mem.Arena) error {
-	p.streams = spool.NewStreams(p.grid.env, p.level+1)
+	p.streams = spool.NewStreams(p.grid.env, p.level)
 	defer p.budget.Close()
 	p.groups.Free()
 	p.cells.sparse.Free()
@@ -249,7 +249,7 @@ func (p *partition) replay(a *mem.Arena, stream int) (*partition, error) {
 		m.keys, m.first = keys.Encode(a, m.by...), vec.Sequence(a, 0, len(m.positions))
 		m.rows = rows{of: c.Of, isState: c.Rows[0] != nil, values: c.Rows[2:]}
 		if c.Rows[1] != nil {
-			m.columns = mem.Clone(a, vec.Values[int32](c.Rows[1]))
+			m.columns = vec.Values[int32](c.Rows[1])
 		}
 		return child.take(a, m)
 	})

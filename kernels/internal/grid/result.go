@@ -58,10 +58,10 @@ func (g *Grid) Table(layout Layout) flow.Source { return &table{g, layout} }
 
 type table struct {
 	*Grid
-	Layout
+	layout Layout
 }
 
-func (t *table) Schema() flow.Schema { return t.Layout.Schema }
+func (t *table) Schema() flow.Schema { return t.layout.Schema }
 
 func (t *table) Scan(_ *flow.Env, request flow.Request) (flow.Scan, error) {
 	size := t.keySize
@@ -79,7 +79,7 @@ func (t *table) Scan(_ *flow.Env, request flow.Request) (flow.Scan, error) {
 			return nil, err
 		}
 		if c.at < len(c.positions) {
-			s.cursors = append(s.cursors, c)
+			c.next, s.cursors = c.positions[0], append(s.cursors, c)
 		}
 	}
 	heap.Init(&s.cursors)
@@ -89,11 +89,12 @@ func (t *table) Scan(_ *flow.Env, request flow.Request) (flow.Scan, error) {
 // A cursor is a place in a run.
 type cursor struct {
 	run
-	// positions are those of the partition, or of the block from disk that arena holds.
+	// positions are those of the partition, or of the block from disk.
 	positions []int64
 	block     block
-	arena     *mem.Arena
 	at        int
+	// next is positions[at].
+	next int64
 	// piece is the cursor's place, plus one, among the pieces of the batch in the making.
 	piece int
 }
@@ -101,7 +102,7 @@ type cursor struct {
 type cursors []*cursor
 
 func (c cursors) Len() int           { return len(c) }
-func (c cursors) Less(i, j int) bool { return c[i].positions[c[i].at] < c[j].positions[c[j].at] }
+func (c cursors) Less(i, j int) bool { return c[i].next < c[j].next }
 func (c cursors) Swap(i, j int)      { c[i], c[j] = c[j], c[i] }
 func (*cursors) Push(any)            {} // Cursors only leave.
 func (c *cursors) Pop() any {
@@ -113,7 +114,6 @@ func (c *cursors) Pop() any {
 type piece struct {
 	partition *partition
 	block     block
-	arena     *mem.Arena
 	from, to  int
 }
 
@@ -131,12 +131,11 @@ func (s *tableScan) advance(c *cursor) error {
 	if c.at < len(c.positions) {
 		return nil
 	}
-	c.arena.Release()
-	if c.arena, c.piece = nil, 0; len(c.blocks) == 0 {
+	if c.piece = 0; len(c.blocks) == 0 {
 		return nil
 	}
-	c.arena = s.env.NewArena()
-	cols, err := c.log.Read(c.arena, c.blocks[0])
+	// An arena for each run would be mostly empty, so blocks are on the Go heap.
+	cols, err := c.log.Read(nil, c.blocks[0])
 	if err != nil {
 		return err
 	}
@@ -145,12 +144,7 @@ func (s *tableScan) advance(c *cursor) error {
 	return nil
 }
 
-func (s *tableScan) Close() error {
-	for _, c := range s.cursors {
-		c.arena.Release()
-	}
-	return nil
-}
+func (*tableScan) Close() error { return nil }
 
 // Next merges the runs as far as one batch. It only notes which piece each row
 // comes from, and leaves the values to the morsel.
@@ -160,13 +154,12 @@ func (s *tableScan) Next() (flow.Morsel, error) {
 	for len(order) < s.batchRows && len(s.cursors) > 0 {
 		c := s.cursors[0]
 		if c.piece == 0 {
-			c.arena.Retain()
-			pieces = append(pieces, piece{c.partition, c.block, c.arena, c.at, c.at})
+			pieces = append(pieces, piece{c.partition, c.block, c.at, c.at})
 			c.piece = len(pieces)
 		}
 		rival := int64(math.MaxInt64)
 		for _, other := range s.cursors[1:min(3, len(s.cursors))] {
-			rival = min(rival, other.positions[other.at])
+			rival = min(rival, other.next)
 		}
 		for ; c.at < len(c.positions) && c.positions[c.at] <= rival && len(order) < s.batchRows; c.at++ {
 			order = append(order, int32(c.piece-1))
@@ -178,6 +171,7 @@ func (s *tableScan) Next() (flow.Morsel, error) {
 		if c.at == len(c.positions) {
 			heap.Pop(&s.cursors)
 		} else {
+			c.next = c.positions[c.at]
 			heap.Fix(&s.cursors, 0)
 		}
 	}
@@ -196,9 +190,6 @@ func (s *tableScan) Next() (flow.Morsel, error) {
 	return func(w *flow.Worker, emit flow.Emit) error {
 		b := w.NewBatch(len(s.used))
 		defer b.Release()
-		for _, p := range pieces {
-			b.Arena.OnRelease(p.arena.Release)
-		}
 		b.Rows, b.Last = len(order), true
 		b.Origin = func(row int) fault.Place { return fault.Place{File: "the grouped table", Row: first + int64(row) + 1} }
 		if err := s.assemble(b, pieces, order, isTotal); err != nil {
@@ -241,8 +232,8 @@ func (s *tableScan) assemble(b *flow.Batch, pieces []piece, order []int32, isTot
 			cells += len(block.groups)
 		}
 	}
-	values := make([]*vec.Vector, len(s.Layout.Measures))
-	for i, cell := range s.Cells {
+	values := make([]*vec.Vector, len(s.layout.Measures))
+	for i, cell := range s.layout.Cells {
 		if !s.used[len(s.By)+i] {
 			continue
 		}
@@ -253,7 +244,7 @@ func (s *tableScan) assemble(b *flow.Batch, pieces []piece, order []int32, isTot
 			}
 		}
 		column := index[cell.Column*stride:][:b.Rows]
-		if s.Layout.Measures[cell.Measure].Fill != nil {
+		if s.layout.Measures[cell.Measure].Fill != nil {
 			column = mem.Clone(a, column)
 			for row, at := range column {
 				column[row] = at + at>>31&int32(cells+1)
@@ -305,7 +296,7 @@ func (s *tableScan) assembleKeys(b *flow.Batch, blocks []block, sources []int32,
 
 // finished returns a measure's value for every cell of blocks, and then its fill.
 func (s *tableScan) finished(a *mem.Arena, blocks []block, measure int) (*vec.Vector, error) {
-	m, layout := s.Grid.Measures[measure], s.Layout.Measures[measure]
+	m, layout := s.Measures[measure], s.layout.Measures[measure]
 	first := slices.Index(s.measureOf, measure)
 	var parts []*vec.Vector
 	for _, block := range blocks {

@@ -53,11 +53,11 @@ func (g *Grid) Close() error {
 		if i < len(whole) {
 			return g.finish(a, whole[i], log)
 		}
-		return spilled[i-len(whole)].streams.Finish(a)
+		return spilled[i-len(whole)].streams.Flush()
 	})
 	for _, p := range spilled {
 		if err == nil {
-			err = g.env.Parallel(spool.FanOut, func(stream int, a *mem.Arena) error { return g.finishStream(a, p, stream, log) })
+			err = g.env.Parallel(p.streams.Len(), func(stream int, a *mem.Arena) error { return g.finishStream(a, p, stream, log) })
 		}
 		p.streams.Close()
 	}
@@ -80,8 +80,8 @@ func (g *Grid) finishStream(a *mem.Arena, parent *partition, stream int, log *sp
 		return g.finish(a, p, log)
 	}
 	defer p.streams.Close()
-	err = p.streams.Finish(a)
-	for stream := 0; stream < spool.FanOut && err == nil; stream++ {
+	err = p.streams.Flush()
+	for stream := 0; stream < p.streams.Len() && err == nil; stream++ {
 		err = g.finishStream(a, p, stream, log)
 	}
 	return err
@@ -129,13 +129,10 @@ func (g *Grid) finish(a *mem.Arena, p *partition, log *spill.Log) error {
 
 func (p *partition) writeRun(a *mem.Arena, log *spill.Log) (run, error) {
 	defer p.budget.Close()
-	// The merge holds a block of every run, and each level has many more runs.
-	blockBytes := min(p.grid.env.MemoryLimit/16/int64(spool.FanOut*len(p.grid.lanes)), 256<<10)
-	if p.level > 1 {
-		blockBytes /= spool.FanOut / 2
-	}
+	// The merge holds a block of every run: hundreds, and many more at each further level.
+	blockBytes := max(min(p.grid.env.MemoryLimit/2048/int64(len(p.grid.lanes)), 256<<10)>>(3*max(p.level-1, 0)), 4<<10)
 	r, groups := run{log: log}, len(p.positions.Items)
-	step := int(max(1, max(blockBytes, 4<<10)*int64(groups)/max(p.budget.State(), 1)))
+	step := int(max(1, blockBytes*int64(groups)/max(p.budget.State(), 1)))
 	for from := 0; from < groups; from += step {
 		scratch := a.Child()
 		b, err := p.block(scratch, from, min(from+step, groups))

@@ -78,6 +78,12 @@ func widen[T int8 | int16 | int32](ranks []int64, values []T) {
 	}
 }
 
+func narrow[T int8 | int16 | int32](values []T, ranks []int64) {
+	for i, rank := range ranks {
+		values[i] = T(rank)
+	}
+}
+
 // flip turns bit patterns into ranks, and ranks back into bit patterns.
 func flip(ranks []int64, class class, magnitude int64) {
 	switch class {
@@ -97,8 +103,13 @@ func FromRanks(t arrow.DataType, ranks []int64, null []bool) *vec.Vector {
 	width := vec.Width(t)
 	flip(ranks, classOf(t), math.MaxInt64>>(64-8*width))
 	data := mem.Cast[byte](ranks)
-	for i := 0; width < 8 && i < len(ranks); i++ {
-		copy(data[i*width:], data[i*8:][:width])
+	switch width {
+	case 1:
+		narrow(mem.Cast[int8](data), ranks)
+	case 2:
+		narrow(mem.Cast[int16](data), ranks)
+	case 4:
+		narrow(mem.Cast[int32](data), ranks)
 	}
 	return &vec.Vector{Type: t, Size: len(ranks), Data: data[:len(ranks)*width], Null: null}
 }

@@ -15,13 +15,21 @@ type Share struct {
 	Of []int32
 }
 
-// Split cuts entries, and the rows whose entries are of, into n shares. If of is
-// nil, each entry is a row, and so is the Of of each share.
-func Split(a *mem.Arena, entries keys.Encoded, of []int32, level, n int) []Share {
+// Split cuts entries, and the rows whose entries are of, into n shares, 256 at
+// most. If of is nil, each entry is a row, and the Of of each share is nil too.
+func Split(a *mem.Arena, entries keys.Encoded, of []int32, n int) []Share {
+	return split(a, partitionsOf(a, entries, 0, n), of, n)
+}
+
+func partitionsOf(a *mem.Arena, entries keys.Encoded, salt, n int) []uint8 {
 	partitions := mem.Make[uint8](a, len(entries.Keys))
 	for i, key := range entries.Keys {
-		partitions[i] = uint8(key.Partition(level, n))
+		partitions[i] = uint8(key.Partition(salt, n))
 	}
+	return partitions
+}
+
+func split(a *mem.Arena, partitions []uint8, of []int32, n int) []Share {
 	shares := make([]Share, n)
 	for p, list := range scatter(a, partitions, n) {
 		shares[p] = Share{Entries: list, Rows: list}

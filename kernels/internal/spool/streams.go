@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// FanOut streams take the state of a partition. One level of them serves a
-	// job thirty times the size of memory.
-	FanOut = 32
+	// The first streams serve a job dozens of times the size of memory. One that
+	// is still too large is rarely so by much.
+	firstFanOut, laterFanOut = 128, 16
 	// MaxLevel is where cutting stops, should keys refuse to part.
 	MaxLevel = 5
 )
@@ -31,28 +31,34 @@ type Chunk struct {
 	Rows []*vec.Vector
 }
 
-// Streams are FanOut hash partitions on disk, each in the order written.
+// Streams are hash partitions on disk, each in the order written. Chunks are
+// gathered whole and cut together, so that each stream's part is worth a write.
 type Streams struct {
 	env     *flow.Env
-	level   int
+	salt    int
 	log     *spill.Log
-	streams [FanOut]stream
-	// flushBytes are gathered for a stream before they are written.
-	flushBytes         int
-	entryCols, rowCols int
+	streams []stream
+
+	// pending chunks, and the stream of each of their entries, lie in arena.
+	arena      *mem.Arena
+	pending    []Chunk
+	partitions []uint8
+	size       int64
+
+	entryCols int
 }
 
 type stream struct {
 	written []spill.Handle
-	arena   *mem.Arena
-	pending []Chunk
-	size    int
-	// hashes has the bits that are set, and those that are clear, in the hash of any key.
-	hashes [2]uint32
+	// set and unset have the bits that are so in the hash of any key.
+	set, unset uint32
 }
 
+// Len is the number of streams.
+func (s *Streams) Len() int { return len(s.streams) }
+
 // IsLone reports whether all the keys of stream i have one hash, so that no level can part them.
-func (s *Streams) IsLone(i int) bool { return s.streams[i].hashes[0]&s.streams[i].hashes[1] == 0 }
+func (s *Streams) IsLone(i int) bool { return s.streams[i].set&s.streams[i].unset == 0 }
 
 // NewLog returns a temporary file that is closed with the attempt, if not before.
 func NewLog(env *flow.Env) *spill.Log {
@@ -61,50 +67,53 @@ func NewLog(env *flow.Env) *spill.Log {
 	return log
 }
 
-// NewStreams returns empty streams, which cut keys as Split does at level.
+// NewStreams returns empty streams for rows that have been cut level times before.
 func NewStreams(env *flow.Env, level int) *Streams {
-	flushBytes := min(max(env.MemoryLimit/64/int64(FanOut*env.Threads), 8<<10), 256<<10)
-	return &Streams{env: env, level: level, log: NewLog(env), flushBytes: int(flushBytes)}
+	fanOut := laterFanOut
+	if level == 0 {
+		fanOut = firstFanOut
+	}
+	return &Streams{env: env, salt: 1 + level, log: NewLog(env), streams: make([]stream, fanOut)}
 }
 
 // Add copies each key of c, and its rows, to its stream. Every chunk has the
 // same number of columns.
 func (s *Streams) Add(a *mem.Arena, encoded keys.Encoded, c Chunk) error {
-	s.entryCols, s.rowCols = len(c.Entries), len(c.Rows)
-	for i, share := range Split(a, encoded, c.Of, s.level, FanOut) {
-		if len(share.Entries) == 0 {
-			continue
-		}
-		to := &s.streams[i]
-		for at := 0; at < len(share.Entries) && s.IsLone(i); at++ {
-			hash := encoded.Keys[share.Entries[at]].Hash()
-			to.hashes = [2]uint32{to.hashes[0] | hash, to.hashes[1] | ^hash}
-		}
-		if len(to.pending) > 0 && !alike(to.pending[0], c) {
-			if err := s.flush(a, to); err != nil {
-				return err
-			}
-		}
-		if to.arena == nil {
-			to.arena = a.Sibling()
-		}
-		kept := Chunk{Entries: to.keep(a, c.Entries, share.Entries), Rows: to.keep(a, c.Rows, share.Rows)}
-		if share.Of != nil {
-			kept.Of, to.size = mem.Clone(to.arena, share.Of), to.size+4*len(share.Of)
-		}
-		if to.pending = append(to.pending, kept); to.size >= s.flushBytes {
-			if err := s.flush(a, to); err != nil {
-				return err
-			}
+	if len(encoded.Keys) == 0 {
+		return nil
+	}
+	if len(s.pending) > 0 && !alike(s.pending[0], c) {
+		if err := s.Flush(); err != nil {
+			return err
 		}
 	}
-	return nil
+	if s.arena == nil {
+		s.arena, s.entryCols = a.Sibling(), len(c.Entries)
+	}
+	kept := Chunk{Entries: s.keep(a, c.Entries), Rows: s.keep(a, c.Rows)}
+	if c.Of != nil {
+		kept.Of = mem.Make[int32](s.arena, len(c.Of))
+		for row, entry := range c.Of {
+			kept.Of[row] = entry + int32(len(s.partitions))
+		}
+	}
+	partitions := partitionsOf(a, encoded, s.salt, len(s.streams))
+	for i, key := range encoded.Keys {
+		to := &s.streams[partitions[i]]
+		to.set, to.unset = to.set|key.Hash(), to.unset|^key.Hash()
+	}
+	s.pending, s.partitions = append(s.pending, kept), append(s.partitions, partitions...)
+	const leastBytes, mostBytes = 256 << 10, 3 << 20
+	if s.size += int64(s.arena.Claim()); s.size < min(max(s.env.MemoryLimit/32/int64(s.env.Threads), leastBytes), mostBytes) {
+		return nil
+	}
+	return s.Flush()
 }
 
-func (s *stream) keep(a *mem.Arena, cols []*vec.Vector, rows []int32) []*vec.Vector {
+func (s *Streams) keep(a *mem.Arena, cols []*vec.Vector) []*vec.Vector {
 	const vectorBytes = 256
-	kept := Take(a, cols, rows)
-	for i, col := range kept {
+	kept := make([]*vec.Vector, len(cols))
+	for i, col := range cols {
 		if col == nil {
 			continue
 		}
@@ -112,8 +121,8 @@ func (s *stream) keep(a *mem.Arena, cols []*vec.Vector, rows []int32) []*vec.Vec
 			col = col.Flat(a)
 		}
 		kept[i] = col.Clone(s.arena)
-		if s.size += vectorBytes + len(kept[i].Data) + 4*len(kept[i].Starts); col.Layout() == vec.Nested {
-			s.size += int(kept[i].Nested.Data().SizeInBytes())
+		if s.size += vectorBytes; col.Layout() == vec.Nested {
+			s.size += int64(kept[i].Nested.Data().SizeInBytes())
 		}
 	}
 	return kept
@@ -126,50 +135,59 @@ func alike(x, y Chunk) bool {
 	})
 }
 
-func (s *Streams) flush(a *mem.Arena, from *stream) error {
-	if len(from.pending) == 0 {
+// Flush writes what is pending. It must come before Replay.
+func (s *Streams) Flush() error {
+	if len(s.pending) == 0 {
 		return nil
 	}
-	scratch := a.Child()
-	defer scratch.Release()
-	columns, entries := make([][]*vec.Vector, 1+s.entryCols+s.rowCols), int32(0)
-	for _, c := range from.pending {
-		for i := range c.Of {
-			c.Of[i] += entries
+	a := s.arena
+	defer a.Release()
+	all, err := join(a, s.pending)
+	shares := split(a, s.partitions, all.Of, len(s.streams))
+	s.arena, s.pending, s.partitions, s.size = nil, nil, s.partitions[:0], 0
+	for i := 0; i < len(shares) && err == nil; i++ {
+		share := shares[i]
+		if len(share.Entries) == 0 {
+			continue
 		}
-		if entries += int32(c.Entries[0].Size); c.Of != nil {
-			columns[0] = append(columns[0], vec.Of(arrow.PrimitiveTypes.Int32, c.Of, nil))
+		scratch := a.Child()
+		cols := slices.Concat([]*vec.Vector{nil}, Take(scratch, all.Entries, share.Entries), Take(scratch, all.Rows, share.Rows))
+		if share.Of != nil {
+			cols[0] = vec.Of(arrow.PrimitiveTypes.Int32, share.Of, nil)
 		}
-		for i, col := range slices.Concat(c.Entries, c.Rows) {
-			if col != nil {
-				columns[1+i] = append(columns[1+i], col)
-			}
-		}
+		var handle spill.Handle
+		handle, err = s.log.Append(scratch, cols)
+		s.streams[i].written = append(s.streams[i].written, handle)
+		scratch.Release()
 	}
-	joined := make([]*vec.Vector, len(columns))
-	var err error
-	for i := 0; i < len(columns) && err == nil; i++ {
-		if columns[i] != nil {
-			joined[i], err = vec.Concat(scratch, columns[i]...)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	handle, err := s.log.Append(scratch, joined)
-	from.arena.Release()
-	*from = stream{written: append(from.written, handle), hashes: from.hashes}
 	return err
 }
 
-// Finish writes what is pending. Nothing can be added afterwards.
-func (s *Streams) Finish(a *mem.Arena) error {
-	for i := range s.streams {
-		if err := s.flush(a, &s.streams[i]); err != nil {
-			return err
+// join makes one chunk of some that are alike, and whose Of count through them all.
+func join(a *mem.Arena, chunks []Chunk) (all Chunk, err error) {
+	columns, rows := make([][]*vec.Vector, len(chunks[0].Entries)+len(chunks[0].Rows)), 0
+	for _, c := range chunks {
+		for i, col := range slices.Concat(c.Entries, c.Rows) {
+			if col != nil {
+				columns[i] = append(columns[i], col)
+			}
+		}
+		rows += len(c.Of)
+	}
+	if chunks[0].Of != nil {
+		all.Of = mem.Make[int32](a, rows)[:0]
+		for _, c := range chunks {
+			all.Of = append(all.Of, c.Of...)
 		}
 	}
-	return nil
+	joined := make([]*vec.Vector, len(columns))
+	for i := 0; i < len(columns) && err == nil; i++ {
+		if columns[i] != nil {
+			joined[i], err = vec.Concat(a, columns[i]...)
+		}
+	}
+	all.Entries, all.Rows = joined[:len(chunks[0].Entries)], joined[len(chunks[0].Entries):]
+	return all, err
 }
 
 // Replay gives the chunks of stream i to visit, each in an arena that is then
@@ -178,7 +196,7 @@ func (s *Streams) Replay(a *mem.Arena, i int, visit func(*mem.Arena, Chunk) erro
 	return ReadEach(s.env, a, s.log, s.streams[i].written, func(scratch *mem.Arena, cols []*vec.Vector) error {
 		c := Chunk{Entries: cols[1:][:s.entryCols], Rows: cols[1+s.entryCols:]}
 		if cols[0] != nil {
-			c.Of = append(mem.Make[int32](scratch, cols[0].Size)[:0], vec.Values[int32](cols[0])...)
+			c.Of = vec.Values[int32](cols[0])
 		}
 		return visit(scratch, c)
 	})

@@ -18,9 +18,9 @@ import (
 const (
 	messageVersion, messageKind, messageHeader, messageBodyLength, messageMetadata = 0, 1, 2, 3, 4
 	schemaFields, schemaMetadata                                                   = 1, 2
-	fieldName, fieldChildren, fieldMetadata                                        = 0, 5, 6
+	fieldName, fieldKind, fieldDictionary, fieldChildren, fieldMetadata            = 0, 2, 4, 5, 6
 	batchLength, batchNodes, batchBuffers, batchCompression, batchVariadic         = 0, 1, 2, 3, 4
-	dictionaryData                                                                 = 1
+	dictionaryID, dictionaryData                                                   = 0, 1
 	footerSchema, footerDictionaries, footerBatches                                = 1, 2, 3
 	pairKey, pairValue                                                             = 0, 1
 )
@@ -110,9 +110,33 @@ func (a *allowance) fields(fields []table, depth int) error {
 	return nil
 }
 
+// views counts the fields of a view type in a record batch, and in the batches
+// of each dictionary. arrow-go reads a count of buffers for each, present or not.
+type views struct {
+	inRecords      int
+	inDictionaries map[int64]int
+}
+
+func (v *views) count(fields []table) (n int) {
+	const binaryView, stringView = 23, 24
+	for _, field := range fields {
+		own := v.count(field.tables(fieldChildren))
+		if kind := field.GetByteSlot(slot(fieldKind), 0); kind == binaryView || kind == stringView {
+			own++
+		}
+		if field.offset(fieldDictionary) == 0 {
+			n += own
+		} else {
+			id := field.child(fieldDictionary).int64(dictionaryID)
+			v.inDictionaries[id] = max(v.inDictionaries[id], own)
+		}
+	}
+	return n
+}
+
 // checkMessage tests every count by which arrow-go allocates, and returns the
 // size of the body once it is decompressed.
-func checkMessage(header, body []byte) (int64, error) {
+func checkMessage(header, body []byte, v *views) (int64, error) {
 	const sharing = 16 // Honest writers may store a repeated name once.
 	message, left := rootOf(header), allowance(sharing*len(header))
 	left.metadata(message, messageMetadata)
@@ -120,17 +144,22 @@ func checkMessage(header, body []byte) (int64, error) {
 	switch kind := arrowipc.MessageType(message.GetByteSlot(slot(messageKind), 0)); kind {
 	case arrowipc.MessageSchema:
 		left.metadata(content, schemaMetadata)
-		return 0, left.fields(content.tables(schemaFields), 1)
+		if err := left.fields(content.tables(schemaFields), 1); err != nil {
+			return 0, err
+		}
+		v.inDictionaries = map[int64]int{}
+		v.inRecords = v.count(content.tables(schemaFields))
+		return 0, nil
 	case arrowipc.MessageDictionaryBatch:
-		return checkBatch(content.child(dictionaryData), body)
+		return checkBatch(content.child(dictionaryData), body, v.inDictionaries[content.int64(dictionaryID)])
 	case arrowipc.MessageRecordBatch:
-		return checkBatch(content, body)
+		return checkBatch(content, body, v.inRecords)
 	default:
 		return 0, fmt.Errorf("a message of kind %v is no part of a table", kind)
 	}
 }
 
-func checkBatch(batch table, body []byte) (expanded int64, err error) {
+func checkBatch(batch table, body []byte, views int) (expanded int64, err error) {
 	const pairBytes = 16
 	lengths := []int64{batch.int64(batchLength)}
 	for node := range slices.Chunk(batch.vector(batchNodes, pairBytes), pairBytes) {
@@ -140,6 +169,9 @@ func checkBatch(batch table, body []byte) (expanded int64, err error) {
 		return 0, errors.New("a batch has an impossible number of rows")
 	}
 	buffers := batch.vector(batchBuffers, pairBytes)
+	if len(batch.vector(batchVariadic, 8)) < 8*views {
+		return 0, errors.New("a column lacks its count of buffers")
+	}
 	for count := range slices.Chunk(batch.vector(batchVariadic, 8), 8) {
 		if n := int64At(count, 0); n < 0 || n > int64(len(buffers)/pairBytes) {
 			return 0, errors.New("a column claims more buffers than its batch has")

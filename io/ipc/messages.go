@@ -35,6 +35,7 @@ type messages struct {
 	input     *bufio.Reader
 	settings  flow.Settings
 	bytesRead *atomic.Int64
+	views     views
 
 	// A file has its schema message, until that is read, and the blocks still to come.
 	file   sizedFile
@@ -117,7 +118,7 @@ func (m *messages) read(trusted, most int64) (*arrowipc.Message, error) {
 }
 
 func (m *messages) checked(header, body []byte) (*arrowipc.Message, error) {
-	expanded, err := checkMessage(header, body)
+	expanded, err := checkMessage(header, body, &m.views)
 	if err == nil {
 		err = m.fits(expanded)
 	}

@@ -135,12 +135,14 @@ func (in *input) keepKeysApart(env *Env, columns []int) error {
 		}
 		request := Request{Used: make([]bool, len(in.known)), Again: true}
 		request.Used[i] = true
-		census := &keyCensus{cells.NewCensus(env.Budget, evidence), i}
-		s := &stage{}
-		feed := s.feed(census)
-		err := in.pass(env, request, s.sinks, feed)
-		if census.Finish(); err != nil && !errors.Is(err, errEnough) {
-			return err
+		const leastRoom = 16 << 20
+		census := &keyCensus{cells.NewCensus(env.Budget, evidence, max(env.MemoryLimit/4, leastRoom)), i}
+		for again := true; again; again = census.EndPass() {
+			s := &stage{}
+			feed := s.feed(census)
+			if err := in.pass(env, request, s.sinks, feed); err != nil && !errors.Is(err, errEnough) {
+				return err
+			}
 		}
 	}
 	return nil

@@ -12,50 +12,66 @@ func (e *Evidence) MayMergeKeys() bool {
 	if !e.rules.Key || e.Reading().IsText() {
 		return false
 	}
-	// Dates are always checked, as a blank around one leaves no evidence.
+	// Dates are always checked, as their spelling leaves no evidence.
 	return e.has(respelled | someNullWord | someBlank | someMoment)
 }
 
-// A Census counts the different cells and the different values of a key column.
+// A Census looks for two cells of a key column with one value. To bound its
+// memory it takes a share of the values in each of several passes.
 type Census struct {
-	evidence      *Evidence
-	reading       *Reading
+	evidence     *Evidence
+	reading      *Reading
+	pass, passes int
+	// cells and values have the same ids, as long as no two cells have one value.
 	cells, values keys.Table
 }
 
-// NewCensus starts a census of the column that evidence is complete for.
-func NewCensus(budget *mem.Budget, evidence *Evidence) *Census {
-	return &Census{evidence, evidence.Reading(), keys.Table{Budget: budget}, keys.Table{Budget: budget}}
+// NewCensus starts a census, within about room bytes, of the column that evidence is complete for.
+func NewCensus(budget *mem.Budget, evidence *Evidence, room int64) *Census {
+	const bytesPerKey = 128
+	return &Census{
+		evidence: evidence, reading: evidence.Reading(), passes: int(1 + evidence.cells*bytesPerKey/room),
+		cells: keys.Table{Budget: budget}, values: keys.Table{Budget: budget},
+	}
 }
 
-// Add counts some cells.
+// Add takes in some cells.
 func (c *Census) Add(a *mem.Arena, text *vec.Vector) error {
 	if c.evidence.has(mergesKeys) {
 		return nil
 	}
-	_, fresh := c.cells.Intern(a, keys.Encode(a, text))
-	text = text.Take(a, fresh, false).Flat(a)
-	values, err := c.reading.Convert(a, text, nil)
+	converted, err := c.reading.Convert(a, text.Flat(a), nil)
 	if err != nil {
 		return err
 	}
-	_, freshValues := c.values.Intern(a, keys.Encode(a, values))
-	if len(freshValues) < len(fresh) {
-		row := 0
-		for row < len(freshValues) && int(freshValues[row]) == row {
-			row++
+	values, rows := keys.Encode(a, converted), mem.Make[int32](a, text.Rows())[:0]
+	for row, key := range values.Keys {
+		if key.Partition(0, c.passes) == c.pass {
+			rows = append(rows, int32(row))
 		}
-		if text.At(row) < 0 && c.evidence.has(someNullWord) {
-			text, row = vec.Strings(c.evidence.first(someNullWord).Value), 0
+	}
+	text = text.Take(a, rows, false).Flat(a)
+	cellIDs, _ := c.cells.Intern(a, keys.Encode(a, text))
+	valueIDs, _ := c.values.Intern(a, values.Take(a, rows))
+	for row, id := range cellIDs {
+		if id != valueIDs[row] {
+			cell := string(text.Text(row))
+			if text.At(row) < 0 {
+				cell = c.evidence.first(someNullWord).Value
+			}
+			c.evidence.facts |= mergesKeys
+			c.evidence.witnesses = append(c.evidence.witnesses, witness{Value: cell, facts: mergesKeys})
+			break
 		}
-		c.evidence.facts |= mergesKeys
-		c.evidence.witnesses = append(c.evidence.witnesses, witness{Value: string(text.Text(row)), facts: mergesKeys})
 	}
 	return nil
 }
 
-// Finish frees the census. The evidence now calls for text if two keys would merge.
-func (c *Census) Finish() {
+// EndPass reports whether the census needs another pass over the column. If not,
+// the evidence now calls for text if two keys would merge.
+func (c *Census) EndPass() (again bool) {
 	c.cells.Free()
 	c.values.Free()
+	c.pass++
+	return c.pass < c.passes && !c.evidence.has(mergesKeys)
 }

@@ -2,7 +2,10 @@ package main
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -53,6 +56,19 @@ func (f flagSet) choice(target *string, name, help string, values ...string) {
 func (f flagSet) repeated(target *[]string, name, placeholder, help string) {
 	f.parsed(name, placeholder, help, func(text string) error {
 		*target = append(*target, text)
+		return nil
+	})
+}
+
+// several is repeated, and also takes items with commas between, provided that
+// each piece has the mark of a whole item. Commas in quotes or brackets stay.
+func (f flagSet) several(target *[]string, name, placeholder, help, mark string) {
+	f.parsed(name, placeholder, help, func(text string) error {
+		pieces := regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\((?:"[^"]*"|'[^']*'|[^)])*\)|\[[^\]]*\]|[^,])+`).FindAllString(text, -1)
+		if strings.Join(pieces, ",") != text || text == "" || slices.ContainsFunc(pieces, func(piece string) bool { return !strings.Contains(piece, mark) }) {
+			pieces = []string{text}
+		}
+		*target = append(*target, pieces...)
 		return nil
 	})
 }

@@ -17,7 +17,7 @@ var groupCommand = command{
 	define: func(f flagSet, _ *job) func(*stage) error {
 		var o kernels.GroupOptions
 		f.columns(&o.By, "by", "the keys (default: none, which gives one row)")
-		f.repeated(&o.Aggregates, "agg", "EXPR", "what to work out for each key; may repeat")
+		f.several(&o.Aggregates, "agg", "EXPR", "what to work out for each key; may repeat", "(")
 		return reshape(&o)
 	},
 }

@@ -35,7 +35,7 @@ func (in *input) defineFlags(f flagSet) {
 	f.toggle(&c.NoHeader, "no-header", "there is no header; name the columns c1, c2, ...")
 	f.list(&c.Names, "names", "NAMES", "there is no header; give the columns these names")
 	f.repeated(&c.Nulls, "null", "[COLS=]WORD", "a word that means null; may repeat")
-	f.repeated(&c.Types, "type", "COL=TYPE", "the type that a column's values must fit; may repeat")
+	f.several(&c.Types, "type", "COL=TYPE", "the type that a column's values must fit; may repeat", "=")
 	f.toggle(&c.AllText, "all-text", "make every column text")
 	f.toggle(&c.Decimals, "decimals", "make numbers with fractions decimals, and not floats")
 	f.char(&c.DecimalMark, "decimal-mark", "the decimal mark: . or ,")

@@ -22,7 +22,7 @@ A cell without data is null, or 0 for a count.
 		var o kernels.PivotOptions
 		f.columns(&o.On, "on", "the columns whose values become columns")
 		f.columns(&o.By, "by", "the keys of the rows (default: every column not otherwise used)")
-		f.repeated(&o.Aggregates, "agg", "EXPR", "what fills the cells; may repeat")
+		f.several(&o.Aggregates, "agg", "EXPR", "what fills the cells; may repeat", "(")
 		f.columns(&o.Values, "values", "fill each cell with its only value of these columns")
 		f.list(&o.In, "in", "VALUE[=NAME],...", "make these columns, in this order, and no others")
 		f.choice(&o.ColumnOrder, "column-order", "sorted (default) or first-seen", "sorted", "first-seen")

@@ -18,8 +18,8 @@ timestamp[us] and timestamp[us,ZONE].`,
 		var o kernels.SelectOptions
 		f.columns(&o.Columns, "columns", "the columns to keep, in this order (default: all)")
 		f.columns(&o.Drop, "drop", "the columns to leave out")
-		f.repeated(&o.Rename, "rename", "OLD=NEW", "give a column another name; may repeat")
-		f.repeated(&o.Cast, "cast", "COL=TYPE", "give a column another type; may repeat")
+		f.several(&o.Rename, "rename", "OLD=NEW", "give a column another name; may repeat", "=")
+		f.several(&o.Cast, "cast", "COL=TYPE", "give a column another type; may repeat", "=")
 		return reshape(&o)
 	},
 }

@@ -1,6 +1,8 @@
 package keys
 
 import (
+	"slices"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -11,7 +13,8 @@ import (
 // being different then says that there are over two thousand.
 const probeKeys = 512
 
-// Entries are the keys of a batch with repeats folded, in first-seen order.
+// Entries are the keys of a batch with repeats folded. They are in first-seen
+// order, unless the Compactor has given every one of them before.
 //
 //	rows x, y, x, x  are  Keys x, y  with  First 0, 1  and  Of 0, 1, 0, 0
 type Entries struct {
@@ -24,18 +27,24 @@ type Entries struct {
 }
 
 // A Compactor folds the repeated keys of batches. It belongs to one worker.
-type Compactor struct{ table Table }
+type Compactor struct {
+	table Table
+	// complete names the dictionaries of the last batch, if it used every
+	// combination of their values, and completeSize is how many that is.
+	complete     []uint64
+	completeSize int
+}
 
 // Compact returns the entries of rows rows of cols; no columns are one key. If
 // thorough is false it leaves repeats that are too rare to be worth finding.
-// The result depends on the rows alone, not on earlier batches or the hash.
+// But for their order, the entries depend on the rows alone.
 func (c *Compactor) Compact(a *mem.Arena, rows int, cols []*vec.Vector, thorough bool) Entries {
 	if len(cols) == 0 {
 		return Entries{Encoded{Keys: []Key{shortKey(0, 0)}}, []int32{0}, mem.Zeroed[int32](a, rows), true}
 	}
 	var e Entries
 	if codes, size := smallCodes(a, rows, cols); codes != nil {
-		e.Of, e.First = Number(a, codes, size)
+		e.Of, e.First = c.number(a, cols, codes, size)
 		firsts := make([]*vec.Vector, len(cols))
 		for i, col := range cols {
 			firsts[i] = col.Take(a, e.First, false)
@@ -59,6 +68,34 @@ func (c *Compactor) Compact(a *mem.Arena, rows int, cols []*vec.Vector, thorough
 		e.Encoded, e.First, e.Of = e.Take(a, fresh), vec.Gather(a, e.First, fresh), vec.Gather(a, ids, e.Of)
 	}
 	return e
+}
+
+// number is Number, but leaves the codes as they are if they all come in this
+// batch and none can be new. That takes a look at a few hundred rows only.
+func (c *Compactor) number(a *mem.Arena, cols []*vec.Vector, codes []int32, size int) (ids, first []int32) {
+	dictionaries := make([]uint64, len(cols))
+	for i, col := range cols {
+		if col.Index != nil && !col.Gaps {
+			dictionaries[i] = col.Shared
+		}
+	}
+	if size == c.completeSize && slices.Equal(dictionaries, c.complete) {
+		missing := size
+		first = mem.Filled[int32](a, size, -1)
+		for row, code := range codes {
+			if first[code] >= 0 {
+				continue
+			}
+			if first[code], missing = int32(row), missing-1; missing == 0 {
+				return codes, first
+			}
+		}
+	}
+	if ids, first = Number(a, codes, size); len(first) < size || slices.Contains(dictionaries, 0) {
+		dictionaries = nil
+	}
+	c.complete, c.completeSize = dictionaries, size
+	return ids, first
 }
 
 // Number gives codes below size ids in first-seen order. It returns the id of

@@ -78,3 +78,30 @@ func TestTableMatchesMap(t *testing.T) {
 	checkTable(t, 0, 200, 300)
 	checkTable(t, 1, 200, 300)
 }
+
+func TestBatchesThatShareADictionary(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	var compactor Compactor
+	var table Table
+	var dictionary *vec.Vector
+	known := map[string]int32{}
+	for batch := range 600 {
+		if batch%6 == 0 {
+			dictionary = vec.Strings(fmt.Sprint(random.IntN(batch+2)), fmt.Sprint(random.IntN(batch+2)), fmt.Sprint(random.IntN(batch+2)))
+			dictionary.Shared = vec.NewShared()
+		}
+		index, want := make([]int32, 8), make([]int32, 8)
+		for row := range index {
+			index[row] = random.Int32N(3)
+			key := string(dictionary.Text(int(index[row])))
+			if _, seen := known[key]; !seen {
+				known[key] = int32(len(known))
+			}
+			want[row] = known[key]
+		}
+		entries := compactor.Compact(nil, len(index), []*vec.Vector{dictionary.Take(nil, index, false)}, true)
+		if ids, _ := table.Intern(nil, entries.Encoded); !slices.Equal(vec.Gather(nil, ids, entries.Of), want) {
+			t.Fatalf("batch %d: the ids are not in first-seen order", batch)
+		}
+	}
+}

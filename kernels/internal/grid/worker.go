@@ -1,0 +1,226 @@
+package grid
+
+import (
+	"slices"
+
+	"github.com/swivel-etl/swivel/kernels/base/keys"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/internal/spool"
+)
+
+// A worker does all that a batch needs before its partitions take it in order.
+type worker struct {
+	*Grid
+	by, on keys.Compactor
+}
+
+// A prepared batch is its keys, and rows that refer to them.
+type prepared struct {
+	batch *flow.Batch
+	by    []*vec.Vector
+	keys  keys.Entries
+	// on and onKeys are the different On values, unless the columns are declared.
+	on     []*vec.Vector
+	onKeys keys.Encoded
+	rows
+}
+
+// rows are values, or state, on their way to cells.
+type rows struct {
+	// of is the key of each row; nil means one row for each key.
+	of []int32
+	// columns is the column of each row, if there are On inputs.
+	columns []int32
+	// values has a vector for each of the grid's funcs. In state, nil means no news.
+	values  []*vec.Vector
+	isState bool
+	// origins is each row's place in the batch, if that is not its position.
+	origins []int32
+}
+
+// Read returns the columns of b that inputs give.
+func Read(b *flow.Batch, inputs []Input) ([]*vec.Vector, error) {
+	cols := make([]*vec.Vector, len(inputs))
+	for i, in := range inputs {
+		var err error
+		if cols[i], err = in.Of(b); err != nil {
+			return nil, err
+		}
+	}
+	return cols, nil
+}
+
+func (w *worker) prepare(b *flow.Batch) (flow.Part, error) {
+	p := &prepared{batch: b}
+	var err error
+	if p.by, err = Read(b, w.By); err != nil {
+		return nil, err
+	}
+	p.keys = w.by.Compact(b.Arena, b.Rows, p.by, false)
+	p.of = p.keys.Of
+	for _, m := range w.Measures {
+		var v *vec.Vector
+		if m.Of != nil {
+			if v, err = m.Of(b); err != nil {
+				return nil, err
+			}
+		}
+		if m.Inspect != nil {
+			m.Inspect(b, v)
+		}
+		p.values = append(p.values, slices.Repeat([]*vec.Vector{v}, len(m.Funcs))...)
+	}
+	columns := 1
+	if len(w.On) > 0 {
+		if columns, err = w.findColumns(p); err != nil {
+			return nil, err
+		}
+	}
+	if w.reducible && p.keys.Distinct && p.of != nil && len(p.keys.Keys)*columns*rowsPerReducedCell <= len(p.of) {
+		w.reduce(b.Arena, p, columns)
+	}
+	return w.cut(p), nil
+}
+
+// findColumns sets the column of each row, among those of the batch or the
+// declared ones, and returns how many there are.
+func (w *worker) findColumns(p *prepared) (int, error) {
+	a, b := p.batch.Arena, p.batch
+	on, err := Read(b, w.On)
+	if err != nil {
+		return 0, err
+	}
+	entries := w.on.Compact(a, b.Rows, on, true)
+	if p.columns = entries.Of; entries.Of == nil {
+		p.columns = vec.Sequence(a, 0, b.Rows)
+	} else {
+		on = spool.Take(a, on, entries.First)
+	}
+	count := len(entries.Keys)
+	if w.Declared == nil {
+		p.on, p.onKeys = on, entries.Encoded
+	} else {
+		declared := w.Declared(a, on)
+		count, p.columns = len(w.DeclaredNames), vec.Gather(a, declared, p.columns)
+		if slices.Contains(declared, -1) {
+			p.rows = p.take(a, notNegative(a, p.columns))
+			w.LeftOut.Add(int64(b.Rows - len(p.of)))
+		}
+	}
+	if w.Totals {
+		// Each row comes again, in a column after the others.
+		n := len(p.columns)
+		once := vec.Sequence(a, 0, n)
+		p.rows = p.take(a, append(append(mem.Make[int32](a, 2*n)[:0], once...), once...))
+		copy(p.columns[n:], mem.Filled(a, n, int32(count)))
+		count++
+	}
+	return count, nil
+}
+
+// notNegative returns the positions of the ids that are not.
+func notNegative(a *mem.Arena, ids []int32) []int32 {
+	negative := mem.Make[bool](a, len(ids))
+	for i, id := range ids {
+		negative[i] = id < 0
+	}
+	return vec.Where(a, negative, false)
+}
+
+func (r rows) take(a *mem.Arena, chosen []int32) rows {
+	taken := rows{of: chosen, values: spool.Take(a, r.values, chosen), isState: r.isState, origins: chosen}
+	if r.of != nil {
+		taken.of = vec.Gather(a, r.of, chosen)
+	}
+	if r.columns != nil {
+		taken.columns = vec.Gather(a, r.columns, chosen)
+	}
+	if r.origins != nil {
+		taken.origins = vec.Gather(a, r.origins, chosen)
+	}
+	return taken
+}
+
+// reduce folds the rows of p into one row of state for each cell. It leaves
+// them if that cannot be done; a partition then finds any fault in them.
+func (w *worker) reduce(a *mem.Arena, p *prepared, columns int) {
+	cells, count := p.of, len(p.keys.Keys)*columns
+	reduced := rows{isState: true, values: make([]*vec.Vector, len(w.funcs))}
+	var occupied []bool
+	if p.columns != nil {
+		cells, occupied = mem.Make[int32](a, len(p.of)), mem.Zeroed[bool](a, count)
+		crossCells(cells, occupied, p.of, p.columns, int32(columns))
+		reduced.of, reduced.columns = mem.Make[int32](a, count), mem.Make[int32](a, count)
+		for cell := range count {
+			reduced.of[cell], reduced.columns[cell] = int32(cell/columns), int32(cell%columns)
+		}
+	}
+	for i, f := range w.funcs {
+		local, exports := f.New(w.env, nil), 0
+		local.Grow(count)
+		if f.Fold(a, local, cells, p.values[i], false) != nil {
+			return
+		}
+		err := local.Export(a, func(_ *mem.Arena, _ []int32, state *vec.Vector) error {
+			reduced.values[i], exports = state.Clone(a), exports+1
+			return nil
+		})
+		if err != nil || exports != 1 {
+			return
+		}
+	}
+	if p.rows = reduced; occupied != nil {
+		p.rows = reduced.take(a, vec.Where(a, occupied, true))
+	}
+}
+
+// crossCells gives each row the cell of its key and column, and marks those cells.
+// Inlined, its loop would run out of registers.
+//
+//go:noinline
+func crossCells(cells []int32, occupied []bool, of, columns []int32, width int32) {
+	of, columns = of[:len(cells)], columns[:len(cells)]
+	for row := range cells {
+		cell := of[row]*width + columns[row]
+		cells[row], occupied[cell] = cell, true
+	}
+}
+
+// cut makes each partition's share of the rows, here where they are in cache.
+func (w *worker) cut(p *prepared) flow.Part {
+	a := p.batch.Arena
+	w.chooseWidth.Do(func() {
+		if w.partitions = len(w.lanes); len(p.keys.Keys)*rowsPerReducedCell <= p.batch.Rows {
+			w.partitions = (len(w.lanes) + threadsPerQuietLane - 1) / threadsPerQuietLane
+		}
+	})
+	shares := make([]share, w.partitions)
+	if len(shares) == 1 {
+		shares[0] = share{keys: p.keys.Encoded, first: p.keys.First, rows: p.rows}
+		if p.keys.First == nil {
+			shares[0].first = vec.Sequence(a, 0, p.batch.Rows)
+		}
+	} else {
+		all := p.rows
+		all.of = nil // Split works those out.
+		for i, s := range spool.Split(a, p.keys.Encoded, p.of, len(shares)) {
+			shares[i] = share{keys: p.keys.Take(a, s.Entries), first: s.Entries, rows: all.take(a, s.Rows)}
+			if shares[i].of = s.Of; p.keys.First != nil {
+				shares[i].first = vec.Gather(a, p.keys.First, s.Entries)
+			}
+			for f, v := range shares[i].values {
+				if v != nil && v.Layout() == vec.Fixed && !v.Repeats() {
+					shares[i].values[f] = v.Flat(a)
+				}
+			}
+		}
+	}
+	return func(lane int, scratch *mem.Arena) error {
+		if lane >= len(shares) {
+			return nil
+		}
+		return w.lanes[lane].take(scratch, w.Grid, p, shares[lane])
+	}
+}

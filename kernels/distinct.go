@@ -68,7 +68,14 @@ func (o DistinctOptions) bind(env *flow.Env, in flow.Schema) (flow.Operator, err
 		m.Input = tuples(inputs)
 	}
 	if o.Approximate {
-		m.Aggregate = accum.EstimateDistinct()
+		values := m.Of
+		m.Aggregate, m.Of = accum.EstimateDistinct(), func(b *flow.Batch) (*vec.Vector, error) {
+			v, err := values(b)
+			if err != nil {
+				return nil, err
+			}
+			return accum.Hashes(b.Arena, v)
+		}
 	}
 	return grouping{by: by, measures: []measure{m}, isDistinct: !o.Approximate, wayOut: "choose another name with --as"}.Bind(env, in)
 }

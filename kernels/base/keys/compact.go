@@ -13,6 +13,9 @@ import (
 // being different then says that there are over two thousand.
 const probeKeys = 512
 
+// mostCombinations of dictionary values have keys that stay in cache.
+const mostCombinations = 1 << 15
+
 // Entries are the keys of a batch with repeats folded. They are in first-seen
 // order, unless the Compactor has given every one of them before.
 //
@@ -33,6 +36,10 @@ type Compactor struct {
 	// combination of their values, and completeSize is how many that is.
 	complete     []uint64
 	completeSize int
+	// crossed names the dictionaries of the last batch of several columns, and
+	// cross has the key of each combination of their values, once they come again.
+	crossed []uint64
+	cross   Encoded
 }
 
 // Compact returns the entries of rows rows of cols; no columns are one key. If
@@ -43,15 +50,16 @@ func (c *Compactor) Compact(a *mem.Arena, rows int, cols []*vec.Vector, thorough
 		return Entries{Encoded{Keys: []Key{shortKey(0, 0)}}, []int32{0}, mem.Zeroed[int32](a, rows), true}
 	}
 	var e Entries
-	if codes, size := smallCodes(a, rows, cols); codes != nil {
+	if codes, size := smallCodes(a, rows, rows, cols); codes != nil {
 		e.Of, e.First = c.number(a, cols, codes, size)
 		firsts := make([]*vec.Vector, len(cols))
 		for i, col := range cols {
 			firsts[i] = col.Take(a, e.First, false)
 		}
-		cols = firsts
+		e.Encoded = Encode(a, firsts...)
+	} else {
+		e.Encoded = c.encode(a, rows, cols)
 	}
-	e.Encoded = Encode(a, cols...)
 
 	c.table.Reset()
 	ids, fresh := mem.Make[int32](a, len(e.Keys)), mem.Make[int32](a, len(e.Keys))[:0]
@@ -70,16 +78,59 @@ func (c *Compactor) Compact(a *mem.Arena, rows int, cols []*vec.Vector, thorough
 	return e
 }
 
+// dictionariesOf names the values of cols, or is nil unless all are Shared, with no gaps.
+func dictionariesOf(cols []*vec.Vector) (names []uint64) {
+	for _, col := range cols {
+		if col.Index == nil || col.Gaps || col.Shared == 0 {
+			return nil
+		}
+		names = append(names, col.Shared)
+	}
+	return names
+}
+
+// FewCombinations reports whether cols are several dictionaries that can make few keys.
+func FewCombinations(cols []*vec.Vector) bool {
+	size := 1
+	for _, col := range cols {
+		size = min(size*col.Size, mostCombinations+1)
+	}
+	return len(cols) > 1 && dictionariesOf(cols) != nil && size <= mostCombinations
+}
+
+// encode is Encode, but joins each combination of dictionary values once for all
+// the batches that share them.
+func (c *Compactor) encode(a *mem.Arena, rows int, cols []*vec.Vector) Encoded {
+	const mostText = 1 << 20
+	dictionaries := dictionariesOf(cols)
+	if !FewCombinations(cols) || !slices.Equal(dictionaries, c.crossed) {
+		c.crossed, c.cross = dictionaries, Encoded{}
+		return Encode(a, cols...)
+	}
+	codes, size := smallCodes(a, rows, mostCombinations, cols)
+	if codes == nil || slices.ContainsFunc(cols, func(col *vec.Vector) bool { return col.TextSize()*size/col.Size > mostText }) {
+		return Encode(a, cols...)
+	}
+	if len(c.cross.Keys) != size {
+		combinations, stride := make([]*vec.Vector, len(cols)), size
+		for i, col := range cols {
+			index := mem.Make[int32](a, size)
+			stride /= col.Size
+			for code := range index {
+				index[code] = int32(uint32(code) / uint32(stride) % uint32(col.Size))
+			}
+			combinations[i] = col.Base().Take(a, index, false)
+		}
+		c.cross = Unpack(nil, Encode(a, combinations...).Pack(nil)) // This copy outlives the batch.
+	}
+	return c.cross.Take(a, codes)
+}
+
 // number is Number, but leaves the codes as they are if they all come in this
 // batch and none can be new. That takes a look at a few hundred rows only.
 func (c *Compactor) number(a *mem.Arena, cols []*vec.Vector, codes []int32, size int) (ids, first []int32) {
-	dictionaries := make([]uint64, len(cols))
-	for i, col := range cols {
-		if col.Index != nil && !col.Gaps {
-			dictionaries[i] = col.Shared
-		}
-	}
-	if size == c.completeSize && slices.Equal(dictionaries, c.complete) {
+	dictionaries := dictionariesOf(cols)
+	if dictionaries != nil && size == c.completeSize && slices.Equal(dictionaries, c.complete) {
 		missing := size
 		first = mem.Filled[int32](a, size, -1)
 		for row, code := range codes {
@@ -91,7 +142,7 @@ func (c *Compactor) number(a *mem.Arena, cols []*vec.Vector, codes []int32, size
 			}
 		}
 	}
-	if ids, first = Number(a, codes, size); len(first) < size || slices.Contains(dictionaries, 0) {
+	if ids, first = Number(a, codes, size); len(first) < size {
 		dictionaries = nil
 	}
 	c.complete, c.completeSize = dictionaries, size
@@ -131,11 +182,11 @@ func Number(a *mem.Arena, codes []int32, size int) (ids, first []int32) {
 }
 
 // smallCodes numbers the rows' combinations of dictionary indices and small
-// integers, with no hashing, if there can be few of them. Otherwise it returns nil.
-func smallCodes(a *mem.Arena, rows int, cols []*vec.Vector) (codes []int32, size int) {
+// integers, with no hashing, if there can be no more than most. Otherwise it returns nil.
+func smallCodes(a *mem.Arena, rows, most int, cols []*vec.Vector) (codes []int32, size int) {
 	size = 1
 	for _, col := range cols {
-		next, nextSize := columnCodes(a, col, rows/size)
+		next, nextSize := columnCodes(a, col, most/size)
 		if next == nil {
 			return nil, 0
 		}

@@ -79,6 +79,31 @@ func TestTableMatchesMap(t *testing.T) {
 	checkTable(t, 1, 200, 300)
 }
 
+func TestCombinationsOfSharedDictionaries(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var compactor Compactor
+	var table Table
+	var dictionaries []*vec.Vector
+	for batch := range 40 {
+		if batch%4 == 0 {
+			dictionaries, _ = randomColumns(random, 30, 100)
+			dictionaries[0].Shared, dictionaries[1].Shared = vec.NewShared(), vec.NewShared()
+		}
+		var cols []*vec.Vector
+		for _, dictionary := range dictionaries {
+			index := make([]int32, 200)
+			for row := range index {
+				index[row] = random.Int32N(30)
+			}
+			cols = append(cols, dictionary.Take(nil, index, false))
+		}
+		got, _ := table.Intern(nil, compactor.encode(nil, 200, cols))
+		if want := table.Find(nil, Encode(nil, cols...)); !slices.Equal(got, want) || (compactor.cross.Keys != nil) != (batch%4 > 0) {
+			t.Fatalf("batch %d: the keys differ from those of Encode, or were not kept", batch)
+		}
+	}
+}
+
 func TestBatchesThatShareADictionary(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	var compactor Compactor

@@ -22,9 +22,9 @@ const (
 	fewHashes = registers / 16
 )
 
-// EstimateDistinct estimates the number of different values of each cell with
-// HyperLogLog. The registers of all cells lie in one slab, where a batch updates
-// them five times as fast as a library's sketches.
+// EstimateDistinct estimates the number of different Hashes of each cell with
+// HyperLogLog. The registers of all cells lie in one slab, which is faster than
+// a library's sketches, and can be charged to the budget and spilled.
 func EstimateDistinct() Aggregate {
 	f := Func{SkipsNulls: true, New: func(_ *flow.Env, budget *mem.Budget) Accumulator { return &sketch{budget: budget} }}
 	return Aggregate{Funcs: []Func{f}, Column: alwaysOf(arrow.PrimitiveTypes.Int64), Counts: true}
@@ -52,15 +52,22 @@ type hashLink struct {
 
 func (s *sketch) Grow(n int) { s.cells.Grow(s.budget, n) }
 
-func (s *sketch) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
-	if v.Layout() != vec.Text {
-		v = keys.Join(a, v)
-	}
-	hashes := mem.Make[uint64](a, len(cells))
-	for row := range hashes {
-		hashes[row] = xxh3.Hash(v.Text(row)) // With no seed, an estimate is the same in every run.
-	}
-	for row, hash := range hashes {
+// Hashes returns the values of v as EstimateDistinct takes them.
+func Hashes(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
+	return v.Map(a, func(v *vec.Vector) (*vec.Vector, error) {
+		text, hashes := v, mem.Make[uint64](a, v.Size)
+		if v.Layout() != vec.Text {
+			text = keys.Join(a, v)
+		}
+		for row := range hashes {
+			hashes[row] = xxh3.Hash(text.Text(row)) // With no seed, an estimate is the same in every run.
+		}
+		return vec.Of(arrow.PrimitiveTypes.Uint64, hashes, v.Null), nil
+	})
+}
+
+func (s *sketch) Update(_ *mem.Arena, cells []int32, v *vec.Vector) error {
+	for row, hash := range vec.Values[uint64](v) {
 		if cell := &s.cells.Items[cells[row]]; cell.hashes > fewHashes {
 			note(&s.registers.Items[cell.at-1], hash)
 		} else {

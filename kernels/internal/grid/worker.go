@@ -192,7 +192,8 @@ func crossCells(cells []int32, occupied []bool, of, columns []int32, width int32
 func (w *worker) cut(p *prepared) flow.Part {
 	a := p.batch.Arena
 	w.chooseWidth.Do(func() {
-		if w.partitions = len(w.lanes); len(p.keys.Keys)*rowsPerReducedCell <= p.batch.Rows {
+		fewKeys := len(p.keys.Keys)*rowsPerReducedCell <= p.batch.Rows || keys.FewCombinations(p.by)
+		if w.partitions = len(w.lanes); w.reducible && fewKeys {
 			w.partitions = (len(w.lanes) + threadsPerQuietLane - 1) / threadsPerQuietLane
 		}
 	})

@@ -181,10 +181,10 @@ func TestSpillsRecursively(t *testing.T) {
 	t.Parallel()
 	slow(t)
 	f := newFolder(t)
-	f.output(words("gen trips --rows 100000 then select -c 1,10,5 -o t.parquet")...)
-	const job = "group t.parquet --by 2 --agg list(1) --agg median(3) --agg distinct(1) --threads 2 -o "
+	f.output(words("gen trips --rows 500000 then select -c 1,10,5 -o t.parquet")...)
+	const job = "group t.parquet --by 2 --agg list(1) --agg median(3) --agg distinct(1) --threads 1 -o "
 	f.output(words(job + "want.csv")...)
-	once, again := f.stats(words(job+"once.csv --memory-limit 24MB")...), f.stats(words(job+"again.csv --memory-limit 1MiB")...)
+	once, again := f.stats(words(job+"once.csv --memory-limit 100MB")...), f.stats(words(job+"again.csv --memory-limit 1MiB")...)
 	f.equal(f.read("once.csv"), f.read("want.csv"))
 	f.equal(f.read("again.csv"), f.read("want.csv"))
 	if once.BytesSpilled == 0 || again.BytesSpilled < once.BytesSpilled*5/4 {

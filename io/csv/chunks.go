@@ -3,8 +3,6 @@ package csv
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"io"
 	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
@@ -38,7 +36,7 @@ type chunkScan struct {
 	ended  bool
 	baton  chan baton
 
-	blankRows, keptRows, badRows atomic.Int64
+	skippedRows, keptRows, badRows atomic.Int64
 }
 
 // A baton is what a chunk needs to know of those before it.
@@ -79,17 +77,10 @@ func (s *chunkScan) Close() error {
 			s.env.Notef("%s: "+format, s.source.input.Name, plural(count, "row"))
 		}
 	}
-	note(s.blankRows.Load(), "skipped %s of bare separators; --empty-rows keep reads them as nulls")
+	note(s.skippedRows.Load(), "skipped %s of bare separators; --empty-rows keep reads them as nulls")
 	note(s.keptRows.Load(), "kept %s of bare separators as nulls; --empty-rows skip leaves them out")
 	note(s.badRows.Load(), "set aside %s; see the --bad-rows file")
 	return s.text.Close()
-}
-
-func plural[N int | int64](count N, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }
 
 // A chunk is some bytes of the text, with headroom before and a spare byte after.
@@ -189,15 +180,6 @@ func (s *chunkScan) decode(w *flow.Worker, c *chunk, in <-chan baton, out chan<-
 	return nil
 }
 
-func (s *stretch) hasQuotes() bool {
-	for i := range s.blocks {
-		if s.blocks[i][1] != 0 {
-			return true
-		}
-	}
-	return false
-}
-
 // behind returns tail followed by the chunk's bytes.
 func (c *chunk) behind(tail []byte) []byte {
 	if len(tail) > headroom {
@@ -289,14 +271,4 @@ func endLine(text []byte, midField bool) []byte {
 		return append(text, '\n')
 	}
 	return text
-}
-
-func (s *Source) readError(err error) error {
-	if errors.Is(err, io.EOF) {
-		err = errors.New("the file became shorter while it was being read")
-	}
-	if _, located := errors.AsType[*fault.Data](err); err == nil || located {
-		return err
-	}
-	return fmt.Errorf("%s: %w", s.input.Name, err)
 }

@@ -61,8 +61,8 @@ func newLayout(x syntax, text []byte, headed, findTitles bool) *layout {
 	}
 	agreeing, all := 0, 0
 	for _, r := range l.rows[l.header:] {
-		all += count(r.filled > 0)
-		agreeing += count(r.filled > 0 && len(r.cells) == l.width() && !r.strayText)
+		all += oneIf(r.filled > 0)
+		agreeing += oneIf(r.filled > 0 && len(r.cells) == l.width() && !r.strayText)
 	}
 	l.agreement = float64(agreeing) / float64(all)
 	return l
@@ -173,7 +173,7 @@ func (l *layout) shareOfNumbers() float64 {
 	numbers, all := 0, 1
 	for _, r := range l.rows[l.header:] {
 		for _, cell := range r.cells {
-			numbers, all = numbers+count(isNumeric(cell)), all+1
+			numbers, all = numbers+oneIf(isNumeric(cell)), all+1
 		}
 	}
 	return float64(numbers) / float64(all)

@@ -25,9 +25,9 @@ type grid struct {
 	// starts has the start of each row, and ends the end of each of its fields.
 	starts, ends []int32
 
-	// blankRows and keptRows are the lines of bare separators.
-	blankRows, keptRows []int64
-	badRows             []BadRow
+	// skippedRows and keptRows are the lines of bare separators.
+	skippedRows, keptRows []int64
+	badRows               []BadRow
 	// err is the fault at which the rows stop.
 	err error
 }
@@ -35,13 +35,13 @@ type grid struct {
 func (s *chunkScan) emitRows(w *flow.Worker, b *flow.Batch, t *tokens, line int64, emit flow.Emit) error {
 	g := s.source.gridOf(b.Arena, t, line)
 	err := g.emit(b, s.used, emit)
-	if g.blankRows == nil && g.keptRows == nil && g.badRows == nil {
+	if g.skippedRows == nil && g.keptRows == nil && g.badRows == nil {
 		return cmp.Or(err, g.err)
 	}
 	if last, stopped := flow.StoppedAt(err); stopped {
 		// The input is as if it ended there.
 		later := func(line int64) bool { return line > last.Line }
-		g.blankRows, g.keptRows = slices.DeleteFunc(g.blankRows, later), slices.DeleteFunc(g.keptRows, later)
+		g.skippedRows, g.keptRows = slices.DeleteFunc(g.skippedRows, later), slices.DeleteFunc(g.keptRows, later)
 		g.badRows = slices.DeleteFunc(g.badRows, func(row BadRow) bool { return later(row.Line) })
 	}
 	// The batch stays alive until then, or its scan could be closed first.
@@ -50,7 +50,7 @@ func (s *chunkScan) emitRows(w *flow.Worker, b *flow.Batch, t *tokens, line int6
 
 // account counts the odd rows of g, and hands over those set aside.
 func (s *chunkScan) account(g *grid) error {
-	s.blankRows.Add(int64(len(g.blankRows)))
+	s.skippedRows.Add(int64(len(g.skippedRows)))
 	s.keptRows.Add(int64(len(g.keptRows)))
 	s.badRows.Add(int64(len(g.badRows)))
 	for _, row := range g.badRows {
@@ -106,17 +106,17 @@ func (g *grid) sift(a *mem.Arena, validText bool) {
 		}
 		bare := r.isBare() && s.width > 1
 		switch {
-		case bare && len(r.ends) == 1, s.width > 1 && len(r.ends) == 1 && len(bytes.Trim(g.text[r.start:r.end()], " \t")) == 0:
-			continue
+		case s.width > 1 && len(r.ends) == 1 && len(bytes.Trim(g.text[r.start:r.end()], " \t")) == 0:
+			continue // A blank line.
 		case bare && s.emptyRows == skipAll:
-			g.blankRows = append(g.blankRows, lines.upTo(r.start))
+			g.skippedRows = append(g.skippedRows, lines.upTo(r.start))
 			continue
 		case bare:
 			g.keptRows = append(g.keptRows, lines.upTo(r.start))
 			trailing++
 		default:
 			trailing = 0
-			if reason, wayOut := s.fault(r); reason != "" {
+			if reason, wayOut := s.flaw(r); reason != "" {
 				if g.setAside(r, lines.upTo(r.start), reason, wayOut); g.err != nil {
 					return
 				}
@@ -132,12 +132,12 @@ func (g *grid) sift(a *mem.Arena, validText bool) {
 	if g.atEnd && s.emptyRows == keepInner {
 		g.starts = g.starts[:len(g.starts)-trailing]
 		kept := len(g.keptRows) - trailing
-		g.keptRows, g.blankRows = g.keptRows[:kept], append(g.blankRows, g.keptRows[kept:]...)
+		g.keptRows, g.skippedRows = g.keptRows[:kept], append(g.skippedRows, g.keptRows[kept:]...)
 	}
 }
 
-// fault says what is wrong with a record, if anything.
-func (s *Source) fault(r record) (reason, wayOut string) {
+// flaw says what is wrong with a record, if anything.
+func (s *Source) flaw(r record) (reason, wayOut string) {
 	const setAside = "set such rows aside with --bad-rows FILE"
 	switch n := len(r.ends); {
 	case r.strayText:

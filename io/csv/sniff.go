@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -103,17 +102,17 @@ func (s *Source) bestLayout(text []byte) *layout {
 			layouts = append(layouts, l)
 		}
 	}
-	fitsNames := func(l *layout) int { return count(l.width() == len(o.Names)) }
+	fitsNames := func(l *layout) int { return oneIf(l.width() == len(o.Names)) }
 	order := func(a, b *layout) int {
-		return cmp.Or(fitsNames(b)-fitsNames(a), count(b.isPlausible())-count(a.isPlausible()),
+		return cmp.Or(fitsNames(b)-fitsNames(a), oneIf(b.isPlausible())-oneIf(a.isPlausible()),
 			cmp.Compare(b.agreement, a.agreement), a.header-b.header)
 	}
 	slices.SortStableFunc(layouts, func(a, b *layout) int {
 		if rank := order(a, b); rank != 0 {
 			return rank
 		}
-		return cmp.Or(count(b.delimiter == '\t')-count(a.delimiter == '\t'), cmp.Compare(b.shareOfNumbers(), a.shareOfNumbers()),
-			count(headed)*(b.width()-a.width()))
+		return cmp.Or(oneIf(b.delimiter == '\t')-oneIf(a.delimiter == '\t'), cmp.Compare(b.shareOfNumbers(), a.shareOfNumbers()),
+			oneIf(headed)*(b.width()-a.width()))
 	})
 	if len(layouts) > 1 && order(layouts[0], layouts[1]) == 0 {
 		layouts[0].rival = layouts[1].delimiter
@@ -121,7 +120,7 @@ func (s *Source) bestLayout(text []byte) *layout {
 	return layouts[0]
 }
 
-func count(condition bool) int {
+func oneIf(condition bool) int {
 	if condition {
 		return 1
 	}
@@ -174,31 +173,4 @@ func (s *Source) adopt(l *layout, text []byte, above int) (unnamed int, err erro
 		filled = max(filled, r.filled)
 	}
 	return max(s.width-filled, 0), nil
-}
-
-// nameColumns makes blank and repeated names unique.
-func (s *Source) nameColumns() {
-	given, taken := map[string]bool{}, map[string]int{}
-	for _, name := range s.names {
-		given[name] = true
-	}
-	var changes []string
-	for i, name := range s.names {
-		stem := cmp.Or(name, "c"+strconv.Itoa(i+1))
-		unique := stem
-		for taken[unique] > 0 || unique != name && given[unique] {
-			taken[stem] = max(taken[stem], 1) + 1
-			unique = stem + "_" + strconv.Itoa(taken[stem])
-		}
-		if s.names[i], taken[unique] = unique, max(taken[unique], 1); unique != name && !s.schema.Headerless {
-			changes = append(changes, fmt.Sprintf("column %d is %s", i+1, fault.Quote(unique)))
-		}
-	}
-	const shown = 5
-	if len(changes) > shown {
-		changes = append(changes[:shown], fmt.Sprintf("and %d more", len(changes)-shown))
-	}
-	if changes != nil {
-		s.notes = append(s.notes, "made blank or repeated names unique: "+strings.Join(changes, ", "))
-	}
 }

@@ -86,7 +86,7 @@ func (r *Reading) unless(wayOut string) *Reading {
 }
 
 func (e *Evidence) doubt(shown facts, reason, wayOut string) *Reading {
-	r := e.reading(text, shown, reason).unless(wayOut)
+	r := e.reading(textType, shown, reason).unless(wayOut)
 	r.doubtful = true
 	return r
 }
@@ -116,15 +116,15 @@ func (e *Evidence) decide() *Reading {
 	case e.rules.Declared != nil:
 		return e.declaredReading()
 	case e.has(mergesKeys):
-		return e.reading(text, mergesKeys, "would have the same value as another key").unless("use --type to make them one key")
+		return e.reading(textType, mergesKeys, "would have the same value as another key").unless("use --type to make them one key")
 	case e.rules.DatesOnly:
 		r := e.momentReading()
 		r.declared = true
 		return r
 	case !e.has(someValue) && e.has(someNullWord):
-		return e.reading(text, someNullWord, "has no number or date beside it").unless("use --null to make it null")
+		return e.reading(textType, someNullWord, "has no number or date beside it").unless("use --null to make it null")
 	case !e.has(someValue):
-		return &Reading{Type: text, reason: "every cell is empty", empty: !e.has(someBlank)}
+		return &Reading{Type: textType, reason: "every cell is empty", empty: !e.has(someBlank)}
 	case !e.has(notBool):
 		return e.reading(arrow.FixedWidthTypes.Boolean, someValue, "is true or false, like every value")
 	case e.formatsOpen():
@@ -150,7 +150,7 @@ func (e *Evidence) textReading() *Reading {
 		others = "true and false"
 	}
 	if !e.has(someWord) {
-		r := e.reading(text, notBool, "is unlike the values before it").unless(wayOut)
+		r := e.reading(textType, notBool, "is unlike the values before it").unless(wayOut)
 		for _, shown := range []facts{notNumber << e.likelyMark(), spaced << e.likelyMark(), notFormat << e.likelyFormat()} {
 			if w := e.first(shown); w.compare(r.witness) > 0 {
 				r.witness = w
@@ -159,9 +159,9 @@ func (e *Evidence) textReading() *Reading {
 		return r
 	}
 	if e.Hopeless() || e.cells <= 2*e.words || !e.has(someNumber|someMoment) && e.first(someValue).facts&someWord != 0 {
-		return e.reading(text, someWord, "is not a number, a date or a bool")
+		return e.reading(textType, someWord, "is not a number, a date or a bool")
 	}
-	return e.reading(text, someWord, "is a word among "+others).unless(wayOut)
+	return e.reading(textType, someWord, "is a word among "+others).unless(wayOut)
 }
 
 func (e *Evidence) numberReading() *Reading {
@@ -171,7 +171,7 @@ func (e *Evidence) numberReading() *Reading {
 	var r *Reading
 	switch notInteger := (fraction | beyondInt) << m; {
 	case e.has(coded):
-		return e.reading(text, coded, "has a leading zero or plus, which a number would lose").unless("use --type if it is a number")
+		return e.reading(textType, coded, "has a leading zero or plus, which a number would lose").unless("use --type if it is a number")
 	case e.markUnproven():
 		return e.markDoubt()
 	case !e.has(notInteger):
@@ -186,7 +186,7 @@ func (e *Evidence) numberReading() *Reading {
 	case isDecimal:
 		r = e.reading(decimal, notFloat<<m, "has more digits than a float64 keeps")
 	default:
-		return e.reading(text, notFloat<<m, "fits neither a float64 nor, with the other values, a decimal of 38 digits").unless("its digits are kept as written")
+		return e.reading(textType, notFloat<<m, "fits neither a float64 nor, with the other values, a decimal of 38 digits").unless("its digits are kept as written")
 	}
 	r.mark = m
 	return r
@@ -198,9 +198,9 @@ func (e *Evidence) momentReading() *Reading {
 	r := e.reading(stamp, timed, "has a time of day")
 	switch {
 	case e.has(zoned) && e.has(unzoned):
-		return e.reading(text, zoned, "has an offset from UTC, and other values have none").unless(wayOut)
+		return e.reading(textType, zoned, "has an offset from UTC, and other values have none").unless(wayOut)
 	case e.has(needsNanos) && e.has(beyondNanos):
-		return e.reading(text, beyondNanos, "is out of the range of timestamps in nanoseconds, which other values need").unless(wayOut)
+		return e.reading(textType, beyondNanos, "is out of the range of timestamps in nanoseconds, which other values need").unless(wayOut)
 	case !e.has(timed):
 		r = e.reading(arrow.FixedWidthTypes.Date32, someValue, "is a date, like every value")
 	case e.has(needsNanos):
@@ -246,7 +246,7 @@ func (e *Evidence) NumberReading() *Reading {
 		if !e.has(shown) {
 			shown = spaced << m
 		}
-		return e.reading(text, shown, "is not a number").unless("mend it, or use --null if it means missing").refuse()
+		return e.reading(textType, shown, "is not a number").unless("mend it, or use --null if it means missing").refuse()
 	case e.markUnproven():
 		return e.markDoubt().refuse()
 	}

@@ -35,7 +35,7 @@ type Reading struct {
 	doubtful, refused bool
 }
 
-var text = arrow.BinaryTypes.String
+var textType = arrow.BinaryTypes.String
 
 // anyNumber stands for the types that an adaptive reading gives.
 var anyNumber = &arrow.Decimal64Type{Precision: 18}

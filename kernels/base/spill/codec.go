@@ -78,8 +78,10 @@ func (e *encoder) bytes(b []byte) {
 }
 
 func (e *encoder) flag(set bool) bool {
-	if e.number(0); set {
-		e.numbers[len(e.numbers)-1] = 1
+	if set {
+		e.number(1)
+	} else {
+		e.number(0)
 	}
 	return set
 }

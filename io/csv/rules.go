@@ -1,0 +1,103 @@
+package csv
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/base/columns"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+// CheckColumns returns a usage error if an option names a column that is not
+// among those of the whole table. One file may lack it.
+func (o ReadOptions) CheckColumns(names []string) error {
+	_, _, err := o.columnRules(names, cells.Rules{}, true)
+	return err
+}
+
+func (s *Source) describeColumns() error {
+	common := cells.Rules{DecimalCommas: s.delimiter != ',', ThousandsPoints: s.delimiter == ';'}
+	rules, words, err := s.options.columnRules(s.names, common, false)
+	s.nullWords, s.schema.Columns = words, make([]flow.Column, len(rules))
+	for i := range rules {
+		s.schema.Columns[i] = flow.NewColumn(s.names[i], arrow.BinaryTypes.String)
+		s.schema.Columns[i].Loose = &rules[i]
+	}
+	return err
+}
+
+// columnRules returns the rules and the null words of each column.
+func (o ReadOptions) columnRules(names []string, common cells.Rules, strict bool) ([]cells.Rules, [][]string, error) {
+	common.DecimalMark, common.PreferDecimals = o.DecimalMark, o.Decimals
+	if o.AllText {
+		common.Declared = arrow.BinaryTypes.String
+	}
+	rules, words := slices.Repeat([]cells.Rules{common}, len(names)), make([][]string, len(names))
+	if err := o.Schema.pin(names, rules); err != nil {
+		return nil, nil, err
+	}
+	each := func(flag string, options []string, parse func(value string, named bool) (func(i int), error)) error {
+		for _, option := range options {
+			at := strings.LastIndexByte(option, '=')
+			apply, err := parse(option[at+1:], at > 0)
+			if err != nil {
+				return err
+			}
+			chosen, err := choose(names, option[:max(at, 0)])
+			if err != nil && strict {
+				return fmt.Errorf("%s: %w", flag, err)
+			}
+			for _, i := range chosen {
+				apply(i)
+			}
+		}
+		return nil
+	}
+	var tooMany error
+	err := cmp.Or(
+		each("--null", o.Nulls, func(word string, _ bool) (func(int), error) {
+			return func(i int) { words[i] = append(words[i], strings.Trim(word, " ")) }, nil
+		}),
+		each("--type", o.Types, func(name string, named bool) (func(int), error) {
+			if !named {
+				return nil, fault.Usagef("--type takes COLUMN=TYPE, and not %s", fault.Quote(name))
+			}
+			t, err := declarable(name)
+			return func(i int) { rules[i].Declared, rules[i].Pinned = t, false }, err
+		}),
+		each("--date-format", o.DateFormats, func(name string, named bool) (func(int), error) {
+			format, err := cells.ParseDateFormat(name)
+			return func(i int) { tooMany = cmp.Or(tooMany, rules[i].AddDateFormat(format, named)) }, err
+		}),
+	)
+	return rules, words, cmp.Or(err, tooMany)
+}
+
+func declarable(name string) (arrow.DataType, error) {
+	t, err := cast.ParseType(name)
+	if err != nil {
+		return nil, err
+	}
+	return t, cells.CheckDeclared(t)
+}
+
+// choose returns the columns of a list, or all for an empty one. If some are
+// unknown it returns the others too.
+func choose(names []string, list string) (chosen []int, unknown error) {
+	if list == "" {
+		return columns.Others(len(names)), nil
+	}
+	specs, unknown := columns.Split(list)
+	for _, spec := range specs {
+		found, err := columns.Resolve(names, []string{spec})
+		chosen, unknown = append(chosen, found...), cmp.Or(unknown, err)
+	}
+	return chosen, unknown
+}

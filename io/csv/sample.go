@@ -1,0 +1,60 @@
+package csv
+
+import (
+	"bytes"
+	"io"
+
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+// Sample emits the first rows or, from a file, rows from windows all over it.
+func (s *Source) Sample(w *flow.Worker, exact bool, emit flow.Emit) error {
+	const windows = 12
+	t, err := s.openAtRows(true)
+	if err != nil {
+		return err
+	}
+	defer t.Close() //nolint:errcheck // It was only read.
+	size := max(16<<10, 64*s.width)
+	switch {
+	case exact && t.file == nil:
+		return s.sampleWindow(w, max(size, chunkBytes), t, true, emit)
+	case exact:
+		return s.sampleWindow(w, 2*size, &text{Reader: io.NewSectionReader(t.file, s.offset, t.file.Size())}, true, emit)
+	case t.file == nil:
+		return nil
+	}
+	spread := t.file.Size() - s.offset - int64(size)
+	count := min(windows, spread/int64(8*size)) // A small file is sooner read twice.
+	for i := range count {
+		window := io.NewSectionReader(t.file, s.offset+spread*(i+1)/count, int64(size))
+		if err := s.sampleWindow(w, size, &text{Reader: window}, false, emit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Source) sampleWindow(w *flow.Worker, size int, from *text, atRow bool, emit flow.Emit) error {
+	b := w.NewBatch(len(s.names))
+	defer b.Release()
+	window := mem.Make[byte](b.Arena, size+1)[:size]
+	n, err := from.fill(window)
+	if err != nil || s.width == 0 {
+		return err
+	}
+	if window = window[:n]; n < size {
+		window = endLine(window, false)
+	}
+	if !atRow {
+		window = bytes.TrimLeft(window[bytes.IndexAny(window, "\r\n")+1:], "\r\n")
+		window = mem.Clone(b.Arena, window)
+	}
+	g := s.gridOf(b.Arena, s.tokenize(b.Arena, window), s.line)
+	// A window that began inside quotes shows itself by its bad rows.
+	if !atRow && (g.err != nil || g.badRows != nil) {
+		return nil
+	}
+	return g.emit(b, nil, emit)
+}

@@ -1,11 +1,10 @@
 package csv
 
 import (
+	"bytes"
 	"slices"
 	"strings"
-	"unicode"
 
-	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 )
 
@@ -30,6 +29,8 @@ type row struct {
 	cells     []string
 	filled    int
 	strayText bool
+	// spaced is set if a space follows a delimiter, as in a sentence.
+	spaced bool
 }
 
 func newLayout(x syntax, text []byte, headed, findTitles bool) *layout {
@@ -70,6 +71,7 @@ func newLayout(x syntax, text []byte, headed, findTitles bool) *layout {
 
 func (t *tokens) rowOf(r record) row {
 	made := row{start: int(r.start), end: int(r.end()), strayText: r.strayText, cells: make([]string, len(r.ends))}
+	made.spaced = bytes.Contains(t.text[r.start:r.end()], []byte{t.delimiter, ' '})
 	start := r.start
 	for i, end := range r.ends {
 		if start < end {
@@ -108,61 +110,6 @@ func (l *layout) isPlausible() bool {
 	return l.agreement >= 0.9 || l.delimiter == ','
 }
 
-// skipTitles moves the header down past lines that are clearly not one.
-func (l *layout) skipTitles() {
-	for at := l.header + 1; at < len(l.rows); at++ {
-		header := l.rows[at]
-		underComments := !slices.ContainsFunc(l.rows[l.header:at], func(r row) bool { return r.filled > 0 && !isComment(r) })
-		if header.filled < 2 || isComment(header) || !header.isWords() && (!underComments || l.rows[l.header].filled > 1) {
-			continue
-		}
-		below := l.rows[at+1:]
-		if next := slices.IndexFunc(below, func(r row) bool { return r.filled > 0 }); next >= 0 && len(below[next].cells) > len(header.cells) {
-			continue
-		}
-		if l.areTitles(l.rows[l.header:at], header, below) {
-			l.header = at
-			return
-		}
-	}
-}
-
-func (l *layout) areTitles(titles []row, header row, below []row) bool {
-	gap := titles[len(titles)-1].filled == 0
-	overNumbers := slices.ContainsFunc(below, func(r row) bool { return slices.ContainsFunc(r.cells, isNumeric) })
-	for _, title := range titles {
-		var isTitle bool
-		switch otherWidth := len(title.cells) != len(header.cells); {
-		case title.filled <= 1:
-			// One word above lists such as a;b is more likely the name of their column.
-			isTitle = l.delimiter == ',' || len(titles) > 1 || !otherWidth || overNumbers || len(below) > 0 && strings.Contains(title.cells[0], " ")
-		case isComment(title):
-			isTitle = otherWidth || overNumbers || 2*title.filled <= header.filled
-		default:
-			isTitle = gap && 2*title.filled < header.filled || otherWidth && overNumbers && len(below[0].cells) == len(header.cells) &&
-				len(titles) <= 4 && !slices.ContainsFunc(header.cells, isNumeric)
-		}
-		if !isTitle {
-			return false
-		}
-	}
-	return true
-}
-
-// isComment tells "# made today" from a column named "#" or "#id".
-func isComment(r row) bool {
-	return r.filled == 1 && r.cells[0] == "#" || strings.HasPrefix(r.cells[0], "# ") || strings.HasPrefix(r.cells[0], "##")
-}
-
-// isWords reports whether a row could be a header, which may name years.
-func (r row) isWords() bool {
-	first := r.cells[slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })]
-	return strings.ContainsFunc(first, unicode.IsLetter) && !slices.ContainsFunc(r.cells, func(cell string) bool {
-		isYear := len(cell) == 4 && cell >= "1800" && cell <= "2199" && !strings.ContainsAny(cell, ".,")
-		return isNumeric(cell) && !isYear
-	})
-}
-
 // isNumeric reports whether a cell looks like a number in any spelling.
 func isNumeric(cell string) bool {
 	digits := strings.TrimLeft(cell, "+-")
@@ -177,27 +124,4 @@ func (l *layout) shareOfNumbers() float64 {
 		}
 	}
 	return float64(numbers) / float64(all)
-}
-
-// hasSecondHeader reports whether the first row has words, and no number, above
-// columns that are otherwise numbers.
-func (l *layout) hasSecondHeader() bool {
-	rows := slices.DeleteFunc(slices.Clone(l.rows[l.header+1:]), func(r row) bool { return len(r.cells) != l.width() })
-	if len(rows) < 3 {
-		return false
-	}
-	var comparer cells.Comparer
-	isWord := func(cell string) bool {
-		_, missing := comparer.IsNumber([]byte(cell))
-		return !missing && strings.ContainsFunc(cell, unicode.IsLetter)
-	}
-	found := false
-	for i, first := range rows[0].cells {
-		if isNumeric(first) {
-			return false
-		}
-		found = found || isWord(first) && isNumeric(rows[1].cells[i]) &&
-			!slices.ContainsFunc(rows[1:], func(r row) bool { return isWord(r.cells[i]) })
-	}
-	return found
 }

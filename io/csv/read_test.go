@@ -177,6 +177,13 @@ func TestDialectsAndOddRows(t *testing.T) {
 		{"comment", "# made today, by export\nid,v\n1,2\n", ReadOptions{}, "id|v / 1|2", "skipped 1 line"},
 		{"comments above numbered columns", "# made today;;\n#;;\nNo.;1;2\nid;a;b\n1;2;3\n4;5;6\n", ReadOptions{}, "No.|1|2 / id|a|b / 1|2|3 / 4|5|6", "--skip 3"},
 		{"title above years", "Population\ncountry,2023,2024\nFiji,1,2\n", ReadOptions{}, "country|2023|2024 / Fiji|1|2", "skipped 1 line"},
+		{"titles above words", "Staff\nMay\nname;city\nAnn;Rome\nBob;Oslo\n", ReadOptions{}, "name|city / Ann|Rome / Bob|Oslo", "skipped 2 lines"},
+		{"one word above tabs", "Staff\nname\tcity\nAnn\tRome\n", ReadOptions{}, "name|city / Ann|Rome", "skipped 1 line"},
+		{"a sentence above commas", "Sales, all shops\nid,a,b\n1,2,3\n", ReadOptions{}, "id|a|b / 1|2|3", "skipped 1 line"},
+		{"lists after single items", "tags\na\nc;d\ne;f\n", ReadOptions{}, "tags / a / c;d / e;f", ""},
+		{"a list in the last row", "tags\nred\nblue\ngreen;red\n", ReadOptions{}, "tags / red / blue / green;red", ""},
+		{"a remark beside a column", "name,\nAnn,\nCy,x\nDi,\n", ReadOptions{}, "name|c2 / Ann|<null> / Cy|x / Di|<null>", ""},
+		{"short rows of words first", "name,age,note\nAnn,NA\nBob,31\n", ReadOptions{PadRows: true}, "name|age|note / Ann|NA|<null> / Bob|31|<null>", ""},
 		{"pandas index", ",value\n0,x\n", ReadOptions{}, "c1|value / 0|x", `column 1 is "c1"`},
 		{"second header", "a,b\nkg,cm\n1,2\n3,4\n", ReadOptions{}, "a|b / kg|cm / 1|2 / 3|4", "--skip 1"},
 		{"skip", "a,b\nkg,cm\n1,2\n", ReadOptions{Skip: new(1)}, "kg|cm / 1|2", ""},
@@ -213,15 +220,17 @@ func TestDialectsAndOddRows(t *testing.T) {
 func TestErrorsNameTheLine(t *testing.T) {
 	many := strings.Repeat("1,\"x\ny\"\n", 100)
 	for text, want := range map[string]string{
-		"a,b\n" + many + "1,2,3\n4\n":      "t.csv, line 202: the row has 3 fields",
-		"a,b\n" + many + "1":               "t.csv, line 202: the row has 1 field,",
-		"a,b\n" + many + "1,\"2\n3,4\n":    "t.csv, line 202: the quote that opens here is never closed",
-		"a,b\n" + many + "\"1\n\",\"2\n":   "t.csv, line 203: the quote that opens here is never closed",
-		"a,b\n" + many + "\"x\"y,2\n":      "t.csv, line 202: text follows a closing quote",
-		"a,b\n" + many + "1,\"\ncaf\xe9\"": "t.csv, line 203: byte 0xE9",
-		"\"a,b\n1,2\n":                     "t.csv, line 1: the quote that opens here",
-		"a\x00,\x00b\x00\n\x001\x00,\x002": "--encoding utf-16le",
-		"a,b\nx,y,z\np,q,r\n":              "t.csv, line 2: the row has 3 fields",
+		"a,b\n" + many + "1,2,3\n4\n":          "t.csv, line 202: the row has 3 fields",
+		"a,b\n" + many + "1":                   "t.csv, line 202: the row has 1 field,",
+		"a,b\n" + many + "1,\"2\n3,4\n":        "t.csv, line 202: the quote that opens here is never closed",
+		"a,b\n" + many + "\"1\n\",\"2\n":       "t.csv, line 203: the quote that opens here is never closed",
+		"a,b\n" + many + "\"x\"y,2\n":          "t.csv, line 202: text follows a closing quote",
+		"a,b\n" + many + "1,\"\ncaf\xe9\"":     "t.csv, line 203: byte 0xE9",
+		"\"a,b\n1,2\n":                         "t.csv, line 1: the quote that opens here",
+		"a\x00,\x00b\x00\n\x001\x00,\x002":     "--encoding utf-16le",
+		"name\nAnn\nBob\nLee, Ann\n":           "t.csv, line 4: the row has 2 fields",
+		"name,age\nLee, Ann,NA\nRay, Bob,31\n": "t.csv, line 2: the row has 3 fields",
+		"a,b\nx,y,z\np,q,r\n":                  "t.csv, line 2: the row has 3 fields",
 	} {
 		for seed := range uint64(12) {
 			w := randomWay(rand.New(rand.NewPCG(seed, 4)))

@@ -33,16 +33,14 @@ func (s *Source) describeColumns() error {
 	return err
 }
 
-// columnRules returns the rules and the null words of each column.
+// columnRules returns the rules and the null words of each column. If strict, an
+// option that names an unknown column is an error.
 func (o ReadOptions) columnRules(names []string, common cells.Rules, strict bool) ([]cells.Rules, [][]string, error) {
 	common.DecimalMark, common.PreferDecimals = o.DecimalMark, o.Decimals
 	if o.AllText {
 		common.Declared = arrow.BinaryTypes.String
 	}
 	rules, words := slices.Repeat([]cells.Rules{common}, len(names)), make([][]string, len(names))
-	if err := o.Schema.pin(names, rules); err != nil {
-		return nil, nil, err
-	}
 	each := func(flag string, options []string, parse func(value string, named bool) (func(i int), error)) error {
 		for _, option := range options {
 			at := strings.LastIndexByte(option, '=')
@@ -70,14 +68,14 @@ func (o ReadOptions) columnRules(names []string, common cells.Rules, strict bool
 				return nil, fault.Usagef("--type takes COLUMN=TYPE, and not %s", fault.Quote(name))
 			}
 			t, err := declarable(name)
-			return func(i int) { rules[i].Declared, rules[i].Pinned = t, false }, err
+			return func(i int) { rules[i].Declared = t }, err
 		}),
 		each("--date-format", o.DateFormats, func(name string, named bool) (func(int), error) {
 			format, err := cells.ParseDateFormat(name)
 			return func(i int) { tooMany = cmp.Or(tooMany, rules[i].AddDateFormat(format, named)) }, err
 		}),
 	)
-	return rules, words, cmp.Or(err, tooMany)
+	return rules, words, cmp.Or(err, tooMany, o.Schema.pin(names, rules))
 }
 
 func declarable(name string) (arrow.DataType, error) {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
@@ -93,7 +95,7 @@ func (o ReadOptions) withSaved() ReadOptions {
 	return o
 }
 
-// pin gives the columns that s has their saved types.
+// pin gives the columns that s has their saved types and spellings, where rules leave them open.
 func (s *SavedSchema) pin(names []string, rules []cells.Rules) error {
 	if s == nil {
 		return nil
@@ -117,13 +119,22 @@ func (c SavedColumn) pin(rules *cells.Rules) error {
 	if err != nil || cells.CheckDeclared(t) != nil {
 		return err // A type that text cannot have is checked against the table's.
 	}
-	rules.Declared, rules.Pinned = t, true
+	holdsDates := t.ID() == arrow.DATE32 || t.ID() == arrow.DATE64 || t.ID() == arrow.TIMESTAMP
+	if rules.Declared == nil && (holdsDates || !rules.DatesOnly) {
+		rules.Declared, rules.Pinned = t, true
+	}
 	if c.DecimalMark == "." || c.DecimalMark == "," {
 		rules.DecimalMark = cmp.Or(rules.DecimalMark, c.DecimalMark[0])
 	}
+	if rules.DatesOnly {
+		return nil
+	}
+	// A format given for any column that it fits is tried first. Several saved
+	// ones cannot wait behind it, as they fit only together.
+	binding := rules.DateFormats == nil || len(c.DateFormats) > 1
 	for _, name := range c.DateFormats {
 		format, err := cells.ParseDateFormat(name)
-		if err = cmp.Or(err, rules.AddDateFormat(format, true)); err != nil {
+		if err = cmp.Or(err, rules.AddDateFormat(format, binding)); err != nil {
 			return err
 		}
 	}

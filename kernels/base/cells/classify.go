@@ -2,6 +2,7 @@ package cells
 
 import (
 	"bytes"
+	"strconv"
 )
 
 // facts is a set of things that some cell has shown.
@@ -39,6 +40,7 @@ const (
 	beyondNanos
 	orderMatters // a date that the other order of day and month might also read
 	notShortYear
+	notAddress // a value unlike 192.168.100.200
 	mergesKeys // two cells of a key with one value
 	// notFormat, shifted left by a date format's position, is a value not in it.
 	notFormat
@@ -60,7 +62,7 @@ func (e *Evidence) classify(cell []byte) facts {
 	if isMissing(text) {
 		return someNullWord
 	}
-	shown := someValue | e.classifyNumber(text) | e.classifyMoment(text)
+	shown := someValue | e.classifyNumber(text) | e.classifyMoment(text) | when(!isAddress(text), notAddress)
 	if len(text) != len(cell) {
 		shown |= respelled
 	}
@@ -124,4 +126,17 @@ func (e *Evidence) classifyMoment(text []byte) facts {
 	}
 	_, short := shortYears.parse(text)
 	return shown | when(!short, notShortYear)
+}
+
+// isAddress reports whether a number could as well be an IP address.
+func isAddress(number []byte) bool {
+	if bytes.Count(number, []byte(".")) != 3 {
+		return false
+	}
+	for part := range bytes.SplitSeq(number, []byte(".")) {
+		if _, err := strconv.ParseUint(string(part), 10, 8); err != nil {
+			return false
+		}
+	}
+	return true
 }

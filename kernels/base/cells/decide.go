@@ -174,6 +174,8 @@ func (e *Evidence) numberReading() *Reading {
 		return e.reading(textType, coded, "has a leading zero or plus, which a number would lose").unless("use --type if it is a number")
 	case e.markUnproven():
 		return e.markDoubt()
+	case !e.has(notAddress) && e.rules.DecimalMark == 0:
+		return e.reading(textType, someValue, "could be an IP address, like every value").unless("use --decimal-mark , if they are numbers")
 	case !e.has(notInteger):
 		r = e.reading(arrow.PrimitiveTypes.Int64, someValue, "is an integer, like every value")
 	case isDecimal && e.rules.PreferDecimals:

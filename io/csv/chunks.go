@@ -234,7 +234,7 @@ func (s *chunkScan) checkSize(next baton, firstRecord int, firstLine int64) erro
 }
 
 func (s *Source) tooLong(line int64, limit int) error {
-	return fault.At(s.at(line), "", "the row is longer than the limit of %s (256 MiB, or an eighth of --memory-limit)", humanize.IBytes(uint64(limit)))
+	return fault.At(s.at(line), "", "the row is longer than the limit of %s (256 MiB, or an eighth of --memory-limit); check that the file has line ends, or raise --memory-limit", humanize.IBytes(uint64(limit)))
 }
 
 func (s *chunkScan) unclosed(at baton, how string) error {

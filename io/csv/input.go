@@ -86,7 +86,7 @@ func (t *text) fill(buffer []byte) (n int, err error) {
 
 func (s *Source) readError(err error) error {
 	if errors.Is(err, io.EOF) {
-		err = errors.New("the file became shorter while it was being read")
+		err = errors.New("the file became shorter while it was being read; run again when it is complete")
 	}
 	if _, located := errors.AsType[*fault.Data](err); err == nil || located {
 		return err

@@ -131,11 +131,11 @@ func (o ReadOptions) Check() error {
 	case x.delimiter != 0 && (x.delimiter == x.quote || x.delimiter == x.escape):
 		return fault.Usagef("--delimiter must differ from --quote and --escape")
 	case o.Skip != nil && *o.Skip < 0:
-		return fault.Usagef("--skip cannot be negative")
+		return fault.Usagef("--skip takes a number of lines from 0, and not %d", *o.Skip)
 	case !slices.Contains([]string{"", "keep", "skip"}, o.EmptyRows):
 		return fault.Usagef("--empty-rows is keep or skip, and not %s", fault.Quote(o.EmptyRows))
 	case o.DecimalMark != 0 && o.DecimalMark != '.' && o.DecimalMark != ',':
-		return fault.Usagef("--decimal-mark is . or ,")
+		return fault.Usagef("--decimal-mark is a point or a comma, and not %q", o.DecimalMark)
 	}
 	_, badEncoding := o.encoding()
 	_, _, badColumnOption := o.columnRules(nil, cells.Rules{}, false)

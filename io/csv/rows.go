@@ -139,7 +139,8 @@ func (g *grid) sift(a *mem.Arena, validText bool) {
 // flaw says what is wrong with a record, if anything.
 func (s *Source) flaw(r record) (reason, wayOut string) {
 	const setAside = "set such rows aside with --bad-rows FILE"
-	switch n := len(r.ends); {
+	n := len(r.ends)
+	switch {
 	case r.strayText:
 		return "text follows a closing quote", `write a quote inside quotes twice, read \" with --escape \, use --quote none, or ` + setAside
 	case n > s.width:
@@ -149,7 +150,10 @@ func (s *Source) flaw(r record) (reason, wayOut string) {
 	default:
 		return "", ""
 	}
-	return fmt.Sprintf("the row has %s, and the table has %s", plural(len(r.ends), "field"), plural(s.width, "column")), wayOut
+	if s.options.Names != nil && s.options.Schema == nil {
+		wayOut = "give --names a name for each field, " + wayOut
+	}
+	return fmt.Sprintf("the row has %s, and the table has %s", plural(n, "field"), plural(s.width, "column")), wayOut
 }
 
 func (g *grid) setAside(r record, line int64, reason, wayOut string) {

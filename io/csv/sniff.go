@@ -163,7 +163,7 @@ func (s *Source) adopt(l *layout, text []byte, above int) (unnamed int, err erro
 	}
 	s.line = 1 + countLines(text[:s.offset])
 	if l.hasTitles() {
-		s.notes = append(s.notes, fmt.Sprintf("skipped %s above the header on line %d; --skip N says where it is", plural(s.skipped, "line"), line))
+		s.notes = append(s.notes, fmt.Sprintf("skipped %s above the header on line %d; if that is wrong, give the number of lines above the header with --skip N", plural(s.skipped, "line"), line))
 	}
 	if l.hasSecondHeader() {
 		s.notes = append(s.notes, fmt.Sprintf("line %d has words above columns of numbers; if it is the header, use --skip %d", s.line, s.line-1))

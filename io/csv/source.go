@@ -45,7 +45,7 @@ func NewSource(ctx context.Context, in Input, options ReadOptions) (*Source, err
 		return nil, err
 	}
 	if len(s.names) > flow.MaxColumns {
-		return nil, fault.At(s.at(s.line-1), "", "%d columns are more than the limit of %d", len(s.names), flow.MaxColumns)
+		return nil, fault.At(s.at(s.line-1), "", "%d columns are more than the limit of %d; if the delimiter is wrong, set it with -d", len(s.names), flow.MaxColumns)
 	}
 	if unnamed > 0 {
 		if err := s.dropEmptyColumns(ctx, unnamed); err != nil {

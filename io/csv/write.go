@@ -31,7 +31,7 @@ type WriteOptions struct {
 // Check returns a usage error for options that cannot be met.
 func (o WriteOptions) Check() error {
 	if o.Delimiter == '"' {
-		return fault.Usagef("--out-delimiter cannot be the quote")
+		return fault.Usagef("--out-delimiter cannot be the quote; choose another character")
 	}
 	return checkChar("--out-delimiter", o.Delimiter)
 }

@@ -30,7 +30,7 @@ type schemaReader struct {
 func (s *source) readSchema(footer *meta.Footer) error {
 	root := footer.Schema[0]
 	if root.Children > flow.MaxColumns {
-		return refusef("%d columns are more than the limit of %d", root.Children, flow.MaxColumns)
+		return refusef("%d columns are more than the limit of %d; write the file again with fewer", root.Children, flow.MaxColumns)
 	}
 	r := &schemaReader{elements: footer.Schema[1:]}
 	r.spark = slices.ContainsFunc(footer.Keys, func(key string) bool { return strings.HasPrefix(key, "org.apache.spark.") })
@@ -105,7 +105,7 @@ func parentOf(field arrow.Field, at levels, children ...*node) *node {
 // value reads one occurrence of e, whose repetition is counted in at already.
 func (r *schemaReader) value(e meta.Element, at levels, depth int) (n *node, err error) {
 	if depth > flow.MaxDepth {
-		return nil, refusef("column %s nests deeper than the limit of %d", fault.Quote(r.column), flow.MaxDepth)
+		return nil, refusef("column %s nests deeper than the limit of %d; write the file again without it, or flatten it", fault.Quote(r.column), flow.MaxDepth)
 	}
 	field := arrow.Field{Name: e.Name, Nullable: e.Repetition == meta.Optional, Metadata: annotations(e)}
 	switch meaning := e.Logical.Meaning; {

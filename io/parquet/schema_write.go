@@ -47,7 +47,7 @@ func (s *sink) planField(field arrow.Field, path []string, at levels, depth int)
 		return nil, fault.At(fault.Place{}, path[0], format, args...)
 	}
 	if depth > flow.MaxDepth {
-		return refuse("it nests deeper than the limit of %d", flow.MaxDepth)
+		return refuse("it nests deeper than the limit of %d; use select --cast COL=text or --drop", flow.MaxDepth)
 	}
 	if !utf8.ValidString(field.Name) {
 		return refuse("Parquet needs names in UTF-8; change it with select --rename")

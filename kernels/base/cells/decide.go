@@ -188,21 +188,20 @@ func (e *Evidence) numberReading() *Reading {
 	case isDecimal:
 		r = e.reading(decimal, notFloat<<m, "has more digits than a float64 keeps")
 	default:
-		return e.reading(textType, notFloat<<m, "fits neither a float64 nor, with the other values, a decimal of 38 digits").unless("its digits are kept as written")
+		return e.reading(textType, notFloat<<m, "fits neither a float64 nor, with the other values, a decimal of 38 digits").unless("round it if you need numbers")
 	}
 	r.mark = m
 	return r
 }
 
 func (e *Evidence) momentReading() *Reading {
-	const wayOut = "its text is kept as written"
 	stamp := &arrow.TimestampType{Unit: arrow.Microsecond}
 	r := e.reading(stamp, timed, "has a time of day")
 	switch {
 	case e.has(zoned) && e.has(unzoned):
-		return e.reading(textType, zoned, "has an offset from UTC, and other values have none").unless(wayOut)
+		return e.reading(textType, zoned, "has an offset from UTC, and other values have none").unless("give all of them an offset, or none, if you need timestamps")
 	case e.has(needsNanos) && e.has(beyondNanos):
-		return e.reading(textType, beyondNanos, "is out of the range of timestamps in nanoseconds, which other values need").unless(wayOut)
+		return e.reading(textType, beyondNanos, "is out of the range of timestamps in nanoseconds, which other values need").unless("use --null if it means missing")
 	case !e.has(timed):
 		r = e.reading(arrow.FixedWidthTypes.Date32, someValue, "is a date, like every value")
 	case e.has(needsNanos):
@@ -248,7 +247,7 @@ func (e *Evidence) NumberReading() *Reading {
 		if !e.has(shown) {
 			shown = spaced << m
 		}
-		return e.reading(textType, shown, "is not a number").unless("mend it, or use --null if it means missing").refuse()
+		return e.reading(textType, shown, "is not a number").unless(notNumberWayOut).refuse()
 	case e.markUnproven():
 		return e.markDoubt().refuse()
 	}

@@ -32,7 +32,9 @@ type Reading struct {
 	// wayOut names the flag that settles a column that was left as text.
 	wayOut string
 	// doubtful is set if the cells are numbers or dates, but could mean two things.
-	doubtful, refused bool
+	doubtful bool
+	// refused is set if the column must have a type, and cannot.
+	refused bool
 }
 
 var textType = arrow.BinaryTypes.String
@@ -138,9 +140,16 @@ func (r *Reading) Why() string {
 	return fault.Quote(r.witness.Value) + " " + r.reason
 }
 
+const notNumberWayOut = "mend it, use --null if it means missing, or name its decimal mark with --decimal-mark"
+
 func (r *Reading) misfit(row int, cell []byte) error {
 	if r.adaptive {
-		return fault.InRow(row, "%s is not a number; mend it, or see --null and --decimal-mark", fault.Quote(cell))
+		return fault.InRow(row, "%s is not a number; %s", fault.Quote(cell), notNumberWayOut)
 	}
-	return fault.InRow(row, "%s does not fit the type %s exactly; mend it, use --null if it means missing, or declare another type", fault.Quote(cell), cast.TypeName(r.Type))
+	spelling := ""
+	if kindOf(r.Type) == momentKind {
+		spelling = " give its spelling with --date-format,"
+	}
+	return fault.InRow(row, "%s does not fit the type %s exactly; mend it,%s use --null if it means missing, or declare another type",
+		fault.Quote(cell), cast.TypeName(r.Type), spelling)
 }

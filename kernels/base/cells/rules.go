@@ -59,7 +59,7 @@ func (r *Rules) AddDateFormat(format DateFormat, thisColumn bool) error {
 		r.DateFormats, r.DatesOnly = nil, true
 	}
 	if len(r.DateFormats) == maxDateFormats {
-		return fault.Usagef("a column can have %d date formats at most", maxDateFormats)
+		return fault.Usagef("a column can have %d date formats at most; give each to the columns that need it, as --date-format COL=FORMAT", maxDateFormats)
 	}
 	if thisColumn == r.DatesOnly {
 		r.DateFormats = append(slices.Clip(r.DateFormats), format)

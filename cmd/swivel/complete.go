@@ -7,19 +7,17 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/swivel-etl/swivel/cmd/internal/options"
 	"github.com/swivel-etl/swivel/io/table"
 )
-
-// choices is the annotation that lists the values of a flag.
-const choices = "choices"
 
 // addCompletions makes the shell offer the values of choices and the input's columns.
 func (j *job) addCompletions(cmd *cobra.Command) {
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
 		// Registering fails only for a flag that is unknown or already has a function.
-		if values := f.Annotations[choices]; values != nil {
-			_ = cmd.RegisterFlagCompletionFunc(f.Name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
-		} else if f.Value.Type() == columnsPlaceholder {
+		if v, _ := f.Value.(flagValue); v.Choices != nil {
+			_ = cmd.RegisterFlagCompletionFunc(f.Name, cobra.FixedCompletions(v.Choices, cobra.ShellCompDirectiveNoFileComp))
+		} else if v.Placeholder == options.Columns {
 			_ = cmd.RegisterFlagCompletionFunc(f.Name, j.completeColumns)
 		}
 	})
@@ -27,11 +25,11 @@ func (j *job) addCompletions(cmd *cobra.Command) {
 
 func (j *job) completeColumns(_ *cobra.Command, paths []string, typed string) ([]string, cobra.ShellCompDirective) {
 	if len(j.stages) > 0 {
-		paths = j.stages[0].args
+		paths = j.input.Paths
 	}
-	options := j.input.ReadOptions
-	options.Stdin, options.Select = strings.NewReader(""), nil // The terminal must not be read.
-	in, err := table.NewInput(context.Background(), paths, options)
+	read := j.input.ReadOptions
+	read.Stdin, read.Select = strings.NewReader(""), nil // The terminal must not be read.
+	in, err := table.NewInput(context.Background(), paths, read)
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}

@@ -1,5 +1,7 @@
 package main
 
+import "github.com/swivel-etl/swivel/cmd/internal/options"
+
 var convertCommand = command{
 	name:    "convert",
 	summary: "Write a table in another format",
@@ -14,10 +16,6 @@ var convertCommand = command{
 		command: `swivel convert zips.parquet`,
 		output:  "zip,area\n00501,12.5\n10001,8\n",
 	}},
-	define: func(_ flagSet, j *job) func(*stage) error {
-		return func(*stage) error {
-			j.input.CSV.Copy = len(j.stages) == 1
-			return nil
-		}
-	},
+	copies: true,
+	define: func(*job, *stage) ([]options.Flag, func() error) { return nil, func() error { return nil } },
 }

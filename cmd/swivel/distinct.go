@@ -1,6 +1,6 @@
 package main
 
-import "github.com/swivel-etl/swivel/kernels"
+import "github.com/swivel-etl/swivel/cmd/internal/options"
 
 var distinctCommand = command{
 	name:    "distinct",
@@ -13,12 +13,5 @@ first-seen order.`,
 		command: `swivel distinct rows.csv -c email --by page --as visitors`,
 		output:  "page,visitors\nAuto,2\nMail,1\n",
 	}},
-	define: func(f flagSet, _ *job) func(*stage) error {
-		var o kernels.DistinctOptions
-		f.columns(&o.Columns, "columns", "the values to count; several columns make tuples")
-		f.columns(&o.By, "by", "the keys (default: none, which gives one row)")
-		f.text(&o.As, "as", "NAME", "the name of the counts (default: distinct_COL)")
-		f.toggle(&o.Approximate, "approx", "estimate with a HyperLogLog sketch, with a standard error of 0.8%")
-		return reshape(&o)
-	},
+	define: reshape(options.Distinct),
 }

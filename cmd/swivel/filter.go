@@ -1,6 +1,6 @@
 package main
 
-import "github.com/swivel-etl/swivel/kernels"
+import "github.com/swivel-etl/swivel/cmd/internal/options"
 
 var filterCommand = command{
 	name:    "filter",
@@ -14,9 +14,5 @@ meets only is null.`,
 		command: `swivel filter sales.csv --where 'sales > 5' --where 'quarter in Q1,Q2'`,
 		output:  "year,quarter,sales\n2024,Q1,10.5\n2024,Q2,7\n",
 	}},
-	define: func(f flagSet, _ *job) func(*stage) error {
-		var o kernels.FilterOptions
-		f.repeated(&o.Where, "where", "CONDITION", "COL OP VALUE; may repeat")
-		return reshape(&o)
-	},
+	define: reshape(options.Filter),
 }

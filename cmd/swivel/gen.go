@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/swivel-etl/swivel/bench/gen"
+	"github.com/swivel-etl/swivel/cmd/internal/options"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 )
 
@@ -17,15 +18,15 @@ var genCommand = command{
 		output:  "count,distinct_quarter\n1000,4\n",
 	}},
 	makesRows: true,
-	define: func(f flagSet, _ *job) func(*stage) error {
-		rows, seed := int64(1000), int64(1)
-		f.count("rows", "the number of rows (default: 1000)", 0, func(n int64) { rows = n })
-		f.count("seed", "the seed of the random values (default: 1)", 0, func(n int64) { seed = n })
-		return func(s *stage) (err error) {
-			if len(s.args) != 1 {
+	define: func(j *job, _ *stage) ([]options.Flag, func() error) {
+		var rows int64
+		var seed uint64
+		return options.Gen(&rows, &seed), func() (err error) {
+			args := j.input.Paths
+			if j.input.Paths = nil; len(args) != 1 {
 				return fault.Usagef("gen takes the name of one table: %s", strings.Join(gen.Tables(), ", "))
 			}
-			s.source, err = gen.Source(s.args[0], rows, uint64(seed))
+			j.made, err = gen.Source(args[0], rows, seed)
 			return err
 		}
 	},

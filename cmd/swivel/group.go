@@ -1,6 +1,6 @@
 package main
 
-import "github.com/swivel-etl/swivel/kernels"
+import "github.com/swivel-etl/swivel/cmd/internal/options"
 
 var groupCommand = command{
 	name:    "group",
@@ -14,12 +14,7 @@ var groupCommand = command{
 		command: `swivel group sales.csv --by year --agg 'sum(sales)' --agg "quarters=join(quarter,';')"`,
 		output:  "year,sum_sales,quarters\n2024,19.0,Q1;Q2;Q1\n2025,4.0,Q2\n",
 	}},
-	define: func(f flagSet, _ *job) func(*stage) error {
-		var o kernels.GroupOptions
-		f.columns(&o.By, "by", "the keys (default: none, which gives one row)")
-		f.several(&o.Aggregates, "agg", "EXPR", "what to work out for each key; may repeat", "(")
-		return reshape(&o)
-	},
+	define: reshape(options.Group),
 }
 
 const aggregatesHelp = `EXPR is [NAME=]FUNC(COL). FUNC is sum, count, distinct, mean, min, max, first,

@@ -1,6 +1,6 @@
 package main
 
-import "github.com/swivel-etl/swivel/kernels"
+import "github.com/swivel-etl/swivel/cmd/internal/options"
 
 var headCommand = command{
 	name:    "head",
@@ -12,9 +12,5 @@ var headCommand = command{
 		command: `swivel head sales.csv -n 1`,
 		output:  "year,quarter,sales\n2024,Q1,10.5\n",
 	}},
-	define: func(f flagSet, _ *job) func(*stage) error {
-		var o kernels.HeadOptions
-		f.Int64VarP(&o.Rows, "rows", "n", 10, "keep the first `N` rows")
-		return reshape(&o)
-	},
+	define: reshape(options.Head),
 }

@@ -3,54 +3,37 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"math"
+	"io/fs"
 	"os"
-	"runtime"
-	"runtime/debug"
-	"runtime/pprof"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
+	"github.com/swivel-etl/swivel/cmd/internal/options"
 	"github.com/swivel-etl/swivel/io/table"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
 // A job is a whole command line.
 type job struct {
 	stdout, stderr io.Writer
-	input          input
-	stages         []*stage
-	settings       flow.Settings
-	statsFormat    string
-	quiet          bool
+	input          options.Input
+	// made stands in for the input, if the first command makes its own rows.
+	made flow.Source
 	// table is the input, once it is open.
-	table *table.Input
+	table       *table.Input
+	stages      []*stage
+	settings    options.Run
+	statsFormat string
 }
 
-const mostThreads = 1024
-
-func (j *job) defineRunFlags(f flagSet) {
-	f.count("threads", "the number of threads (default: one for each core)", 1, func(n int64) { j.settings.Threads = int(min(n, mostThreads)) })
-	f.parsed("memory-limit", "SIZE", "the most memory to use, such as 512MB (default: half of what there is)", func(text string) error {
-		const least = 1 << 20
-		size, err := humanize.ParseBytes(text)
-		if err != nil || size < least || size > math.MaxInt64 {
-			return errors.New("it takes a size with a unit, such as 512MB or 4GB")
-		}
-		j.settings.MemoryLimit = int64(size)
-		return nil
-	})
-	f.text(&j.settings.TempDir, "temp-dir", "DIR", "where to keep what does not fit in memory (default: the system's)")
-	f.parsed("stats", "FORMAT", "report rows, bytes, time and memory on standard error, as text or json", func(text string) error {
-		if j.statsFormat = text; text != "text" && text != "json" {
-			return errors.New("it takes text or json")
-		}
-		return nil
-	}).NoOptDefVal = "text"
-	f.toggle(&j.quiet, "quiet", "show no notes and no progress")
+func (j *job) runFlags() []options.Flag {
+	stats := options.TextOrJSON(&j.statsFormat, "stats", "report rows, bytes, time and memory on standard error, as text or json")
+	stats.Bare = "text"
+	return append(j.settings.Flags(), stats)
 }
 
 func (j *job) run(ctx context.Context) error {
@@ -58,45 +41,47 @@ func (j *job) run(ctx context.Context) error {
 	if path := os.Getenv("SWIVEL_CPUPROFILE"); path != "" {
 		stop, err := profile(path)
 		if err != nil {
-			return err
+			return fmt.Errorf("SWIVEL_CPUPROFILE: %w", err)
 		}
 		defer stop()
+	}
+	readsStdin := j.made == nil && len(j.input.Paths) == 0
+	if readsStdin {
+		j.input.Paths = []string{"-"}
 	}
 	steps, err := j.steps()
 	if err != nil {
 		return err
 	}
+	if readsStdin && isTerminal(os.Stdin) {
+		return fault.Usagef("there is no input; name files after the command, or pipe a table in")
+	}
 
-	j.settings.Stats = new(flow.Stats)
 	var notes []string
+	j.settings.Stats = new(flow.Stats)
 	j.settings.Note = func(text string) { notes = append(notes, text) }
-	ctx = flow.WithSettings(ctx, j.settings)
-	// Aggregates keep their state outside Go's heap, in the other half.
-	debug.SetMemoryLimit(max(flow.SettingsOf(ctx).MemoryLimit/2, 48<<20))
+	ctx = flow.WithSettings(ctx, j.settings.Settings)
+	tuneCollector(flow.SettingsOf(ctx).MemoryLimit)
 
-	// The heap is mostly recycled buffers, which cost nothing to scan, so it can be
-	// kept tight. A ballast that is never touched spares small runs any collection.
-	ballast := make([]byte, 12<<20)
-	defer runtime.KeepAlive(ballast)
-	debug.SetGCPercent(40)
-
-	source := j.stages[0].source
+	source := j.made
 	if source == nil {
-		if j.table, err = j.input.open(ctx, j.stages[0].args); err != nil {
-			return err
+		if j.table, err = j.input.Open(ctx); err != nil {
+			return withHint(err, j.input.Paths)
 		}
 		defer j.table.Close()
 		source = j.table
 	}
-	hideProgress := j.showProgress()
+	j.showProgress()
 	err = flow.Run(ctx, source, steps...)
 	hideProgress()
-	for i := 0; i < len(notes) && !j.quiet && !isClosedPipe(err); i++ {
-		say(j.stderr, "note: "+notes[i])
+	if !j.settings.Quiet && !isClosedPipe(err) {
+		for _, note := range notes {
+			say(j.stderr, "note: "+note)
+		}
 	}
 	for _, s := range j.stages {
-		if err == nil && s.finish != nil {
-			err = s.finish()
+		if err == nil && s.show != nil {
+			err = s.show()
 		}
 	}
 	if err == nil && j.statsFormat != "" {
@@ -105,33 +90,33 @@ func (j *job) run(ctx context.Context) error {
 	return err
 }
 
-// outputs lists every path that the job writes.
-func (j *job) outputs() []string {
-	var paths []string
-	for i, s := range j.stages {
-		paths = append(paths, s.outputs(i == len(j.stages)-1)...)
+// withHint says what to do where a missing input looks like something else that was meant.
+func withHint(err error, paths []string) error {
+	missing := slices.IndexFunc(paths, func(path string) bool {
+		_, err := os.Lstat(path)
+		return err != nil && path != "-"
+	})
+	switch {
+	case missing < 0 || !errors.Is(err, fs.ErrNotExist):
+	case slices.Contains([]string{"true", "false", "text", "json"}, paths[missing]):
+		return fmt.Errorf("%w; if it is a flag's value, join the two with =, as in --stats=json", err)
+	case missing > 0 && missing == len(paths)-1 && !strings.ContainsAny(paths[missing], "*?[{"):
+		return fmt.Errorf("%w; if it is the output, put -o before it", err)
 	}
-	if j.input.BadRows != "" {
-		paths = append(paths, j.input.BadRows)
-	}
-	return paths
+	return err
 }
 
+// steps checks the job's outputs, and returns the steps of all its stages.
 func (j *job) steps() ([]flow.Step, error) {
-	inputs, outputs := slices.Clone(j.stages[0].args), j.outputs()
-	if j.stages[0].source != nil {
-		inputs = []string{os.DevNull}
-	} else if len(inputs) == 0 {
-		inputs = []string{"-"}
+	var outputs []string
+	for i, s := range j.stages {
+		outputs = append(outputs, s.outputs(i == len(j.stages)-1)...)
 	}
-	if j.input.schemaPath != "" {
-		inputs = append(inputs, j.input.schemaPath)
-	}
-	if err := table.CheckPaths(inputs, outputs); err != nil {
+	if err := j.input.CheckOutputs(outputs); err != nil {
 		return nil, err
 	}
 	stdout := j.stdout
-	if len(outputs) > 1 && !isTerminal(stdout) {
+	if (len(outputs) > 1 || j.input.BadRows != "") && !isTerminal(stdout) {
 		stdout = patientWriter{stdout}
 	}
 	var all []flow.Step
@@ -143,15 +128,4 @@ func (j *job) steps() ([]flow.Step, error) {
 		all = append(all, steps...)
 	}
 	return all, nil
-}
-
-func profile(path string) (stop func(), err error) {
-	file, err := os.Create(path)
-	if err != nil {
-		return nil, err
-	}
-	return func() {
-		pprof.StopCPUProfile()
-		_ = file.Close() // A profile that is cut short shows itself.
-	}, pprof.StartCPUProfile(file)
 }

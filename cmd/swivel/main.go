@@ -43,6 +43,7 @@ func handleSignals() {
 	go func() {
 		number, _ := (<-interrupts).(syscall.Signal)
 		interrupted.Lock() // The run must not end first, with another status.
+		hideProgress()
 		table.AbortAll()
 		os.Exit(128 + int(number))
 	}()

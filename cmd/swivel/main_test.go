@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -111,13 +112,13 @@ func help(args ...string) string {
 
 func TestReferenceIsCurrent(t *testing.T) {
 	const page, shared = "../../docs/commands.md", "\nOutput flags:\n"
-	text := "# Commands\n\nThis page is made from the help by `make docs`.\n\n    swivel COMMAND [INPUT...] [flags] [then COMMAND [flags]]...\n\n" + rootHelp + "\n"
+	text := "# Commands\n\nThis page is made from the help by `make docs`.\n\n    " + rootUsage + "\n\n" + rootHelp + "\n"
 	for _, c := range commands() {
 		own, _, _ := strings.Cut(help(c.name), shared)
 		text += fmt.Sprintf("\n## %s\n\n```text\n%s```\n", c.name, own)
 	}
 	_, common, _ := strings.Cut(help("convert"), shared)
-	text += "\n## Flags of every command\n\n```text" + shared + common + "```\n"
+	text += "\n## Flags of every command\n\ngen has no input flags. Of the output flags, schema has `-o` and `--format text|json`.\n\n```text" + shared + common + "```\n"
 	if *update {
 		if err := os.WriteFile(page, []byte(text), 0o666); err != nil {
 			t.Fatal(err)
@@ -133,5 +134,25 @@ func TestAlignCountsWidthsAndEscapes(t *testing.T) {
 	want := "name           n\n東京           5\na\\x1b[2J\\n  1200\n"
 	if got, shown := align(rows, 18, widestCell, false); got != want || shown != 2 {
 		t.Errorf("got %d columns:\n%s", shown, got)
+	}
+}
+
+type closedPipe struct{}
+
+func (closedPipe) Write([]byte) (int, error) { return 0, syscall.EPIPE }
+
+func TestSplitFinishesItsFilesWhenItsPipeCloses(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("t.csv", []byte("k,a,b\n1,2,3\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	script := "split t.csv --key k --to=-=a --to b.csv=b"
+	var pipe, messages bytes.Buffer
+	if status := run(strings.Fields(script), &pipe, &messages); status != 0 || pipe.String() != "k,a\n1,2\n" {
+		t.Errorf("status %d, rows %q, messages %q", status, &pipe, &messages)
+	}
+	status := run(strings.Fields(script+" --out-delimiter ;"), closedPipe{}, &messages)
+	if got, _ := os.ReadFile("b.csv"); status != 0 || string(got) != "k;b\n1;3\n" {
+		t.Errorf("status %d, b.csv %q, messages %q", status, got, &messages)
 	}
 }

@@ -1,6 +1,6 @@
 package main
 
-import "github.com/swivel-etl/swivel/kernels"
+import "github.com/swivel-etl/swivel/cmd/internal/options"
 
 var pivotCommand = command{
 	name:    "pivot",
@@ -18,21 +18,5 @@ A cell without data is null, or 0 for a count.
 		command: `swivel pivot sales.csv --by year --on quarter --agg 'count()' --in Q1=first,Q2=second --totals`,
 		output:  "year,first,second,total\n2024,2,1,3\n2025,0,1,1\ntotal,2,2,4\n",
 	}},
-	define: func(f flagSet, _ *job) func(*stage) error {
-		var o kernels.PivotOptions
-		f.columns(&o.On, "on", "the columns whose values become columns")
-		f.columns(&o.By, "by", "the keys of the rows (default: every column not otherwise used)")
-		f.several(&o.Aggregates, "agg", "EXPR", "what fills the cells; may repeat", "(")
-		f.columns(&o.Values, "values", "fill each cell with its only value of these columns")
-		f.list(&o.In, "in", "VALUE[=NAME],...", "make these columns, in this order, and no others")
-		f.choice(&o.ColumnOrder, "column-order", "sorted (default) or first-seen", "sorted", "first-seen")
-		f.parsed("fill", "VALUE", "the value of cells that had no row", func(text string) error {
-			o.Fill = &text
-			return nil
-		})
-		f.text(&o.Name, "name", "TEMPLATE", "the names of the columns (default: {on}, or {on}_{agg} for several aggregates)")
-		f.count("max-columns", "refuse to make more columns (default: 10000)", 1, func(n int64) { o.MaxColumns = int(n) })
-		f.toggle(&o.Totals, "totals", "add a column and a row of totals")
-		return reshape(&o)
-	},
+	define: reshape(options.Pivot),
 }

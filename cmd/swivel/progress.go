@@ -1,42 +1,65 @@
 package main
 
 import (
-	"encoding/json"
-	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/schollz/progressbar/v3"
-
-	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
-// showProgress draws a bar on a terminal, from a second into the run until hide is called.
-func (j *job) showProgress() (hide func()) {
-	last := j.stages[len(j.stages)-1]
-	printsRows := isTerminal(j.stdout) && slices.Contains(j.outputs(), "-") && last.hasOutputFlags
-	if j.quiet || !isTerminal(j.stderr) || printsRows {
-		return func() {}
+// stopDrawing is set once the run has a bar. A signal may come at any time.
+var stopDrawing atomic.Pointer[func()]
+
+// hideProgress clears the bar, if there is one.
+func hideProgress() {
+	if stop := stopDrawing.Load(); stop != nil {
+		(*stop)()
 	}
-	done := make(chan struct{})
-	var drawing sync.WaitGroup
-	drawing.Go(func() {
+}
+
+// showProgress draws a bar on a terminal, from a second into the run until hideProgress.
+func (j *job) showProgress() {
+	if j.settings.Quiet || !isTerminal(j.stderr) || isTerminal(j.stdout) && j.printsRows() {
+		return
+	}
+	done, cleared := make(chan struct{}), make(chan struct{})
+	stopDrawing.Store(new(sync.OnceFunc(func() {
+		close(done)
+		select {
+		case <-cleared:
+		case <-time.After(time.Second): // A stopped terminal must not keep a signal from ending the run.
+		}
+	})))
+	go func() {
+		defer close(cleared)
 		select {
 		case <-time.After(time.Second):
 			j.drawProgress(done)
 		case <-done:
 		}
-	})
-	return func() {
-		close(done)
-		drawing.Wait()
+	}()
+}
+
+// printsRows reports whether rows go to standard output while the job runs.
+func (j *job) printsRows() bool {
+	for i, s := range j.stages {
+		if s.show == nil && slices.Contains(s.outputs(i == len(j.stages)-1), "-") {
+			return true
+		}
 	}
+	return false
 }
 
 func (j *job) drawProgress(done <-chan struct{}) {
 	stats := j.settings.Stats
+	// A line that wraps cannot be drawn over.
+	const widestBar, widestWords = 24, 48
+	width := min(terminalWidth(j.stderr)-widestWords, widestBar)
+	if width < 1 {
+		return
+	}
 	var bar *progressbar.ProgressBar
 	// Errors in drawing are ignored: the run matters more than its bar.
 	defer func() { _ = bar.Clear() }()
@@ -50,7 +73,7 @@ func (j *job) drawProgress(done <-chan struct{}) {
 				size = -1
 			}
 			bar = progressbar.NewOptions64(size, progressbar.OptionSetWriter(j.stderr), progressbar.OptionShowBytes(true),
-				progressbar.OptionSetWidth(24), progressbar.OptionSetSpinnerChangeInterval(0))
+				progressbar.OptionSetWidth(width), progressbar.OptionUseANSICodes(true), progressbar.OptionSetSpinnerChangeInterval(0))
 		}
 		if size > 0 && position >= size {
 			position, doing = size-1, "finishing"
@@ -63,32 +86,4 @@ func (j *job) drawProgress(done <-chan struct{}) {
 			return
 		}
 	}
-}
-
-// report words the statistics of a run as "text" or "json".
-func report(stats *flow.Stats, took time.Duration, format string) string {
-	r := struct {
-		RowsRead     int64   `json:"rows_read"`
-		RowsWritten  int64   `json:"rows_written"`
-		BytesRead    int64   `json:"bytes_read"`
-		BytesWritten int64   `json:"bytes_written"`
-		Seconds      float64 `json:"seconds"`
-		Rate         float64 `json:"mb_per_second"`
-		PeakMemory   int64   `json:"peak_memory_bytes"`
-		BytesSpilled int64   `json:"bytes_spilled"`
-		Passes       int64   `json:"passes"`
-	}{
-		RowsRead: stats.RowsRead.Load(), RowsWritten: stats.RowsWritten.Load(), BytesRead: stats.BytesRead.Load(), BytesWritten: stats.BytesWritten.Load(),
-		Seconds: max(took, time.Microsecond).Seconds(), PeakMemory: peakMemory(), BytesSpilled: stats.BytesSpilled.Load(), Passes: stats.Passes.Load(),
-	}
-	if r.Rate = float64(r.BytesRead) / 1e6 / r.Seconds; r.BytesRead == 0 {
-		r.Rate = float64(r.BytesWritten) / 1e6 / r.Seconds
-	}
-	if format == "json" {
-		text, _ := json.Marshal(r) // Its numbers are finite.
-		return string(text)
-	}
-	size := func(n int64) string { return humanize.Bytes(uint64(n)) }
-	return fmt.Sprintf("rows read: %s (%s), rows written: %s (%s), %.3f seconds, %.0f MB/s, peak memory %s, spilled %s",
-		humanize.Comma(r.RowsRead), size(r.BytesRead), humanize.Comma(r.RowsWritten), size(r.BytesWritten), r.Seconds, r.Rate, size(r.PeakMemory), size(r.BytesSpilled))
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/swivel-etl/swivel/cmd/internal/options"
 	"github.com/swivel-etl/swivel/io/table"
 )
 
@@ -25,23 +26,23 @@ town    text         0  "Alton" (areas.csv, line 2) is not a number, a date or a
 area    float64      1  "12.5" (areas.csv, line 4) is not an int64, and a float64 gives back every value
 `,
 	}},
-	define: func(_ flagSet, j *job) func(*stage) error {
-		return func(s *stage) error {
-			survey := new(table.Survey)
-			ofInput := len(j.stages) == 1
-			j.input.CSV.Copy = j.input.CSV.Copy || ofInput
-			s.step, s.finish = survey, func() error {
-				if j.table != nil && ofInput {
-					survey.SetDialect(j.table)
-				}
-				if s.path == "" && s.options.Format != "json" {
-					_, err := io.WriteString(j.stdout, describe(survey))
-					return err
-				}
-				return survey.Save(cmp.Or(s.path, "-"))
+	copies: true,
+	outputFlags: func(o *options.Output) []options.Flag {
+		return []options.Flag{options.SchemaOutput(&o.Path), options.TextOrJSON(&o.Format, "format", "text (default) or json, for standard output")}
+	},
+	define: func(j *job, s *stage) ([]options.Flag, func() error) {
+		survey := new(table.Survey)
+		s.step, s.show = survey, func() error {
+			if j.table != nil && s == j.stages[0] {
+				survey.SetDialect(j.table)
 			}
-			return nil
+			if s.output.Path == "" && s.output.Format != "json" {
+				_, err := io.WriteString(j.stdout, describe(survey))
+				return err
+			}
+			return survey.Save(cmp.Or(s.output.Path, "-"))
 		}
+		return nil, func() error { return nil }
 	},
 }
 

@@ -1,6 +1,6 @@
 package main
 
-import "github.com/swivel-etl/swivel/kernels"
+import "github.com/swivel-etl/swivel/cmd/internal/options"
 
 var selectCommand = command{
 	name:    "select",
@@ -14,12 +14,5 @@ timestamp[us] and timestamp[us,ZONE].`,
 		command: `swivel select sales.csv -c sales,year --rename sales=amount --cast 'sales=decimal(9,2)'`,
 		output:  "amount,year\n10.50,2024\n7.00,2024\n1.50,2024\n4.00,2025\n",
 	}},
-	define: func(f flagSet, _ *job) func(*stage) error {
-		var o kernels.SelectOptions
-		f.columns(&o.Columns, "columns", "the columns to keep, in this order (default: all)")
-		f.columns(&o.Drop, "drop", "the columns to leave out")
-		f.several(&o.Rename, "rename", "OLD=NEW", "give a column another name; may repeat", "=")
-		f.several(&o.Cast, "cast", "COL=TYPE", "give a column another type; may repeat", "=")
-		return reshape(&o)
-	},
+	define: reshape(options.Select),
 }

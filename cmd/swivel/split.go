@@ -2,13 +2,13 @@ package main
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
-	"github.com/swivel-etl/swivel/io/table"
+	"github.com/swivel-etl/swivel/cmd/internal/options"
 	"github.com/swivel-etl/swivel/kernels"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
-	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
 var splitCommand = command{
@@ -25,26 +25,20 @@ first-seen order. Two different rows for one key are an error.`,
 		command: `swivel convert phones.csv`,
 		output:  "ID,Phone No\n1,555-0101\n2,555-0102\n",
 	}},
-	define: func(f flagSet, _ *job) func(*stage) error {
+	define: func(_ *job, s *stage) ([]options.Flag, func() error) {
 		var o kernels.SplitOptions
 		var targets []string
-		f.columns(&o.Key, "key", "the key that every output gets")
-		f.repeated(&targets, "to", "PATH=COLS", "an output and its columns; may repeat")
-		f.choice(&o.OnConflict, "on-conflict", "of different rows for one key, keep the first, the last or all (default: error)", "error", "first", "last", "all")
-		return func(s *stage) (err error) {
-			outputs := make([]flow.Step, len(targets))
-			for i, target := range targets {
+		to := options.Repeated(&targets, "to", "PATH=COLS", "an output and its columns; may repeat")
+		return slices.Insert(options.Split(&o), 1, to), func() error {
+			for _, target := range targets {
 				path, specs, err := parseTarget(target)
-				if err == nil {
-					outputs[i], err = table.Output(path, s.options)
-				}
 				if err != nil {
 					return err
 				}
-				o.Tables, s.written = append(o.Tables, specs), append(s.written, path)
+				o.Tables, s.targets = append(o.Tables, specs), append(s.targets, path)
 			}
-			s.step, err = o.StepTo(outputs...)
-			return err
+			s.stepTo = o.StepTo
+			return nil
 		}
 	},
 }

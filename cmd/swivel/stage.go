@@ -3,8 +3,9 @@ package main
 import (
 	"cmp"
 	"io"
-	"strconv"
+	"slices"
 
+	"github.com/swivel-etl/swivel/cmd/internal/options"
 	"github.com/swivel-etl/swivel/io/table"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -13,67 +14,73 @@ import (
 // A stage is one command of the command line, with its output.
 type stage struct {
 	name string
-	args []string
-	// step may be nil. source is set by a command that makes its own rows.
-	step   flow.Step
-	source flow.Source
-	// written lists the paths that step writes itself; they stand in for the default output.
-	written []string
-	// finish, if set, is called after the run, and takes the place of the output.
-	finish func() error
+	// step may be nil.
+	step flow.Step
+	// stepTo, if set, makes the step of a command that writes to targets of its
+	// own. They stand in for the default output.
+	stepTo  func(outputs ...flow.Step) (flow.Step, error)
+	targets []string
+	// show, if set, is called after the run, and takes the place of the output.
+	show func() error
 
-	path           string
-	options        table.WriteOptions
+	output         options.Output
 	hasOutputFlags bool
 }
 
-func (s *stage) defineFlags(f flagSet) {
-	o := &s.options
-	f.text(&s.path, "output", "PATH", "write to a .csv, .tsv, .parquet or .arrow file; text may end in .gz or .zst (default: standard output)")
-	f.choice(&o.Format, "format", "csv, tsv, parquet or arrow, whatever the extension", "csv", "tsv", "parquet", "arrow")
-	f.columns(&o.PartitionBy, "partition-by", "make the output a folder, with a Hive folder for each value of these columns")
-	f.choice(&o.Parquet.Compression, "compression", "for Parquet: snappy (default), zstd, gzip, lz4 or none", "snappy", "zstd", "gzip", "lz4", "none")
-	f.char(&o.CSV.Delimiter, "out-delimiter", "the delimiter to write (default: comma)")
-	f.parsed("write-header", "bool", "write the header, or with =false do not (default: if the input has one)", func(text string) error {
-		header, err := strconv.ParseBool(text)
-		o.CSV.Header = &header
-		return err
-	}).NoOptDefVal = "true"
-	f.toggle(&o.CSV.Excel, "excel", "write CSV for spreadsheets: a byte-order mark, CRLF, and formulas made text")
+// path is where the stage's own rows go: "-" for standard output, or "" for nowhere.
+func (s *stage) path(isLast bool) string {
+	if s.show != nil || isLast && s.stepTo == nil {
+		return cmp.Or(s.output.Path, "-")
+	}
+	return s.output.Path
 }
 
-// outputs lists where the stage writes; "-" is standard output.
+// outputs lists where the stage writes.
 func (s *stage) outputs(isLast bool) []string {
-	if s.path != "" || isLast && s.written == nil {
-		return append(s.written, cmp.Or(s.path, "-"))
+	if path := s.path(isLast); path != "" {
+		return append(slices.Clip(s.targets), path)
 	}
-	return s.written
+	return s.targets
 }
 
 // steps returns the stage's step and its output.
-func (s *stage) steps(stdout io.Writer, isLast bool) ([]flow.Step, error) {
-	var steps []flow.Step
+func (s *stage) steps(stdout io.Writer, isLast bool) (steps []flow.Step, err error) {
+	if s.stepTo != nil {
+		outputs := make([]flow.Step, len(s.targets))
+		for i, path := range s.targets {
+			if outputs[i], err = s.outputTo(path, stdout); err != nil {
+				return nil, err
+			}
+		}
+		if s.step, err = s.stepTo(outputs...); err != nil {
+			return nil, err
+		}
+	}
 	if s.step != nil {
 		steps = append(steps, s.step)
 	}
-	toStdout := s.path == "" && isLast && s.written == nil
+	path := s.path(isLast)
 	switch {
-	case s.finish != nil:
-		return steps, nil
-	case toStdout && !s.hasOutputFlags && isTerminal(stdout):
-		preview := &previewer{terminal: stdout}
-		s.finish = preview.show
-		return append(steps, flow.Head(previewRows+1), preview), nil
-	case toStdout && isTerminal(stdout) && (s.options.Format == "parquet" || s.options.Format == "arrow"):
-		return nil, fault.Usagef("--format %s is not for a terminal; give -o PATH, or redirect the output", s.options.Format)
-	case s.path == "" && !toStdout && s.hasOutputFlags && s.written == nil:
+	case path == "" && s.hasOutputFlags && s.stepTo == nil:
 		return nil, fault.Usagef("%s has output flags and no -o; give it one, or move them to the last step", s.name)
-	case s.path == "" && !toStdout:
+	case path == "" || s.show != nil:
 		return steps, nil
+	case !s.hasOutputFlags && isTerminal(stdout):
+		preview := &previewer{terminal: stdout}
+		s.show = preview.show
+		return append(steps, flow.Head(previewRows+1), preview), nil
 	}
-	s.options.Stdout = stdout
-	output, err := table.Output(cmp.Or(s.path, "-"), s.options)
+	output, err := s.outputTo(path, stdout)
 	return append(steps, output), err
+}
+
+func (s *stage) outputTo(path string, stdout io.Writer) (flow.Step, error) {
+	o := s.output.WriteOptions
+	if path == "-" && isTerminal(stdout) && (o.Format == "parquet" || o.Format == "arrow") {
+		return nil, fault.Usagef("--format %s is not for a terminal; give -o PATH, or redirect the output", o.Format)
+	}
+	o.Stdout = stdout
+	return table.Output(path, o)
 }
 
 // A patientWriter lets a run finish its files when the pipe that it also writes to closes.

@@ -29,6 +29,15 @@ func isTerminal(stream io.Writer) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
+func terminalWidth(terminal io.Writer) int {
+	if file, ok := terminal.(*os.File); ok {
+		if columns, _, err := term.GetSize(int(file.Fd())); err == nil && columns > 0 {
+			return columns
+		}
+	}
+	return 80
+}
+
 // escapeControls shows what would move the cursor or reorder text as its escape.
 func escapeControls(text string) string {
 	var escaped strings.Builder
@@ -74,13 +83,7 @@ func (p *previewer) show() error {
 	if len(p.rows) > 1+previewRows {
 		p.rows, omitted = p.rows[:1+previewRows], []string{fmt.Sprintf("the first %d rows", previewRows)}
 	}
-	width := 80
-	if file, ok := p.terminal.(*os.File); ok {
-		if columns, _, err := term.GetSize(int(file.Fd())); err == nil && columns > 0 {
-			width = columns
-		}
-	}
-	text, shown := align(p.rows, width, widestCell, os.Getenv("NO_COLOR") == "")
+	text, shown := align(p.rows, terminalWidth(p.terminal), widestCell, os.Getenv("NO_COLOR") == "")
 	if shown < len(p.rows[0]) {
 		omitted = append(omitted, fmt.Sprintf("%d of %d columns", shown, len(p.rows[0])))
 	}

@@ -1,6 +1,6 @@
 package main
 
-import "github.com/swivel-etl/swivel/kernels"
+import "github.com/swivel-etl/swivel/cmd/internal/options"
 
 var unpivotCommand = command{
 	name:    "unpivot",
@@ -17,18 +17,5 @@ name and its value. The values get the narrowest type that holds them all exactl
 		command: `swivel unpivot orders.csv --keep id --pattern '(?P<value>qty|price)_(?P<month>\d+)'`,
 		output:  "id,month,qty,price\n7,1,2,9.90\n7,2,1,4.50\n",
 	}},
-	define: func(f flagSet, _ *job) func(*stage) error {
-		var o kernels.UnpivotOptions
-		f.columns(&o.Columns, "columns", "the columns to turn into rows (default: all that are not kept)")
-		f.columns(&o.Keep, "keep", "the columns to keep (default: all the others)")
-		f.text(&o.NameColumn, "name-col", "NAME", "the column of names (default: name)")
-		f.toggle(&o.NoNameColumn, "no-name-col", "leave the column of names out")
-		f.text(&o.ValueColumn, "value-col", "NAME", "the column of values (default: value)")
-		f.toggle(&o.DropNulls, "drop-nulls", "drop the rows whose value is null")
-		f.toggle(&o.AsText, "as-text", "make the values text, for columns with no type in common")
-		f.text(&o.Pattern, "pattern", "REGEXP", "take names apart: each named group is a column, and the group value names the columns of values")
-		f.text(&o.Position, "position", "NAME", "add a column that numbers the rows made of one row from 1")
-		f.text(&o.RowNumber, "row-number", "NAME", "add a column with the number of the input row, from 1")
-		return reshape(&o)
-	},
+	define: reshape(options.Unpivot),
 }

@@ -1,7 +1,11 @@
 package plan
 
 import (
+	"encoding/json"
+	"errors"
+
 	"github.com/swivel-etl/swivel/bench/gen"
+	"github.com/swivel-etl/swivel/cmd/internal/options"
 	"github.com/swivel-etl/swivel/io/table"
 	"github.com/swivel-etl/swivel/kernels"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
@@ -10,10 +14,9 @@ import (
 
 // A stage is one command of a plan, with its output.
 type stage struct {
-	plan    *Plan
-	path    string
-	options table.WriteOptions
-	// writes is set by a command that uses options for outputs of its own.
+	plan *Plan
+	options.Output
+	// writes is set by a command that uses the output flags for outputs of its own.
 	writes bool
 }
 
@@ -21,53 +24,27 @@ type stage struct {
 type command func(s *stage) (own flags, add func() error)
 
 var commands = map[string]command{
-	"convert": func(*stage) (flags, func() error) { return nil, func() error { return nil } },
-	"explode": reshape(func(o *kernels.ExplodeOptions) flags {
-		return flags{
-			"columns": list(&o.Columns), "sep": text(&o.Separator), "regex": toggle(&o.Regex), "trim": toggle(&o.Trim),
-			"drop_empty": toggle(&o.DropEmpty), "pad": toggle(&o.Pad), "position": text(&o.Position), "as": list(&o.As),
-		}
-	}),
-	"unpivot": reshape(func(o *kernels.UnpivotOptions) flags {
-		return flags{
-			"columns": list(&o.Columns), "keep": list(&o.Keep), "name_col": text(&o.NameColumn), "no_name_col": toggle(&o.NoNameColumn),
-			"value_col": text(&o.ValueColumn), "drop_nulls": toggle(&o.DropNulls), "as_text": toggle(&o.AsText),
-			"pattern": text(&o.Pattern), "position": text(&o.Position), "row_number": text(&o.RowNumber),
-		}
-	}),
-	"pivot": reshape(func(o *kernels.PivotOptions) flags {
-		return flags{
-			"on": list(&o.On), "by": list(&o.By), "agg": repeated(&o.Aggregates), "values": list(&o.Values), "in": list(&o.In),
-			"column_order": text(&o.ColumnOrder), "fill": optional(&o.Fill, text), "name": text(&o.Name),
-			"max_columns": count(&o.MaxColumns, 1), "totals": toggle(&o.Totals),
-		}
-	}),
-	"group": reshape(func(o *kernels.GroupOptions) flags {
-		return flags{"by": list(&o.By), "agg": repeated(&o.Aggregates)}
-	}),
-	"distinct": reshape(func(o *kernels.DistinctOptions) flags {
-		return flags{"columns": list(&o.Columns), "by": list(&o.By), "as": text(&o.As), "approx": toggle(&o.Approximate)}
-	}),
-	"select": reshape(func(o *kernels.SelectOptions) flags {
-		return flags{"columns": list(&o.Columns), "drop": list(&o.Drop), "rename": repeated(&o.Rename), "cast": repeated(&o.Cast)}
-	}),
-	"filter": reshape(func(o *kernels.FilterOptions) flags { return flags{"where": repeated(&o.Where)} }),
-	"head": reshape(func(o *kernels.HeadOptions) flags {
-		o.Rows = 10
-		return flags{"rows": count(&o.Rows, 0)}
-	}),
-	"split":  split,
-	"gen":    generate,
-	"schema": describe,
-	"reads":  reads,
+	"convert":  func(*stage) (flags, func() error) { return nil, func() error { return nil } },
+	"explode":  reshape(options.Explode),
+	"unpivot":  reshape(options.Unpivot),
+	"pivot":    reshape(options.Pivot),
+	"group":    reshape(options.Group),
+	"distinct": reshape(options.Distinct),
+	"select":   reshape(options.Select),
+	"filter":   reshape(options.Filter),
+	"head":     reshape(options.Head),
+	"split":    split,
+	"gen":      generate,
+	"schema":   describe,
+	"reads":    reads,
 }
 
-func reshape[Options kernels.Options](define func(*Options) flags) command {
+func reshape[Options kernels.Options](define func(*Options) []options.Flag) command {
 	return func(s *stage) (flags, func() error) {
-		options := new(Options)
-		return define(options), func() error {
+		o := new(Options)
+		return flagsOf(define(o)...), func() error {
 			s.plan.reshapes = true
-			return s.plan.add((*options).Step())
+			return s.plan.add((*o).Step())
 		}
 	}
 }
@@ -80,16 +57,21 @@ type target struct {
 
 type columnList []string
 
-func (c *columnList) UnmarshalJSON(raw []byte) error { return list((*[]string)(c))(raw) }
+func (c *columnList) UnmarshalJSON(raw []byte) error {
+	return setterOf(options.List((*[]string)(c), "columns", options.Columns, ""))(raw)
+}
 
 func split(s *stage) (flags, func() error) {
 	var o kernels.SplitOptions
 	var targets []target
-	to := decoded(`a list of {"path": PATH, "columns": COLS}`, func(given []target) error {
-		targets = given
+	own := flagsOf(options.Split(&o)...)
+	own["to"] = func(value json.RawMessage) error {
+		if json.Unmarshal(value, &targets) != nil {
+			return errors.New(`it takes a list of {"path": PATH, "columns": COLS}`)
+		}
 		return nil
-	})
-	return flags{"key": list(&o.Key), "on_conflict": text(&o.OnConflict), "to": to}, func() (err error) {
+	}
+	return own, func() (err error) {
 		s.writes, s.plan.reshapes = true, true
 		outputs := make([]flow.Step, len(targets))
 		for i, t := range targets {
@@ -104,16 +86,18 @@ func split(s *stage) (flags, func() error) {
 
 func (s *stage) output(path string) (flow.Step, error) {
 	s.plan.outputs = append(s.plan.outputs, path)
-	return table.Output(path, s.options)
+	return table.Output(path, s.WriteOptions)
 }
 
 func generate(s *stage) (flags, func() error) {
-	name, rows, seed := "", int64(1000), int64(1)
-	return flags{"table": text(&name), "rows": count(&rows, 0), "seed": count(&seed, 0)}, func() (err error) {
+	var name string
+	var rows int64
+	var seed uint64
+	return flagsOf(append(options.Gen(&rows, &seed), options.Text(&name, "table", "", ""))...), func() (err error) {
 		if len(s.plan.steps) > 0 || s.plan.made != nil {
 			return fault.Usagef("gen makes rows, so it must be the first step")
 		}
-		s.plan.made, err = gen.Source(name, rows, uint64(seed))
+		s.plan.made, err = gen.Source(name, rows, seed)
 		return err
 	}
 }

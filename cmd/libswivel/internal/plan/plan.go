@@ -3,35 +3,28 @@
 //	[{"command": "explode", "columns": "page", "sep": ";"},
 //	 {"command": "distinct", "columns": "email", "by": "page"}]
 //
-// Each step has the flags of its command, with _ for -. They go straight into
-// the options of packages kernels and table, which check them.
+// Each step has the flags of its command, which package options defines, with _ for -.
 package plan
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/swivel-etl/swivel/io/csv"
-	"github.com/swivel-etl/swivel/io/table"
+	"github.com/swivel-etl/swivel/cmd/internal/options"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
-const mostThreads = 1024
-
 // A Plan is checked steps, for one run.
 type Plan struct {
-	paths      []string
-	schemaPath string
-	read       table.ReadOptions
+	input options.Input
 	// readFlags names the input flags that were given.
 	readFlags []string
 	// made is the source of a plan that makes its own rows.
@@ -42,8 +35,7 @@ type Plan struct {
 	report   report
 	outputs  []string
 
-	settings flow.Settings
-	quiet    bool
+	run options.Run
 }
 
 // Parse reads a step, or an array of steps.
@@ -61,13 +53,13 @@ func Parse(text string) (*Plan, error) {
 			return nil, err
 		}
 	}
-	p.read.CSV.Copy = !p.reshapes
-	return p, p.read.CSV.Check()
+	p.input.CSV.Copy = !p.reshapes
+	return p, p.input.CSV.Check()
 }
 
 func (p *Plan) parseStep(given map[string]json.RawMessage) error {
 	var name string
-	if _, err := (flags{"command": text(&name)}).take(given); err != nil {
+	if _, err := flagsOf(options.Text(&name, "command", "", "")).take(given); err != nil {
 		return err
 	}
 	if commands[name] == nil {
@@ -78,25 +70,26 @@ func (p *Plan) parseStep(given map[string]json.RawMessage) error {
 	}
 	s := &stage{plan: p}
 	own, add := commands[name](s)
-	var taken [4][]string
-	for i, f := range []flags{own, p.inputFlags(), outputFlags(&s.path, &s.options), p.runFlags()} {
-		var err error
-		if taken[i], err = f.take(given); err != nil {
-			return err
-		}
+	input := flagsOf(append(p.input.Flags(), options.Repeated(&p.input.Paths, "input", "", ""))...)
+	_, ownErr := own.take(given)
+	_, runErr := flagsOf(p.run.Flags()...).take(given)
+	readFlags, readErr := input.take(given)
+	writeFlags, writeErr := flagsOf(s.Flags()...).take(given)
+	if err := cmp.Or(ownErr, runErr, readErr, writeErr); err != nil {
+		return err
 	}
 	if len(given) > 0 {
 		return fault.Usagef("%s has no option %s; it has %s", name, fault.Quote(names(given)),
 			strings.TrimPrefix(names(own)+", and those of input, output and the run", ", and "))
 	}
-	p.readFlags = append(p.readFlags, taken[1]...)
+	p.readFlags = append(p.readFlags, readFlags...)
 	switch err := add(); {
 	case err != nil:
 		return err
-	case s.path != "":
-		return p.add(s.output(s.path))
-	case len(taken[2]) > 0 && !s.writes:
-		return fault.Usagef("%s says how to write, and %s has no output path", taken[2][0], name)
+	case s.Path != "":
+		return p.add(s.output(s.Path))
+	case len(writeFlags) > 0 && !s.writes:
+		return fault.Usagef("%s says how to write, and %s has no output path", writeFlags[0], name)
 	}
 	return nil
 }
@@ -150,9 +143,9 @@ func (p *Plan) Write(ctx context.Context, host Host) error {
 }
 
 func (p *Plan) context(ctx context.Context, host Host) context.Context {
-	settings := p.settings
-	settings.Threads, settings.Allocator = min(settings.Threads, mostThreads), host.Allocator
-	if !p.quiet {
+	settings := p.run.Settings
+	settings.Allocator = host.Allocator
+	if !p.run.Quiet {
 		settings.Note = host.Note
 	}
 	return flow.WithSettings(ctx, settings)
@@ -164,10 +157,10 @@ func (p *Plan) source(ctx context.Context, rows array.RecordReader) (source flow
 		return nil, nil, fault.Usagef("gen makes rows, so it takes none")
 	case hasRows && len(p.readFlags) > 0:
 		return nil, nil, fault.Usagef("%s says how to read files, and the input is not a file", p.readFlags[0])
-	case !hasRows && len(p.paths) == 0:
+	case !hasRows && len(p.input.Paths) == 0:
 		return nil, nil, fault.Usagef("there is no input; give a stream, or paths in input")
 	}
-	if err := p.checkPaths(); err != nil {
+	if err := p.input.CheckOutputs(p.outputs); err != nil {
 		return nil, nil, err
 	}
 	switch {
@@ -176,33 +169,10 @@ func (p *Plan) source(ctx context.Context, rows array.RecordReader) (source flow
 	case rows != nil:
 		rows.Retain()
 		return flow.Records(rows, ""), rows.Release, nil
-	case p.schemaPath != "":
-		saved, err := os.ReadFile(p.schemaPath)
-		if err == nil {
-			p.read.CSV.Schema, err = csv.ParseSchema(saved)
-		}
-		if err != nil {
-			return nil, nil, fmt.Errorf("schema %s: %w", fault.Quote(p.schemaPath), err)
-		}
 	}
-	in, err := table.NewInput(ctx, p.paths, p.read)
+	in, err := p.input.Open(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	return in, in.Close, nil
-}
-
-func (p *Plan) checkPaths() error {
-	// No input at all would stand for standard input.
-	inputs, outputs := append([]string{os.DevNull}, p.paths...), p.outputs
-	if p.schemaPath != "" {
-		inputs = append(inputs, p.schemaPath)
-	}
-	if p.read.BadRows != "" {
-		outputs = append(outputs, p.read.BadRows)
-	}
-	if len(outputs) == 0 {
-		return nil
-	}
-	return table.CheckPaths(inputs, outputs)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/swivel-etl/swivel/cmd/internal/options"
 	"github.com/swivel-etl/swivel/io/table"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
@@ -17,7 +18,7 @@ type report func(ctx context.Context, source flow.Source) (array.RecordReader, e
 // describe reports each column's type, as the command schema does.
 func describe(s *stage) (flags, func() error) {
 	var path string
-	return flags{"output": text(&path)}, func() error {
+	return flagsOf(options.SchemaOutput(&path)), func() error {
 		p := s.plan
 		if path != "" {
 			p.outputs = append(p.outputs, path)

@@ -1,0 +1,153 @@
+// Package options ties the name of each flag to its field in the options of
+// packages kernels, table and flow, which check how the values go together. The
+// command fills the flags from its arguments, and the C library from JSON.
+package options
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/swivel-etl/swivel/io/csv"
+	"github.com/swivel-etl/swivel/kernels/base/columns"
+)
+
+// A Flag sets one option. Making it leaves the option as it is, so that every
+// step of a chain can offer the flags of the input and of the run.
+type Flag struct {
+	Name string
+	// Placeholder stands for the value in Help.
+	Placeholder, Help string
+	// Set takes one use of the flag. Its error says what "it takes".
+	Set func(text string) error
+	// Bare is the value of a flag that may stand without one.
+	Bare string
+	// Choices are what a shell may offer.
+	Choices []string
+	// Items is what Set adds to, if the flag collects.
+	Items *[]string
+}
+
+// The placeholders that also tell the type of a value.
+const (
+	Bool    = "bool"
+	Number  = "N"
+	Columns = "COLS"
+)
+
+func parsed(name, placeholder, help string, set func(string) error) Flag {
+	return Flag{Name: name, Placeholder: placeholder, Help: help, Set: set}
+}
+
+// Text returns a flag that takes any text.
+func Text(target *string, name, placeholder, help string) Flag {
+	return parsed(name, placeholder, help, func(text string) error {
+		*target = text
+		return nil
+	})
+}
+
+// path refuses empty text, which an unset variable gives, and which would turn the flag off.
+func path(target *string, name, placeholder, help string) Flag {
+	return parsed(name, placeholder, help, func(text string) error {
+		if *target = text; text == "" {
+			return errors.New("it takes a path")
+		}
+		return nil
+	})
+}
+
+// choice leaves checking its value to the options that it sets.
+func choice(target *string, name, help string, values ...string) Flag {
+	f := Text(target, name, "WORD", help)
+	f.Choices = values
+	return f
+}
+
+// TextOrJSON returns a flag for the format of a report.
+func TextOrJSON(target *string, name, help string) Flag {
+	f := parsed(name, "FORMAT", help, func(text string) error {
+		if *target = text; text != "text" && text != "json" {
+			return errors.New("it takes text or json")
+		}
+		return nil
+	})
+	f.Choices = []string{"text", "json"}
+	return f
+}
+
+func collecting(target *[]string, name, placeholder, help string, split func(string) ([]string, error)) Flag {
+	f := parsed(name, placeholder, help, func(text string) error {
+		items, err := split(text)
+		*target = append(*target, items...)
+		return err
+	})
+	f.Items = target
+	return f
+}
+
+// Repeated returns a flag that collects each use.
+func Repeated(target *[]string, name, placeholder, help string) Flag {
+	return collecting(target, name, placeholder, help, func(text string) ([]string, error) { return []string{text}, nil })
+}
+
+// several is Repeated, and also takes items with commas between, provided that
+// each piece has the mark of a whole item. Commas in quotes or brackets stay.
+func several(target *[]string, name, placeholder, help, mark string) Flag {
+	return collecting(target, name, placeholder, help, func(text string) ([]string, error) {
+		if !strings.Contains(text, ",") {
+			return []string{text}, nil
+		}
+		pieces := regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\((?:"[^"]*"|'[^']*'|[^)])*\)|\[[^\]]*\]|[^,])+`).FindAllString(text, -1)
+		if strings.Join(pieces, ",") != text || slices.ContainsFunc(pieces, func(piece string) bool { return !strings.Contains(piece, mark) }) {
+			return []string{text}, nil
+		}
+		return pieces, nil
+	})
+}
+
+// List returns a flag that collects the items, separated by commas, of each use.
+func List(target *[]string, name, placeholder, help string) Flag {
+	return collecting(target, name, placeholder, help, columns.Split)
+}
+
+func boolean(name, help string, set func(bool)) Flag {
+	f := parsed(name, Bool, help, func(text string) error {
+		on, err := strconv.ParseBool(text)
+		if err != nil {
+			return errors.New("it takes true or false")
+		}
+		set(on)
+		return nil
+	})
+	f.Bare = "true"
+	return f
+}
+
+func toggle(target *bool, name, help string) Flag {
+	return boolean(name, help, func(on bool) { *target = on })
+}
+
+func char(target *byte, name, help string) Flag {
+	return parsed(name, "CHAR", help, func(text string) (err error) {
+		if *target, err = csv.ParseChar(name, text); err != nil {
+			return errors.New("it takes one ASCII character, or tab")
+		}
+		return nil
+	})
+}
+
+// count takes a whole number from least up.
+func count(name, help string, least int64, set func(int64)) Flag {
+	return parsed(name, Number, help, func(text string) error {
+		n, err := strconv.ParseInt(text, 10, 64)
+		if err != nil || n < least {
+			return fmt.Errorf("it takes a whole number from %d up, in digits", least)
+		}
+		set(n)
+		return nil
+	})
+}

@@ -1,0 +1,87 @@
+package options
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/swivel-etl/swivel/io/csv"
+	"github.com/swivel-etl/swivel/io/table"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+)
+
+// Input says what to read, and how.
+type Input struct {
+	// Paths is empty if the rows come from elsewhere; "-" is standard input.
+	Paths []string
+	table.ReadOptions
+	schemaPath string
+}
+
+// Flags returns the flags that say how to read.
+func (in *Input) Flags() []Flag {
+	c := &in.CSV
+	return []Flag{
+		List(&in.Select, "select", Columns, "read only these columns"),
+		toggle(&in.Union, "union", "let inputs lack columns, which are then null"),
+		Text(&in.SourceColumn, "source-col", "NAME", "add a column with the path of each row's file"),
+		path(&in.schemaPath, "schema", "FILE", "use the types and dialect saved by swivel schema -o"),
+		char(&c.Delimiter, "delimiter", "the delimiter (default: comma, semicolon, tab or bar, whichever fits)"),
+		quote(c),
+		char(&c.Escape, "escape", `the character, usually \, that makes a quote or delimiter after it plain text`),
+		Text(&c.Encoding, "encoding", "NAME", "the encoding of text that is not UTF-8, such as windows-1252"),
+		count("skip", "the number of lines above the header (default: titles are found)", 0, func(n int64) { c.Skip = new(int(n)) }),
+		toggle(&c.NoHeader, "no-header", "there is no header; name the columns c1, c2, ..."),
+		List(&c.Names, "names", "NAMES", "there is no header; give the columns these names"),
+		Repeated(&c.Nulls, "null", "[COLS=]WORD", "a word that means null; may repeat"),
+		several(&c.Types, "type", "COL=TYPE", "the type that a column's values must fit; may repeat", "="),
+		toggle(&c.AllText, "all-text", "make every column text"),
+		toggle(&c.Decimals, "decimals", "make numbers with fractions decimals, and not floats"),
+		char(&c.DecimalMark, "decimal-mark", "the decimal mark: . or ,"),
+		Repeated(&c.DateFormats, "date-format", "[COL=]FORMAT", "dmy, mdy, or a format such as %d.%m.%Y; may repeat"),
+		choice(&c.EmptyRows, "empty-rows", "keep or skip rows of bare separators", "keep", "skip"),
+		toggle(&c.PadRows, "pad-rows", "fill rows that have too few fields with nulls"),
+		path(&in.BadRows, "bad-rows", "FILE", "set rows with too few or too many fields aside in this file"),
+	}
+}
+
+func quote(c *csv.ReadOptions) Flag {
+	f := char(&c.Quote, "quote", `the quote, or none (default: ")`)
+	setChar := f.Set
+	f.Set = func(text string) error {
+		if c.NoQuotes = text == "none" || text == ""; !c.NoQuotes && setChar(text) != nil {
+			return errors.New("it takes one ASCII character, or none")
+		}
+		return nil
+	}
+	return f
+}
+
+// CheckOutputs refuses outputs that would replace an input, or one another.
+func (in *Input) CheckOutputs(outputs []string) error {
+	// No input at all would stand for standard input.
+	inputs := append([]string{os.DevNull}, in.Paths...)
+	if in.schemaPath != "" {
+		inputs = append(inputs, in.schemaPath)
+	}
+	if in.BadRows != "" {
+		outputs = append(slices.Clip(outputs), in.BadRows)
+	}
+	return table.CheckPaths(inputs, outputs)
+}
+
+// Open returns the table in Paths. The caller closes it.
+func (in *Input) Open(ctx context.Context) (*table.Input, error) {
+	if in.schemaPath != "" {
+		data, err := os.ReadFile(in.schemaPath)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the schema %s: %w", in.schemaPath, errors.Unwrap(err))
+		}
+		if in.CSV.Schema, err = csv.ParseSchema(data); err != nil {
+			return nil, fault.At(fault.Place{File: in.schemaPath}, "", "%v", err)
+		}
+	}
+	return table.NewInput(ctx, in.Paths, in.ReadOptions)
+}

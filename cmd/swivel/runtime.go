@@ -1,0 +1,36 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/pprof"
+)
+
+// ballast is never touched, so it takes no memory. It keeps collections of a small heap apart.
+var ballast []byte
+
+// tuneCollector fits Go's garbage collector to a run.
+func tuneCollector(memoryLimit int64) {
+	// Aggregates keep their state outside Go's heap, in the other half.
+	debug.SetMemoryLimit(max(memoryLimit/2, 48<<20))
+
+	// The heap is mostly recycled buffers, which cost nothing to scan, so it can be
+	// kept tight. Making the ballast sets off a collection, so that waits for the
+	// first one, which a small run never reaches.
+	runtime.AddCleanup(new([64]byte), func(ballast *[]byte) {
+		*ballast = make([]byte, 12<<20)
+		debug.SetGCPercent(40)
+	}, &ballast)
+}
+
+func profile(path string) (stop func(), err error) {
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	return func() {
+		pprof.StopCPUProfile()
+		_ = file.Close() // A profile that is cut short shows itself.
+	}, pprof.StartCPUProfile(file)
+}

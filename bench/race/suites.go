@@ -55,8 +55,9 @@ func raceSuite() []workload {
 	}
 }
 
-// fromRace returns the named workloads of the race.
-func fromRace(names ...string) []workload {
+// raceSample is the workloads of the race that bench/api also has.
+func raceSample() []workload {
+	names := []string{"explode-csv", "explode-distinct", "pivot-csv", "pivot-many-rows", "unpivot-parquet", "csv-to-parquet"}
 	return slices.DeleteFunc(raceSuite(), func(w workload) bool { return !slices.Contains(names, w.name) })
 }
 
@@ -64,7 +65,7 @@ const twoThreads, oneThread = "2 threads", "1 thread"
 
 func scalingSuite() []workload {
 	var rows, threads []workload
-	for _, w := range fromRace("explode-csv", "explode-distinct", "pivot-csv", "pivot-many-rows", "unpivot-parquet", "csv-to-parquet") {
+	for _, w := range raceSample() {
 		goals := []goal{atMost("10x rows", 11, "swivel")}
 		if streams := w.name != "explode-distinct" && w.name != "pivot-many-rows"; streams {
 			goals = append(goals, flat)
@@ -101,7 +102,7 @@ func memorySuite() []workload {
 
 func apiSuite() []workload {
 	var suite []workload
-	for _, w := range fromRace("explode-csv", "explode-distinct", "pivot-csv", "pivot-many-rows", "unpivot-parquet", "csv-to-parquet") {
+	for _, w := range raceSample() {
 		entries := []entry{{label: "Go API", apiJob: w.name}, {label: "command"}}
 		suite = append(suite, w.alone("api-"+w.name, entries, atMost("Go API", 1.1, "command")))
 	}

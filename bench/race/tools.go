@@ -38,7 +38,7 @@ func newTrack(ctx context.Context, o options) (*track, error) {
 	t := &track{options: o}
 	module, err := output(ctx, "", "go", "env", "GOMOD")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the race needs Go to build its tools: %w", err)
 	}
 	t.root = filepath.Dir(module)
 	for _, path := range []*string{&t.swivel, &t.cache} {
@@ -50,7 +50,7 @@ func newTrack(ctx context.Context, o options) (*track, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; build swivel first, or name it with --swivel", err)
 	}
-	t.own = tool{"swivel", strings.TrimPrefix(strings.TrimPrefix(version, "swivel "), "version "), t.swivel}
+	t.own = tool{"swivel", strings.TrimPrefix(version, "swivel "), t.swivel}
 	if t.stopwatch, err = t.build(ctx, "stopwatch"); err != nil {
 		return nil, err
 	}

@@ -129,9 +129,11 @@ func (w workload) polarsProgram(idiom, engine, path string) string {
 	if w.piped {
 		source = "sys.stdin.buffer.read()"
 	}
-	scan := fmt.Sprintf("pl.scan_csv(%s, try_parse_dates=%s)", source, map[bool]string{true: "True", false: "False"}[w.parseDates])
+	scan := "pl.scan_csv(" + source + ", try_parse_dates=False)"
 	if isParquet(path) {
 		scan = "pl.scan_parquet(" + source + ")"
+	} else if w.parseDates {
+		scan = "pl.scan_csv(" + source + ", try_parse_dates=True)"
 	}
 	setup, frames := w.steps(idiom)
 	var sinks []string

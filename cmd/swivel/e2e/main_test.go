@@ -55,7 +55,8 @@ type folder struct {
 func newFolder(t *testing.T) folder {
 	// go test caches a result until a file that the test looked at changes.
 	sources, _ := filepath.Glob("../*.go")
-	for _, source := range sources {
+	shared, _ := filepath.Glob("../../internal/*/*.go")
+	for _, source := range append(sources, shared...) {
 		_, _ = os.Stat(source)
 	}
 	return folder{t, t.TempDir()}

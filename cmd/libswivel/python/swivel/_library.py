@@ -5,9 +5,9 @@ import functools
 import logging
 import os
 import sys
+from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_int, c_int64, c_void_p, py_object
 from pathlib import Path
-from typing import Any
 
 
 class Error(Exception):
@@ -75,7 +75,7 @@ def _library() -> ctypes.PyDLL:
     return library
 
 
-def _call(function: Any, *arguments: object) -> None:
+def _call(function: Callable[..., int], *arguments: object) -> None:
     message = c_char_p()
     try:
         if status := function(*arguments, ctypes.byref(message)):

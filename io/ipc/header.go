@@ -1,28 +1,14 @@
 package ipc
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
-	flatbuffers "github.com/google/flatbuffers/go"
 
 	"github.com/swivel-etl/swivel/kernels/flow"
-)
-
-// Positions of fields in the tables of Arrow's Message.fbs, Schema.fbs and
-// File.fbs. arrow-go keeps its own accessors internal.
-const (
-	messageVersion, messageKind, messageHeader, messageBodyLength, messageMetadata = 0, 1, 2, 3, 4
-	schemaFields, schemaMetadata                                                   = 1, 2
-	fieldName, fieldKind, fieldDictionary, fieldChildren, fieldMetadata            = 0, 2, 4, 5, 6
-	batchLength, batchNodes, batchBuffers, batchCompression, batchVariadic         = 0, 1, 2, 3, 4
-	dictionaryID, dictionaryData                                                   = 0, 1
-	footerSchema, footerDictionaries, footerBatches                                = 1, 2, 3
-	pairKey, pairValue                                                             = 0, 1
 )
 
 const (
@@ -31,51 +17,6 @@ const (
 	// maxDepth is where arrow-go stops following nested types.
 	maxDepth = 64
 )
-
-// A table is one of a flatbuffer. Its methods panic where they would leave it.
-type table struct{ flatbuffers.Table }
-
-func rootOf(data []byte) table {
-	return table{flatbuffers.Table{Bytes: slices.Clip(data), Pos: flatbuffers.GetUOffsetT(data)}}
-}
-
-func slot(field int) flatbuffers.VOffsetT { return flatbuffers.VOffsetT(4 + 2*field) }
-
-func (t table) offset(field int) flatbuffers.UOffsetT {
-	return flatbuffers.UOffsetT(t.Offset(slot(field)))
-}
-
-func (t table) int64(field int) int64 { return t.GetInt64Slot(slot(field), 0) }
-
-func (t table) at(position flatbuffers.UOffsetT) table {
-	return table{flatbuffers.Table{Bytes: t.Bytes, Pos: t.Indirect(position)}}
-}
-
-func (t table) child(field int) table {
-	if t.offset(field) == 0 {
-		panic("a header lacks a part")
-	}
-	return t.at(t.Pos + t.offset(field))
-}
-
-// vector returns the bytes of a vector whose elements have width bytes.
-func (t table) vector(field, width int) []byte {
-	offset := t.offset(field)
-	if offset == 0 {
-		return nil
-	}
-	return t.Bytes[t.Vector(offset):][:t.VectorLen(offset)*width]
-}
-
-func (t table) tables(field int) []table {
-	tables := make([]table, len(t.vector(field, 4))/4)
-	for i := range tables {
-		tables[i] = t.at(t.Vector(t.offset(field)) + flatbuffers.UOffsetT(4*i))
-	}
-	return tables
-}
-
-func int64At(data []byte, at int) int64 { return int64(binary.LittleEndian.Uint64(data[at:])) }
 
 // An allowance bounds the work of decoding a header. Tables may point to the
 // same part, so a few bytes could describe an endless schema.
@@ -195,32 +136,4 @@ func checkBatch(batch table, body []byte, views int) (expanded int64, err error)
 		}
 	}
 	return expanded, nil
-}
-
-// parseFooter returns the schema as the header of a message, and the blocks,
-// which lie before end, with the dictionaries first.
-func parseFooter(data []byte, end int64) (schema []byte, blocks []block, err error) {
-	const blockBytes = 24
-	footer := rootOf(data)
-	for _, field := range []int{footerDictionaries, footerBatches} {
-		for entry := range slices.Chunk(footer.vector(field, blockBytes), blockBytes) {
-			at, header, body := int64At(entry, 0), int64(binary.LittleEndian.Uint32(entry[8:])), int64At(entry, 16)
-			if at < 0 || at > end || body < 0 || body > end-at-header {
-				return nil, nil, errors.New("the footer lists a batch outside the file")
-			}
-			blocks = append(blocks, block{at, header + body})
-		}
-	}
-	if footer.child(footerSchema).offset(schemaFields) == 0 {
-		return nil, nil, errors.New("the footer has no list of columns")
-	}
-	// Offsets are relative, so the footer serves as it is, at the end of a new buffer.
-	b := flatbuffers.NewBuilder(len(data) + 64)
-	footerEnd := b.CreateByteVector(data) - flatbuffers.SizeUOffsetT
-	b.StartObject(messageMetadata)
-	b.PrependInt16Slot(messageVersion, int16(arrowipc.MetadataV5), 0)
-	b.PrependByteSlot(messageKind, byte(arrowipc.MessageSchema), 0)
-	b.PrependUOffsetTSlot(messageHeader, footerEnd-footer.child(footerSchema).Pos, 0)
-	b.Finish(b.EndObject())
-	return b.FinishedBytes(), blocks, nil
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"sync/atomic"
 
 	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
@@ -169,77 +168,4 @@ func inputError(err error) error {
 		return errCutShort
 	}
 	return readFailure{err}
-}
-
-// followFooter makes m give the messages that the footer of a file lists.
-func (m *messages) followFooter(input io.Reader) error {
-	const endMagic, tailBytes = "ARROW1", 10
-	var ok bool
-	if m.file, ok = input.(sizedFile); !ok {
-		return refusal("the Arrow file format cannot be read in sequence; save it to a file first")
-	}
-	end := m.file.Size() - tailBytes
-	if end < int64(len(FileMagic)) {
-		return errCutShort
-	}
-	tail, err := m.bytesAt(end, tailBytes)
-	if err != nil {
-		return err
-	}
-	size := int64(binary.LittleEndian.Uint32(tail))
-	if string(tail[4:]) != endMagic {
-		return errCutShort
-	}
-	if size > min(end, int64(m.settings.SizeLimit())) {
-		return fmt.Errorf("the footer claims %d bytes", size)
-	}
-	footer, err := m.bytesAt(end-size, size)
-	if err != nil {
-		return err
-	}
-	if m.schema, m.blocks, err = parseFooter(footer, end-size); err != nil {
-		return err
-	}
-	return m.checkAllListed(end - size)
-}
-
-// checkAllListed looks after the schema and after each block for a message that
-// the footer leaves out: a damaged count would lose its rows unnoticed.
-func (m *messages) checkAllListed(end int64) error {
-	const prefixBytes = 8
-	messageAt := func(at int64) (int64, error) {
-		if at+prefixBytes > end {
-			return 0, nil
-		}
-		prefix, err := m.bytesAt(at, prefixBytes)
-		if err != nil || binary.LittleEndian.Uint32(prefix) != continuation {
-			return 0, err
-		}
-		return int64(binary.LittleEndian.Uint32(prefix[4:])), nil
-	}
-	schemaSize, err := messageAt(int64(len(FileMagic)))
-	if err != nil {
-		return err
-	}
-	listed := map[int64]bool{}
-	for _, b := range m.blocks {
-		listed[b.at] = true
-	}
-	for _, b := range append(slices.Clip(m.blocks), block{int64(len(FileMagic)), prefixBytes + schemaSize}) {
-		if listed[b.at+b.size] {
-			continue
-		}
-		if size, err := messageAt(b.at + b.size); err != nil {
-			return err
-		} else if size > 0 {
-			return errors.New("the footer leaves out a batch")
-		}
-	}
-	return nil
-}
-
-func (m *messages) bytesAt(at, size int64) ([]byte, error) {
-	data := make([]byte, size)
-	_, err := io.ReadFull(io.NewSectionReader(m.file, at, size), data)
-	return data, inputError(err)
 }

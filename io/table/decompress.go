@@ -12,15 +12,6 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 )
 
-// A codec is a compression of a whole file, named by its extension.
-type codec string
-
-const (
-	noCodec   codec = ""
-	gzipCodec codec = ".gz"
-	zstdCodec codec = ".zst"
-)
-
 // compressed is the origin of what another one holds in a codec.
 type compressed struct {
 	name  string

@@ -3,7 +3,6 @@ package table
 import (
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -125,30 +124,4 @@ func (d *fileDraft) discard() {
 	if d.hidden != "" {
 		_ = os.Remove(d.hidden)
 	}
-}
-
-// cannotWrite explains err, which may be nil, by the name that the user knows.
-func cannotWrite(name string, err error) error {
-	switch err = bare(err); {
-	case err == nil:
-		return nil
-	case errors.Is(err, os.ErrClosed):
-		return errAborted
-	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("cannot write %s: %w; create its folder first", shown(name), err)
-	case errors.Is(err, syscall.EISDIR):
-		return fmt.Errorf("cannot write %s: it is a folder; name a file, or add --partition-by", shown(name))
-	}
-	return fmt.Errorf("cannot write %s: %w", shown(name), brokenPipe(err))
-}
-
-// bare strips the operation and the path from an error of package os.
-func bare(err error) error {
-	if inPath, ok := errors.AsType[*fs.PathError](err); ok {
-		return inPath.Err
-	}
-	if inLink, ok := errors.AsType[*os.LinkError](err); ok {
-		return inLink.Err
-	}
-	return err
 }

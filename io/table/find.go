@@ -134,10 +134,6 @@ func (w *walk) folder(path string, above []fs.FileInfo) error {
 	return nil
 }
 
-func cannotRead(name string, err error) error {
-	return fmt.Errorf("cannot read %s: %w", shown(name), bare(err))
-}
-
 // compareNaturally orders paths name by name, and runs of digits by value.
 func compareNaturally(a, b string) int {
 	const separator = string(filepath.Separator)

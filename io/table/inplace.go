@@ -3,8 +3,6 @@ package table
 import (
 	"io"
 	"os"
-
-	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
 // An inPlace is an output that cannot be replaced: a pipe, a device or standard
@@ -59,15 +57,4 @@ func (p *inPlace) Close() error {
 
 func (p *inPlace) abandon() {
 	_ = p.opened.Close() // It may never have been opened, or be closed already.
-}
-
-// openTarget returns where the bytes for path go. Close must succeed before the run commits.
-func openTarget(env *flow.Env, path string, stdout io.Writer) (io.WriteCloser, error) {
-	if isInPlace(path) {
-		env.Irrevocable()
-		target := newInPlace(path, stdout)
-		env.Enlist(cleanup(target.abandon))
-		return target, nil
-	}
-	return enlistDraft(env, path, func() (*fileDraft, error) { return newFileDraft(path) })
 }

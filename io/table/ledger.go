@@ -2,12 +2,9 @@ package table
 
 import (
 	"cmp"
-	"errors"
-	"os"
 	"slices"
 	"sync"
 
-	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
@@ -37,8 +34,6 @@ var ledger struct {
 	sync.Mutex
 	entries []*entry
 }
-
-var errAborted = errors.New("the run was interrupted, and its unfinished files were removed")
 
 // AbortAll removes every unfinished file of the process, and makes the runs
 // that write them fail. It is for a signal handler that is about to exit. The
@@ -87,28 +82,6 @@ func enlist(e *entry) error {
 		}
 	}
 	return nil
-}
-
-func checkNotRead(output string, inputs []*diskFile) error {
-	if info, err := os.Stat(output); err == nil {
-		for _, input := range inputs {
-			if os.SameFile(info, input.info) {
-				return alsoInput(output, input.path)
-			}
-		}
-	}
-	return nil
-}
-
-func alsoInput(output, input string) error {
-	return fault.Usagef("the output %s is also the input %s; write to another path", shown(output), shown(input))
-}
-
-func namedTwice(first, second string) error {
-	if first == second {
-		return fault.Usagef("the output %s is named twice; give each output its own path", shown(first))
-	}
-	return fault.Usagef("the outputs %s and %s are the same file; give each output its own path", shown(first), shown(second))
 }
 
 // Commit publishes all the drafts of the run, once every one is staged.

@@ -4,10 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/swivel-etl/swivel/kernels/base/fault"
 )
 
 // standardStream is the path of standard input and of standard output.
@@ -86,61 +83,4 @@ func isInside(path, folder string) bool {
 		}
 	}
 	return false
-}
-
-// CheckPaths refuses an output that is also an input or is named twice, under
-// any name. Inputs are as for Open, and "-" among outputs is standard output.
-func CheckPaths(inputs, outputs []string) error {
-	for i, output := range outputs {
-		for _, earlier := range outputs[:i] {
-			if err := checkApart(earlier, output); err != nil {
-				return err
-			}
-		}
-	}
-	var found []foundFile
-	for _, output := range outputs {
-		info, err := os.Stat(output)
-		if isStdout(output) {
-			info, err = os.Stdout.Stat()
-		}
-		if err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		if found == nil {
-			found, _ = findFiles(inputs) // Opening the inputs reports what is wrong with them.
-		}
-		for _, input := range found {
-			if isStdin(input.path) {
-				input.info, _ = os.Stdin.Stat()
-			}
-			if os.SameFile(info, input.info) {
-				return alsoInput(output, input.path)
-			}
-		}
-	}
-	return nil
-}
-
-func checkApart(a, b string) error {
-	switch {
-	case isStdout(a) && isStdout(b):
-		return fault.Usagef("two outputs go to standard output; give one of them a path with -o")
-	case a == standardStream || b == standardStream || sameFile(a, os.DevNull):
-		return nil
-	case samePlace(a, b):
-		return namedTwice(a, b)
-	case isInside(a, b) || isInside(b, a):
-		return fault.Usagef("the outputs %s and %s lie one inside the other; give each output its own place", shown(a), shown(b))
-	}
-	return nil
-}
-
-// shown makes a path fit for a message. It is never shortened, as fault.Quote
-// would: the end of a path is what tells it from its neighbours.
-func shown(path string) string {
-	if strings.ContainsFunc(path, func(r rune) bool { return !strconv.IsPrint(r) }) || path == "" {
-		return strconv.Quote(path)
-	}
-	return path
 }

@@ -1,8 +1,6 @@
 package table
 
 import (
-	"slices"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/io/csv"
@@ -40,11 +38,6 @@ func (in *Input) followSaved(names []string, opts ReadOptions) ([]string, error)
 		p.from = pick(p.from, order)
 	}
 	return pick(names, order), nil
-}
-
-// holder returns the first part that has column i.
-func (in *Input) holder(i int) *part {
-	return in.parts[slices.IndexFunc(in.parts, func(p *part) bool { return p.from[i] >= 0 })]
 }
 
 // pinTypes gives typed columns their saved types. Loose ones have them by their rules.

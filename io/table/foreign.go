@@ -1,0 +1,97 @@
+package table
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+const (
+	export = "export it as CSV or Parquet"
+	unpack = "unpack it first, or pipe its contents in"
+)
+
+// signatures tell the binary formats that people mistake for a table file.
+var signatures = []struct {
+	at                  int
+	magic, what, wayOut string
+}{
+	{0, "PK\x03\x04", "a zip archive", unpack},
+	{0, "PK\x05\x06", "a zip archive", unpack},
+	{0, "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "an Excel workbook (xls) or another Office file", export},
+	{4, "1AY&SY", "compressed with bzip2", unpack},
+	{0, "\xfd7zXZ\x00", "compressed with xz", unpack},
+	{0, "\x04\x22\x4d\x18", "compressed with lz4", unpack},
+	{0, "\xff\x06\x00\x00sNaPpY", "compressed with Snappy", unpack},
+	{0, "\x1f\x9d", "compressed with compress (.Z)", unpack},
+	{0, "7z\xbc\xaf\x27\x1c", "a 7z archive", unpack},
+	{0, "Rar!\x1a\x07", "a RAR archive", unpack},
+	{257, "ustar", "a tar archive", unpack},
+	{0, "PARE", "an encrypted Parquet file", "decrypt it first"},
+	{0, "FEA1", "a Feather file of version 1", "write it as version 2, which is Arrow IPC"},
+	{0, "ORC", "an ORC file", export},
+	{0, "Obj\x01", "an Avro file", export},
+	{0, "SQLite format 3\x00", "an SQLite database", export},
+	{8, "DUCK", "a DuckDB database", export},
+	{0, "\x89HDF", "an HDF5 file", export},
+	{0, "$FL2", "an SPSS file", export},
+	{0, "<stata_dta>", "a Stata file", export},
+}
+
+// foreignBinary names a format that cannot be read, and the way out.
+func foreignBinary(name string, head []byte) (what, wayOut string) {
+	if bytes.HasPrefix(head, []byte("%PDF-1.")) || bytes.HasPrefix(head, []byte("%PDF-2.")) {
+		return "a PDF document", export
+	}
+	for _, s := range signatures {
+		if !bytes.HasPrefix(head[min(s.at, len(head)):], []byte(s.magic)) || !isBinary(head) && !bytes.HasPrefix(head, []byte("BZh")) {
+			continue
+		}
+		if strings.HasPrefix(s.magic, "PK") {
+			switch {
+			case bytes.Contains(head, []byte("opendocument.spreadsheet")):
+				return "an OpenDocument spreadsheet (ods)", export
+			case bytes.Contains(head, []byte("xl/")), strings.HasPrefix(strings.ToLower(filepath.Ext(name)), ".xls"):
+				return "an Excel workbook (xlsx)", export
+			}
+		}
+		return s.what, s.wayOut
+	}
+	return "", ""
+}
+
+// foreignText is foreignBinary for formats of text.
+func foreignText(head []byte) (what, wayOut string) {
+	const orDelimiter = "convert it to CSV first, or give -d if it is delimited text"
+	cut := len(head) == headBytes
+	head = bytes.TrimLeft(bytes.TrimPrefix(head, []byte("\xef\xbb\xbf")), " \t\r\n")
+	switch {
+	case len(head) == 0:
+	case head[0] == '<' && regexp.MustCompile(`(?i)^<(!doctype html|html[ >][^,;\t]|table[ >][^,;\t])`).Match(head):
+		return "HTML", orDelimiter
+	case bytes.HasPrefix(head, []byte("<?xml ")):
+		return "XML", orDelimiter
+	case (head[0] == '{' || head[0] == '[') && isJSON(head, cut):
+		return "JSON", orDelimiter
+	}
+	return "", ""
+}
+
+// isJSON reports whether head is objects or arrays and nothing else, as
+// [id],[name] and [1],[2] are not. If head is cut, the last may be unfinished.
+func isJSON(head []byte, cut bool) bool {
+	values := json.NewDecoder(bytes.NewReader(head))
+	for {
+		var value json.RawMessage
+		if err := values.Decode(&value); err != nil {
+			return errors.Is(err, io.EOF) || cut && errors.Is(err, io.ErrUnexpectedEOF)
+		}
+		if value[0] != '{' && value[0] != '[' {
+			return false
+		}
+	}
+}

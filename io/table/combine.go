@@ -94,10 +94,15 @@ func (in *Input) choose(names []string, opts ReadOptions) ([]string, error) {
 	if opts.SourceColumn != "" && !slices.Contains(chosen, len(names)-1) {
 		chosen = append(chosen, len(names)-1)
 	}
+	return in.keep(names, chosen), nil
+}
+
+// keep narrows the table to the columns at positions, and returns their names.
+func (in *Input) keep(names []string, positions []int) []string {
 	for _, p := range in.parts {
-		p.from = pick(p.from, chosen)
+		p.from = pick(p.from, positions)
 	}
-	return pick(names, chosen), nil
+	return pick(names, positions)
 }
 
 func pick[T any](from []T, positions []int) []T {

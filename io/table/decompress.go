@@ -51,7 +51,7 @@ type decompressor struct {
 	ahead     *ahead
 	closeOnce sync.Once
 	// These belong to the goroutine of ahead.
-	text    io.Reader
+	plain   io.Reader
 	decoder *zstd.Decoder
 }
 
@@ -59,22 +59,22 @@ func (d *decompressor) start() (err error) {
 	const rawBytes = 32 << 10
 	raw := bufio.NewReaderSize(&d.raw, rawBytes)
 	if d.codec == gzipCodec {
-		d.text, err = gzip.NewReader(raw)
+		d.plain, err = gzip.NewReader(raw)
 		return err
 	}
 	d.decoder, err = zstd.NewReader(raw, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(uint64(d.window)), zstd.WithDecoderMaxMemory(uint64(d.window)))
-	d.text = d.decoder
+	d.plain = d.decoder
 	return err
 }
 
 // fill makes pieces as large as it can, since each costs a switch of goroutine.
 func (d *decompressor) fill(data []byte) (n int, err error) {
-	if d.text == nil {
+	if d.plain == nil {
 		err = d.start()
 	}
 	for n < len(data) && err == nil {
 		var more int
-		more, err = d.text.Read(data[n:])
+		more, err = d.plain.Read(data[n:])
 		n += more
 	}
 	if err == nil || errors.Is(err, io.EOF) {
@@ -102,7 +102,8 @@ func (d *decompressor) Close() (err error) {
 	d.closeOnce.Do(func() {
 		d.ahead.stop()
 		_ = d.raw.Close() // This ends a wait for a pipe.
-		if <-d.ahead.finished; d.decoder != nil {
+		<-d.ahead.finished
+		if d.decoder != nil {
 			d.decoder.Close()
 		}
 		err = d.raw.Close() // A last read may have woken a file.

@@ -133,7 +133,8 @@ func (d *folderDraft) moveUp() error {
 }
 
 func (d *folderDraft) discard() {
-	if d.discarded = true; d.hidden == "" {
+	d.discarded = true
+	if d.hidden == "" {
 		return
 	}
 	// Under another name it is out of reach of writers that are still adding files.

@@ -47,8 +47,11 @@ func foreignBinary(name string, head []byte) (what, wayOut string) {
 	if bytes.HasPrefix(head, []byte("%PDF-1.")) || bytes.HasPrefix(head, []byte("%PDF-2.")) {
 		return "a PDF document", export
 	}
+	if !isBinary(head) && !bytes.HasPrefix(head, []byte("BZh")) { // The header of bzip2 is all text.
+		return "", ""
+	}
 	for _, s := range signatures {
-		if !bytes.HasPrefix(head[min(s.at, len(head)):], []byte(s.magic)) || !isBinary(head) && !bytes.HasPrefix(head, []byte("BZh")) {
+		if !bytes.HasPrefix(head[min(s.at, len(head)):], []byte(s.magic)) {
 			continue
 		}
 		if strings.HasPrefix(s.magic, "PK") {

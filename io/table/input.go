@@ -88,7 +88,7 @@ func NewInput(ctx context.Context, paths []string, opts ReadOptions) (*Input, er
 	}
 	for _, file := range found {
 		if file.info == nil && slices.ContainsFunc(in.all, func(p *part) bool { return p.info == nil }) {
-			return nil, fault.Usagef("standard input is named twice, and can be read only once")
+			return nil, fault.Usagef("standard input is named twice, and can be read only once; name it once, or save it to a file first")
 		}
 		in.all = append(in.all, &part{foundFile: file})
 	}
@@ -126,25 +126,6 @@ func (in *Input) openParts(ctx context.Context, opts ReadOptions) error {
 
 // Schema returns the columns of the table.
 func (in *Input) Schema() flow.Schema { return in.schema }
-
-// Files returns the paths of the inputs, in the order in which they are read.
-func (in *Input) Files() []string {
-	paths := make([]string, len(in.all))
-	for i, p := range in.all {
-		paths[i] = p.path
-	}
-	return paths
-}
-
-// CSVDialect returns the dialect of the first input that is CSV, if there is one.
-func (in *Input) CSVDialect() (csv.Dialect, bool) {
-	for _, p := range slices.Concat(in.parts, in.all) {
-		if p.text != nil {
-			return p.text.Dialect(), true
-		}
-	}
-	return csv.Dialect{}, false
-}
 
 // Close frees what the input holds. No run may be reading it.
 func (in *Input) Close() {

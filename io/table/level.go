@@ -45,7 +45,8 @@ func (l *level) add(scratch *flow.Arena, cols []*vec.Vector, spawn func(func(*fl
 		digits[row] = digits[row] >> l.shift & (buckets - 1)
 	}
 	full := l.pile
-	if full.add(scratch, digits, cols); int64(full.bytes) < min(pileBytes, l.env.MemoryLimit/32) {
+	full.add(scratch, digits, cols)
+	if int64(full.bytes) < min(pileBytes, l.env.MemoryLimit/32) {
 		return nil
 	}
 	chunks := new([buckets][]spill.Handle)
@@ -67,7 +68,8 @@ func (l *level) spill(scratch *flow.Arena, p *pile, chunks *[buckets][]spill.Han
 		for rows := range sorted.pieces(bucket) {
 			a := scratch.Child()
 			handle, err := l.log.Append(a, sorted.take(a, rows))
-			if a.Release(); err != nil {
+			a.Release()
+			if err != nil {
 				return err
 			}
 			chunks[bucket] = append(chunks[bucket], handle)
@@ -129,6 +131,7 @@ func (l *level) replay(bucket int, emit flow.Emit) error {
 	return j.flush()
 }
 
+// A joiner makes one batch of pieces, which each have every column.
 type joiner struct {
 	env    *flow.Env
 	arena  *flow.Arena

@@ -77,8 +77,8 @@ func probe(path string) error {
 	return err
 }
 
-// WriteFile writes data to path, whole or not at all; "-" is standard output.
-func WriteFile(path string, data []byte) error {
+// writeFile writes data to path, whole or not at all; "-" is standard output.
+func writeFile(path string, data []byte) error {
 	if isInPlace(path) {
 		return writeAndClose(newInPlace(path, nil), data)
 	}

@@ -84,8 +84,8 @@ func TestOutputThatIsAnInputOrNamedTwice(t *testing.T) {
 	d.must(table.CheckPaths([]string{"d"}, []string{"o.csv", "d/o.csv"}))
 	d.misused(d.copy("d", reading{}, "d/in.csv", writing{}), "also the input")
 	d.misused(d.run("d", reading{}, d.output("o.csv"), d.output("o.csv")), "twice")
-	d.must(table.WriteFile("schema.json", []byte("{}")))
-	d.equal(d.listing()+" "+d.get("schema.json"), "d/in.csv link.csv schema.json {}")
+	d.must(new(table.Survey).Save("schema.json"))
+	d.equal(d.listing()+" "+d.get("schema.json")[:1], "d/in.csv link.csv schema.json {")
 }
 
 func TestHiveValuesComeBackUnchanged(t *testing.T) {

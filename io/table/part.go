@@ -15,8 +15,6 @@ import (
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
-const stdinName = "standard input"
-
 // A part is one file or pipe of a table.
 type part struct {
 	foundFile
@@ -47,22 +45,23 @@ func (p *part) open(ctx context.Context, opts ReadOptions) error {
 		if err != nil {
 			return err
 		}
-		kind := sniff(head)
-		if kind != gzipped && kind != zstdFrames {
+		c := sniffCodec(head)
+		if c == noCodec {
 			return p.openFormat(ctx, o, head, opts.CSV)
 		}
 		if layer == mostLayers {
 			return fault.At(fault.Place{File: p.name}, "", "it is compressed more than %d times over; decompress it first", mostLayers)
 		}
-		c := map[content]codec{gzipped: gzipCodec, zstdFrames: zstdCodec}[kind]
 		o, p.size = compressed{p.name, o, c, max(leastWindow, settings.MemoryLimit/4)}, -1
 	}
 }
 
 func (p *part) origin(ctx context.Context, stdin io.Reader) origin {
-	if p.name = p.path; p.info == nil {
+	if p.info == nil {
+		p.name = "standard input"
 		return p.stdinOrigin(ctx, stdin)
 	}
+	p.name = p.path
 	if p.info.Mode().IsRegular() && (p.info.Size() > 0 || isEmpty(p.path)) {
 		p.disk, p.size = &diskFile{path: p.path, info: p.info}, p.info.Size()
 		return p.disk
@@ -82,7 +81,7 @@ func isEmpty(path string) bool {
 }
 
 func (p *part) stdinOrigin(ctx context.Context, stdin io.Reader) origin {
-	if p.name = stdinName; stdin == nil {
+	if stdin == nil {
 		stdin = os.Stdin
 	}
 	if file, ok := stdin.(*os.File); ok {
@@ -110,7 +109,7 @@ func (p *part) addPipe(ctx context.Context, r io.Reader, closer io.Closer) *pipe
 }
 
 func (p *part) openFormat(ctx context.Context, o origin, head []byte, opts csv.ReadOptions) (err error) {
-	switch kind := sniff(head); kind {
+	switch kind := sniffContent(head); kind {
 	case arrowStream:
 		p.source, err = ipc.NewSource(ctx, ipc.Input{Name: p.name, Open: o.open})
 	case parquetFile, arrowFile:
@@ -138,7 +137,8 @@ func (p *part) openWhole(ctx context.Context, o origin, kind content) error {
 	if err != nil {
 		return err
 	}
-	if p.size = open().Size(); kind == parquetFile {
+	p.size = open().Size()
+	if kind == parquetFile {
 		p.source, err = parquet.NewSource(ctx, p.name, p.size, func() (parquet.File, error) { return open(), nil })
 	} else {
 		p.source, err = ipc.NewSource(ctx, ipc.Input{Name: p.name, Open: func(bool) (io.ReadCloser, error) { return open(), nil }})
@@ -163,6 +163,9 @@ func (p *part) randomAccess(ctx context.Context, o origin) (func() section, erro
 	whole, err := spooled.whole()
 	return func() section { return section{SectionReader: io.NewSectionReader(whole, 0, whole.Size())} }, err
 }
+
+// ownColumns is the number of columns that come from the source.
+func (p *part) ownColumns() int { return len(p.columns) - len(p.constants) }
 
 func (p *part) addConstant(name string, value *vec.Vector) {
 	value.Shared = vec.NewShared()

@@ -41,7 +41,8 @@ func (p *pile) add(scratch *flow.Arena, digits []int32, cols []*vec.Vector) {
 
 // add appends v to the rows that c has, and returns its size in bytes.
 func (c *piledColumn) add(scratch *flow.Arena, rows int, v *vec.Vector) int {
-	if c.dataType = v.Type; v.Null != nil {
+	c.dataType = v.Type
+	if v.Null != nil {
 		c.null = append(append(c.null, make([]bool, rows-len(c.null))...), v.Null...)
 	}
 	start := len(c.data)

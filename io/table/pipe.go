@@ -100,25 +100,30 @@ func (p *pipe) stored() io.ReaderAt {
 }
 
 func (p *pipe) store(data []byte) error {
-	var err error
-	if p.spool == nil && len(p.prefix)+len(data) > prefixBytes {
-		if p.spool, err = spill.Create(p.settings.TempDir, &p.settings.Stats.BytesSpilled); err == nil {
-			_, err = p.spool.Append(p.prefix)
-			p.prefix = nil
-		}
-	}
-	if err == nil && p.spool == nil {
+	if p.spool == nil && len(p.prefix)+len(data) <= prefixBytes {
 		p.prefix = append(p.prefix, data...)
-	} else if err == nil {
-		_, err = p.spool.Append(data)
-	}
-	if err != nil {
+	} else if err := p.spill(data); err != nil {
 		// Every later read fails alike, so that no pass can miss these bytes.
 		p.kept, p.ahead.current = 0, piece{err: err}
 		return err
 	}
 	p.kept += int64(len(data))
 	return nil
+}
+
+// spill adds data to the spool, which starts with the prefix.
+func (p *pipe) spill(data []byte) (err error) {
+	if p.spool == nil {
+		if p.spool, err = spill.Create(p.settings.TempDir, &p.settings.Stats.BytesSpilled); err != nil {
+			return err
+		}
+		if _, err = p.spool.Append(p.prefix); err != nil {
+			return err
+		}
+		p.prefix = nil
+	}
+	_, err = p.spool.Append(data)
+	return err
 }
 
 // whole reads the pipe to its end, for a format that starts there.

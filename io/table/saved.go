@@ -34,10 +34,7 @@ func (in *Input) followSaved(names []string, opts ReadOptions) ([]string, error)
 			return nil, fault.At(fault.Place{File: in.holder(left[0]).name}, "", "the column %s is not in --schema; "+saveAgain, fault.Quote(name))
 		}
 	}
-	for _, p := range in.parts {
-		p.from = pick(p.from, order)
-	}
-	return pick(names, order), nil
+	return in.keep(names, order), nil
 }
 
 // pinTypes gives typed columns their saved types. Loose ones have them by their rules.

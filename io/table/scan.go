@@ -23,7 +23,7 @@ func (in *Input) Scan(env *flow.Env, request flow.Request) (flow.Scan, error) {
 		total += p.size
 	}
 	if slices.ContainsFunc(in.all, func(p *part) bool { return p.size < 0 }) {
-		total = 0
+		total = 0 // unknown
 	}
 	env.Stats.BytesToRead.Store(total)
 	if err := enlistReading(env, files); err != nil {
@@ -52,6 +52,7 @@ type scan struct {
 	finished, running []*partScan
 }
 
+// A partScan counts the morsels and batches of a part that are still alive.
 type partScan struct {
 	flow.Scan
 	part             *part
@@ -87,7 +88,7 @@ func (s *scan) Next() (flow.Morsel, error) {
 
 func (s *scan) startPart() error {
 	p := s.waiting[0]
-	request := flow.Request{Used: make([]bool, len(p.columns)-len(p.constants)), Again: s.request.Again}
+	request := flow.Request{Used: make([]bool, p.ownColumns()), Again: s.request.Again}
 	for i, j := range p.from {
 		if j >= 0 && j < len(request.Used) {
 			request.Used[j] = s.request.Used[i]
@@ -102,22 +103,23 @@ func (s *scan) startPart() error {
 	return nil
 }
 
+// track counts morsel and its batches, and gives those the columns of the table.
 func (s *scan) track(ps *partScan, morsel flow.Morsel) flow.Morsel {
 	ps.morsels.Add(1)
 	return func(w *flow.Worker, emit flow.Emit) error {
 		defer ps.morsels.Add(-1)
-		passedOn := false
+		failedLater := false // An error of a later step is not the file's.
 		err := morsel(w, func(b *flow.Batch) error {
 			ps.batches.Add(1)
 			b.Arena.OnRelease(func() { ps.batches.Add(-1) })
 			arranged, err := s.in.arrange(ps.part, b, s.request.Used)
 			if err == nil {
 				err = emit(arranged)
-				passedOn = err != nil
+				failedLater = err != nil
 			}
 			return err
 		})
-		if err != nil && !passedOn {
+		if err != nil && !failedLater {
 			return ps.part.verify(err)
 		}
 		return err
@@ -164,7 +166,7 @@ func (s *scan) Close() error {
 
 // arrange gives a batch of p the used columns of the table, with their types.
 func (in *Input) arrange(p *part, b *flow.Batch, used []bool) (*flow.Batch, error) {
-	cols, own := make([]*vec.Vector, len(p.from)), len(p.columns)-len(p.constants)
+	cols, own := make([]*vec.Vector, len(p.from)), p.ownColumns()
 	for i, j := range p.from {
 		if !used[i] {
 			continue

@@ -11,7 +11,10 @@ import (
 // headBytes is how much of an input is looked at to tell its format.
 const headBytes = 4096
 
-const gzipMagic = "\x1f\x8b\x08"
+const (
+	gzipMagic = "\x1f\x8b\x08"
+	zstdMagic = "\x28\xb5\x2f\xfd"
+)
 
 // A content is what the first bytes of an input say that it is.
 type content int
@@ -21,8 +24,6 @@ const (
 	parquetFile
 	arrowFile
 	arrowStream
-	gzipped
-	zstdFrames
 )
 
 func readHead(o origin) ([]byte, error) {
@@ -38,7 +39,19 @@ func readHead(o origin) ([]byte, error) {
 	return head[:n], errors.Join(err, r.Close())
 }
 
-func sniff(head []byte) content {
+func sniffCodec(head []byte) codec {
+	// pzstd starts with a frame to skip.
+	skippable := len(head) >= 4 && head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18"
+	switch {
+	case bytes.HasPrefix(head, []byte(gzipMagic)):
+		return gzipCodec
+	case bytes.HasPrefix(head, []byte(zstdMagic)), skippable:
+		return zstdCodec
+	}
+	return noCodec
+}
+
+func sniffContent(head []byte) content {
 	starts := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
 	switch {
 	case starts("PAR1") && isBinary(head):
@@ -47,10 +60,6 @@ func sniff(head []byte) content {
 		return arrowFile
 	case starts(ipc.StreamMagic):
 		return arrowStream
-	case starts(gzipMagic):
-		return gzipped
-	case starts("\x28\xb5\x2f\xfd"), len(head) >= 4 && head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18":
-		return zstdFrames // The second is a frame to skip, with which pzstd starts.
 	}
 	return delimitedText
 }

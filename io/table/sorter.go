@@ -15,8 +15,10 @@ import (
 // numbers the partitions, and sorts by one digit of that number at a time: with
 // a bucket for each of thousands, a chunk on disk would hold only a few rows.
 type sorter struct {
-	env      *flow.Env
-	split    func(*flow.Batch) (key, cols []*vec.Vector, err error)
+	env *flow.Env
+	// split parts the key of a batch from the columns to be kept.
+	split func(*flow.Batch) (key, cols []*vec.Vector, err error)
+	// folderOf is called for the first row of each partition.
 	folderOf func(b *flow.Batch, key []*vec.Vector, row int) (string, error)
 
 	table keys.Table

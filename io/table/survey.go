@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 
 	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
@@ -59,10 +60,13 @@ func reason(reading *cells.Reading) string {
 	return reading.Why()
 }
 
-// SetDialect notes how in is written, if it is CSV.
+// SetDialect notes how the first CSV file of in is written, if there is one.
 func (s *Survey) SetDialect(in *Input) {
-	if dialect, ok := in.CSVDialect(); ok {
-		s.Dialect = &dialect
+	for _, p := range slices.Concat(in.parts, in.all) { // Empty files come last.
+		if p.text != nil {
+			s.Dialect = new(p.text.Dialect())
+			return
+		}
 	}
 }
 
@@ -75,5 +79,5 @@ func (s *Survey) Save(path string) error {
 	if err := encoder.Encode(s.SavedSchema); err != nil {
 		return err
 	}
-	return WriteFile(path, text.Bytes())
+	return writeFile(path, text.Bytes())
 }

@@ -30,7 +30,7 @@ func (in *Input) settleBesideTyped(ctx context.Context, count int) error {
 			case j < 0 || p.columns[j].Loose == nil:
 			case text[i]:
 				p.columns[j].Loose = nil
-			case typed[i] && j >= len(p.columns)-len(p.constants):
+			case typed[i] && j >= p.ownColumns():
 				p.columns[j].Loose = nil // A folder's value has no source to scan; merge refuses it.
 			case typed[i]:
 				wanted = append(wanted, j)

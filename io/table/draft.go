@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -74,6 +75,11 @@ func (d *fileDraft) checkTarget() (fs.FileInfo, error) {
 // hiddenName returns a new name beside target that folder inputs pass over.
 func hiddenName(target string) string {
 	return filepath.Join(filepath.Dir(target), ".swivel-"+rand.Text()[:12]+".tmp")
+}
+
+// isDraft reports whether name is one that hiddenName gives.
+func isDraft(name string) bool {
+	return strings.HasPrefix(name, ".swivel-") && strings.HasSuffix(name, ".tmp")
 }
 
 func (d *fileDraft) Write(data []byte) (int, error) {

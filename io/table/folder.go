@@ -85,7 +85,7 @@ func (d *folderDraft) add(folder, base string) (*inPlace, error) {
 	return &inPlace{path: name, out: file, opened: file}, cannotWrite(name, err)
 }
 
-// stage checks that the place is free.
+// stage checks that the place is free. Drafts do not count, as a killed run may have left one.
 func (d *folderDraft) stage() error {
 	info, err := os.Stat(d.target)
 	switch {
@@ -97,7 +97,7 @@ func (d *folderDraft) stage() error {
 		return fmt.Errorf("cannot write %s: it is a file, and --partition-by writes a folder; remove it, or name another", shown(d.name))
 	}
 	entries, err := os.ReadDir(d.target)
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != filepath.Base(d.hidden) }) {
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !isDraft(e.Name()) }) {
 		return fmt.Errorf("cannot write %s: the folder is not empty, and old parts would mix with the new; remove it, or name another", shown(d.name))
 	}
 	return cannotWrite(d.name, err)
@@ -105,11 +105,11 @@ func (d *folderDraft) stage() error {
 
 func (d *folderDraft) publish() error {
 	if filepath.Dir(d.hidden) == d.target {
-		return cannotWrite(d.name, d.moveUp())
+		return cannotWrite(d.name, d.moveIn())
 	}
 	// os.Rename refuses to replace a folder, even an empty one.
 	if err := os.Remove(d.target); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return cannotWrite(d.name, err)
+		return cannotWrite(d.name, d.moveIn()) // It holds the draft of another run.
 	}
 	if err := os.Rename(d.hidden, d.target); err != nil {
 		return cannotWrite(d.name, err)
@@ -118,8 +118,8 @@ func (d *folderDraft) publish() error {
 	return nil
 }
 
-// moveUp publishes a draft that lies inside its target, a folder at a time.
-func (d *folderDraft) moveUp() error {
+// moveIn fills a target that cannot be replaced, a folder at a time.
+func (d *folderDraft) moveIn() error {
 	entries, err := os.ReadDir(d.hidden)
 	if err != nil {
 		return err
@@ -138,7 +138,7 @@ func (d *folderDraft) discard() {
 		return
 	}
 	// Under another name it is out of reach of writers that are still adding files.
-	doomed := d.hidden + "~"
+	doomed := hiddenName(d.hidden)
 	if os.Rename(d.hidden, doomed) != nil {
 		doomed = d.hidden
 	}

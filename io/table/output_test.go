@@ -132,3 +132,15 @@ func TestPartitionsFillTheWorkingFolder(t *testing.T) {
 	d.must(d.copy("-", reading{Stdin: strings.NewReader("v,k\n1,a\n2,b\n")}, ".", writing{PartitionBy: []string{"k"}}))
 	d.equal(d.listing(), "k=a/part-0.parquet k=b/part-0.parquet")
 }
+
+func TestLeftoversOfAKillAreIgnored(t *testing.T) {
+	const leftFolder, leftFile = "out/.swivel-AAAAAAAAAAAA.tmp/k=x/part-0.csv", "out2/.swivel-BBBBBBBBBBBB.tmp"
+	d := newDesk(t, files{leftFolder: "v\n9\n", leftFile: "v\n9\n"})
+	for _, folder := range []string{"out", "out2"} {
+		in := reading{Stdin: strings.NewReader("v,k\n1,a\n")}
+		d.must(d.copy("-", in, folder, writing{Format: "csv", PartitionBy: []string{"k"}}))
+	}
+	d.equal(d.listing(), leftFolder+" out/k=a/part-0.csv "+leftFile+" out2/k=a/part-0.csv")
+	d.equal(d.text("out", reading{})+d.text("out/**/*.csv", reading{}), "v,k\n1,a\nv,k\n1,a\n")
+	d.equal(d.text(".", reading{}), "v,k\n1,a\n1,a\n")
+}

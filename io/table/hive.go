@@ -73,11 +73,19 @@ type hiveKey struct {
 // addHiveColumns gives parts a column for each name=value folder below the one
 // that holds all the inputs. A column in the file itself wins.
 func addHiveColumns(ctx context.Context, parts []*part, opts csv.ReadOptions) {
-	for _, key := range findHiveKeys(parts) {
-		if !key.found && len(key.values) < len(parts) {
-			continue
+	keys := slices.DeleteFunc(findHiveKeys(parts), func(key *hiveKey) bool { return !key.found && len(key.values) < len(parts) })
+	if len(keys) == 0 {
+		return
+	}
+	names := parts[0].source.Schema().Names()
+	for _, key := range keys {
+		if !slices.Contains(names, key.name) {
+			names = append(names, key.name)
 		}
-		parse, rules := key.parser(), key.declared(ctx, opts)
+	}
+	declared := declaredRules(ctx, names, opts)
+	for _, key := range keys {
+		parse, rules := key.parser(), declared[key.name]
 		if rules != nil {
 			parse = asText
 		}
@@ -151,17 +159,22 @@ func (k *hiveKey) parser() func(string) *vec.Vector {
 
 func asText(text string) *vec.Vector { return vec.Strings(text) }
 
-// declared returns the rules of the column, if the options give it a type.
-func (k *hiveKey) declared(ctx context.Context, opts csv.ReadOptions) *cells.Rules {
-	// Package csv tells what the options mean for a column of this name.
-	opts.Names = []string{k.name}
-	row := func(bool) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("0\n")), nil }
-	opts.Skip, opts.Encoding = new(0), "utf-8"
-	source, err := csv.NewSource(ctx, csv.Input{Open: row}, opts)
-	if err != nil || len(source.Schema().Columns) == 0 || source.Schema().Columns[0].Loose.Declared == nil {
-		return nil
+// declaredRules returns the rules of those columns that opts give a type. It asks
+// package csv, with an empty file that has all the names: opts may choose by position.
+func declaredRules(ctx context.Context, names []string, opts csv.ReadOptions) map[string]*cells.Rules {
+	opts.Names, opts.Skip, opts.Encoding = names, new(0), "utf-8"
+	empty := func(bool) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("")), nil }
+	source, err := csv.NewSource(ctx, csv.Input{Open: empty}, opts)
+	if err != nil {
+		return nil // CheckColumns reports what is wrong with the options.
 	}
-	return source.Schema().Columns[0].Loose
+	declared := map[string]*cells.Rules{}
+	for _, c := range source.Schema().Columns {
+		if c.Loose.Declared != nil {
+			declared[c.Name] = c.Loose
+		}
+	}
+	return declared
 }
 
 // keyParsers ignore errors: what they cannot read comes back as another text.

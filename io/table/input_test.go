@@ -189,3 +189,12 @@ func TestBadRowsComeFromTheLastAttemptAlone(t *testing.T) {
 	d.equal(d.listing(), "a.csv b.csv bad.csv out.parquet")
 	d.misused(d.failure("b.csv", reading{BadRows: "b.csv"}), "also the input")
 }
+
+func TestDeclaredTypesCountFolderColumnsAfterTheFiles(t *testing.T) {
+	d := newDesk(t, files{"t/k=1/j=2/part.csv": "v,w\n3,4\n"})
+	for declared, want := range map[string]string{
+		"1=int8": "int8 int64 int64 int64", "4=int8": "int64 int64 int64 int8", "w:k=text": "int64 text text int64",
+	} {
+		d.equal(d.types("t", reading{CSV: csv.ReadOptions{Types: []string{declared}}}), want)
+	}
+}

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"io/fs"
 	"os"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
@@ -18,11 +19,8 @@ func CheckPaths(inputs, outputs []string) error {
 	}
 	var found []foundFile
 	for _, output := range outputs {
-		info, err := os.Stat(output)
-		if isStdout(output) {
-			info, err = os.Stdout.Stat()
-		}
-		if err != nil || !info.Mode().IsRegular() {
+		info := regularOutput(output)
+		if info == nil {
 			continue
 		}
 		if found == nil {
@@ -40,10 +38,24 @@ func CheckPaths(inputs, outputs []string) error {
 	return nil
 }
 
+// regularOutput returns the regular file that path leads to, or nil.
+func regularOutput(path string) fs.FileInfo {
+	info, err := os.Stat(path)
+	if isStdout(path) {
+		info, err = os.Stdout.Stat()
+	}
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	return info
+}
+
 func checkApart(a, b string) error {
 	switch {
 	case isStdout(a) && isStdout(b):
 		return fault.Usagef("two outputs go to standard output; give one of them a path with -o")
+	case os.SameFile(regularOutput(a), regularOutput(b)):
+		return namedTwice(a, b)
 	case a == standardStream || b == standardStream || sameFile(a, os.DevNull):
 		return nil
 	case samePlace(a, b):
@@ -66,12 +78,20 @@ func checkNotRead(output string, inputs []*diskFile) error {
 }
 
 func alsoInput(output, input string) error {
-	return fault.Usagef("the output %s is also the input %s; write to another path", shown(output), shown(input))
+	return fault.Usagef("the output %s is also the input %s; write to another path", shownOr(output, "standard output"), shownOr(input, "standard input"))
 }
 
 func namedTwice(first, second string) error {
 	if first == second {
 		return fault.Usagef("the output %s is named twice; give each output its own path", shown(first))
 	}
-	return fault.Usagef("the outputs %s and %s are the same file; give each output its own path", shown(first), shown(second))
+	return fault.Usagef("the outputs %s and %s are the same file; give each output its own path", shownOr(first, "standard output"), shownOr(second, "standard output"))
+}
+
+// shownOr is shown for a path that may be -, which stands for stream.
+func shownOr(path, stream string) string {
+	if path == standardStream {
+		return "- (" + stream + ")"
+	}
+	return shown(path)
 }

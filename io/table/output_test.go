@@ -144,3 +144,15 @@ func TestLeftoversOfAKillAreIgnored(t *testing.T) {
 	d.equal(d.text("out", reading{})+d.text("out/**/*.csv", reading{}), "v,k\n1,a\nv,k\n1,a\n")
 	d.equal(d.text(".", reading{}), "v,k\n1,a\n1,a\n")
 }
+
+func TestStandardOutputThatIsAnotherOutput(t *testing.T) {
+	d := newDesk(t, files{"other.csv": ""})
+	file, err := os.Create("o.csv")
+	d.must(err)
+	stdout := os.Stdout
+	os.Stdout = file
+	same, apart := table.CheckPaths(nil, []string{"o.csv", "-"}), table.CheckPaths(nil, []string{"other.csv", "-"})
+	os.Stdout = stdout
+	d.must(errors.Join(apart, file.Close()))
+	d.misused(same, "o.csv and - (standard output) are the same file")
+}

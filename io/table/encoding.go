@@ -59,7 +59,7 @@ func chooseEncoding(path string, opts WriteOptions) (encoding, error) {
 		return e, fault.Usagef("the path of an output is empty; name a file, or - for standard output")
 	case opts.Format != "":
 		if !slices.Contains(formatNames, format) {
-			return e, fault.Usagef("--format %s is not one of csv, tsv, parquet and arrow", fault.Quote(opts.Format))
+			return e, fault.Usagef("--format %s is not one of csv, tsv, parquet and arrow; .gz or .zst may follow the first two", fault.Quote(opts.Format))
 		}
 	case slices.Contains(formatNames, known):
 		e.format = known
@@ -71,7 +71,7 @@ func chooseEncoding(path string, opts WriteOptions) (encoding, error) {
 		return e, fault.Usagef("the name %s does not tell a format; end it in .csv, .tsv, .parquet or .arrow, or give --format", shown(path))
 	}
 	if e.codec != noCodec && !e.isText() {
-		return e, fault.Usagef("%s is for csv and tsv, not for %s; Parquet is compressed inside, as --compression says", e.codec, e.format)
+		return e, fault.Usagef("cannot write %s: %s is for csv and tsv, not for %s; leave it off (Parquet is compressed inside, as --compression says)", shown(path), e.codec, e.format)
 	}
 	if e.format == "tsv" {
 		e.csv.Delimiter = cmp.Or(e.csv.Delimiter, '\t')

@@ -60,7 +60,7 @@ func expand(path string) ([]foundFile, error) {
 		return nil, err
 	}
 	if len(w.found) == 0 {
-		return nil, fmt.Errorf("the folder %s holds no file to read; names that start with _ or . are passed over", shown(path))
+		return nil, fmt.Errorf("the folder %s holds no file to read; names that start with _ or . are passed over, unless they are given as inputs themselves", shown(path))
 	}
 	return w.found, nil
 }
@@ -69,7 +69,7 @@ func expandGlob(pattern string) ([]foundFile, error) {
 	base, rest := doublestar.SplitPattern(filepath.ToSlash(filepath.Clean(pattern)))
 	matches, err := doublestar.Glob(os.DirFS(base), rest, doublestar.WithFailOnIOErrors(), doublestar.WithNoFollow())
 	if err != nil && !errors.Is(err, doublestar.ErrBadPattern) {
-		return nil, fmt.Errorf("cannot search for %s: %w", shown(pattern), err)
+		return nil, fmt.Errorf("cannot search for %s: %w; make that readable, or narrow the pattern", shown(pattern), err)
 	}
 	w := walk{base: filepath.FromSlash(base)}
 	for _, match := range matches {
@@ -81,7 +81,7 @@ func expandGlob(pattern string) ([]foundFile, error) {
 		}
 	}
 	if len(w.found) == 0 {
-		return nil, fmt.Errorf("no file matches %s: %w", shown(pattern), fs.ErrNotExist)
+		return nil, fmt.Errorf("no file matches %s: %w; check the pattern and the working folder", shown(pattern), fs.ErrNotExist)
 	}
 	return w.found, nil
 }

@@ -76,7 +76,7 @@ func (d *folderDraft) add(folder, base string) (*inPlace, error) {
 		path = filepath.Join(path, level)
 		err := os.Mkdir(path, 0o777)
 		if errors.Is(err, fs.ErrExist) && i == len(levels)-1 {
-			return nil, fmt.Errorf("cannot write %s: two values of --partition-by get the same folder, as when a file system ignores letter case", shown(name))
+			return nil, fmt.Errorf("cannot write %s: two values of --partition-by get the same folder, as when a file system ignores letter case; partition by another column, or write to another file system", shown(name))
 		} else if err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, cannotWrite(name, err)
 		}

@@ -28,7 +28,7 @@ func TestFindsFiles(t *testing.T) {
 		d.equal(from+": "+strings.Join(strings.Fields(d.text(from, reading{}))[1:], " "), from+": "+want)
 	}
 	d.fails(d.failure("d/*.tsv", reading{}), "no file matches d/*.tsv")
-	d.fails(d.failure("gone.csv", reading{}), "cannot read gone.csv")
+	d.fails(d.failure("gone.csv", reading{}), "cannot read gone.csv", "check the path")
 	d.fails(d.failure("hollow", reading{}), "holds no file")
 	d.misused(d.failure("- -", reading{}), "twice")
 }

@@ -25,6 +25,7 @@ func TestOutputIsCheckedAtOnce(t *testing.T) {
 	d.misused(try("o.parquet.gz", writing{}), "--compression")
 	d.misused(try("-", by), "--partition-by")
 	d.fails(try("gone/o.csv", writing{}), "gone/o.csv", "create its folder")
+	d.fails(try("file/o.csv", writing{}), "cannot write file/o.csv", "another path")
 	d.fails(try("full", writing{Format: "csv"}), "is a folder")
 	d.fails(try("full", by), "not empty")
 	d.fails(try("file", by), "it is a file")

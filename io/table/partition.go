@@ -38,13 +38,13 @@ func (o partitionedOutput) Bind(env *flow.Env, in flow.Schema) (flow.Operator, e
 	}
 	for _, c := range pick(in.Columns, keys) {
 		if vec.LayoutOf(c.Type) == vec.Nested || c.Name == "" {
-			return flow.Operator{}, fault.Usagef("--partition-by: the column %s, of type %s, cannot name folders", fault.Quote(c.Name), cast.TypeName(c.Type))
+			return flow.Operator{}, fault.Usagef("--partition-by: the column %s, of type %s, cannot name folders; choose one that has a name and is not nested", fault.Quote(c.Name), cast.TypeName(c.Type))
 		}
 		c.UseAsWritten()
 	}
 	rest := columns.Others(len(in.Columns), keys)
 	if len(rest) == 0 {
-		return flow.Operator{}, fault.Usagef("--partition-by names every column, which leaves none for the files")
+		return flow.Operator{}, fault.Usagef("--partition-by names every column, which leaves none for the files; leave one out")
 	}
 	w := &partitionWriter{sorter: newSorter(env), encoding: o.encoding, keyNames: pick(in.Names(), keys)}
 	values, err := w.useValues(in.With(pick(in.Columns, rest)))

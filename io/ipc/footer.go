@@ -3,7 +3,6 @@ package ipc
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
@@ -30,8 +29,8 @@ func (m *messages) followFooter(input io.Reader) error {
 	if string(tail[4:]) != endMagic {
 		return errCutShort
 	}
-	if size > min(end, int64(m.settings.SizeLimit())) {
-		return fmt.Errorf("the footer claims %d bytes", size)
+	if err := m.checkMetadataSize("the footer", size, end); err != nil {
+		return err
 	}
 	footer, err := m.bytesAt(end-size, size)
 	if err != nil {

@@ -8,13 +8,14 @@ import (
 
 	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
 const (
 	// maxExpansion is the most that zstd, and so lz4, can make of one byte.
 	maxExpansion = 1 << 15
-	// maxDepth is where arrow-go stops following nested types.
+	// maxDepth is where arrow-go stops following nested types; it has no option for more.
 	maxDepth = 64
 )
 
@@ -34,21 +35,31 @@ func (a *allowance) metadata(t table, field int) {
 	}
 }
 
-func (a *allowance) fields(fields []table, depth int) error {
+// fields checks the columns of a schema, at depth 1, or the children of a field in column.
+func (a *allowance) fields(fields []table, column []byte, depth int) error {
 	if len(fields) > flow.MaxColumns {
-		return refusal(fmt.Sprintf("%d columns are more than the limit of %d", len(fields), flow.MaxColumns))
+		return refusal(fmt.Sprintf("%d columns are more than the limit of %d; write the table in narrower parts", len(fields), flow.MaxColumns))
 	}
 	if len(fields) > 0 && depth > maxDepth {
-		return refusal(fmt.Sprintf("types are nested more than %d deep", maxDepth))
+		return tooDeep(string(column))
 	}
 	for _, field := range fields {
-		a.spend(len(field.vector(fieldName, 1)))
+		name := field.vector(fieldName, 1)
+		if depth == 1 {
+			column = name
+		}
+		a.spend(len(name))
 		a.metadata(field, fieldMetadata)
-		if err := a.fields(field.tables(fieldChildren), depth+1); err != nil {
+		if err := a.fields(field.tables(fieldChildren), column, depth+1); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func tooDeep(column string) error {
+	return refusal(fmt.Sprintf("the column %s nests deeper than the limit of %d for Arrow IPC; write the table without it, or as Parquet, which may nest %d deep",
+		fault.Quote(column), maxDepth, flow.MaxDepth))
 }
 
 // views counts the fields of a view type in a record batch, and in the batches
@@ -85,7 +96,7 @@ func checkMessage(header, body []byte, v *views) (int64, error) {
 	switch kind := arrowipc.MessageType(message.GetByteSlot(slot(messageKind), 0)); kind {
 	case arrowipc.MessageSchema:
 		left.metadata(content, schemaMetadata)
-		if err := left.fields(content.tables(schemaFields), 1); err != nil {
+		if err := left.fields(content.tables(schemaFields), nil, 1); err != nil {
 			return 0, err
 		}
 		v.inDictionaries = map[int64]int{}

@@ -76,13 +76,15 @@ func sample() array.RecordReader {
 	return must(array.NewRecordReader(records[0].Schema(), records))
 }
 
-func write(opts ipc.WriteOptions) []byte {
+func write(opts ipc.WriteOptions) []byte { return must(writeRecords(sample(), opts)) }
+
+func writeRecords(records array.RecordReader, opts ipc.WriteOptions) ([]byte, error) {
 	var out bytes.Buffer
-	err := flow.Drain(context.Background(), sample(), flow.StepFunc(func(env *flow.Env, in flow.Schema) (flow.Operator, error) {
+	err := flow.Drain(context.Background(), records, flow.StepFunc(func(env *flow.Env, in flow.Schema) (flow.Operator, error) {
 		sink, err := ipc.NewSink(env, in, &out, opts)
 		return flow.Operator{Sink: sink}, err
 	}))
-	return must(out.Bytes(), err)
+	return out.Bytes(), err
 }
 
 // foreign is a stream from arrow-go, with its nested dictionaries.
@@ -166,11 +168,36 @@ func TestDamageIsAnErrorOrLeavesTheRowCount(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for want, data := range map[string][]byte{
-		"more data follows": append(foreign(), foreign()...),
-		`column "s"`:        bytes.Replace(foreign(), []byte("é"), []byte("\xff\xff"), 1),
+		"raise --memory-limit": []byte(ipc.StreamMagic + "\x00\x00\x00\x09"), // a header of 144 MiB
+		"more data follows":    append(foreign(), foreign()...),
+		`column "s"`:           bytes.Replace(foreign(), []byte("é"), []byte("\xff\xff"), 1),
 	} {
 		if _, err := count(t, data); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestNestingLimitIsTheSameBothWays(t *testing.T) {
+	nested := func(depth int) array.RecordReader {
+		dataType, value := arrow.DataType(arrow.PrimitiveTypes.Int8), "7"
+		for range depth - 1 {
+			dataType, value = arrow.ListOf(dataType), "["+value+"]"
+		}
+		schema := arrow.NewSchema([]arrow.Field{{Name: "deep", Type: dataType}}, nil)
+		record, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(`[{"deep":`+value+`}]`))
+		return must(array.NewRecordReader(schema, []arrow.RecordBatch{must(record, err)}))
+	}
+	if rows, err := count(t, must(writeRecords(nested(64), ipc.WriteOptions{}))); rows != 1 || err != nil {
+		t.Errorf("64 deep: got %d rows and %v", rows, err)
+	}
+	var schemaOnly bytes.Buffer
+	must(0, arrowipc.NewWriter(&schemaOnly, arrowipc.WithSchema(nested(65).Schema())).Close())
+	_, readErr := count(t, schemaOnly.Bytes())
+	_, writeErr := writeRecords(nested(65), ipc.WriteOptions{})
+	for _, err := range []error{readErr, writeErr} {
+		if err == nil || !strings.Contains(err.Error(), `"deep" nests deeper than the limit of 64`) {
+			t.Errorf("65 deep: got %v", err)
 		}
 	}
 }

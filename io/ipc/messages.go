@@ -95,8 +95,8 @@ func (m *messages) read(trusted, most int64) (*arrowipc.Message, error) {
 	if err != nil || length == 0 {
 		return nil, err
 	}
-	if int64(length) > min(most, int64(m.settings.SizeLimit())) {
-		return nil, fmt.Errorf("a header claims %d bytes", length)
+	if err := m.checkMetadataSize("a header", int64(length), most); err != nil {
+		return nil, err
 	}
 	header, err := m.bytes(int64(length), trusted)
 	if err != nil {
@@ -125,6 +125,18 @@ func (m *messages) checked(header, body []byte) (*arrowipc.Message, error) {
 		return nil, err
 	}
 	return arrowipc.NewMessage(memory.NewBufferBytes(header), memory.NewBufferBytes(body)), nil
+}
+
+// checkMetadataSize tells a size past the room in the input, which is damage,
+// from one that is only past the limit.
+func (m *messages) checkMetadataSize(what string, size, room int64) error {
+	switch limit := int64(m.settings.SizeLimit()); {
+	case size > room:
+		return fmt.Errorf("%s claims %d bytes", what, size)
+	case size > limit:
+		return refusal(fmt.Sprintf("%s of the Arrow data claims %d bytes, more than the limit of %d; unless the data is damaged, raise --memory-limit (the limit is an eighth of it, up to 256 MiB)", what, size, limit))
+	}
+	return nil
 }
 
 // fits refuses a batch that would leave the run no room, as it is read whole.

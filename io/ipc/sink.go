@@ -37,6 +37,9 @@ func NewSink(env *flow.Env, in flow.Schema, w io.Writer, opts WriteOptions) (flo
 		if !opts.Stream || vec.LayoutOf(field.Type) != vec.Text {
 			fields[i].Type = plainType(field.Type)
 		}
+		if depthOf(fields[i].Type) > maxDepth {
+			return nil, tooDeep(field.Name)
+		}
 	}
 	schema := arrow.NewSchema(fields, new(typed.Schema.Metadata()))
 	// The writers keep dictionaries until they are closed, which a failed run
@@ -60,4 +63,15 @@ func NewSink(env *flow.Env, in flow.Schema, w io.Writer, opts WriteOptions) (flo
 		record := array.NewRecordBatch(schema, arrays, int64(b.Rows))
 		return func() error { return out.Write(record) }, nil
 	}, out.Close), nil
+}
+
+// depthOf counts the levels of t, which is 1 for a type that is not nested.
+func depthOf(t arrow.DataType) int {
+	below := 0
+	if nested, ok := vec.StorageType(t).(arrow.NestedType); ok {
+		for _, field := range nested.Fields() {
+			below = max(below, depthOf(field.Type))
+		}
+	}
+	return 1 + below
 }

@@ -193,7 +193,7 @@ func TestBadRowsComeFromTheLastAttemptAlone(t *testing.T) {
 func TestDeclaredTypesCountFolderColumnsAfterTheFiles(t *testing.T) {
 	d := newDesk(t, files{"t/k=1/j=2/part.csv": "v,w\n3,4\n"})
 	for declared, want := range map[string]string{
-		"1=int8": "int8 int64 int64 int64", "4=int8": "int64 int64 int64 int8", "w:k=text": "int64 text text int64",
+		"1=int8": "int8 int64 int64 int64", "4=int8": "int64 int64 int64 int8", "k:j=text": "int64 int64 text text",
 	} {
 		d.equal(d.types("t", reading{CSV: csv.ReadOptions{Types: []string{declared}}}), want)
 	}

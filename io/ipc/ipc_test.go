@@ -180,7 +180,7 @@ func TestRefusals(t *testing.T) {
 
 func TestNestingLimitIsTheSameBothWays(t *testing.T) {
 	nested := func(depth int) array.RecordReader {
-		dataType, value := arrow.DataType(arrow.PrimitiveTypes.Int8), "7"
+		dataType, value := arrow.PrimitiveTypes.Int8, "7"
 		for range depth - 1 {
 			dataType, value = arrow.ListOf(dataType), "["+value+"]"
 		}

@@ -8,12 +8,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A folderDraft is a folder of files in the making, under a hidden name.
 type folderDraft struct {
 	name, target, hidden string
-	discarded            bool
+	// adding is shared by calls of add, so that none makes a folder behind discard.
+	adding    sync.RWMutex
+	discarded bool
 }
 
 func newFolderDraft(name string) *folderDraft {
@@ -68,8 +71,13 @@ func (d *folderDraft) begin() error {
 	return d.create()
 }
 
-// add makes a file. Once the hidden folder is gone it fails, and never makes it anew.
+// add makes a file. It may be called from many goroutines.
 func (d *folderDraft) add(folder, base string) (*inPlace, error) {
+	d.adding.RLock()
+	defer d.adding.RUnlock()
+	if d.discarded {
+		return nil, errAborted
+	}
 	name, path := filepath.Join(d.name, folder, base), d.hidden
 	levels := strings.Split(folder, string(filepath.Separator))
 	for i, level := range levels {
@@ -133,14 +141,10 @@ func (d *folderDraft) moveIn() error {
 }
 
 func (d *folderDraft) discard() {
+	d.adding.Lock()
+	defer d.adding.Unlock()
 	d.discarded = true
-	if d.hidden == "" {
-		return
+	if d.hidden != "" {
+		_ = os.RemoveAll(d.hidden) // The run has failed already, and its own error says why.
 	}
-	// Under another name it is out of reach of writers that are still adding files.
-	doomed := hiddenName(d.hidden)
-	if os.Rename(d.hidden, doomed) != nil {
-		doomed = d.hidden
-	}
-	_ = os.RemoveAll(doomed) // The run has failed already, and its own error says why.
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -156,4 +157,26 @@ func TestStandardOutputThatIsAnotherOutput(t *testing.T) {
 	os.Stdout = stdout
 	d.must(errors.Join(apart, file.Close()))
 	d.misused(same, "o.csv and - (standard output) are the same file")
+}
+
+func TestInterruptWhilePartitionsAreWritten(t *testing.T) {
+	d := newDesk(t, files{"in.csv": numbers(2000, 2000)})
+	d.Threads = 8
+	for range 30 {
+		ended := make(chan error, 1)
+		go func() {
+			ended <- d.copy("in.csv", reading{}, "out", writing{Format: "csv", PartitionBy: []string{"k"}})
+		}()
+		for begun := []string(nil); len(begun) == 0 && len(ended) == 0; {
+			begun, _ = filepath.Glob(".swivel-*/k=*")
+		}
+		table.AbortAll()
+		left, _ := filepath.Glob("*") // The command exits here, without waiting for the run.
+		if err := <-ended; err == nil {
+			d.must(os.RemoveAll("out"))
+		} else {
+			d.fails(err, "interrupted")
+			d.equal(strings.Join(left, " "), "in.csv")
+		}
+	}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"sync/atomic"
 
 	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
@@ -96,8 +95,8 @@ func (m *messages) read(trusted, most int64) (*arrowipc.Message, error) {
 	if err != nil || length == 0 {
 		return nil, err
 	}
-	if int64(length) > min(most, int64(m.settings.SizeLimit())) {
-		return nil, fmt.Errorf("a header claims %d bytes", length)
+	if err := m.checkMetadataSize("a header", int64(length), most); err != nil {
+		return nil, err
 	}
 	header, err := m.bytes(int64(length), trusted)
 	if err != nil {
@@ -126,6 +125,18 @@ func (m *messages) checked(header, body []byte) (*arrowipc.Message, error) {
 		return nil, err
 	}
 	return arrowipc.NewMessage(memory.NewBufferBytes(header), memory.NewBufferBytes(body)), nil
+}
+
+// checkMetadataSize tells a size past the room in the input, which is damage,
+// from one that is only past the limit.
+func (m *messages) checkMetadataSize(what string, size, room int64) error {
+	switch limit := int64(m.settings.SizeLimit()); {
+	case size > room:
+		return fmt.Errorf("%s claims %d bytes", what, size)
+	case size > limit:
+		return refusal(fmt.Sprintf("%s of the Arrow data claims %d bytes, more than the limit of %d; unless the data is damaged, raise --memory-limit (the limit is an eighth of it, up to 256 MiB)", what, size, limit))
+	}
+	return nil
 }
 
 // fits refuses a batch that would leave the run no room, as it is read whole.
@@ -169,77 +180,4 @@ func inputError(err error) error {
 		return errCutShort
 	}
 	return readFailure{err}
-}
-
-// followFooter makes m give the messages that the footer of a file lists.
-func (m *messages) followFooter(input io.Reader) error {
-	const endMagic, tailBytes = "ARROW1", 10
-	var ok bool
-	if m.file, ok = input.(sizedFile); !ok {
-		return refusal("the Arrow file format cannot be read in sequence; save it to a file first")
-	}
-	end := m.file.Size() - tailBytes
-	if end < int64(len(FileMagic)) {
-		return errCutShort
-	}
-	tail, err := m.bytesAt(end, tailBytes)
-	if err != nil {
-		return err
-	}
-	size := int64(binary.LittleEndian.Uint32(tail))
-	if string(tail[4:]) != endMagic {
-		return errCutShort
-	}
-	if size > min(end, int64(m.settings.SizeLimit())) {
-		return fmt.Errorf("the footer claims %d bytes", size)
-	}
-	footer, err := m.bytesAt(end-size, size)
-	if err != nil {
-		return err
-	}
-	if m.schema, m.blocks, err = parseFooter(footer, end-size); err != nil {
-		return err
-	}
-	return m.checkAllListed(end - size)
-}
-
-// checkAllListed looks after the schema and after each block for a message that
-// the footer leaves out: a damaged count would lose its rows unnoticed.
-func (m *messages) checkAllListed(end int64) error {
-	const prefixBytes = 8
-	messageAt := func(at int64) (int64, error) {
-		if at+prefixBytes > end {
-			return 0, nil
-		}
-		prefix, err := m.bytesAt(at, prefixBytes)
-		if err != nil || binary.LittleEndian.Uint32(prefix) != continuation {
-			return 0, err
-		}
-		return int64(binary.LittleEndian.Uint32(prefix[4:])), nil
-	}
-	schemaSize, err := messageAt(int64(len(FileMagic)))
-	if err != nil {
-		return err
-	}
-	listed := map[int64]bool{}
-	for _, b := range m.blocks {
-		listed[b.at] = true
-	}
-	for _, b := range append(slices.Clip(m.blocks), block{int64(len(FileMagic)), prefixBytes + schemaSize}) {
-		if listed[b.at+b.size] {
-			continue
-		}
-		if size, err := messageAt(b.at + b.size); err != nil {
-			return err
-		} else if size > 0 {
-			return errors.New("the footer leaves out a batch")
-		}
-	}
-	return nil
-}
-
-func (m *messages) bytesAt(at, size int64) ([]byte, error) {
-	data := make([]byte, size)
-	_, err := io.ReadFull(io.NewSectionReader(m.file, at, size), data)
-	return data, inputError(err)
 }

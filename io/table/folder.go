@@ -8,12 +8,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A folderDraft is a folder of files in the making, under a hidden name.
 type folderDraft struct {
 	name, target, hidden string
-	discarded            bool
+	// adding is shared by calls of add, so that none makes a folder behind discard.
+	adding    sync.RWMutex
+	discarded bool
 }
 
 func newFolderDraft(name string) *folderDraft {
@@ -68,15 +71,20 @@ func (d *folderDraft) begin() error {
 	return d.create()
 }
 
-// add makes a file. Once the hidden folder is gone it fails, and never makes it anew.
+// add makes a file. It may be called from many goroutines.
 func (d *folderDraft) add(folder, base string) (*inPlace, error) {
+	d.adding.RLock()
+	defer d.adding.RUnlock()
+	if d.discarded {
+		return nil, errAborted
+	}
 	name, path := filepath.Join(d.name, folder, base), d.hidden
 	levels := strings.Split(folder, string(filepath.Separator))
 	for i, level := range levels {
 		path = filepath.Join(path, level)
 		err := os.Mkdir(path, 0o777)
 		if errors.Is(err, fs.ErrExist) && i == len(levels)-1 {
-			return nil, fmt.Errorf("cannot write %s: two values of --partition-by get the same folder, as when a file system ignores letter case", shown(name))
+			return nil, fmt.Errorf("cannot write %s: two values of --partition-by get the same folder, as when a file system ignores letter case; partition by another column, or write to another file system", shown(name))
 		} else if err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, cannotWrite(name, err)
 		}
@@ -85,7 +93,7 @@ func (d *folderDraft) add(folder, base string) (*inPlace, error) {
 	return &inPlace{path: name, out: file, opened: file}, cannotWrite(name, err)
 }
 
-// stage checks that the place is free.
+// stage checks that the place is free. Drafts do not count, as a killed run may have left one.
 func (d *folderDraft) stage() error {
 	info, err := os.Stat(d.target)
 	switch {
@@ -97,7 +105,7 @@ func (d *folderDraft) stage() error {
 		return fmt.Errorf("cannot write %s: it is a file, and --partition-by writes a folder; remove it, or name another", shown(d.name))
 	}
 	entries, err := os.ReadDir(d.target)
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != filepath.Base(d.hidden) }) {
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !isDraft(e.Name()) }) {
 		return fmt.Errorf("cannot write %s: the folder is not empty, and old parts would mix with the new; remove it, or name another", shown(d.name))
 	}
 	return cannotWrite(d.name, err)
@@ -105,11 +113,11 @@ func (d *folderDraft) stage() error {
 
 func (d *folderDraft) publish() error {
 	if filepath.Dir(d.hidden) == d.target {
-		return cannotWrite(d.name, d.moveUp())
+		return cannotWrite(d.name, d.moveIn())
 	}
 	// os.Rename refuses to replace a folder, even an empty one.
 	if err := os.Remove(d.target); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return cannotWrite(d.name, err)
+		return cannotWrite(d.name, d.moveIn()) // It holds the draft of another run.
 	}
 	if err := os.Rename(d.hidden, d.target); err != nil {
 		return cannotWrite(d.name, err)
@@ -118,8 +126,8 @@ func (d *folderDraft) publish() error {
 	return nil
 }
 
-// moveUp publishes a draft that lies inside its target, a folder at a time.
-func (d *folderDraft) moveUp() error {
+// moveIn fills a target that cannot be replaced, a folder at a time.
+func (d *folderDraft) moveIn() error {
 	entries, err := os.ReadDir(d.hidden)
 	if err != nil {
 		return err
@@ -133,13 +141,10 @@ func (d *folderDraft) moveUp() error {
 }
 
 func (d *folderDraft) discard() {
-	if d.discarded = true; d.hidden == "" {
-		return
+	d.adding.Lock()
+	defer d.adding.Unlock()
+	d.discarded = true
+	if d.hidden != "" {
+		_ = os.RemoveAll(d.hidden) // The run has failed already, and its own error says why.
 	}
-	// Under another name it is out of reach of writers that are still adding files.
-	doomed := d.hidden + "~"
-	if os.Rename(d.hidden, doomed) != nil {
-		doomed = d.hidden
-	}
-	_ = os.RemoveAll(doomed) // The run has failed already, and its own error says why.
 }

@@ -28,7 +28,7 @@ func TestFindsFiles(t *testing.T) {
 		d.equal(from+": "+strings.Join(strings.Fields(d.text(from, reading{}))[1:], " "), from+": "+want)
 	}
 	d.fails(d.failure("d/*.tsv", reading{}), "no file matches d/*.tsv")
-	d.fails(d.failure("gone.csv", reading{}), "cannot read gone.csv")
+	d.fails(d.failure("gone.csv", reading{}), "cannot read gone.csv", "check the path")
 	d.fails(d.failure("hollow", reading{}), "holds no file")
 	d.misused(d.failure("- -", reading{}), "twice")
 }
@@ -188,4 +188,13 @@ func TestBadRowsComeFromTheLastAttemptAlone(t *testing.T) {
 	d.fails(d.run("b.csv", reading{BadRows: "lost.csv"}, hook(nothing, func() error { return io.ErrShortWrite })), "short write")
 	d.equal(d.listing(), "a.csv b.csv bad.csv out.parquet")
 	d.misused(d.failure("b.csv", reading{BadRows: "b.csv"}), "also the input")
+}
+
+func TestDeclaredTypesCountFolderColumnsAfterTheFiles(t *testing.T) {
+	d := newDesk(t, files{"t/k=1/j=2/part.csv": "v,w\n3,4\n"})
+	for declared, want := range map[string]string{
+		"1=int8": "int8 int64 int64 int64", "4=int8": "int64 int64 int64 int8", "k:j=text": "int64 int64 text text",
+	} {
+		d.equal(d.types("t", reading{CSV: csv.ReadOptions{Types: []string{declared}}}), want)
+	}
 }

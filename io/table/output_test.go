@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -25,6 +26,7 @@ func TestOutputIsCheckedAtOnce(t *testing.T) {
 	d.misused(try("o.parquet.gz", writing{}), "--compression")
 	d.misused(try("-", by), "--partition-by")
 	d.fails(try("gone/o.csv", writing{}), "gone/o.csv", "create its folder")
+	d.fails(try("file/o.csv", writing{}), "cannot write file/o.csv", "another path")
 	d.fails(try("full", writing{Format: "csv"}), "is a folder")
 	d.fails(try("full", by), "not empty")
 	d.fails(try("file", by), "it is a file")
@@ -84,8 +86,8 @@ func TestOutputThatIsAnInputOrNamedTwice(t *testing.T) {
 	d.must(table.CheckPaths([]string{"d"}, []string{"o.csv", "d/o.csv"}))
 	d.misused(d.copy("d", reading{}, "d/in.csv", writing{}), "also the input")
 	d.misused(d.run("d", reading{}, d.output("o.csv"), d.output("o.csv")), "twice")
-	d.must(table.WriteFile("schema.json", []byte("{}")))
-	d.equal(d.listing()+" "+d.get("schema.json"), "d/in.csv link.csv schema.json {}")
+	d.must(new(table.Survey).Save("schema.json"))
+	d.equal(d.listing()+" "+d.get("schema.json")[:1], "d/in.csv link.csv schema.json {")
 }
 
 func TestHiveValuesComeBackUnchanged(t *testing.T) {
@@ -131,4 +133,50 @@ func TestPartitionsFillTheWorkingFolder(t *testing.T) {
 	d := newDesk(t, nil)
 	d.must(d.copy("-", reading{Stdin: strings.NewReader("v,k\n1,a\n2,b\n")}, ".", writing{PartitionBy: []string{"k"}}))
 	d.equal(d.listing(), "k=a/part-0.parquet k=b/part-0.parquet")
+}
+
+func TestLeftoversOfAKillAreIgnored(t *testing.T) {
+	const leftFolder, leftFile = "out/.swivel-AAAAAAAAAAAA.tmp/k=x/part-0.csv", "out2/.swivel-BBBBBBBBBBBB.tmp"
+	d := newDesk(t, files{leftFolder: "v\n9\n", leftFile: "v\n9\n"})
+	for _, folder := range []string{"out", "out2"} {
+		in := reading{Stdin: strings.NewReader("v,k\n1,a\n")}
+		d.must(d.copy("-", in, folder, writing{Format: "csv", PartitionBy: []string{"k"}}))
+	}
+	d.equal(d.listing(), leftFolder+" out/k=a/part-0.csv "+leftFile+" out2/k=a/part-0.csv")
+	d.equal(d.text("out", reading{})+d.text("out/**/*.csv", reading{}), "v,k\n1,a\nv,k\n1,a\n")
+	d.equal(d.text(".", reading{}), "v,k\n1,a\n1,a\n")
+}
+
+func TestStandardOutputThatIsAnotherOutput(t *testing.T) {
+	d := newDesk(t, files{"other.csv": ""})
+	file, err := os.Create("o.csv")
+	d.must(err)
+	stdout := os.Stdout
+	os.Stdout = file
+	same, apart := table.CheckPaths(nil, []string{"o.csv", "-"}), table.CheckPaths(nil, []string{"other.csv", "-"})
+	os.Stdout = stdout
+	d.must(errors.Join(apart, file.Close()))
+	d.misused(same, "o.csv and - (standard output) are the same file")
+}
+
+func TestInterruptWhilePartitionsAreWritten(t *testing.T) {
+	d := newDesk(t, files{"in.csv": numbers(2000, 2000)})
+	d.Threads = 8
+	for range 30 {
+		ended := make(chan error, 1)
+		go func() {
+			ended <- d.copy("in.csv", reading{}, "out", writing{Format: "csv", PartitionBy: []string{"k"}})
+		}()
+		for begun := []string(nil); len(begun) == 0 && len(ended) == 0; {
+			begun, _ = filepath.Glob(".swivel-*/k=*")
+		}
+		table.AbortAll()
+		left, _ := filepath.Glob("*") // The command exits here, without waiting for the run.
+		if err := <-ended; err == nil {
+			d.must(os.RemoveAll("out"))
+		} else {
+			d.fails(err, "interrupted")
+			d.equal(strings.Join(left, " "), "in.csv")
+		}
+	}
 }

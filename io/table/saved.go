@@ -1,8 +1,6 @@
 package table
 
 import (
-	"slices"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/io/csv"
@@ -36,15 +34,7 @@ func (in *Input) followSaved(names []string, opts ReadOptions) ([]string, error)
 			return nil, fault.At(fault.Place{File: in.holder(left[0]).name}, "", "the column %s is not in --schema; "+saveAgain, fault.Quote(name))
 		}
 	}
-	for _, p := range in.parts {
-		p.from = pick(p.from, order)
-	}
-	return pick(names, order), nil
-}
-
-// holder returns the first part that has column i.
-func (in *Input) holder(i int) *part {
-	return in.parts[slices.IndexFunc(in.parts, func(p *part) bool { return p.from[i] >= 0 })]
+	return in.keep(names, order), nil
 }
 
 // pinTypes gives typed columns their saved types. Loose ones have them by their rules.

@@ -1,0 +1,66 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+var errAborted = errors.New("the run was interrupted, and its unfinished files were removed")
+
+func cannotRead(name string, err error) error {
+	wayOut := ""
+	switch err = bare(err); {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		wayOut = "; check the path and the working folder"
+	case errors.Is(err, fs.ErrPermission):
+		wayOut = "; get the right to read it, or leave it out"
+	}
+	return fmt.Errorf("cannot read %s: %w%s", shown(name), err, wayOut)
+}
+
+// cannotWrite explains err, which may be nil, by the name that the user knows.
+func cannotWrite(name string, err error) error {
+	wayOut := ""
+	switch err = bare(err); {
+	case err == nil:
+		return nil
+	case errors.Is(err, os.ErrClosed):
+		return errAborted
+	case errors.Is(err, syscall.EISDIR):
+		return fmt.Errorf("cannot write %s: it is a folder; name a file, or add --partition-by", shown(name))
+	case errors.Is(err, fs.ErrNotExist):
+		wayOut = "; create its folder first"
+	case errors.Is(err, syscall.ENOTDIR):
+		wayOut = "; a name on its path is a file, so choose another path"
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
+		wayOut = "; make it and its folder writable, or write elsewhere"
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG):
+		wayOut = "; make room for it, or write elsewhere"
+	}
+	return fmt.Errorf("cannot write %s: %w%s", shown(name), brokenPipe(err), wayOut)
+}
+
+// bare strips the operation and the path from an error of package os.
+func bare(err error) error {
+	if inPath, ok := errors.AsType[*fs.PathError](err); ok {
+		return inPath.Err
+	}
+	if inLink, ok := errors.AsType[*os.LinkError](err); ok {
+		return inLink.Err
+	}
+	return err
+}
+
+// shown makes a path fit for a message. It is never shortened, as fault.Quote
+// would: the end of a path is what tells it from its neighbours.
+func shown(path string) string {
+	if strings.ContainsFunc(path, func(r rune) bool { return !strconv.IsPrint(r) }) || path == "" {
+		return strconv.Quote(path)
+	}
+	return path
+}

@@ -9,12 +9,8 @@ package keys
 
 import (
 	"encoding/binary"
-	"math"
-	"math/bits"
-	"math/rand/v2"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/zeebo/xxh3"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -22,7 +18,7 @@ import (
 
 // A Key is one encoded row.
 //
-//	short: low = bytes 0 to 7      high = bytes 8 to 10, length
+//	short: low = bytes 0 to 7      high = bytes 8 to 10, length, with shortBit
 //	long:  low = start, length     high = hash, with longBit
 type Key struct {
 	low  uint64
@@ -33,45 +29,12 @@ type Key struct {
 const (
 	shortBytes  = 11
 	mediumBytes = 32
-	nullHigh    = (shortBytes + 1) << 24
-	longBit     = 1 << 31
+	nullHigh    = (shortBytes+1)<<24 | shortBit
+	// One of these is in every key, so that none looks like an empty slot.
+	shortBit, longBit = 1 << 30, 1 << 31
 	// lengthBits leaves 34 bits for a start, and holds any key within the size limits.
 	lengthBits = 30
 )
-
-var (
-	seed = [2]uint64{rand.Uint64() | 1<<63, rand.Uint64() | 1<<63}
-	// hashMask is all ones outside tests.
-	hashMask = uint32(math.MaxUint32)
-)
-
-// Collide makes every key hash alike until restore is called. Tests use it to
-// show that no result rests on a hash. No table may be in use at either call.
-func Collide() (restore func()) {
-	hashMask = 0
-	return func() { hashMask = math.MaxUint32 }
-}
-
-func shortKey(low uint64, high uint32) Key {
-	return Key{low, high, uint32(fold(low, uint64(high))*0x9e3779b97f4a7c15>>32) & hashMask}
-}
-
-func longKeyOf(start, n, hash uint64) Key {
-	high := uint32(hash)&hashMask | longBit
-	return Key{start<<lengthBits | n, high, high}
-}
-
-func fold(x, y uint64) uint64 {
-	upper, lower := bits.Mul64(x^seed[0], y^seed[1])
-	return upper ^ lower
-}
-
-// mediumWords covers a key of up to mediumBytes, from at, with four words that
-// overlap as needed. Such keys are hashed and compared with no call or loop.
-func mediumWords(text mem.Raw, at, n int) (a, b, c, d uint64) {
-	inner := min(8, n-8)
-	return text.Word(at), text.Word(at + inner), text.Word(at + n - 8 - inner), text.Word(at + n - 8)
-}
 
 // Hash is the same for equal keys, within one process.
 func (k Key) Hash() uint32 { return k.hash }
@@ -126,9 +89,10 @@ func Unpack(a *mem.Arena, v *vec.Vector) Encoded {
 	e, raw := encodeText(a, &long), mem.RawOf(v.Data)
 	for i, start := range v.Starts {
 		if v.Ends[i]-start == packedBytes {
-			e.Keys[i] = shortKey(raw.Word(int(start)), uint32(raw.Word(int(start)+8)))
+			e.Keys[i] = Key{low: raw.Word(int(start)), high: uint32(raw.Word(int(start) + 8))}
 		}
 	}
+	hashed(e.Keys)
 	return e
 }
 
@@ -164,13 +128,16 @@ func Encode(a *mem.Arena, cols ...*vec.Vector) Encoded {
 func Pairs(a *mem.Arena, first, second []int32) Encoded {
 	keys := mem.Make[Key](a, len(first))
 	for row := range keys {
-		keys[row] = shortKey(uint64(first[row])<<32|uint64(second[row]), 0)
+		keys[row] = Key{low: uint64(first[row])<<32 | uint64(second[row]), high: shortBit}
 	}
-	return Encoded{Keys: keys}
+	return Encoded{Keys: hashed(keys)}
 }
 
 func (e Encoded) setNulls(null []bool) {
-	key := shortKey(0, nullHigh)
+	if null == nil {
+		return
+	}
+	key := hashed([]Key{{high: nullHigh}})[0]
 	for row, isNull := range null {
 		if isNull {
 			e.Keys[row] = key
@@ -181,42 +148,13 @@ func (e Encoded) setNulls(null []bool) {
 func encodeWords[T uint8 | uint16 | uint32 | uint64](a *mem.Arena, words []T) Encoded {
 	keys := mem.Make[Key](a, len(words))[:len(words)]
 	for row, word := range words {
-		keys[row] = shortKey(uint64(word), 0)
+		keys[row] = Key{low: uint64(word), high: shortBit}
 	}
-	return Encoded{Keys: keys}
+	return Encoded{Keys: hashed(keys)}
 }
 
-// shortMasks keeps the bytes of a short key of each length.
-var shortMasks = func() (masks [16]struct {
-	low  uint64
-	high uint32
-}) {
-	for n := range shortBytes + 1 {
-		masks[n].low, masks[n].high = 1<<(8*min(n, 8))-1, 1<<(8*max(n-8, 0))-1
-	}
-	return masks
-}()
-
 func encodeText(a *mem.Arena, v *vec.Vector) Encoded {
-	e := Encoded{mem.Make[Key](a, v.Size), v.Data}
-	raw, keys, ends := mem.RawOf(v.Data), e.Keys[:len(v.Starts)], v.Ends[:len(v.Starts)]
-	longest := uint32(0)
-	for row, start := range v.Starts {
-		n := uint32(ends[row] - start)
-		if n <= shortBytes {
-			mask := &shortMasks[n&15]
-			keys[row] = shortKey(raw.Word(int(start))&mask.low, uint32(raw.Word(int(start)+8))&mask.high|n<<24)
-		} else if longest = max(longest, n); n <= mediumBytes {
-			a, b, c, d := mediumWords(raw, int(start), int(n))
-			keys[row] = longKeyOf(uint64(start), uint64(n), fold(fold(a, b)+uint64(n), fold(c, d)))
-		}
-	}
-	// The call is kept out of the loop above, which would spill its registers for it.
-	for row := 0; longest > mediumBytes && row < len(keys); row++ {
-		if start := v.Starts[row]; ends[row]-start > mediumBytes {
-			keys[row] = longKeyOf(uint64(start), uint64(ends[row]-start), xxh3.HashSeed(v.Text(row), seed[0]))
-		}
-	}
+	e := Encoded{textKeys(a, v), v.Data}
 	e.setNulls(v.Null)
 	return e
 }

@@ -1,19 +1,24 @@
 package keys
 
 import (
-	"math"
+	"slices"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 )
 
 const (
-	// blockKeys are looked up between two checks for room.
-	blockKeys = 256
+	// Keys are looked up a block at a time, and then the new ones are added, while
+	// their slots are still in cache. Blocks start small, as most keys are new then.
+	firstBlock, largestBlock = 32, 1024
 	// cachedSlots is the size up to which a table is taken to be in cache. It is
 	// kept emptier there, since a collision then costs more than a miss.
 	cachedSlots = 1 << 15
-	// nearSlots stay in the first cache from one batch to the next; more are prefetched.
-	nearSlots = 1 << 12
+	// nearSlots stay in the first cache, where that holds even more.
+	nearSlots = 1 << 11
+	// lineSlots fill a cache line.
+	lineSlots = 4
+	// liftedSlots are moved together when a table grows.
+	liftedSlots = 16 * lineSlots
 )
 
 // A slot holds a key as Key does, with a long key's span in the table's heap.
@@ -30,8 +35,10 @@ type Table struct {
 	// Budget, if set before the first use, is charged for the table.
 	Budget *mem.Budget
 	slots  mem.Slab[slot]
-	heap   mem.Slab[byte]
-	count  int
+	// heap has the long keys, in its first heapUsed bytes.
+	heap     mem.Slab[byte]
+	heapUsed int
+	count    int
 }
 
 // Len is the number of keys.
@@ -40,15 +47,14 @@ func (t *Table) Len() int { return t.count }
 // Reset empties the table and keeps its memory.
 func (t *Table) Reset() {
 	clear(t.slots.Items)
-	t.heap.Reset()
-	t.count = 0
+	t.count, t.heapUsed = 0, 0
 }
 
 // Free empties the table and returns its memory.
 func (t *Table) Free() {
 	t.slots.Free()
 	t.heap.Free()
-	t.count = 0
+	t.count, t.heapUsed = 0, 0
 }
 
 // Intern returns the id of each key, and the positions of those that were new.
@@ -61,72 +67,57 @@ func (t *Table) Intern(a *mem.Arena, e Encoded) (ids, fresh []int32) {
 
 // intern looks up the keys from position from up to len(ids).
 func (t *Table) intern(e Encoded, from int, ids, fresh []int32) []int32 {
-	if slots := t.slots.Items; len(slots) > nearSlots {
-		mem.Prefetch(slots, e.Keys, from, uint32(len(slots)-1))
-		mem.Prefetch(slots, e.Keys, from+mem.PrefetchRows, uint32(len(slots)-1))
+	if t.slots.Items == nil {
+		t.grow()
 	}
-	for from < len(ids) {
-		block := e.Keys[from:min(from+blockKeys, len(ids))]
-		for t.count+len(block) > capacity(len(t.slots.Items)) {
-			t.grow()
+	for size := min(max(t.count, from, firstBlock), largestBlock); from < len(ids); size = min(2*size, largestBlock) {
+		out := ids[from:min(from+size, len(ids))]
+		if !t.lookUp(out, e.Keys[from:], e.data) {
+			fresh = t.addMissing(out, e.Keys[from:], e.data, fresh, from)
 		}
-		if slots := t.slots.Items; len(slots) > nearSlots {
-			block = block[:min(len(block), mem.PrefetchRows)]
-			mem.Prefetch(slots, e.Keys, from+2*len(block), uint32(len(slots)-1))
-			if next := e.Keys[from+len(block):]; len(t.heap.Items) > mem.CachedBytes {
-				t.prefetchText(next[:min(len(next), len(block))])
-			}
-		}
-		out := ids[from:][:len(block)]
-		for i := t.findKnown(block, e.data, out); i < len(block); i += 1 + t.findKnown(block[i+1:], e.data, out[i+1:]) {
-			s := t.slotFor(&block[i], e.data)
-			if s.next == 0 {
-				t.add(s, &block[i], e.data)
-				fresh = append(fresh, int32(from+i))
-			}
-			out[i] = int32(s.next - 1)
-		}
-		from += len(block)
+		from += len(out)
 	}
 	return fresh
 }
 
-// probe returns a key's place at each try. It uses up the four slots of one
-// cache line, which has been prefetched, before it goes on to the next.
-func probe(hash, try uint32) uint32 { return (hash + try&^3) ^ try&3 }
-
-// findKnown gives ids to keys while they are known and at most medium, and returns
-// how many it did. It calls nothing, so that its loop stays in registers.
-func (t *Table) findKnown(keys []Key, data []byte, ids []int32) int {
-	slots, heap, text := t.slots.Items, mem.RawOf(t.heap.Items), mem.RawOf(data)
-	mask := uint32(len(slots) - 1)
-	ids = ids[:len(keys)]
-	for i := range keys {
+// addMissing completes the work of lookUp. The first of keys is at position base.
+func (t *Table) addMissing(ids []int32, keys []Key, data []byte, fresh []int32, base int) []int32 {
+	var missing [largestBlock]uint16
+	n := 0
+	for i, id := range ids {
+		missing[n%largestBlock], n = uint16(i), n+int(uint32(id)>>31)
+	}
+	for k, i := range missing[:n] {
+		if slots := t.slots.Items; k%mem.PrefetchRows == 0 && len(slots) > cachedSlots {
+			// A key whose home line is full goes on to the next.
+			var hashes [2 * mem.PrefetchRows]uint32
+			coming := missing[min(k+min(k, mem.PrefetchRows), n):min(k+2*mem.PrefetchRows, n)]
+			for j, i := range coming {
+				hashes[j] = keys[i].hash + lineSlots
+			}
+			mem.Prefetch(slots, hashes[:len(coming)], 0, uint32(len(slots)-1))
+			mem.Prefetch(slots, hashes[:len(coming)], mem.PrefetchRows, uint32(len(slots)-1))
+		}
 		key := &keys[i]
-		s := &slots[key.hash&mask]
-		for try := uint32(1); s.high != key.high || s.low != key.low && key.high < longBit; try++ {
-			if s.next == 0 {
-				return i
-			}
-			s = &slots[probe(key.hash, try)&mask]
+		s := t.slotFor(key, data)
+		if ids[i] = int32(s.next - 1); s.next != 0 {
+			continue
 		}
-		if key.high >= longBit {
-			n := int(key.low & (1<<lengthBits - 1))
-			if n > mediumBytes || (key.low^s.low)&(1<<lengthBits-1) != 0 {
-				return i
-			}
-			a, b, c, d := mediumWords(text, int(key.low>>lengthBits), n)
-			e, f, g, h := mediumWords(heap, int(s.low>>lengthBits), n)
-			if (a^e)|(b^f)|(c^g)|(d^h) != 0 {
-				return i
-			}
+		ids[i], fresh = int32(t.count), append(fresh, int32(base+int(i)))
+		t.count++
+		if *s = (slot{key.low, key.high, uint32(t.count)}); key.high >= longBit {
+			s.low = t.keep(data, key.low)
 		}
-		if ids[i] = int32(s.next - 1); s.next == 0 {
-			return i
+		if t.count > capacity(len(t.slots.Items)) {
+			t.grow()
 		}
 	}
-	return len(keys)
+	return fresh
 }
+
+// probe returns a key's place at each try. It uses up the slots of its home
+// line, which lookUp sees at once, before it goes on to the next.
+func probe(hash, try uint32) uint32 { return (hash + try&^(lineSlots-1)) ^ try&(lineSlots-1) }
 
 // slotFor returns the slot that holds key, or else the empty one that it would take.
 func (t *Table) slotFor(key *Key, data []byte) *slot {
@@ -141,42 +132,23 @@ func (t *Table) slotFor(key *Key, data []byte) *slot {
 	}
 }
 
-func (t *Table) add(s *slot, key *Key, data []byte) {
-	t.count++
-	*s = slot{key.low, key.high, uint32(t.count)}
-	if key.high >= longBit {
-		text := span(data, key.low)
-		s.low = uint64(len(t.heap.Items))<<lengthBits | uint64(len(text))
-		t.heap.Append(t.Budget, text...)
+// keep copies a long key to the heap, and returns its span there.
+func (t *Table) keep(data []byte, low uint64) uint64 {
+	at, n := t.heapUsed, int(low&(1<<lengthBits-1))
+	if t.heapUsed += n; t.heapUsed > len(t.heap.Items) {
+		t.heap.Grow(t.Budget, t.heapUsed+min(at, 4<<10))
 	}
+	mem.RawOf(t.heap.Items).Copy(at, mem.RawOf(data), int(low>>lengthBits), n)
+	return uint64(at)<<lengthBits | uint64(n)
 }
 
 func span(data []byte, low uint64) []byte { return data[low>>lengthBits:][:low&(1<<lengthBits-1)] }
 
-// prefetchText starts loading the long keys that the slots of keys point to.
-func (t *Table) prefetchText(keys []Key) {
-	const lineBytes = 64
-	slots := t.slots.Items
-	mask, n := uint32(len(slots)-1), 0
-	var lines [2 * mem.PrefetchRows]uint32
-	for i := range keys {
-		s := &slots[keys[i].hash&mask]
-		for try := uint32(1); s.high != keys[i].high && s.next != 0; try++ {
-			s = &slots[probe(keys[i].hash, try)&mask]
-		}
-		if s.high >= longBit {
-			start := s.low >> lengthBits
-			lines[n], lines[n+1] = uint32(start/lineBytes), uint32((start+s.low&(1<<lengthBits-1)-1)/lineBytes)
-			n += 2
-		}
-	}
-	for from := 0; from < n; from += mem.PrefetchRows {
-		mem.Prefetch(mem.Cast[[lineBytes]byte](t.heap.Items), lines[:n], from, math.MaxUint32)
-	}
-}
-
 func capacity(slots int) int {
-	if slots <= cachedSlots {
+	switch {
+	case slots <= nearSlots:
+		return slots / 8
+	case slots <= cachedSlots:
 		return slots / 4
 	}
 	return slots / 8 * 5
@@ -185,43 +157,61 @@ func capacity(slots int) int {
 // Growth is the number of bytes that the table will take on if it gets n more keys.
 func (t *Table) Growth(n int) int64 {
 	if slots := len(t.slots.Items); t.count+n > capacity(slots) {
-		return int64(2 * slots * 16)
+		return int64(2 * slots * 16) // Where a slab cannot grow in place, the old one lives on for a moment.
 	}
 	return 0
 }
 
+// grow doubles the table in place. Put back line by line, a key lands no further
+// from its new home than it was from the old one, so never in a line that is yet
+// to be done. That fails for those that went round the end, which wait until last.
 func (t *Table) grow() {
-	old := t.slots
-	t.slots = mem.Slab[slot]{}
-	t.slots.Grow(t.Budget, max(2*len(old.Items), 16))
+	size := len(t.slots.Items)
+	t.slots.Grow(t.Budget, max(2*size, 8*lineSlots))
 	slots := t.slots.Items
-	mask := uint32(len(slots) - 1)
-	for _, s := range old.Items {
-		if s.next == 0 {
-			continue
+	isEmpty := func(s slot) bool { return s.next == 0 }
+	front := min(slices.IndexFunc(slots, isEmpty)&^(lineSlots-1)+lineSlots, size)
+	waiting := slices.Clone(slots[:front])
+	clear(slots[:front])
+	var lifted [liftedSlots + 1]slot
+	for at := front; at < size; at += liftedSlots {
+		lines, n := slots[at:min(at+liftedSlots, size)], 0
+		for _, s := range lines {
+			lifted[n], n = s, n+int(min(s.next, 1))
 		}
-		hash, try := s.key().hash, uint32(0)
+		clear(lines)
+		putBack(slots, lifted[:n])
+	}
+	putBack(slots, slices.DeleteFunc(waiting, isEmpty))
+}
+
+func putBack(slots, lifted []slot) {
+	mask := uint32(len(slots) - 1)
+	var room [liftedSlots]Key
+	for i, key := range hashed(append(room[:0], mem.Cast[Key](lifted)...)) {
+		s, hash, try := lifted[i], key.hash, uint32(0)
 		for slots[probe(hash, try)&mask].next != 0 {
 			try++
 		}
 		slots[probe(hash, try)&mask] = s
 	}
-	old.Free()
-}
-
-func (s slot) key() Key {
-	if s.high < longBit {
-		return shortKey(s.low, s.high)
-	}
-	return Key{s.low, s.high, s.high}
 }
 
 // Find returns the id of each key, or -1. Goroutines may call it side by side.
 func (t *Table) Find(a *mem.Arena, e Encoded) []int32 {
+	if t.count == 0 {
+		return mem.Filled[int32](a, len(e.Keys), -1)
+	}
 	ids := mem.Make[int32](a, len(e.Keys))
-	for i := range e.Keys {
-		if ids[i] = -1; t.count > 0 {
-			ids[i] = int32(t.slotFor(&e.Keys[i], e.data).next) - 1
+	for from := 0; from < len(ids); from += largestBlock {
+		to := min(from+largestBlock, len(ids))
+		if t.lookUp(ids[from:to], e.Keys[from:], e.data) {
+			continue
+		}
+		for i := from; i < to; i++ {
+			if ids[i] < 0 {
+				ids[i] = int32(t.slotFor(&e.Keys[i], e.data).next) - 1
+			}
 		}
 	}
 	return ids
@@ -247,11 +237,11 @@ func (t *Table) Reverse() *Reverse {
 
 // Keys returns the keys that have ids.
 func (r *Reverse) Keys(a *mem.Arena, ids []int32) Encoded {
-	keys := mem.Make[Key](a, len(ids))
+	keys, slots := mem.Make[Key](a, len(ids)), mem.Cast[Key](r.table.slots.Items)
 	for i, id := range ids {
-		keys[i] = r.table.slots.Items[r.slots.Items[id]].key()
+		keys[i] = slots[r.slots.Items[id]]
 	}
-	return Encoded{keys, r.table.heap.Items}
+	return Encoded{hashed(keys), r.table.heap.Items}
 }
 
 // Free returns the memory of r.

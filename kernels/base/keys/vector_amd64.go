@@ -1,0 +1,65 @@
+//go:build !purego
+
+package keys
+
+import "github.com/swivel-etl/swivel/kernels/base/scan"
+
+// keysAhead is how far the prefetches run ahead of the loops.
+const keysAhead = 24
+
+func (t *Table) lookUp(ids []int32, keys []Key, data []byte) (all bool) {
+	switch {
+	case !scan.Vectors():
+		return t.lookUpPortable(ids, keys, data)
+	case t.heapUsed == 0 && len(t.slots.Items) <= nearSlots:
+		return searchFirst(ids, keys, t.slots.Items) >= 0
+	case t.heapUsed == 0:
+		return searchShort(ids, keys, t.slots.Items) >= 0
+	}
+	var spans [largestBlock + keysAhead]uint64
+	searchLines(ids, keys, t.slots.Items, &spans[0])
+	return confirmText(ids, keys, &spans[0], data, t.heap.Items) >= 0
+}
+
+// searchShort compares each key with the four slots of its home line at once, so
+// that no branch depends on where, or whether, it is. It returns the ids ORed.
+//
+//go:noescape
+func searchShort(ids []int32, keys []Key, slots []slot) (seen int32)
+
+// searchFirst is searchShort for a table so empty that most keys are in their first slot.
+//
+//go:noescape
+func searchFirst(ids []int32, keys []Key, slots []slot) (seen int32)
+
+// searchLines is searchShort, but takes a long key on its hash. It notes the span
+// that the slot has, or 0 if the key is short or not found.
+//
+//go:noescape
+func searchLines(ids []int32, keys []Key, slots []slot, spans *uint64)
+
+// confirmText takes back the id of each key whose text is not that of its span.
+//
+//go:noescape
+func confirmText(ids []int32, keys []Key, spans *uint64, data, heap []byte) (seen int32)
+
+func hashKeys(keys []Key) {
+	if scan.Vectors() {
+		hashKeysVector(keys)
+	} else {
+		hashKeysPortable(keys)
+	}
+}
+
+//go:noescape
+func hashKeysVector(keys []Key)
+
+func encodeSpans(keys []Key, text []byte, starts, ends []int32) (longest int32) {
+	if scan.Vectors() {
+		return encodeSpansVector(keys, text, starts, ends)
+	}
+	return encodeSpansPortable(keys, text, starts, ends)
+}
+
+//go:noescape
+func encodeSpansVector(keys []Key, text []byte, starts, ends []int32) (longest int32)

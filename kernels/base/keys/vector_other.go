@@ -1,0 +1,13 @@
+//go:build !amd64 || purego
+
+package keys
+
+func (t *Table) lookUp(ids []int32, keys []Key, data []byte) (all bool) {
+	return t.lookUpPortable(ids, keys, data)
+}
+
+func hashKeys(keys []Key) { hashKeysPortable(keys) }
+
+func encodeSpans(keys []Key, text []byte, starts, ends []int32) (longest int32) {
+	return encodeSpansPortable(keys, text, starts, ends)
+}

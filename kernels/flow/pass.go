@@ -256,13 +256,13 @@ func inputPosition(err error) int64 {
 // It is called with p.mu held.
 func (p *pass) helpUntil(w *Worker, enough func() bool) {
 	for {
-		if p.runJob(w) || p.runLane(w) {
-			continue
-		}
-		if enough() {
+		switch {
+		case p.runJob(w) || p.runLane(w, false):
+		case enough():
 			return
+		case !p.runLane(w, true):
+			p.changed.Wait()
 		}
-		p.changed.Wait()
 	}
 }
 
@@ -295,15 +295,18 @@ func (p *pass) unlocked(w *Worker, place int, work func(*Arena) error) {
 	p.changed.Broadcast()
 }
 
-// runLane gives the oldest part that is ready to its lane. Workers start their
-// search at different lanes, so that a lane's state tends to stay on one core.
-func (p *pass) runLane(w *Worker) bool {
+// runLane gives the oldest part that is ready to its lane. Where a sink has
+// several, each has a home worker, in whose cache its state stays; others run it
+// only when they are idle.
+func (p *pass) runLane(w *Worker, idle bool) bool {
 	var oldest *entry
 	var chosen int
 	for _, q := range p.queues {
-		start := w.ID * len(q.lanes) / p.env.Threads
-		for i := range q.lanes {
-			i = (start + i) % len(q.lanes)
+		first, step := w.ID, p.env.Threads
+		if idle || len(q.lanes) == 1 {
+			first, step = 0, 1
+		}
+		for i := first; i < len(q.lanes); i += step {
 			at := q.lanes[i].next - q.dropped
 			if q.lanes[i].busy || at == len(q.entries) {
 				continue

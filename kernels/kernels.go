@@ -19,6 +19,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -131,11 +132,8 @@ func pieceRows(cols []*vec.Vector) int {
 		case col.Layout() == vec.Nested && col.Size > 0:
 			widest += int(col.Nested.Data().SizeInBytes()) / col.Size
 		default:
-			longest := int32(fixedBytes)
-			for i, start := range col.Starts {
-				longest = max(longest, col.Ends[i]-start)
-			}
-			widest += int(longest)
+			_, longest := bulk.Lengths(col.Starts, col.Ends)
+			widest += max(int(longest), fixedBytes)
 		}
 	}
 	return min(max(flow.BatchBytes/widest, 1), mostRows)
@@ -154,10 +152,9 @@ func repeat(b *flow.Batch, rows []int32, last bool) *flow.Batch {
 				piece.Cols[i] = col.Slice(piece.Arena, from, to)
 			}
 		}
-		rows = mem.Clone(piece.Arena, rows)
-		for i := range rows {
-			rows[i] -= int32(from)
-		}
+		within := mem.Make[int32](piece.Arena, len(rows))
+		bulk.Add(within, rows, int32(-from))
+		rows = within
 	}
 	return piece.Take(rows)
 }

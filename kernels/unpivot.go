@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
@@ -256,9 +257,7 @@ func (u *unpivoter) emitPiece(kept *flow.Batch, values []*vec.Vector, drop []boo
 	for row := from / u.slots; row*u.slots < to; row++ {
 		first, end := max(from-row*u.slots, 0), min(to-row*u.slots, u.slots)
 		made := placesOfRow(slots[n:], places[n:], mem.Cast[uint8](drop), first, end, first*stride+row, stride)
-		for i := range rows[n : n+made] {
-			rows[n+i] = int32(row)
-		}
+		bulk.Fill(rows[n:n+made], int32(row))
 		n += made
 	}
 	if n == 0 {

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	fastutf8 "github.com/segmentio/asm/utf8"
 
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -72,19 +73,32 @@ func (s *Source) gridOf(a *mem.Arena, t *tokens, line int64) *grid {
 
 // isRegular finds the rows of the usual text, in which every record is one.
 func (g *grid) isRegular(a *mem.Arena) bool {
-	width, text, ends := g.source.width, g.text, g.tokens.ends
-	if len(ends) != g.records*width || len(g.afterQuotes) > 0 {
+	if len(g.tokens.ends) != g.records*g.source.width || len(g.afterQuotes) > 0 {
 		return false
 	}
-	starts, start := mem.Make[int32](a, g.records), g.start
-	for row := range starts {
-		end := ends[row*width+width-1]
-		if text[end] == g.delimiter || int(end-start) < width && width > 1 {
+	g.starts, g.ends = mem.Make[int32](a, g.records), g.tokens.ends
+	return findStarts(g.starts, g.ends, mem.RawOf(g.text), g.start, g.source.width, g.delimiter)
+}
+
+// findStarts reports whether every width fields end a line, and hold some text.
+// Inlined, its loop would run out of registers.
+//
+//go:noinline
+func findStarts(starts, ends []int32, text mem.Raw, start int32, width int, delimiter byte) bool {
+	shortest := int32(width)
+	if width == 1 {
+		shortest = 0
+	}
+	for row, last := 0, width-1; row < len(starts); row, last = row+1, last+width {
+		end := ends[last]
+		next := uint16(text.Word(int(end)))
+		if byte(next) == delimiter || end-start < shortest {
 			return false
 		}
-		starts[row], start = start, after(text, end)
+		if starts[row], start = start, end+1; next == '\r'|'\n'<<8 {
+			start++
+		}
 	}
-	g.starts, g.ends = starts, ends
 	return true
 }
 
@@ -206,27 +220,20 @@ func (g *grid) emit(b *flow.Batch, used []bool, emit flow.Emit) error {
 // column returns the cells of column i, as spans of the text.
 func (g *grid) column(a *mem.Arena, i int) *vec.Vector {
 	rows, width := len(g.starts), g.source.width
-	starts, ends := mem.Make[int32](a, rows)[:rows], mem.Make[int32](a, rows)[:rows]
-	// The lengths less one, ORed together, are negative if any cell is empty.
-	shortest := int32(0)
-	if fields := g.ends[max(i-1, 0):]; i == 0 {
-		for row, start := range g.starts {
-			end := fields[row*width]
-			starts[row], ends[row], shortest = start, end, shortest|(end-start-1)
-		}
+	starts, ends, null := mem.Make[int32](a, rows), mem.Make[int32](a, rows), mem.Make[bool](a, rows)
+	if i > 0 {
+		bulk.Spans(starts, ends, null, g.ends[i-1:], width)
 	} else {
-		for row := range starts {
-			end, start := fields[row*width+1], fields[row*width]+1
-			starts[row], ends[row], shortest = start, end, shortest|(end-start-1)
+		// A row starts a byte after the end of the last, unless more lies between them.
+		bulk.Spans(starts[1:], ends[1:], null[1:], g.ends[width-1:], width)
+		if starts[0], ends[0], null[0] = g.starts[0], g.ends[0], g.starts[0] == g.ends[0]; !bytes.Equal(mem.Cast[byte](starts), mem.Cast[byte](g.starts)) {
+			for row, start := range g.starts {
+				starts[row], null[row] = start, start == ends[row]
+			}
 		}
 	}
 	v := &vec.Vector{Type: arrow.BinaryTypes.String, Size: rows, Data: g.text, Starts: starts, Ends: ends}
-	if shortest < 0 {
-		null := mem.Make[bool](a, rows)[:rows]
-		for row, start := range starts {
-			// A field that was filled in starts after it ends.
-			null[row], starts[row] = start >= ends[row], min(start, ends[row])
-		}
+	if vec.Any(null) {
 		v.Null = null
 	}
 	if g.quoted || g.escape != 0 {

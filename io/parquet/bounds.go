@@ -10,6 +10,7 @@ import (
 
 	"github.com/swivel-etl/swivel/io/parquet/internal/encoding"
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 )
 
@@ -38,19 +39,19 @@ func orderOf(l *leaf) order {
 	case slices.Contains([]meta.Meaning{meta.Float16, meta.Interval, meta.Geometry, meta.Geography}, l.Logical.Meaning), l.width() > boundBytes:
 		return order{find: func([]byte, int) extremes { return extremes{unordered: true} }}
 	case l.Physical == meta.Boolean:
-		return numberOrder(integerExtremes[uint8])
+		return numberOrder[uint8]()
 	case l.Physical == meta.Int32 && unsigned:
-		return numberOrder(integerExtremes[uint32])
+		return numberOrder[uint32]()
 	case l.Physical == meta.Int32:
-		return numberOrder(integerExtremes[int32])
+		return numberOrder[int32]()
 	case l.Physical == meta.Int64 && unsigned:
-		return numberOrder(integerExtremes[uint64])
+		return numberOrder[uint64]()
 	case l.Physical == meta.Int64:
-		return numberOrder(integerExtremes[int64])
+		return numberOrder[int64]()
 	case l.Physical == meta.Float:
-		return numberOrder(floatExtremes[float32])
+		return numberOrder[float32]()
 	case l.Physical == meta.Double:
-		return numberOrder(floatExtremes[float64])
+		return numberOrder[float64]()
 	case l.Physical == meta.ByteArray:
 		return order{textExtremes, bytes.Compare}
 	case l.Logical.Meaning == meta.Decimal:
@@ -79,45 +80,22 @@ func (e *extremes) merge(other extremes, o order) {
 	e.seen = true
 }
 
-func numberOrder[T cmp.Ordered](find func([]T) (least, greatest T, ordered bool)) order {
+func numberOrder[T bulk.Number]() order {
 	return order{
 		find: func(plain []byte, _ int) extremes {
-			least, greatest, ordered := find(mem.Cast[T](plain))
-			return extremes{mem.Cast[byte]([]T{least}), mem.Cast[byte]([]T{greatest}), true, !ordered}
+			least, greatest := bulk.Extremes(mem.Cast[T](plain))
+			// A bound of zero must admit both zeros of floats.
+			var zero T
+			if least == 0 {
+				least = -zero
+			}
+			if greatest == 0 {
+				greatest = zero
+			}
+			return extremes{mem.Cast[byte]([]T{least}), mem.Cast[byte]([]T{greatest}), true, math.IsNaN(float64(least))}
 		},
 		compare: func(a, b []byte) int { return cmp.Compare(mem.Cast[T](a)[0], mem.Cast[T](b)[0]) },
 	}
-}
-
-func integerExtremes[T uint8 | int32 | uint32 | int64 | uint64](values []T) (least, greatest T, ordered bool) {
-	least, greatest = values[0], values[0]
-	for _, value := range values {
-		least, greatest = min(least, value), max(greatest, value)
-	}
-	return least, greatest, true
-}
-
-func floatExtremes[T float32 | float64](values []T) (least, greatest T, ordered bool) {
-	least, greatest = values[0], values[0]
-	for _, value := range values {
-		switch {
-		case value >= least && value <= greatest:
-		case value < least:
-			least = value
-		case value > greatest:
-			greatest = value
-		default:
-			return 0, 0, false
-		}
-	}
-	// A bound of zero must admit both zeros.
-	if least == 0 {
-		least = T(math.Copysign(0, -1))
-	}
-	if greatest == 0 {
-		greatest = 0
-	}
-	return least, greatest, true
 }
 
 func fixedOrder(compare func(a, b []byte) int) order {

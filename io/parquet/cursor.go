@@ -8,6 +8,7 @@ import (
 	"github.com/swivel-etl/swivel/io/parquet/internal/codec"
 	"github.com/swivel-etl/swivel/io/parquet/internal/encoding"
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -287,7 +288,7 @@ func (c *cursor) indexed(in *pageReader, a *mem.Arena, n int) (*vec.Vector, erro
 	if err := c.positions.Read(v.Index); err != nil {
 		return nil, err
 	}
-	if !encoding.Below(v.Index, v.Size) {
+	if !bulk.Below(v.Index, v.Size) {
 		return nil, errDictionary
 	}
 	a.Keep(c.dictionary.arena)

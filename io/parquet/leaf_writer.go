@@ -9,6 +9,7 @@ import (
 
 	"github.com/swivel-etl/swivel/io/parquet/internal/encoding"
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/keys"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -176,11 +177,13 @@ func (l *leafWriter) intern(a *mem.Arena, v *vec.Vector, encoded keys.Encoded) {
 	at := len(l.page.values)
 	l.page.values, l.page.present = extended(l.page.values, 4*v.Rows()), l.page.present+v.Rows()
 	positions := mem.Cast[int32](l.page.values[at:])
-	if v.Index == nil {
+	switch {
+	case v.Index == nil:
 		copy(positions, ids)
-	}
-	for row, i := range v.Index {
-		positions[row] = ids[i]
+	case len(fresh) == len(ids):
+		bulk.Add(positions, v.Index, ids[0])
+	default:
+		vec.GatherTo(positions, ids, v.Index)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/swivel-etl/swivel/io/parquet/internal/encoding"
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/keys"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -209,9 +210,9 @@ func (sh shredder) leaf(n *node, v *vec.Vector, s stripe) (err error) {
 	}
 	out.size += v.Size*l.width() + 2*len(index)
 	if l.width() == 0 {
-		out.mostText = v.TextSize()
-		if out.size += out.mostText + encoding.LengthBytes*v.Size; index != nil {
-			out.mostText = rows * longest(v)
+		size, longest := bulk.Lengths(v.Starts, v.Ends)
+		if out.size, out.mostText = out.size+size+encoding.LengthBytes*v.Size, size; index != nil {
+			out.mostText = rows * int(longest)
 		}
 	}
 	v.Index, out.values = index, v
@@ -221,16 +222,7 @@ func (sh shredder) leaf(n *node, v *vec.Vector, s stripe) (err error) {
 // inUse returns the values that the rows of v use, and the place of each row
 // among those. If few repeat, it returns v itself.
 func inUse(a *mem.Arena, v *vec.Vector) (values *vec.Vector, index []int32) {
-	used := mem.Zeroed[bool](a, v.Size)
-	// A few values are soon all seen.
-	for stretch := range slices.Chunk(v.Index, 16*v.Size+1) {
-		for _, i := range stretch {
-			used[i] = true
-		}
-		if vec.Count(used) == v.Size {
-			break
-		}
-	}
+	used := vec.Used(a, v.Index, v.Size)
 	switch n := vec.Count(used); {
 	case n > v.Rows()/8*7:
 		return v, nil
@@ -242,13 +234,4 @@ func inUse(a *mem.Arena, v *vec.Vector) (values *vec.Vector, index []int32) {
 		places[i] = int32(place)
 	}
 	return v.Base().Take(a, kept, false), vec.Gather(a, places, v.Index)
-}
-
-// longest returns a length that no value of a Text vector exceeds.
-func longest(v *vec.Vector) int {
-	var lengths int32
-	for i, start := range v.Starts {
-		lengths |= v.Ends[i] - start
-	}
-	return int(lengths)
 }

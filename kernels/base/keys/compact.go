@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
@@ -50,7 +51,7 @@ func (c *Compactor) Compact(a *mem.Arena, rows int, cols []*vec.Vector, thorough
 		return Entries{Encoded{Keys: hashed([]Key{{high: shortBit}})}, []int32{0}, mem.Zeroed[int32](a, rows), true}
 	}
 	var e Entries
-	if codes, size := smallCodes(a, rows, rows, cols); codes != nil {
+	if codes, size := smallCodes(a, rows, cols); codes != nil {
 		e.Of, e.First = c.number(a, cols, codes, size)
 		firsts := make([]*vec.Vector, len(cols))
 		for i, col := range cols {
@@ -58,7 +59,7 @@ func (c *Compactor) Compact(a *mem.Arena, rows int, cols []*vec.Vector, thorough
 		}
 		e.Encoded = Encode(a, firsts...)
 	} else {
-		e.Encoded = c.encode(a, rows, cols)
+		e.Encoded = c.encode(a, cols)
 	}
 
 	c.table.Reset()
@@ -101,14 +102,14 @@ func FewCombinations(cols []*vec.Vector) bool {
 
 // encode is Encode, but joins each combination of dictionary values once for all
 // the batches that share them.
-func (c *Compactor) encode(a *mem.Arena, rows int, cols []*vec.Vector) Encoded {
+func (c *Compactor) encode(a *mem.Arena, cols []*vec.Vector) Encoded {
 	const mostText = 1 << 20
 	dictionaries := dictionariesOf(cols)
 	if !FewCombinations(cols) || !slices.Equal(dictionaries, c.crossed) {
 		c.crossed, c.cross = dictionaries, Encoded{}
 		return Encode(a, cols...)
 	}
-	codes, size := smallCodes(a, rows, mostCombinations, cols)
+	codes, size := smallCodes(a, mostCombinations, cols)
 	if codes == nil || slices.ContainsFunc(cols, func(col *vec.Vector) bool { return col.TextSize()*size/col.Size > mostText }) {
 		return Encode(a, cols...)
 	}
@@ -184,7 +185,7 @@ func Number(a *mem.Arena, codes []int32, size int) (ids, first []int32) {
 
 // smallCodes numbers the rows' combinations of dictionary indices and small
 // integers, with no hashing, if there can be no more than most. Otherwise it returns nil.
-func smallCodes(a *mem.Arena, rows, most int, cols []*vec.Vector) (codes []int32, size int) {
+func smallCodes(a *mem.Arena, most int, cols []*vec.Vector) (codes []int32, size int) {
 	size = 1
 	for _, col := range cols {
 		next, nextSize := columnCodes(a, col, most/size)
@@ -192,11 +193,7 @@ func smallCodes(a *mem.Arena, rows, most int, cols []*vec.Vector) (codes []int32
 			return nil, 0
 		}
 		if codes != nil {
-			combined := mem.Make[int32](a, rows)[:len(next)]
-			for row, code := range codes[:len(next)] {
-				combined[row] = code*int32(nextSize) + next[row]
-			}
-			next = combined
+			next = bulk.Cross(a, codes, nextSize, next)
 		}
 		codes, size = next, size*nextSize
 	}
@@ -229,10 +226,8 @@ func columnCodes(a *mem.Arena, v *vec.Vector, most int) (codes []int32, size int
 func integerCodes[T int32 | int64](a *mem.Arena, values []T, most int) (codes []int32, size int) {
 	least, greatest := values[0], values[0]
 	for from := 0; from < len(values); from += probeKeys {
-		for _, value := range values[from:min(from+probeKeys, len(values))] {
-			least, greatest = min(least, value), max(greatest, value)
-		}
-		if uint64(int64(greatest)-int64(least)) >= uint64(most) {
+		low, high := bulk.Extremes(values[from:min(from+probeKeys, len(values))])
+		if least, greatest = min(least, low), max(greatest, high); uint64(int64(greatest)-int64(least)) >= uint64(most) {
 			return nil, 0
 		}
 	}

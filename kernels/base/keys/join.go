@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
@@ -62,11 +63,7 @@ func places(a *mem.Arena, rows int, cols []*vec.Vector) (starts []int32, size in
 	each := overrun
 	var lengths []int
 	for _, v := range cols {
-		longest := int32(0)
-		for i, start := range v.Starts {
-			longest = max(longest, v.Ends[i]-start)
-		}
-		switch {
+		switch _, longest := bulk.Lengths(v.Starts, v.Ends); {
 		case v.Layout() == vec.Fixed:
 			each += longMarkBytes + vec.Width(v.Type)
 		case longest < longLength:

@@ -97,7 +97,7 @@ func TestCombinationsOfSharedDictionaries(t *testing.T) {
 			}
 			cols = append(cols, dictionary.Take(nil, index, false))
 		}
-		got, _ := table.Intern(nil, compactor.encode(nil, 200, cols))
+		got, _ := table.Intern(nil, compactor.encode(nil, cols))
 		if want := table.Find(nil, Encode(nil, cols...)); !slices.Equal(got, want) || (compactor.cross.Keys != nil) != (batch%4 > 0) {
 			t.Fatalf("batch %d: the keys differ from those of Encode, or were not kept", batch)
 		}

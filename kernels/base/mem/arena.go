@@ -31,6 +31,8 @@ const (
 type Pool struct {
 	mu   sync.Mutex
 	free map[int][][]byte
+	// colour is where in a page the last large request was put.
+	colour atomic.Uint32
 }
 
 // NewPool returns an empty pool.
@@ -162,7 +164,11 @@ func (a *Arena) take(size int) []byte {
 	}
 	if size > len(a.rest) {
 		if size > blockBytes/4 {
-			return a.newBlock(size)
+			// Large blocks all start on a page. Columns that did so too would compete
+			// for the same few places in the cache, row by row.
+			const line, page, step = 64, 4 << 10, 5
+			offset := int(a.pool.colour.Add(step*line) % page)
+			return a.newBlock(size + page)[offset:]
 		}
 		a.rest = a.newBlock(blockBytes)
 	}
@@ -196,8 +202,12 @@ func Zeroed[T any](a *Arena, n int) []T {
 // Filled is Make with every element set to value.
 func Filled[T any](a *Arena, n int, value T) []T {
 	s := Make[T](a, n)
-	for i := range s {
+	const firstStretch = 32
+	for i := range min(n, firstStretch) {
 		s[i] = value
+	}
+	for done := firstStretch; done < n; done *= 2 {
+		copy(s[done:], s[:done])
 	}
 	return s
 }

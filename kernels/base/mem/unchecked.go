@@ -17,6 +17,11 @@ func Cast[To, From any](s []From) []To {
 // String views b as a string, which is valid while b is unchanged.
 func String(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
+// Eight returns the elements of s from position at, which the caller knows to be there.
+func Eight[T any](s []T, at int) *[8]T {
+	return (*[8]T)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s)), at*int(unsafe.Sizeof(s[0]))))
+}
+
 // Raw is the start of a buffer with Slack, for hot loops whose positions are
 // known to lie inside it. Nothing here checks bounds.
 type Raw struct{ start unsafe.Pointer }

@@ -81,6 +81,16 @@ func Positions(list []int32, masks []uint64, bases []int32) []int32 {
 	return list[:len(list)+positions(list[len(list):cap(list)], masks, bases[:len(masks)])]
 }
 
+// SetBits lists the positions of the set bits of each byte, as int32 values, two in a word.
+var SetBits = func() (table [256][4]uint64) {
+	for i := range table {
+		for n, rest := 0, uint8(i); rest != 0; n, rest = n+1, rest&(rest-1) {
+			table[i][n/2] |= uint64(bits.TrailingZeros8(rest)) << (n % 2 * 32)
+		}
+	}
+	return table
+}()
+
 func positionsPortable(list []int32, masks []uint64, bases []int32) int {
 	n := 0
 	for i, mask := range masks {

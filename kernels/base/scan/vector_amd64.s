@@ -52,7 +52,20 @@ done:
 #define POSITION(offset) \
 	TZCNTQ AX, BX; BLSRQ AX, AX; ADDL DX, BX; MOVL BX, offset(R9)
 
+// NEXT_MASK loads a mask, its base and its count, and leaves its place in R9.
+#define NEXT_MASK \
+	MOVQ (SI), AX; MOVL (R10), DX; ADDQ $8, SI; ADDQ $4, R10; \
+	MOVQ DI, R9; POPCNTQ AX, R8; LEAQ (DI)(R8*4), DI
+
+// OCTET stores the positions in the low byte of AX, from Y0, and moves both on.
+#define OCTET \
+	MOVBLZX AL, BX; SHRQ $8, AX; SHLL $5, BX; \
+	VPADDD (R11)(BX*1), Y0, Y2; VMOVDQU Y2, (DI); VPADDD Y1, Y0, Y0; \
+	POPCNTL BX, BX; LEAQ (DI)(BX*4), DI
+
 // func positionsVector(list []int32, masks []uint64, bases []int32) (n int)
+//
+// The room in list tells how full the masks are, and so which loop is quickest.
 TEXT ·positionsVector(SB), NOSPLIT, $0-80
 	MOVQ  list_base+0(FP), DI
 	MOVQ  masks_base+24(FP), SI
@@ -60,27 +73,49 @@ TEXT ·positionsVector(SB), NOSPLIT, $0-80
 	MOVQ  bases_base+48(FP), R10
 	TESTQ CX, CX
 	JZ    done
+	MOVQ  list_len+8(FP), AX
+	LEAQ  (CX)(CX*2), BX
+	CMPQ  AX, BX
+	JLT   sparse
+	LEAQ  (CX)(BX*2), BX
+	CMPQ  AX, BX
+	JLT   mask
+	LEAQ  ·SetBits(SB), R11
+	MOVL  $8, AX
+	VMOVD AX, X1
+	VPBROADCASTD X1, Y1
+
+dense:
+	MOVQ         (SI), AX
+	VPBROADCASTD (R10), Y0
+	OCTET; OCTET; OCTET; OCTET; OCTET; OCTET; OCTET; OCTET
+	ADDQ         $8, SI
+	ADDQ         $4, R10
+	DECQ         CX
+	JNZ          dense
+	VZEROUPPER
+	JMP          done
+
+sparse:
+	NEXT_MASK
+
+four:
+	POSITION(0); POSITION(4); POSITION(8); POSITION(12)
+	ADDQ $16, R9
+	SUBQ $4, R8
+	JGT  four
+	DECQ CX
+	JNZ  sparse
+	JMP  done
 
 mask:
-	MOVQ    (SI), AX
-	MOVL    (R10), DX
-	MOVQ    DI, R9
-	POPCNTQ AX, R8
-	LEAQ    (DI)(R8*4), DI
+	NEXT_MASK
 
 seven:
-	POSITION(0)
-	POSITION(4)
-	POSITION(8)
-	POSITION(12)
-	POSITION(16)
-	POSITION(20)
-	POSITION(24)
+	POSITION(0); POSITION(4); POSITION(8); POSITION(12); POSITION(16); POSITION(20); POSITION(24)
 	ADDQ $28, R9
 	SUBQ $7, R8
 	JGT  seven
-	ADDQ $8, SI
-	ADDQ $4, R10
 	DECQ CX
 	JNZ  mask
 

@@ -5,9 +5,14 @@ import (
 	"encoding/binary"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/scan"
 )
 
-const lowBits = 0x0101010101010101
+const (
+	lowBits = 0x0101010101010101
+	// packLowBits, as a factor, brings the low bits of all bytes together in the top one.
+	packLowBits = 0x0102040810204080
+)
 
 // Any reports whether any flag is set.
 func Any(flags []bool) bool { return bytes.IndexByte(mem.Cast[byte](flags), 1) >= 0 }
@@ -17,11 +22,22 @@ func Count(flags []bool) int { return bytes.Count(mem.Cast[byte](flags), []byte{
 
 // Where returns the positions of the flags that equal want.
 func Where(a *mem.Arena, flags []bool, want bool) []int32 {
-	positions := mem.Make[int32](a, len(flags)+1)
-	flip, n := flipFor(!want), 0
-	for i, flag := range mem.Cast[byte](flags) {
-		positions[n] = int32(i)
-		n += int((flag ^ flip) & 1)
+	positions := mem.Make[int32](a, len(flags))
+	source, out := mem.RawOf(mem.Cast[byte](flags)), mem.RawOf(mem.Cast[byte](positions))
+	flip, n, whole := uint64(flipFor(!want))&1*lowBits, 0, len(flags)&^7
+	for at, base := 0, uint64(0); at < whole; at, base = at+8, base+8*(1<<32+1) {
+		eight := source.Word(at)&lowBits ^ flip
+		pairs := &scan.SetBits[eight*packLowBits>>56]
+		out.SetWord(4*n, pairs[0]+base)
+		out.SetWord(4*n+8, pairs[1]+base)
+		out.SetWord(4*n+16, pairs[2]+base)
+		out.SetWord(4*n+24, pairs[3]+base)
+		n += int(eight * lowBits >> 56)
+	}
+	for at := whole; at < len(flags); at++ {
+		if flags[at] == want {
+			positions[n], n = int32(at), n+1
+		}
 	}
 	return positions[:n]
 }
@@ -39,7 +55,7 @@ func PackBits(bitmap []byte, flags []bool, invert bool) {
 	source, flip := mem.Cast[byte](flags), flipFor(invert)
 	whole := len(source) / 8
 	for i := range whole {
-		bitmap[i] = byte(binary.LittleEndian.Uint64(source[8*i:])&lowBits*0x0102040810204080>>56) ^ flip
+		bitmap[i] = byte(binary.LittleEndian.Uint64(source[8*i:])&lowBits*packLowBits>>56) ^ flip
 	}
 	if rest := source[8*whole:]; len(rest) > 0 {
 		bitmap[whole] = 0

@@ -9,17 +9,54 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 )
 
 // Gather returns from[i] for each i in index.
 func Gather[T any](a *mem.Arena, from []T, index []int32) []T {
-	to := mem.Make[T](a, len(index))[:len(index)]
-	for row, i := range index {
-		to[row] = from[i]
-	}
+	to := mem.Make[T](a, len(index))
+	GatherTo(to, from, index)
 	return to
+}
+
+// GatherTo is Gather into the front of to.
+func GatherTo[T any](to, from []T, index []int32) {
+	to = to[:len(index)]
+	row := 0
+	for ; row < len(index)-7; row += 8 {
+		out, i := mem.Eight(to, row), mem.Eight(index, row)
+		out[0] = from[i[0]]
+		out[1] = from[i[1]]
+		out[2] = from[i[2]]
+		out[3] = from[i[3]]
+		out[4] = from[i[4]]
+		out[5] = from[i[5]]
+		out[6] = from[i[6]]
+		out[7] = from[i[7]]
+	}
+	for ; row < len(index); row++ {
+		to[row] = from[index[row]]
+	}
+}
+
+// Used marks the positions, all below size, that index holds.
+func Used(a *mem.Arena, index []int32, size int) []bool {
+	if bulk.Climbs(index, size-1) {
+		return mem.Filled(a, size, true)
+	}
+	used := mem.Zeroed[bool](a, size)
+	// A few positions are soon all seen.
+	for stretch := range slices.Chunk(index, 8*size+1) {
+		for _, i := range stretch {
+			used[i] = true
+		}
+		if Count(used) == size {
+			break
+		}
+	}
+	return used
 }
 
 // GatherOr is Gather for an index that may hold -1, which gives gap.
@@ -182,11 +219,7 @@ func (v *Vector) Map(a *mem.Arena, convert func(*Vector) (*Vector, error)) (*Vec
 
 // TextSize is the number of bytes in the values of a Text vector.
 func (v *Vector) TextSize() int {
-	size := 0
-	ends := v.Ends[:len(v.Starts)]
-	for i, start := range v.Starts {
-		size += int(ends[i] - start)
-	}
+	size, _ := bulk.Lengths(v.Starts, v.Ends)
 	return size
 }
 

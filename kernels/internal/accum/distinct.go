@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/keys"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -55,6 +56,9 @@ func (d *Distinct) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 func Repeated(a *mem.Arena, v *vec.Vector) (values keys.Encoded, of []int32) {
 	if !v.Repeats() {
 		return keys.Encode(a, v), nil
+	}
+	if bulk.Climbs(v.Index, v.Size-1) {
+		return keys.Encode(a, v.Base()), v.Index
 	}
 	of, first := keys.Number(a, v.Index, v.Size)
 	return keys.Encode(a, v.Take(a, first, false)), of

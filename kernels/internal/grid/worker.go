@@ -3,6 +3,7 @@ package grid
 import (
 	"slices"
 
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/keys"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -150,8 +151,8 @@ func (w *worker) reduce(a *mem.Arena, p *prepared, columns int) {
 	reduced := rows{isState: true, values: make([]*vec.Vector, len(w.funcs))}
 	var occupied []bool
 	if p.columns != nil {
-		cells, occupied = mem.Make[int32](a, len(p.of)), mem.Zeroed[bool](a, count)
-		crossCells(cells, occupied, p.of, p.columns, int32(columns))
+		cells = bulk.Cross(a, p.of, columns, p.columns)
+		occupied = vec.Used(a, cells, count)
 		reduced.of, reduced.columns = mem.Make[int32](a, count), mem.Make[int32](a, count)
 		for cell := range count {
 			reduced.of[cell], reduced.columns[cell] = int32(cell/columns), int32(cell%columns)
@@ -173,18 +174,6 @@ func (w *worker) reduce(a *mem.Arena, p *prepared, columns int) {
 	}
 	if p.rows = reduced; occupied != nil {
 		p.rows = reduced.take(a, vec.Where(a, occupied, true))
-	}
-}
-
-// crossCells gives each row the cell of its key and column, and marks those cells.
-// Inlined, its loop would run out of registers.
-//
-//go:noinline
-func crossCells(cells []int32, occupied []bool, of, columns []int32, width int32) {
-	of, columns = of[:len(cells)], columns[:len(cells)]
-	for row := range cells {
-		cell := of[row]*width + columns[row]
-		cells[row], occupied[cell] = cell, true
 	}
 }
 

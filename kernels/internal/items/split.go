@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"regexp"
 
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/scan"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -92,9 +93,7 @@ func (s Splitter) splitAtSeparator(a *mem.Arena, v *vec.Vector, offsets []int32)
 	}
 	ends := scan.Positions(mem.Make[int32](a, items)[:0], masks[:windows], bases)
 	starts, length := mem.Make[int32](a, items+1), int32(len(s.Separator))
-	for i, next := 0, starts[1:][:len(ends)]; i < len(ends); i++ {
-		next[i] = ends[i] + length
-	}
+	bulk.Add(starts[1:], ends, length)
 	for row, start := range v.Starts {
 		starts[offsets[row]] = start
 	}

@@ -44,10 +44,7 @@ func split(a *mem.Arena, partitions []uint8, of []int32, n int) []Share {
 		}
 	}
 	for p, rows := range scatter(a, vec.Gather(a, partitions, of), n) {
-		shares[p].Rows, shares[p].Of = rows, mem.Make[int32](a, len(rows))
-		for i, row := range rows {
-			shares[p].Of[i] = within[of[row]]
-		}
+		shares[p].Rows, shares[p].Of = rows, vec.Gather(a, within, vec.Gather(a, of, rows))
 	}
 	return shares
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 )
 
@@ -68,17 +69,6 @@ func TestBitOrder(t *testing.T) {
 	}
 }
 
-func TestBelow(t *testing.T) {
-	for at := range 19 {
-		for value, want := range map[int32]bool{0: true, 4: true, 5: false, -1: false, -1 << 31: false, 1<<31 - 1: false} {
-			values := make([]int32, 19)
-			if values[at] = value; Below(values, 5) != want {
-				t.Errorf("%d at %d: got %t", value, at, !want)
-			}
-		}
-	}
-}
-
 // FuzzDecoders demands that ways of reading the same bytes agree, and that
 // what is decoded is as long as was asked.
 func FuzzDecoders(f *testing.F) {
@@ -133,7 +123,7 @@ func BenchmarkRuns(b *testing.B) {
 		}
 		run("encode", func() { AppendRuns(data[:0], values, width) })
 		run("decode", func() {
-			if runs, _ := NewRuns(data, width); runs.Read(values) != nil || !Below(values, 1<<width) {
+			if runs, _ := NewRuns(data, width); runs.Read(values) != nil || !bulk.Below(values, 1<<width) {
 				b.Fatal("the runs are damaged")
 			}
 		})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/parquet-go/bitpack"
 
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
@@ -94,7 +95,7 @@ func (r *Runs) Read(dst []int32) error {
 			return err
 		}
 		if r.packed == nil {
-			fill(dst[:run], r.value)
+			bulk.Fill(dst[:run], r.value)
 		} else {
 			r.unpack(dst[:run])
 		}
@@ -117,17 +118,6 @@ func (r *Runs) unpack(dst []int32) {
 	}
 	// Whole groups, even past the end, keep to the vector loop.
 	bitpack.Unpack(dst[:(len(dst)+7)&^7], from, uint(r.width))
-}
-
-func fill(dst []int32, value int32) {
-	pair := uint64(uint32(value)) * (1<<32 + 1)
-	to := mem.RawOf(mem.Cast[byte](dst[:len(dst)+8]))
-	for at := 0; at < 4*len(dst); at += 32 {
-		to.SetWord(at, pair)
-		to.SetWord(at+8, pair)
-		to.SetWord(at+16, pair)
-		to.SetWord(at+24, pair)
-	}
 }
 
 // Fill sets every level to value.
@@ -174,7 +164,7 @@ func (r *Runs) ReadLevels(dst []uint8, most uint8) error {
 			if run = min(run, step); len(wide) < run {
 				wide = mem.Make[int32](nil, min(len(dst), step))
 			}
-			if r.unpack(wide[:run]); !Below(wide[:run], int(most)+1) {
+			if r.unpack(wide[:run]); !bulk.Below(wide[:run], int(most)+1) {
 				return errMalformed
 			}
 			for i, level := range wide[:run] {
@@ -199,25 +189,6 @@ func ReadOldLevels(dst []uint8, data []byte, width int, most uint8) error {
 		}
 	}
 	return nil
-}
-
-// Below reports whether all values are at least 0 and less than limit.
-func Below(values []int32, limit int) bool {
-	// Adding the bias carries into the sign of exactly those that are too large.
-	const signs = 1<<63 | 1<<31
-	bias := uint64(1<<31-limit) * (1<<32 + 1)
-	var seen uint64
-	from, whole := mem.RawOf(mem.Cast[byte](values)), len(values)&^7
-	for at := 0; at < 4*whole; at += 32 {
-		a, b, c, d := from.Word(at), from.Word(at+8), from.Word(at+16), from.Word(at+24)
-		seen |= (a | b | c | d) | ((a + bias) | (b + bias)) | ((c + bias) | (d + bias))
-	}
-	for _, value := range values[whole:] {
-		if value < 0 || int(value) >= limit {
-			return false
-		}
-	}
-	return seen&signs == 0
 }
 
 // RunsBound is the most bytes that AppendRuns adds for n values.

@@ -63,7 +63,9 @@ func (c *Compactor) Compact(a *mem.Arena, rows int, cols []*vec.Vector, thorough
 	}
 
 	c.table.Reset()
-	c.table.slots.Grow(nil, nearSlots) // A few keys then rarely collide.
+	for len(c.table.slots.Items) < nearSlots {
+		c.table.grow() // A few keys then rarely collide.
+	}
 	ids, fresh := mem.Make[int32](a, len(e.Keys)), mem.Make[int32](a, len(e.Keys))[:0]
 	probed := min(probeKeys, len(ids))
 	if fresh = c.table.intern(e.Encoded, 0, ids[:probed], fresh); !thorough && len(fresh) > probeKeys*9/10 {

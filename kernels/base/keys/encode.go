@@ -50,6 +50,10 @@ func (k Key) Partition(salt, n int) int {
 	return int(mixed >> 32 * uint64(n) >> 32)
 }
 
+// Lane is a quicker Partition, with no salt. It goes by high bits of the hash,
+// and a table by the low ones.
+func (k Key) Lane(n int) int { return int(uint64(k.hash<<1) * uint64(n) >> 32) }
+
 // Encoded is the keys of some rows.
 type Encoded struct {
 	Keys []Key

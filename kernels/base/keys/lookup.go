@@ -6,10 +6,12 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 )
 
+const unsure = -2
+
 // lookUpPortable is Table.lookUp. That gives ids, of which there are at most
 // largestBlock, to the first of keys, and reports whether it found them all. It
-// may give -1 to a key that is in the table, but outside its home line or behind
-// another of the same hash. The further keys say what is to be prefetched.
+// gives -1 to a key that is not in its home line, though it may look further, and
+// unsure to one behind another of the same hash. Later keys are prefetched.
 func (t *Table) lookUpPortable(ids []int32, keys []Key, data []byte) (all bool) {
 	const lineBytes, ahead = 64, mem.PrefetchRows
 	slots := t.slots.Items
@@ -38,7 +40,7 @@ func (t *Table) lookUpPortable(ids []int32, keys []Key, data []byte) (all bool) 
 		}
 		for k, i := range long[:n] {
 			if string(span(t.heap.Items, spans[k])) != string(span(data, keys[i].low)) {
-				ids[i], seen = -1, -1
+				ids[i], seen = unsure, unsure
 			}
 		}
 	}

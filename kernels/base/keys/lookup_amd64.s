@@ -141,7 +141,7 @@ long:
 	JEQ   bytes
 
 differs:
-	MOVL $-1, (DI)
+	MOVL $const_unsure, (DI)
 	JMP  next
 
 // func searchFirst(ids []int32, keys []Key, slots []slot) (seen int32)

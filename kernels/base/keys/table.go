@@ -1,8 +1,6 @@
 package keys
 
 import (
-	"slices"
-
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 )
 
@@ -15,6 +13,8 @@ const (
 	cachedSlots = 1 << 15
 	// nearSlots stay in the first cache, where that holds even more.
 	nearSlots = 1 << 11
+	// More than distantSlots are outside the second cache.
+	distantSlots = 1 << 16
 	// lineSlots fill a cache line.
 	lineSlots = 4
 	// liftedSlots are moved together when a table grows.
@@ -38,7 +38,8 @@ type Table struct {
 	// heap has the long keys, in its first heapUsed bytes.
 	heap     mem.Slab[byte]
 	heapUsed int
-	count    int
+	// The table grows when count passes capacity.
+	count, capacity int
 }
 
 // Len is the number of keys.
@@ -54,7 +55,7 @@ func (t *Table) Reset() {
 func (t *Table) Free() {
 	t.slots.Free()
 	t.heap.Free()
-	t.count, t.heapUsed = 0, 0
+	t.count, t.capacity, t.heapUsed = 0, 0, 0
 }
 
 // Intern returns the id of each key, and the positions of those that were new.
@@ -80,41 +81,6 @@ func (t *Table) intern(e Encoded, from int, ids, fresh []int32) []int32 {
 	return fresh
 }
 
-// addMissing completes the work of lookUp. The first of keys is at position base.
-func (t *Table) addMissing(ids []int32, keys []Key, data []byte, fresh []int32, base int) []int32 {
-	var missing [largestBlock]uint16
-	n := 0
-	for i, id := range ids {
-		missing[n%largestBlock], n = uint16(i), n+int(uint32(id)>>31)
-	}
-	for k, i := range missing[:n] {
-		if slots := t.slots.Items; k%mem.PrefetchRows == 0 && len(slots) > cachedSlots {
-			// A key whose home line is full goes on to the next.
-			var hashes [2 * mem.PrefetchRows]uint32
-			coming := missing[min(k+min(k, mem.PrefetchRows), n):min(k+2*mem.PrefetchRows, n)]
-			for j, i := range coming {
-				hashes[j] = keys[i].hash + lineSlots
-			}
-			mem.Prefetch(slots, hashes[:len(coming)], 0, uint32(len(slots)-1))
-			mem.Prefetch(slots, hashes[:len(coming)], mem.PrefetchRows, uint32(len(slots)-1))
-		}
-		key := &keys[i]
-		s := t.slotFor(key, data)
-		if ids[i] = int32(s.next - 1); s.next != 0 {
-			continue
-		}
-		ids[i], fresh = int32(t.count), append(fresh, int32(base+int(i)))
-		t.count++
-		if *s = (slot{key.low, key.high, uint32(t.count)}); key.high >= longBit {
-			s.low = t.keep(data, key.low)
-		}
-		if t.count > capacity(len(t.slots.Items)) {
-			t.grow()
-		}
-	}
-	return fresh
-}
-
 // probe returns a key's place at each try. It uses up the slots of its home
 // line, which lookUp sees at once, before it goes on to the next.
 func probe(hash, try uint32) uint32 { return (hash + try&^(lineSlots-1)) ^ try&(lineSlots-1) }
@@ -132,19 +98,9 @@ func (t *Table) slotFor(key *Key, data []byte) *slot {
 	}
 }
 
-// keep copies a long key to the heap, and returns its span there.
-func (t *Table) keep(data []byte, low uint64) uint64 {
-	at, n := t.heapUsed, int(low&(1<<lengthBits-1))
-	if t.heapUsed += n; t.heapUsed > len(t.heap.Items) {
-		t.heap.Grow(t.Budget, t.heapUsed+min(at, 4<<10))
-	}
-	mem.RawOf(t.heap.Items).Copy(at, mem.RawOf(data), int(low>>lengthBits), n)
-	return uint64(at)<<lengthBits | uint64(n)
-}
-
 func span(data []byte, low uint64) []byte { return data[low>>lengthBits:][:low&(1<<lengthBits-1)] }
 
-func capacity(slots int) int {
+func capacityOf(slots int) int {
 	switch {
 	case slots <= nearSlots:
 		return slots / 8
@@ -156,45 +112,10 @@ func capacity(slots int) int {
 
 // Growth is the number of bytes that the table will take on if it gets n more keys.
 func (t *Table) Growth(n int) int64 {
-	if slots := len(t.slots.Items); t.count+n > capacity(slots) {
+	if slots := len(t.slots.Items); t.count+n > t.capacity {
 		return int64(2 * slots * 16) // Where a slab cannot grow in place, the old one lives on for a moment.
 	}
 	return 0
-}
-
-// grow doubles the table in place. Put back line by line, a key lands no further
-// from its new home than it was from the old one, so never in a line that is yet
-// to be done. That fails for those that went round the end, which wait until last.
-func (t *Table) grow() {
-	size := len(t.slots.Items)
-	t.slots.Grow(t.Budget, max(2*size, 8*lineSlots))
-	slots := t.slots.Items
-	isEmpty := func(s slot) bool { return s.next == 0 }
-	front := min(slices.IndexFunc(slots, isEmpty)&^(lineSlots-1)+lineSlots, size)
-	waiting := slices.Clone(slots[:front])
-	clear(slots[:front])
-	var lifted [liftedSlots + 1]slot
-	for at := front; at < size; at += liftedSlots {
-		lines, n := slots[at:min(at+liftedSlots, size)], 0
-		for _, s := range lines {
-			lifted[n], n = s, n+int(min(s.next, 1))
-		}
-		clear(lines)
-		putBack(slots, lifted[:n])
-	}
-	putBack(slots, slices.DeleteFunc(waiting, isEmpty))
-}
-
-func putBack(slots, lifted []slot) {
-	mask := uint32(len(slots) - 1)
-	var room [liftedSlots]Key
-	for i, key := range hashed(append(room[:0], mem.Cast[Key](lifted)...)) {
-		s, hash, try := lifted[i], key.hash, uint32(0)
-		for slots[probe(hash, try)&mask].next != 0 {
-			try++
-		}
-		slots[probe(hash, try)&mask] = s
-	}
 }
 
 // Find returns the id of each key, or -1. Goroutines may call it side by side.

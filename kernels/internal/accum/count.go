@@ -31,7 +31,12 @@ func (c *count) Grow(n int) { c.counts.Grow(c.budget, n) }
 func (c *count) Update(_ *mem.Arena, cells []int32, v *vec.Vector) error {
 	counts := c.counts.Items
 	if v == nil || v.Null == nil {
+		if len(counts) == 1 {
+			counts[0] += int64(len(cells))
+			return nil
+		}
 		mem.Ahead(counts, cells, func(from, to int) {
+			counts := counts // A captured slice is loaded again for each row.
 			for _, cell := range cells[from:to] {
 				counts[cell]++
 			}

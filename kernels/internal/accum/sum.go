@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/decimal256"
 
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -119,8 +120,10 @@ type sum struct {
 	cells  int
 	narrow mem.Slab[int64]
 	wide   mem.Slab[decimal256.Num]
-	floats mem.Slab[uint64]
-	err    error
+	floats mem.Slab[float64]
+	// reach is at least the size of any narrow sum.
+	reach float64
+	err   error
 }
 
 func (s *sum) Grow(n int) {
@@ -145,7 +148,7 @@ func (s *sum) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 	if arrow.IsFloating(v.Type.ID()) {
 		s.floats.Grow(s.budget, s.cells)
 		values := Floats(a, v)
-		mem.Ahead(s.floats.Items, cells, func(from, to int) { s.addFloats(cells[from:to], values[from:to]) })
+		mem.Ahead(s.floats.Items, cells, func(from, to int) { addFloats(s.floats.Items, cells[from:to], values[from:to]) })
 		return nil
 	}
 	s.narrow.Grow(s.budget, s.cells)
@@ -161,6 +164,10 @@ func (s *sum) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 		}
 		return s.err
 	}
+	if s.hasRoomFor(values) {
+		mem.Ahead(s.narrow.Items, cells, func(from, to int) { addUnchecked(s.narrow.Items, cells[from:to], values[from:to]) })
+		return s.err
+	}
 	mem.Ahead(s.narrow.Items, cells, func(from, to int) {
 		for row := s.addNarrow(cells[:to], values, from); row < to; row = s.addNarrow(cells[:to], values, row+1) {
 			s.addWide(cells[row], decimal256.FromI64(values[row]), 0)
@@ -169,21 +176,50 @@ func (s *sum) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 	return s.err
 }
 
-func (s *sum) addFloats(cells []int32, values []float64) {
-	floats := s.floats.Items
-	for row, value := range values[:len(cells)] {
-		// Adding zero turns minus zero into zero.
-		floats[cells[row]] = math.Float64bits(floatSum(floats[cells[row]])+(value+0)) ^ 1<<63
+// addFloats adds to sums that are kept negated. Inlined, its loop would run out of registers.
+//
+//go:noinline
+func addFloats(negated []float64, cells []int32, values []float64) {
+	// Adding zero turns minus zero into zero.
+	if values = values[:len(cells)]; len(negated) > 1 {
+		for row, cell := range cells {
+			negated[cell] = -(values[row] + 0 - negated[cell])
+		}
+		return
 	}
+	total := -negated[0]
+	for _, value := range values {
+		total += value + 0
+	}
+	negated[0] = -total
 }
-
-func floatSum(kept uint64) float64 { return math.Float64frombits(kept ^ 1<<63) }
 
 func narrowSum(kept int64) int64 {
 	if kept != 0 {
 		kept ^= math.MinInt64
 	}
 	return kept
+}
+
+// hasRoomFor reports whether all values so far are too small for any narrow sum to overflow.
+func (s *sum) hasRoomFor(values []int64) bool {
+	least, greatest := bulk.Extremes(values)
+	s.reach += max(-float64(least), float64(greatest)) * float64(len(values))
+	return s.reach < 1<<62
+}
+
+// Inlined, its loop would run out of registers.
+//
+//go:noinline
+func addUnchecked(narrow []int64, cells []int32, values []int64) {
+	values = values[:len(cells)]
+	for row, cell := range cells {
+		kept := narrow[cell]
+		if kept == 0 {
+			kept = math.MinInt64
+		}
+		narrow[cell] = kept + values[row]
+	}
 }
 
 // addNarrow adds from row on, and returns the first row that would overflow.
@@ -218,7 +254,7 @@ func (s *sum) addWide(cell int32, value decimal256.Num, shift int) {
 		s.err = errSumTooLarge
 	}
 	s.floats.Grow(s.budget, s.cells)
-	s.addFloats([]int32{cell}, []float64{wideFloat(value, s.scale-shift)})
+	addFloats(s.floats.Items, []int32{cell}, []float64{wideFloat(value, s.scale-shift)})
 }
 
 // rescale gives the state at least scale.
@@ -227,7 +263,7 @@ func (s *sum) rescale(scale int) {
 	if shift <= 0 {
 		return
 	}
-	s.scale = scale
+	s.scale, s.reach = scale, s.reach*math.Pow10(shift)
 	for cell, total := range s.wide.Items {
 		if s.wide.Items[cell] = (decimal256.Num{}); total.Sign() != 0 {
 			s.addWide(int32(cell), total, shift)
@@ -279,7 +315,7 @@ func (s *sum) exact(a *mem.Arena, cells []int32) (*vec.Vector, error) {
 }
 
 func (s *sum) inexact(a *mem.Arena, cells []int32) (*vec.Vector, error) {
-	floats, null := keptOf(a, s.floats.Items, cells)
+	floats, null := keptOf(a, mem.Cast[uint64](s.floats.Items), cells)
 	for row := range floats {
 		floats[row] ^= 1 << 63
 	}

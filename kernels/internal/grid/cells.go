@@ -1,8 +1,7 @@
 package grid
 
 import (
-	"math/bits"
-
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/keys"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -48,15 +47,16 @@ type cellMap struct {
 
 // intern returns the cell of each row; ids are below groupCount and columnCount.
 func (m *cellMap) intern(a *mem.Arena, groups, columns []int32, groupCount, columnCount int) []int32 {
-	if m.count == 0 && columnCount <= widestDirect {
+	affordable := func(width int) bool { return width <= widestDirect || m.allFilled && groupCount*width <= smallPlaces }
+	if m.count == 0 && affordable(columnCount) {
 		m.width = columnCount
 	}
-	if columnCount <= m.width {
+	if columnCount <= m.width && affordable(m.width) {
 		return m.workOut(a, groups, columns, groupCount)
 	}
 	if m.width > 0 {
 		m.list()
-		m.makeDense(len(m.groups.Items)/m.width, m.width)
+		m.makeDense(m.count/m.width, m.width)
 		m.width = 0
 	}
 	places, most := groupCount*columnCount, m.count+len(groups)
@@ -99,25 +99,25 @@ func (m *cellMap) intern(a *mem.Arena, groups, columns []int32, groupCount, colu
 }
 
 func (m *cellMap) workOut(a *mem.Arena, groups, columns []int32, groupCount int) []int32 {
-	known := len(m.filled.Items)
-	m.filled.Grow(m.budget, groupCount)
 	m.count = groupCount * m.width
-	cells, filled, width := mem.Make[int32](a, len(groups))[:len(groups)], m.filled.Items, int32(m.width)
-	for row, column := range columns[:len(groups)] {
-		cells[row] = groups[row]*width + column
+	if !m.allFilled {
+		m.filled.Grow(m.budget, groupCount)
+		mem.Ahead(m.filled.Items, groups, func(from, to int) {
+			filled, columns := m.filled.Items, columns[from:to]
+			for row, group := range groups[from:to] {
+				filled[group] |= 1 << (columns[row] & (widestDirect - 1))
+			}
+		})
 	}
+	return bulk.Cross(a, groups, m.width, columns)
+}
+
+// exists is 1 if a cell whose id is worked out does, and otherwise 0.
+func (m *cellMap) exists(group, column int) int {
 	if m.allFilled {
-		for group := known; group < groupCount; group++ {
-			filled[group] = 1<<m.width - 1
-		}
-		return cells
+		return 1
 	}
-	mem.Ahead(filled, groups, func(from, to int) {
-		for row := from; row < to; row++ {
-			filled[groups[row]] |= 1 << (columns[row] & (widestDirect - 1))
-		}
-	})
-	return cells
+	return int(m.filled.Items[group] >> (column & (widestDirect - 1)) & 1)
 }
 
 func (m *cellMap) growDense(groupCount, columnCount int) {
@@ -152,10 +152,9 @@ func (m *cellMap) list() {
 	for cell := range m.count {
 		m.groups.Items[cell], m.columns.Items[cell] = vacant, int32(cell) // Each is still a pair of its own.
 	}
-	for group, mask := range m.filled.Items {
-		for ; mask != 0; mask &= mask - 1 {
-			column := bits.TrailingZeros32(mask)
-			m.groups.Items[group*m.width+column], m.columns.Items[group*m.width+column] = int32(group), int32(column)
+	for cell := 0; m.width > 0 && cell < m.count; cell++ {
+		if group, column := cell/m.width, cell%m.width; m.exists(group, column) == 1 {
+			m.groups.Items[cell], m.columns.Items[cell] = int32(group), int32(column)
 		}
 	}
 	m.filled.Free()
@@ -183,7 +182,7 @@ func (m *cellMap) makeSparse(a *mem.Arena) {
 
 // seal ends the interning and prepares for cellsOf.
 func (m *cellMap) seal(groupCount int) {
-	if m.width > 0 {
+	if m.width > 0 && !m.allFilled {
 		m.filled.Grow(m.budget, groupCount)
 	}
 	if !m.isSparse {
@@ -222,9 +221,9 @@ func (m *cellMap) cellsOf(a *mem.Arena, from, to int) (cells, groups, columns []
 	cells, groups, columns = mem.Make[int32](a, most), mem.Make[int32](a, most), mem.Make[int32](a, most)
 	n := 0
 	for group := from; group < to; group++ {
-		for column := range m.width {
+		for column := 0; column < m.width && group*m.width < m.count; column++ {
 			cells[n], groups[n], columns[n] = int32(group*m.width+column), int32(group), int32(column)
-			n += int(m.filled.Items[group] >> (column & (widestDirect - 1)) & 1)
+			n += m.exists(group, column)
 		}
 		for column := range m.dense {
 			cell := m.dense[column].Items[group] - 1

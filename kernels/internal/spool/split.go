@@ -18,15 +18,11 @@ type Share struct {
 // Split cuts entries, and the rows whose entries are of, into n shares, 256 at
 // most. If of is nil, each entry is a row, and the Of of each share is nil too.
 func Split(a *mem.Arena, entries keys.Encoded, of []int32, n int) []Share {
-	return split(a, partitionsOf(a, entries, 0, n), of, n)
-}
-
-func partitionsOf(a *mem.Arena, entries keys.Encoded, salt, n int) []uint8 {
-	partitions := mem.Make[uint8](a, len(entries.Keys))
-	for i, key := range entries.Keys {
-		partitions[i] = uint8(key.Partition(salt, n))
+	lanes := mem.Make[uint8](a, len(entries.Keys))[:len(entries.Keys)]
+	for i := range entries.Keys {
+		lanes[i] = uint8(entries.Keys[i].Lane(n))
 	}
-	return partitions
+	return split(a, lanes, of, n)
 }
 
 func split(a *mem.Arena, partitions []uint8, of []int32, n int) []Share {

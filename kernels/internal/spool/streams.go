@@ -73,7 +73,7 @@ func NewStreams(env *flow.Env, level int) *Streams {
 	if level == 0 {
 		fanOut = firstFanOut
 	}
-	return &Streams{env: env, salt: 1 + level, log: NewLog(env), streams: make([]stream, fanOut)}
+	return &Streams{env: env, salt: level, log: NewLog(env), streams: make([]stream, fanOut)}
 }
 
 // Add copies each key of c, and its rows, to its stream. Every chunk has the
@@ -97,12 +97,13 @@ func (s *Streams) Add(a *mem.Arena, encoded keys.Encoded, c Chunk) error {
 			kept.Of[row] = entry + int32(len(s.partitions))
 		}
 	}
-	partitions := partitionsOf(a, encoded, s.salt, len(s.streams))
-	for i, key := range encoded.Keys {
-		to := &s.streams[partitions[i]]
+	for _, key := range encoded.Keys {
+		partition := key.Partition(s.salt, len(s.streams))
+		s.partitions = append(s.partitions, uint8(partition))
+		to := &s.streams[partition]
 		to.set, to.unset = to.set|key.Hash(), to.unset|^key.Hash()
 	}
-	s.pending, s.partitions = append(s.pending, kept), append(s.partitions, partitions...)
+	s.pending = append(s.pending, kept)
 	const leastBytes, mostBytes = 256 << 10, 3 << 20
 	if s.size += int64(s.arena.Claim()); s.size < min(max(s.env.MemoryLimit/32/int64(s.env.Threads), leastBytes), mostBytes) {
 		return nil

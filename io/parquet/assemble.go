@@ -46,7 +46,11 @@ func readColumn(in *pageReader, a *mem.Arena, column *node, cursors []cursor, ro
 	if err != nil {
 		return nil, err
 	}
-	return vec.FromArrow(a, nested), nil
+	v := vec.FromArrow(a, nested)
+	if id := nested.DataType().ID(); (id == arrow.LIST || id == arrow.LARGE_LIST) && len(column.children[0].children) == 0 {
+		v.Items = withNulls(a, as.stripes[0], column.children[0].levels)
+	}
+	return v, nil
 }
 
 // below is 1 if a < b, and otherwise 0. Nulls are too random for a branch.
@@ -57,25 +61,20 @@ func withNulls(a *mem.Arena, s stripe, at levels) *vec.Vector {
 	if s.entries == s.values.Rows() {
 		return s.values
 	}
-	v := *s.values
-	index := mem.Make[int32](a, s.entries+1)
-	slots, taken := 0, 0
-	if v.Index == nil {
+	// A flat column's levels are 1 for a value and 0 for a null already.
+	present := s.def
+	if at.def > 1 || at.slot > 0 {
+		present = mem.Make[uint8](a, s.entries+1)
+		slots := 0
 		for _, def := range s.def {
-			null := below(def, at.def)
-			index[slots] = int32(taken | -null)
-			slots, taken = slots+1-below(def, at.slot), taken+1-null
+			present[slots], slots = uint8(1-below(def, at.def)), slots+1-below(def, at.slot)
 		}
-	} else {
-		positions := v.Index[:len(v.Index)+1]
-		for _, def := range s.def {
-			null := below(def, at.def)
-			index[slots] = positions[taken] | int32(-null)
-			slots, taken = slots+1-below(def, at.slot), taken+1-null
-		}
+		present = present[:slots]
 	}
-	v.Index, v.Gaps = index[:slots], slots > taken
-	return &v
+	if len(present) == s.values.Rows() {
+		return s.values
+	}
+	return s.values.Take(a, vec.Ranks(a, mem.Cast[bool](present)), true)
 }
 
 // An assembler builds the Arrow arrays of a nested column, in an arena.

@@ -49,6 +49,9 @@ type Vector struct {
 	Data         []byte
 	Starts, Ends []int32
 	Nested       arrow.Array
+	// Items, if not nil, has the same rows as the child of a list, in a form that
+	// is cheaper to work on, such as positions in a dictionary.
+	Items *Vector
 
 	// Index gives the value of each row. If it is nil, the values are the rows.
 	// A value that no row uses must have no effect on any result.

@@ -1,6 +1,8 @@
 package accum
 
 import (
+	"github.com/apache/arrow-go/v18/arrow/array"
+
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -58,24 +60,34 @@ func (p *pick) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 		p.Set(a, cells, v)
 		return nil
 	}
-	again := mem.Make[bool](a, len(cells))
-	for row, cell := range cells {
-		again[row] = !p.Claim(cell)
-	}
+	again := p.Claim(a, cells)
 	if !vec.Any(again) {
 		p.Set(a, cells, v)
 		return nil
 	}
 	firsts := vec.Where(a, again, false)
 	p.Set(a, vec.Gather(a, cells, firsts), v.Take(a, firsts, false))
-	for row := 0; p.choice >= Only && row < len(cells); row++ {
-		if again[row] && (p.choice == Only || !p.Equal(cells[row], v, row)) {
-			first, err := p.Take(a, cells[row:row+1])
-			if err != nil {
-				return err
-			}
-			return &Conflict{row, format.Value(first, 0), format.Value(v, row)}
+	if p.choice < Only {
+		return nil
+	}
+	// Taken all at once, the kept values are fetched from memory side by side.
+	repeats := vec.Where(a, again, true)
+	kept, err := p.Take(a, vec.Gather(a, cells, repeats))
+	for i := 0; err == nil && i < len(repeats); i++ {
+		if row := int(repeats[i]); p.choice == Only || !same(kept, i, v, row) {
+			err = &Conflict{row, format.Value(kept, i), format.Value(v, row)}
 		}
 	}
-	return nil
+	return err
+}
+
+// same reports whether row i of x and row j of y have one value, or are both null.
+func same(x *vec.Vector, i int, y *vec.Vector, j int) bool {
+	switch i, j = x.At(i), y.At(j); {
+	case i < 0 || j < 0:
+		return i == j
+	case x.Nested == nil:
+		return string(x.Bytes(i)) == string(y.Bytes(j))
+	}
+	return array.SliceApproxEqual(x.Nested, int64(i), int64(i+1), y.Nested, int64(j), int64(j+1), array.WithAbsTolerance(0), array.WithNaNsEqual(true))
 }

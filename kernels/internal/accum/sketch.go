@@ -67,14 +67,27 @@ func Hashes(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
 }
 
 func (s *sketch) Update(_ *mem.Arena, cells []int32, v *vec.Vector) error {
-	for row, hash := range vec.Values[uint64](v) {
-		if cell := &s.cells.Items[cells[row]]; cell.hashes > fewHashes {
-			note(&s.registers.Items[cell.at-1], hash)
-		} else {
-			s.add(cell, hash)
-		}
+	hashes := vec.Values[uint64](v)
+	for row := s.noteAll(cells, hashes); row < len(cells); row += 1 + s.noteAll(cells[row+1:], hashes[row+1:]) {
+		s.add(&s.cells.Items[cells[row]], hashes[row])
 	}
 	return nil
+}
+
+// noteAll notes hashes while their cells have registers, and returns how many it
+// did. It calls nothing, so that many of its cache misses overlap.
+//
+//go:noinline
+func (s *sketch) noteAll(ids []int32, hashes []uint64) int {
+	cells, all := s.cells.Items, s.registers.Items
+	for row, hash := range hashes[:len(ids)] {
+		cell := cells[ids[row]]
+		if cell.hashes <= fewHashes {
+			return row
+		}
+		note(&all[cell.at-1], hash)
+	}
+	return len(ids)
 }
 
 // note keeps, in the register that a hash's top bits choose, the longest run of zeros after them.

@@ -169,6 +169,8 @@ func unnest(a *mem.Arena, v *vec.Vector) *Lists {
 	case isMap:
 		entries, _ := maps.ListValues().(*array.Struct)
 		l.Items = []*vec.Vector{vec.TakeArrow(a, entries.Field(0), index), vec.TakeArrow(a, entries.Field(1), index)}
+	case isList && v.Items != nil:
+		l.Items = []*vec.Vector{v.Items.Take(a, index, anyVacant)}
 	case isList:
 		l.Items = []*vec.Vector{vec.TakeArrow(a, lists.ListValues(), index)}
 	default:

@@ -2,10 +2,10 @@
 package store
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -68,13 +68,14 @@ func (s *Store) Grow(n int) {
 // Has reports whether id has been set, even to null.
 func (s *Store) Has(id int32) bool { return s.statuses.Items[id] != unset }
 
-// Claim reports whether id was unset, and makes it null if so.
-func (s *Store) Claim(id int32) bool {
-	if s.Has(id) {
-		return false
+// Claim makes the ids that are unset null, in order, and marks the others.
+func (s *Store) Claim(a *mem.Arena, ids []int32) []bool {
+	again := mem.Make[bool](a, len(ids))
+	for row, id := range ids {
+		was := s.statuses.Items[id]
+		again[row], s.statuses.Items[id] = was != unset, status(max(int(was), int(null)))
 	}
-	s.statuses.Items[id] = null
-	return true
+	return again
 }
 
 // TextSize is the number of bytes in the text values held.
@@ -83,8 +84,28 @@ func (s *Store) TextSize() int64 { return int64(len(s.heap.Items) - s.garbage) }
 // Append gives the rows of v the next ids.
 func (s *Store) Append(a *mem.Arena, v *vec.Vector) {
 	from := s.Len()
-	s.Grow(from + v.Rows())
-	s.Set(a, vec.Sequence(a, from, s.Len()), v)
+	if s.Grow(from + v.Rows()); s.layout != vec.Fixed {
+		s.Set(a, vec.Sequence(a, from, s.Len()), v)
+		return
+	}
+	v = v.Flat(a)
+	copy(s.statuses.Items[from:], statusesOf(a, v))
+	copy(s.places.Items[from*s.width:], v.Data)
+}
+
+func statusesOf(a *mem.Arena, v *vec.Vector) []status {
+	statuses := mem.Filled(a, v.Size, present)
+	for row, isNull := range mem.Cast[status](v.Null) {
+		statuses[row] = present - isNull*(present-null)
+	}
+	return statuses
+}
+
+func scatter[T any](to []T, ids []int32, from []T) {
+	from = from[:len(ids)]
+	for row, id := range ids {
+		to[id] = from[row]
+	}
 }
 
 // Set stores the rows of v under ids, in order.
@@ -96,12 +117,7 @@ func (s *Store) Set(a *mem.Arena, ids []int32, v *vec.Vector) {
 		v = v.Clone(a) // Its array is on the Go heap.
 	}
 	v = v.Flat(a)
-	statuses := s.statuses.Items
-	for row, id := range ids {
-		if statuses[id] = present; v.Null != nil && v.Null[row] {
-			statuses[id] = null
-		}
-	}
+	scatter(s.statuses.Items, ids, statusesOf(a, v))
 	switch {
 	case s.layout == vec.Text:
 		s.setText(ids, v)
@@ -112,10 +128,9 @@ func (s *Store) Set(a *mem.Arena, ids []int32, v *vec.Vector) {
 		s.chunks, s.chunkStarts, s.chunkRows = append(s.chunks, &vec.Vector{Type: v.Type, Size: v.Size, Nested: v.Nested}), append(s.chunkStarts, s.chunkRows), s.chunkRows+v.Size
 		s.budget.Charge(int64(v.Nested.Data().SizeInBytes()))
 	case s.width == 8:
-		places := mem.Cast[uint64](s.places.Items)
-		for row, value := range vec.Values[uint64](v) {
-			places[ids[row]] = value
-		}
+		scatter(mem.Cast[uint64](s.places.Items), ids, vec.Values[uint64](v))
+	case s.width == 4:
+		scatter(mem.Cast[uint32](s.places.Items), ids, vec.Values[uint32](v))
 	default:
 		for row, id := range ids {
 			copy(s.places.Items[int(id)*s.width:], v.Data[row*s.width:][:s.width])
@@ -129,16 +144,26 @@ func (s *Store) setText(ids []int32, v *vec.Vector) {
 	at, spans := len(s.heap.Items), s.spans()
 	s.heap.Grow(s.budget, at+v.TextSize()+1)
 	s.heap.Items = s.heap.Items[:len(s.heap.Items)-1]
-	to, from := mem.RawOf(s.heap.Items), mem.RawOf(v.Data)
-	for row, id := range ids {
-		n := int(v.Ends[row] - v.Starts[row])
-		to.Copy(at, from, int(v.Starts[row]), n)
-		s.garbage += spans[id].length()
-		spans[id], at = span(at)<<lengthBits|span(n), at+n
-	}
+	at, replaced := copyTexts(mem.RawOf(s.heap.Items), at, spans, ids, v)
+	s.garbage += replaced
 	if s.garbage > max(at/2, 8*len(spans), 64<<10) {
 		s.compact()
 	}
+}
+
+// copyTexts puts the values of v in heap from position at. It returns where they
+// end, and the bytes of those that they replace. Inlined, its loop would run out of registers.
+//
+//go:noinline
+func copyTexts(heap mem.Raw, at int, spans []span, ids []int32, v *vec.Vector) (end, replaced int) {
+	from, starts, ends := mem.RawOf(v.Data), v.Starts[:len(ids)], v.Ends[:len(ids)]
+	for row, id := range ids {
+		n := int(ends[row] - starts[row])
+		heap.Copy(at, from, int(starts[row]), n)
+		replaced += spans[id].length()
+		spans[id], at = span(at)<<lengthBits|span(n), at+n
+	}
+	return at, replaced
 }
 
 func (s *Store) compact() {
@@ -172,26 +197,15 @@ func (s *Store) chunkOf(id int32) (chunk, row int) {
 	return chunk, at - s.chunkStarts[chunk]
 }
 
-// Equal reports whether id has the same value as a row of v, or both are null.
-func (s *Store) Equal(id int32, v *vec.Vector, row int) bool {
-	at := v.At(row)
-	if at < 0 || s.statuses.Items[id] != present {
-		return at < 0 && s.statuses.Items[id] != present
-	}
-	if s.layout != vec.Nested {
-		return string(s.Bytes(id)) == string(v.Bytes(at))
-	}
-	chunk, kept := s.chunkOf(id)
-	return array.SliceApproxEqual(s.chunks[chunk].Nested, int64(kept), int64(kept+1), v.Nested, int64(at), int64(at+1),
-		array.WithAbsTolerance(0), array.WithNaNsEqual(true))
-}
-
 // Take copies the values of ids to a vector with no Index; unset ones are null.
 // Goroutines may call it side by side.
 func (s *Store) Take(a *mem.Arena, ids []int32) (*vec.Vector, error) {
-	nulls := mem.Make[bool](a, len(ids))
-	for row, id := range ids {
-		nulls[row] = s.statuses.Items[id] != present
+	statuses := vec.Gather(a, s.statuses.Items, ids)
+	nulls := mem.Zeroed[bool](a, len(ids))
+	if bytes.Count(mem.Cast[byte](statuses), []byte{byte(present)}) < len(ids) {
+		for row, status := range statuses {
+			nulls[row] = status != present
+		}
 	}
 	var v *vec.Vector
 	switch s.layout {

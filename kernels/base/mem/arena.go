@@ -24,6 +24,7 @@ const (
 	// largestPooled keeps one giant record from pinning its memory for a run.
 	largestPooled = 32 << 20
 	alignment     = 16
+	hugePage      = 2 << 20
 )
 
 // A Pool recycles the blocks of arenas. Each worker has its own, so that a
@@ -31,6 +32,9 @@ const (
 type Pool struct {
 	mu   sync.Mutex
 	free map[int][][]byte
+	// tract is what is left to carve from; made counts the bytes of all blocks.
+	tract []byte
+	made  int
 	// colour is where in a page the last large request was put.
 	colour atomic.Uint32
 }
@@ -55,8 +59,24 @@ func (p *Pool) get(size int) []byte {
 			return block
 		}
 	}
-	p.mu.Unlock()
-	return make([]byte, size)
+	defer p.mu.Unlock()
+	return p.carve(size)
+}
+
+// carve returns a new block. Past the first few they come from huge pages, for
+// one fault in place of hundreds.
+func (p *Pool) carve(size int) []byte {
+	const tractBytes = 3 * hugePage
+	if p.made += size; p.made < hugePage || size > tractBytes/4 {
+		return make([]byte, size)
+	}
+	if size > len(p.tract) {
+		p.tract = make([]byte, tractBytes)
+		preferHugePages(p.tract)
+	}
+	block := p.tract[:size:size]
+	p.tract = p.tract[size:]
+	return block
 }
 
 func (p *Pool) put(blocks [][]byte) {

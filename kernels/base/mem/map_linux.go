@@ -6,7 +6,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const hugePage = 2 << 20
+// preferHugePages makes first touches and random reads much cheaper.
+func preferHugePages(fresh []byte) {
+	_ = unix.Madvise(fresh, unix.MADV_HUGEPAGE) // It is only advice.
+}
 
 // remap returns at least size zeroed bytes that start with old's contents.
 func remap(old []byte, size int) []byte {
@@ -23,8 +26,7 @@ func remap(old []byte, size int) []byte {
 	if err != nil {
 		panic(Exhausted{fmt.Errorf("the system refused %d bytes of memory: %w; set --memory-limit", size, err)})
 	}
-	// Huge pages make first touches and random reads much cheaper. It is only advice.
-	_ = unix.Madvise(bytes, unix.MADV_HUGEPAGE)
+	preferHugePages(bytes)
 	return bytes
 }
 

@@ -10,3 +10,5 @@ func remap(old []byte, size int) []byte {
 }
 
 func unmap([]byte) {}
+
+func preferHugePages([]byte) {}

@@ -66,28 +66,24 @@ func Hashes(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
 	})
 }
 
-func (s *sketch) Update(_ *mem.Arena, cells []int32, v *vec.Vector) error {
-	hashes := vec.Values[uint64](v)
-	for row := s.noteAll(cells, hashes); row < len(cells); row += 1 + s.noteAll(cells[row+1:], hashes[row+1:]) {
-		s.add(&s.cells.Items[cells[row]], hashes[row])
-	}
-	return nil
-}
-
-// noteAll notes hashes while their cells have registers, and returns how many it
-// did. It calls nothing, so that many of its cache misses overlap.
-//
-//go:noinline
-func (s *sketch) noteAll(ids []int32, hashes []uint64) int {
-	cells, all := s.cells.Items, s.registers.Items
-	for row, hash := range hashes[:len(ids)] {
-		cell := cells[ids[row]]
-		if cell.hashes <= fewHashes {
-			return row
+func (s *sketch) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
+	const lineBytes, cellLines = 64, registers / 64
+	hashes, lines := vec.Values[uint64](v), mem.Make[int32](a, len(cells))
+	for row, cell := range vec.Gather(a, s.cells.Items, cells) {
+		if lines[row] = 0; cell.hashes > fewHashes {
+			lines[row] = (cell.at-1)*cellLines + int32(hashes[row]>>(64-precision)/lineBytes)
 		}
-		note(&all[cell.at-1], hash)
 	}
-	return len(ids)
+	mem.Ahead(mem.Cast[[lineBytes]uint8](s.registers.Items), lines, func(from, to int) {
+		for row := from; row < to; row++ {
+			if cell := &s.cells.Items[cells[row]]; cell.hashes > fewHashes {
+				note(&s.registers.Items[cell.at-1], hashes[row])
+			} else {
+				s.add(cell, hashes[row])
+			}
+		}
+	})
+	return nil
 }
 
 // note keeps, in the register that a hash's top bits choose, the longest run of zeros after them.

@@ -232,11 +232,18 @@ func (s *Store) takeText(a *mem.Arena, ids []int32) *vec.Vector {
 	}
 	data, offsets := mem.Make[byte](a, size), mem.Zeroed[int32](a, len(ids)+1)
 	to, from, at := mem.RawOf(data), mem.RawOf(s.heap.Items), 0
-	for row := 0; size > 0 && row < len(spans); row++ {
-		to.Copy(at, from, spans[row].offset(), spans[row].length())
-		at += spans[row].length()
+	const lineBytes = 64
+	lines := mem.Make[int32](a, len(spans))
+	for row, place := range spans {
+		lines[row] = int32(place.offset() / lineBytes)
+		at += place.length()
 		offsets[row+1] = int32(at)
 	}
+	mem.Ahead(mem.Cast[[lineBytes]byte](s.heap.Items), lines, func(first, end int) {
+		for row := first; size > 0 && row < end; row++ {
+			to.Copy(int(offsets[row]), from, spans[row].offset(), spans[row].length())
+		}
+	})
 	return &vec.Vector{Type: s.Type, Size: len(ids), Data: data, Starts: offsets[:len(ids)], Ends: offsets[1:]}
 }
 

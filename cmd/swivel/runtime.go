@@ -15,9 +15,10 @@ func tuneCollector(memoryLimit int64) {
 	// Aggregates keep their state outside Go's heap, in the other half.
 	debug.SetMemoryLimit(max(memoryLimit/2, 48<<20))
 
-	// The heap is mostly recycled buffers, which cost nothing to scan, so it can be
-	// kept tight. Making the ballast sets off a collection, so that waits for the
-	// first one, which a small run never reaches.
+	// A small run never reaches the first collection, at ten times the usual 4 MB.
+	// From then on the heap is kept tight: it is mostly recycled buffers, which cost
+	// nothing to scan. Making the ballast any sooner would set off a collection.
+	debug.SetGCPercent(1000)
 	runtime.AddCleanup(new([64]byte), func(ballast *[]byte) {
 		*ballast = make([]byte, 12<<20)
 		debug.SetGCPercent(40)

@@ -112,8 +112,9 @@ type Env struct {
 
 func newEnv(ctx context.Context, settings Settings) *Env {
 	env := &Env{Settings: settings, Context: ctx, Budget: mem.NewBudget(settings.MemoryLimit)}
+	common := mem.NewPool()
 	for range settings.Threads {
-		env.pools = append(env.pools, mem.NewPool())
+		env.pools = append(env.pools, common.Fork())
 	}
 	return env
 }

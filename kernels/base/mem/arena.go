@@ -7,8 +7,6 @@
 package mem
 
 import (
-	"math/bits"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 )
@@ -21,73 +19,8 @@ const (
 	// blockBytes holds a few columns of one batch; requests above a quarter of
 	// it get a block of their own, so that little of a shared block is wasted.
 	blockBytes = 64 << 10
-	// largestPooled keeps one giant record from pinning its memory for a run.
-	largestPooled = 32 << 20
-	alignment     = 16
-	hugePage      = 2 << 20
+	alignment  = 16
 )
-
-// A Pool recycles the blocks of arenas. Each worker has its own, so that a
-// block is reused by the core that has it in cache. It is safe for concurrent use.
-type Pool struct {
-	mu   sync.Mutex
-	free map[int][][]byte
-	// tract is what is left to carve from; made counts the bytes of all blocks.
-	tract []byte
-	made  int
-	// colour is where in a page the last large request was put.
-	colour atomic.Uint32
-}
-
-// NewPool returns an empty pool.
-func NewPool() *Pool { return &Pool{free: map[int][][]byte{}} }
-
-// sizeClass rounds up to one of four sizes per power of two.
-func sizeClass(size int) int {
-	step := 1 << max(bits.Len(uint(size))-3, 0)
-	return (size + step - 1) &^ (step - 1)
-}
-
-func (p *Pool) get(size int) []byte {
-	size = sizeClass(size)
-	p.mu.Lock()
-	for class := size; class <= 2*size; class = sizeClass(class + 1) {
-		if free := p.free[class]; len(free) > 0 {
-			block := free[len(free)-1]
-			p.free[class] = free[:len(free)-1]
-			p.mu.Unlock()
-			return block
-		}
-	}
-	defer p.mu.Unlock()
-	return p.carve(size)
-}
-
-// carve returns a new block. Past the first few they come from huge pages, for
-// one fault in place of hundreds.
-func (p *Pool) carve(size int) []byte {
-	const tractBytes = 3 * hugePage
-	if p.made += size; p.made < hugePage || size > tractBytes/4 {
-		return make([]byte, size)
-	}
-	if size > len(p.tract) {
-		p.tract = make([]byte, tractBytes)
-		preferHugePages(p.tract)
-	}
-	block := p.tract[:size:size]
-	p.tract = p.tract[size:]
-	return block
-}
-
-func (p *Pool) put(blocks [][]byte) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, block := range blocks {
-		if len(block) <= largestPooled {
-			p.free[len(block)] = append(p.free[len(block)], block)
-		}
-	}
-}
 
 // An Arena owns the buffers of one batch and frees them together on its last
 // Release. One goroutine at a time may allocate from it. A nil *Arena

@@ -51,6 +51,8 @@ type Func struct {
 	// Reducible says that the state of a cell is about one row, so that it pays
 	// to fold a batch of few cells before it is sent to its partitions.
 	Reducible bool
+	// Orderless says that rows and state may be merged in any order, but for rounding.
+	Orderless bool
 }
 
 // An Extent is what the results of an accumulator need of their column.

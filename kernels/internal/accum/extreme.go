@@ -19,7 +19,7 @@ import (
 // Extreme gives each cell its greatest value, or its least, in the order of the column's type.
 func Extreme(greatest bool, column flow.Column) Aggregate {
 	t := column.Type
-	f := Func{SkipsNulls: true, Reducible: true, New: func(_ *flow.Env, budget *mem.Budget) Accumulator {
+	f := Func{SkipsNulls: true, Reducible: true, Orderless: true, New: func(_ *flow.Env, budget *mem.Budget) Accumulator {
 		if order.HasRanks(t) {
 			return &rankedExtreme{t: t, budget: budget, greatest: greatest}
 		}

@@ -14,7 +14,7 @@ import (
 func Stddev() Aggregate {
 	f := Func{
 		New:        func(_ *flow.Env, budget *mem.Budget) Accumulator { return &stddev{budget: budget} },
-		SkipsNulls: true, Reducible: true,
+		SkipsNulls: true, Reducible: true, Orderless: true,
 	}
 	return Aggregate{Funcs: []Func{f}, Column: alwaysOf(arrow.PrimitiveTypes.Float64)}
 }

@@ -94,7 +94,7 @@ func sumFunc(parsed bool) Func {
 	return Func{
 		New:        func(_ *flow.Env, budget *mem.Budget) Accumulator { return &sum{budget: budget, parsed: parsed} },
 		Prepare:    widened,
-		SkipsNulls: true, Reducible: true,
+		SkipsNulls: true, Reducible: true, Orderless: true,
 	}
 }
 

@@ -171,7 +171,7 @@ func (d *Distinct) Close() error {
 	defer p.batch.Release()
 	p.keys = new(keys.Compactor).Compact(p.batch.Arena, len(totals), p.by, true)
 	p.rows = rows{isState: true, values: []*vec.Vector{vec.Of(arrow.PrimitiveTypes.Int64, totals, nil)}}
-	part := (&worker{Grid: d.Grid}).cut(p)
+	part := d.cut(p)
 	if err := d.env.Parallel(d.Grid.Lanes(), part); err != nil {
 		return err
 	}

@@ -16,7 +16,6 @@
 package grid
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -83,8 +82,9 @@ type Grid struct {
 	// funcs are those of all the measures, and measureOf says whose each is.
 	funcs     []accum.Func
 	measureOf []int
-	reducible bool
-	lanes     []*lane
+	// reducible and orderless are set if all the funcs are so.
+	reducible, orderless bool
+	lanes                []*lane
 	// partitions is how many of the lanes are used. Whichever batch comes first decides.
 	partitions  int
 	chooseWidth sync.Once
@@ -103,10 +103,11 @@ type Grid struct {
 
 // New returns an empty grid.
 func New(env *flow.Env, config Config) *Grid {
-	g := &Grid{Config: config, env: env, reducible: true}
+	g := &Grid{Config: config, env: env, reducible: true, orderless: true}
 	for i, m := range config.Measures {
 		for _, f := range m.Funcs {
-			g.funcs, g.measureOf, g.reducible = append(g.funcs, f), append(g.measureOf, i), g.reducible && f.Reducible
+			g.funcs, g.measureOf = append(g.funcs, f), append(g.measureOf, i)
+			g.reducible, g.orderless = g.reducible && f.Reducible, g.orderless && f.Orderless
 		}
 	}
 	partitions := 1
@@ -123,10 +124,7 @@ func New(env *flow.Env, config Config) *Grid {
 		g.lanes = append(g.lanes, l)
 	}
 	if config.Totals && len(config.By) > 0 {
-		config.By, config.Measures = nil, slices.Clone(config.Measures)
-		for i := range config.Measures {
-			config.Measures[i].Inspect = nil
-		}
+		config.By = nil
 		g.total = New(env, config)
 	}
 	return g
@@ -149,26 +147,7 @@ func (g *Grid) Lanes() int {
 }
 
 // Worker returns the function that prepares a worker's batches.
-func (g *Grid) Worker() func(*flow.Batch) (flow.Part, error) {
-	prepare := (&worker{Grid: g}).prepare
-	if g.total == nil {
-		return prepare
-	}
-	prepareTotal := g.total.Worker()
-	return func(b *flow.Batch) (flow.Part, error) {
-		part, err := prepare(b)
-		if err != nil {
-			return nil, err
-		}
-		total, err := prepareTotal(b)
-		return func(lane int, scratch *mem.Arena) error {
-			if lane == len(g.lanes) {
-				return total(0, scratch)
-			}
-			return part(lane, scratch)
-		}, err
-	}
-}
+func (g *Grid) Worker() func(*flow.Batch) (flow.Part, error) { return (&worker{Grid: g}).prepare }
 
 // A share is the part of a prepared batch for one partition.
 type share struct {

@@ -79,10 +79,36 @@ func (w *worker) prepare(b *flow.Batch) (flow.Part, error) {
 			return nil, err
 		}
 	}
-	if w.reducible && p.keys.Distinct && p.of != nil && len(p.keys.Keys)*columns*rowsPerReducedCell <= len(p.of) {
+	if !w.Totals || w.orderless {
 		w.reduce(b.Arena, p, columns)
 	}
+	if w.Totals {
+		return w.withTotals(p, columns), nil
+	}
 	return w.cut(p), nil
+}
+
+// withTotals gives each row of p again, to a column after the others, and then
+// all of them to the group of totals.
+func (w *worker) withTotals(p *prepared, columns int) flow.Part {
+	a, n := p.batch.Arena, len(p.columns)
+	once := vec.Sequence(a, 0, n)
+	p.rows = p.take(a, append(append(mem.Make[int32](a, 2*n)[:0], once...), once...))
+	bulk.Fill(p.columns[n:], int32(columns))
+	all := *p
+	if w.reduce(a, p, columns+1); w.total == nil {
+		return w.cut(p)
+	}
+	all.by, all.keys = nil, w.by.Compact(a, 2*n, nil, false)
+	all.of = all.keys.Of
+	w.reduce(a, &all, columns+1)
+	part, total := w.cut(p), w.total.cut(&all)
+	return func(lane int, scratch *mem.Arena) error {
+		if lane == len(w.lanes) {
+			return total(0, scratch)
+		}
+		return part(lane, scratch)
+	}
 }
 
 // findColumns sets the column of each row, among those of the batch or the
@@ -110,14 +136,6 @@ func (w *worker) findColumns(p *prepared) (int, error) {
 			w.LeftOut.Add(int64(b.Rows - len(p.of)))
 		}
 	}
-	if w.Totals {
-		// Each row comes again, in a column after the others.
-		n := len(p.columns)
-		once := vec.Sequence(a, 0, n)
-		p.rows = p.take(a, append(append(mem.Make[int32](a, 2*n)[:0], once...), once...))
-		copy(p.columns[n:], mem.Filled(a, n, int32(count)))
-		count++
-	}
 	return count, nil
 }
 
@@ -144,10 +162,13 @@ func (r rows) take(a *mem.Arena, chosen []int32) rows {
 	return taken
 }
 
-// reduce folds the rows of p into one row of state for each cell. It leaves
-// them if that cannot be done; a partition then finds any fault in them.
+// reduce folds the rows of p into one row of state for each cell, if those are
+// few. It leaves them if that fails; a partition then finds any fault in them.
 func (w *worker) reduce(a *mem.Arena, p *prepared, columns int) {
 	cells, count := p.of, len(p.keys.Keys)*columns
+	if !w.reducible || p.isState || !p.keys.Distinct || count*rowsPerReducedCell > len(p.of) {
+		return
+	}
 	reduced := rows{isState: true, values: make([]*vec.Vector, len(w.funcs))}
 	var occupied []bool
 	if p.columns != nil {
@@ -178,15 +199,15 @@ func (w *worker) reduce(a *mem.Arena, p *prepared, columns int) {
 }
 
 // cut makes each partition's share of the rows, here where they are in cache.
-func (w *worker) cut(p *prepared) flow.Part {
+func (g *Grid) cut(p *prepared) flow.Part {
 	a := p.batch.Arena
-	w.chooseWidth.Do(func() {
+	g.chooseWidth.Do(func() {
 		fewKeys := len(p.keys.Keys)*rowsPerReducedCell <= p.batch.Rows || keys.FewCombinations(p.by)
-		if w.partitions = len(w.lanes); w.reducible && fewKeys {
-			w.partitions = (len(w.lanes) + threadsPerQuietLane - 1) / threadsPerQuietLane
+		if g.partitions = len(g.lanes); g.reducible && fewKeys {
+			g.partitions = (len(g.lanes) + threadsPerQuietLane - 1) / threadsPerQuietLane
 		}
 	})
-	shares := make([]share, w.partitions)
+	shares := make([]share, g.partitions)
 	if len(shares) == 1 {
 		shares[0] = share{keys: p.keys.Encoded, first: p.keys.First, rows: p.rows}
 		if p.keys.First == nil {
@@ -211,6 +232,6 @@ func (w *worker) cut(p *prepared) flow.Part {
 		if lane >= len(shares) {
 			return nil
 		}
-		return w.lanes[lane].take(scratch, w.Grid, p, shares[lane])
+		return g.lanes[lane].take(scratch, g, p, shares[lane])
 	}
 }

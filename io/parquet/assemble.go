@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/swivel-etl/swivel/io/parquet/internal/encoding"
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
@@ -74,7 +75,7 @@ func withNulls(a *mem.Arena, s stripe, at levels) *vec.Vector {
 	if len(present) == s.values.Rows() {
 		return s.values
 	}
-	return s.values.Take(a, vec.Ranks(a, mem.Cast[bool](present)), true)
+	return s.values.Take(a, bulk.Ranks(a, mem.Cast[bool](present)), true)
 }
 
 // An assembler builds the Arrow arrays of a nested column, in an arena.

@@ -83,7 +83,9 @@ func (l *leafWriter) add(t turn, s *prepared) error {
 	if l.page == nil {
 		l.page = l.file.drafts.get()
 	}
-	if l.mode == undecided && l.categories() != nil {
+	// Values that come with their repeats folded need no trial.
+	repeats := l.values == 0 && s.values != nil && 2*s.values.Size <= len(s.values.Index) && l.Physical != meta.Boolean
+	if l.mode == undecided && (repeats || l.categories() != nil) {
 		l.openDictionary()
 	}
 	l.page.addLevels(s.stripe, l.def)

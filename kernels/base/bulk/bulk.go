@@ -124,3 +124,13 @@ func Spans(starts, ends []int32, empty []bool, bounds []int32, stride int) {
 		starts[i], ends[i], empty[i] = min(start, end), end, start >= end
 	}
 }
+
+// Ranks numbers the flags that are set from 0, and gives the others -1.
+func Ranks(a *mem.Arena, flags []bool) []int32 {
+	ranks := mem.Make[int32](a, len(flags))
+	next, done := ranksFast(ranks, flags)
+	for i, flag := range mem.Cast[uint8](flags[done:]) {
+		ranks[done+i], next = next|(int32(flag)-1), next+int32(flag)
+	}
+	return ranks
+}

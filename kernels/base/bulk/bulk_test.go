@@ -101,3 +101,18 @@ func TestSpansAndLengths(t *testing.T) {
 		}
 	})
 }
+
+func TestRanks(t *testing.T) {
+	eachLength(t, func(t *testing.T, random *rand.Rand, n int) {
+		flags, next := values(n, func() bool { return random.IntN(3) > 0 }), int32(0)
+		for i, rank := range Ranks(nil, flags) {
+			want := int32(-1)
+			if flags[i] {
+				want, next = next, next+1
+			}
+			if rank != want {
+				t.Fatalf("flag %d of %v has the rank %d", i, flags, rank)
+			}
+		}
+	})
+}

@@ -68,3 +68,13 @@ func spansFast(starts, ends []int32, empty []bool, bounds []int32, stride int) (
 
 //go:noescape
 func spansVector(starts, ends []int32, empty []bool, bounds []int32, stride int)
+
+func ranksFast(ranks []int32, flags []bool) (next int32, done int) {
+	if done = wholeTurns(len(flags)); done > 0 {
+		next = ranksVector(ranks, flags[:done])
+	}
+	return next, done
+}
+
+//go:noescape
+func ranksVector(ranks []int32, flags []bool) (next int32)

@@ -135,3 +135,36 @@ turn:
 	JLT          turn
 	VZEROUPPER
 	RET
+
+// func ranksVector(ranks []int32, flags []bool) (next int32)
+TEXT ·ranksVector(SB), NOSPLIT, $0-52
+	MOVQ     ranks_base+0(FP), DI
+	MOVQ     flags_base+24(FP), SI
+	MOVQ     flags_len+32(FP), DX
+	MOVQ     $0x0101010101010101, R8
+	VPCMPEQD Y7, Y7, Y7
+	VPSRLD   $29, Y7, Y6 // picks the last lane
+	VMOVDQU  Y7, Y0      // the last rank given
+	XORL     CX, CX
+
+turn:
+	// Multiplying leaves in each byte the sum of the flags up to it.
+	MOVQ      (SI)(CX*1), AX
+	IMULQ     R8, AX
+	VMOVQ     AX, X1
+	VPMOVZXBD X1, Y1
+	VPMOVZXBD (SI)(CX*1), Y2
+	VPADDD    Y7, Y2, Y2
+	VPADDD    Y0, Y1, Y3
+	VPOR      Y2, Y3, Y3
+	VMOVDQU   Y3, (DI)(CX*4)
+	VPERMD    Y1, Y6, Y1
+	VPADDD    Y1, Y0, Y0
+	ADDQ      $8, CX
+	CMPQ      CX, DX
+	JLT       turn
+	VMOVD     X0, AX
+	INCL      AX
+	MOVL      AX, next+48(FP)
+	VZEROUPPER
+	RET

@@ -7,3 +7,5 @@ func extremesFast[T Number](values []T) (least, greatest T, done int) { return v
 func lengthsFast([]int32, []int32) (sum int, longest int32, done int) { return 0, 0, 0 }
 
 func spansFast([]int32, []int32, []bool, []int32, int) (done int) { return 0 }
+
+func ranksFast([]int32, []bool) (next int32, done int) { return 0, 0 }

@@ -3,7 +3,6 @@ package vec
 import (
 	"bytes"
 	"encoding/binary"
-	"math"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/scan"
@@ -43,43 +42,6 @@ func Where(a *mem.Arena, flags []bool, want bool) []int32 {
 	return positions[:n]
 }
 
-// Ranks numbers the flags that are set from 0, and gives the others -1.
-func Ranks(a *mem.Arena, flags []bool) []int32 {
-	ranks := mem.Make[int32](a, len(flags))
-	source, out := mem.Cast[byte](flags), mem.RawOf(mem.Cast[byte](ranks))
-	n, whole := uint64(0), len(flags)&^3
-	for at := 0; at < whole; at += 4 {
-		four := &fourRanks[binary.LittleEndian.Uint32(source[at:])*0x01020408>>24%16]
-		out.SetWord(4*at, (four.ranks[0]+n)|four.gaps[0])
-		out.SetWord(4*at+8, (four.ranks[1]+n)|four.gaps[1])
-		n += four.count
-	}
-	for at := whole; at < len(flags); at++ {
-		if ranks[at] = -1; flags[at] {
-			ranks[at], n = int32(n), n+1
-		}
-	}
-	return ranks
-}
-
-// fourRanks has what Ranks needs for each four flags, as int32 values, two in a word.
-var fourRanks = func() (table [16]struct {
-	ranks, gaps [2]uint64
-	count       uint64
-}) {
-	for flags := range table {
-		for i := range 4 {
-			if entry, half := &table[flags], i%2*32; flags>>i&1 == 1 {
-				entry.ranks[i/2] |= entry.count & math.MaxUint32 << half
-				entry.count += 1<<32 + 1
-			} else {
-				entry.gaps[i/2] |= math.MaxUint32 << half
-			}
-		}
-	}
-	return table
-}()
-
 func flipFor(invert bool) byte {
 	if invert {
 		return 0xff
@@ -106,16 +68,17 @@ func PackBits(bitmap []byte, flags []bool, invert bool) {
 // UnpackBits fills flags from bitmap, starting at bit offset; see PackBits.
 func UnpackBits(flags []bool, bitmap []byte, offset int, invert bool) {
 	target, flip := mem.Cast[byte](flags), flipFor(invert)
-	for i := 0; i < len(target); {
-		bit := offset + i
-		eight := bitmap[bit/8] ^ flip
-		if bit%8 != 0 || len(target)-i < 8 {
-			target[i] = eight >> (bit % 8) & 1
-			i++
-			continue
-		}
-		spread := uint64(eight) * lowBits & 0x8040201008040201
-		binary.LittleEndian.PutUint64(target[i:], (spread+0x7f7f7f7f7f7f7f7f)>>7&lowBits)
-		i += 8
+	one := func(i int) { target[i] = (bitmap[(offset+i)/8] ^ flip) >> ((offset + i) % 8) & 1 }
+	front := min(-offset&7, len(target))
+	whole, out := (len(target)-front)/8, mem.RawOf(target[front:])
+	for i := range front {
+		one(i)
+	}
+	for i, eight := range bitmap[(offset+front)/8:][:whole] {
+		spread := uint64(eight^flip) * lowBits & 0x8040201008040201
+		out.SetWord(8*i, (spread+0x7f7f7f7f7f7f7f7f)>>7&lowBits)
+	}
+	for i := front + 8*whole; i < len(target); i++ {
+		one(i)
 	}
 }

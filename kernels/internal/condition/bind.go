@@ -66,9 +66,11 @@ func (cond condition) bindNullTest(c flow.Column) (Test, error) {
 		if err != nil {
 			return nil, err
 		}
-		meets := mem.Make[bool](b.Arena, b.Rows)
-		for row := range meets {
-			meets[row] = v.At(row) < 0 == (cond.op == "is null")
+		meets := mem.Zeroed[bool](b.Arena, b.Rows)
+		if copy(meets, v.NullRows(b.Arena)); cond.op != "is null" {
+			for row, null := range meets {
+				meets[row] = !null
+			}
 		}
 		return meets, nil
 	}, err

@@ -209,7 +209,8 @@ func (c *conversion) bools() (*vec.Vector, error) {
 func parseMoments(a *mem.Arena, text *vec.Vector, formats []DateFormat, watch *Watch) []moment {
 	moments := mem.Make[moment](a, text.Size)
 	everyCellMatters := watch != nil && watch.formatsOpen() && !watch.rules.DatesOnly
-	for row := range moments {
+	var months knownMonths
+	for row := 0; row < len(moments); row = months.parse(moments, text, row+1) {
 		cell := text.Text(row)
 		m, iso := moment{}, false
 		if formats[0].usual {
@@ -221,6 +222,9 @@ func parseMoments(a *mem.Arena, text *vec.Vector, formats []DateFormat, watch *W
 		moments[row] = m
 		if watch != nil && (m.facts == 0 || m.facts&^watch.facts != 0 || !iso && watch.rivalsOpen(m) || everyCellMatters) {
 			watch.show(text, row)
+		}
+		if iso && !everyCellMatters {
+			months.learn(cell, m)
 		}
 	}
 	return moments

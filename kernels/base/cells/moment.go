@@ -35,7 +35,7 @@ func digitPairs(word uint64, separator uint64) (first, second, third int, ok boo
 }
 
 func parseISO(text []byte) (moment, bool) {
-	if len(text) < 10 {
+	if len(text) < dateBytes {
 		return moment{}, false
 	}
 	year, month, day, ok := digitPairs(binary.LittleEndian.Uint64(text[2:]), '-')
@@ -43,16 +43,14 @@ func parseISO(text []byte) (moment, bool) {
 		return moment{}, false
 	}
 	year += 1000*int(text[0]-'0') + 100*int(text[1]-'0')
-	if len(text) == 10 {
+	if len(text) == dateBytes {
 		return momentOf(year, month, day, 0, unzoned)
 	}
-	s := scanner{text: text[10:], year: year, month: month, day: day}
-	if len(text) >= 19 && (text[10] == 'T' || text[10] == ' ') {
+	s := scanner{text: text[dateBytes:], year: year, month: month, day: day}
+	if len(text) >= stampBytes && (text[10] == 'T' || text[10] == ' ') {
 		hour, minute, second, ok := digitPairs(binary.LittleEndian.Uint64(text[11:]), ':')
-		if ok && len(text) == 19 && hour < 24 && minute < 60 && second < 60 {
-			return momentOf(year, month, day, 3600*hour+60*minute+second, unzoned|timed)
-		} else if ok {
-			s.text, s.timed, s.hour, s.minute, s.second = text[19:], true, hour, minute, second
+		if ok {
+			s.text, s.timed, s.hour, s.minute, s.second = text[stampBytes:], true, hour, minute, second
 			s.afterSeconds()
 		}
 	}

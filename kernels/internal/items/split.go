@@ -60,10 +60,9 @@ func (s Splitter) splitAtPattern(a *mem.Arena, v *vec.Vector, offsets []int32) *
 // splitAtSeparator marks where the separator may start, in all the text at once.
 // Each row's marks, and one for its end, then give the ends of its items.
 func (s Splitter) splitAtSeparator(a *mem.Arena, v *vec.Vector, offsets []int32) *vec.Vector {
-	from, to, size := v.Starts[0], v.Ends[0], 0
-	for row, start := range v.Starts {
-		from, to, size = min(from, start), max(to, v.Ends[row]), size+int(v.Ends[row]-start)
-	}
+	from, _ := bulk.Extremes(v.Starts)
+	_, to := bulk.Extremes(v.Ends)
+	size := v.TextSize()
 	if int(to-from) > 16*size+4096 {
 		v = v.Clone(a) // The cells are a small part of the text around them.
 		from, to = 0, int32(size)
@@ -75,23 +74,17 @@ func (s Splitter) splitAtSeparator(a *mem.Arena, v *vec.Vector, offsets []int32)
 	blocks = blocks[:len(blocks)+2] // What lies there is masked out.
 
 	most := v.Size + size/scan.BlockBytes
-	masks, bases, windows, items := mem.Make[uint64](a, most), mem.Make[int32](a, most), 0, 0
-	for row, at := range v.Starts {
-		offsets[row] = int32(items)
-		for end, free := v.Ends[row], at; at <= end; at, windows = at+scan.BlockBytes, windows+1 {
-			i, shift := uint32(at-from)/scan.BlockBytes, uint32(at-from)%scan.BlockBytes
-			atEnd := uint64(1) << uint32(end-at)
-			mask := (blocks[i][0]>>shift | blocks[i+1][0]<<1<<(63-shift)) & (atEnd - 1)
-			if len(s.Separator) > 1 {
-				mask, free = s.confirm(v.Data[:end], at, mask, free)
-			}
-			masks[windows], bases[windows], items = mask|atEnd, at, items+bits.OnesCount64(mask|atEnd)
-		}
+	masks, bases := mem.Make[uint64](a, most), mem.Make[int32](a, most)
+	windows := cutWindows(masks, bases, v.Starts, v.Ends, blocks, from)
+	masks, bases = masks[:windows], bases[:windows]
+	if len(s.Separator) > 1 {
+		s.confirm(v, masks, bases)
 	}
+	items := countItems(offsets, masks, v)
 	if items > vec.MaxText {
 		panic(vec.TooLarge{})
 	}
-	ends := scan.Positions(mem.Make[int32](a, items)[:0], masks[:windows], bases)
+	ends := scan.Positions(mem.Make[int32](a, items)[:0], masks, bases)
 	starts, length := mem.Make[int32](a, items+1), int32(len(s.Separator))
 	bulk.Add(starts[1:], ends, length)
 	for row, start := range v.Starts {
@@ -100,15 +93,58 @@ func (s Splitter) splitAtSeparator(a *mem.Arena, v *vec.Vector, offsets []int32)
 	return &vec.Vector{Data: v.Data, Starts: starts[:items], Ends: ends}
 }
 
-// confirm keeps the marks, which count from base, at which the whole separator
-// stands, from position free on. It returns where the last one ends.
-func (s Splitter) confirm(text []byte, base int32, marks uint64, free int32) (uint64, int32) {
-	for rest := marks; rest != 0; rest &= rest - 1 {
-		if at := base + int32(bits.TrailingZeros64(rest)); at >= free && bytes.HasPrefix(text[at:], s.Separator) {
-			free = at + int32(len(s.Separator))
-		} else {
-			marks ^= rest & -rest
+// windowsOf is the number of masks of a cell, the last of which marks its end.
+func windowsOf(start, end int32) int { return int(uint32(end-start)/scan.BlockBytes) + 1 }
+
+// cutWindows gives each cell masks of its own, from blocks that start at position
+// from, and returns their number. Inlined, its loop would run out of registers.
+//
+//go:noinline
+func cutWindows(masks []uint64, bases, starts, ends []int32, blocks []scan.Block, from int32) (n int) {
+	ends, bases = ends[:len(starts)], bases[:len(masks)]
+	for row, at := range starts {
+		for end := ends[row]; at <= end; at, n = at+scan.BlockBytes, n+1 {
+			i, shift := uint32(at-from)/scan.BlockBytes, uint32(at-from)%scan.BlockBytes
+			atEnd := uint64(1) << uint32(end-at)
+			masks[n], bases[n] = (blocks[i][0]>>shift|blocks[i+1][0]<<1<<(63-shift))&(atEnd-1)|atEnd, at
 		}
 	}
-	return marks, free
+	return n
+}
+
+// countItems sets where the items of each row start, and returns their number.
+func countItems(offsets []int32, masks []uint64, v *vec.Vector) (items int) {
+	if len(masks) == v.Size {
+		for row, mask := range masks {
+			offsets[row], items = int32(items), items+bits.OnesCount64(mask)
+		}
+		return items
+	}
+	for row, start := range v.Starts {
+		n := windowsOf(start, v.Ends[row])
+		offsets[row] = int32(items)
+		for _, mask := range masks[:n] {
+			items += bits.OnesCount64(mask)
+		}
+		masks = masks[n:]
+	}
+	return items
+}
+
+// confirm keeps the marks at which the whole separator stands, clear of the one
+// before, and those of the cells' ends.
+func (s Splitter) confirm(v *vec.Vector, masks []uint64, bases []int32) {
+	window := 0
+	for row, free := range v.Starts {
+		text := v.Data[:v.Ends[row]]
+		for last := window + windowsOf(free, v.Ends[row]); window < last; window++ {
+			for rest := masks[window]; rest != 0; rest &= rest - 1 {
+				if at := bases[window] + int32(bits.TrailingZeros64(rest)); at >= free && bytes.HasPrefix(text[at:], s.Separator) {
+					free = at + int32(len(s.Separator))
+				} else if int(at) < len(text) {
+					masks[window] ^= rest & -rest
+				}
+			}
+		}
+	}
 }

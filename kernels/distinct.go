@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/keys"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -63,7 +64,7 @@ func (o DistinctOptions) bind(env *flow.Env, in flow.Schema) (flow.Operator, err
 			return flow.Operator{}, err
 		}
 	}
-	m := measure{label: cmp.Or(o.As, "distinct_"+strings.Join(pick(in.Names(), chosen), "_"))}
+	m := measure{label: cmp.Or(o.As, "distinct_"+strings.Join(columns.Pick(in.Names(), chosen), "_"))}
 	if m.Input, m.Aggregate = inputs[0], accum.CountDistinct(); len(inputs) > 1 {
 		m.Input = tuples(inputs)
 	}

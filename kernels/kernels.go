@@ -96,14 +96,6 @@ func resolve(in flow.Schema, flag string, specs []string) ([]int, error) {
 	return positions, nil
 }
 
-func pick[T any](all []T, positions []int) []T {
-	picked := make([]T, len(positions))
-	for i, position := range positions {
-		picked[i] = all[position]
-	}
-	return picked
-}
-
 // checkNames refuses two columns of one name; wayOut says how to part them.
 func checkNames(out []flow.Column, wayOut string) error {
 	seen := map[string]bool{}

@@ -88,6 +88,7 @@ type pivoter struct {
 	keys, on []flow.Column
 	measures []measure
 	declared []heading
+	matches  matches
 	grid     *grid.Grid
 }
 
@@ -115,7 +116,7 @@ func (p *pivoter) bind(in flow.Schema, aggregates []aggregate) error {
 			}
 		}
 		if by = columns.Others(len(in.Columns), on, used); len(by) > 0 {
-			p.env.Notef("pivot has a row for each %s; --by chooses other keys", columns.List(pick(in.Names(), by)))
+			p.env.Notef("pivot has a row for each %s; --by chooses other keys", columns.List(columns.Pick(in.Names(), by)))
 		}
 	}
 

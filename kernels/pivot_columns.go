@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -40,6 +41,17 @@ func appendHeading(name []byte, on []*vec.Vector, row int) []byte {
 	return name
 }
 
+// originOf words a row of On values so that different ones differ, as their names may not.
+func originOf(on []*vec.Vector, row int) string {
+	parts := make([]string, len(on))
+	for i, text := range on {
+		if parts[i] = "null"; text.At(row) >= 0 {
+			parts[i] = fault.Quote(text.Text(text.At(row)))
+		}
+	}
+	return "the value " + strings.Join(parts, ", ")
+}
+
 func printed(a *mem.Arena, cols []*vec.Vector) []*vec.Vector {
 	texts := make([]*vec.Vector, len(cols))
 	for i, col := range cols {
@@ -59,7 +71,7 @@ func parseAs(text string, t arrow.DataType) (*vec.Vector, bool) {
 
 // declare sets the columns of In. Values are matched by how they print.
 func (p *pivoter) declare(config *grid.Config) error {
-	positions := map[string]int32{}
+	positions, ambiguous := map[string]int32{}, make([]bool, len(p.In))
 	for i, item := range p.In {
 		value, name := item, item
 		if at := strings.LastIndexByte(item, '='); at >= 0 && at < len(item)-1 {
@@ -72,6 +84,8 @@ func (p *pivoter) declare(config *grid.Config) error {
 			return fault.Usagef("--in has the value %s twice", fault.Quote(value))
 		}
 		positions[value], config.DeclaredNames = int32(i), append(config.DeclaredNames, value)
+		joints := len(config.On) - 1
+		ambiguous[i] = joints > 0 && strings.Count(value, "_") > joints || strings.Contains(value, "null")
 		p.declared = append(p.declared, heading{i, name, "--in " + fault.Quote(item)})
 	}
 	config.Declared = func(a *mem.Arena, on []*vec.Vector) []int32 {
@@ -82,9 +96,39 @@ func (p *pivoter) declare(config *grid.Config) error {
 			position, ok := positions[string(name)]
 			if found[row] = position; !ok {
 				found[row] = -1
+			} else if ambiguous[position] {
+				p.matches.add(position, originOf(texts, row))
 			}
 		}
 		return found
+	}
+	return nil
+}
+
+// matches are the values that were taken for each declared column. There can be
+// several: a_b with c and a with b_c have one name, as do a null and the word null.
+type matches struct {
+	mu      sync.Mutex
+	origins map[int32][]string
+}
+
+func (m *matches) add(position int32, origin string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.origins == nil {
+		m.origins = map[int32][]string{}
+	}
+	if !slices.Contains(m.origins[position], origin) {
+		m.origins[position] = append(m.origins[position], origin)
+	}
+}
+
+// check refuses a column that has mixed the rows of different values.
+func (m *matches) check(declared []heading) error {
+	for position, h := range declared {
+		if origins := slices.Sorted(slices.Values(m.origins[int32(position)])); len(origins) > 1 {
+			return fault.At(fault.Place{}, "", "%s matches both %s and %s; filter one of them out first", h.origin, origins[0], origins[1])
+		}
 	}
 	return nil
 }
@@ -95,13 +139,7 @@ func (p *pivoter) headings() []heading {
 	if values := p.grid.OnValues(); headings == nil {
 		texts := printed(nil, values)
 		for row := range values[0].Size {
-			parts := make([]string, len(texts))
-			for i, text := range texts {
-				if parts[i] = "null"; text.At(row) >= 0 {
-					parts[i] = fault.Quote(text.Text(text.At(row)))
-				}
-			}
-			headings = append(headings, heading{row, string(appendHeading(nil, texts, row)), "the value " + strings.Join(parts, ", ")})
+			headings = append(headings, heading{row, string(appendHeading(nil, texts, row)), originOf(texts, row)})
 		}
 		for i := len(values) - 1; i >= 0 && p.ColumnOrder != "first-seen"; i-- {
 			compare := order.Rows(sortable(values[i], p.on[i]))
@@ -112,7 +150,7 @@ func (p *pivoter) headings() []heading {
 		headings[i].id += p.grid.FirstColumn()
 	}
 	if p.Totals {
-		headings = append(headings, heading{grid.TotalColumn, "total", "--totals"})
+		headings = append(headings, heading{grid.TotalColumn, grid.TotalName, "--totals"})
 	}
 	return headings
 }
@@ -131,6 +169,9 @@ func sortable(values *vec.Vector, c flow.Column) *vec.Vector {
 }
 
 func (p *pivoter) result() (flow.Source, error) {
+	if err := p.matches.check(p.declared); err != nil {
+		return nil, err
+	}
 	if leftOut := p.grid.LeftOut.Load(); leftOut == 1 {
 		p.env.Notef("pivot left out 1 row whose value is not among those of --in")
 	} else if leftOut > 1 {

@@ -94,9 +94,9 @@ func (o SelectOptions) bind(_ *flow.Env, in flow.Schema) (flow.Operator, error) 
 			return flow.Operator{}, err
 		}
 	}
-	out := in.With(pick(all, kept))
+	out := in.With(columns.Pick(all, kept))
 	return transform(out, func(b *flow.Batch, emit flow.Emit) error {
-		cols := pick(b.Cols, kept)
+		cols := columns.Pick(b.Cols, kept)
 		for place, i := range kept {
 			if conversions[i] != nil {
 				var err error
@@ -143,7 +143,7 @@ func bindCast(c flow.Column, i int, t arrow.DataType) (conversion, error) {
 	}
 	parses := vec.IsString(view.Type) && vec.LayoutOf(t) != vec.Text && cells.CheckDeclared(t) == nil
 	if !parses && !cast.Possible(view.Type, t) {
-		return nil, fault.At(fault.Place{}, c.Name, "values of the type %s cannot be cast to %s", cast.TypeName(view.Type), cast.TypeName(t))
+		return nil, fault.At(fault.Place{}, c.Name, "values of the type %s cannot be cast to %s; choose another type, such as text", cast.TypeName(view.Type), cast.TypeName(t))
 	}
 	reading := cells.Declared(t, cmp.Or(c.Items, c.Loose))
 	return func(b *flow.Batch) (*vec.Vector, error) {
@@ -154,6 +154,7 @@ func bindCast(c flow.Column, i int, t arrow.DataType) (conversion, error) {
 		case parses:
 			return v.Map(b.Arena, func(text *vec.Vector) (*vec.Vector, error) { return reading.Convert(b.Arena, text, nil) })
 		}
-		return cast.Exact(b.Arena, v, t)
+		v, err = cast.Exact(b.Arena, v, t)
+		return v, fault.WithWayOut(err, "cast to a type that holds it, or filter the row out first")
 	}, nil
 }

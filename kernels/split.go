@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/accum"
@@ -122,5 +123,5 @@ func (o SplitOptions) shareKeys(in flow.Schema, key []int, tables [][]int, outpu
 type projection []int
 
 func (p projection) Bind(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
-	return transform(in.With(pick(in.Columns, p)), func(b *flow.Batch, emit flow.Emit) error { return emit(b.With(pick(b.Cols, p))) }), nil
+	return transform(in.With(columns.Pick(in.Columns, p)), func(b *flow.Batch, emit flow.Emit) error { return emit(b.With(columns.Pick(b.Cols, p))) }), nil
 }

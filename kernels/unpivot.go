@@ -100,7 +100,7 @@ func (u *unpivoter) bind(in flow.Schema, pattern *regexp.Regexp) ([]flow.Column,
 	if err != nil {
 		return nil, err
 	}
-	out := pick(in.Columns, u.kept)
+	out := columns.Pick(in.Columns, u.kept)
 	for i := 0; i < len(labelNames) && !u.NoNameColumn; i++ {
 		label := flow.NewColumn(labelNames[i], arrow.BinaryTypes.String)
 		if pattern != nil {
@@ -153,7 +153,7 @@ func (u *unpivoter) arrange(names []string, chosen []int, pattern *regexp.Regexp
 	valueName := cmp.Or(u.ValueColumn, "value")
 	if pattern == nil {
 		u.slots, u.stacks = len(chosen), []*stack{{name: valueName, sources: chosen}}
-		return []string{cmp.Or(u.NameColumn, "name")}, [][]string{pick(names, chosen)}, nil
+		return []string{cmp.Or(u.NameColumn, "name")}, [][]string{columns.Pick(names, chosen)}, nil
 	}
 	var labelGroups []int
 	for group, name := range pattern.SubexpNames() {
@@ -168,7 +168,7 @@ func (u *unpivoter) arrange(names []string, chosen []int, pattern *regexp.Regexp
 		if match == nil {
 			return nil, nil, fault.Usagef("--pattern does not match the whole name of column %s; widen it, or leave the column out of -c", fault.Quote(names[i]))
 		}
-		parts, valueGroup := pick(match, labelGroups), pattern.SubexpIndex("value")
+		parts, valueGroup := columns.Pick(match, labelGroups), pattern.SubexpIndex("value")
 		slot, known := slots[strings.Join(parts, "\x00")]
 		if !known || valueGroup < 0 {
 			slot, slots[strings.Join(parts, "\x00")] = u.slots, u.slots
@@ -210,7 +210,7 @@ func (u *unpivoter) apply(b *flow.Batch, emit flow.Emit) error {
 			return err
 		}
 	}
-	kept := b.With(pick(b.Cols, u.kept))
+	kept := b.With(columns.Pick(b.Cols, u.kept))
 	if u.RowNumber != "" {
 		numbers := mem.Make[int64](b.Arena, b.Rows)
 		for row := range numbers {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -21,6 +22,7 @@ func (in *Input) combine(ctx context.Context, opts ReadOptions) error {
 	if err := opts.CSV.CheckColumns(names); err != nil {
 		return err
 	}
+	declared := declaredRules(ctx, names, csv.ReadOptions{Types: opts.CSV.Types})
 	names, err := in.followSaved(names, opts)
 	if err != nil {
 		return err
@@ -46,7 +48,7 @@ func (in *Input) combine(ctx context.Context, opts ReadOptions) error {
 			return err
 		}
 	}
-	return in.pinTypes(opts.CSV.Schema)
+	return in.pinTypes(opts.CSV.Schema, declared)
 }
 
 // matchNames returns the names of all parts as first seen, and sets their from.
@@ -100,17 +102,9 @@ func (in *Input) choose(names []string, opts ReadOptions) ([]string, error) {
 // keep narrows the table to the columns at positions, and returns their names.
 func (in *Input) keep(names []string, positions []int) []string {
 	for _, p := range in.parts {
-		p.from = pick(p.from, positions)
+		p.from = columns.Pick(p.from, positions)
 	}
-	return pick(names, positions)
-}
-
-func pick[T any](from []T, positions []int) []T {
-	picked := make([]T, len(positions))
-	for i, position := range positions {
-		picked[i] = from[position]
-	}
-	return picked
+	return columns.Pick(names, positions)
 }
 
 func (in *Input) checkComplete(names []string) error {

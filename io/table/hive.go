@@ -162,6 +162,9 @@ func asText(text string) *vec.Vector { return vec.Strings(text) }
 // declaredRules returns the rules of those columns that opts give a type. It asks
 // package csv, with an empty file that has all the names: opts may choose by position.
 func declaredRules(ctx context.Context, names []string, opts csv.ReadOptions) map[string]*cells.Rules {
+	if len(opts.Types) == 0 && !opts.AllText && opts.Schema == nil {
+		return nil
+	}
 	opts.Names, opts.Skip, opts.Encoding = names, new(0), "utf-8"
 	empty := func(bool) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("")), nil }
 	source, err := csv.NewSource(ctx, csv.Input{Open: empty}, opts)
@@ -169,9 +172,9 @@ func declaredRules(ctx context.Context, names []string, opts csv.ReadOptions) ma
 		return nil // CheckColumns reports what is wrong with the options.
 	}
 	declared := map[string]*cells.Rules{}
-	for _, c := range source.Schema().Columns {
+	for i, c := range source.Schema().Columns {
 		if c.Loose.Declared != nil {
-			declared[c.Name] = c.Loose
+			declared[names[i]] = c.Loose
 		}
 	}
 	return declared

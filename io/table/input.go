@@ -64,6 +64,8 @@ type Input struct {
 	parts  []*part
 	schema flow.Schema
 	cancel context.CancelFunc
+	// skipsLines is set if a file may be empty only because of the options.
+	skipsLines bool
 
 	badRowsPath string
 	// badRows belongs to the scan that is running, if any.
@@ -75,7 +77,7 @@ func NewInput(ctx context.Context, paths []string, opts ReadOptions) (*Input, er
 	if err := opts.CSV.Check(); err != nil {
 		return nil, err
 	}
-	in := &Input{badRowsPath: opts.BadRows}
+	in := &Input{badRowsPath: opts.BadRows, skipsLines: opts.CSV.Skip != nil && *opts.CSV.Skip > 0}
 	if opts.BadRows != "" {
 		if err := probe(opts.BadRows); err != nil {
 			return nil, err

@@ -36,7 +36,7 @@ func (o partitionedOutput) Bind(env *flow.Env, in flow.Schema) (flow.Operator, e
 	if err != nil {
 		return flow.Operator{}, fault.Usagef("--partition-by: %v", err)
 	}
-	for _, c := range pick(in.Columns, keys) {
+	for _, c := range columns.Pick(in.Columns, keys) {
 		if vec.LayoutOf(c.Type) == vec.Nested || c.Name == "" {
 			return flow.Operator{}, fault.Usagef("--partition-by: the column %s, of type %s, cannot name folders; choose one that has a name and is not nested", fault.Quote(c.Name), cast.TypeName(c.Type))
 		}
@@ -46,8 +46,8 @@ func (o partitionedOutput) Bind(env *flow.Env, in flow.Schema) (flow.Operator, e
 	if len(rest) == 0 {
 		return flow.Operator{}, fault.Usagef("--partition-by names every column, which leaves none for the files; leave one out")
 	}
-	w := &partitionWriter{sorter: newSorter(env), encoding: o.encoding, keyNames: pick(in.Names(), keys)}
-	values, err := w.useValues(in.With(pick(in.Columns, rest)))
+	w := &partitionWriter{sorter: newSorter(env), encoding: o.encoding, keyNames: columns.Pick(in.Names(), keys)}
+	values, err := w.useValues(in.With(columns.Pick(in.Columns, rest)))
 	if err != nil {
 		return flow.Operator{}, err
 	}
@@ -60,8 +60,8 @@ func (o partitionedOutput) Bind(env *flow.Env, in flow.Schema) (flow.Operator, e
 	}
 	w.folderOf = w.hivePath
 	w.split = func(b *flow.Batch) (key, cols []*vec.Vector, err error) {
-		cols, err = values(b.With(pick(b.Cols, rest)))
-		return pick(b.Cols, keys), cols, err
+		cols, err = values(b.With(columns.Pick(b.Cols, rest)))
+		return columns.Pick(b.Cols, keys), cols, err
 	}
 	return flow.Operator{Sink: w}, nil
 }

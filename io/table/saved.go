@@ -5,7 +5,9 @@ import (
 
 	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
@@ -37,23 +39,28 @@ func (in *Input) followSaved(names []string, opts ReadOptions) ([]string, error)
 	return in.keep(names, order), nil
 }
 
-// pinTypes gives typed columns their saved types. Loose ones have them by their rules.
-func (in *Input) pinTypes(saved *csv.SavedSchema) error {
-	if saved == nil {
-		return nil
-	}
+// pinTypes gives typed columns their declared or saved types. Loose ones have them by their rules.
+func (in *Input) pinTypes(saved *csv.SavedSchema, declared map[string]*cells.Rules) error {
 	types := map[string]string{}
-	for _, c := range saved.Columns {
-		types[c.Name] = c.Type
+	for i := 0; saved != nil && i < len(saved.Columns); i++ {
+		types[saved.Columns[i].Name] = saved.Columns[i].Type
 	}
 	for i, c := range in.schema.Columns {
 		name, ok := types[c.Name]
+		problem := "it is %s, and --schema has %s; " + saveAgain
+		rules := declared[c.Name]
+		if rules != nil {
+			name, ok, problem = cast.TypeName(rules.Declared), true, "it is %s, which cannot become the %s of --type; choose another type, such as text"
+		}
 		if !ok || c.Loose != nil || name == cast.TypeName(c.Type) {
 			continue
 		}
 		t, err := cast.ParseType(name)
+		if rules != nil && vec.IsString(c.Type) {
+			t, in.schema.Columns[i].Loose = arrow.BinaryTypes.String, rules // It is parsed as CSV is.
+		}
 		if err != nil || !cast.Possible(c.Type, t) && !c.AllNull {
-			return fault.At(fault.Place{File: in.holder(i).name}, c.Name, "it is %s, and --schema has %s; "+saveAgain, cast.TypeName(c.Type), fault.Quote(name))
+			return fault.At(fault.Place{File: in.holder(i).name}, c.Name, problem, cast.TypeName(c.Type), fault.Quote(name))
 		}
 		in.schema.Columns[i].Field, in.schema.Metadata = flow.NewColumn(c.Name, t).Field, arrow.Metadata{}
 	}

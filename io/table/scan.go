@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -26,6 +27,11 @@ func (in *Input) Scan(env *flow.Env, request flow.Request) (flow.Scan, error) {
 		total = 0 // unknown
 	}
 	env.Stats.BytesToRead.Store(total)
+	for _, p := range in.all {
+		if in.skipsLines && p.text != nil && len(p.columns) == 0 {
+			env.Notef("%s has no header after the lines that --skip passes over, and gave no rows", shown(p.name))
+		}
+	}
 	if err := enlistReading(env, files); err != nil {
 		return nil, err
 	}
@@ -184,7 +190,7 @@ func (in *Input) arrange(p *part, b *flow.Batch, used []bool) (*flow.Batch, erro
 		if t := vec.ValueType(c.Type); cols[i].Type != t {
 			var err error
 			if cols[i], err = cast.Exact(b.Arena, cols[i], t); err != nil {
-				return nil, b.Explain(c.Name, err)
+				return nil, b.Explain(c.Name, fault.WithWayOut(err, "give the column a type that holds it with --type, or leave it out with --select"))
 			}
 		}
 	}

@@ -80,6 +80,15 @@ func Others(count int, lists ...[]int) []int {
 	return others
 }
 
+// Pick returns the elements of all at positions.
+func Pick[T any](all []T, positions []int) []T {
+	picked := make([]T, len(positions))
+	for i, position := range positions {
+		picked[i] = all[position]
+	}
+	return picked
+}
+
 // A Finder looks columns up by name or position.
 type Finder struct {
 	names         []string

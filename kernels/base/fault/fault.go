@@ -3,6 +3,7 @@
 package fault
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -62,6 +63,14 @@ func (e *Cell) Error() string { return e.Problem }
 // InRow returns a Cell error.
 func InRow(row int, format string, args ...any) error {
 	return &Cell{Row: row, Problem: fmt.Sprintf(format, args...)}
+}
+
+// WithWayOut returns err with a way out after its problem, if it is a Cell error.
+func WithWayOut(err error, wayOut string) error {
+	if cell, ok := errors.AsType[*Cell](err); ok {
+		return InRow(cell.Row, "%s; %s", cell.Problem, wayOut)
+	}
+	return err
 }
 
 // Usage is an error in options or arguments.

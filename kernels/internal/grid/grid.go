@@ -38,6 +38,8 @@ const (
 	threadsPerQuietLane = 2
 	// TotalColumn is the id of the column of totals, in a grid that has one.
 	TotalColumn = 0
+	// TotalName heads that column, and the row of totals.
+	TotalName = "total"
 )
 
 // An Input gives one column of a batch, in the form that its user needs.

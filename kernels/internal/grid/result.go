@@ -273,7 +273,7 @@ func (s *tableScan) assembleKeys(b *flow.Batch, blocks []block, sources []int32,
 		switch {
 		case !s.used[i]:
 		case isTotal && i == 0:
-			b.Cols[i] = vec.Strings("total")
+			b.Cols[i] = vec.Strings(TotalName)
 		case isTotal:
 			b.Cols[i] = vec.Nulls(a, arrow.BinaryTypes.String, 1)
 		default:
@@ -287,6 +287,11 @@ func (s *tableScan) assembleKeys(b *flow.Batch, blocks []block, sources []int32,
 			}
 			if s.total != nil {
 				all = format.Text(a, all).WithType(arrow.BinaryTypes.String)
+			}
+			for row := 0; s.total != nil && i == 0 && row < all.Rows(); row++ {
+				if at := all.At(row); at >= 0 && string(all.Text(at)) == TotalName {
+					s.env.Notef("the key %s also has the value %q; the row of --totals is the last", fault.Quote(s.By[0].Name), TotalName)
+				}
 			}
 			b.Cols[i] = all.Take(a, sources, false).Flat(a)
 		}

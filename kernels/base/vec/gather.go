@@ -107,6 +107,20 @@ func Sequence(a *mem.Arena, from, to int) []int32 {
 	return sequence
 }
 
+// SortedStarts begins a counting sort: it sets next, which is zero, to where the
+// rows of each id start. Negative ids get no place.
+func SortedStarts[ID uint8 | int32](next []int32, ids []ID) {
+	for _, id := range ids {
+		if id >= 0 {
+			next[id]++
+		}
+	}
+	at := int32(0)
+	for id, rows := range next {
+		next[id], at = at, at+rows
+	}
+}
+
 // Take returns the chosen rows of v without moving a value. If gaps is set,
 // rows may hold -1 for a null.
 func (v *Vector) Take(a *mem.Arena, rows []int32, gaps bool) *Vector {

@@ -46,13 +46,7 @@ func (l *log) Grow(n int) { l.n = max(l.n, n) }
 func (l *log) sortByCell() []int32 {
 	l.ends.Grow(l.budget, l.n)
 	next := l.ends.Items
-	for _, cell := range l.cells.Items {
-		next[cell]++
-	}
-	at := int32(0)
-	for cell, rows := range next {
-		next[cell], at = at, at+rows
-	}
+	vec.SortedStarts(next, l.cells.Items)
 	for row, cell := range l.cells.Items {
 		l.cells.Items[row] = next[cell]
 		next[cell]++

@@ -193,15 +193,7 @@ func (m *cellMap) seal(groupCount int) {
 	m.groupEnds.Grow(m.budget, groupCount+1)
 	m.byGroup.Grow(m.budget, m.count)
 	next := m.groupEnds.Items[1:]
-	for _, group := range m.groups.Items {
-		if group != vacant {
-			next[group]++
-		}
-	}
-	at := int32(0)
-	for group, cells := range next {
-		next[group], at = at, at+cells
-	}
+	vec.SortedStarts(next, m.groups.Items)
 	for cell, group := range m.groups.Items {
 		if group != vacant {
 			m.byGroup.Items[next[group]] = int32(cell)

@@ -55,13 +55,11 @@ func scatter(a *mem.Arena, partitions []uint8, n int) [][]int32 {
 		second := mem.Cast[bool](partitions)
 		return [][]int32{vec.Where(a, second, false), vec.Where(a, second, true)}
 	}
-	var next [256]int32
-	for _, p := range partitions {
-		next[p]++
-	}
-	all, lists, at := mem.Make[int32](a, len(partitions)), make([][]int32, n), int32(0)
+	var next [257]int32
+	vec.SortedStarts(next[:n+1], partitions)
+	all, lists := mem.Make[int32](a, len(partitions)), make([][]int32, n)
 	for p := range lists {
-		lists[p], next[p], at = all[at:at+next[p]], at, at+next[p]
+		lists[p] = all[next[p]:next[p+1]]
 	}
 	for i, p := range partitions {
 		all[next[p]] = int32(i)

@@ -9,6 +9,7 @@ package keys
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -104,7 +105,7 @@ func Unpack(a *mem.Arena, v *vec.Vector) Encoded {
 // is a key like any other. All NaNs are one key and so are both zeros; to tell
 // them apart, pass floats with an integer type.
 func Encode(a *mem.Arena, cols ...*vec.Vector) Encoded {
-	if len(cols) > 1 {
+	if isJoined(cols[0].Type, len(cols)) {
 		return encodeText(a, Join(a, cols...))
 	}
 	v := canonical(a, cols[0].Flat(a))
@@ -119,13 +120,16 @@ func Encode(a *mem.Arena, cols ...*vec.Vector) Encoded {
 		e = encodeWords(a, vec.Values[uint16](v))
 	case 4:
 		e = encodeWords(a, vec.Values[uint32](v))
-	case 8:
-		e = encodeWords(a, vec.Values[uint64](v))
 	default:
-		return encodeText(a, Join(a, v))
+		e = encodeWords(a, vec.Values[uint64](v))
 	}
 	e.setNulls(v.Null)
 	return e
+}
+
+// isJoined reports whether the keys of some columns, the first of type t, are made by Join.
+func isJoined(t arrow.DataType, columns int) bool {
+	return columns > 1 || vec.LayoutOf(t) == vec.Fixed && !slices.Contains([]int{1, 2, 4, 8}, vec.Width(t))
 }
 
 // Pairs returns the keys of pairs of ids.

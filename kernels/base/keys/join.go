@@ -140,3 +140,62 @@ func trimmed(a *mem.Arena, v *vec.Vector) *vec.Vector {
 	}
 	return text
 }
+
+// unjoin undoes Join, for columns of types. Text stays where it lies.
+func unjoin(a *mem.Arena, joined *vec.Vector, types []arrow.DataType) []*vec.Vector {
+	cols, raw := make([]*vec.Vector, len(types)), mem.RawOf(joined.Data)
+	next := joined.Starts
+	for i, t := range types {
+		v := &vec.Vector{Type: t, Size: joined.Size, Data: joined.Data, Starts: next, Ends: joined.Ends}
+		null := mem.Make[bool](a, v.Size)
+		if i > 0 && i == len(types)-1 {
+			for row, start := range joined.Starts {
+				null[row] = raw.Byte(int(start))&lastIsNull != 0
+			}
+		} else {
+			v.Starts, v.Ends = mem.Make[int32](a, v.Size), mem.Make[int32](a, v.Size)
+			readMarks(raw, next, v.Starts, v.Ends, null)
+			next = v.Ends
+		}
+		if cols[i] = v; vec.Any(null) {
+			v.Null = null
+		}
+		if v.Layout() == vec.Fixed {
+			v.Data, v.Starts, v.Ends = untrimmed(a, v), nil, nil
+		}
+	}
+	return cols
+}
+
+// readMarks finds the value after each of marks. Inlined, its loop would run out of registers.
+//
+//go:noinline
+func readMarks(joined mem.Raw, marks, starts, ends []int32, null []bool) {
+	starts, ends, null = starts[:len(marks)], ends[:len(marks)], null[:len(marks)]
+	for row, at := range marks {
+		mark := joined.Byte(int(at))
+		start, n := at+1, int32(mark>>flagBits)
+		if n == longLength {
+			start, n = at+longMarkBytes, int32(joined.Word(int(at)+1))
+		}
+		starts[row], ends[row], null[row] = start, start+n, mark&isNull != 0
+	}
+}
+
+// untrimmed returns the spans of v as Fixed values, with their high zero bytes.
+func untrimmed(a *mem.Arena, v *vec.Vector) []byte {
+	width := vec.Width(v.Type)
+	if width > 8 {
+		data := mem.Zeroed[byte](a, v.Size*width)
+		for row := range v.Starts {
+			copy(data[row*width:], v.Text(row))
+		}
+		return data
+	}
+	data, ends := mem.Make[byte](a, v.Size*width), v.Ends[:len(v.Starts)]
+	to, from := mem.RawOf(data), mem.RawOf(v.Data)
+	for row, start := range v.Starts {
+		to.SetWord(row*width, from.Word(int(start))&lengthMasks[(ends[row]-start)&15].keep[0])
+	}
+	return data
+}

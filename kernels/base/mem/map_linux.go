@@ -11,6 +11,11 @@ func preferHugePages(fresh []byte) {
 	_ = unix.Madvise(fresh, unix.MADV_HUGEPAGE) // It is only advice.
 }
 
+// populate is as a write to every page, in one call. Kernels before 5.14 refuse it.
+func populate(bytes []byte) {
+	_ = unix.Madvise(bytes, unix.MADV_POPULATE_WRITE) // The pages then come one by one.
+}
+
 // remap returns at least size zeroed bytes that start with old's contents.
 func remap(old []byte, size int) []byte {
 	if size >= hugePage {

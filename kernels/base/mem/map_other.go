@@ -12,3 +12,5 @@ func remap(old []byte, size int) []byte {
 func unmap([]byte) {}
 
 func preferHugePages([]byte) {}
+
+func populate([]byte) {}

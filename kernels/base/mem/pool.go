@@ -71,8 +71,13 @@ func (p *Pool) get(size int) []byte {
 // one fault in place of hundreds.
 func (p *Pool) carve(size int) []byte {
 	const tractBytes = 3 * hugePage
-	if p.made += size; p.made < hugePage || size > tractBytes/4 {
+	if p.made += size; p.made < hugePage {
 		return make([]byte, size)
+	}
+	if size > tractBytes/4 {
+		block := make([]byte, size)
+		preferHugePages(block)
+		return block
 	}
 	if size > len(p.tract) {
 		p.tract = make([]byte, tractBytes)

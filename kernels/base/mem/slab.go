@@ -7,7 +7,22 @@ import "unsafe"
 const mappedBytes = 256 << 10
 
 // A region is memory mapped from the system.
-type region struct{ bytes []byte }
+type region struct {
+	bytes []byte
+	// ready is how many of them have their pages.
+	ready int
+}
+
+// prepare gives pages to the first size bytes. State is mostly read before it is
+// written, which would cost each page a second fault, and every core an interrupt.
+func (r *region) prepare(size int) {
+	const step = 128 << 10
+	if size > r.ready {
+		size = min((size+step-1)&^(step-1), len(r.bytes))
+		populate(r.bytes[r.ready&^(step-1) : size])
+		r.ready = size
+	}
+}
 
 // A Slab is a growing array of state. The zero value is empty.
 type Slab[T any] struct {
@@ -29,7 +44,9 @@ func (s *Slab[T]) Grow(budget *Budget, n int) {
 	if need := n*size + Slack; need > cap(s.Items)*size {
 		s.move(budget, max(need+size, 2*cap(s.Items)*size))
 	}
-	s.Items = s.Items[:n]
+	if s.Items = s.Items[:n]; s.mapped != nil {
+		s.mapped.prepare(n * size)
+	}
 	if used := int64(n * size); used > s.charged && budget != nil {
 		// Charging a little ahead keeps the shared counters out of hot loops.
 		used += used / 16
@@ -49,7 +66,7 @@ func (s *Slab[T]) move(budget *Budget, size int) {
 		bytes = make([]byte, size)
 	} else {
 		bytes = remap(nil, size)
-		s.mapped = &region{bytes}
+		s.mapped = &region{bytes: bytes}
 		budget.mu.Lock()
 		budget.regions[s.mapped] = struct{}{}
 		budget.mu.Unlock()

@@ -26,7 +26,6 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/accum"
-	"github.com/swivel-etl/swivel/kernels/internal/store"
 )
 
 const (
@@ -117,11 +116,7 @@ func New(env *flow.Env, config Config) *Grid {
 		partitions = min(env.Threads, mostPartitions)
 	}
 	for range partitions {
-		l := &lane{}
-		l.columns.Budget = env.Budget
-		for _, on := range config.On {
-			l.onValues = append(l.onValues, store.New(env.Budget, on.Type))
-		}
+		l := &lane{columns: newKeyring(env.Budget, config.On)}
 		l.partition = newPartition(g, l, 0)
 		g.lanes = append(g.lanes, l)
 	}
@@ -163,8 +158,7 @@ type share struct {
 type lane struct {
 	partition *partition
 	rowsSeen  int64
-	columns   keys.Table
-	onValues  []*store.Store
+	columns   keyring
 }
 
 func (l *lane) columnCount(g *Grid) int {
@@ -175,13 +169,9 @@ func (l *lane) take(a *mem.Arena, g *Grid, p *prepared, s share) error {
 	if s.columns != nil {
 		ids := vec.Sequence(a, 0, len(g.DeclaredNames))
 		if g.Declared == nil {
-			var fresh []int32
-			ids, fresh = l.columns.Intern(a, p.onKeys)
+			ids, _ = l.columns.add(a, p.onKeys, p.on, nil)
 			if err := g.CheckColumns(l.columns.Len()); err != nil {
 				return err
-			}
-			for i, values := range l.onValues {
-				values.Append(a, p.on[i].Take(a, fresh, false))
 			}
 		}
 		for i := range ids {

@@ -15,7 +15,6 @@ import (
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/accum"
 	"github.com/swivel-etl/swivel/kernels/internal/spool"
-	"github.com/swivel-etl/swivel/kernels/internal/store"
 )
 
 // A message is keys and rows for a partition, from a batch or from disk.
@@ -50,8 +49,7 @@ type partition struct {
 	level  int
 	budget *mem.Budget
 
-	groups    keys.Table
-	by        []*store.Store
+	groups    keyring
 	positions mem.Slab[int64]
 	cells     cellMap
 	states    []accum.Accumulator
@@ -66,10 +64,7 @@ type partition struct {
 func newPartition(g *Grid, l *lane, level int) *partition {
 	p := &partition{grid: g, lane: l, level: level, budget: g.env.Budget.Part()}
 	// The reducible functions give a cell with no row what the table would.
-	p.groups.Budget, p.cells = p.budget, cellMap{budget: p.budget, allFilled: g.reducible && !g.Filled}
-	for _, by := range g.By {
-		p.by = append(p.by, store.New(p.budget, by.Type))
-	}
+	p.groups, p.cells = newKeyring(p.budget, g.By), cellMap{budget: p.budget, allFilled: g.reducible && !g.Filled}
 	for _, f := range g.funcs {
 		p.states = append(p.states, f.New(g.env, p.budget))
 	}
@@ -88,14 +83,8 @@ func (p *partition) take(a *mem.Arena, m message) error {
 	if p.streams != nil {
 		return p.write(a, m)
 	}
-	groups, fresh := p.groups.Intern(a, m.keys)
-	if len(fresh) > 0 {
-		p.positions.Append(p.budget, m.positionsOf(a, fresh)...)
-		rows := vec.Gather(a, m.first, fresh)
-		for i, by := range p.by {
-			by.Append(a, m.by[i].Take(a, rows, false))
-		}
-	}
+	groups, fresh := p.groups.add(a, m.keys, m.by, m.first)
+	p.positions.Append(p.budget, m.positionsOf(a, fresh)...)
 	if m.of != nil {
 		groups = vec.Gather(a, groups, m.of)
 	}
@@ -127,10 +116,9 @@ func (p *partition) take(a *mem.Arena, m message) error {
 
 func (p *partition) explain(a *mem.Arena, m message, group int32, measure int, c *accum.Conflict) error {
 	g := p.grid
-	describe := func(inputs []Input, stores []*store.Store, id int32) string {
-		parts := make([]string, len(stores))
-		for i, values := range stores {
-			v, _ := values.Take(a, []int32{id}) // Keys are never nested, so it cannot fail.
+	describe := func(inputs []Input, from keyring, id int32) string {
+		parts := make([]string, len(inputs))
+		for i, v := range from.take(a, []int32{id}) {
 			parts[i] = fault.Quote(inputs[i].Name) + " = " + fault.Quote(format.Value(v, 0))
 		}
 		return strings.Join(parts, ", ")
@@ -139,7 +127,7 @@ func (p *partition) explain(a *mem.Arena, m message, group int32, measure int, c
 	if m.columns != nil && g.Declared != nil {
 		column = fault.Quote(g.DeclaredNames[m.columns[c.Row]])
 	} else if m.columns != nil {
-		column = describe(g.On, p.lane.onValues, m.columns[c.Row])
+		column = describe(g.On, p.lane.columns, m.columns[c.Row]-g.firstColumn())
 	}
 	var place fault.Place
 	if row := c.Row; m.batch != nil {
@@ -148,7 +136,7 @@ func (p *partition) explain(a *mem.Arena, m message, group int32, measure int, c
 		}
 		place = m.batch.Place(row)
 	}
-	return fault.At(place, g.Measures[measure].Name, "%s", g.Conflict(describe(g.By, p.by, group), column, c))
+	return fault.At(place, g.Measures[measure].Name, "%s", g.Conflict(describe(g.By, p.groups, group), column, c))
 }
 
 // makeRoom spills if m might not fit in the budget.
@@ -182,7 +170,7 @@ func (p *partition) makeRoom(a *mem.Arena, m message) error {
 func (p *partition) evict(a *mem.Arena) error {
 	p.streams = spool.NewStreams(p.grid.env, p.level)
 	defer p.budget.Close()
-	p.groups.Free()
+	p.groups.Seal()
 	p.cells.sparse.Free()
 	p.cells.list()
 	send := func(a *mem.Arena, groups []int32, r rows) error {
@@ -190,13 +178,7 @@ func (p *partition) evict(a *mem.Arena) error {
 			return nil
 		}
 		m := message{first: vec.Sequence(a, 0, len(groups)), positions: vec.Gather(a, p.positions.Items, groups), rows: r}
-		for _, by := range p.by {
-			v, err := by.Take(a, groups)
-			if err != nil {
-				return err
-			}
-			m.by = append(m.by, v)
-		}
+		m.by = p.groups.take(a, groups)
 		m.keys, m.isState = keys.Encode(a, m.by...), true
 		return p.write(a, m)
 	}
@@ -221,7 +203,7 @@ func (p *partition) evict(a *mem.Arena) error {
 			return sendCells(a, cells, values)
 		})
 	}
-	p.by, p.states, p.cells, p.positions = nil, nil, cellMap{}, mem.Slab[int64]{}
+	p.groups, p.states, p.cells, p.positions = keyring{}, nil, cellMap{}, mem.Slab[int64]{}
 	return err
 }
 

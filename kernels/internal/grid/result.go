@@ -1,8 +1,6 @@
 package grid
 
 import (
-	"container/heap"
-	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -17,12 +15,8 @@ import (
 // OnValues returns the values that make each column that was found, by On input.
 // Row i is the column with the id FirstColumn + i.
 func (g *Grid) OnValues() []*vec.Vector {
-	var cols []*vec.Vector
-	for _, values := range g.lanes[0].onValues {
-		v, _ := values.Take(nil, vec.Sequence(nil, 0, values.Len())) // Keys are never nested, so it cannot fail.
-		cols = append(cols, v)
-	}
-	return cols
+	columns := g.lanes[0].columns
+	return columns.take(nil, vec.Sequence(nil, 0, columns.Len()))
 }
 
 // FirstColumn is the id of the first column that is not that of totals.
@@ -70,78 +64,20 @@ func (t *table) Scan(_ *flow.Env, request flow.Request) (flow.Scan, error) {
 	}
 	s := &tableScan{table: t, used: request.Used, totalLeft: t.total != nil}
 	s.batchRows = int(min(int64(flow.RowsPerBatch(len(request.Used))), max(1, flow.BatchBytes*t.groups/max(size, 1))))
-	for _, r := range t.runs {
-		c := &cursor{run: r}
-		if r.partition != nil {
-			c.positions = r.partition.positions.Items
-		}
-		if err := s.advance(c); err != nil {
-			return nil, err
-		}
-		if c.at < len(c.positions) {
-			c.next, s.cursors = c.positions[0], append(s.cursors, c)
-		}
+	var err error
+	if s.merger, err = newMerger(t.Grid); err != nil {
+		return nil, err
 	}
-	heap.Init(&s.cursors)
 	return s, nil
-}
-
-// A cursor is a place in a run.
-type cursor struct {
-	run
-	// positions are those of the partition, or of the block from disk.
-	positions []int64
-	block     block
-	at        int
-	// next is positions[at].
-	next int64
-	// piece is the cursor's place, plus one, among the pieces of the batch in the making.
-	piece int
-}
-
-type cursors []*cursor
-
-func (c cursors) Len() int           { return len(c) }
-func (c cursors) Less(i, j int) bool { return c[i].next < c[j].next }
-func (c cursors) Swap(i, j int)      { c[i], c[j] = c[j], c[i] }
-func (*cursors) Push(any)            {} // Cursors only leave.
-func (c *cursors) Pop() any {
-	*c = (*c)[:len(*c)-1]
-	return nil
-}
-
-// A piece is groups that follow each other in a run.
-type piece struct {
-	partition *partition
-	block     block
-	from, to  int
 }
 
 type tableScan struct {
 	*table
 	used      []bool
 	batchRows int
-	cursors   cursors
+	merger    *merger
 	totalLeft bool
 	rowsGiven int64
-}
-
-// advance loads the next block of a run on disk, if its last is used up.
-func (s *tableScan) advance(c *cursor) error {
-	if c.at < len(c.positions) {
-		return nil
-	}
-	if c.piece = 0; len(c.blocks) == 0 {
-		return nil
-	}
-	// An arena for each run would be mostly empty, so blocks are on the Go heap.
-	cols, err := c.log.Read(nil, c.blocks[0])
-	if err != nil {
-		return err
-	}
-	c.block, c.blocks, c.at = s.blockOf(cols), c.blocks[1:], 0
-	c.positions = c.block.positions
-	return nil
 }
 
 func (*tableScan) Close() error { return nil }
@@ -149,34 +85,9 @@ func (*tableScan) Close() error { return nil }
 // Next merges the runs as far as one batch. It only notes which piece each row
 // comes from, and leaves the values to the morsel.
 func (s *tableScan) Next() (flow.Morsel, error) {
-	var pieces []piece
-	order := make([]int32, 0, min(int64(s.batchRows), s.groups))
-	for len(order) < s.batchRows && len(s.cursors) > 0 {
-		c := s.cursors[0]
-		if c.piece == 0 {
-			pieces = append(pieces, piece{c.partition, c.block, c.at, c.at})
-			c.piece = len(pieces)
-		}
-		rival := int64(math.MaxInt64)
-		for _, other := range s.cursors[1:min(3, len(s.cursors))] {
-			rival = min(rival, other.next)
-		}
-		for ; c.at < len(c.positions) && c.positions[c.at] <= rival && len(order) < s.batchRows; c.at++ {
-			order = append(order, int32(c.piece-1))
-		}
-		pieces[c.piece-1].to = c.at
-		if err := s.advance(c); err != nil {
-			return nil, err
-		}
-		if c.at == len(c.positions) {
-			heap.Pop(&s.cursors)
-		} else {
-			c.next = c.positions[c.at]
-			heap.Fix(&s.cursors, 0)
-		}
-	}
-	for _, c := range s.cursors {
-		c.piece = 0
+	pieces, order, err := s.merger.next(int(min(int64(s.batchRows), s.groups)))
+	if err != nil {
+		return nil, err
 	}
 	isTotal := len(order) == 0 && s.totalLeft
 	if isTotal {

@@ -98,7 +98,7 @@ func (g *Grid) finish(a *mem.Arena, p *partition, log *spill.Log) error {
 		}
 	}
 	groups := p.groups.Len()
-	p.groups.Free()
+	p.groups.Seal()
 	p.cells.seal(groups)
 	extents := make([]accum.Extent, len(p.states))
 	for i, state := range p.states {
@@ -107,11 +107,7 @@ func (g *Grid) finish(a *mem.Arena, p *partition, log *spill.Log) error {
 			return err
 		}
 	}
-	r := run{partition: p}
-	keySize := int64(0)
-	for _, by := range p.by {
-		keySize += by.TextSize()
-	}
+	r, keySize := run{partition: p}, p.groups.TextSize()
 	if log != nil {
 		var err error
 		if r, err = p.writeRun(a, log); err != nil {
@@ -150,17 +146,10 @@ func (p *partition) writeRun(a *mem.Arena, log *spill.Log) (run, error) {
 
 func (p *partition) block(a *mem.Arena, from, to int) (block, error) {
 	groups := vec.Sequence(a, from, to)
-	b, cells := block{positions: p.positions.Items[from:to], base: int32(from)}, groups
+	b, cells := block{positions: p.positions.Items[from:to], by: p.groups.take(a, groups), base: int32(from)}, groups
 	if len(p.grid.On) > 0 {
 		cells, b.groups, b.columns = p.cells.cellsOf(a, from, to)
 		cells = mem.Clone(a, cells)
-	}
-	for _, by := range p.by {
-		v, err := by.Take(a, groups)
-		if err != nil {
-			return b, err
-		}
-		b.by = append(b.by, v)
 	}
 	for _, state := range p.states {
 		v, err := state.Result(a, cells)

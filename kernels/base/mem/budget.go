@@ -1,6 +1,7 @@
 package mem
 
 import (
+	"math"
 	"sync"
 	"sync/atomic"
 )
@@ -11,6 +12,8 @@ type Budget struct {
 	limit  int64
 	parent *Budget
 	state  atomic.Int64
+	// arena, if set, has the slabs.
+	arena *Arena
 
 	mu      sync.Mutex
 	regions map[*region]struct{}
@@ -20,6 +23,14 @@ type Budget struct {
 // NewBudget returns a budget of limit bytes.
 func NewBudget(limit int64) *Budget {
 	return &Budget{limit: limit, regions: map[*region]struct{}{}, parts: map[*Budget]struct{}{}}
+}
+
+// Scratch returns a budget with no limit, for state that need only last as long as a.
+func Scratch(a *Arena) *Budget {
+	if a == nil {
+		return nil
+	}
+	return &Budget{limit: math.MaxInt64, arena: a}
 }
 
 // Part returns a budget for state that is measured and freed as a whole. What

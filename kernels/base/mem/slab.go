@@ -62,9 +62,13 @@ func (s *Slab[T]) move(budget *Budget, size int) {
 		return
 	}
 	var bytes []byte
-	if budget == nil || size < mappedBytes {
+	switch {
+	case budget != nil && budget.arena != nil:
+		bytes = Zeroed[byte](budget.arena, size)[:size:size]
+	case budget == nil || size < mappedBytes:
 		bytes = make([]byte, size)
-	} else {
+		clear(bytes) // This does what prepare does for a region.
+	default:
 		bytes = remap(nil, size)
 		s.mapped = &region{bytes: bytes}
 		budget.mu.Lock()

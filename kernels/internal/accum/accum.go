@@ -53,6 +53,8 @@ type Func struct {
 	Reducible bool
 	// Orderless says that rows and state may be merged in any order, but for rounding.
 	Orderless bool
+	// Counts says that only the nulls matter, so all columns with none have one state.
+	Counts bool
 }
 
 // An Extent is what the results of an accumulator need of their column.

@@ -16,9 +16,8 @@ func Count() Aggregate {
 
 var countFunc = Func{
 	New: func(_ *flow.Env, budget *mem.Budget) Accumulator { return &count{budget: budget} },
-	// Only the nulls matter.
 	Prepare:   func(a *mem.Arena, v *vec.Vector) *vec.Vector { return &vec.Vector{Null: v.NullRows(a)} },
-	Reducible: true, Orderless: true,
+	Reducible: true, Orderless: true, Counts: true,
 }
 
 type count struct {

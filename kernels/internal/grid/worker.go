@@ -179,18 +179,30 @@ func (w *worker) reduce(a *mem.Arena, p *prepared, columns int) {
 			reduced.of[cell], reduced.columns[cell] = int32(cell/columns), int32(cell%columns)
 		}
 	}
+	scratch := a.Sibling()
+	defer scratch.Release()
+	var rowCounts *vec.Vector
 	for i, f := range w.funcs {
-		local, exports := f.New(w.env, nil), 0
+		v := p.values[i]
+		countsRows := f.Counts && (v == nil || v.Null == nil && !v.Gaps)
+		if countsRows && rowCounts != nil {
+			reduced.values[i] = rowCounts
+			continue
+		}
+		local, exports := f.New(w.env, mem.Scratch(scratch)), 0
 		local.Grow(count)
-		if f.Fold(a, local, cells, p.values[i], false) != nil {
+		if f.Fold(scratch, local, cells, v, false) != nil {
 			return
 		}
-		err := local.Export(a, func(_ *mem.Arena, _ []int32, state *vec.Vector) error {
+		err := local.Export(scratch, func(_ *mem.Arena, _ []int32, state *vec.Vector) error {
 			reduced.values[i], exports = state.Clone(a), exports+1
 			return nil
 		})
 		if err != nil || exports != 1 {
 			return
+		}
+		if countsRows {
+			rowCounts = reduced.values[i]
 		}
 	}
 	if p.rows = reduced; occupied != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/scan"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
@@ -237,7 +238,7 @@ func (g *grid) column(a *mem.Arena, i int) *vec.Vector {
 		v.Null = null
 	}
 	if g.quoted || g.escape != 0 {
-		g.unquoteAll(starts, ends)
+		g.unquoteAll(a, starts, ends)
 	}
 	if words := g.source.nullWords[i]; words != nil {
 		markWords(a, v, words)
@@ -245,21 +246,34 @@ func (g *grid) column(a *mem.Arena, i int) *vec.Vector {
 	return v
 }
 
-func (g *grid) unquoteAll(starts, ends []int32) {
-	raw, ends := mem.RawOf(g.text), ends[:len(starts)]
-	simple := !g.doubled && g.escape == 0 && len(g.afterQuotes) == 0
-	quote, escapes := g.quote, g.escape != 0
-	if !escapes && !anyStartsWith(raw, starts, quote) {
-		return
-	}
-	for row, start := range starts {
-		switch end := ends[row]; {
-		case raw.Byte(int(start)) != quote && !escapes:
-		case simple:
-			starts[row], ends[row] = start+1, end-1
-		case start < end:
-			starts[row], ends[row] = g.unquote(start, end)
+func (g *grid) unquoteAll(a *mem.Arena, starts, ends []int32) {
+	raw := mem.RawOf(g.text)
+	switch {
+	case g.escape != 0 || len(g.afterQuotes) > 0:
+		for row, start := range starts {
+			if start < ends[row] {
+				starts[row], ends[row] = g.unquote(start, ends[row])
+			}
 		}
+	case anyStartsWith(raw, starts, g.quote):
+		if stripQuotes(raw, starts, ends, g.quote); !g.doubled {
+			return
+		}
+		hasQuote, _ := scan.Contains(a, g.text, starts, ends, scan.Targets{g.quote, g.quote, g.quote, g.quote})
+		for _, row := range vec.Where(a, hasQuote, true) {
+			if start := starts[row]; start > 0 && g.text[start-1] == g.quote {
+				starts[row], ends[row] = g.unquote(start-1, ends[row]+1)
+			}
+		}
+	}
+}
+
+// stripQuotes has no branch, as a writer may quote only the cells that need it.
+func stripQuotes(text mem.Raw, starts, ends []int32, quote byte) {
+	ends = ends[:len(starts)]
+	for row, start := range starts {
+		isQuoted := int32((uint32(text.Byte(int(start))^quote) - 1) >> 31)
+		starts[row], ends[row] = start+isQuoted, ends[row]-isQuoted
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -19,6 +20,8 @@ type compressed struct {
 	codec codec
 	// window is the most history that zstd may ask for.
 	window int64
+	// threads let zstd decode one block while it expands another.
+	threads int
 }
 
 func (c compressed) open(again bool) (io.ReadCloser, error) {
@@ -34,13 +37,13 @@ func (c compressed) open(again bool) (io.ReadCloser, error) {
 // A watchedReader remembers its failure, to tell that from damage in its bytes.
 type watchedReader struct {
 	io.ReadCloser
-	err error
+	err atomic.Pointer[error]
 }
 
 func (w *watchedReader) Read(data []byte) (int, error) {
 	n, err := w.ReadCloser.Read(data)
 	if err != nil && !errors.Is(err, io.EOF) {
-		w.err = err
+		w.err.Store(new(err))
 	}
 	return n, err
 }
@@ -62,7 +65,8 @@ func (d *decompressor) start() (err error) {
 		d.plain, err = gzip.NewReader(raw)
 		return err
 	}
-	d.decoder, err = zstd.NewReader(raw, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(uint64(d.window)), zstd.WithDecoderMaxMemory(uint64(d.window)))
+	d.decoder, err = zstd.NewReader(raw, zstd.WithDecoderConcurrency(min(2*d.threads-1, 3)), zstd.WithDecoderLowmem(false),
+		zstd.WithDecoderMaxWindow(uint64(d.window)), zstd.WithDecoderMaxMemory(uint64(d.window)))
 	d.plain = d.decoder
 	return err
 }
@@ -86,8 +90,8 @@ func (d *decompressor) fill(data []byte) (n int, err error) {
 func (d *decompressor) explain(err error) error {
 	place, kind := fault.Place{File: d.name}, map[codec]string{gzipCodec: "gzip", zstdCodec: "zstd"}[d.codec]
 	switch {
-	case d.raw.err != nil:
-		return d.raw.err
+	case d.raw.err.Load() != nil:
+		return *d.raw.err.Load()
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return fault.At(place, "", "the %s data is cut short; fetch or write it again", kind)
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):

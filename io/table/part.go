@@ -52,7 +52,7 @@ func (p *part) open(ctx context.Context, opts ReadOptions) error {
 		if layer == mostLayers {
 			return fault.At(fault.Place{File: p.name}, "", "it is compressed more than %d times over; decompress it first", mostLayers)
 		}
-		o, p.size = compressed{p.name, o, c, max(leastWindow, settings.MemoryLimit/4)}, -1
+		o, p.size = compressed{p.name, o, c, max(leastWindow, settings.MemoryLimit/4), settings.Threads}, -1
 	}
 }
 

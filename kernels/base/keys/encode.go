@@ -40,9 +40,6 @@ const (
 // Hash is the same for equal keys, within one process.
 func (k Key) Hash() uint32 { return k.hash }
 
-// Pair returns the ids that Pairs made k of.
-func (k Key) Pair() (first, second int32) { return int32(k.low >> 32), int32(k.low) }
-
 // Partition returns which of n partitions k belongs to. Each salt cuts anew,
 // so the keys of one partition spread over those made with another.
 func (k Key) Partition(salt, n int) int {

@@ -8,8 +8,11 @@ import (
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
+	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/scan"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
@@ -70,13 +73,18 @@ func checkTable(t *testing.T, seed uint64, rows, spread int) {
 }
 
 func TestTableMatchesMap(t *testing.T) {
-	for seed := range uint64(4) {
-		checkTable(t, seed, 100, 40)
-		checkTable(t, seed, 8000, 60000)
+	defer scan.UseVectors(scan.Vectors())
+	for _, vectors := range []bool{false, true} {
+		scan.UseVectors(vectors)
+		for seed := range uint64(4) {
+			checkTable(t, seed, 100, 40)
+			checkTable(t, seed, 8000, 60000)
+		}
+		restore := Collide()
+		checkTable(t, 0, 200, 300)
+		checkTable(t, 1, 200, 300)
+		restore()
 	}
-	defer Collide()()
-	checkTable(t, 0, 200, 300)
-	checkTable(t, 1, 200, 300)
 }
 
 func TestCombinationsOfSharedDictionaries(t *testing.T) {
@@ -129,4 +137,70 @@ func TestBatchesThatShareADictionary(t *testing.T) {
 			t.Fatalf("batch %d: the ids are not in first-seen order", batch)
 		}
 	}
+}
+
+func TestListGivesItsValuesBack(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	cols, _ := randomColumns(random, 5000, 3000)
+	small, wide := make([]int16, 5000), make([]decimal128.Num, 5000)
+	for row := range small {
+		small[row], wide[row] = int16(random.IntN(600)-300), decimal128.FromI64(random.Int64N(600)-300)
+	}
+	cols = append(cols, vec.Of(arrow.PrimitiveTypes.Int16, small, cols[1].Null), vec.Of(&arrow.Decimal128Type{Precision: 9}, wide, cols[0].Null))
+	for _, positions := range [][]int{{0}, {1}, {2}, {3}, {0, 1}, {1, 0}, {2, 3}, {3, 0, 2, 1, 0}} {
+		chosen, list := columns.Pick(cols, positions), NewList(nil)
+		var types []arrow.DataType
+		for _, col := range chosen {
+			types = append(types, col.Type)
+		}
+		all := Encode(nil, chosen...)
+		list.Intern(nil, all.Take(nil, vec.Sequence(nil, 0, 100)))
+		ids, _ := list.Intern(nil, all)
+		list.Seal()
+		for i, got := range list.Values(nil, ids, types) {
+			for row := range ids {
+				if want := chosen[i]; got.At(row) != want.At(row) || got.At(row) >= 0 && !slices.Equal(got.Bytes(row), want.Bytes(row)) {
+					t.Fatalf("columns %v, row %d: column %d has %q for %q", positions, row, i, got.Bytes(row), want.Bytes(row))
+				}
+			}
+		}
+	}
+}
+
+func checkPairSet(t *testing.T, rows int, spread int32) {
+	random, budget := rand.New(rand.NewPCG(7, 8)), mem.NewBudget(1<<40)
+	defer budget.Close()
+	set, known := PairSet{Budget: budget}, map[[2]int32]bool{}
+	for range 12 {
+		first, second := make([]int32, rows), make([]int32, rows)
+		var want []int32
+		for row := range first {
+			first[row], second[row] = random.Int32N(spread), random.Int32N(spread)
+			if pair := [2]int32{first[row], second[row]}; !known[pair] {
+				known[pair], want = true, append(want, int32(row))
+			}
+		}
+		if !slices.Equal(set.Add(nil, first, second), want) {
+			t.Fatal("the new pairs differ from those of a map")
+		}
+	}
+	err := set.Each(nil, 100, func(_ *mem.Arena, first, second []int32) error {
+		for i := range first {
+			pair := [2]int32{first[i], second[i]}
+			if !known[pair] {
+				return fmt.Errorf("the pair %v is unknown, or came twice", pair)
+			}
+			delete(known, pair)
+		}
+		return nil
+	})
+	if err != nil || len(known) > 0 {
+		t.Fatalf("%d pairs are missing; error %v", len(known), err)
+	}
+}
+
+func TestPairSetMatchesMap(t *testing.T) {
+	checkPairSet(t, 8000, 300)
+	defer Collide()()
+	checkPairSet(t, 100, 30)
 }

@@ -29,7 +29,7 @@ type Distinct struct {
 	// fixedCells, if not 0, is the number of bits for each value.
 	fixedCells int
 	bits       mem.Slab[uint64]
-	pairs      keys.Table
+	pairs      keys.PairSet
 	elsewhere  count
 
 	// streams, once the state is spilled, take every pair, cut by value.
@@ -86,8 +86,7 @@ func (d *Distinct) Add(a *mem.Arena, values keys.Encoded, of, cells []int32) err
 	}
 	counts := d.counts.Items
 	if d.fixedCells == 0 {
-		_, fresh := d.pairs.Intern(a, keys.Pairs(a, ids, cells))
-		for _, row := range fresh {
+		for _, row := range d.pairs.Add(a, ids, cells) {
 			counts[cells[row]]++
 		}
 		return nil
@@ -113,15 +112,7 @@ func (d *Distinct) Add(a *mem.Arena, values keys.Encoded, of, cells []int32) err
 // eachPair gives the pairs to visit, in batches.
 func (d *Distinct) eachPair(a *mem.Arena, visit func(scratch *mem.Arena, values, cells []int32) error) error {
 	if d.fixedCells == 0 {
-		reverse := d.pairs.Reverse()
-		defer reverse.Free()
-		return spool.InPieces(a, d.pairs.Len(), func(scratch *mem.Arena, ids []int32) error {
-			values, cells := ids, mem.Make[int32](scratch, len(ids))
-			for i, key := range reverse.Keys(scratch, ids).Keys {
-				values[i], cells[i] = key.Pair()
-			}
-			return visit(scratch, values, cells)
-		})
+		return d.pairs.Each(a, 2*flow.BatchRows, visit)
 	}
 	const wordsAtOnce = flow.BatchRows / 8
 	for from := 0; from < len(d.bits.Items); from += wordsAtOnce {

@@ -71,10 +71,13 @@ func (s *Store) Has(id int32) bool { return s.statuses.Items[id] != unset }
 // Claim makes the ids that are unset null, in order, and marks the others.
 func (s *Store) Claim(a *mem.Arena, ids []int32) []bool {
 	again := mem.Make[bool](a, len(ids))
-	for row, id := range ids {
-		was := s.statuses.Items[id]
-		again[row], s.statuses.Items[id] = was != unset, status(max(int(was), int(null)))
-	}
+	mem.Ahead(s.statuses.Items, ids, func(from, to int) {
+		statuses, again := s.statuses.Items, again[from:to]
+		for row, id := range ids[from:to] {
+			was := statuses[id]
+			again[row], statuses[id] = was != unset, was|(was-1)>>7*null
+		}
+	})
 	return again
 }
 
@@ -120,7 +123,7 @@ func (s *Store) Set(a *mem.Arena, ids []int32, v *vec.Vector) {
 	scatter(s.statuses.Items, ids, statusesOf(a, v))
 	switch {
 	case s.layout == vec.Text:
-		s.setText(ids, v)
+		s.setText(a, ids, v)
 	case s.layout == vec.Nested:
 		for row, id := range ids {
 			s.spans()[id] = span(s.chunkRows + row)
@@ -140,25 +143,27 @@ func (s *Store) Set(a *mem.Arena, ids []int32, v *vec.Vector) {
 
 func (s *Store) spans() []span { return mem.Cast[span](s.places.Items) }
 
-func (s *Store) setText(ids []int32, v *vec.Vector) {
+func (s *Store) setText(a *mem.Arena, ids []int32, v *vec.Vector) {
 	at, spans := len(s.heap.Items), s.spans()
 	s.heap.Grow(s.budget, at+v.TextSize()+1)
 	s.heap.Items = s.heap.Items[:len(s.heap.Items)-1]
-	at, replaced := copyTexts(mem.RawOf(s.heap.Items), at, spans, ids, v)
-	s.garbage += replaced
+	mem.Ahead(spans, ids, func(from, to int) {
+		end, replaced := copyTexts(mem.RawOf(s.heap.Items), at, spans, ids[:to], v, from)
+		at, s.garbage = end, s.garbage+replaced
+	})
 	if s.garbage > max(at/2, 8*len(spans), 64<<10) {
-		s.compact()
+		s.compact(a)
 	}
 }
 
-// copyTexts puts the values of v in heap from position at. It returns where they
-// end, and the bytes of those that they replace. Inlined, its loop would run out of registers.
+// copyTexts puts the values of v, from row on, in heap from position at. It returns where
+// they end, and the bytes of those that they replace. Inlined, its loop would run out of registers.
 //
 //go:noinline
-func copyTexts(heap mem.Raw, at int, spans []span, ids []int32, v *vec.Vector) (end, replaced int) {
+func copyTexts(heap mem.Raw, at int, spans []span, ids []int32, v *vec.Vector, row int) (end, replaced int) {
 	from, starts, ends := mem.RawOf(v.Data), v.Starts[:len(ids)], v.Ends[:len(ids)]
-	for row, id := range ids {
-		n := int(ends[row] - starts[row])
+	for ; row < len(ids); row++ {
+		id, n := ids[row], int(ends[row]-starts[row])
 		heap.Copy(at, from, int(starts[row]), n)
 		replaced += spans[id].length()
 		spans[id], at = span(at)<<lengthBits|span(n), at+n
@@ -166,14 +171,21 @@ func copyTexts(heap mem.Raw, at int, spans []span, ids []int32, v *vec.Vector) (
 	return at, replaced
 }
 
-func (s *Store) compact() {
+func (s *Store) compact(a *mem.Arena) {
 	old, spans := s.heap, s.spans()
+	size := len(old.Items) - s.garbage
 	s.heap, s.garbage = mem.Slab[byte]{}, 0
-	s.heap.Grow(s.budget, 1)
-	s.heap.Items = s.heap.Items[:0]
-	for id, place := range spans {
-		spans[id] = span(len(s.heap.Items))<<lengthBits | span(place.length())
-		s.heap.Append(s.budget, old.Items[place.offset():][:place.length()]...)
+	s.heap.Grow(s.budget, size+1)
+	s.heap.Items = s.heap.Items[:size]
+	const atOnce = 8192
+	at := 0
+	for stretch := range slices.Chunk(spans, atOnce) {
+		scratch := a.Child()
+		gatherTexts(scratch, s.heap.Items[at:], old.Items, stretch)
+		scratch.Release()
+		for i, place := range stretch {
+			stretch[i], at = span(at)<<lengthBits|span(place.length()), at+place.length()
+		}
 	}
 	old.Free()
 }
@@ -223,28 +235,38 @@ func (s *Store) Take(a *mem.Arena, ids []int32) (*vec.Vector, error) {
 }
 
 func (s *Store) takeText(a *mem.Arena, ids []int32) *vec.Vector {
-	spans, size := vec.Gather(a, s.spans(), ids), 0
-	for _, place := range spans {
+	spans, offsets, size := vec.Gather(a, s.spans(), ids), mem.Zeroed[int32](a, len(ids)+1), 0
+	for row, place := range spans {
 		size += place.length()
+		offsets[row+1] = int32(size)
 	}
 	if size > vec.MaxText {
 		panic(vec.TooLarge{})
 	}
-	data, offsets := mem.Make[byte](a, size), mem.Zeroed[int32](a, len(ids)+1)
-	to, from, at := mem.RawOf(data), mem.RawOf(s.heap.Items), 0
-	const lineBytes = 64
-	lines := mem.Make[int32](a, len(spans))
-	for row, place := range spans {
-		lines[row] = int32(place.offset() / lineBytes)
-		at += place.length()
-		offsets[row+1] = int32(at)
+	data := mem.Make[byte](a, size)
+	if size > 0 {
+		gatherTexts(a, data, s.heap.Items, spans)
 	}
-	mem.Ahead(mem.Cast[[lineBytes]byte](s.heap.Items), lines, func(first, end int) {
-		for row := first; size > 0 && row < end; row++ {
-			to.Copy(int(offsets[row]), from, spans[row].offset(), spans[row].length())
-		}
-	})
 	return &vec.Vector{Type: s.Type, Size: len(ids), Data: data, Starts: offsets[:len(ids)], Ends: offsets[1:]}
+}
+
+// gatherTexts copies spans of heap to data, end to end.
+func gatherTexts(a *mem.Arena, data, heap []byte, spans []span) {
+	// A copy takes copyBytes at least, which may reach into a second line.
+	const lineBytes, copyBytes = 64, 32
+	lines := mem.Make[int32](a, 2*len(spans))
+	for row, place := range spans {
+		lines[2*row], lines[2*row+1] = int32(place.offset()/lineBytes), int32((place.offset()+copyBytes-1)/lineBytes)
+	}
+	done := 0
+	mem.Ahead(mem.Cast[[lineBytes]byte](heap), lines, func(first, end int) {
+		to, from, at := mem.RawOf(data), mem.RawOf(heap), done
+		for _, place := range spans[first/2 : end/2] {
+			to.Copy(at, from, place.offset(), place.length())
+			at += place.length()
+		}
+		done = at
+	})
 }
 
 // takeNested takes the rows from each chunk, and then puts them in order.

@@ -6,9 +6,18 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// preferHugePages makes first touches and random reads much cheaper.
+const (
+	hugePage = 2 << 20
+	// Below hugeBytes, small pages do as well. They are likelier to be at hand, too:
+	// a virtual machine may have returned its free huge ones to its host.
+	hugeBytes = 4 * hugePage
+)
+
+// preferHugePages makes first touches and random reads of a large buffer much cheaper.
 func preferHugePages(fresh []byte) {
-	_ = unix.Madvise(fresh, unix.MADV_HUGEPAGE) // It is only advice.
+	if len(fresh) >= hugeBytes {
+		_ = unix.Madvise(fresh, unix.MADV_HUGEPAGE) // It is only advice.
+	}
 }
 
 // populate is as a write to every page, in one call. Kernels before 5.14 refuse it.
@@ -18,7 +27,7 @@ func populate(bytes []byte) {
 
 // remap returns at least size zeroed bytes that start with old's contents.
 func remap(old []byte, size int) []byte {
-	if size >= hugePage {
+	if size >= hugeBytes {
 		size = (size + hugePage - 1) &^ (hugePage - 1)
 	}
 	var bytes []byte

@@ -11,7 +11,6 @@ const (
 	largestPooled = 32 << 20
 	// A block of sharedBytes is not in any core's cache by the time that it is free.
 	sharedBytes = 512 << 10
-	hugePage    = 2 << 20
 )
 
 // A Pool recycles the blocks of arenas. Each worker has its own, so that a
@@ -22,9 +21,6 @@ type Pool struct {
 
 	mu   sync.Mutex
 	free map[int][][]byte
-	// tract is what is left to carve from; made counts the bytes of all blocks.
-	tract []byte
-	made  int
 	// colour is where in a page the last large request was put.
 	colour atomic.Uint32
 }
@@ -64,27 +60,8 @@ func (p *Pool) get(size int) []byte {
 			return block
 		}
 	}
-	return p.carve(size)
-}
-
-// carve returns a new block. Past the first few they come from huge pages, for
-// one fault in place of hundreds.
-func (p *Pool) carve(size int) []byte {
-	const tractBytes = 3 * hugePage
-	if p.made += size; p.made < hugePage {
-		return make([]byte, size)
-	}
-	if size > tractBytes/4 {
-		block := make([]byte, size)
-		preferHugePages(block)
-		return block
-	}
-	if size > len(p.tract) {
-		p.tract = make([]byte, tractBytes)
-		preferHugePages(p.tract)
-	}
-	block := p.tract[:size:size]
-	p.tract = p.tract[size:]
+	block := make([]byte, size)
+	preferHugePages(block)
 	return block
 }
 

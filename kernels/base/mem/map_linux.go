@@ -6,16 +6,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	hugePage = 2 << 20
-	// Below hugeBytes, small pages do as well. They are likelier to be at hand, too:
-	// a virtual machine may have returned its free huge ones to its host.
-	hugeBytes = 4 * hugePage
-)
-
-// preferHugePages makes first touches and random reads of a large buffer much cheaper.
+// preferHugePages spares a very large buffer thousands of faults. Slabs do without:
+// a virtual machine returns its free huge pages to its host, and getting them back
+// made large aggregates 40% slower, where they are otherwise 10% faster.
 func preferHugePages(fresh []byte) {
-	if len(fresh) >= hugeBytes {
+	const least = 8 << 20
+	if len(fresh) >= least {
 		_ = unix.Madvise(fresh, unix.MADV_HUGEPAGE) // It is only advice.
 	}
 }
@@ -27,9 +23,6 @@ func populate(bytes []byte) {
 
 // remap returns at least size zeroed bytes that start with old's contents.
 func remap(old []byte, size int) []byte {
-	if size >= hugeBytes {
-		size = (size + hugePage - 1) &^ (hugePage - 1)
-	}
 	var bytes []byte
 	var err error
 	if old == nil {
@@ -40,7 +33,6 @@ func remap(old []byte, size int) []byte {
 	if err != nil {
 		panic(Exhausted{fmt.Errorf("the system refused %d bytes of memory: %w; set --memory-limit", size, err)})
 	}
-	preferHugePages(bytes)
 	return bytes
 }
 

@@ -119,6 +119,8 @@ func TestReferenceIsCurrent(t *testing.T) {
 	}
 	_, common, _ := strings.Cut(help("convert"), shared)
 	text += "\n## Flags of every command\n\ngen has no input flags. Of the output flags, schema has `-o` and `--format text|json`.\n\n```text" + shared + common + "```\n"
+	text += "\n## Shell completion\n\n`swivel completion bash|zsh|fish|powershell` prints a script that completes commands, flags and the input's\n" +
+		"column names. In bash, with the bash-completion package: `source <(swivel completion bash)`.\n"
 	if *update {
 		if err := os.WriteFile(page, []byte(text), 0o666); err != nil {
 			t.Fatal(err)

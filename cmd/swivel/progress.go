@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -11,6 +12,22 @@ import (
 
 // stopDrawing is set once the run has a bar. A signal may come at any time.
 var stopDrawing atomic.Pointer[func()]
+
+const redraw = 100 * time.Millisecond
+
+// A lateWriter drops what comes before its time. A bar must follow the run
+// from early on, or it takes all that was read before for its first moment's work.
+type lateWriter struct {
+	io.Writer
+	from time.Time
+}
+
+func (w *lateWriter) Write(text []byte) (int, error) {
+	if time.Now().Before(w.from) {
+		return len(text), nil
+	}
+	return w.Writer.Write(text)
+}
 
 // hideProgress clears the bar, if there is one.
 func hideProgress() {
@@ -35,8 +52,8 @@ func (j *job) showProgress() {
 	go func() {
 		defer close(cleared)
 		select {
-		case <-time.After(time.Second):
-			j.drawProgress(done)
+		case <-time.After(redraw): // A short job need not make a bar.
+			j.drawProgress(&lateWriter{Writer: j.stderr, from: time.Now().Add(time.Second - redraw)}, done)
 		case <-done:
 		}
 	}()
@@ -52,7 +69,7 @@ func (j *job) printsRows() bool {
 	return false
 }
 
-func (j *job) drawProgress(done <-chan struct{}) {
+func (j *job) drawProgress(out io.Writer, done <-chan struct{}) {
 	stats := j.settings.Stats
 	// A line that wraps cannot be drawn over.
 	const widestBar, widestWords = 24, 48
@@ -63,7 +80,7 @@ func (j *job) drawProgress(done <-chan struct{}) {
 	var bar *progressbar.ProgressBar
 	// Errors in drawing are ignored: the run matters more than its bar.
 	defer func() { _ = bar.Clear() }()
-	for pass, tick := int64(-1), time.Tick(100*time.Millisecond); ; {
+	for pass, tick := int64(-1), time.Tick(redraw); ; {
 		size, position, doing := stats.BytesToRead.Load(), stats.BytesRead.Load(), "reading"
 		if position == 0 {
 			size, position, doing = 0, stats.BytesWritten.Load(), "writing"
@@ -72,7 +89,7 @@ func (j *job) drawProgress(done <-chan struct{}) {
 			if pass = now; size == 0 {
 				size = -1
 			}
-			bar = progressbar.NewOptions64(size, progressbar.OptionSetWriter(j.stderr), progressbar.OptionShowBytes(true),
+			bar = progressbar.NewOptions64(size, progressbar.OptionSetWriter(out), progressbar.OptionShowBytes(true),
 				progressbar.OptionSetWidth(width), progressbar.OptionUseANSICodes(true), progressbar.OptionSetSpinnerChangeInterval(0))
 		}
 		if size > 0 && position >= size {

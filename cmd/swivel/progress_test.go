@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
@@ -16,7 +17,11 @@ func TestTheBarClearsItsLine(t *testing.T) {
 	j.settings.Stats.BytesRead.Store(400)
 	done := make(chan struct{})
 	close(done)
-	j.drawProgress(done)
+	j.drawProgress(&lateWriter{Writer: &screen, from: time.Now().Add(time.Hour)}, done)
+	if screen.Len() > 0 {
+		t.Errorf("before its time, the terminal got %q", screen.String())
+	}
+	j.drawProgress(&lateWriter{Writer: &screen}, done)
 	if got := screen.String(); !strings.Contains(got, "reading  40%") || !strings.HasSuffix(got, "\x1b[2K\r") {
 		t.Errorf("the terminal got %q", got)
 	}

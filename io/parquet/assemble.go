@@ -35,7 +35,7 @@ func readColumn(in *pageReader, a *mem.Arena, column *node, cursors []cursor, ro
 			return nil, err
 		}
 		if s.entries > math.MaxInt32 {
-			return nil, refusef("a few rows hold %d items, more than a list can", s.entries)
+			return nil, refusef("a few rows hold %d items, more than a list can; leave the column out with --select", s.entries)
 		}
 		if s.def == nil {
 			s.def = mem.Make[uint8](a, s.entries)
@@ -129,7 +129,7 @@ func (as assembler) build(n *node, size int) (arrow.Array, error) {
 		buffers = append(buffers, memory.NewBufferBytes(mem.Cast[byte](wide)))
 	case arrow.MAP:
 		if children[0].Children()[0].NullN() > 0 {
-			return nil, refusef("a map has a null key, which Arrow does not allow")
+			return nil, refusef("a map has a null key, which Arrow does not allow; leave the column out with --select")
 		}
 		fallthrough
 	case arrow.LIST:
@@ -168,7 +168,7 @@ func (as assembler) pad(items arrow.Array, null []bool, offsets []int32, each in
 		return items, nil
 	}
 	if size > vec.MaxText/16 {
-		return nil, refusef("null lists of %d items each take too much memory", each)
+		return nil, refusef("null lists of %d items each take too much memory; leave the column out with --select", each)
 	}
 	rows := mem.Filled[int32](as.arena, size, -1)
 	for i, isNull := range null {

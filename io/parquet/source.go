@@ -127,7 +127,7 @@ func (s *source) readFooter(file File, limit int) ([]byte, error) {
 	case s.dataEnd < int64(len(magic)):
 		return nil, fmt.Errorf("its footer claims %d bytes, more than the file has", size)
 	case size > int64(limit):
-		return nil, refusef("its footer of %d bytes is more than the limit of %d (256 MiB, or an eighth of --memory-limit)", size, limit)
+		return nil, refusef("its footer of %d bytes is more than the limit of %d (256 MiB, or an eighth of --memory-limit); raise that, or have the file written with fewer row groups", size, limit)
 	}
 	data := make([]byte, size)
 	return data, readAt(file, data, s.dataEnd)

@@ -85,7 +85,7 @@ func (cond condition) bindCheck(c flow.Column) (flow.View, check, error) {
 	if strings.HasSuffix(cond.op, "~") {
 		pattern, err := regexp.Compile(cond.values[0])
 		if err != nil {
-			return flow.View{}, nil, fault.Usagef("%v", err)
+			return flow.View{}, nil, fault.Usagef("~ needs a regular expression: %v", err)
 		}
 		return asWritten(matching(pattern))
 	}
@@ -112,7 +112,7 @@ func (cond condition) bindCheck(c flow.Column) (flow.View, check, error) {
 		return view, converted(arrow.BinaryTypes.String, among(vec.Strings(cond.values...))), nil
 	default:
 		if literals, err = cond.literalsFor(t, literals); err != nil {
-			return view, nil, fault.Usagef("column %s has the type %s, and %s cannot be compared with that", fault.Quote(c.Name), cast.TypeName(t), fault.Quote(strings.Join(cond.values, ",")))
+			return view, nil, fault.Usagef("column %s has the type %s, and %s cannot be compared with that; give a value of that type, or select --cast the column to text first", fault.Quote(c.Name), cast.TypeName(t), fault.Quote(strings.Join(cond.values, ",")))
 		}
 	}
 	if orders {

@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"math/bits"
-	"slices"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -77,7 +76,13 @@ func newLeafWriter(file *fileWriter, l leaf, path []string, t arrow.DataType) *l
 }
 
 // extended returns buffer with n more bytes, followed by mem.Slack.
-func extended(buffer []byte, n int) []byte { return slices.Grow(buffer, n+mem.Slack)[:len(buffer)+n] }
+// It doubles: at append's pace, small batches would leave four pages of garbage for each.
+func extended(buffer []byte, n int) []byte {
+	if need := len(buffer) + n + mem.Slack; need > cap(buffer) {
+		buffer = append(make([]byte, 0, max(need, 2*len(buffer))), buffer...)
+	}
+	return buffer[:len(buffer)+n]
+}
 
 func (l *leafWriter) add(t turn, s *prepared) error {
 	if l.page == nil {

@@ -51,7 +51,8 @@ func parseAggregate(text string) (aggregate, error) {
 	if found := separatorSyntax.FindStringSubmatch(a.column); found != nil && a.function == "join" {
 		a.column, a.separator = found[1], strings.ReplaceAll(found[2], "''", "'")+strings.ReplaceAll(found[3], `""`, `"`)
 	}
-	if a.column = strings.TrimSpace(a.column); a.function == "count" && a.column == "*" {
+	a.column = strings.TrimSpace(a.column)
+	if a.function == "count" && a.column == "*" {
 		a.column = ""
 	}
 	switch {

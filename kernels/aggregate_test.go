@@ -127,7 +127,8 @@ func TestPivotMatchesModel(t *testing.T) {
 			o.Fill = new("-7")
 		}
 		groups := groupsOf(in.rows, 1)
-		if o.Totals = in.kinds[0].t == text.t && r.IntN(2) == 0; o.Totals {
+		o.Totals = in.kinds[0].t == text.t && r.IntN(2) == 0
+		if o.Totals {
 			groups = append(groups, in.rows)
 		}
 		want := table{names: append(list("k"), headings...)}

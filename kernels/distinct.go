@@ -65,7 +65,8 @@ func (o DistinctOptions) bind(env *flow.Env, in flow.Schema) (flow.Operator, err
 		}
 	}
 	m := measure{label: cmp.Or(o.As, "distinct_"+strings.Join(columns.Pick(in.Names(), chosen), "_"))}
-	if m.Input, m.Aggregate = inputs[0], accum.CountDistinct(); len(inputs) > 1 {
+	m.Input, m.Aggregate = inputs[0], accum.CountDistinct()
+	if len(inputs) > 1 {
 		m.Input = tuples(inputs)
 	}
 	if o.Approximate {

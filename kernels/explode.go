@@ -62,7 +62,8 @@ func (o ExplodeOptions) Step() (flow.Step, error) {
 	splitter := items.Splitter{Separator: []byte(o.Separator)}
 	if o.Regex {
 		var err error
-		if splitter.Pattern, err = regexp.Compile(o.Separator); err != nil || o.Separator == "" {
+		splitter.Pattern, err = regexp.Compile(o.Separator)
+		if err != nil || o.Separator == "" {
 			return nil, fault.Usagef("--regex needs a regular expression in --sep, and %s is not one", fault.Quote(o.Separator))
 		}
 	}
@@ -124,7 +125,8 @@ func (e *exploder) itemColumns(c flow.Column, nth int) ([]flow.Column, error) {
 			return nil, fault.Usagef("column %s is text, and not a list; say what separates its items with --sep", fault.Quote(c.Name))
 		}
 		item := flow.NewColumn(name, t)
-		if item.Items = c.Items; c.Loose != nil && (c.Loose.Declared == nil || c.Loose.Pinned) {
+		item.Items = c.Items
+		if c.Loose != nil && (c.Loose.Declared == nil || c.Loose.Pinned) {
 			item.Items = c.Loose.OfParts()
 		}
 		return []flow.Column{item}, nil
@@ -136,7 +138,8 @@ func (e *exploder) apply(b *flow.Batch, emit flow.Emit) error {
 	a := b.Arena
 	lists := make([]*items.Lists, len(e.chosen))
 	for nth, i := range e.chosen {
-		if lists[nth] = e.splitter.Of(a, b.Cols[i]); e.Trim {
+		lists[nth] = e.splitter.Of(a, b.Cols[i])
+		if e.Trim {
 			lists[nth].Trim(a)
 		}
 	}
@@ -170,7 +173,8 @@ func (e *exploder) apply(b *flow.Batch, emit flow.Emit) error {
 		to := min(from+step, len(parents))
 		piece := repeat(carried, parents[from:to], to == len(parents))
 		err := emit(piece.With(e.place(piece, made, from, to)))
-		if piece.Release(); err != nil {
+		piece.Release()
+		if err != nil {
 			return err
 		}
 	}

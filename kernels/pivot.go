@@ -105,7 +105,8 @@ func (p *pivoter) bind(in flow.Schema, aggregates []aggregate) error {
 	}
 	for _, i := range used {
 		m, err := moved(accum.Only, in, i, len(p.In) > 0)
-		if p.measures = append(p.measures, m); err != nil {
+		p.measures = append(p.measures, m)
+		if err != nil {
 			return err
 		}
 	}
@@ -115,7 +116,8 @@ func (p *pivoter) bind(in flow.Schema, aggregates []aggregate) error {
 				used = append(used, m.column)
 			}
 		}
-		if by = columns.Others(len(in.Columns), on, used); len(by) > 0 {
+		by = columns.Others(len(in.Columns), on, used)
+		if len(by) > 0 {
 			p.env.Notef("pivot has a row for each %s; --by chooses other keys", columns.List(columns.Pick(in.Names(), by)))
 		}
 	}

@@ -45,7 +45,8 @@ func appendHeading(name []byte, on []*vec.Vector, row int) []byte {
 func originOf(on []*vec.Vector, row int) string {
 	parts := make([]string, len(on))
 	for i, text := range on {
-		if parts[i] = "null"; text.At(row) >= 0 {
+		parts[i] = "null"
+		if text.At(row) >= 0 {
 			parts[i] = fault.Quote(text.Text(text.At(row)))
 		}
 	}
@@ -94,7 +95,8 @@ func (p *pivoter) declare(config *grid.Config) error {
 		for row := range found {
 			name = appendHeading(name[:0], texts, row)
 			position, ok := positions[string(name)]
-			if found[row] = position; !ok {
+			found[row] = position
+			if !ok {
 				found[row] = -1
 			} else if ambiguous[position] {
 				p.matches.add(position, originOf(texts, row))
@@ -188,7 +190,8 @@ func (p *pivoter) result() (flow.Source, error) {
 
 	out, origins := slices.Clone(p.keys), map[string]string{}
 	for i, key := range out {
-		if origins[key.Name] = "the key " + fault.Quote(key.Name); p.Totals {
+		origins[key.Name] = "the key " + fault.Quote(key.Name)
+		if p.Totals {
 			out[i] = flow.NewColumn(key.Name, arrow.BinaryTypes.String)
 		}
 	}
@@ -230,7 +233,8 @@ func (p *pivoter) form(i int) (flow.Column, grid.MeasureLayout, error) {
 			valueType = column.Loose.Declared
 		}
 		typed, fits := parseAs(*fill, valueType)
-		if layout.Fill = typed; !fits || column.Loose != nil {
+		layout.Fill = typed
+		if !fits || column.Loose != nil {
 			layout.Fill = vec.Strings(*fill)
 		}
 		if !fits {

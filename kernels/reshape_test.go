@@ -64,7 +64,8 @@ func TestExplodeMatchesModel(t *testing.T) {
 		r := t.random
 		in := randomTable(r, "xcy", oneOf(r, explodable...), oneOf(r, allKinds...), oneOf(r, explodable...))
 		o := kernels.ExplodeOptions{Columns: list("x"), Separator: oneOf(r, ";", ";;", " ;", " "), Trim: r.IntN(2) == 0, DropEmpty: r.IntN(2) == 0, Pad: true, Position: "p"}
-		if o.Regex = r.IntN(4) == 0; o.Regex {
+		o.Regex = r.IntN(4) == 0
+		if o.Regex {
 			o.Separator = ";+"
 		}
 		both := r.IntN(2) == 0

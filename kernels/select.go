@@ -73,7 +73,8 @@ func (o SelectOptions) bind(_ *flow.Env, in flow.Schema) (flow.Operator, error) 
 	if len(o.Columns) == 0 {
 		kept = columns.Others(len(all))
 	}
-	if kept = slices.DeleteFunc(kept, func(i int) bool { return slices.Contains(dropped, i) }); len(kept) == 0 {
+	kept = slices.DeleteFunc(kept, func(i int) bool { return slices.Contains(dropped, i) })
+	if len(kept) == 0 {
 		return flow.Operator{}, fault.Usagef("select leaves no column")
 	}
 	conversions := make([]conversion, len(all))
@@ -134,7 +135,8 @@ func bindCast(c flow.Column, i int, t arrow.DataType) (conversion, error) {
 		c.UseAsWritten()
 	} else {
 		var err error
-		if view, err = c.UseTyped(); err == nil && view.Reading != nil {
+		view, err = c.UseTyped()
+		if err == nil && view.Reading != nil {
 			err = view.Reading.Doubt(c.Name)
 		}
 		if err != nil {

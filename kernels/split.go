@@ -106,7 +106,8 @@ func (o SplitOptions) shareKeys(in flow.Schema, key []int, tables [][]int, outpu
 			if places[column] == 0 {
 				choice := conflictChoices[o.OnConflict]
 				m, err := moved(choice, in, column, choice != accum.Same)
-				if g.measures = append(g.measures, m); err != nil {
+				g.measures = append(g.measures, m)
+				if err != nil {
 					return nil, err
 				}
 			}

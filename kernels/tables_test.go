@@ -113,7 +113,8 @@ func randomTable(random *rand.Rand, names string, kinds ...kind) table {
 	for range random.IntN(oneOf(random, 4, 40, 40, 600)) {
 		row := make([]string, len(kinds))
 		for i, k := range kinds {
-			if row[i] = oneOf(random, k.values...); random.IntN(nullOneIn) == 0 {
+			row[i] = oneOf(random, k.values...)
+			if random.IntN(nullOneIn) == 0 {
 				row[i] = null
 			}
 		}
@@ -184,7 +185,8 @@ func trials(t *testing.T, count uint64, body func(trial)) {
 	for seed := range count {
 		alloc := memory.NewCheckedAllocator(memory.DefaultAllocator)
 		body(trial{t, rand.New(rand.NewPCG(seed, 0)), alloc})
-		if alloc.AssertSize(t, 0); t.Failed() {
+		alloc.AssertSize(t, 0)
+		if t.Failed() {
 			t.Fatalf("with seed %d", seed)
 		}
 	}
@@ -200,7 +202,8 @@ func (t trial) run(in table, steps ...kernels.Options) (table, error) {
 	ctx, reader := t.context(), in.reader(t.random, t.alloc)
 	for _, options := range steps {
 		next, err := kernels.Apply(ctx, reader, options)
-		if reader.Release(); err != nil {
+		reader.Release()
+		if err != nil {
 			return table{}, err
 		}
 		reader = next

@@ -185,7 +185,8 @@ func (u *unpivoter) arrange(names []string, chosen []int, pattern *regexp.Regexp
 			u.stacks = append(u.stacks, stacks[valueName])
 		}
 		s := stacks[valueName]
-		if s.extend(slot + 1); s.sources[slot] >= 0 {
+		s.extend(slot + 1)
+		if s.sources[slot] >= 0 {
 			return nil, nil, fault.Usagef("--pattern gives columns %s and %s the same place; add a named group that tells them apart", fault.Quote(names[s.sources[slot]]), fault.Quote(names[i]))
 		}
 		s.sources[slot] = i
@@ -270,12 +271,14 @@ func (u *unpivoter) emitPiece(kept *flow.Batch, values []*vec.Vector, drop []boo
 		cols = append(cols, label.Take(a, slots[:n], false))
 	}
 	for _, v := range values {
-		if v = v.Take(a, places[:n], false); u.DropNulls && len(values) == 1 {
+		v = v.Take(a, places[:n], false)
+		if u.DropNulls && len(values) == 1 {
 			v.Null, v.Gaps = nil, false // Later steps need not look for any.
 		}
 		cols = append(cols, v)
 	}
-	if cols = append(cols, piece.Cols[len(u.kept):]...); u.Position != "" {
+	cols = append(cols, piece.Cols[len(u.kept):]...)
+	if u.Position != "" {
 		cols = append(cols, u.positions.Take(a, slots[:n], false))
 	}
 	return emit(piece.With(cols))
@@ -289,7 +292,8 @@ func (u *unpivoter) emitPiece(kept *flow.Batch, values []*vec.Vector, drop []boo
 func placesOfRow(slots, places []int32, dropped []uint8, slot, end, place, stride int) (n int) {
 	for places = places[:len(slots)]; slot < end; slot, place = slot+1, place+stride {
 		slots[n], places[n] = int32(slot), int32(place)
-		if n++; uint(place) < uint(len(dropped)) {
+		n++
+		if uint(place) < uint(len(dropped)) {
 			n -= int(dropped[place])
 		}
 	}

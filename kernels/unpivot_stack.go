@@ -45,7 +45,8 @@ func (s *stack) bind(in flow.Schema, asText, needsNulls bool) (flow.Column, erro
 		}
 	}
 	disagrees := func(c flow.Column) bool { return c.Loose == nil || !c.Loose.Agrees(cols[0].Loose) }
-	if s.pooled = !asText && len(cols) > 0 && !slices.ContainsFunc(cols, disagrees); s.pooled {
+	s.pooled = !asText && len(cols) > 0 && !slices.ContainsFunc(cols, disagrees)
+	if s.pooled {
 		pooled := flow.Pooled(s.name, cols)
 		pooled.UseAsItComes()
 		if !needsNulls {
@@ -80,7 +81,8 @@ func (s *stack) bindTyped(in flow.Schema) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		if s.views[slot] = &view; view.Reading != nil && view.Reading.IsEmpty() {
+		s.views[slot] = &view
+		if view.Reading != nil && view.Reading.IsEmpty() {
 			continue
 		}
 		allText = allText && vec.IsString(c.Type)
@@ -129,7 +131,8 @@ func (s *stack) of(b *flow.Batch) (*vec.Vector, error) {
 		if part == nil {
 			part = vec.Nulls(b.Arena, t, b.Rows)
 		}
-		if padded = append(padded, part); vec.Staggered(b.Rows) > b.Rows {
+		padded = append(padded, part)
+		if vec.Staggered(b.Rows) > b.Rows {
 			padded = append(padded, part.Slice(b.Arena, 0, vec.Staggered(b.Rows)-b.Rows))
 		}
 	}

@@ -114,7 +114,8 @@ func (r *referee) inspect(h run, dir string) {
 	digests := make([]*digest, len(r.outputs))
 	for i, name := range r.outputs {
 		var err error
-		if digests[i], err = digestOf(filepath.Join(dir, name), r.leeway); err == nil && r.first != nil {
+		digests[i], err = digestOf(filepath.Join(dir, name), r.leeway)
+		if err == nil && r.first != nil {
 			err = r.first[i].compare(digests[i], r.tolerance, r.polarsZeros && h.Label == polars)
 		}
 		if err != nil {

@@ -81,7 +81,8 @@ func main() {
 	if err == nil {
 		err = o.run(ctx, os.Stdout)
 	}
-	if stop(); err != nil && !errors.Is(err, pflag.ErrHelp) {
+	stop()
+	if err != nil && !errors.Is(err, pflag.ErrHelp) {
 		progress("race: %v", err)
 		os.Exit(1)
 	}

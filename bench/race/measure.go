@@ -111,7 +111,8 @@ func (t *track) race(ctx context.Context, w workload) (result, error) {
 				continue
 			}
 			err = t.inScratch(func(dir string) error {
-				if t.time(ctx, h, w, path, dir); round == 0 && h.Error == "" && h.sameInput && r.Compared < t.checks && ctx.Err() == nil {
+				t.time(ctx, h, w, path, dir)
+				if round == 0 && h.Error == "" && h.sameInput && r.Compared < t.checks && ctx.Err() == nil {
 					referee.inspect(h.run, dir)
 				}
 				return ctx.Err()

@@ -45,7 +45,8 @@ func loadReport(path string) (r report, err error) {
 	if err != nil {
 		return r, err
 	}
-	if err = json.Unmarshal(data, &r); err != nil || !slices.Contains(suiteNames, r.Suite) {
+	err = json.Unmarshal(data, &r)
+	if err != nil || !slices.Contains(suiteNames, r.Suite) {
 		return r, errors.Join(fmt.Errorf("%s does not hold the results of a suite", path), err)
 	}
 	return r, nil
@@ -149,7 +150,8 @@ func (r report) rows(results []result) [][]string {
 	for _, result := range results {
 		row := []string{result.Workload}
 		for _, run := range result.Runs {
-			if row = append(row, seconds(run.Seconds)); run.Error != "" {
+			row = append(row, seconds(run.Seconds))
+			if run.Error != "" {
 				row[len(row)-1] = "failed"
 			}
 		}

@@ -120,7 +120,8 @@ func (a *allocator) Free(buffer []byte) {
 		return
 	}
 	delete(a.owners, start)
-	if b.live--; b.live == 0 {
+	b.live--
+	if b.live == 0 {
 		a.retire(b)
 	}
 }

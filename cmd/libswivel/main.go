@@ -72,7 +72,8 @@ func (s *stream) start(ctx context.Context, text string, in *C.struct_ArrowArray
 	if s.rows, err = p.Open(ctx, host); err != nil {
 		return err
 	}
-	if s.ahead = s.rows.Next(); !s.ahead {
+	s.ahead = s.rows.Next()
+	if !s.ahead {
 		return s.rows.Err()
 	}
 	return nil

@@ -23,7 +23,8 @@ var genCommand = command{
 		var seed uint64
 		return options.Gen(&rows, &seed), func() (err error) {
 			args := j.input.Paths
-			if j.input.Paths = nil; len(args) != 1 {
+			j.input.Paths = nil
+			if len(args) != 1 {
 				return fault.Usagef("gen takes the name of one table: %s", strings.Join(gen.Tables(), ", "))
 			}
 			j.made, err = gen.Source(args[0], rows, seed)

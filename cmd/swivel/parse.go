@@ -20,7 +20,8 @@ func (j *job) parse(args []string) error {
 		root := j.newRoot(args)
 		end := stepEnd(root, args)
 		step := args[:end]
-		if more = end < len(args); more {
+		more = end < len(args)
+		if more {
 			args = args[end+1:]
 		}
 		if len(step) == 0 && (more || len(j.stages) > 0) {

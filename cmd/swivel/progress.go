@@ -86,7 +86,8 @@ func (j *job) drawProgress(out io.Writer, done <-chan struct{}) {
 			size, position, doing = 0, stats.BytesWritten.Load(), "writing"
 		}
 		if now := stats.Passes.Load(); now != pass {
-			if pass = now; size == 0 {
+			pass = now
+			if size == 0 {
 				size = -1
 			}
 			bar = progressbar.NewOptions64(size, progressbar.OptionSetWriter(out), progressbar.OptionShowBytes(true),

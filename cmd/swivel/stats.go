@@ -26,7 +26,8 @@ func report(stats *flow.Stats, took time.Duration, format string) string {
 		RowsRead: stats.RowsRead.Load(), RowsWritten: stats.RowsWritten.Load(), BytesRead: stats.BytesRead.Load(), BytesWritten: stats.BytesWritten.Load(),
 		Seconds: max(took, time.Microsecond).Seconds(), PeakMemory: peakMemory(), BytesSpilled: stats.BytesSpilled.Load(), Passes: stats.Passes.Load(),
 	}
-	if r.Rate = float64(r.BytesRead) / 1e6 / r.Seconds; r.BytesRead == 0 {
+	r.Rate = float64(r.BytesRead) / 1e6 / r.Seconds
+	if r.BytesRead == 0 {
 		r.Rate = float64(r.BytesWritten) / 1e6 / r.Seconds
 	}
 	if format == "json" {

@@ -105,7 +105,8 @@ func align(rows [][]string, width, widestCell int, bold bool) (text string, show
 			column[i] = runewidth.Truncate(escapeControls(row[shown][:min(len(row[shown]), 8*widestCell)]), widestCell, "…")
 			widest = max(widest, runewidth.StringWidth(column[i]))
 		}
-		if used += widest + len(gutter); used > width+len(gutter) && shown > 0 {
+		used += widest + len(gutter)
+		if used > width+len(gutter) && shown > 0 {
 			break
 		}
 		fill := runewidth.FillLeft
@@ -120,7 +121,8 @@ func align(rows [][]string, width, widestCell int, bold bool) (text string, show
 		}
 	}
 	for i, line := range lines {
-		if line = strings.TrimRight(line, " "); i == 0 && bold {
+		line = strings.TrimRight(line, " ")
+		if i == 0 && bold {
 			line = "\x1b[1m" + line + "\x1b[0m"
 		}
 		text += line + "\n"

@@ -148,7 +148,8 @@ func (s *chunkScan) decode(w *flow.Worker, c *chunk, in <-chan baton, out chan<-
 	if !ok {
 		return errEarlierChunk
 	}
-	if assumed.midField = before.carry.midField; !unquoted || before.carry != assumed || len(body.text) == 0 {
+	assumed.midField = before.carry.midField
+	if !unquoted || before.carry != assumed || len(body.text) == 0 {
 		carryOut = body.walk(before.carry)
 	}
 	// The LF of a CRLF may be all that is left of the record before.

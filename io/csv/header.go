@@ -29,7 +29,8 @@ func (s *Source) nameColumns() {
 			taken[stem] = max(taken[stem], 1) + 1
 			unique = stem + "_" + strconv.Itoa(taken[stem])
 		}
-		if s.names[i], taken[unique] = unique, max(taken[unique], 1); unique != name && !s.schema.Headerless {
+		s.names[i], taken[unique] = unique, max(taken[unique], 1)
+		if unique != name && !s.schema.Headerless {
 			changes = append(changes, fmt.Sprintf("column %d is %s", i+1, fault.Quote(unique)))
 		}
 	}
@@ -65,7 +66,8 @@ func (s *Source) dropEmptyColumns(ctx context.Context, unnamed int) error {
 				filled--
 			}
 			return func() error {
-				if keep = max(keep, filled); keep == s.width {
+				keep = max(keep, filled)
+				if keep == s.width {
 					return errHasValue
 				}
 				return nil
@@ -76,7 +78,8 @@ func (s *Source) dropEmptyColumns(ctx context.Context, unnamed int) error {
 	if _, inData := errors.AsType[*fault.Data](err); err != nil && !inData && !errors.Is(err, errHasValue) {
 		return err
 	}
-	if s.names = s.names[:keep]; keep < s.width {
+	s.names = s.names[:keep]
+	if keep < s.width {
 		s.notes = append(s.notes, "dropped "+plural(s.width-keep, "column")+" at the end with no name and no value")
 	}
 	return nil

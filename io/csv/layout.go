@@ -52,7 +52,8 @@ func newLayout(x syntax, text []byte, headed, findTitles bool) *layout {
 	}
 	l.header = slices.IndexFunc(l.rows, func(r row) bool { return r.filled > 0 })
 	if l.header < 0 {
-		if l.header = len(l.rows); !headed {
+		l.header = len(l.rows)
+		if !headed {
 			l.header = 0
 		}
 		return l
@@ -78,7 +79,8 @@ func (t *tokens) rowOf(r record) row {
 			from, to := t.unquote(start, end)
 			made.cells[i] = strings.TrimSpace(mem.String(t.text[from:to]))
 		}
-		if start = end + 1; made.cells[i] != "" {
+		start = end + 1
+		if made.cells[i] != "" {
 			made.filled = i + 1
 		}
 	}

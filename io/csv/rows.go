@@ -96,7 +96,8 @@ func findStarts(starts, ends []int32, text mem.Raw, start int32, width int, deli
 		if byte(next) == delimiter || end-start < shortest {
 			return false
 		}
-		if starts[row], start = start, end+1; next == '\r'|'\n'<<8 {
+		starts[row], start = start, end+1
+		if next == '\r'|'\n'<<8 {
 			start++
 		}
 	}
@@ -132,7 +133,8 @@ func (g *grid) sift(a *mem.Arena, validText bool) {
 		default:
 			trailing = 0
 			if reason, wayOut := s.flaw(r); reason != "" {
-				if g.setAside(r, lines.upTo(r.start), reason, wayOut); g.err != nil {
+				g.setAside(r, lines.upTo(r.start), reason, wayOut)
+				if g.err != nil {
 					return
 				}
 				continue
@@ -204,7 +206,8 @@ func (c *lineCounter) upTo(at int32) int64 {
 
 // emit passes the rows on in b, with a vector for each column that is used.
 func (g *grid) emit(b *flow.Batch, used []bool, emit flow.Emit) error {
-	if b.Rows = len(g.starts); b.Rows == 0 {
+	b.Rows = len(g.starts)
+	if b.Rows == 0 {
 		return nil
 	}
 	for i := range b.Cols {
@@ -227,7 +230,8 @@ func (g *grid) column(a *mem.Arena, i int) *vec.Vector {
 	} else {
 		// A row starts a byte after the end of the last, unless more lies between them.
 		bulk.Spans(starts[1:], ends[1:], null[1:], g.ends[width-1:], width)
-		if starts[0], ends[0], null[0] = g.starts[0], g.ends[0], g.starts[0] == g.ends[0]; !bytes.Equal(mem.Cast[byte](starts), mem.Cast[byte](g.starts)) {
+		starts[0], ends[0], null[0] = g.starts[0], g.ends[0], g.starts[0] == g.ends[0]
+		if !bytes.Equal(mem.Cast[byte](starts), mem.Cast[byte](g.starts)) {
 			for row, start := range g.starts {
 				starts[row], null[row] = start, start == ends[row]
 			}
@@ -256,7 +260,8 @@ func (g *grid) unquoteAll(a *mem.Arena, starts, ends []int32) {
 			}
 		}
 	case anyStartsWith(raw, starts, g.quote):
-		if stripQuotes(raw, starts, ends, g.quote); !g.doubled {
+		stripQuotes(raw, starts, ends, g.quote)
+		if !g.doubled {
 			return
 		}
 		hasQuote, _ := scan.Contains(a, g.text, starts, ends, scan.Targets{g.quote, g.quote, g.quote, g.quote})

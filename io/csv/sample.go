@@ -44,7 +44,8 @@ func (s *Source) sampleWindow(w *flow.Worker, size int, from *text, atRow bool, 
 	if err != nil || s.width == 0 {
 		return err
 	}
-	if window = window[:n]; n < size {
+	window = window[:n]
+	if n < size {
 		window = endLine(window, false)
 	}
 	if !atRow {

@@ -75,7 +75,8 @@ func (d *Dialect) under(o ReadOptions) (ReadOptions, error) {
 	o.Skip, o.Nulls = cmp.Or(o.Skip, &d.Skip), slices.Concat(d.Nulls, o.Nulls)
 	var badQuote error
 	if o.Quote == 0 && !o.NoQuotes {
-		if o.NoQuotes = d.Quote == "none"; !o.NoQuotes {
+		o.NoQuotes = d.Quote == "none"
+		if !o.NoQuotes {
 			o.Quote, badQuote = ParseChar("quote", d.Quote)
 		}
 	}

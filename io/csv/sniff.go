@@ -95,7 +95,8 @@ func (s *Source) bestLayout(text []byte) *layout {
 	}
 	var layouts []*layout
 	for i, delimiter := range delimiters {
-		if x.delimiter = delimiter; i > 0 && (bytes.IndexByte(text, delimiter) < 0 || delimiter == x.quote || delimiter == x.escape) {
+		x.delimiter = delimiter
+		if i > 0 && (bytes.IndexByte(text, delimiter) < 0 || delimiter == x.quote || delimiter == x.escape) {
 			continue
 		}
 		if l := newLayout(x, text, headed, o.Skip == nil); i == 0 || l.isPlausible() {

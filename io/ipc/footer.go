@@ -14,7 +14,8 @@ import (
 func (m *messages) followFooter(input io.Reader) error {
 	const endMagic, tailBytes = "ARROW1", 10
 	var ok bool
-	if m.file, ok = input.(sizedFile); !ok {
+	m.file, ok = input.(sizedFile)
+	if !ok {
 		return refusal("the Arrow file format cannot be read in sequence; save it to a file first")
 	}
 	end := m.file.Size() - tailBytes

@@ -24,7 +24,8 @@ const (
 type allowance int
 
 func (a *allowance) spend(size int) {
-	if *a -= allowance(size + 4); *a < 0 {
+	*a -= allowance(size + 4)
+	if *a < 0 {
 		panic("a header describes more than it holds")
 	}
 }

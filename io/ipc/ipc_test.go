@@ -154,7 +154,8 @@ func TestDamageIsAnErrorOrLeavesTheRowCount(t *testing.T) {
 			if rows, err := count(t, damaged); err == nil && rows != want {
 				t.Errorf("input %d, byte %d: %d rows of %d", i, at, rows, want)
 			}
-			if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 64<<20 {
+			runtime.ReadMemStats(&after)
+			if after.TotalAlloc-before.TotalAlloc > 64<<20 {
 				t.Errorf("input %d, byte %d: allocated %d bytes", i, at, after.TotalAlloc-before.TotalAlloc)
 			}
 			if at%8 == 0 {

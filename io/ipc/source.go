@@ -117,12 +117,14 @@ func openRecords(in Input, again bool, settings flow.Settings, bytesRead *atomic
 func (r *records) Next() bool {
 	column, more := "", false
 	err := contain(func() error {
-		if more = r.Reader.Next(); !more {
+		more = r.Reader.Next()
+		if !more {
 			return r.Reader.Err()
 		}
 		record := r.RecordBatch()
 		for i, arr := range record.Columns() {
-			if column = record.ColumnName(i); int64(arr.Len()) != record.NumRows() {
+			column = record.ColumnName(i)
+			if int64(arr.Len()) != record.NumRows() {
 				return fmt.Errorf("it has %d rows in a batch of %d", arr.Len(), record.NumRows())
 			}
 			if r.used[i] {

@@ -68,7 +68,8 @@ func (o order) extremes(plain []byte, width int) extremes {
 }
 
 func (e *extremes) merge(other extremes, o order) {
-	if e.unordered = e.unordered || other.unordered; e.unordered || !other.seen {
+	e.unordered = e.unordered || other.unordered
+	if e.unordered || !other.seen {
 		return
 	}
 	if !e.seen || o.compare(other.least, e.least) < 0 {

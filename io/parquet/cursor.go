@@ -62,7 +62,8 @@ func (c *cursor) pageDone() bool { return c.page == nil || c.entry == c.page.ent
 // chunk and its dictionary if need be.
 func (c *cursor) nextHeader(in *pageReader) (location, error) {
 	c.page.release()
-	if c.page = nil; c.entriesLeft == 0 {
+	c.page = nil
+	if c.entriesLeft == 0 {
 		if len(c.groups) == 0 {
 			return location{}, errRowCount
 		}
@@ -176,7 +177,8 @@ func (c *cursor) fork(in *pageReader, rows int) (fork cursor, err error) {
 		}
 		from, started := c.entry, 0
 		started, whole = c.advance(rows)
-		if rows -= started; c.pageDone() {
+		rows -= started
+		if c.pageDone() {
 			continue
 		}
 		if err := c.skipValues(c.page.present(c.leaf.def, from, c.entry)); err != nil {
@@ -253,7 +255,8 @@ func (s stripe) rowOf(n int, def uint8) int {
 func (c *cursor) piece(in *pageReader, a *mem.Arena, from, to int) (s stripe, err error) {
 	p, l := c.page, c.leaf
 	n := p.present(l.def, from, to)
-	if s.entries = to - from; n < s.entries {
+	s.entries = to - from
+	if n < s.entries {
 		s.def = p.def[from:to]
 	}
 	if l.rep > 0 {
@@ -272,7 +275,8 @@ func (c *cursor) piece(in *pageReader, a *mem.Arena, from, to int) (s stripe, er
 	}
 	p.retain()
 	a.Hold(values.size, p.arena.Release)
-	if s.values, c.plain = values.Vector, c.plain[values.size:]; l.width() == 0 {
+	s.values, c.plain = values.Vector, c.plain[values.size:]
+	if l.width() == 0 {
 		in.text += values.size
 	}
 	if l.raise != nil {
@@ -292,7 +296,8 @@ func (c *cursor) indexed(in *pageReader, a *mem.Arena, n int) (*vec.Vector, erro
 		return nil, errDictionary
 	}
 	a.Keep(c.dictionary.arena)
-	if in.text += n * dictionary.longest; c.dictionary.suspect {
+	in.text += n * dictionary.longest
+	if c.dictionary.suspect {
 		return c.leaf.raise(a, plainValues{Vector: v.Flat(a), longest: vec.MaxText})
 	}
 	return &v, nil
@@ -303,7 +308,8 @@ func (l *sourceLeaf) join(a *mem.Arena, pieces []stripe) (all stripe, err error)
 	var values []*vec.Vector
 	present := 0
 	for _, piece := range pieces {
-		if all.entries += piece.entries; piece.values.Rows() > 0 {
+		all.entries += piece.entries
+		if piece.values.Rows() > 0 {
 			values, present = append(values, piece.values), present+piece.values.Rows()
 		}
 	}

@@ -101,7 +101,8 @@ func (f *fileWriter) submit(t turn, l *leafWriter, d *draft, kind meta.PageKind)
 	f.mu.Lock()
 	g.unfinished++
 	place := len(c.pages)
-	if c.leaf = l; kind == meta.DataV1 {
+	c.leaf = l
+	if kind == meta.DataV1 {
 		c.pages, c.entries, c.nulls = append(c.pages, nil), c.entries+d.entries, c.nulls+d.entries-d.present
 	}
 	f.mu.Unlock()
@@ -121,7 +122,8 @@ func (f *fileWriter) submit(t turn, l *leafWriter, d *draft, kind meta.PageKind)
 		f.mu.Unlock()
 		copy(page[copy(page, encoded):], body)
 		return f.finish(g, func() {
-			if c.rawSize += len(encoded) + header.RawSize; kind == meta.DataV1 {
+			c.rawSize += len(encoded) + header.RawSize
+			if kind == meta.DataV1 {
 				c.pages[place] = page
 			} else {
 				c.dictionary = page
@@ -132,7 +134,8 @@ func (f *fileWriter) submit(t turn, l *leafWriter, d *draft, kind meta.PageKind)
 }
 
 func (f *fileWriter) encode(a *mem.Arena, l *leafWriter, d *draft, kind meta.PageKind) (h meta.PageHeader, body []byte, err error) {
-	if body = d.values; kind == meta.DataV1 {
+	body = d.values
+	if kind == meta.DataV1 {
 		body = d.body(a, &l.leaf)
 	}
 	if codec.Bound(len(body)) > math.MaxInt32 || d.entries > math.MaxInt32 {
@@ -163,7 +166,8 @@ func (f *fileWriter) finish(g *rowGroup, record func()) error {
 	defer f.writing.Unlock()
 	for g := f.nextComplete(); g != nil; g = f.nextComplete() {
 		err := f.writeGroup(g)
-		if g.arena.Release(); err != nil {
+		g.arena.Release()
+		if err != nil {
 			return err
 		}
 	}

@@ -95,7 +95,8 @@ func (l *leafWriter) add(t turn, s *prepared) error {
 	}
 	l.page.addLevels(s.stripe, l.def)
 	if v := s.values; v != nil {
-		if l.values += v.Rows(); l.mode == interned {
+		l.values += v.Rows()
+		if l.mode == interned {
 			l.intern(t.scratch, v, s.keys)
 		} else {
 			l.page.addPlain(v.Flat(t.scratch), l.width())
@@ -131,7 +132,8 @@ func (l *leafWriter) decide(t turn) {
 	if l.values == 0 {
 		return
 	}
-	if l.mode = plain; l.Physical == meta.Boolean {
+	l.mode = plain
+	if l.Physical == meta.Boolean {
 		return
 	}
 	tried := l.page
@@ -145,7 +147,8 @@ func (l *leafWriter) decide(t turn) {
 		done, data = done+n, data[values.size:]
 		pays = l.pays(done, t.filled)
 	}
-	if l.interning.Store(pays && t.filled < 1); pays {
+	l.interning.Store(pays && t.filled < 1)
+	if pays {
 		tried.values, l.page.values = l.page.values, tried.values
 	} else {
 		l.releaseTable()
@@ -157,7 +160,8 @@ func (l *leafWriter) decide(t turn) {
 }
 
 func (l *leafWriter) openDictionary() {
-	if l.mode, l.dictionary = interned, l.file.drafts.get(); l.table == nil {
+	l.mode, l.dictionary = interned, l.file.drafts.get()
+	if l.table == nil {
 		l.table = l.file.tables.get()
 		l.table.Budget = l.file.env.Budget
 	}
@@ -200,7 +204,8 @@ func (l *leafWriter) cutPage(t turn) error {
 	if d == nil || d.entries == 0 {
 		return nil
 	}
-	if l.page = nil; l.mode == interned && d.present > 0 {
+	l.page = nil
+	if l.mode == interned && d.present > 0 {
 		d.width = max(1, bits.Len(uint(l.table.Len()-1)))
 	}
 	return l.file.submit(t, l, d, meta.DataV1)
@@ -224,7 +229,8 @@ func (l *leafWriter) closeChunk(t turn, keep bool) error {
 	if err == nil && l.mode == interned {
 		err = l.closeDictionary(t)
 	}
-	if l.mode, l.values = undecided, 0; l.rest > 0 {
+	l.mode, l.values = undecided, 0
+	if l.rest > 0 {
 		l.mode, l.rest = plain, l.rest-1
 	}
 	if !keep {
@@ -263,7 +269,8 @@ func (d *draft) padLevels(def uint8) {
 // addPlain adds the values of v, which has no Index.
 func (d *draft) addPlain(v *vec.Vector, width int) {
 	at := len(d.values)
-	if d.present += v.Size; width > 0 {
+	d.present += v.Size
+	if width > 0 {
 		d.values = extended(d.values, v.Size*width)
 		copy(d.values[at:], v.Data)
 		return

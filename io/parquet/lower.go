@@ -23,7 +23,8 @@ func (l *leafWriter) lower(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
 	stored := v.WithType(l.stored)
 	if l.lowering != nil {
 		var misfit int
-		if stored.Data, misfit = l.lowering(a, v); misfit >= 0 {
+		stored.Data, misfit = l.lowering(a, v)
+		if misfit >= 0 {
 			return nil, fault.InRow(misfit, "Parquet cannot hold %s as %s without changing it; write Arrow instead, or use select --cast COL=text",
 				fault.Quote(format.Value(v, misfit)), v.Type)
 		}
@@ -71,7 +72,8 @@ func rescale[From, To int32 | int64](times, over int64) lowering {
 	return func(a *mem.Arena, v *vec.Vector) ([]byte, int) {
 		scaled := mem.Make[To](a, v.Size)
 		for i, value := range vec.Values[From](v) {
-			if scaled[i] = To(int64(value) * times / over); int64(scaled[i])*over/times != int64(value) {
+			scaled[i] = To(int64(value) * times / over)
+			if int64(scaled[i])*over/times != int64(value) {
 				return nil, i
 			}
 		}
@@ -114,7 +116,8 @@ func shorten[T int32 | int64](limit int64) lowering {
 	return func(a *mem.Arena, v *vec.Vector) ([]byte, int) {
 		short := mem.Make[T](a, v.Size)
 		for i, value := range vec.Values[[2]int64](v) {
-			if short[i] = T(value[0]); value[1] != value[0]>>63 || value[0] >= limit || value[0] <= -limit {
+			short[i] = T(value[0])
+			if value[1] != value[0]>>63 || value[0] >= limit || value[0] <= -limit {
 				return nil, i
 			}
 		}

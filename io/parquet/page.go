@@ -42,7 +42,8 @@ func (s *scan) newPageReader(w *flow.Worker) *pageReader { return &pageReader{sc
 func (r *pageReader) release() { r.buffer.Release() }
 
 func (r *pageReader) preload(from, to int64) error {
-	if to = min(to, r.dataEnd); to-from > preloadBytes || to == from {
+	to = min(to, r.dataEnd)
+	if to-from > preloadBytes || to == from {
 		return nil
 	}
 	_, err := r.bytes(from, int(to-from))
@@ -60,7 +61,8 @@ func (r *pageReader) bytes(offset int64, n int) ([]byte, error) {
 	if err := r.checkSize(n); err != nil {
 		return nil, err
 	}
-	if n = int(min(int64(n)+readAhead, r.dataEnd-offset)); n+mem.Slack > cap(r.window) {
+	n = int(min(int64(n)+readAhead, r.dataEnd-offset))
+	if n+mem.Slack > cap(r.window) {
 		r.buffer.Release()
 		r.buffer = r.worker.NewArena()
 		r.window = mem.Make[byte](r.buffer, n+n/4)
@@ -148,7 +150,8 @@ func (r *pageReader) load(l *sourceLeaf, method codec.Codec, at location) (p *pa
 	if err != nil {
 		return nil, err
 	}
-	if stored = stored[:at.Size]; at.HasChecksum && crc32.ChecksumIEEE(stored) != at.Checksum {
+	stored = stored[:at.Size]
+	if at.HasChecksum && crc32.ChecksumIEEE(stored) != at.Checksum {
 		return nil, errors.New("a page does not match its checksum")
 	}
 	if err := method.Check(); err != nil {
@@ -305,7 +308,8 @@ func (pl pageLoader) dictionary(data []byte) error {
 	if pl.Encoding != meta.Plain && pl.Encoding != meta.PlainDictionary {
 		return errors.New("a dictionary page has the wrong encoding")
 	}
-	if p.plain = data; pl.Entries > l.capacity {
+	p.plain = data
+	if pl.Entries > l.capacity {
 		return fmt.Errorf("a dictionary of %d values is too large for its type", pl.Entries)
 	}
 	if l.Physical == meta.Boolean {
@@ -320,7 +324,8 @@ func (pl pageLoader) dictionary(data []byte) error {
 		return err
 	}
 	// A bad value is an error only in a row that uses it, and is reported there.
-	if p.dictionary = values; l.raise != nil {
+	p.dictionary = values
+	if l.raise != nil {
 		if raised, err := l.raise(a, values); err == nil {
 			p.dictionary.Vector = raised
 		} else {

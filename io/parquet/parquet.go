@@ -158,7 +158,8 @@ func cutByText(a *mem.Arena, cols []*vec.Vector, rows int) []int {
 	var ends []int
 	size := 0
 	for row, n := range sizes {
-		if size += n; size >= flow.BatchBytes || row == rows-1 {
+		size += n
+		if size >= flow.BatchBytes || row == rows-1 {
 			ends, size = append(ends, row+1), 0
 		}
 	}

@@ -51,7 +51,8 @@ func convertAll(t *testing.T, from, to string) {
 			for err == nil && reader.Next() {
 				err = writer.Write(reader.RecordBatch())
 			}
-			if reader.Release(); err != nil || reader.Err() != nil || writer.Close() != nil || os.WriteFile(filepath.Join(to, name+".read"), stream.Bytes(), 0o600) != nil {
+			reader.Release()
+			if err != nil || reader.Err() != nil || writer.Close() != nil || os.WriteFile(filepath.Join(to, name+".read"), stream.Bytes(), 0o600) != nil {
 				t.Errorf("%s: reading: %v, %v", name, err, reader.Err())
 			}
 		default:

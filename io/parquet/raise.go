@@ -61,7 +61,8 @@ func (l *sourceLeaf) prepare() {
 			return mem.Make[byte](a, 0), nil
 		}
 	}
-	if l.plainType = t; vec.IsString(t) {
+	l.plainType = t
+	if vec.IsString(t) {
 		l.raise = checkUTF8
 	}
 	if convert != nil {
@@ -98,7 +99,8 @@ func checkUTF8(_ *mem.Arena, values plainValues) (*vec.Vector, error) {
 func narrow[T int8 | uint8 | int16 | uint16](a *mem.Arena, stored *vec.Vector) ([]byte, error) {
 	values := mem.Make[T](a, stored.Size)
 	for i, value := range vec.Values[int32](stored) {
-		if values[i] = T(value); int32(T(value)) != value {
+		values[i] = T(value)
+		if int32(T(value)) != value {
 			return nil, fault.InRow(i, "%d is out of range for %T; the file is damaged", value, T(0))
 		}
 	}
@@ -182,7 +184,8 @@ func fromInt96(a *mem.Arena, stored *vec.Vector, unit arrow.TimeUnit) ([]byte, e
 		days := int64(int32(binary.LittleEndian.Uint32(stored.Data[12*i+8:]))) - julianEpoch
 		if unit == arrow.Microsecond {
 			// This wraps exactly where Spark's own sum did, and so undoes that.
-			if values[i] = days*(nanosPerDay/1000) + nanos/1000; nanos%1000 != 0 {
+			values[i] = days*(nanosPerDay/1000) + nanos/1000
+			if nanos%1000 != 0 {
 				return nil, fault.InRow(i, "a timestamp from Spark has nanoseconds, which Spark does not write; have it written as a 64-bit timestamp")
 			}
 			continue

@@ -210,7 +210,8 @@ func (s *scan) emitBatch(in *pageReader, cursors []cursor, first int64, rows int
 		piece := b.Piece(to == rows)
 		piece.Rows, piece.Cols, piece.Origin = to-from, sliceAll(piece.Arena, b.Cols, from, to), s.origin(first+int64(from))
 		err := emit(piece)
-		if piece.Release(); err != nil {
+		piece.Release()
+		if err != nil {
 			return err
 		}
 		from = to

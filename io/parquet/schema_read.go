@@ -44,7 +44,8 @@ func (s *source) readSchema(footer *meta.Footer) error {
 		}
 		s.columns = append(s.columns, column)
 	}
-	if s.leaves = r.leaves; len(r.elements) > 0 {
+	s.leaves = r.leaves
+	if len(r.elements) > 0 {
 		return errSchema
 	}
 	keys, values := footer.Keys, footer.Values
@@ -110,7 +111,8 @@ func (r *schemaReader) value(e meta.Element, at levels, depth int) (n *node, err
 	field := arrow.Field{Name: e.Name, Nullable: e.Repetition == meta.Optional, Metadata: annotations(e)}
 	switch meaning := e.Logical.Meaning; {
 	case e.Physical != meta.Group:
-		if field.Type = arrowType(e, r.spark); field.Type == nil {
+		field.Type = arrowType(e, r.spark)
+		if field.Type == nil {
 			return nil, fmt.Errorf("the type of column %s does not fit the way it is stored", fault.Quote(r.column))
 		}
 		field.Nullable = field.Nullable || field.Type.ID() == arrow.NULL
@@ -162,7 +164,8 @@ func (r *schemaReader) list(field arrow.Field, isMap bool, at levels, depth int)
 	if err != nil {
 		return nil, err
 	}
-	if field.Type = arrow.ListOfField(item.field); isMap {
+	field.Type = arrow.ListOfField(item.field)
+	if isMap {
 		field.Type = mapOf(item)
 	}
 	return parentOf(field, at, item), nil

@@ -53,7 +53,8 @@ func (s *sink) planField(field arrow.Field, path []string, at levels, depth int)
 		return refuse("Parquet needs names in UTF-8; change it with select --rename")
 	}
 	t := contents(field.Type)
-	if field.Nullable = field.Nullable || t.ID() == arrow.NULL; field.Nullable {
+	field.Nullable = field.Nullable || t.ID() == arrow.NULL
+	if field.Nullable {
 		at = at.optional()
 	}
 	under := func(names ...string) []string { return slices.Concat(path, names) }
@@ -110,7 +111,8 @@ func (s *sink) planStruct(field arrow.Field, fields []arrow.Field, path []string
 
 // describe completes the element of a field.
 func describe(e meta.Element, field arrow.Field, name string) meta.Element {
-	if e.Name, e.FieldID = name, -1; field.Nullable {
+	e.Name, e.FieldID = name, -1
+	if field.Nullable {
 		e.Repetition = meta.Optional
 	}
 	text, _ := field.Metadata.GetValue(fieldIDKey)

@@ -167,7 +167,8 @@ func (sh shredder) expand(lists array.ListLike, at []int32, s stripe, item level
 	encoding.Fill(out.rep, item.rep)
 	items := mem.Make[int32](sh.arena, out.entries)[:0]
 	for i, span := range spans {
-		if out.rep[len(items)] = s.rep[i]; span[0] >= span[1] {
+		out.rep[len(items)] = s.rep[i]
+		if span[0] >= span[1] {
 			out.def[len(items)] = s.def[i]
 			items = append(items, -1)
 		}
@@ -182,7 +183,8 @@ func (sh shredder) expand(lists array.ListLike, at []int32, s stripe, item level
 func (sh shredder) leaf(n *node, v *vec.Vector, s stripe) (err error) {
 	l, a, rows := sh.leaves[n.first], sh.arena, v.Rows()
 	out := &sh.out[n.first]
-	if *out = (prepared{stripe: s, size: 1 + s.entries/8}); rows == 0 {
+	*out = (prepared{stripe: s, size: 1 + s.entries/8})
+	if rows == 0 {
 		return nil
 	}
 	// A dictionary type keeps its values as they are, for their order and for those not in use.
@@ -211,7 +213,8 @@ func (sh shredder) leaf(n *node, v *vec.Vector, s stripe) (err error) {
 	out.size += v.Size*l.width() + 2*len(index)
 	if l.width() == 0 {
 		size, longest := bulk.Lengths(v.Starts, v.Ends)
-		if out.size, out.mostText = out.size+size+encoding.LengthBytes*v.Size, size; index != nil {
+		out.size, out.mostText = out.size+size+encoding.LengthBytes*v.Size, size
+		if index != nil {
 			out.mostText = rows * int(longest)
 		}
 	}

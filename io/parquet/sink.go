@@ -181,7 +181,8 @@ func (s *sink) closeGroup(number int, turn turn) error {
 	for i := number; i < len(s.leaves); i += len(s.lanes) {
 		turn.scratch = scratch.Child()
 		err := s.leaves[i].closeChunk(turn, len(s.leaves) <= maxLanes)
-		if turn.scratch.Release(); err != nil {
+		turn.scratch.Release()
+		if err != nil {
 			return err
 		}
 	}

@@ -112,7 +112,8 @@ func TestDictionaryTypes(t *testing.T) {
 	first := recordOf(array.NewDictionaryArray(kind, indices, array.NewSlice(values, 0, 100)))
 	second := recordOf(array.NewDictionaryArray(kind, indices, array.NewSlice(values, 100, 200)))
 	got := must(readAll(t.Context(), must(writeRecords(t.Context(), WriteOptions{}, second))))
-	if sameValues(t, got, second); !arrow.TypeEqual(got.Column(0).DataType(), kind) {
+	sameValues(t, got, second)
+	if !arrow.TypeEqual(got.Column(0).DataType(), kind) {
 		t.Errorf("the type became %s", got.Column(0).DataType())
 	}
 	got = must(readAll(t.Context(), must(writeRecords(t.Context(), WriteOptions{}, first, second))))

@@ -74,7 +74,8 @@ func TestHugeRowGroupIsCutIntoMorsels(t *testing.T) {
 				return errors.New("a value is in the wrong row")
 			}
 		}
-		if seen.Add(int64(b.Rows)); b.Last {
+		seen.Add(int64(b.Rows))
+		if b.Last {
 			morsels.Add(1)
 		}
 		return nil
@@ -179,7 +180,8 @@ func TestFileThatChangesUnderfoot(t *testing.T) {
 	scan := func() error { return scanWith(t.Context(), source, nil, func(*flow.Batch) error { return nil }) }
 	file = memoryFile{bytes.NewReader(data[:50])}
 	wantError(t, scan(), "t.parquet", "cut short")
-	if file = (failingFile{}); !errors.Is(scan(), fs.ErrPermission) {
+	file = (failingFile{})
+	if !errors.Is(scan(), fs.ErrPermission) {
 		t.Error("the cause of a failed read is lost")
 	}
 }
@@ -243,7 +245,8 @@ func TestDamageIsNeverAPanicOrAWrongRowCount(t *testing.T) {
 					t.Fatalf("file %d with %#x at %d gave %d rows", n, value, at, rows)
 				}
 			}
-			if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 32<<20 {
+			runtime.ReadMemStats(&after)
+			if after.TotalAlloc-before.TotalAlloc > 32<<20 {
 				t.Fatalf("file %d, damaged at %d, took %d bytes", n, at, after.TotalAlloc-before.TotalAlloc)
 			}
 		}

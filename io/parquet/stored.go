@@ -97,7 +97,8 @@ func (s *source) restore(n *node, stored arrow.Field) {
 func (s *source) restoreType(n *node, stored arrow.DataType) {
 	switch stored := stored.(type) {
 	case arrow.ExtensionType:
-		if s.restoreType(n, stored.StorageType()); arrow.TypeEqual(n.field.Type, stored.StorageType()) {
+		s.restoreType(n, stored.StorageType())
+		if arrow.TypeEqual(n.field.Type, stored.StorageType()) {
 			n.field.Type = stored
 		}
 	case *arrow.DictionaryType:

@@ -110,7 +110,8 @@ func (c *compressor) drain(keep int) error {
 			}
 		}
 		b := c.running[0]
-		if b.done.Wait(); b.err != nil {
+		b.done.Wait()
+		if b.err != nil {
 			return b.err
 		}
 		if _, err := c.out.Write(b.packed); err != nil {

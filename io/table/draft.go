@@ -40,14 +40,16 @@ func (d *fileDraft) create() error {
 		return err
 	}
 	mode := fs.FileMode(0o666)
-	if d.replacing = old != nil; d.replacing {
+	d.replacing = old != nil
+	if d.replacing {
 		// A rename needs no right to the file, but its owner may have protected it.
 		if err := checkWritable(d.target); err != nil {
 			return err
 		}
 		mode = 0o600
 	}
-	if d.file = createNameless(filepath.Dir(d.target), mode); d.file == nil {
+	d.file = createNameless(filepath.Dir(d.target), mode)
+	if d.file == nil {
 		hidden := hiddenName(d.target)
 		if d.file, err = os.OpenFile(hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode); err != nil {
 			return err

@@ -49,13 +49,15 @@ func newDesk(t *testing.T, contents files) *desk {
 func (d *desk) ctx() context.Context { return flow.WithSettings(d.Context(), d.Settings) }
 
 func (d *desk) must(err error) {
-	if d.Helper(); err != nil {
+	d.Helper()
+	if err != nil {
 		d.Fatal(err)
 	}
 }
 
 func (d *desk) equal(got, want string) {
-	if d.Helper(); got != want {
+	d.Helper()
+	if got != want {
 		d.Errorf("got\n%.600s\nwant\n%.600s", got, want)
 	}
 }

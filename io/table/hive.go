@@ -128,7 +128,8 @@ func findHiveKeys(parts []*part) []*hiveKey {
 		named := len(folders(p.base))
 		for depth, folder := range folders(filepath.Dir(p.path)) {
 			name, value, ok := strings.Cut(folder, "=")
-			if name = unescape(name); !ok || name == "" || depth < len(root) {
+			name = unescape(name)
+			if !ok || name == "" || depth < len(root) {
 				continue
 			}
 			i := slices.IndexFunc(keys, func(key *hiveKey) bool { return key.name == name })

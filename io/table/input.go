@@ -114,7 +114,8 @@ func (in *Input) openParts(ctx context.Context, opts ReadOptions) error {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; i < int64(len(errs)); i = next.Add(1) - 1 {
 				p := in.all[i]
-				if errs[i] = cmp.Or(ctx.Err(), p.open(ctx, opts)); errs[i] != nil {
+				errs[i] = cmp.Or(ctx.Err(), p.open(ctx, opts))
+				if errs[i] != nil {
 					errs[i] = p.verify(errs[i])
 					next.Store(int64(len(errs)))
 				}

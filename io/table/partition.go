@@ -103,7 +103,8 @@ func (w *partitionWriter) hivePath(b *flow.Batch, key []*vec.Vector, row int) (s
 	const longestName = 255
 	names := make([]string, len(key))
 	for i, v := range key {
-		if names[i] = hiveFolder(w.keyNames[i], v, row); len(names[i]) > longestName {
+		names[i] = hiveFolder(w.keyNames[i], v, row)
+		if len(names[i]) > longestName {
 			return "", fault.At(b.Place(row), w.keyNames[i], "%s is too long for the name of a folder; give --partition-by a column of shorter values", fault.Quote(names[i]))
 		}
 	}

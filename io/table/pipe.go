@@ -75,7 +75,8 @@ func (r *pipeReader) Read(data []byte) (n int, err error) {
 	case r.at < p.kept:
 		n, err = p.stored().ReadAt(data[:min(int64(len(data)), p.kept-r.at)], r.at)
 	case r.keep:
-		if n, err = p.ahead.read(data, r.closed); n > 0 {
+		n, err = p.ahead.read(data, r.closed)
+		if n > 0 {
 			err = p.store(data[:n])
 		}
 	default:
@@ -173,7 +174,8 @@ func (n *namedPipe) Read(data []byte) (int, error) {
 		}
 		widenPipe(file)
 		n.mu.Lock()
-		if n.file = file; n.closed {
+		n.file = file
+		if n.closed {
 			_ = file.Close() // The read below reports it.
 		}
 		n.mu.Unlock()

@@ -78,7 +78,8 @@ func sameFile(a, b string) bool {
 func isInside(path, folder string) bool {
 	path, err := filepath.Abs(followLinks(path))
 	for err == nil && filepath.Dir(path) != path {
-		if path = filepath.Dir(path); samePlace(path, folder) {
+		path = filepath.Dir(path)
+		if samePlace(path, folder) {
 			return true
 		}
 	}

@@ -24,7 +24,8 @@ func (c *Counter) Before(b *Batch) (int64, error) {
 		})
 	})
 	before := c.rows
-	if c.rows += int64(b.Rows); b.Last {
+	c.rows += int64(b.Rows)
+	if b.Last {
 		w.morsel.passed = append(w.morsel.passed, c)
 		p.changed.Broadcast()
 	}

@@ -36,7 +36,8 @@ func (s *numbers) Scan(*flow.Env, flow.Request) (flow.Scan, error) { return s, n
 func (*numbers) Close() error                                      { return nil }
 
 func (s *numbers) Next() (flow.Morsel, error) {
-	if s.next++; s.next > s.morsels {
+	s.next++
+	if s.next > s.morsels {
 		return nil, nil
 	}
 	first := int64(s.next-1) * batchesPerMorsel
@@ -86,7 +87,8 @@ func (r *recorder) Worker() func(*flow.Batch) (flow.Part, error) {
 	return func(b *flow.Batch) (flow.Part, error) {
 		return func(lane int, _ *flow.Arena) error {
 			n := vec.Values[int64](b.Cols[0])[0]
-			if r.lanes[lane] = append(r.lanes[lane], n); r.check != nil && int(n)%len(r.lanes) == lane {
+			r.lanes[lane] = append(r.lanes[lane], n)
+			if r.check != nil && int(n)%len(r.lanes) == lane {
 				return r.check(n)
 			}
 			return nil
@@ -160,7 +162,8 @@ func TestCancellingAndPanicsEndARun(t *testing.T) {
 		}
 
 		out = recorder{check: func(int64) error { panic("oops") }}
-		if err = flow.Run(ctx, &numbers{morsels: 9, before: failAt("")}, &out); !strings.Contains(fmt.Sprint(err), "oops") || out.fate != "aborted" {
+		err = flow.Run(ctx, &numbers{morsels: 9, before: failAt("")}, &out)
+		if !strings.Contains(fmt.Sprint(err), "oops") || out.fate != "aborted" {
 			t.Fatalf("got %v and %s", err, out.fate)
 		}
 	})

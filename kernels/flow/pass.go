@@ -152,7 +152,8 @@ func (p *pass) next(w *Worker) (morsel Morsel, err error) {
 		morsel, err = p.scan.Next()
 		return err
 	})
-	if p.scanned = morsel == nil || err != nil; morsel == nil && err == nil {
+	p.scanned = morsel == nil || err != nil
+	if morsel == nil && err == nil {
 		return nil, nil
 	}
 	p.mu.Lock()
@@ -223,7 +224,8 @@ func (p *pass) putInOrder() {
 			e.queue.entries = append(e.queue.entries, e)
 			p.ordered++
 		}
-		if m.held = m.held[:0]; !m.done {
+		m.held = m.held[:0]
+		if !m.done {
 			break
 		}
 		if m.err != nil {
@@ -289,7 +291,8 @@ func (p *pass) unlocked(w *Worker, place int, work func(*Arena) error) {
 	p.mu.Unlock()
 	err := withScratch(w.pool, work)
 	p.mu.Lock()
-	if p.busy--; err != nil {
+	p.busy--
+	if err != nil {
 		p.fail(place, err)
 	}
 	p.changed.Broadcast()
@@ -323,7 +326,8 @@ func (p *pass) runLane(w *Worker, idle bool) bool {
 	q.lanes[chosen].busy = true
 	p.unlocked(w, oldest.place, func(scratch *Arena) error { return oldest.part(chosen, scratch) })
 	q.lanes[chosen] = lane{next: q.lanes[chosen].next + 1}
-	if oldest.lanesLeft--; oldest.lanesLeft == 0 {
+	oldest.lanesLeft--
+	if oldest.lanesLeft == 0 {
 		q.entries[0], q.entries, q.dropped = nil, q.entries[1:], q.dropped+1
 		p.waiting -= oldest.size
 		oldest.arena.Release()

@@ -142,7 +142,8 @@ func (r *reader) receive() arrow.RecordBatch {
 }
 
 func (r *reader) Schema() *arrow.Schema {
-	if r.start(); r.schema == nil {
+	r.start()
+	if r.schema == nil {
 		return arrow.NewSchema(nil, nil)
 	}
 	return r.schema
@@ -153,7 +154,8 @@ func (r *reader) Next() bool {
 	if r.current != nil {
 		r.current.Release()
 	}
-	if r.current, r.ahead = r.ahead, nil; r.current == nil {
+	r.current, r.ahead = r.ahead, nil
+	if r.current == nil {
 		r.current = r.receive()
 	}
 	return r.current != nil

@@ -95,7 +95,8 @@ func Pooled(name string, columns []Column) Column {
 func (c Column) UseSome() (Column, error) {
 	c.UseAsWritten()
 	view, err := c.UseNulls()
-	if c = c.Detached(); view.Reading != nil && err == nil {
+	c = c.Detached()
+	if view.Reading != nil && err == nil {
 		c.Loose = view.Reading.Rules()
 	}
 	return c, err
@@ -145,7 +146,8 @@ func (c Column) use(purpose purpose) (View, error) {
 		return view, nil
 	}
 	var err error
-	if view.Reading, err = c.typing.demand(c, purpose); err == nil && purpose != nulls {
+	view.Reading, err = c.typing.demand(c, purpose)
+	if err == nil && purpose != nulls {
 		view.Type = view.Reading.Type
 	}
 	return view, err

@@ -92,7 +92,8 @@ func (t *typing) demand(c Column, p purpose) (*cells.Reading, error) {
 }
 
 func (t *typing) guess(d *demand) {
-	if d.certain = !slices.ContainsFunc(d.columns, func(i int) bool { return t.in.known[i] == nil }); d.certain {
+	d.certain = !slices.ContainsFunc(d.columns, func(i int) bool { return t.in.known[i] == nil })
+	if d.certain {
 		d.reading = t.decide(d)
 		return
 	}
@@ -106,7 +107,8 @@ func (t *typing) guess(d *demand) {
 		}
 	}
 	observe(t.first)
-	if d.certain = d.purpose != numbers && evidence.HasWord() || evidence.Pinned(); !d.certain {
+	d.certain = d.purpose != numbers && evidence.HasWord() || evidence.Pinned()
+	if !d.certain {
 		observe(t.spread)
 	}
 	d.reading = readingFor(d, evidence)
@@ -270,7 +272,8 @@ func (t *typing) remark(readingOf func(*demand) *cells.Reading) {
 			continue
 		}
 		if remark := readingOf(d).Remark(d.name); remark != "" {
-			if count++; count <= shown {
+			count++
+			if count <= shown {
 				t.env.Notef("%s", remark)
 			}
 		}
@@ -321,7 +324,8 @@ func (t *typing) check(b *Batch, i int, conversion *demand, evidence *cells.Evid
 			continue
 		}
 		converted, err := d.reading.Convert(b.Arena, text, watch)
-		if watch = nil; err != nil {
+		watch = nil
+		if err != nil {
 			return err
 		}
 		if d == conversion {

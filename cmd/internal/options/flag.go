@@ -53,7 +53,8 @@ func Text(target *string, name, placeholder, help string) Flag {
 // path refuses empty text, which an unset variable gives, and which would turn the flag off.
 func path(target *string, name, placeholder, help string) Flag {
 	return parsed(name, placeholder, help, func(text string) error {
-		if *target = text; text == "" {
+		*target = text
+		if text == "" {
 			return errors.New("it takes a path")
 		}
 		return nil
@@ -70,7 +71,8 @@ func choice(target *string, name, help string, values ...string) Flag {
 // TextOrJSON returns a flag for the format of a report.
 func TextOrJSON(target *string, name, help string) Flag {
 	f := parsed(name, "FORMAT", help, func(text string) error {
-		if *target = text; text != "text" && text != "json" {
+		*target = text
+		if text != "text" && text != "json" {
 			return errors.New("it takes text or json")
 		}
 		return nil

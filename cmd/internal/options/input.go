@@ -51,7 +51,8 @@ func quote(c *csv.ReadOptions) Flag {
 	f := char(&c.Quote, "quote", `the quote, or none (default: ")`)
 	setChar := f.Set
 	f.Set = func(text string) error {
-		if c.NoQuotes = text == "none" || text == ""; !c.NoQuotes && setChar(text) != nil {
+		c.NoQuotes = text == "none" || text == ""
+		if !c.NoQuotes && setChar(text) != nil {
 			return errors.New("it takes one ASCII character, or none")
 		}
 		return nil

@@ -141,7 +141,8 @@ func posePivot(s *sample) question {
 			fields = append(fields, cell+` AS "`+strings.NewReplacer("{on}", c.name, "{agg}", a.name).Replace(cmp.Or(template, "{on}"))+`"`)
 		}
 	}
-	if q.query = grouped(by, fields); totals {
+	q.query = grouped(by, fields)
+	if totals {
 		q.query = fmt.Sprintf("SELECT if(grouping(t.%[1]s) = 1, 'total', t.%[1]s::VARCHAR) AS %[1]s, %[2]s FROM t GROUP BY ROLLUP (t.%[1]s) ORDER BY grouping(t.%[1]s), min(t.id)", by[0].sql(), commas(fields))
 	}
 	return q

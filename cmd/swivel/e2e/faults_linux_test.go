@@ -101,7 +101,8 @@ func (f folder) privateFiles(pid int) (count int) {
 	for _, link := range links {
 		target, _ := os.Readlink(link)
 		if info, err := os.Stat(link); err == nil && strings.HasPrefix(target, tmp+"/") {
-			if count++; info.Mode().Perm()&0o077 != 0 {
+			count++
+			if info.Mode().Perm()&0o077 != 0 {
 				f.Errorf("%s has the mode %v", target, info.Mode())
 			}
 		}

@@ -30,7 +30,8 @@ func TestMain(m *testing.M) {
 		err = os.Chmod(dir, 0o755) // One test runs the command as another user.
 	}
 	var output []byte
-	if binary = filepath.Join(dir, "swivel.exe"); err == nil {
+	binary = filepath.Join(dir, "swivel.exe")
+	if err == nil {
 		output, err = exec.Command("go", "build", "-buildvcs=false", "-o", binary, "..").CombinedOutput()
 	}
 	status := 1

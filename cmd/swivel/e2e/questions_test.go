@@ -159,7 +159,8 @@ func poseUnpivot(s *sample) question {
 	if !q.option(s, "--no-name-col") {
 		fields = append(fields, "name")
 	}
-	if fields = append(fields, "value"); q.option(s, "--row-number", "origin") {
+	fields = append(fields, "value")
+	if q.option(s, "--row-number", "origin") {
 		fields = append(fields, "id AS origin")
 	}
 	if q.option(s, "--position", "nth") {

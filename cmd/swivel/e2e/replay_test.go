@@ -138,7 +138,8 @@ func TestSettingsChangeNoResult(t *testing.T) {
 				}
 				settings.Threads = oneOf(r, 2, 3, 8)
 				many := f.play(input, p, settings)
-				if f.equal(many.text, one.text); many.parquet != one.parquet {
+				f.equal(many.text, one.text)
+				if many.parquet != one.parquet {
 					t.Errorf("%s: %d threads change the bytes of Parquet", what, settings.Threads)
 				}
 			}

@@ -18,7 +18,8 @@ func surprising(r *rand.Rand, count int) []string {
 	numbers := []string{"1.5", "1.10", "007", "NA", "", `""`, "9007199254740993", "12345678901234567890", "0.1234567890123456789", "1e300", `"1,234.5"`, " 7 ", "NaN"}
 	for range 1 + r.IntN(5) {
 		row, i := oneOf(r, rows...), r.IntN(5)
-		if row[i] = oneOf(r, numbers...); i == 4 {
+		row[i] = oneOf(r, numbers...)
+		if i == 4 {
 			row[i] = oneOf(r, "31/01/2024", "01/31/2024", "NA")
 		}
 	}

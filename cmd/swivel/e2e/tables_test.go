@@ -136,7 +136,8 @@ func newSample(r *rand.Rand, rows int, typed bool) *sample {
 		pool := each(make([]int, oneOf(r, 1, 3, 20, rows)), func(int) *string { return new(k.value(r)) })
 		nulls, skewed, c := oneOf(r, 0, 0, 0.05, 0.6), sometimes(r), column{k, make([]*string, rows)}
 		for row := range c.cells {
-			if c.cells[row] = oneOf(r, pool...); skewed && r.IntN(10) > 0 {
+			c.cells[row] = oneOf(r, pool...)
+			if skewed && r.IntN(10) > 0 {
 				c.cells[row] = pool[0]
 			}
 			if row > 0 && r.Float64() < nulls {

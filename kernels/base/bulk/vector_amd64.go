@@ -19,7 +19,8 @@ func wholeTurns(n int) int {
 }
 
 func extremesFast[T Number](values []T) (least, greatest T, done int) {
-	if done = wholeTurns(len(values)); done == 0 {
+	done = wholeTurns(len(values))
+	if done == 0 {
 		return values[0], values[0], 0
 	}
 	// The lanes of the least values, and then those of the greatest.
@@ -47,7 +48,8 @@ func extremesInt64(values, lanes []byte)
 func extremesFloat64(values, lanes []byte)
 
 func lengthsFast(starts, ends []int32) (sum int, longest int32, done int) {
-	if done = wholeTurns(len(starts)); done == 0 {
+	done = wholeTurns(len(starts))
+	if done == 0 {
 		return 0, 0, 0
 	}
 	var sums [turn / 2]int
@@ -60,7 +62,8 @@ func lengthsFast(starts, ends []int32) (sum int, longest int32, done int) {
 func lengthsVector(starts, ends []int32, sums *[turn / 2]int, longests *[turn]int32)
 
 func spansFast(starts, ends []int32, empty []bool, bounds []int32, stride int) (done int) {
-	if done = wholeTurns(len(starts)); done > 0 {
+	done = wholeTurns(len(starts))
+	if done > 0 {
 		spansVector(starts[:done], ends, empty, bounds, stride)
 	}
 	return done
@@ -70,7 +73,8 @@ func spansFast(starts, ends []int32, empty []bool, bounds []int32, stride int) (
 func spansVector(starts, ends []int32, empty []bool, bounds []int32, stride int)
 
 func ranksFast(ranks []int32, flags []bool) (next int32, done int) {
-	if done = wholeTurns(len(flags)); done > 0 {
+	done = wholeTurns(len(flags))
+	if done > 0 {
 		next = ranksVector(ranks, flags[:done])
 	}
 	return next, done

@@ -98,7 +98,8 @@ func Possible(from, to arrow.DataType) bool {
 // one whose value would change. If the cast is not Possible, that is the first
 // one that is not null.
 func Exact(a *mem.Arena, v *vec.Vector, to arrow.DataType) (*vec.Vector, error) {
-	if to = vec.ValueType(to); v.Type == to || arrow.TypeEqual(v.Type, to) {
+	to = vec.ValueType(to)
+	if v.Type == to || arrow.TypeEqual(v.Type, to) {
 		return v, nil
 	}
 	if v.Size == 0 {

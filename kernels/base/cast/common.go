@@ -152,7 +152,8 @@ func commonNested(types []arrow.DataType) arrow.DataType {
 	}
 	for i := range fields {
 		var ok bool
-		if fields[i].Type, ok = Common(candidates[i]...); !ok {
+		fields[i].Type, ok = Common(candidates[i]...)
+		if !ok {
 			return nil
 		}
 	}

@@ -74,7 +74,8 @@ func TypeName(t arrow.DataType) string {
 	case arrow.NestedType:
 		var parts []string
 		for _, field := range children(t) {
-			if parts = append(parts, TypeName(field.Type)); t.ID() == arrow.STRUCT {
+			parts = append(parts, TypeName(field.Type))
+			if t.ID() == arrow.STRUCT {
 				parts[len(parts)-1] = field.Name + ": " + parts[len(parts)-1]
 			}
 		}

@@ -60,7 +60,8 @@ func byCounts(a *mem.Arena, v *vec.Vector, to arrow.DataType) *vec.Vector {
 func countsAsFloats[T float32 | float64](a *mem.Arena, counts []int64, scale int) []T {
 	floats, unit := mem.Make[T](a, len(counts))[:len(counts)], T(math.Pow10(scale))
 	for i, n := range counts {
-		if floats[i] = T(n); scale != 0 {
+		floats[i] = T(n)
+		if scale != 0 {
 			floats[i] /= unit
 		}
 	}
@@ -72,8 +73,10 @@ func floatCounts(a *mem.Arena, v *vec.Vector, scale int) (counts []int64, ok boo
 	counts, unit := mem.Make[int64](a, v.Size), math.Pow10(scale)
 	for i, x := range vec.Values[float64](v) {
 		n := math.RoundToEven(x * unit)
-		if counts[i] = int64(n); math.Abs(n) > shortCount || n/unit != x {
-			if counts[i] = 0; v.At(i) >= 0 {
+		counts[i] = int64(n)
+		if math.Abs(n) > shortCount || n/unit != x {
+			counts[i] = 0
+			if v.At(i) >= 0 {
 				return nil, false
 			}
 		}

@@ -44,7 +44,8 @@ func convertTicks(a *mem.Arena, v *vec.Vector, to arrow.DataType) (*vec.Vector, 
 	}
 	fit = rescale(counts[:fit], int64(unit), int64(tick(to)))
 	least, most := countRange(to)
-	if fit = firstOutside(counts[:fit], least, most); fit < len(counts) {
+	fit = firstOutside(counts[:fit], least, most)
+	if fit < len(counts) {
 		return nil, misfit(v, fit, to)
 	}
 	return storeCounts(a, counts, to, v.Null), nil

@@ -168,7 +168,8 @@ func (c *conversion) floats(digits int, mustBeExact bool) (*vec.Vector, error) {
 		c.odd = append(mem.Make[int32](c.arena, 2*len(floats))[:0], c.odd...)
 		for row, mantissa := range c.mantissas {
 			var sure bool
-			if floats[row], sure = exactFloat(mantissa, int(scales[row])); !sure {
+			floats[row], sure = exactFloat(mantissa, int(scales[row]))
+			if !sure {
 				c.odd = append(c.odd, int32(row))
 				c.watch.show(c.text, row)
 			}
@@ -190,12 +191,14 @@ func (c *conversion) bools() (*vec.Vector, error) {
 	for row, start := range c.text.Starts {
 		n := uint(c.text.Ends[row] - start)
 		word := raw.Word(int(start))&(1<<(8*n&63)-1) | uint64(n)<<56
-		if values[row] = n == 4; word == known[n&1] && n < 8 {
+		values[row] = n == 4
+		if word == known[n&1] && n < 8 {
 			continue
 		}
 		c.watch.show(c.text, row)
 		value, ok := parseBool(trim(c.text.Text(row)))
-		if values[row] = value; ok && n == 5-uint(when(value, 1)) {
+		values[row] = value
+		if ok && n == 5-uint(when(value, 1)) {
 			known[n&1] = word
 		} else if !ok && !c.missing(row) && err == nil {
 			err = c.misfitIn(row)

@@ -149,14 +149,16 @@ func (s *scanner) halfOfDay() bool {
 		return false
 	}
 	s.failed = s.failed || s.hour < 1 || s.hour > 12
-	if s.hour %= 12; afternoon {
+	s.hour %= 12
+	if afternoon {
 		s.hour += 12
 	}
 	return true
 }
 
 func (s *scanner) zone() {
-	if s.zoned = true; s.skip('Z') || s.skipWord("UTC") {
+	s.zoned = true
+	if s.skip('Z') || s.skipWord("UTC") {
 		return
 	}
 	west := s.skip('-')
@@ -166,7 +168,8 @@ func (s *scanner) zone() {
 		minutes = s.digits(2, 2)
 	}
 	s.failed = s.failed || hours > 23 || minutes > 59
-	if s.offset = 60 * (60*hours + minutes); west {
+	s.offset = 60 * (60*hours + minutes)
+	if west {
 		s.offset = -s.offset
 	}
 }
@@ -175,7 +178,8 @@ func (s *scanner) zone() {
 func (s *scanner) clock() {
 	s.hour, s.timed = s.digits(1, 2), true
 	s.failed = s.failed || !s.skip(':')
-	if s.minute = s.digits(2, 2); s.skip(':') {
+	s.minute = s.digits(2, 2)
+	if s.skip(':') {
 		s.second = s.digits(2, 2)
 		s.afterSeconds()
 	} else {
@@ -191,7 +195,8 @@ func (s *scanner) afterSeconds() {
 }
 
 func (s *scanner) afterClock() {
-	if s.skip(' '); len(s.text) > 1 && s.halfOfDay() {
+	s.skip(' ')
+	if len(s.text) > 1 && s.halfOfDay() {
 		s.skip(' ')
 	}
 	if len(s.text) > 0 {

@@ -62,9 +62,11 @@ func (k *knownMonths) parse(moments []moment, text *vec.Vector, row int) int {
 			break
 		}
 		m := month.first
-		if m.seconds += int64(day) * secondsPerDay; n != dateBytes {
+		m.seconds += int64(day) * secondsPerDay
+		if n != dateBytes {
 			seconds, ok := clockOf(raw, at, stampBytes)
-			if m.seconds += int64(seconds); !ok {
+			m.seconds += int64(seconds)
+			if !ok {
 				break
 			}
 		}

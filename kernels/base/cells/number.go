@@ -58,7 +58,8 @@ func (n *number) parse(text []byte, m mark) bool {
 	if separator := thousandsMark(text, m); separator != "" && whole >= 1 && whole <= 3 && !leadingZero {
 		n.grouped, n.spaced = separator[0] == (1-m).char(), separator == " "
 		for len(text) > len(separator) && string(text[:len(separator)]) == separator {
-			if text = text[len(separator):]; n.takeDigits(text) != 3 {
+			text = text[len(separator):]
+			if n.takeDigits(text) != 3 {
 				return false
 			}
 			text = text[3:]
@@ -156,7 +157,8 @@ func (n *number) decimal(scale int) (d decimal128.Num, ok bool) {
 		}
 		d, digits = timesPowerOfTen(d, len(chunk)).Add(decimal128.FromI64(value)), digits[len(chunk):]
 	}
-	if d = timesPowerOfTen(d, zeros); n.negative {
+	d = timesPowerOfTen(d, zeros)
+	if n.negative {
 		d = d.Negate()
 	}
 	return d, true

@@ -92,7 +92,8 @@ func parsePlain(a *mem.Arena, text *vec.Vector, m mark, watch *Watch, makesFloat
 		}
 		shape := 2*whole + leadingZero
 		p.mantissas[row], p.scales[row] = mantissa, uint8(scale)
-		if p.shapes[shape] |= 1 << scale; whole+scale <= 8 {
+		p.shapes[shape] |= 1 << scale
+		if whole+scale <= 8 {
 			p.short[leadingZero] |= 1 << (8*(whole-1) + scale)
 		}
 		if watch == nil {
@@ -121,7 +122,8 @@ func (p *plain) parseShort(text *vec.Vector, row int, m mark) int {
 				null = text.Null[row:]
 			}
 			row += parseFours(p.mantissas[row:], p.scales[row:], text.Data, text.Starts[row:], text.Ends[row:], null, &p.short, markBits*eachByte)
-			if streak = 0; row == text.Size {
+			streak = 0
+			if row == text.Size {
 				break
 			}
 		}
@@ -181,7 +183,8 @@ func parseLong(raw mem.Raw, at, end int, m mark) (mantissa int64, whole, scale, 
 		leadingZero = 1
 	}
 	value, next := digitRun(raw, at, end, 0)
-	if whole = next - at; next+1 < end && raw.Byte(next) == m.char() {
+	whole = next - at
+	if next+1 < end && raw.Byte(next) == m.char() {
 		at = next + 1
 		value, next = digitRun(raw, at, end, value)
 		scale = next - at
@@ -205,7 +208,8 @@ func digitRun(raw mem.Raw, at, end int, value uint64) (uint64, int) {
 		if high|(low|sum)>>63 != 0 {
 			break
 		}
-		if value, at = sum, at+n; n < 8 {
+		value, at = sum, at+n
+		if n < 8 {
 			break
 		}
 	}

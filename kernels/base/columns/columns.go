@@ -18,7 +18,8 @@ func Split(list string) ([]string, error) {
 	for rest, more := list, true; more; {
 		var item string
 		if quoted, ok := strings.CutPrefix(strings.TrimLeft(rest, " "), `"`); ok {
-			if item, rest, ok = unquote(quoted); !ok {
+			item, rest, ok = unquote(quoted)
+			if !ok {
 				return nil, fault.Usagef("a quote in the list %s is not closed; write a quote inside quotes twice", fault.Quote(list))
 			}
 		} else if end := strings.Index(rest[min(1, len(rest)):]+",", "/,"); strings.HasPrefix(rest, "/") && end >= 0 {
@@ -35,7 +36,8 @@ func unquote(quoted string) (item, rest string, ok bool) {
 	for {
 		part, after, closed := strings.Cut(quoted, `"`)
 		item += part
-		if quoted, ok = strings.CutPrefix(after, `"`); !ok {
+		quoted, ok = strings.CutPrefix(after, `"`)
+		if !ok {
 			return item, after, closed
 		}
 		item += `"`

@@ -43,7 +43,8 @@ func FuzzLists(f *testing.F) {
 			t.Fatalf("%q gave %q, %v; want %q", list, items, err, want)
 		}
 		positions, _ := resolved(list)
-		if slices.Sort(positions); len(slices.Compact(slices.Clone(positions))) != len(positions) || len(positions) > 0 && (positions[0] < 0 || slices.Max(positions) >= len(names)) {
+		slices.Sort(positions)
+		if len(slices.Compact(slices.Clone(positions))) != len(positions) || len(positions) > 0 && (positions[0] < 0 || slices.Max(positions) >= len(names)) {
 			t.Fatalf("%q gave %v", list, positions)
 		}
 	})

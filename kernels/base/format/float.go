@@ -113,7 +113,8 @@ func putShortest(out mem.Raw, at int, whole, mantissa uint64, shift int) int {
 	} else {
 		at += decimals - 16
 		out.SetByte(at-1, byte('0'+digits/1e16))
-		if digits %= 1e16; digits == 0 {
+		digits %= 1e16
+		if digits == 0 {
 			return at
 		}
 	}

@@ -140,7 +140,8 @@ func listColumn(a *mem.Arena, lists array.ListLike) column {
 	return woven(a, lists, func(json []byte, row int) []byte {
 		json = append(json, brackets[0])
 		for item, to := lists.ValueOffsets(row); item < to; item++ {
-			if json = appendComma(json); keys != nil {
+			json = appendComma(json)
+			if keys != nil {
 				key, _, _ := keys(int(item - first))
 				json = append(appendQuoted(json, key), ':')
 			}

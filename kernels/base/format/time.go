@@ -60,7 +60,8 @@ func timestampText(a *mem.Arena, v *vec.Vector, t *arrow.TimestampType) *vec.Vec
 		if zone != time.UTC {
 			offset = offsetAt(zone, seconds)
 		}
-		if at = putTimestamp(out, at, seconds+int64(offset), nanos); zoned {
+		at = putTimestamp(out, at, seconds+int64(offset), nanos)
+		if zoned {
 			at = putOffset(out, at, offset)
 		}
 		return at
@@ -177,7 +178,8 @@ func putDate(out mem.Raw, at int, days int64) int {
 	} else {
 		var anyYear int64
 		anyYear, monthAndDay = civil(days)
-		if year = uint64(anyYear); year > 9999 {
+		year = uint64(anyYear)
+		if year > 9999 {
 			at, year = putLongYear(out, at, anyYear)
 		}
 	}
@@ -193,7 +195,8 @@ func putLongYear(out mem.Raw, at int, year int64) (int, uint64) {
 		out.SetByte(at, '-')
 	}
 	magnitude := uint64(max(year, -year))
-	if at++; magnitude > 9999 {
+	at++
+	if magnitude > 9999 {
 		at = putUint(out, at, magnitude/10000)
 	}
 	return at, magnitude % 10000
@@ -216,7 +219,8 @@ func putTimestamp(out mem.Raw, at int, seconds int64, nanos uint64) int {
 func putClock(out mem.Raw, at int, seconds, nanos uint64) int {
 	out.SetByte(at, 'T')
 	out.SetWord(at+1, clockWord(seconds))
-	if at += len("T15:04:05"); nanos == 0 {
+	at += len("T15:04:05")
+	if nanos == 0 {
 		return at
 	}
 	return putFraction(out, at, nanos)

@@ -68,7 +68,8 @@ func (c *Compactor) Compact(a *mem.Arena, rows int, cols []*vec.Vector, thorough
 	}
 	ids, fresh := mem.Make[int32](a, len(e.Keys)), mem.Make[int32](a, len(e.Keys))[:0]
 	probed := min(probeKeys, len(ids))
-	if fresh = c.table.intern(e.Encoded, 0, ids[:probed], fresh); !thorough && len(fresh) > probeKeys*9/10 {
+	fresh = c.table.intern(e.Encoded, 0, ids[:probed], fresh)
+	if !thorough && len(fresh) > probeKeys*9/10 {
 		return e
 	}
 	fresh = c.table.intern(e.Encoded, probed, ids, fresh)
@@ -141,12 +142,14 @@ func (c *Compactor) number(a *mem.Arena, cols []*vec.Vector, codes []int32, size
 			if first[code] >= 0 {
 				continue
 			}
-			if first[code], missing = int32(row), missing-1; missing == 0 {
+			first[code], missing = int32(row), missing-1
+			if missing == 0 {
 				return codes, first
 			}
 		}
 	}
-	if ids, first = Number(a, codes, size); len(first) < size {
+	ids, first = Number(a, codes, size)
+	if len(first) < size {
 		dictionaries = nil
 	}
 	c.complete, c.completeSize = dictionaries, size
@@ -229,7 +232,8 @@ func integerCodes[T int32 | int64](a *mem.Arena, values []T, most int) (codes []
 	least, greatest := values[0], values[0]
 	for from := 0; from < len(values); from += probeKeys {
 		low, high := bulk.Extremes(values[from:min(from+probeKeys, len(values))])
-		if least, greatest = min(least, low), max(greatest, high); uint64(int64(greatest)-int64(least)) >= uint64(most) {
+		least, greatest = min(least, low), max(greatest, high)
+		if uint64(int64(greatest)-int64(least)) >= uint64(most) {
 			return nil, 0
 		}
 	}

@@ -36,7 +36,8 @@ func hashed(keys []Key) []Key {
 
 func forTests(keys []Key) []Key {
 	for i := 0; colliding && i < len(keys); i++ {
-		if keys[i].hash = 0; keys[i].high >= longBit {
+		keys[i].hash = 0
+		if keys[i].high >= longBit {
 			keys[i].high = longBit
 		}
 	}
@@ -45,7 +46,8 @@ func forTests(keys []Key) []Key {
 
 func hashKeysPortable(keys []Key) {
 	for i, key := range keys {
-		if keys[i].hash = key.high; key.high < longBit {
+		keys[i].hash = key.high
+		if key.high < longBit {
 			keys[i] = shortKey(key.low, key.high)
 		}
 	}

@@ -26,7 +26,8 @@ func (t *Table) addMissing(ids []int32, keys []Key, data []byte, fresh []int32, 
 		}
 		ids[i], fresh = int32(t.count), append(fresh, int32(base)+i)
 		t.count++
-		if *s = (slot{key.low, key.high, uint32(t.count)}); key.high >= longBit {
+		*s = (slot{key.low, key.high, uint32(t.count)})
+		if key.high >= longBit {
 			s.low = t.keep(data, key.low)
 		}
 		if t.count > t.capacity {
@@ -94,7 +95,8 @@ func prefetchSecondLines(slots []slot, keys []Key, vacancies, missing []int32) {
 // keep copies a long key to the heap, and returns its span there.
 func (t *Table) keep(data []byte, low uint64) uint64 {
 	at, n := t.heapUsed, int(low&(1<<lengthBits-1))
-	if t.heapUsed += n; t.heapUsed > len(t.heap.Items) {
+	t.heapUsed += n
+	if t.heapUsed > len(t.heap.Items) {
 		t.heap.Grow(t.Budget, t.heapUsed+min(at, 4<<10))
 	}
 	mem.RawOf(t.heap.Items).Copy(at, mem.RawOf(data), int(low>>lengthBits), n)

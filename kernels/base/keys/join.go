@@ -27,7 +27,8 @@ func Join(a *mem.Arena, cols ...*vec.Vector) *vec.Vector {
 	rows := cols[0].Rows()
 	flats := make([]*vec.Vector, len(cols))
 	for i, v := range cols {
-		if flats[i] = v; v.Layout() == vec.Fixed || v.Gaps || v.Null != nil || !v.Repeats() {
+		flats[i] = v
+		if v.Layout() == vec.Fixed || v.Gaps || v.Null != nil || !v.Repeats() {
 			flats[i] = canonical(a, v.Flat(a))
 		}
 	}
@@ -69,7 +70,8 @@ func places(a *mem.Arena, rows int, cols []*vec.Vector) (starts []int32, size in
 		case longest < longLength:
 			each += 1 + int(longest)
 		default:
-			if each += longMarkBytes; lengths == nil {
+			each += longMarkBytes
+			if lengths == nil {
 				lengths = mem.Zeroed[int](a, rows)
 			}
 			v = v.Flat(a)
@@ -80,7 +82,8 @@ func places(a *mem.Arena, rows int, cols []*vec.Vector) (starts []int32, size in
 	}
 	starts = mem.Make[int32](a, rows)
 	for row := range starts {
-		if starts[row], size = int32(size), size+each; lengths != nil {
+		starts[row], size = int32(size), size+each
+		if lengths != nil {
 			size += lengths[row]
 		}
 	}
@@ -99,7 +102,8 @@ func appendText(out mem.Raw, ends []int32, v *vec.Vector, marked int) {
 			i = int(index[row])
 		}
 		n := int(valueEnds[i] - starts[i])
-		if out.SetByte(at, byte(n<<flagBits)); n >= longLength && marked == 1 {
+		out.SetByte(at, byte(n<<flagBits))
+		if n >= longLength && marked == 1 {
 			out.SetWord(at, uint64(n)<<8|longLength<<flagBits)
 			at += longMarkBytes - 1
 		}
@@ -157,7 +161,8 @@ func unjoin(a *mem.Arena, joined *vec.Vector, types []arrow.DataType) []*vec.Vec
 			readMarks(raw, next, v.Starts, v.Ends, null)
 			next = v.Ends
 		}
-		if cols[i] = v; vec.Any(null) {
+		cols[i] = v
+		if vec.Any(null) {
 			v.Null = null
 		}
 		if v.Layout() == vec.Fixed {

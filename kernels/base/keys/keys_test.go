@@ -24,13 +24,15 @@ func randomColumns(random *rand.Rand, rows, spread int) ([]*vec.Vector, []string
 	for row := range rows {
 		n := random.IntN(spread)
 		text := strings.Repeat("\x00", n%15) + strings.Repeat(fmt.Sprint(n/15), min(n/15, 1+n%2*90))
-		if numbers[row], null[row] = random.Int64N(3)<<(8*random.IntN(2)), random.IntN(4) == 0; random.IntN(9) == 0 {
+		numbers[row], null[row] = random.Int64N(3)<<(8*random.IntN(2)), random.IntN(4) == 0
+		if random.IntN(9) == 0 {
 			texts.AppendNull()
 			text = "null"
 		} else {
 			texts.Append([]byte(text))
 		}
-		if model[row] = text + "|"; !null[row] {
+		model[row] = text + "|"
+		if !null[row] {
 			model[row] += fmt.Sprint(numbers[row])
 		}
 	}
@@ -63,7 +65,8 @@ func checkTable(t *testing.T, seed uint64, rows, spread int) {
 		if again := table.Find(nil, reverse.Keys(nil, ids)); !slices.Equal(again, ids) {
 			t.Fatalf("seed %d: the keys of ids have other ids", seed)
 		}
-		if reverse.Free(); entries.Of != nil {
+		reverse.Free()
+		if entries.Of != nil {
 			ids = vec.Gather(nil, ids, entries.Of)
 		}
 		if !slices.Equal(ids, want) {

@@ -68,7 +68,8 @@ func (l *List) Values(a *mem.Arena, ids []int32, types []arrow.DataType) []*vec.
 	for row, high := range highs {
 		null[row] = high == nullHigh
 	}
-	if v.Type = types[0]; vec.Any(null) {
+	v.Type = types[0]
+	if vec.Any(null) {
 		v.Null = null
 	}
 	return []*vec.Vector{v}

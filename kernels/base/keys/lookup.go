@@ -30,7 +30,8 @@ func (t *Table) lookUpPortable(ids []int32, keys []Key, data []byte) (all bool) 
 			for try := uint32(1); s.next != 0 && (s.high != key.high || s.low != key.low && key.high < longBit); try++ {
 				s = &slots[probe(key.hash, try)&mask]
 			}
-			if ids[i], seen = int32(s.next-1), seen|int32(s.next-1); s.high >= longBit {
+			ids[i], seen = int32(s.next-1), seen|int32(s.next-1)
+			if s.high >= longBit {
 				long[n], spans[n], lines[n] = uint32(i), s.low, uint32(s.low>>lengthBits/lineBytes)
 				n++
 			}

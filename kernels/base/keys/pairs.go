@@ -120,7 +120,8 @@ func (s *PairSet) Each(a *mem.Arena, n int, visit func(scratch *mem.Arena, first
 			first[i], second[i] = int32(pair>>32)-1, int32(pair)
 		}
 		err := visit(scratch, first, second)
-		if scratch.Release(); err != nil {
+		scratch.Release()
+		if err != nil {
 			return err
 		}
 	}

@@ -44,7 +44,8 @@ func (s *Slab[T]) Grow(budget *Budget, n int) {
 	if need := n*size + Slack; need > cap(s.Items)*size {
 		s.move(budget, max(need+size, 2*cap(s.Items)*size))
 	}
-	if s.Items = s.Items[:n]; s.mapped != nil {
+	s.Items = s.Items[:n]
+	if s.mapped != nil {
 		s.mapped.prepare(n * size)
 	}
 	if used := int64(n * size); used > s.charged && budget != nil {

@@ -45,7 +45,8 @@ func encode(log *Log, a *mem.Arena, cols []*vec.Vector) []byte {
 	data := mem.Make[byte](a, len(e.numbers)*wordBytes+e.size)
 	at := copy(data, mem.Cast[byte](e.numbers))
 	for _, b := range e.buffers {
-		if copy(data[at:], b.bytes); b.text != nil {
+		copy(data[at:], b.bytes)
+		if b.text != nil {
 			pack(data, at, b.text)
 		}
 		at += padded(b.size)

@@ -49,7 +49,8 @@ func toFixed(o *output, a *mem.Arena, width int, v *Vector, null []bool) {
 		gatherWords(mem.Cast[uint64](data), Values[uint64](v), v.Index, mem.Cast[uint8](null))
 		return
 	}
-	if copy(data, v.Flat(a).Data); o.nulls > 0 {
+	copy(data, v.Flat(a).Data)
+	if o.nulls > 0 {
 		for _, i := range Where(a, null, true) {
 			clear(data[int(i)*width:][:width])
 		}

@@ -71,7 +71,8 @@ func GatherOr[T any](a *mem.Arena, from []T, index []int32, gap T) []T {
 		return to
 	}
 	for row, i := range index {
-		if to[row] = gap; i >= 0 {
+		to[row] = gap
+		if i >= 0 {
 			to[row] = from[i]
 		}
 	}
@@ -147,7 +148,8 @@ func (v *Vector) Slice(a *mem.Arena, from, to int) *Vector {
 	default:
 		s.Data = v.Data[from*Width(v.Type) : to*Width(v.Type)]
 	}
-	if s.Size, s.Shared = to-from, 0; v.Null != nil {
+	s.Size, s.Shared = to-from, 0
+	if v.Null != nil {
 		s.Null = v.Null[from:to]
 	}
 	return &s
@@ -314,7 +316,8 @@ func (v *Vector) Clone(a *mem.Arena) *Vector {
 		v = v.Take(a, Sequence(a, 0, v.Size), false)
 	}
 	clone := *v.Flat(a)
-	if clone.Shared = 0; v.Index == nil && v.Null != nil {
+	clone.Shared = 0
+	if v.Index == nil && v.Null != nil {
 		clone.Null = mem.Clone(a, v.Null)
 	}
 	if flat := clone; v.Layout() == Text {

@@ -67,7 +67,8 @@ func fromOffsets[Offset int32 | int64](a *mem.Arena, v *Vector, data arrow.Array
 	offsets := mem.Cast[Offset](bufferBytes(data, 1))[data.Offset():][:v.Size+1]
 	first, last := offsets[0], offsets[v.Size]
 	checkTextSize(int(last - first))
-	if v.Data = bufferBytes(data, 2)[first:last]; cap(v.Data)-len(v.Data) < mem.Slack {
+	v.Data = bufferBytes(data, 2)[first:last]
+	if cap(v.Data)-len(v.Data) < mem.Slack {
 		v.Data = mem.Clone(a, v.Data)
 	}
 	rebased := mem.Make[int32](a, len(offsets))

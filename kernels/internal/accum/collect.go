@@ -98,7 +98,8 @@ func (c *collect) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 		if v.Starts != nil {
 			size += int(v.Ends[row] - v.Starts[row])
 		}
-		if c.sizes.Items[cell] = int32(size); size > c.limit {
+		c.sizes.Items[cell] = int32(size)
+		if size > c.limit {
 			return fmt.Errorf("one cell of a list or join would be larger than the limit of %s (256 MiB, or an eighth of --memory-limit); group by more columns", humanize.IBytes(uint64(c.limit)))
 		}
 	}

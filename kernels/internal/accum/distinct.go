@@ -129,7 +129,8 @@ func (d *Distinct) eachPair(a *mem.Arena, visit func(scratch *mem.Arena, values,
 			}
 		}
 		err := visit(scratch, values, cells)
-		if scratch.Release(); err != nil {
+		scratch.Release()
+		if err != nil {
 			return err
 		}
 	}
@@ -211,7 +212,8 @@ func (d *Distinct) replay(a *mem.Arena) error {
 		for cell, n := range part.counts.Items {
 			d.counts.Items[cell] += n
 		}
-		if budget.Close(); err != nil {
+		budget.Close()
+		if err != nil {
 			return err
 		}
 	}

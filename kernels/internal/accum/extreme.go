@@ -57,7 +57,8 @@ func (e *rankedExtreme) Update(a *mem.Arena, cells []int32, v *vec.Vector) error
 		for row, cell := range cells[from:to] {
 			// Only the worst rank there is leaves a zero, and needs a flag to be told from none.
 			mapped := uint64(ranks[from+row]) ^ mapping
-			if best[cell] = max(best[cell], mapped); mapped == 0 {
+			best[cell] = max(best[cell], mapped)
+			if mapped == 0 {
 				seen[cell] = true
 			}
 		}
@@ -78,7 +79,8 @@ func (*rankedExtreme) Seal(*mem.Arena) (Extent, error) { return Extent{}, nil }
 func (e *rankedExtreme) Result(a *mem.Arena, cells []int32) (*vec.Vector, error) {
 	ranks, null := keptOf(a, e.best.Items, cells)
 	for row := range ranks {
-		if ranks[row] ^= e.mapping(); null != nil && null[row] {
+		ranks[row] ^= e.mapping()
+		if null != nil && null[row] {
 			null[row] = !e.seen.Items[cells[row]]
 		}
 	}
@@ -175,7 +177,8 @@ func (c *wordCensus) inspect(b *flow.Batch, v *vec.Vector) {
 		if at := v.At(row); at >= 0 && o.isNumber(v.Text(at)) {
 			numbers++
 		} else if at >= 0 {
-			if words++; first < 0 {
+			words++
+			if first < 0 {
 				first = row
 			}
 		}

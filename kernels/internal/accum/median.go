@@ -120,7 +120,8 @@ func middleTwo(values []int64) [2]int64 {
 		if pivot == math.MaxInt64 {
 			break
 		}
-		if from += partition(values[from:to], pivot+1); middle < from {
+		from += partition(values[from:to], pivot+1)
+		if middle < from {
 			break
 		}
 	}

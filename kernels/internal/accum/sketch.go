@@ -70,7 +70,8 @@ func (s *sketch) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 	const lineBytes, cellLines = 64, registers / 64
 	hashes, lines := vec.Values[uint64](v), mem.Make[int32](a, len(cells))
 	for row, cell := range vec.Gather(a, s.cells.Items, cells) {
-		if lines[row] = 0; cell.hashes > fewHashes {
+		lines[row] = 0
+		if cell.hashes > fewHashes {
 			lines[row] = (cell.at-1)*cellLines + int32(hashes[row]>>(64-precision)/lineBytes)
 		}
 	}

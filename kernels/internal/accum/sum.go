@@ -28,7 +28,8 @@ func Sum(t arrow.DataType, parsed bool) Aggregate {
 	column := func(e Extent) (flow.Column, error) {
 		var result arrow.DataType = &arrow.Decimal128Type{Precision: decimalDigits, Scale: int32(e.Scale)}
 		typedDecimal, isDecimal := t.(arrow.DecimalType)
-		if isDecimal = isDecimal && !parsed; isDecimal {
+		isDecimal = isDecimal && !parsed
+		if isDecimal {
 			e.Scale = max(e.Scale, int(typedDecimal.GetScale()))
 			result = &arrow.Decimal128Type{Precision: decimalDigits, Scale: int32(e.Scale)}
 		}
@@ -181,7 +182,8 @@ func (s *sum) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 //go:noinline
 func addFloats(negated []float64, cells []int32, values []float64) {
 	// Adding zero turns minus zero into zero.
-	if values = values[:len(cells)]; len(negated) > 1 {
+	values = values[:len(cells)]
+	if len(negated) > 1 {
 		for row, cell := range cells {
 			negated[cell] = -(values[row] + 0 - negated[cell])
 		}
@@ -265,7 +267,8 @@ func (s *sum) rescale(scale int) {
 	}
 	s.scale, s.reach = scale, s.reach*math.Pow10(shift)
 	for cell, total := range s.wide.Items {
-		if s.wide.Items[cell] = (decimal256.Num{}); total.Sign() != 0 {
+		s.wide.Items[cell] = (decimal256.Num{})
+		if total.Sign() != 0 {
 			s.addWide(int32(cell), total, shift)
 		}
 	}
@@ -291,7 +294,8 @@ func shiftNarrow(value int64, shift int) (shifted int64, fits bool) {
 func timesPowerOfTen(a *mem.Arena, values []int64, shift int) (shifted []int64, fits bool) {
 	shifted = mem.Make[int64](a, len(values))
 	for row, value := range values {
-		if shifted[row], fits = shiftNarrow(value, shift); !fits {
+		shifted[row], fits = shiftNarrow(value, shift)
+		if !fits {
 			return nil, false
 		}
 	}

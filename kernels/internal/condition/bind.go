@@ -67,7 +67,8 @@ func (cond condition) bindNullTest(c flow.Column) (Test, error) {
 			return nil, err
 		}
 		meets := mem.Zeroed[bool](b.Arena, b.Rows)
-		if copy(meets, v.NullRows(b.Arena)); cond.op != "is null" {
+		copy(meets, v.NullRows(b.Arena))
+		if cond.op != "is null" {
 			for row, null := range meets {
 				meets[row] = !null
 			}

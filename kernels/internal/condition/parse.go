@@ -27,7 +27,8 @@ func parse(names []string, text string) (condition, error) {
 	var unknown error
 	for _, at := range operators.FindAllStringIndex(text, -1) {
 		column, err := finder.One(unquote(text[:at[0]]))
-		if unknown = cmp.Or(unknown, err); err != nil {
+		unknown = cmp.Or(unknown, err)
+		if err != nil {
 			continue
 		}
 		op := strings.Join(strings.Fields(strings.ToLower(strings.TrimSuffix(text[at[0]:at[1]], "("))), " ")
@@ -54,7 +55,8 @@ func unquote(text string) string {
 var listItem = regexp.MustCompile(`^\s*(?:"(?:[^"]|"")*"\s*|'(?:[^']|'')*'\s*)?[^,]*`)
 
 func splitList(list string) []string {
-	if list = strings.TrimSpace(list); strings.HasPrefix(list, "(") && strings.HasSuffix(list, ")") {
+	list = strings.TrimSpace(list)
+	if strings.HasPrefix(list, "(") && strings.HasSuffix(list, ")") {
 		list = list[1 : len(list)-1]
 	}
 	var values []string

@@ -21,7 +21,8 @@ type keyring struct {
 func newKeyring(budget *mem.Budget, inputs []Input) keyring {
 	k := keyring{List: keys.NewList(budget), floats: map[int]*store.Store{}}
 	for i, in := range inputs {
-		if k.types = append(k.types, vec.ValueType(in.Type)); arrow.IsFloating(vec.StorageType(in.Type).ID()) {
+		k.types = append(k.types, vec.ValueType(in.Type))
+		if arrow.IsFloating(vec.StorageType(in.Type).ID()) {
 			k.floats[i] = store.New(budget, in.Type)
 		}
 	}

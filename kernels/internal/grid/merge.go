@@ -40,7 +40,8 @@ func newMerger(g *Grid) (*merger, error) {
 	n := len(g.runs)
 	m := &merger{grid: g, cursors: make([]cursor, n), tree: make([]uint64, 2*n), indexBits: bits.Len(uint(n))}
 	for i, r := range g.runs {
-		if m.cursors[i].run = r; r.partition != nil {
+		m.cursors[i].run = r
+		if r.partition != nil {
 			m.cursors[i].positions = r.partition.positions.Items
 		}
 		var err error
@@ -58,7 +59,8 @@ func newMerger(g *Grid) (*merger, error) {
 func (m *merger) leaf(i int) (uint64, error) {
 	c := &m.cursors[i]
 	if c.at == len(c.positions) {
-		if c.piece = 0; len(c.blocks) == 0 {
+		c.piece = 0
+		if len(c.blocks) == 0 {
 			return exhausted, nil
 		}
 		// An arena for each run would be mostly empty, so blocks are on the Go heap.
@@ -84,7 +86,8 @@ func (m *merger) next(rows int) (pieces []piece, order []int32, err error) {
 			c.piece = int32(len(pieces))
 		}
 		order, c.at = append(order, c.piece-1), c.at+1
-		if pieces[c.piece-1].to = c.at; c.at < len(c.positions) {
+		pieces[c.piece-1].to = c.at
+		if c.at < len(c.positions) {
 			winner = uint64(c.positions[c.at])<<shift | uint64(i)
 		} else if winner, err = m.leaf(i); err != nil {
 			return nil, nil, err

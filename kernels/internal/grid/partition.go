@@ -98,7 +98,8 @@ func (p *partition) take(a *mem.Arena, m message) error {
 	var earliest *accum.Conflict
 	measure := 0
 	for i, state := range p.states {
-		if state.Grow(count); m.isState && m.values[i] == nil {
+		state.Grow(count)
+		if m.isState && m.values[i] == nil {
 			continue
 		}
 		err := p.grid.funcs[i].Fold(a, state, cells, m.values[i], m.isState)
@@ -174,7 +175,8 @@ func (p *partition) evict(a *mem.Arena) error {
 	p.cells.sparse.Free()
 	p.cells.list()
 	send := func(a *mem.Arena, groups []int32, r rows) error {
-		if groups, r.of = spool.Runs(a, groups); len(groups) == 0 {
+		groups, r.of = spool.Runs(a, groups)
+		if len(groups) == 0 {
 			return nil
 		}
 		m := message{first: vec.Sequence(a, 0, len(groups)), positions: vec.Gather(a, p.positions.Items, groups), rows: r}

@@ -137,7 +137,8 @@ func (p *partition) writeRun(a *mem.Arena, log *spill.Log) (run, error) {
 			handle, err = log.Append(scratch, b.vectors(scratch))
 			r.blocks = append(r.blocks, handle)
 		}
-		if scratch.Release(); err != nil {
+		scratch.Release()
+		if err != nil {
 			return r, err
 		}
 	}

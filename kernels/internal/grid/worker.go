@@ -96,7 +96,8 @@ func (w *worker) withTotals(p *prepared, columns int) flow.Part {
 	p.rows = p.take(a, append(append(mem.Make[int32](a, 2*n)[:0], once...), once...))
 	bulk.Fill(p.columns[n:], int32(columns))
 	all := *p
-	if w.reduce(a, p, columns+1); w.total == nil {
+	w.reduce(a, p, columns+1)
+	if w.total == nil {
 		return w.cut(p)
 	}
 	all.by, all.keys = nil, w.by.Compact(a, 2*n, nil, false)
@@ -120,7 +121,8 @@ func (w *worker) findColumns(p *prepared) (int, error) {
 		return 0, err
 	}
 	entries := w.on.Compact(a, b.Rows, on, true)
-	if p.columns = entries.Of; entries.Of == nil {
+	p.columns = entries.Of
+	if entries.Of == nil {
 		p.columns = vec.Sequence(a, 0, b.Rows)
 	} else {
 		on = spool.Take(a, on, entries.First)
@@ -205,7 +207,8 @@ func (w *worker) reduce(a *mem.Arena, p *prepared, columns int) {
 			rowCounts = reduced.values[i]
 		}
 	}
-	if p.rows = reduced; occupied != nil {
+	p.rows = reduced
+	if occupied != nil {
 		p.rows = reduced.take(a, vec.Where(a, occupied, true))
 	}
 }
@@ -215,7 +218,8 @@ func (g *Grid) cut(p *prepared) flow.Part {
 	a := p.batch.Arena
 	g.chooseWidth.Do(func() {
 		fewKeys := len(p.keys.Keys)*rowsPerReducedCell <= p.batch.Rows || keys.FewCombinations(p.by)
-		if g.partitions = len(g.lanes); g.reducible && fewKeys {
+		g.partitions = len(g.lanes)
+		if g.reducible && fewKeys {
 			g.partitions = (len(g.lanes) + threadsPerQuietLane - 1) / threadsPerQuietLane
 		}
 	})
@@ -230,7 +234,8 @@ func (g *Grid) cut(p *prepared) flow.Part {
 		all.of = nil // Split works those out.
 		for i, s := range spool.Split(a, p.keys.Encoded, p.of, len(shares)) {
 			shares[i] = share{keys: p.keys.Take(a, s.Entries), first: s.Entries, rows: all.take(a, s.Rows)}
-			if shares[i].of = s.Of; p.keys.First != nil {
+			shares[i].of = s.Of
+			if p.keys.First != nil {
 				shares[i].first = vec.Gather(a, p.keys.First, s.Entries)
 			}
 			for f, v := range shares[i].values {

@@ -153,7 +153,8 @@ func unnest(a *mem.Arena, v *vec.Vector) *Lists {
 			from, to, anyVacant = -1, 0, true
 		}
 		starts[row], l.Offsets[row] = int32(from), int32(slots)
-		if slots += int(to - from); slots > vec.MaxText || to > vec.MaxText {
+		slots += int(to - from)
+		if slots > vec.MaxText || to > vec.MaxText {
 			panic(vec.TooLarge{})
 		}
 	}

@@ -105,7 +105,8 @@ func (s *Streams) Add(a *mem.Arena, encoded keys.Encoded, c Chunk) error {
 	}
 	s.pending = append(s.pending, kept)
 	const leastBytes, mostBytes = 256 << 10, 3 << 20
-	if s.size += int64(s.arena.Claim()); s.size < min(max(s.env.MemoryLimit/32/int64(s.env.Threads), leastBytes), mostBytes) {
+	s.size += int64(s.arena.Claim())
+	if s.size < min(max(s.env.MemoryLimit/32/int64(s.env.Threads), leastBytes), mostBytes) {
 		return nil
 	}
 	return s.Flush()
@@ -122,7 +123,8 @@ func (s *Streams) keep(a *mem.Arena, cols []*vec.Vector) []*vec.Vector {
 			col = col.Flat(a)
 		}
 		kept[i] = col.Clone(s.arena)
-		if s.size += vectorBytes; col.Layout() == vec.Nested {
+		s.size += vectorBytes
+		if col.Layout() == vec.Nested {
 			s.size += int64(kept[i].Nested.Data().SizeInBytes())
 		}
 	}
@@ -214,7 +216,8 @@ func ReadEach(env *flow.Env, a *mem.Arena, log *spill.Log, handles []spill.Handl
 		if err == nil {
 			err = visit(scratch, cols)
 		}
-		if scratch.Release(); err != nil {
+		scratch.Release()
+		if err != nil {
 			return err
 		}
 	}
@@ -230,7 +233,8 @@ func InPieces(a *mem.Arena, n int, visit func(scratch *mem.Arena, ids []int32) e
 	for from := 0; from < n; from += flow.BatchRows {
 		scratch := a.Child()
 		err := visit(scratch, vec.Sequence(scratch, from, min(from+flow.BatchRows, n)))
-		if scratch.Release(); err != nil {
+		scratch.Release()
+		if err != nil {
 			return err
 		}
 	}

@@ -87,7 +87,8 @@ func (s *Store) TextSize() int64 { return int64(len(s.heap.Items) - s.garbage) }
 // Append gives the rows of v the next ids.
 func (s *Store) Append(a *mem.Arena, v *vec.Vector) {
 	from := s.Len()
-	if s.Grow(from + v.Rows()); s.layout != vec.Fixed {
+	s.Grow(from + v.Rows())
+	if s.layout != vec.Fixed {
 		s.Set(a, vec.Sequence(a, from, s.Len()), v)
 		return
 	}

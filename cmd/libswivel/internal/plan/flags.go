@@ -29,7 +29,8 @@ func flagsOf(list ...options.Flag) flags {
 func (f flags) take(given map[string]json.RawMessage) (names []string, err error) {
 	for _, name := range slices.Sorted(maps.Keys(f)) {
 		value, ok := given[name]
-		if delete(given, name); !ok || string(value) == "null" {
+		delete(given, name)
+		if !ok || string(value) == "null" {
 			continue
 		}
 		if err := f[name](value); err != nil {

@@ -94,7 +94,8 @@ func (c Codec) Expand(dst, src []byte) error {
 		copy(dst, src)
 		size = len(src)
 	case c == Snappy:
-		if size, err = s2.DecodedLen(src); err == nil && size == len(dst) {
+		size, err = s2.DecodedLen(src)
+		if err == nil && size == len(dst) {
 			err = expandSnappy(dst, src)
 		}
 	case c == Zstd:
@@ -102,7 +103,8 @@ func (c Codec) Expand(dst, src []byte) error {
 		defer zstdDecoders.Put(decoder)
 		var expanded []byte
 		expanded, err = decoder.DecodeAll(src, dst[:0])
-		if size = len(expanded); size > 0 && &expanded[0] != &dst[0] {
+		size = len(expanded)
+		if size > 0 && &expanded[0] != &dst[0] {
 			copy(dst, expanded)
 		}
 	case c == HadoopLZ4 && expandHadoop(dst, src):
@@ -156,7 +158,8 @@ func (c Codec) stream(src []byte, read func(io.Reader) error) error {
 func expandHadoop(dst, src []byte) bool {
 	for len(src) >= 8 {
 		expanded, size := int64(binary.BigEndian.Uint32(src)), int64(binary.BigEndian.Uint32(src[4:]))
-		if src = src[8:]; expanded > int64(len(dst)) || size > int64(len(src)) {
+		src = src[8:]
+		if expanded > int64(len(dst)) || size > int64(len(src)) {
 			return false
 		}
 		if n, err := lz4.UncompressBlock(src[:size], dst[:expanded]); err != nil || int64(n) != expanded {

@@ -123,7 +123,8 @@ func matchWordsPortable(dst, src []byte, d, s int) int {
 		to.SetWord(d, uint64(offset<<8|offset>>3&step.high|step.tag))
 
 		d += int(step.copyBytes)
-		if literal &= step.keep; literal == 0 {
+		literal &= step.keep
+		if literal == 0 {
 			tagAt, d = d, d+1
 		}
 		literal += step.rest

@@ -62,12 +62,14 @@ func expandLong(dst, src []byte) error {
 	_, s := binary.Uvarint(src)
 	d := 0
 	for {
-		if d, s = expandCommon(dst, src, d, s, &copyInfos); s == len(src) {
+		d, s = expandCommon(dst, src, d, s, &copyInfos)
+		if s == len(src) {
 			break
 		}
 		tag := int(src[s])
 		length, following := tag>>2+1, [4]int{max(0, tag>>2+1-shortLiteral), 1, 2, 4}[tag&3]
-		if s += 1 + following; s > len(src) {
+		s += 1 + following
+		if s > len(src) {
 			return s2.ErrCorrupt
 		}
 		var number [8]byte

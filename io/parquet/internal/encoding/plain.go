@@ -24,7 +24,8 @@ func ReadSpans(starts, ends []int32, data []byte) (size, longest int, err error)
 	for i := alike; i < len(starts); i++ {
 		n := int(uint32(from.Word(size)))
 		starts[i] = int32(size + LengthBytes)
-		if size += LengthBytes + n; uint(size) > uint(len(data)) {
+		size += LengthBytes + n
+		if uint(size) > uint(len(data)) {
 			return 0, 0, ErrShort
 		}
 		ends[i] = int32(size)
@@ -53,7 +54,8 @@ func SkipSpans(data []byte, n int) (size int, err error) {
 	from := mem.RawOf(data[:len(data)+8])
 	alike, step := sameLength(data, n)
 	for size = alike * step; alike < n; alike++ {
-		if size += LengthBytes + int(uint32(from.Word(size))); uint(size) > uint(len(data)) {
+		size += LengthBytes + int(uint32(from.Word(size)))
+		if uint(size) > uint(len(data)) {
 			return 0, ErrShort
 		}
 	}

@@ -140,7 +140,8 @@ func FromDeltaText(data []byte, n, width int, prefixed bool, alloc Allocator) (p
 			return nil, errMalformed
 		}
 		length = prefix(i) + int(own)
-		if size, stored = size+length, stored+int(own); stored > len(data) || width != 0 && length != width {
+		size, stored = size+length, stored+int(own)
+		if stored > len(data) || width != 0 && length != width {
 			return nil, errMalformed
 		}
 	}

@@ -62,7 +62,8 @@ func (r *Runs) next(n int) (int, error) {
 		default:
 			// Some writers leave out the padding of the last run.
 			size = min(r.left*r.width, len(r.data))
-			if r.left *= 8; size == len(r.data) {
+			r.left *= 8
+			if size == len(r.data) {
 				r.left = min(r.left, size*8/r.width)
 			}
 			r.packed, r.done = r.data[:size], 0
@@ -111,7 +112,8 @@ func (r *Runs) unpack(dst []int32) {
 	if within := r.done % 8; within > 0 {
 		var group [8]int32
 		bitpack.Unpack(group[:], from, uint(r.width))
-		if dst = dst[copy(dst, group[within:]):]; len(dst) == 0 {
+		dst = dst[copy(dst, group[within:]):]
+		if len(dst) == 0 {
 			return
 		}
 		from = from[r.width:]
@@ -161,10 +163,12 @@ func (r *Runs) ReadLevels(dst []uint8, most uint8) error {
 		case r.width == 1:
 			vec.UnpackBits(mem.Cast[bool](dst[:run]), r.packed, r.done, false)
 		default:
-			if run = min(run, step); len(wide) < run {
+			run = min(run, step)
+			if len(wide) < run {
 				wide = mem.Make[int32](nil, min(len(dst), step))
 			}
-			if r.unpack(wide[:run]); !bulk.Below(wide[:run], int(most)+1) {
+			r.unpack(wide[:run])
+			if !bulk.Below(wide[:run], int(most)+1) {
 				return errMalformed
 			}
 			for i, level := range wide[:run] {
@@ -184,7 +188,8 @@ func ReadOldLevels(dst []uint8, data []byte, width int, most uint8) error {
 	}
 	for i := range dst {
 		bit := i * width
-		if dst[i] = uint8(binary.BigEndian.Uint16(data[bit/8:][:2]) << (bit % 8) >> (16 - width)); dst[i] > most {
+		dst[i] = uint8(binary.BigEndian.Uint16(data[bit/8:][:2]) << (bit % 8) >> (16 - width))
+		if dst[i] > most {
 			return errMalformed
 		}
 	}

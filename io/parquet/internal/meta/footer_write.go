@@ -93,7 +93,8 @@ func (f *FooterWriter) Finish(schema []Element, keys, values []string) []byte {
 	w.List(2, thrift.Struct, len(schema))
 	leaves := 0
 	for i, e := range schema {
-		if e.write(w, i == 0); e.Physical != Group {
+		e.write(w, i == 0)
+		if e.Physical != Group {
 			leaves++
 		}
 	}

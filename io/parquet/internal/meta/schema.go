@@ -136,7 +136,8 @@ func readElement(r *thrift.Reader) Element {
 		}
 	}
 	if e.Logical.Meaning == Bare {
-		if e.Logical = old; old.Meaning == Decimal {
+		e.Logical = old
+		if old.Meaning == Decimal {
 			e.Logical.Precision, e.Logical.Scale = precision, scale
 		}
 	}

@@ -75,7 +75,8 @@ func (r *Reader) fail(err error) {
 
 func (r *Reader) expect(from, to Kind) Kind {
 	kind := r.kind
-	if r.kind = none; kind < from || kind > to {
+	r.kind = none
+	if kind < from || kind > to {
 		r.fail(errMalformed)
 	}
 	return kind
@@ -161,7 +162,8 @@ func (r *Reader) nextField(id *int) bool {
 		r.skip()
 	}
 	header := r.byte()
-	if *id += int(header >> 4); header != 0 && header>>4 == 0 {
+	*id += int(header >> 4)
+	if header != 0 && header>>4 == 0 {
 		*id = int(r.signed())
 	}
 	r.kind = Kind(header & 15)
@@ -173,7 +175,8 @@ func (r *Reader) List() iter.Seq[int] {
 	return func(yield func(int) bool) {
 		kind, n := r.listHeader()
 		for i := 0; i < n && r.err == nil; i++ {
-			if r.kind = kind; !yield(i) {
+			r.kind = kind
+			if !yield(i) {
 				return
 			}
 			r.skip()
@@ -218,7 +221,8 @@ func (r *Reader) skip() {
 	case Binary:
 		r.Bytes()
 	default:
-		if r.depth++; r.depth > maxDepth {
+		r.depth++
+		if r.depth > maxDepth {
 			r.fail(errMalformed)
 		} else {
 			r.skipContainer()

@@ -65,7 +65,8 @@ func (w *Writer) Encoded(id int, kind Kind, value []byte) {
 // List starts a list, whose n elements must follow.
 func (w *Writer) List(id int, kind Kind, n int) {
 	w.field(id, List)
-	if w.Data = append(w.Data, byte(min(n, 15))<<4|byte(kind)); n >= 15 {
+	w.Data = append(w.Data, byte(min(n, 15))<<4|byte(kind))
+	if n >= 15 {
 		w.Data = binary.AppendUvarint(w.Data, uint64(n))
 	}
 }

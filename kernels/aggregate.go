@@ -15,8 +15,9 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/accum"
-	"github.com/swivel-etl/swivel/kernels/internal/grid"
+	"github.com/swivel-etl/swivel/kernels/internal/hashagg"
 	"github.com/swivel-etl/swivel/kernels/internal/order"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 var (
@@ -66,17 +67,17 @@ func parseAggregate(text string) (aggregate, error) {
 
 // A measure is an aggregate bound to a column, which is -1 for count().
 type measure struct {
-	grid.Measure
+	hashagg.Measure
 	label  string
 	column int
 }
 
 // bindAggregates gives a measure for each column that each aggregate chooses.
-func bindAggregates(in flow.Schema, aggregates []aggregate) ([]measure, error) {
+func bindAggregates(in plan.Schema, aggregates []aggregate) ([]measure, error) {
 	var measures []measure
 	for _, a := range aggregates {
 		if a.column == "" {
-			measures = append(measures, measure{grid.Measure{Aggregate: accum.Count()}, cmp.Or(a.name, "count"), -1})
+			measures = append(measures, measure{hashagg.Measure{Aggregate: accum.Count()}, cmp.Or(a.name, "count"), -1})
 			continue
 		}
 		chosen, err := resolve(in, "--agg", []string{a.column})
@@ -97,53 +98,53 @@ func bindAggregates(in flow.Schema, aggregates []aggregate) ([]measure, error) {
 	return measures, nil
 }
 
-func viewed(view flow.View, i int) grid.Input {
-	return grid.Input{Name: view.Name, Type: view.Type, Of: func(b *flow.Batch) (*vec.Vector, error) { return view.Of(b, i) }}
+func viewed(view plan.View, i int) hashagg.Input {
+	return hashagg.Input{Name: view.Name, Type: view.Type, Of: func(b *flow.Batch) (*vec.Vector, error) { return view.Of(b, i) }}
 }
 
-func asWritten(c flow.Column, i int) grid.Input {
+func asWritten(c plan.Column, i int) hashagg.Input {
 	c.UseAsWritten()
-	return viewed(flow.View{Field: c.Field}, i)
+	return viewed(plan.View{Field: c.Field}, i)
 }
 
-func (a aggregate) bind(c flow.Column, i int) (grid.Measure, error) {
+func (a aggregate) bind(c plan.Column, i int) (hashagg.Measure, error) {
 	switch a.function {
 	case "sum", "mean", "median", "stddev":
 		return a.bindArithmetic(c, i)
 	case "min", "max":
 		return a.bindExtreme(c, i)
 	case "join":
-		return grid.Measure{Input: asWritten(c, i), Aggregate: accum.Join(a.separator)}, nil
+		return hashagg.Measure{Input: asWritten(c, i), Aggregate: accum.Join(a.separator)}, nil
 	case "list":
 		view, err := c.UseTyped()
-		return grid.Measure{Input: viewed(view, i), Aggregate: accum.List(vec.ValueType(view.Type))}, err
+		return hashagg.Measure{Input: viewed(view, i), Aggregate: accum.List(vec.ValueType(view.Type))}, err
 	case "distinct":
 		input, err := distinctValues(c, i)
-		return grid.Measure{Input: input, Aggregate: accum.CountDistinct()}, err
+		return hashagg.Measure{Input: input, Aggregate: accum.CountDistinct()}, err
 	}
 	view, err := c.UseNulls()
 	if a.function == "count" || err != nil {
-		return grid.Measure{Input: viewed(view, i), Aggregate: accum.Count()}, err
+		return hashagg.Measure{Input: viewed(view, i), Aggregate: accum.Count()}, err
 	}
 	result, err := c.UseSome()
 	choice := map[string]accum.Choice{"first": accum.First, "last": accum.Last}[a.function]
-	return grid.Measure{Input: viewed(view, i), Aggregate: accum.Pick(choice, result)}, err
+	return hashagg.Measure{Input: viewed(view, i), Aggregate: accum.Pick(choice, result)}, err
 }
 
-func (a aggregate) refuse(c flow.Column, t arrow.DataType, needed string) error {
+func (a aggregate) refuse(c plan.Column, t arrow.DataType, needed string) error {
 	return fault.At(fault.Place{}, c.Name, "%s needs %s, and the column has the type %s", a.function, needed, cast.TypeName(t))
 }
 
-func (a aggregate) bindArithmetic(c flow.Column, i int) (grid.Measure, error) {
+func (a aggregate) bindArithmetic(c plan.Column, i int) (hashagg.Measure, error) {
 	view, err := c.UseNumbers()
 	if err != nil {
-		return grid.Measure{}, err
+		return hashagg.Measure{}, err
 	}
-	m, t := grid.Measure{Input: viewed(view, i)}, vec.ValueType(view.Type)
+	m, t := hashagg.Measure{Input: viewed(view, i)}, vec.ValueType(view.Type)
 	if !accum.IsNumeric(t) && (t.ID() != arrow.DURATION || a.function != "sum") {
 		return m, a.refuse(c, t, "numbers")
 	}
-	switch parsed := view.Reading != nil && !view.Reading.IsDeclared(); a.function {
+	switch parsed := view.ParsePlan != nil && !view.ParsePlan.IsDeclared(); a.function {
 	case "sum":
 		m.Aggregate = accum.Sum(t, parsed)
 	case "mean":
@@ -156,36 +157,36 @@ func (a aggregate) bindArithmetic(c flow.Column, i int) (grid.Measure, error) {
 	return m, nil
 }
 
-func (a aggregate) bindExtreme(c flow.Column, i int) (grid.Measure, error) {
+func (a aggregate) bindExtreme(c plan.Column, i int) (hashagg.Measure, error) {
 	view, err := c.UseTyped()
-	if err == nil && view.Reading != nil {
-		err = view.Reading.Doubt(c.Name)
+	if err == nil && view.ParsePlan != nil {
+		err = view.ParsePlan.Doubt(c.Name)
 	}
 	if err == nil && !order.Has(view.Type) {
 		err = a.refuse(c, view.Type, "values that have an order")
 	}
-	result := flow.Column{Field: view.Field}.Detached()
-	m := grid.Measure{Input: viewed(view, i), Aggregate: accum.Extreme(a.function == "max", result)}
+	result := plan.Column{Field: view.Field}.Detached()
+	m := hashagg.Measure{Input: viewed(view, i), Aggregate: accum.Extreme(a.function == "max", result)}
 	if rules := view.MaybeNumbers(c); rules != nil {
-		m.Aggregate = accum.LooseExtreme(a.function == "max", result, rules)
+		m.Aggregate = accum.UntypedExtreme(a.function == "max", result, rules)
 	}
 	return m, err
 }
 
-func checkKey(c flow.Column) error {
+func checkKey(c plan.Column) error {
 	if vec.LayoutOf(c.Type) == vec.Nested {
 		return fault.Usagef("column %s has the type %s, which cannot be a key; explode it, or cast it to text with select --cast", fault.Quote(c.Name), cast.TypeName(c.Type))
 	}
 	return nil
 }
 
-// hasUsersType reports whether the user has said what a loose column's values are.
-func hasUsersType(c flow.Column) bool {
-	return c.Loose != nil && (c.Loose.Declared != nil || c.Loose.DatesOnly)
+// hasUsersType reports whether the user has said what an untyped column's values are.
+func hasUsersType(c plan.Column) bool {
+	return c.Untyped != nil && (c.Untyped.Declared != nil || c.Untyped.DatesOnly)
 }
 
 // distinctValues returns the values of c as keys, with null words as nulls.
-func distinctValues(c flow.Column, i int) (grid.Input, error) {
+func distinctValues(c plan.Column, i int) (hashagg.Input, error) {
 	use := c.UseTyped
 	if !hasUsersType(c) {
 		c.UseAsWritten()
@@ -196,8 +197,8 @@ func distinctValues(c flow.Column, i int) (grid.Input, error) {
 }
 
 // bindKeys returns the inputs for the key columns at positions, and the columns
-// that they make in a result. Loose keys are compared as written.
-func bindKeys(in flow.Schema, positions []int) (inputs []grid.Input, out []flow.Column, err error) {
+// that they make in a result. Untyped keys are compared as written.
+func bindKeys(in plan.Schema, positions []int) (inputs []hashagg.Input, out []plan.Column, err error) {
 	for _, i := range positions {
 		c := in.Columns[i]
 		if err := checkKey(c); err != nil {
@@ -208,16 +209,16 @@ func bindKeys(in flow.Schema, positions []int) (inputs []grid.Input, out []flow.
 			if err != nil {
 				return nil, nil, err
 			}
-			inputs, out = append(inputs, viewed(view, i)), append(out, flow.Column{Field: view.Field}.Detached())
+			inputs, out = append(inputs, viewed(view, i)), append(out, plan.Column{Field: view.Field}.Detached())
 			continue
 		}
-		result, err := resultOf(c, in.Sifted)
+		result, err := resultOf(c, in.RowsDropped)
 		if err != nil {
 			return nil, nil, err
 		}
-		if result.Loose != nil {
-			result.Loose = new(*result.Loose)
-			result.Loose.Key = true
+		if result.Untyped != nil {
+			result.Untyped = new(*result.Untyped)
+			result.Untyped.Key = true
 		}
 		inputs, out = append(inputs, asWritten(c, i)), append(out, result)
 	}
@@ -226,7 +227,7 @@ func bindKeys(in flow.Schema, positions []int) (inputs []grid.Input, out []flow.
 
 // resultOf returns the column that c's cells make in a result. Unless some are
 // dropped, they can be typed there, and only if a later step wants their type.
-func resultOf(c flow.Column, someDropped bool) (flow.Column, error) {
+func resultOf(c plan.Column, someDropped bool) (plan.Column, error) {
 	if someDropped {
 		return c.UseSome()
 	}
@@ -234,14 +235,14 @@ func resultOf(c flow.Column, someDropped bool) (flow.Column, error) {
 }
 
 // moved returns the measure that takes one of the values of column i as it is.
-func moved(choice accum.Choice, in flow.Schema, i int, someDropped bool) (measure, error) {
+func moved(choice accum.Choice, in plan.Schema, i int, someDropped bool) (measure, error) {
 	c := in.Columns[i]
-	result, err := resultOf(c, someDropped || in.Sifted)
-	return measure{grid.Measure{Input: asWritten(c, i), Aggregate: accum.Pick(choice, result)}, c.Name, i}, err
+	result, err := resultOf(c, someDropped || in.RowsDropped)
+	return measure{hashagg.Measure{Input: asWritten(c, i), Aggregate: accum.Pick(choice, result)}, c.Name, i}, err
 }
 
-func gridMeasures(measures []measure) []grid.Measure {
-	all := make([]grid.Measure, len(measures))
+func tableMeasures(measures []measure) []hashagg.Measure {
+	all := make([]hashagg.Measure, len(measures))
 	for i, m := range measures {
 		all[i] = m.Measure
 	}
@@ -250,8 +251,8 @@ func gridMeasures(measures []measure) []grid.Measure {
 
 // grouped returns the table of a closed grid with no On: the keys, then a
 // column for each measure.
-func grouped(g *grid.Grid, in flow.Schema, keys []flow.Column, labels []string) (flow.Source, error) {
-	layout := grid.Layout{Schema: in.With(slices.Clone(keys))}
+func grouped(g *hashagg.Table, in plan.Schema, keys []plan.Column, labels []string) (plan.Source, error) {
+	layout := hashagg.Layout{Schema: in.With(slices.Clone(keys))}
 	for i, label := range labels {
 		column, err := g.Column(i)
 		if err != nil {
@@ -259,9 +260,9 @@ func grouped(g *grid.Grid, in flow.Schema, keys []flow.Column, labels []string) 
 		}
 		column.Name = label
 		layout.Schema.Columns = append(layout.Schema.Columns, column)
-		layout.Measures, layout.Cells = append(layout.Measures, grid.MeasureLayout{Type: column.Type}), append(layout.Cells, grid.Cell{Measure: i})
+		layout.Measures, layout.Cells = append(layout.Measures, hashagg.MeasureLayout{Type: column.Type}), append(layout.Cells, hashagg.Cell{Measure: i})
 	}
-	return g.Table(layout), nil
+	return g.Result(layout), nil
 }
 
 func measureError(label string, err error) error {
@@ -276,10 +277,10 @@ func labelsOf(measures []measure) []string {
 	return labels
 }
 
-func checkLabels(keys []flow.Column, labels []string, wayOut string) error {
+func checkLabels(keys []plan.Column, labels []string, hint string) error {
 	out := slices.Clone(keys)
 	for _, label := range labels {
-		out = append(out, flow.NewColumn(label, arrow.Null))
+		out = append(out, plan.NewColumn(label, arrow.Null))
 	}
-	return checkNames(out, wayOut)
+	return checkNames(out, hint)
 }

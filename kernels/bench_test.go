@@ -13,19 +13,20 @@ import (
 	"github.com/swivel-etl/swivel/bench/gen"
 	"github.com/swivel-etl/swivel/kernels"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // discard asks for every column, and keeps none.
-var discard = flow.StepFunc(func(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
+var discard = plan.StepFunc(func(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
 	in.UseAsWritten()
-	return flow.Operator{Steps: []flow.Step{}}, nil
+	return plan.Operator{Steps: []plan.Step{}}, nil
 })
 
 func BenchmarkKernels(b *testing.B) {
 	const rows = 500_000
 	for _, c := range []struct {
 		name, table string
-		step        func() (flow.Step, error)
+		step        func() (plan.Step, error)
 	}{
 		{"explode", "visits", kernels.ExplodeOptions{Columns: list("page"), Separator: ";"}.Step},
 		{"unpivot", "wide", kernels.UnpivotOptions{Keep: list("id", "site"), DropNulls: true}.Step},
@@ -34,7 +35,7 @@ func BenchmarkKernels(b *testing.B) {
 		{"group", "sales", kernels.GroupOptions{By: list("store"), Aggregates: list("mean(sales)", "max(units)", "median(units)")}.Step},
 		{"distinct", "sales", kernels.DistinctOptions{Columns: list("customer"), By: list("store")}.Step},
 		{"filter", "sales", kernels.FilterOptions{Where: list("units > 50")}.Step},
-		{"split", "sales", func() (flow.Step, error) {
+		{"split", "sales", func() (plan.Step, error) {
 			return kernels.SplitOptions{Key: list("customer"), Tables: [][]string{{"store"}}, OnConflict: "first"}.StepTo(discard)
 		}},
 	} {
@@ -44,7 +45,7 @@ func BenchmarkKernels(b *testing.B) {
 			if err := errors.Join(badTable, badStep); err != nil {
 				b.Fatal(err)
 			}
-			made := flow.NewReader(b.Context(), source, nil)
+			made := plan.NewReader(b.Context(), source, nil)
 			defer made.Release()
 			var records []arrow.RecordBatch
 			for made.Next() {
@@ -53,7 +54,7 @@ func BenchmarkKernels(b *testing.B) {
 			}
 			for b.Loop() {
 				in, err := array.NewRecordReader(made.Schema(), records)
-				if err = errors.Join(err, flow.Drain(b.Context(), in, step, discard)); err != nil {
+				if err = errors.Join(err, plan.Drain(b.Context(), in, step, discard)); err != nil {
 					b.Fatal(err)
 				}
 				in.Release()

@@ -14,7 +14,8 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/accum"
-	"github.com/swivel-etl/swivel/kernels/internal/grid"
+	"github.com/swivel-etl/swivel/kernels/internal/hashagg"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // DistinctOptions are the options of Distinct.
@@ -44,24 +45,24 @@ func Distinct(ctx context.Context, in array.RecordReader, options DistinctOption
 }
 
 // Step implements Options.
-func (o DistinctOptions) Step() (flow.Step, error) {
+func (o DistinctOptions) Step() (plan.Step, error) {
 	if len(o.Columns) == 0 {
 		return nil, fault.Usagef("distinct needs the columns whose values it counts: -c COLUMNS")
 	}
-	return flow.StepFunc(o.bind), nil
+	return plan.StepFunc(o.bind), nil
 }
 
-func (o DistinctOptions) bind(env *flow.Env, in flow.Schema) (flow.Operator, error) {
+func (o DistinctOptions) bind(env *flow.Env, in plan.Schema) (plan.Operator, error) {
 	chosen, badColumn := resolve(in, "-c", o.Columns)
 	by, badKey := resolve(in, "--by", o.By)
 	if err := cmp.Or(badColumn, badKey); err != nil {
-		return flow.Operator{}, err
+		return plan.Operator{}, err
 	}
-	inputs := make([]grid.Input, len(chosen))
+	inputs := make([]hashagg.Input, len(chosen))
 	for nth, i := range chosen {
 		var err error
 		if inputs[nth], err = distinctValues(in.Columns[i], i); err != nil {
-			return flow.Operator{}, err
+			return plan.Operator{}, err
 		}
 	}
 	m := measure{label: cmp.Or(o.As, "distinct_"+strings.Join(columns.Pick(in.Names(), chosen), "_"))}
@@ -79,13 +80,13 @@ func (o DistinctOptions) bind(env *flow.Env, in flow.Schema) (flow.Operator, err
 			return accum.Hashes(b.Arena, v)
 		}
 	}
-	return grouping{by: by, measures: []measure{m}, isDistinct: !o.Approximate, wayOut: "choose another name with --as"}.Bind(env, in)
+	return grouping{by: by, measures: []measure{m}, isDistinct: !o.Approximate, hint: "choose another name with --as"}.Bind(env, in)
 }
 
 // tuples joins inputs into one, which is null wherever any of them is.
-func tuples(inputs []grid.Input) grid.Input {
-	return grid.Input{Name: inputs[0].Name, Type: arrow.BinaryTypes.Binary, Of: func(b *flow.Batch) (*vec.Vector, error) {
-		cols, err := grid.Read(b, inputs)
+func tuples(inputs []hashagg.Input) hashagg.Input {
+	return hashagg.Input{Name: inputs[0].Name, Type: arrow.BinaryTypes.Binary, Of: func(b *flow.Batch) (*vec.Vector, error) {
+		cols, err := hashagg.Read(b, inputs)
 		if err != nil {
 			return nil, err
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/items"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // ExplodeOptions are the options of Explode.
@@ -55,7 +56,7 @@ func ExplodeBatch(ctx context.Context, in arrow.RecordBatch, options ExplodeOpti
 }
 
 // Step implements Options.
-func (o ExplodeOptions) Step() (flow.Step, error) {
+func (o ExplodeOptions) Step() (plan.Step, error) {
 	if len(o.Columns) == 0 {
 		return nil, fault.Usagef("explode needs the columns to explode: -c COLUMNS")
 	}
@@ -67,10 +68,10 @@ func (o ExplodeOptions) Step() (flow.Step, error) {
 			return nil, fault.Usagef("--regex needs a regular expression in --sep, and %s is not one", fault.Quote(o.Separator))
 		}
 	}
-	return flow.StepFunc(func(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
+	return plan.StepFunc(func(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
 		e := &exploder{ExplodeOptions: o, splitter: splitter, in: in}
 		out, err := e.bind()
-		in.Sifted = in.Sifted || o.DropEmpty
+		in.RowsDropped = in.RowsDropped || o.DropEmpty
 		return transform(in.With(out), e.apply), err
 	}), nil
 }
@@ -78,11 +79,11 @@ func (o ExplodeOptions) Step() (flow.Step, error) {
 type exploder struct {
 	ExplodeOptions
 	splitter items.Splitter
-	in       flow.Schema
+	in       plan.Schema
 	chosen   []int
 }
 
-func (e *exploder) bind() (out []flow.Column, err error) {
+func (e *exploder) bind() (out []plan.Column, err error) {
 	if e.chosen, err = resolve(e.in, "-c", e.Columns); err != nil {
 		return nil, err
 	}
@@ -103,33 +104,33 @@ func (e *exploder) bind() (out []flow.Column, err error) {
 		out = append(out, made...)
 	}
 	if e.Position != "" {
-		out = append(out, flow.NewColumn(e.Position, arrow.PrimitiveTypes.Int64))
+		out = append(out, plan.NewColumn(e.Position, arrow.PrimitiveTypes.Int64))
 	}
 	return out, checkNames(out, "choose another name with --as or --position")
 }
 
-func (e *exploder) itemColumns(c flow.Column, nth int) ([]flow.Column, error) {
+func (e *exploder) itemColumns(c plan.Column, nth int) ([]plan.Column, error) {
 	name := c.Name
 	if e.As != nil {
 		name = e.As[nth]
 	}
 	switch t := vec.StorageType(c.Type).(type) {
 	case *arrow.MapType:
-		return []flow.Column{flow.NewColumn(name+"_key", t.KeyType()), flow.NewColumn(name+"_value", t.ItemType())}, nil
+		return []plan.Column{plan.NewColumn(name+"_key", t.KeyType()), plan.NewColumn(name+"_value", t.ItemType())}, nil
 	case arrow.ListLikeType:
-		return []flow.Column{flow.NewColumn(name, t.Elem())}, nil
+		return []plan.Column{plan.NewColumn(name, t.Elem())}, nil
 	case *arrow.NullType:
-		return []flow.Column{flow.NewColumn(name, t)}, nil
+		return []plan.Column{plan.NewColumn(name, t)}, nil
 	case arrow.BinaryDataType:
 		if e.Separator == "" {
 			return nil, fault.Usagef("column %s is text, and not a list; say what separates its items with --sep", fault.Quote(c.Name))
 		}
-		item := flow.NewColumn(name, t)
+		item := plan.NewColumn(name, t)
 		item.Items = c.Items
-		if c.Loose != nil && (c.Loose.Declared == nil || c.Loose.Pinned) {
-			item.Items = c.Loose.OfParts()
+		if c.Untyped != nil && (c.Untyped.Declared == nil || c.Untyped.Pinned) {
+			item.Items = c.Untyped.OfParts()
 		}
-		return []flow.Column{item}, nil
+		return []plan.Column{item}, nil
 	}
 	return nil, fault.Usagef("column %s has the type %s; only text, lists and maps explode", fault.Quote(c.Name), cast.TypeName(c.Type))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/condition"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // FilterOptions are the options of Filter.
@@ -25,22 +26,22 @@ func Filter(ctx context.Context, in array.RecordReader, options FilterOptions) (
 }
 
 // Step implements Options.
-func (o FilterOptions) Step() (flow.Step, error) {
+func (o FilterOptions) Step() (plan.Step, error) {
 	if len(o.Where) == 0 {
 		return nil, fault.Usagef("filter needs a condition, such as --where 'sales > 100'")
 	}
-	return flow.StepFunc(o.bind), nil
+	return plan.StepFunc(o.bind), nil
 }
 
-func (o FilterOptions) bind(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
+func (o FilterOptions) bind(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
 	tests := make([]condition.Test, len(o.Where))
 	for i, text := range o.Where {
 		var err error
 		if tests[i], err = condition.Bind(in, text); err != nil {
-			return flow.Operator{}, fmt.Errorf("--where %s: %w", fault.Quote(text), err)
+			return plan.Operator{}, fmt.Errorf("--where %s: %w", fault.Quote(text), err)
 		}
 	}
-	in.Sifted = true
+	in.RowsDropped = true
 	return transform(in, func(b *flow.Batch, emit flow.Emit) error {
 		for _, test := range tests {
 			meets, err := test(b)

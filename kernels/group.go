@@ -7,7 +7,8 @@ import (
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
-	"github.com/swivel-etl/swivel/kernels/internal/grid"
+	"github.com/swivel-etl/swivel/kernels/internal/hashagg"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // GroupOptions are the options of Group.
@@ -34,22 +35,22 @@ func Group(ctx context.Context, in array.RecordReader, options GroupOptions) (ar
 }
 
 // Step implements Options.
-func (o GroupOptions) Step() (flow.Step, error) {
+func (o GroupOptions) Step() (plan.Step, error) {
 	if len(o.By) == 0 && len(o.Aggregates) == 0 {
 		return nil, fault.Usagef("group needs something to work out, such as --agg 'count()', and usually --by COLUMNS")
 	}
 	aggregates, err := parseAggregates(o.Aggregates)
-	return flow.StepFunc(func(env *flow.Env, in flow.Schema) (flow.Operator, error) {
+	return plan.StepFunc(func(env *flow.Env, in plan.Schema) (plan.Operator, error) {
 		by, err := resolve(in, "--by", o.By)
 		if err != nil {
-			return flow.Operator{}, err
+			return plan.Operator{}, err
 		}
 		measures, err := bindAggregates(in, aggregates)
 		if err != nil {
-			return flow.Operator{}, err
+			return plan.Operator{}, err
 		}
 		isDistinct := len(measures) == 1 && aggregates[0].function == "distinct"
-		return grouping{by: by, measures: measures, isDistinct: isDistinct, wayOut: "name the aggregate, as in --agg 'NAME=sum(x)'"}.Bind(env, in)
+		return grouping{by: by, measures: measures, isDistinct: isDistinct, hint: "name the aggregate, as in --agg 'NAME=sum(x)'"}.Bind(env, in)
 	}), err
 }
 
@@ -59,25 +60,25 @@ type grouping struct {
 	measures []measure
 	// isDistinct says that the only measure is an exact distinct count.
 	isDistinct bool
-	conflict   grid.Wording
-	// wayOut says how to part two columns of one name.
-	wayOut string
+	conflict   hashagg.ConflictMessage
+	// hint says how to part two columns of one name.
+	hint string
 }
 
-func (g grouping) Bind(env *flow.Env, in flow.Schema) (flow.Operator, error) {
+func (g grouping) Bind(env *flow.Env, in plan.Schema) (plan.Operator, error) {
 	by, keys, err := bindKeys(in, g.by)
 	if err != nil {
-		return flow.Operator{}, err
+		return plan.Operator{}, err
 	}
-	var op flow.Operator
-	var cells *grid.Grid
+	var op plan.Operator
+	var cells *hashagg.Table
 	if g.isDistinct {
-		distinct := grid.NewDistinct(env, by, g.measures[0].Input)
-		op.Sink, cells = distinct, distinct.Grid
+		distinct := hashagg.NewDistinct(env, by, g.measures[0].Input)
+		op.Sink, cells = distinct, distinct.Table
 	} else {
-		cells = grid.New(env, grid.Config{By: by, Measures: gridMeasures(g.measures), Conflict: g.conflict})
+		cells = hashagg.New(env, hashagg.Config{By: by, Measures: tableMeasures(g.measures), Conflict: g.conflict})
 		op.Sink = cells
 	}
-	op.Result = func() (flow.Source, error) { return grouped(cells, in, keys, labelsOf(g.measures)) }
-	return op, checkLabels(keys, labelsOf(g.measures), g.wayOut)
+	op.Result = func() (plan.Source, error) { return grouped(cells, in, keys, labelsOf(g.measures)) }
+	return op, checkLabels(keys, labelsOf(g.measures), g.hint)
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
-	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // HeadOptions are the options of Head.
@@ -21,9 +21,9 @@ func Head(ctx context.Context, in array.RecordReader, options HeadOptions) (arra
 }
 
 // Step implements Options.
-func (o HeadOptions) Step() (flow.Step, error) {
+func (o HeadOptions) Step() (plan.Step, error) {
 	if o.Rows < 0 {
 		return nil, fault.Usagef("-n cannot be negative")
 	}
-	return flow.Head(o.Rows), nil
+	return plan.Head(o.Rows), nil
 }

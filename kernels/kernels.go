@@ -25,12 +25,13 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // Options are those of any operation that turns one table into one.
 type Options interface {
-	// Step checks the options and returns the operation as a step, for flow.Run.
-	Step() (flow.Step, error)
+	// Step checks the options and returns the operation as a step, for plan.Run.
+	Step() (plan.Step, error)
 }
 
 // Apply runs the operation that options describe.
@@ -39,7 +40,7 @@ func Apply(ctx context.Context, in array.RecordReader, options Options) (array.R
 	if err != nil {
 		return nil, err
 	}
-	return flow.Chain(ctx, in, step)
+	return plan.Chain(ctx, in, step)
 }
 
 // applyToBatch runs an operation on one record batch.
@@ -54,7 +55,7 @@ func applyToBatch(ctx context.Context, in arrow.RecordBatch, options Options) ([
 	}
 	defer reader.Release()
 	var out collector
-	if err := flow.Drain(ctx, reader, step, &out); err != nil {
+	if err := plan.Drain(ctx, reader, step, &out); err != nil {
 		return nil, err
 	}
 	return out.records, nil
@@ -66,7 +67,7 @@ type collector struct {
 	records []arrow.RecordBatch
 }
 
-func (c *collector) Bind(env *flow.Env, in flow.Schema) (flow.Operator, error) {
+func (c *collector) Bind(env *flow.Env, in plan.Schema) (plan.Operator, error) {
 	typed, err := in.UseTyped()
 	c.schema = typed.Schema
 	env.Enlist(c)
@@ -75,7 +76,7 @@ func (c *collector) Bind(env *flow.Env, in flow.Schema) (flow.Operator, error) {
 		c.records = append(c.records, record)
 		return nil
 	}
-	return flow.Operator{Sink: flow.RecordSink(env, typed, keep, func() error { return nil })}, err
+	return plan.Operator{Sink: plan.RecordSink(env, typed, keep, func() error { return nil })}, err
 }
 
 func (*collector) Commit() error { return nil }
@@ -88,7 +89,7 @@ func (c *collector) Abort() {
 }
 
 // resolve returns the positions of the columns that a flag chooses.
-func resolve(in flow.Schema, flag string, specs []string) ([]int, error) {
+func resolve(in plan.Schema, flag string, specs []string) ([]int, error) {
 	positions, err := columns.Resolve(in.Names(), specs)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
@@ -96,12 +97,12 @@ func resolve(in flow.Schema, flag string, specs []string) ([]int, error) {
 	return positions, nil
 }
 
-// checkNames refuses two columns of one name; wayOut says how to part them.
-func checkNames(out []flow.Column, wayOut string) error {
+// checkNames refuses two columns of one name; hint says how to part them.
+func checkNames(out []plan.Column, hint string) error {
 	seen := map[string]bool{}
 	for _, c := range out {
 		if seen[c.Name] {
-			return fault.Usagef("two columns would be named %s; %s", fault.Quote(c.Name), wayOut)
+			return fault.Usagef("two columns would be named %s; %s", fault.Quote(c.Name), hint)
 		}
 		seen[c.Name] = true
 	}
@@ -109,8 +110,8 @@ func checkNames(out []flow.Column, wayOut string) error {
 }
 
 // transform returns a streaming operator whose workers keep no state.
-func transform(out flow.Schema, apply func(*flow.Batch, flow.Emit) error) flow.Operator {
-	return flow.Operator{Schema: out, Transform: func() func(*flow.Batch, flow.Emit) error { return apply }}
+func transform(out plan.Schema, apply func(*flow.Batch, flow.Emit) error) plan.Operator {
+	return plan.Operator{Schema: out, Transform: func() func(*flow.Batch, flow.Emit) error { return apply }}
 }
 
 // pieceRows is how many rows a step that repeats the rows of cols may put in a

@@ -13,7 +13,8 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/accum"
-	"github.com/swivel-etl/swivel/kernels/internal/grid"
+	"github.com/swivel-etl/swivel/kernels/internal/hashagg"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // DefaultMaxColumns is the most columns that a pivot makes unless told otherwise.
@@ -58,7 +59,7 @@ func Pivot(ctx context.Context, in array.RecordReader, options PivotOptions) (ar
 }
 
 // Step implements Options.
-func (o PivotOptions) Step() (flow.Step, error) {
+func (o PivotOptions) Step() (plan.Step, error) {
 	unknown := strings.NewReplacer("{on}", "", "{agg}", "").Replace(o.Name)
 	switch {
 	case len(o.On) == 0:
@@ -75,24 +76,24 @@ func (o PivotOptions) Step() (flow.Step, error) {
 		return nil, fault.Usagef("--name %s can hold only {on} and {agg}", fault.Quote(o.Name))
 	}
 	aggregates, err := parseAggregates(o.Aggregates)
-	return flow.StepFunc(func(env *flow.Env, in flow.Schema) (flow.Operator, error) {
+	return plan.StepFunc(func(env *flow.Env, in plan.Schema) (plan.Operator, error) {
 		p := &pivoter{PivotOptions: o, env: env}
 		err := p.bind(in, aggregates)
-		return flow.Operator{Sink: p.grid, Result: p.result}, err
+		return plan.Operator{Sink: p.table, Result: p.result}, err
 	}), err
 }
 
 type pivoter struct {
 	PivotOptions
 	env      *flow.Env
-	keys, on []flow.Column
+	keys, on []plan.Column
 	measures []measure
 	declared []heading
 	matches  matches
-	grid     *grid.Grid
+	table    *hashagg.Table
 }
 
-func (p *pivoter) bind(in flow.Schema, aggregates []aggregate) error {
+func (p *pivoter) bind(in plan.Schema, aggregates []aggregate) error {
 	on, badOn := resolve(in, "--on", p.On)
 	by, badBy := resolve(in, "--by", p.By)
 	used, badValues := resolve(in, "--values", p.Values)
@@ -122,7 +123,7 @@ func (p *pivoter) bind(in flow.Schema, aggregates []aggregate) error {
 		}
 	}
 
-	config := grid.Config{Measures: gridMeasures(p.measures), Filled: p.Fill != nil, Totals: p.Totals, CheckColumns: p.checkColumns, Conflict: secondValue}
+	config := hashagg.Config{Measures: tableMeasures(p.measures), Filled: p.Fill != nil, Totals: p.Totals, CheckColumns: p.checkColumns, Conflict: secondValue}
 	if config.By, p.keys, err = bindKeys(in, by); err != nil {
 		return err
 	}
@@ -134,7 +135,7 @@ func (p *pivoter) bind(in flow.Schema, aggregates []aggregate) error {
 			return err
 		}
 	}
-	p.grid = grid.New(p.env, config)
+	p.table = hashagg.New(p.env, config)
 	return nil
 }
 

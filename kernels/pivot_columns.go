@@ -13,9 +13,9 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
-	"github.com/swivel-etl/swivel/kernels/flow"
-	"github.com/swivel-etl/swivel/kernels/internal/grid"
+	"github.com/swivel-etl/swivel/kernels/internal/hashagg"
 	"github.com/swivel-etl/swivel/kernels/internal/order"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // A heading is one column of a pivot's grid.
@@ -71,7 +71,7 @@ func parseAs(text string, t arrow.DataType) (*vec.Vector, bool) {
 }
 
 // declare sets the columns of In. Values are matched by how they print.
-func (p *pivoter) declare(config *grid.Config) error {
+func (p *pivoter) declare(config *hashagg.Config) error {
 	positions, ambiguous := map[string]int32{}, make([]bool, len(p.In))
 	for i, item := range p.In {
 		value, name := item, item
@@ -138,7 +138,7 @@ func (m *matches) check(declared []heading) error {
 // headings returns the columns of the closed grid, in order.
 func (p *pivoter) headings() []heading {
 	headings := slices.Clone(p.declared)
-	if values := p.grid.OnValues(); headings == nil {
+	if values := p.table.OnValues(); headings == nil {
 		texts := printed(nil, values)
 		for row := range values[0].Size {
 			headings = append(headings, heading{row, string(appendHeading(nil, texts, row)), originOf(texts, row)})
@@ -149,37 +149,37 @@ func (p *pivoter) headings() []heading {
 		}
 	}
 	for i := range headings {
-		headings[i].id += p.grid.FirstColumn()
+		headings[i].id += p.table.FirstColumn()
 	}
 	if p.Totals {
-		headings = append(headings, heading{grid.TotalColumn, grid.TotalName, "--totals"})
+		headings = append(headings, heading{hashagg.TotalColumn, hashagg.TotalName, "--totals"})
 	}
 	return headings
 }
 
-// sortable gives text the type of its values, if it is loose or cut from loose text.
-func sortable(values *vec.Vector, c flow.Column) *vec.Vector {
-	if c.Loose == nil && c.Items == nil {
+// sortable gives text the type of its values, if it is untyped or cut from untyped text.
+func sortable(values *vec.Vector, c plan.Column) *vec.Vector {
+	if c.Untyped == nil && c.Items == nil {
 		return values
 	}
-	evidence := cells.NewEvidence(cmp.Or(c.Loose, c.Items))
+	evidence := cells.NewEvidence(cmp.Or(c.Untyped, c.Items))
 	evidence.Observe(nil, values, cells.Spot{Place: func(int) fault.Place { return fault.Place{} }})
-	if typed, err := evidence.Reading().Convert(nil, values, nil); err == nil {
+	if typed, err := evidence.ParsePlan().Convert(nil, values, nil); err == nil {
 		return typed.Flat(nil)
 	}
 	return values
 }
 
-func (p *pivoter) result() (flow.Source, error) {
+func (p *pivoter) result() (plan.Source, error) {
 	if err := p.matches.check(p.declared); err != nil {
 		return nil, err
 	}
-	if leftOut := p.grid.LeftOut.Load(); leftOut == 1 {
+	if leftOut := p.table.LeftOut.Load(); leftOut == 1 {
 		p.env.Notef("pivot left out 1 row whose value is not among those of --in")
 	} else if leftOut > 1 {
 		p.env.Notef("pivot left out %d rows whose values are not among those of --in", leftOut)
 	}
-	layout, prototypes := grid.Layout{}, make([]flow.Column, len(p.measures))
+	layout, prototypes := hashagg.Layout{}, make([]plan.Column, len(p.measures))
 	for i := range p.measures {
 		column, measure, err := p.form(i)
 		if err != nil {
@@ -192,7 +192,7 @@ func (p *pivoter) result() (flow.Source, error) {
 	for i, key := range out {
 		origins[key.Name] = "the key " + fault.Quote(key.Name)
 		if p.Totals {
-			out[i] = flow.NewColumn(key.Name, arrow.BinaryTypes.String)
+			out[i] = plan.NewColumn(key.Name, arrow.BinaryTypes.String)
 		}
 	}
 	template := cmp.Or(p.Name, "{on}_{agg}")
@@ -210,40 +210,40 @@ func (p *pivoter) result() (flow.Source, error) {
 				return nil, fault.At(fault.Place{}, "", "two columns would be named %s: those of %s and of %s; name them apart with --name or --in VALUE=NAME", fault.Quote(column.Name), other, origin)
 			}
 			origins[column.Name], out = origin, append(out, column)
-			layout.Cells = append(layout.Cells, grid.Cell{Measure: i, Column: h.id})
+			layout.Cells = append(layout.Cells, hashagg.Cell{Measure: i, Column: h.id})
 		}
 	}
 	layout.Schema.Columns = out
-	return p.grid.Table(layout), nil
+	return p.table.Result(layout), nil
 }
 
 // form returns the column that measure i makes under every heading, and its layout.
-func (p *pivoter) form(i int) (flow.Column, grid.MeasureLayout, error) {
-	column, err := p.grid.Column(i)
+func (p *pivoter) form(i int) (plan.Column, hashagg.MeasureLayout, error) {
+	column, err := p.table.Column(i)
 	if err != nil {
-		return column, grid.MeasureLayout{}, measureError(p.measures[i].label, err)
+		return column, hashagg.MeasureLayout{}, measureError(p.measures[i].label, err)
 	}
-	layout, fill := grid.MeasureLayout{Type: column.Type}, p.Fill
+	layout, fill := hashagg.MeasureLayout{Type: column.Type}, p.Fill
 	if fill == nil && p.measures[i].Counts {
 		fill = new("0")
 	}
 	if fill != nil {
 		valueType := column.Type
-		if column.Loose != nil && column.Loose.Declared != nil {
-			valueType = column.Loose.Declared
+		if column.Untyped != nil && column.Untyped.Declared != nil {
+			valueType = column.Untyped.Declared
 		}
 		typed, fits := parseAs(*fill, valueType)
 		layout.Fill = typed
-		if !fits || column.Loose != nil {
+		if !fits || column.Untyped != nil {
 			layout.Fill = vec.Strings(*fill)
 		}
 		if !fits {
 			// The fill is of another kind, so the text of both decides the type.
-			column, layout.AsText = flow.NewColumn("", arrow.BinaryTypes.String), true
-			column.Loose = new(cells.Rules)
+			column, layout.AsText = plan.NewColumn("", arrow.BinaryTypes.String), true
+			column.Untyped = new(cells.Rules)
 		}
 	}
-	if column.Loose != nil {
+	if column.Untyped != nil {
 		column.Family = i + 1
 	}
 	return column, layout, nil

@@ -15,6 +15,7 @@ import (
 
 	"github.com/swivel-etl/swivel/kernels"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 func unquoted(cell string) (text string) {
@@ -172,14 +173,14 @@ func TestExplodeBoundsItsBatches(t *testing.T) {
 		t.Fatal(err)
 	}
 	var sizes []int
-	measure := flow.StepFunc(func(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
+	measure := plan.StepFunc(func(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
 		in.UseAsWritten()
-		return flow.Operator{Sink: flow.Ordered(func(b *flow.Batch) (func() error, error) {
+		return plan.Operator{Sink: flow.Ordered(func(b *flow.Batch) (func() error, error) {
 			size := b.Cols[0].Flat(b.Arena).TextSize()
 			return func() error { sizes = append(sizes, size); return nil }, nil
 		}, func() error { return nil })}, nil
 	})
-	if err := flow.Drain(t.Context(), source, step, measure); err != nil {
+	if err := plan.Drain(t.Context(), source, step, measure); err != nil {
 		t.Fatal(err)
 	}
 	total := 0

@@ -15,6 +15,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // SelectOptions are the options of Select. All name columns as the input does.
@@ -33,7 +34,7 @@ func Select(ctx context.Context, in array.RecordReader, options SelectOptions) (
 }
 
 // Step implements Options.
-func (o SelectOptions) Step() (flow.Step, error) {
+func (o SelectOptions) Step() (plan.Step, error) {
 	if len(o.Columns)+len(o.Drop)+len(o.Rename)+len(o.Cast) == 0 {
 		return nil, fault.Usagef("select needs -c, --drop, --rename or --cast")
 	}
@@ -47,7 +48,7 @@ func (o SelectOptions) Step() (flow.Step, error) {
 			return nil, err
 		}
 	}
-	return flow.StepFunc(o.bind), nil
+	return plan.StepFunc(o.bind), nil
 }
 
 func parseCast(change string) (specs []string, t arrow.DataType, err error) {
@@ -63,19 +64,19 @@ func parseCast(change string) (specs []string, t arrow.DataType, err error) {
 // A conversion gives a column of a batch a new type.
 type conversion func(*flow.Batch) (*vec.Vector, error)
 
-func (o SelectOptions) bind(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
+func (o SelectOptions) bind(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
 	kept, badColumn := resolve(in, "-c", o.Columns)
 	dropped, badDrop := resolve(in, "--drop", o.Drop)
 	all := slices.Clone(in.Columns)
 	if err := cmp.Or(badColumn, badDrop, o.rename(in, all)); err != nil {
-		return flow.Operator{}, err
+		return plan.Operator{}, err
 	}
 	if len(o.Columns) == 0 {
 		kept = columns.Others(len(all))
 	}
 	kept = slices.DeleteFunc(kept, func(i int) bool { return slices.Contains(dropped, i) })
 	if len(kept) == 0 {
-		return flow.Operator{}, fault.Usagef("select leaves no column")
+		return plan.Operator{}, fault.Usagef("select leaves no column")
 	}
 	conversions := make([]conversion, len(all))
 	for _, change := range o.Cast {
@@ -89,10 +90,10 @@ func (o SelectOptions) bind(_ *flow.Env, in flow.Schema) (flow.Operator, error) 
 		for nth := 0; nth < len(chosen) && err == nil; nth++ {
 			i := chosen[nth]
 			conversions[i], err = bindCast(in.Columns[i], i, t)
-			all[i] = flow.NewColumn(all[i].Name, t)
+			all[i] = plan.NewColumn(all[i].Name, t)
 		}
 		if err != nil {
-			return flow.Operator{}, err
+			return plan.Operator{}, err
 		}
 	}
 	out := in.With(columns.Pick(all, kept))
@@ -111,7 +112,7 @@ func (o SelectOptions) bind(_ *flow.Env, in flow.Schema) (flow.Operator, error) 
 }
 
 // rename changes the names in all. An old name may hold an equals sign, so each is tried.
-func (o SelectOptions) rename(in flow.Schema, all []flow.Column) error {
+func (o SelectOptions) rename(in plan.Schema, all []plan.Column) error {
 	finder := columns.NewFinder(in.Names())
 	for _, change := range o.Rename {
 		var err error
@@ -129,15 +130,15 @@ func (o SelectOptions) rename(in flow.Schema, all []flow.Column) error {
 	return nil
 }
 
-func bindCast(c flow.Column, i int, t arrow.DataType) (conversion, error) {
-	view := flow.View{Field: c.Field}
+func bindCast(c plan.Column, i int, t arrow.DataType) (conversion, error) {
+	view := plan.View{Field: c.Field}
 	if vec.LayoutOf(t) == vec.Text {
 		c.UseAsWritten()
 	} else {
 		var err error
 		view, err = c.UseTyped()
-		if err == nil && view.Reading != nil {
-			err = view.Reading.Doubt(c.Name)
+		if err == nil && view.ParsePlan != nil {
+			err = view.ParsePlan.Doubt(c.Name)
 		}
 		if err != nil {
 			return nil, err
@@ -147,7 +148,7 @@ func bindCast(c flow.Column, i int, t arrow.DataType) (conversion, error) {
 	if !parses && !cast.Possible(view.Type, t) {
 		return nil, fault.At(fault.Place{}, c.Name, "values of the type %s cannot be cast to %s; choose another type, such as text", cast.TypeName(view.Type), cast.TypeName(t))
 	}
-	reading := cells.Declared(t, cmp.Or(c.Items, c.Loose))
+	reading := cells.Declared(t, cmp.Or(c.Items, c.Untyped))
 	return func(b *flow.Batch) (*vec.Vector, error) {
 		v, err := view.Of(b, i)
 		switch {
@@ -157,6 +158,6 @@ func bindCast(c flow.Column, i int, t arrow.DataType) (conversion, error) {
 			return v.Map(b.Arena, func(text *vec.Vector) (*vec.Vector, error) { return reading.Convert(b.Arena, text, nil) })
 		}
 		v, err = cast.Exact(b.Arena, v, t)
-		return v, fault.WithWayOut(err, "cast to a type that holds it, or filter the row out first")
+		return v, fault.WithHint(err, "cast to a type that holds it, or filter the row out first")
 	}, nil
 }

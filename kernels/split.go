@@ -12,6 +12,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/accum"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // SplitOptions are the options of Split.
@@ -33,17 +34,17 @@ type SplitOptions struct {
 //	1   Ann   555
 //
 // It reads all of in, and holds the tables in memory; the caller releases them.
-// To write them straight to files, give the step from StepTo to flow.Drain.
+// To write them straight to files, give the step from StepTo to plan.Drain.
 func Split(ctx context.Context, in array.RecordReader, options SplitOptions) ([]array.RecordReader, error) {
 	tables := make([]collector, len(options.Tables))
-	outputs := make([]flow.Step, len(tables))
+	outputs := make([]plan.Step, len(tables))
 	for i := range tables {
 		outputs[i] = &tables[i]
 		defer tables[i].Abort()
 	}
 	step, err := options.StepTo(outputs...)
 	if err == nil {
-		err = flow.Drain(ctx, in, step)
+		err = plan.Drain(ctx, in, step)
 	}
 	if err != nil {
 		return nil, err
@@ -58,7 +59,7 @@ func Split(ctx context.Context, in array.RecordReader, options SplitOptions) ([]
 var conflictChoices = map[string]accum.Choice{"": accum.Same, "error": accum.Same, "first": accum.FirstRow, "last": accum.LastRow}
 
 // StepTo returns a step that sends each table to its output, and passes its own input on.
-func (o SplitOptions) StepTo(outputs ...flow.Step) (flow.Step, error) {
+func (o SplitOptions) StepTo(outputs ...plan.Step) (plan.Step, error) {
 	switch _, known := conflictChoices[o.OnConflict]; {
 	case len(o.Key) == 0:
 		return nil, fault.Usagef("split needs the key that every table gets: --key COLUMNS")
@@ -67,7 +68,7 @@ func (o SplitOptions) StepTo(outputs ...flow.Step) (flow.Step, error) {
 	case !known && o.OnConflict != "all":
 		return nil, fault.Usagef("--on-conflict is error, first, last or all, and not %s", fault.Quote(o.OnConflict))
 	}
-	return flow.StepFunc(func(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
+	return plan.StepFunc(func(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
 		key, err := resolve(in, "--key", o.Key)
 		tables := make([][]int, len(o.Tables))
 		for i := 0; i < len(tables) && err == nil; i++ {
@@ -75,15 +76,15 @@ func (o SplitOptions) StepTo(outputs ...flow.Step) (flow.Step, error) {
 			tables[i] = slices.DeleteFunc(tables[i], func(column int) bool { return slices.Contains(key, column) })
 		}
 		if err != nil {
-			return flow.Operator{}, err
+			return plan.Operator{}, err
 		}
 		if o.OnConflict != "all" {
 			step, err := o.shareKeys(in, key, tables, outputs)
-			return flow.Operator{Steps: []flow.Step{step}}, err
+			return plan.Operator{Steps: []plan.Step{step}}, err
 		}
-		var op flow.Operator
+		var op plan.Operator
 		for i, table := range tables {
-			op.Steps = append(op.Steps, flow.Branch(grouping{by: slices.Concat(key, table), wayOut: renameFirst}, outputs[i]))
+			op.Steps = append(op.Steps, plan.Branch(grouping{by: slices.Concat(key, table), hint: renameFirst}, outputs[i]))
 		}
 		return op, nil
 	}), nil
@@ -92,11 +93,11 @@ func (o SplitOptions) StepTo(outputs ...flow.Step) (flow.Step, error) {
 const renameFirst = "rename one first, with select --rename"
 
 // shareKeys groups once for all the tables, and gives each its columns of the result.
-func (o SplitOptions) shareKeys(in flow.Schema, key []int, tables [][]int, outputs []flow.Step) (flow.Step, error) {
-	g := grouping{by: key, wayOut: renameFirst, conflict: func(key, _ string, c *accum.Conflict) string {
+func (o SplitOptions) shareKeys(in plan.Schema, key []int, tables [][]int, outputs []plan.Step) (plan.Step, error) {
+	g := grouping{by: key, hint: renameFirst, conflict: func(key, _ string, c *accum.Conflict) string {
 		return fmt.Sprintf("the key %s has two values, %s and %s; choose with --on-conflict first, last or all", key, fault.Quote(c.Kept), fault.Quote(c.Next))
 	}}
-	steps, places := make([]flow.Step, 1), map[int]int{}
+	steps, places := make([]plan.Step, 1), map[int]int{}
 	for i, table := range tables {
 		var kept []int
 		for place := range key {
@@ -114,15 +115,15 @@ func (o SplitOptions) shareKeys(in flow.Schema, key []int, tables [][]int, outpu
 			places[column] = cmp.Or(places[column], len(key)+len(g.measures)-1)
 			kept = append(kept, places[column])
 		}
-		steps = append(steps, flow.Branch(projection(kept), outputs[i]))
+		steps = append(steps, plan.Branch(projection(kept), outputs[i]))
 	}
 	steps[0] = g
-	return flow.Branch(steps...), nil
+	return plan.Branch(steps...), nil
 }
 
 // A projection keeps the columns at some positions.
 type projection []int
 
-func (p projection) Bind(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
+func (p projection) Bind(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
 	return transform(in.With(columns.Pick(in.Columns, p)), func(b *flow.Batch, emit flow.Emit) error { return emit(b.With(columns.Pick(b.Cols, p))) }), nil
 }

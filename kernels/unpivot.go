@@ -17,6 +17,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // UnpivotOptions are the options of Unpivot.
@@ -57,7 +58,7 @@ func UnpivotBatch(ctx context.Context, in arrow.RecordBatch, options UnpivotOpti
 }
 
 // Step implements Options.
-func (o UnpivotOptions) Step() (flow.Step, error) {
+func (o UnpivotOptions) Step() (plan.Step, error) {
 	if len(o.Columns) == 0 && len(o.Keep) == 0 {
 		return nil, fault.Usagef("unpivot needs the columns to turn into rows, -c COLUMNS, or those to keep, --keep COLUMNS")
 	}
@@ -71,10 +72,10 @@ func (o UnpivotOptions) Step() (flow.Step, error) {
 			return nil, fault.Usagef(`--pattern needs a named group, as in '(?P<value>qty|price)_(?P<month>\d+)'`)
 		}
 	}
-	return flow.StepFunc(func(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
+	return plan.StepFunc(func(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
 		u := &unpivoter{UnpivotOptions: o}
 		out, err := u.bind(in, pattern)
-		in.Sifted = in.Sifted || o.DropNulls
+		in.RowsDropped = in.RowsDropped || o.DropNulls
 		return transform(in.With(out), u.apply), err
 	}), nil
 }
@@ -91,7 +92,7 @@ type unpivoter struct {
 	rows      flow.Counter
 }
 
-func (u *unpivoter) bind(in flow.Schema, pattern *regexp.Regexp) ([]flow.Column, error) {
+func (u *unpivoter) bind(in plan.Schema, pattern *regexp.Regexp) ([]plan.Column, error) {
 	chosen, err := u.choose(in)
 	if err != nil {
 		return nil, err
@@ -102,7 +103,7 @@ func (u *unpivoter) bind(in flow.Schema, pattern *regexp.Regexp) ([]flow.Column,
 	}
 	out := columns.Pick(in.Columns, u.kept)
 	for i := 0; i < len(labelNames) && !u.NoNameColumn; i++ {
-		label := flow.NewColumn(labelNames[i], arrow.BinaryTypes.String)
+		label := plan.NewColumn(labelNames[i], arrow.BinaryTypes.String)
 		if pattern != nil {
 			label.Items = new(cells.Rules)
 		}
@@ -118,7 +119,7 @@ func (u *unpivoter) bind(in flow.Schema, pattern *regexp.Regexp) ([]flow.Column,
 	}
 	for _, name := range []string{u.RowNumber, u.Position} {
 		if name != "" {
-			out = append(out, flow.NewColumn(name, arrow.PrimitiveTypes.Int64))
+			out = append(out, plan.NewColumn(name, arrow.PrimitiveTypes.Int64))
 		}
 	}
 	positions := make([]int64, u.slots)
@@ -129,7 +130,7 @@ func (u *unpivoter) bind(in flow.Schema, pattern *regexp.Regexp) ([]flow.Column,
 	return out, checkNames(out, "choose another name with --name-col or --value-col")
 }
 
-func (u *unpivoter) choose(in flow.Schema) (chosen []int, err error) {
+func (u *unpivoter) choose(in plan.Schema) (chosen []int, err error) {
 	if chosen, err = resolve(in, "-c", u.Columns); err != nil {
 		return nil, err
 	}

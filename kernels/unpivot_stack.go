@@ -12,6 +12,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // A stack is the input columns that become one column of values.
@@ -22,8 +23,8 @@ type stack struct {
 	names   []string
 	t       arrow.DataType
 	// views has how each slot is read, unless it is taken as it comes.
-	views []*flow.View
-	// pooled is set if the columns are loose, and stay so.
+	views []*plan.View
+	// pooled is set if the columns are untyped, and stay so.
 	pooled bool
 }
 
@@ -34,9 +35,9 @@ func (s *stack) extend(slots int) {
 }
 
 // bind returns the column of values.
-func (s *stack) bind(in flow.Schema, asText, needsNulls bool) (flow.Column, error) {
-	s.names, s.views, s.t = in.Names(), make([]*flow.View, len(s.sources)), arrow.BinaryTypes.String
-	var cols []flow.Column
+func (s *stack) bind(in plan.Schema, asText, needsNulls bool) (plan.Column, error) {
+	s.names, s.views, s.t = in.Names(), make([]*plan.View, len(s.sources)), arrow.BinaryTypes.String
+	var cols []plan.Column
 	for slot, i := range s.sources {
 		if i >= 0 && in.Columns[i].AllNull && len(s.sources) > 1 {
 			s.sources[slot] = -1
@@ -44,31 +45,31 @@ func (s *stack) bind(in flow.Schema, asText, needsNulls bool) (flow.Column, erro
 			cols = append(cols, in.Columns[i])
 		}
 	}
-	disagrees := func(c flow.Column) bool { return c.Loose == nil || !c.Loose.Agrees(cols[0].Loose) }
+	disagrees := func(c plan.Column) bool { return c.Untyped == nil || !c.Untyped.Agrees(cols[0].Untyped) }
 	s.pooled = !asText && len(cols) > 0 && !slices.ContainsFunc(cols, disagrees)
 	if s.pooled {
-		pooled := flow.Pooled(s.name, cols)
+		pooled := plan.Pooled(s.name, cols)
 		pooled.UseAsItComes()
 		if !needsNulls {
 			return pooled, nil
 		}
 		view, err := pooled.UseNulls()
-		s.views = slices.Repeat([]*flow.View{&view}, len(s.sources))
+		s.views = slices.Repeat([]*plan.View{&view}, len(s.sources))
 		return pooled, err
 	}
 	if !asText {
 		if typed, err := s.bindTyped(in); typed || err != nil {
-			return flow.NewColumn(s.name, s.t), err
+			return plan.NewColumn(s.name, s.t), err
 		}
 	}
 	clear(s.views)
 	in.With(cols).UseAsWritten()
-	return flow.NewColumn(s.name, s.t), nil
+	return plan.NewColumn(s.name, s.t), nil
 }
 
 // bindTyped reports whether the columns have a common type. If they have none,
 // that is an error unless their text can stand for them.
-func (s *stack) bindTyped(in flow.Schema) (bool, error) {
+func (s *stack) bindTyped(in plan.Schema) (bool, error) {
 	var types []arrow.DataType
 	var described []string
 	allText := true
@@ -82,7 +83,7 @@ func (s *stack) bindTyped(in flow.Schema) (bool, error) {
 			return false, err
 		}
 		s.views[slot] = &view
-		if view.Reading != nil && view.Reading.IsEmpty() {
+		if view.ParsePlan != nil && view.ParsePlan.IsEmpty() {
 			continue
 		}
 		allText = allText && vec.IsString(c.Type)

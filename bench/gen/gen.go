@@ -17,13 +17,14 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // Tables returns the names that Source takes.
 func Tables() []string { return []string{"visits", "sales", "wide", "trips"} }
 
 // Source returns a random table of rows rows.
-func Source(table string, rows int64, seed uint64) (flow.Source, error) {
+func Source(table string, rows int64, seed uint64) (plan.Source, error) {
 	i := slices.Index(Tables(), table)
 	if i < 0 {
 		return nil, fault.Usagef("there is no table %s; choose one of %s", fault.Quote(table), strings.Join(Tables(), ", "))
@@ -135,15 +136,15 @@ func (c column) following(name string) column {
 	return c
 }
 
-func (s *source) Schema() flow.Schema {
-	var schema flow.Schema
+func (s *source) Schema() plan.Schema {
+	var schema plan.Schema
 	for _, c := range s.columns {
-		schema.Columns = append(schema.Columns, flow.NewColumn(c.name, c.t))
+		schema.Columns = append(schema.Columns, plan.NewColumn(c.name, c.t))
 	}
 	return schema
 }
 
-func (s *source) Scan(_ *flow.Env, request flow.Request) (flow.Scan, error) {
+func (s *source) Scan(_ *flow.Env, request plan.Request) (flow.Scan, error) {
 	return &scan{source: s, used: request.Used}, nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 const testRows = 20_000
@@ -23,7 +24,7 @@ func cells(t *testing.T, table string, seed uint64, threads int) map[string][]st
 	if err != nil {
 		t.Fatal(err)
 	}
-	reader := flow.NewReader(flow.WithSettings(t.Context(), flow.Settings{Threads: threads}), source, nil)
+	reader := plan.NewReader(flow.WithSettings(t.Context(), flow.Settings{Threads: threads}), source, nil)
 	defer reader.Release()
 	columns := map[string][]string{}
 	for reader.Next() {

@@ -128,9 +128,9 @@ func (t *track) race(ctx context.Context, w workload) (result, error) {
 
 // contends reports whether another run of h might still be its tool's fastest.
 func (h *heat) contends(heats []*heat) bool {
-	const hopeless = 1.5
+	const definitelyText = 1.5
 	return h.Error == "" && !slices.ContainsFunc(heats, func(other *heat) bool {
-		return other.Label == h.Label && other.Error == "" && h.Seconds > hopeless*other.Seconds
+		return other.Label == h.Label && other.Error == "" && h.Seconds > definitelyText*other.Seconds
 	})
 }
 

@@ -2,7 +2,7 @@
 
 // Command libswivel is the C library that swivel.h declares; make lib builds it.
 //
-// A call parses its plan with package plan, and runs it on other goroutines
+// A call parses its plan with package jsonplan, and runs it on other goroutines
 // while the caller's thread waits, so that hooks are called only from there. No
 // panic leaves an exported function, and no buffer that C sees is Go's memory.
 package main
@@ -21,7 +21,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/cdata"
 
-	"github.com/swivel-etl/swivel/cmd/libswivel/internal/plan"
+	"github.com/swivel-etl/swivel/cmd/libswivel/internal/jsonplan"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 )
 
@@ -32,7 +32,7 @@ var errCancelled = errors.New("the run was cancelled")
 //export swivelGoCheck
 func swivelGoCheck(text *C.char, message **C.char) C.int {
 	return status(message, caught(func() error {
-		_, err := plan.Parse(C.GoString(text))
+		_, err := jsonplan.Parse(C.GoString(text))
 		return err
 	}))
 }
@@ -55,14 +55,14 @@ func swivelGoAllocated() C.int64_t { return C.int64_t(buffers.allocated.Load()) 
 
 // start runs a plan to its end or, if its rows are wanted, to their first batch.
 func (s *stream) start(ctx context.Context, text string, in *C.struct_ArrowArrayStream, wanted bool) (err error) {
-	host := plan.Host{Allocator: buffers, Note: s.note}
+	host := jsonplan.Host{Allocator: buffers, Note: s.note}
 	if in != nil {
 		if host.Rows, err = importStream(in); err != nil {
 			return err
 		}
 		defer host.Rows.Release()
 	}
-	p, err := plan.Parse(text)
+	p, err := jsonplan.Parse(text)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/swivel-etl/swivel/io/table"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // A job is a whole command line.
@@ -22,7 +23,7 @@ type job struct {
 	stdout, stderr io.Writer
 	input          options.Input
 	// made stands in for the input, if the first command makes its own rows.
-	made flow.Source
+	made plan.Source
 	// table is the input, once it is open.
 	table       *table.Input
 	stages      []*stage
@@ -72,7 +73,7 @@ func (j *job) run(ctx context.Context) error {
 		source = j.table
 	}
 	j.showProgress()
-	err = flow.Run(ctx, source, steps...)
+	err = plan.Run(ctx, source, steps...)
 	hideProgress()
 	if !j.settings.Quiet && !isClosedPipe(err) {
 		for _, note := range notes {
@@ -107,7 +108,7 @@ func withHint(err error, paths []string) error {
 }
 
 // steps checks the job's outputs, and returns the steps of all its stages.
-func (j *job) steps() ([]flow.Step, error) {
+func (j *job) steps() ([]plan.Step, error) {
 	var outputs []string
 	for i, s := range j.stages {
 		outputs = append(outputs, s.outputs(i == len(j.stages)-1)...)
@@ -119,7 +120,7 @@ func (j *job) steps() ([]flow.Step, error) {
 	if (len(outputs) > 1 || j.input.BadRows != "") && !isTerminal(stdout) {
 		stdout = patientWriter{stdout}
 	}
-	var all []flow.Step
+	var all []plan.Step
 	for i, s := range j.stages {
 		steps, err := s.steps(stdout, i == len(j.stages)-1)
 		if err != nil {

@@ -8,17 +8,17 @@ import (
 	"github.com/swivel-etl/swivel/cmd/internal/options"
 	"github.com/swivel-etl/swivel/io/table"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
-	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // A stage is one command of the command line, with its output.
 type stage struct {
 	name string
 	// step may be nil.
-	step flow.Step
+	step plan.Step
 	// stepTo, if set, makes the step of a command that writes to targets of its
 	// own. They stand in for the default output.
-	stepTo  func(outputs ...flow.Step) (flow.Step, error)
+	stepTo  func(outputs ...plan.Step) (plan.Step, error)
 	targets []string
 	// show, if set, is called after the run, and takes the place of the output.
 	show func() error
@@ -44,9 +44,9 @@ func (s *stage) outputs(isLast bool) []string {
 }
 
 // steps returns the stage's step and its output.
-func (s *stage) steps(stdout io.Writer, isLast bool) (steps []flow.Step, err error) {
+func (s *stage) steps(stdout io.Writer, isLast bool) (steps []plan.Step, err error) {
 	if s.stepTo != nil {
-		outputs := make([]flow.Step, len(s.targets))
+		outputs := make([]plan.Step, len(s.targets))
 		for i, path := range s.targets {
 			if outputs[i], err = s.outputTo(path, stdout); err != nil {
 				return nil, err
@@ -68,13 +68,13 @@ func (s *stage) steps(stdout io.Writer, isLast bool) (steps []flow.Step, err err
 	case !s.hasOutputFlags && isTerminal(stdout):
 		preview := &previewer{terminal: stdout}
 		s.show = preview.show
-		return append(steps, flow.Head(previewRows+1), preview), nil
+		return append(steps, plan.Head(previewRows+1), preview), nil
 	}
 	output, err := s.outputTo(path, stdout)
 	return append(steps, output), err
 }
 
-func (s *stage) outputTo(path string, stdout io.Writer) (flow.Step, error) {
+func (s *stage) outputTo(path string, stdout io.Writer) (plan.Step, error) {
 	o := s.output.WriteOptions
 	if path == "-" && isTerminal(stdout) && (o.Format == "parquet" || o.Format == "arrow") {
 		return nil, fault.Usagef("--format %s is not for a terminal; give -o PATH, or redirect the output", o.Format)

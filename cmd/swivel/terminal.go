@@ -16,6 +16,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 const (
@@ -57,10 +58,10 @@ type previewer struct {
 	rows     [][]string
 }
 
-func (p *previewer) Bind(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
+func (p *previewer) Bind(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
 	in.UseAsWritten()
 	p.rows = [][]string{in.Names()}
-	return flow.Operator{Sink: flow.Ordered(func(b *flow.Batch) (func() error, error) {
+	return plan.Operator{Sink: flow.Ordered(func(b *flow.Batch) (func() error, error) {
 		return func() error { return p.keep(b) }, nil
 	}, func() error { return nil })}, nil
 }

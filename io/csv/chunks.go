@@ -10,6 +10,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 const (
@@ -52,7 +53,7 @@ type baton struct {
 var errEarlierChunk = errors.New("an earlier chunk failed")
 
 // Scan starts a pass over the rows.
-func (s *Source) Scan(env *flow.Env, request flow.Request) (flow.Scan, error) {
+func (s *Source) Scan(env *flow.Env, request plan.Request) (flow.Scan, error) {
 	for _, note := range s.notes {
 		env.Notef("%s: %s", s.input.Name, note)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // nameColumns makes blank and repeated names unique.
@@ -52,15 +53,15 @@ func (s *Source) dropEmptyColumns(ctx context.Context, unnamed int) error {
 	probe.options.PadRows, probe.options.BadRow, probe.notes = true, func(BadRow) error { return nil }, nil
 	probe.nullWords = make([][]string, s.width)
 	for range s.width {
-		probe.schema.Columns = append(probe.schema.Columns, flow.NewColumn("", arrow.BinaryTypes.String))
+		probe.schema.Columns = append(probe.schema.Columns, plan.NewColumn("", arrow.BinaryTypes.String))
 	}
 	probe.input.Open = func(bool) (io.ReadCloser, error) { return s.input.Open(true) }
 	first, keep := s.width-unnamed, s.width-unnamed
 	settings := flow.SettingsOf(ctx)
 	settings.Note, settings.Stats = nil, nil
-	err := flow.Run(flow.WithSettings(ctx, settings), &probe, flow.StepFunc(func(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
+	err := plan.Run(flow.WithSettings(ctx, settings), &probe, plan.StepFunc(func(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
 		in.With(in.Columns[first:]).UseAsWritten()
-		return flow.Operator{Sink: flow.Ordered(func(b *flow.Batch) (func() error, error) {
+		return plan.Operator{Sink: flow.Ordered(func(b *flow.Batch) (func() error, error) {
 			filled := s.width
 			for filled > first && b.Cols[filled-1].TextSize() == 0 {
 				filled--

@@ -14,6 +14,7 @@ import (
 
 	"github.com/swivel-etl/swivel/kernels/base/scan"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 const null = "<null>"
@@ -57,9 +58,9 @@ func read(t testing.TB, text string, options ReadOptions, w way) (result, error)
 		return r, err
 	}
 	r.rows = [][]string{source.Schema().Names()}
-	err = flow.Run(ctx, source, flow.StepFunc(func(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
+	err = plan.Run(ctx, source, plan.StepFunc(func(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
 		in.UseAsWritten()
-		return flow.Operator{Sink: flow.Ordered(func(b *flow.Batch) (func() error, error) {
+		return plan.Operator{Sink: flow.Ordered(func(b *flow.Batch) (func() error, error) {
 			return func() error {
 				for row := range b.Rows {
 					cells := slices.Repeat([]string{null}, len(b.Cols))

@@ -132,8 +132,8 @@ func (g *grid) sift(a *mem.Arena, validText bool) {
 			trailing++
 		default:
 			trailing = 0
-			if reason, wayOut := s.flaw(r); reason != "" {
-				g.setAside(r, lines.upTo(r.start), reason, wayOut)
+			if reason, hint := s.flaw(r); reason != "" {
+				g.setAside(r, lines.upTo(r.start), reason, hint)
 				if g.err != nil {
 					return
 				}
@@ -154,29 +154,29 @@ func (g *grid) sift(a *mem.Arena, validText bool) {
 }
 
 // flaw says what is wrong with a record, if anything.
-func (s *Source) flaw(r record) (reason, wayOut string) {
+func (s *Source) flaw(r record) (reason, hint string) {
 	const setAside = "set such rows aside with --bad-rows FILE"
 	n := len(r.ends)
 	switch {
 	case r.strayText:
 		return "text follows a closing quote", `write a quote inside quotes twice, read \" with --escape \, use --quote none, or ` + setAside
 	case n > s.width:
-		wayOut = fmt.Sprintf("quote text that holds %s, set the delimiter with -d, pass over lines above the header with --skip N, or %s", fault.Quote([]byte{s.delimiter}), setAside)
+		hint = fmt.Sprintf("quote text that holds %s, set the delimiter with -d, pass over lines above the header with --skip N, or %s", fault.Quote([]byte{s.delimiter}), setAside)
 	case n < len(s.names) && !s.options.PadRows:
-		wayOut = "fill short rows with --pad-rows, or " + setAside
+		hint = "fill short rows with --pad-rows, or " + setAside
 	default:
 		return "", ""
 	}
 	if s.options.Names != nil && s.options.Schema == nil {
-		wayOut = "give --names a name for each field, " + wayOut
+		hint = "give --names a name for each field, " + hint
 	}
-	return fmt.Sprintf("the row has %s, and the table has %s", plural(n, "field"), plural(s.width, "column")), wayOut
+	return fmt.Sprintf("the row has %s, and the table has %s", plural(n, "field"), plural(s.width, "column")), hint
 }
 
-func (g *grid) setAside(r record, line int64, reason, wayOut string) {
+func (g *grid) setAside(r record, line int64, reason, hint string) {
 	text := g.text[r.start:r.end()]
 	if g.source.options.BadRow == nil {
-		g.err = fault.At(g.source.at(line), "", "%s: %s; %s", reason, fault.Quote(text), wayOut)
+		g.err = fault.At(g.source.at(line), "", "%s: %s; %s", reason, fault.Quote(text), hint)
 		return
 	}
 	g.badRows = append(g.badRows, BadRow{File: g.source.input.Name, Line: line, Reason: reason, Text: string(text)})

@@ -12,7 +12,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
-	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // CheckColumns returns a usage error if an option names a column that is not
@@ -25,10 +25,10 @@ func (o ReadOptions) CheckColumns(names []string) error {
 func (s *Source) describeColumns() error {
 	common := cells.Rules{DecimalCommas: s.delimiter != ',', ThousandsPoints: s.delimiter == ';'}
 	rules, words, err := s.options.columnRules(s.names, common, false)
-	s.nullWords, s.schema.Columns = words, make([]flow.Column, len(rules))
+	s.nullWords, s.schema.Columns = words, make([]plan.Column, len(rules))
 	for i := range rules {
-		s.schema.Columns[i] = flow.NewColumn(s.names[i], arrow.BinaryTypes.String)
-		s.schema.Columns[i].Loose = &rules[i]
+		s.schema.Columns[i] = plan.NewColumn(s.names[i], arrow.BinaryTypes.String)
+		s.schema.Columns[i].Untyped = &rules[i]
 	}
 	return err
 }

@@ -36,7 +36,7 @@ func TestOptionsOverruleASavedSchema(t *testing.T) {
 		}
 		text, evidence := vec.Strings(c.cell), cells.NewEvidence(&rules[0])
 		evidence.Observe(nil, text, cells.Spot{Place: func(int) fault.Place { return fault.Place{} }})
-		v, err := evidence.Reading().Convert(nil, text, nil)
+		v, err := evidence.ParsePlan().Convert(nil, text, nil)
 		if err != nil {
 			t.Errorf("%+v: %v", c.options, err)
 		} else if got := cast.TypeName(v.Type) + " " + format.Value(v, 0); got != c.want {

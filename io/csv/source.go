@@ -1,7 +1,7 @@
 // Package csv reads and writes delimited text, in parallel.
 //
 // The reader finds a file's dialect from its first lines, and hands on cells as
-// loose text: spans of the bytes read, which get a type only if a step asks for
+// untyped text: spans of the bytes read, which get a type only if a step asks for
 // one. Most programs use it through package table.
 package csv
 
@@ -11,6 +11,7 @@ import (
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // A Source is the rows of one input.
@@ -27,7 +28,7 @@ type Source struct {
 	// width is the number of fields in a record; names may lack the last ones.
 	width     int
 	names     []string
-	schema    flow.Schema
+	schema    plan.Schema
 	nullWords [][]string
 	notes     []string
 }
@@ -56,8 +57,8 @@ func NewSource(ctx context.Context, in Input, options ReadOptions) (*Source, err
 	return s, s.describeColumns()
 }
 
-// Schema has a loose column for each name.
-func (s *Source) Schema() flow.Schema { return s.schema }
+// Schema has an untyped column for each name.
+func (s *Source) Schema() plan.Schema { return s.schema }
 
 // Dialect is how the input is written, as given or as found.
 func (s *Source) Dialect() Dialect {

@@ -15,6 +15,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/scan"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // WriteOptions shape the text. The zero value writes commas, LF, and quotes only where needed.
@@ -37,8 +38,8 @@ func (o WriteOptions) Check() error {
 }
 
 // NewSink returns a sink that writes rows of in to w. Workers make the text;
-// only the writes go in order. Loose cells keep their text.
-func NewSink(_ *flow.Env, in flow.Schema, w io.Writer, options WriteOptions) (flow.Sink, error) {
+// only the writes go in order. Untyped cells keep their text.
+func NewSink(_ *flow.Env, in plan.Schema, w io.Writer, options WriteOptions) (flow.Sink, error) {
 	if err := options.Check(); err != nil {
 		return nil, err
 	}

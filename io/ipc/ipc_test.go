@@ -19,6 +19,7 @@ import (
 
 	"github.com/swivel-etl/swivel/io/ipc"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -80,9 +81,9 @@ func write(opts ipc.WriteOptions) []byte { return must(writeRecords(sample(), op
 
 func writeRecords(records array.RecordReader, opts ipc.WriteOptions) ([]byte, error) {
 	var out bytes.Buffer
-	err := flow.Drain(context.Background(), records, flow.StepFunc(func(env *flow.Env, in flow.Schema) (flow.Operator, error) {
+	err := plan.Drain(context.Background(), records, plan.StepFunc(func(env *flow.Env, in plan.Schema) (plan.Operator, error) {
 		sink, err := ipc.NewSink(env, in, &out, opts)
-		return flow.Operator{Sink: sink}, err
+		return plan.Operator{Sink: sink}, err
 	}))
 	return out.Bytes(), err
 }
@@ -108,7 +109,7 @@ func read(t testing.TB, data []byte, consume func(array.RecordReader) error) err
 	if err != nil {
 		return err
 	}
-	return consume(flow.NewReader(ctx, source, nil))
+	return consume(plan.NewReader(ctx, source, nil))
 }
 
 func count(t testing.TB, data []byte) (rows int64, err error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // WriteOptions say how Arrow IPC is written.
@@ -27,7 +28,7 @@ type recordWriter interface {
 // A stream keeps dictionaries of text, and sends one again when it changes. A
 // file can hold only one for a column, so it gets plain values. So do other
 // dictionaries: arrow-go would take two of nearly equal floats for the same.
-func NewSink(env *flow.Env, in flow.Schema, w io.Writer, opts WriteOptions) (flow.Sink, error) {
+func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flow.Sink, error) {
 	typed, err := in.UseTyped()
 	if err != nil {
 		return nil, err

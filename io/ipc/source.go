@@ -23,6 +23,7 @@ import (
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // The first bytes of the two formats.
@@ -45,7 +46,7 @@ type source struct {
 }
 
 // NewSource reads the schema of in. The source holds nothing open between scans.
-func NewSource(ctx context.Context, in Input) (flow.Source, error) {
+func NewSource(ctx context.Context, in Input) (plan.Source, error) {
 	r, err := openRecords(in, true, flow.SettingsOf(ctx), new(atomic.Int64))
 	if err != nil {
 		return nil, err
@@ -53,9 +54,9 @@ func NewSource(ctx context.Context, in Input) (flow.Source, error) {
 	return &source{in, r.Schema()}, r.close()
 }
 
-func (s *source) Schema() flow.Schema { return flow.SchemaOf(s.schema) }
+func (s *source) Schema() plan.Schema { return plan.SchemaOf(s.schema) }
 
-func (s *source) Scan(env *flow.Env, request flow.Request) (flow.Scan, error) {
+func (s *source) Scan(env *flow.Env, request plan.Request) (flow.Scan, error) {
 	r, err := openRecords(s.Input, request.Again, env.Settings, &env.Stats.BytesRead)
 	if err != nil {
 		return nil, err
@@ -64,7 +65,7 @@ func (s *source) Scan(env *flow.Env, request flow.Request) (flow.Scan, error) {
 		return nil, errors.Join(fmt.Errorf("%s changed while it was being read; run again when it is complete", s.Name), r.close())
 	}
 	r.used = request.Used
-	rows, err := flow.Records(r, s.Name).Scan(env, request)
+	rows, err := plan.Records(r, s.Name).Scan(env, request)
 	if err != nil {
 		return nil, errors.Join(err, r.close())
 	}

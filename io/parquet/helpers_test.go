@@ -13,13 +13,14 @@ import (
 
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 type memoryFile struct{ *bytes.Reader }
 
 func (memoryFile) Close() error { return nil }
 
-func openBytes(ctx context.Context, data []byte) (flow.Source, error) {
+func openBytes(ctx context.Context, data []byte) (plan.Source, error) {
 	return NewSource(ctx, "t.parquet", int64(len(data)), func() (File, error) { return memoryFile{bytes.NewReader(data)}, nil })
 }
 
@@ -40,7 +41,7 @@ func readAll(ctx context.Context, data []byte) (arrow.RecordBatch, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader := flow.NewReader(ctx, source, nil)
+	reader := plan.NewReader(ctx, source, nil)
 	defer reader.Release()
 	return collect(reader)
 }
@@ -71,21 +72,21 @@ func collect(reader array.RecordReader) (arrow.RecordBatch, error) {
 	return array.NewRecordBatch(schema, columns, rows), nil
 }
 
-func writeTo(ctx context.Context, w io.Writer, source flow.Source, opts WriteOptions) error {
-	return flow.Run(ctx, source, flow.StepFunc(func(env *flow.Env, in flow.Schema) (flow.Operator, error) {
+func writeTo(ctx context.Context, w io.Writer, source plan.Source, opts WriteOptions) error {
+	return plan.Run(ctx, source, plan.StepFunc(func(env *flow.Env, in plan.Schema) (plan.Operator, error) {
 		sink, err := NewSink(env, in, w, opts)
-		return flow.Operator{Sink: sink}, err
+		return plan.Operator{Sink: sink}, err
 	}))
 }
 
-func writeSource(ctx context.Context, source flow.Source, opts WriteOptions) ([]byte, error) {
+func writeSource(ctx context.Context, source plan.Source, opts WriteOptions) ([]byte, error) {
 	var file bytes.Buffer
 	err := writeTo(ctx, &file, source, opts)
 	return file.Bytes(), err
 }
 
-func sourceOf(records ...arrow.RecordBatch) flow.Source {
-	return flow.Records(must(array.NewRecordReader(records[0].Schema(), records)), "")
+func sourceOf(records ...arrow.RecordBatch) plan.Source {
+	return plan.Records(must(array.NewRecordReader(records[0].Schema(), records)), "")
 }
 
 func writeRecords(ctx context.Context, opts WriteOptions, records ...arrow.RecordBatch) ([]byte, error) {

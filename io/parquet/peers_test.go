@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 func peers(t *testing.T, args ...string) {
@@ -34,19 +35,19 @@ func convertAll(t *testing.T, from, to string) {
 		ctx := with(flow.Settings{Threads: 3, MorselSize: i % 2 * 32 * 777})
 		opts := WriteOptions{Compression: []string{"snappy", "zstd", "gzip", "lz4", "none"}[i%5]}
 		data := must(os.ReadFile(filepath.Join(from, name)))
-		var source flow.Source
+		var source plan.Source
 		var err error
 		switch {
 		case strings.HasSuffix(name, ".arrows"):
 			ctx, opts = t.Context(), WriteOptions{}
-			source = flow.Records(must(ipc.NewReader(bytes.NewReader(data))), name)
+			source = plan.Records(must(ipc.NewReader(bytes.NewReader(data))), name)
 		case strings.HasSuffix(name, ".parquet"):
 			if source, err = openBytes(ctx, data); err != nil {
 				t.Errorf("%s: %v", name, err)
 				continue
 			}
 			var stream bytes.Buffer
-			reader := flow.NewReader(ctx, source, nil)
+			reader := plan.NewReader(ctx, source, nil)
 			writer := ipc.NewWriter(&stream, ipc.WithSchema(reader.Schema()))
 			for err == nil && reader.Next() {
 				err = writer.Write(reader.RecordBatch())

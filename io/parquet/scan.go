@@ -8,6 +8,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 const (
@@ -44,7 +45,7 @@ type scan struct {
 	splits []*splitGroup
 }
 
-func (s *source) Scan(env *flow.Env, request flow.Request) (flow.Scan, error) {
+func (s *source) Scan(env *flow.Env, request plan.Request) (flow.Scan, error) {
 	file, err := s.open()
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 const (
@@ -56,7 +57,7 @@ func (o WriteOptions) codec() (codec.Codec, error) {
 
 type sink struct {
 	env   *flow.Env
-	typed flow.Typed
+	typed plan.Typed
 	// columns and leaves are in the order of the file.
 	columns []*node
 	leaves  []*leafWriter
@@ -76,7 +77,7 @@ type lane struct {
 
 // NewSink returns a sink that writes rows of in to w as a Parquet file. It
 // writes nothing before it gets rows or is closed, and does not close w.
-func NewSink(env *flow.Env, in flow.Schema, w io.Writer, opts WriteOptions) (flow.Sink, error) {
+func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flow.Sink, error) {
 	method, err := opts.codec()
 	if err != nil {
 		return nil, err

@@ -11,13 +11,14 @@ import (
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 type source struct {
 	name   string
 	size   int64
 	open   func() (File, error)
-	schema flow.Schema
+	schema plan.Schema
 	// columns and leaves are in the order of the file.
 	columns []*node
 	leaves  []*sourceLeaf
@@ -30,7 +31,7 @@ type source struct {
 // NewSource reads the footer of the file of size bytes that open gives; errors
 // call it name. The source can be scanned many times, and holds no file open
 // between scans.
-func NewSource(ctx context.Context, name string, size int64, open func() (File, error)) (flow.Source, error) {
+func NewSource(ctx context.Context, name string, size int64, open func() (File, error)) (plan.Source, error) {
 	file, err := open()
 	if err != nil {
 		return nil, err
@@ -43,7 +44,7 @@ func NewSource(ctx context.Context, name string, size int64, open func() (File, 
 	return s, file.Close()
 }
 
-func (s *source) Schema() flow.Schema { return s.schema }
+func (s *source) Schema() plan.Schema { return s.schema }
 
 // A refusal is a problem other than damage, with a message that stands alone.
 type refusal struct{ error }
@@ -105,7 +106,7 @@ func (s *source) load(file File, limit int) error {
 			allNull = allNull && group.Chunks[column.first].Nulls == group.Rows
 		}
 		s.leaves[column.first].allNull = allNull
-		s.schema.Columns = append(s.schema.Columns, flow.Column{Field: column.field, AllNull: allNull})
+		s.schema.Columns = append(s.schema.Columns, plan.Column{Field: column.field, AllNull: allNull})
 	}
 	return nil
 }

@@ -23,19 +23,20 @@ import (
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 var uncompressed = WriteOptions{Compression: "none"}
 
 // scanWith gives the batches of some columns to visit, on any worker.
-func scanWith(ctx context.Context, source flow.Source, columns []int, visit func(*flow.Batch) error) error {
-	return flow.Run(ctx, source, flow.StepFunc(func(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
+func scanWith(ctx context.Context, source plan.Source, columns []int, visit func(*flow.Batch) error) error {
+	return plan.Run(ctx, source, plan.StepFunc(func(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
 		for i, column := range in.Columns {
 			if columns == nil || slices.Contains(columns, i) {
 				column.UseAsWritten()
 			}
 		}
-		return flow.Operator{Schema: in, Transform: func() func(*flow.Batch, flow.Emit) error {
+		return plan.Operator{Schema: in, Transform: func() func(*flow.Batch, flow.Emit) error {
 			return func(b *flow.Batch, _ flow.Emit) error { return visit(b) }
 		}}, nil
 	}))

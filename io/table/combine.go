@@ -8,7 +8,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
-	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // combine makes one schema of the columns of the parts.
@@ -42,7 +42,7 @@ func (in *Input) combine(ctx context.Context, opts ReadOptions) error {
 	if first := in.parts[0]; len(in.parts) == 1 && len(opts.Select) == 0 && len(first.constants) == 0 {
 		in.schema.Metadata = first.source.Schema().Metadata // It describes one file's rows and columns.
 	}
-	in.schema.Columns = make([]flow.Column, len(names))
+	in.schema.Columns = make([]plan.Column, len(names))
 	for i := range names {
 		if in.schema.Columns[i], err = in.merge(i); err != nil {
 			return err

@@ -13,19 +13,19 @@ import (
 var errAborted = errors.New("the run was interrupted, and its unfinished files were removed")
 
 func cannotRead(name string, err error) error {
-	wayOut := ""
+	hint := ""
 	switch err = bare(err); {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
-		wayOut = "; check the path and the working folder"
+		hint = "; check the path and the working folder"
 	case errors.Is(err, fs.ErrPermission):
-		wayOut = "; get the right to read it, or leave it out"
+		hint = "; get the right to read it, or leave it out"
 	}
-	return fmt.Errorf("cannot read %s: %w%s", shown(name), err, wayOut)
+	return fmt.Errorf("cannot read %s: %w%s", shown(name), err, hint)
 }
 
 // cannotWrite explains err, which may be nil, by the name that the user knows.
 func cannotWrite(name string, err error) error {
-	wayOut := ""
+	hint := ""
 	switch err = bare(err); {
 	case err == nil:
 		return nil
@@ -34,15 +34,15 @@ func cannotWrite(name string, err error) error {
 	case errors.Is(err, syscall.EISDIR):
 		return fmt.Errorf("cannot write %s: it is a folder; name a file, or add --partition-by", shown(name))
 	case errors.Is(err, fs.ErrNotExist):
-		wayOut = "; create its folder first"
+		hint = "; create its folder first"
 	case errors.Is(err, syscall.ENOTDIR):
-		wayOut = "; a name on its path is a file, so choose another path"
+		hint = "; a name on its path is a file, so choose another path"
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
-		wayOut = "; make it and its folder writable, or write elsewhere"
+		hint = "; make it and its folder writable, or write elsewhere"
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG):
-		wayOut = "; make room for it, or write elsewhere"
+		hint = "; make room for it, or write elsewhere"
 	}
-	return fmt.Errorf("cannot write %s: %w%s", shown(name), brokenPipe(err), wayOut)
+	return fmt.Errorf("cannot write %s: %w%s", shown(name), brokenPipe(err), hint)
 }
 
 // bare strips the operation and the path from an error of package os.

@@ -9,6 +9,7 @@ import (
 	"github.com/swivel-etl/swivel/io/ipc"
 	"github.com/swivel-etl/swivel/io/parquet"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // A fileSink is the sink of a format, with the writers between it and its target.
@@ -20,7 +21,7 @@ type fileSink struct {
 	target     io.Closer
 }
 
-func (e encoding) newSink(env *flow.Env, in flow.Schema, target io.WriteCloser, threads int) (*fileSink, error) {
+func (e encoding) newSink(env *flow.Env, in plan.Schema, target io.WriteCloser, threads int) (*fileSink, error) {
 	// The buffer gathers headers and padding; the bulk is written in larger pieces, which pass it by.
 	const bufferBytes = 16 << 10
 	s := &fileSink{rows: &env.Stats.RowsWritten, target: target}

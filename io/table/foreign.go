@@ -17,8 +17,8 @@ const (
 
 // signatures tell the binary formats that people mistake for a table file.
 var signatures = []struct {
-	at                  int
-	magic, what, wayOut string
+	at                int
+	magic, what, hint string
 }{
 	{0, "PK\x03\x04", "a zip archive", unpack},
 	{0, "PK\x05\x06", "a zip archive", unpack},
@@ -43,7 +43,7 @@ var signatures = []struct {
 }
 
 // foreignBinary names a format that cannot be read, and the way out.
-func foreignBinary(name string, head []byte) (what, wayOut string) {
+func foreignBinary(name string, head []byte) (what, hint string) {
 	if bytes.HasPrefix(head, []byte("%PDF-1.")) || bytes.HasPrefix(head, []byte("%PDF-2.")) {
 		return "a PDF document", export
 	}
@@ -62,13 +62,13 @@ func foreignBinary(name string, head []byte) (what, wayOut string) {
 				return "an Excel workbook (xlsx)", export
 			}
 		}
-		return s.what, s.wayOut
+		return s.what, s.hint
 	}
 	return "", ""
 }
 
 // foreignText is foreignBinary for formats of text.
-func foreignText(head []byte) (what, wayOut string) {
+func foreignText(head []byte) (what, hint string) {
 	const orDelimiter = "convert it to CSV first, or give -d if it is delimited text"
 	cut := len(head) == headBytes
 	head = bytes.TrimLeft(bytes.TrimPrefix(head, []byte("\xef\xbb\xbf")), " \t\r\n")

@@ -19,6 +19,7 @@ import (
 	"github.com/swivel-etl/swivel/io/table"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -148,14 +149,14 @@ func (d *desk) types(from string, read reading) string {
 	return strings.Join(types, " ")
 }
 
-func (d *desk) run(from string, read reading, steps ...flow.Step) error {
+func (d *desk) run(from string, read reading, steps ...plan.Step) error {
 	in, err := table.NewInput(d.ctx(), strings.Fields(from), read)
 	d.must(err)
 	defer in.Close()
-	return flow.Run(d.ctx(), in, steps...)
+	return plan.Run(d.ctx(), in, steps...)
 }
 
-func (d *desk) output(path string, by ...string) flow.Step {
+func (d *desk) output(path string, by ...string) plan.Step {
 	d.Helper()
 	step, err := table.Output(path, writing{PartitionBy: by})
 	d.must(err)
@@ -163,10 +164,10 @@ func (d *desk) output(path string, by ...string) flow.Step {
 }
 
 // hook is an output that calls batch for each batch in order, and end at the end.
-func hook(batch, end func() error) flow.Step {
-	return flow.StepFunc(func(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
+func hook(batch, end func() error) plan.Step {
+	return plan.StepFunc(func(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
 		in.UseAsWritten()
-		return flow.Operator{Sink: flow.Ordered(func(*flow.Batch) (func() error, error) { return batch, nil }, end)}, nil
+		return plan.Operator{Sink: flow.Ordered(func(*flow.Batch) (func() error, error) { return batch, nil }, end)}, nil
 	})
 }
 

@@ -18,7 +18,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
-	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // hiveNull is the value in the name of a folder that stands for null.
@@ -91,7 +91,7 @@ func addHiveColumns(ctx context.Context, parts []*part, opts csv.ReadOptions) {
 		}
 		for _, p := range parts {
 			value, ok := key.values[p]
-			if !ok || slices.ContainsFunc(p.columns, func(c flow.Column) bool { return c.Name == key.name }) {
+			if !ok || slices.ContainsFunc(p.columns, func(c plan.Column) bool { return c.Name == key.name }) {
 				continue
 			}
 			if value == hiveNull {
@@ -99,7 +99,7 @@ func addHiveColumns(ctx context.Context, parts []*part, opts csv.ReadOptions) {
 			} else {
 				p.addConstant(key.name, parse(unescape(value)))
 			}
-			p.columns[len(p.columns)-1].Loose = rules
+			p.columns[len(p.columns)-1].Untyped = rules
 		}
 	}
 }
@@ -174,8 +174,8 @@ func declaredRules(ctx context.Context, names []string, opts csv.ReadOptions) ma
 	}
 	declared := map[string]*cells.Rules{}
 	for i, c := range source.Schema().Columns {
-		if c.Loose.Declared != nil {
-			declared[names[i]] = c.Loose
+		if c.Untyped.Declared != nil {
+			declared[names[i]] = c.Untyped
 		}
 	}
 	return declared

@@ -6,7 +6,7 @@
 //	err = table.Write(ctx, in, "sales.parquet", table.WriteOptions{})
 //
 // The first bytes of an input tell its format, and several inputs are one
-// table, matched by column name. Columns that only CSV files have stay loose
+// table, matched by column name. Columns that only CSV files have stay untyped
 // text, so that one type comes from all their values. Files are open only while
 // they are read, and one that changes meanwhile fails the run. A pipe is kept
 // on disk only if another pass may follow.
@@ -28,6 +28,7 @@ import (
 	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // ReadOptions say how inputs are read.
@@ -54,15 +55,15 @@ func Open(ctx context.Context, paths []string, opts ReadOptions) (array.RecordRe
 	if err != nil {
 		return nil, err
 	}
-	return flow.NewReader(ctx, in, in.Close), nil
+	return plan.NewReader(ctx, in, in.Close), nil
 }
 
-// An Input is the table that some paths hold: a flow.Source, for one run at a time.
+// An Input is the table that some paths hold: a plan.Source, for one run at a time.
 type Input struct {
 	all []*part
 	// parts leaves out those of all that are empty files.
 	parts  []*part
-	schema flow.Schema
+	schema plan.Schema
 	cancel context.CancelFunc
 	// skipsLines is set if a file may be empty only because of the options.
 	skipsLines bool
@@ -72,7 +73,7 @@ type Input struct {
 	badRows atomic.Pointer[badRows]
 }
 
-// NewInput is Open for flow.Run. The caller closes the input.
+// NewInput is Open for plan.Run. The caller closes the input.
 func NewInput(ctx context.Context, paths []string, opts ReadOptions) (*Input, error) {
 	if err := opts.CSV.Check(); err != nil {
 		return nil, err
@@ -128,7 +129,7 @@ func (in *Input) openParts(ctx context.Context, opts ReadOptions) error {
 }
 
 // Schema returns the columns of the table.
-func (in *Input) Schema() flow.Schema { return in.schema }
+func (in *Input) Schema() plan.Schema { return in.schema }
 
 // Close frees what the input holds. No run may be reading it.
 func (in *Input) Close() {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/io/table"
-	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 func TestFindsFiles(t *testing.T) {
@@ -154,7 +154,7 @@ func TestCancellingEndsTheWaitForAPipe(t *testing.T) {
 	d.must(err)
 	defer in.Close()
 	ctx, cancel := context.WithCancel(d.ctx())
-	err = flow.Run(ctx, in, hook(func() error { cancel(); return nil }, nothing))
+	err = plan.Run(ctx, in, hook(func() error { cancel(); return nil }, nothing))
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/io/parquet"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // WriteOptions say how a table is written.
@@ -33,12 +34,12 @@ func Write(ctx context.Context, in array.RecordReader, path string, opts WriteOp
 	if err != nil {
 		return err
 	}
-	return flow.Drain(ctx, in, output)
+	return plan.Drain(ctx, in, output)
 }
 
 // Output returns the step that writes to path. It reports at once a path that
 // cannot be written.
-func Output(path string, opts WriteOptions) (flow.Step, error) {
+func Output(path string, opts WriteOptions) (plan.Step, error) {
 	enc, err := chooseEncoding(path, opts)
 	if err != nil {
 		return nil, err
@@ -49,17 +50,17 @@ func Output(path string, opts WriteOptions) (flow.Step, error) {
 	if err := probe(path); err != nil {
 		return nil, err
 	}
-	return flow.StepFunc(func(env *flow.Env, in flow.Schema) (flow.Operator, error) {
+	return plan.StepFunc(func(env *flow.Env, in plan.Schema) (plan.Operator, error) {
 		target, err := openTarget(env, path, opts.Stdout)
 		if err != nil {
-			return flow.Operator{}, err
+			return plan.Operator{}, err
 		}
 		sink, err := enc.newSink(env, in, target, env.Threads)
 		if err != nil {
-			return flow.Operator{}, err
+			return plan.Operator{}, err
 		}
 		env.Enlist(cleanup(sink.compressor.abandon))
-		return flow.Operator{Sink: sink}, nil
+		return plan.Operator{Sink: sink}, nil
 	}), nil
 }
 

@@ -13,13 +13,14 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // A part is one file or pipe of a table.
 type part struct {
 	foundFile
 	name   string
-	source flow.Source
+	source plan.Source
 	// text is the source as CSV, or nil.
 	text *csv.Source
 	// disk is nil unless the part is a regular file.
@@ -29,7 +30,7 @@ type part struct {
 	size int64
 
 	// columns are those of the source, and then one for each of constants.
-	columns   []flow.Column
+	columns   []plan.Column
 	constants []*vec.Vector
 	// from has the position in columns of each column of the table, or -1.
 	from []int
@@ -115,12 +116,12 @@ func (p *part) openFormat(ctx context.Context, o origin, head []byte, opts csv.R
 	case parquetFile, arrowFile:
 		err = p.openWhole(ctx, o, kind)
 	default:
-		what, wayOut := foreignBinary(p.name, head)
+		what, hint := foreignBinary(p.name, head)
 		if what == "" && opts.Delimiter == 0 {
-			what, wayOut = foreignText(head)
+			what, hint = foreignText(head)
 		}
 		if what != "" {
-			return fault.At(fault.Place{File: p.name}, "", "this is %s, which swivel does not read; %s", what, wayOut)
+			return fault.At(fault.Place{File: p.name}, "", "this is %s, which swivel does not read; %s", what, hint)
 		}
 		p.text, err = csv.NewSource(ctx, csv.Input{Name: p.name, Open: o.open}, opts)
 		p.source = p.text
@@ -169,7 +170,7 @@ func (p *part) ownColumns() int { return len(p.columns) - len(p.constants) }
 
 func (p *part) addConstant(name string, value *vec.Vector) {
 	value.Shared = vec.NewShared()
-	p.columns, p.constants = append(p.columns, flow.NewColumn(name, value.Type)), append(p.constants, value)
+	p.columns, p.constants = append(p.columns, plan.NewColumn(name, value.Type)), append(p.constants, value)
 }
 
 // rest closes the part's file until it is read again.

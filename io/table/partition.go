@@ -9,6 +9,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // A partitionedOutput writes Hive folders. Rows are first sorted into their
@@ -20,7 +21,7 @@ type partitionedOutput struct {
 	encoding encoding
 }
 
-func newPartitionedOutput(path string, by []string, enc encoding) (flow.Step, error) {
+func newPartitionedOutput(path string, by []string, enc encoding) (plan.Step, error) {
 	if isInPlace(path) {
 		return nil, fault.Usagef("--partition-by writes a folder; name one with -o")
 	}
@@ -31,39 +32,39 @@ func newPartitionedOutput(path string, by []string, enc encoding) (flow.Step, er
 	return partitionedOutput{path, by, enc}, folder.create()
 }
 
-func (o partitionedOutput) Bind(env *flow.Env, in flow.Schema) (flow.Operator, error) {
+func (o partitionedOutput) Bind(env *flow.Env, in plan.Schema) (plan.Operator, error) {
 	keys, err := columns.Resolve(in.Names(), o.by)
 	if err != nil {
-		return flow.Operator{}, fault.Usagef("--partition-by: %v", err)
+		return plan.Operator{}, fault.Usagef("--partition-by: %v", err)
 	}
 	for _, c := range columns.Pick(in.Columns, keys) {
 		if vec.LayoutOf(c.Type) == vec.Nested || c.Name == "" {
-			return flow.Operator{}, fault.Usagef("--partition-by: the column %s, of type %s, cannot name folders; choose one that has a name and is not nested", fault.Quote(c.Name), cast.TypeName(c.Type))
+			return plan.Operator{}, fault.Usagef("--partition-by: the column %s, of type %s, cannot name folders; choose one that has a name and is not nested", fault.Quote(c.Name), cast.TypeName(c.Type))
 		}
 		c.UseAsWritten()
 	}
 	rest := columns.Others(len(in.Columns), keys)
 	if len(rest) == 0 {
-		return flow.Operator{}, fault.Usagef("--partition-by names every column, which leaves none for the files; leave one out")
+		return plan.Operator{}, fault.Usagef("--partition-by names every column, which leaves none for the files; leave one out")
 	}
 	w := &partitionWriter{sorter: newSorter(env), encoding: o.encoding, keyNames: columns.Pick(in.Names(), keys)}
 	values, err := w.useValues(in.With(columns.Pick(in.Columns, rest)))
 	if err != nil {
-		return flow.Operator{}, err
+		return plan.Operator{}, err
 	}
 	// A format refuses a schema before any row is read.
 	if _, err := o.encoding.newSink(env, w.schema, newInPlace(standardStream, io.Discard), 1); err != nil {
-		return flow.Operator{}, err
+		return plan.Operator{}, err
 	}
 	if w.folder, err = enlistDraft(env, o.path, func() (*folderDraft, error) { return newFolderDraft(o.path), nil }); err != nil {
-		return flow.Operator{}, err
+		return plan.Operator{}, err
 	}
 	w.folderOf = w.hivePath
 	w.split = func(b *flow.Batch) (key, cols []*vec.Vector, err error) {
 		cols, err = values(b.With(columns.Pick(b.Cols, rest)))
 		return columns.Pick(b.Cols, keys), cols, err
 	}
-	return flow.Operator{Sink: w}, nil
+	return plan.Operator{Sink: w}, nil
 }
 
 // A partitionWriter is a sorter that writes its partitions when it is closed.
@@ -72,12 +73,12 @@ type partitionWriter struct {
 	encoding encoding
 	keyNames []string
 	// schema is that of the files.
-	schema flow.Schema
+	schema plan.Schema
 	folder *folderDraft
 }
 
 // useValues sets the schema of the files, and returns what gives their columns.
-func (w *partitionWriter) useValues(in flow.Schema) (func(*flow.Batch) ([]*vec.Vector, error), error) {
+func (w *partitionWriter) useValues(in plan.Schema) (func(*flow.Batch) ([]*vec.Vector, error), error) {
 	if w.encoding.isText() {
 		in.UseAsWritten()
 		w.schema = in.With(nil)
@@ -90,7 +91,7 @@ func (w *partitionWriter) useValues(in flow.Schema) (func(*flow.Batch) ([]*vec.V
 	if err != nil {
 		return nil, err
 	}
-	w.schema = flow.SchemaOf(typed.Schema)
+	w.schema = plan.SchemaOf(typed.Schema)
 	for i := range w.schema.Columns {
 		// The rows of a file come from many batches, so from many dictionaries.
 		w.schema.Columns[i].Type = vec.ValueType(w.schema.Columns[i].Type)

@@ -39,12 +39,12 @@ func (in *Input) Sample(w *flow.Worker, exact bool, emit flow.Emit) error {
 
 func (in *Input) sample(p *part, w *flow.Worker, exact bool, emit flow.Emit) error {
 	defer p.rest()
-	loose := make([]bool, len(in.schema.Columns))
+	untyped := make([]bool, len(in.schema.Columns))
 	for i, c := range in.schema.Columns {
-		loose[i] = c.Loose != nil
+		untyped[i] = c.Untyped != nil
 	}
 	return p.text.Sample(w, exact, func(b *flow.Batch) error {
-		arranged, err := in.arrange(p, b, loose)
+		arranged, err := in.arrange(p, b, untyped)
 		if err != nil {
 			return err
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
-	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 const saveAgain = "mend the input, or save the schema again with swivel schema -o"
@@ -39,7 +39,7 @@ func (in *Input) followSaved(names []string, opts ReadOptions) ([]string, error)
 	return in.keep(names, order), nil
 }
 
-// pinTypes gives typed columns their declared or saved types. Loose ones have them by their rules.
+// pinTypes gives typed columns their declared or saved types. Untyped ones have them by their rules.
 func (in *Input) pinTypes(saved *csv.SavedSchema, declared map[string]*cells.Rules) error {
 	types := map[string]string{}
 	for i := 0; saved != nil && i < len(saved.Columns); i++ {
@@ -52,17 +52,17 @@ func (in *Input) pinTypes(saved *csv.SavedSchema, declared map[string]*cells.Rul
 		if rules != nil {
 			name, ok, problem = cast.TypeName(rules.Declared), true, "it is %s, which cannot become the %s of --type; choose another type, such as text"
 		}
-		if !ok || c.Loose != nil || name == cast.TypeName(c.Type) {
+		if !ok || c.Untyped != nil || name == cast.TypeName(c.Type) {
 			continue
 		}
 		t, err := cast.ParseType(name)
 		if rules != nil && vec.IsString(c.Type) {
-			t, in.schema.Columns[i].Loose = arrow.BinaryTypes.String, rules // It is parsed as CSV is.
+			t, in.schema.Columns[i].Untyped = arrow.BinaryTypes.String, rules // It is parsed as CSV is.
 		}
 		if err != nil || !cast.Possible(c.Type, t) && !c.AllNull {
 			return fault.At(fault.Place{File: in.holder(i).name}, c.Name, problem, cast.TypeName(c.Type), fault.Quote(name))
 		}
-		in.schema.Columns[i].Field, in.schema.Metadata = flow.NewColumn(c.Name, t).Field, arrow.Metadata{}
+		in.schema.Columns[i].Field, in.schema.Metadata = plan.NewColumn(c.Name, t).Field, arrow.Metadata{}
 	}
 	return nil
 }

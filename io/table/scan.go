@@ -11,10 +11,11 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // Scan starts a pass over the inputs, one after another.
-func (in *Input) Scan(env *flow.Env, request flow.Request) (flow.Scan, error) {
+func (in *Input) Scan(env *flow.Env, request plan.Request) (flow.Scan, error) {
 	var files []*diskFile
 	var total int64
 	for _, p := range in.all {
@@ -48,7 +49,7 @@ func (in *Input) Scan(env *flow.Env, request flow.Request) (flow.Scan, error) {
 type scan struct {
 	in           *Input
 	env          *flow.Env
-	request      flow.Request
+	request      plan.Request
 	stopWatching func() bool
 
 	waiting []*part
@@ -94,7 +95,7 @@ func (s *scan) Next() (flow.Morsel, error) {
 
 func (s *scan) startPart() error {
 	p := s.waiting[0]
-	request := flow.Request{Used: make([]bool, p.ownColumns()), Again: s.request.Again}
+	request := plan.Request{Used: make([]bool, p.ownColumns()), Again: s.request.Again}
 	for i, j := range p.from {
 		if j >= 0 && j < len(request.Used) {
 			request.Used[j] = s.request.Used[i]
@@ -190,7 +191,7 @@ func (in *Input) arrange(p *part, b *flow.Batch, used []bool) (*flow.Batch, erro
 		if t := vec.ValueType(c.Type); cols[i].Type != t {
 			var err error
 			if cols[i], err = cast.Exact(b.Arena, cols[i], t); err != nil {
-				return nil, b.Explain(c.Name, fault.WithWayOut(err, "give the column a type that holds it with --type, or leave it out with --select"))
+				return nil, b.Explain(c.Name, fault.WithHint(err, "give the column a type that holds it with --type, or leave it out with --select"))
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // A Survey is a step that describes the table that passes it.
@@ -21,23 +22,23 @@ type Survey struct {
 	Reasons []string
 }
 
-// Bind implements flow.Step.
-func (s *Survey) Bind(env *flow.Env, in flow.Schema) (flow.Operator, error) {
+// Bind implements plan.Step.
+func (s *Survey) Bind(env *flow.Env, in plan.Schema) (plan.Operator, error) {
 	env.Irrevocable() // The reasons must come from all the values, and not from a sample.
 	*s = Survey{SavedSchema: csv.SavedSchema{Version: csv.SchemaVersion}, Nulls: make([]int64, len(in.Columns))}
 	for _, c := range in.Columns {
 		view, err := c.UseTyped()
 		if err != nil {
-			return flow.Operator{}, err
+			return plan.Operator{}, err
 		}
 		saved := csv.SavedColumn{Name: c.Name, Type: cast.TypeName(view.Type)}
-		if view.Reading != nil {
-			saved.DecimalMark, saved.DateFormats = view.Reading.DecimalMark(), view.Reading.DateFormats()
+		if view.ParsePlan != nil {
+			saved.DecimalMark, saved.DateFormats = view.ParsePlan.DecimalMark(), view.ParsePlan.DateFormats()
 		}
-		s.Columns, s.Reasons = append(s.Columns, saved), append(s.Reasons, reason(view.Reading))
+		s.Columns, s.Reasons = append(s.Columns, saved), append(s.Reasons, reason(view.ParsePlan))
 	}
 	typed, err := in.UseTyped()
-	return flow.Operator{Sink: flow.Ordered(func(b *flow.Batch) (func() error, error) {
+	return plan.Operator{Sink: flow.Ordered(func(b *flow.Batch) (func() error, error) {
 		cols, err := typed.Of(b)
 		nulls := make([]int, len(cols))
 		for i, col := range cols {
@@ -53,7 +54,7 @@ func (s *Survey) Bind(env *flow.Env, in flow.Schema) (flow.Operator, error) {
 	}, func() error { return nil })}, err
 }
 
-func reason(reading *cells.Reading) string {
+func reason(reading *cells.ParsePlan) string {
 	if reading == nil {
 		return "the type is stored with the data"
 	}

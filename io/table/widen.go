@@ -9,7 +9,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
-	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // settleBesideTyped finds the types of the CSV columns that another input has
@@ -18,7 +18,7 @@ func (in *Input) settleBesideTyped(ctx context.Context, count int) error {
 	typed, text := make([]bool, count), make([]bool, count)
 	for _, p := range in.parts {
 		for i, j := range p.from {
-			if j >= 0 && p.columns[j].Loose == nil && p.columns[j].Type.ID() != arrow.NULL {
+			if j >= 0 && p.columns[j].Untyped == nil && p.columns[j].Type.ID() != arrow.NULL {
 				typed[i], text[i] = true, text[i] || vec.IsString(p.columns[j].Type)
 			}
 		}
@@ -27,11 +27,11 @@ func (in *Input) settleBesideTyped(ctx context.Context, count int) error {
 		var wanted []int
 		for i, j := range p.from {
 			switch {
-			case j < 0 || p.columns[j].Loose == nil:
+			case j < 0 || p.columns[j].Untyped == nil:
 			case text[i]:
-				p.columns[j].Loose = nil
+				p.columns[j].Untyped = nil
 			case typed[i] && j >= p.ownColumns():
-				p.columns[j].Loose = nil // A folder's value has no source to scan; merge refuses it.
+				p.columns[j].Untyped = nil // A folder's value has no source to scan; merge refuses it.
 			case typed[i]:
 				wanted = append(wanted, j)
 			}
@@ -51,12 +51,12 @@ func (p *part) settle(ctx context.Context, wanted []int) error {
 	schema := p.source.Schema()
 	schema.Columns = slices.Clone(schema.Columns)
 	for j := range schema.Columns {
-		schema.Columns[j].Loose = nil
+		schema.Columns[j].Untyped = nil
 	}
 	for _, j := range wanted {
-		schema.Columns[j].Loose = p.columns[j].Loose
+		schema.Columns[j].Untyped = p.columns[j].Untyped
 	}
-	settled, err := flow.Settle(ctx, relabelled{p.source, schema})
+	settled, err := plan.Settle(ctx, relabelled{p.source, schema})
 	if err != nil {
 		return p.verify(err)
 	}
@@ -68,31 +68,31 @@ func (p *part) settle(ctx context.Context, wanted []int) error {
 }
 
 type relabelled struct {
-	flow.Source
-	schema flow.Schema
+	plan.Source
+	schema plan.Schema
 }
 
-func (r relabelled) Schema() flow.Schema { return r.schema }
+func (r relabelled) Schema() plan.Schema { return r.schema }
 
 // merge returns column i of the table.
-func (in *Input) merge(i int) (flow.Column, error) {
+func (in *Input) merge(i int) (plan.Column, error) {
 	var holders []*part
 	for _, p := range in.parts {
 		if p.from[i] >= 0 {
 			holders = append(holders, p)
 		}
 	}
-	column := func(p *part) flow.Column { return p.columns[p.from[i]] }
+	column := func(p *part) plan.Column { return p.columns[p.from[i]] }
 	merged, alike := column(holders[0]), true
 	merged.Nullable = merged.Nullable || len(holders) < len(in.parts)
 	for _, p := range holders[1:] {
 		c := column(p)
 		merged.Nullable, merged.AllNull = merged.Nullable || c.Nullable, merged.AllNull && c.AllNull
 		alike = alike && arrow.TypeEqual(merged.Type, c.Type)
-		if merged.Loose == nil {
-			merged.Loose = c.Loose
-		} else if c.Loose != nil {
-			merged.Loose = merged.Loose.Pooled(c.Loose)
+		if merged.Untyped == nil {
+			merged.Untyped = c.Untyped
+		} else if c.Untyped != nil {
+			merged.Untyped = merged.Untyped.Pooled(c.Untyped)
 		}
 	}
 	if alike {
@@ -105,11 +105,11 @@ func (in *Input) merge(i int) (flow.Column, error) {
 			t, err = commonType(filled, column)
 		}
 	}
-	merged.Field = flow.NewColumn(merged.Name, t).Field
+	merged.Field = plan.NewColumn(merged.Name, t).Field
 	return merged, err
 }
 
-func commonType(holders []*part, column func(*part) flow.Column) (arrow.DataType, error) {
+func commonType(holders []*part, column func(*part) plan.Column) (arrow.DataType, error) {
 	common := arrow.Null
 	var decider *part
 	for _, p := range holders {

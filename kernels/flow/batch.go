@@ -40,6 +40,11 @@ type Batch struct {
 	// Last may be set on the last batch of a morsel, which lets the next morsel
 	// past steps that count rows.
 	Last bool
+	// File numbers the file that the rows came from, where a table has several.
+	File int
+	// NotData is set on a batch of rows that may only look like data, such as a
+	// row of totals. It is the error of an aggregate that they reach.
+	NotData error
 
 	worker *Worker
 }
@@ -97,6 +102,14 @@ func (b *Batch) Place(row int) fault.Place {
 		return fault.Place{}
 	}
 	return b.Origin(row)
+}
+
+// Morsel is the position in the input of the morsel that b came from.
+func (b *Batch) Morsel() int {
+	if b.worker.morsel == nil {
+		return 0
+	}
+	return b.worker.morsel.number
 }
 
 // Explain gives a fault.Cell error its place and column; others pass unchanged.

@@ -32,22 +32,11 @@ func (c *Counter) Before(b *Batch) (int64, error) {
 	return before, p.overtaken(w)
 }
 
-// Head returns a step that passes on the first rows rows. Reading stops there,
-// unless an earlier output needs the rest.
-func Head(rows int64) Step { return head(rows) }
-
-type head int64
-
-var errPlannerStep = errors.New("this step can only be given to Run or Chain")
-
-// Bind is never called: only the planner knows whether reading may stop.
-func (head) Bind(*Env, Schema) (Operator, error) { return Operator{}, errPlannerStep }
-
-// enough is errEnough with the place of the last row that was needed.
+// enough is ErrEnough with the place of the last row that was needed.
 type enough struct{ last fault.Place }
 
-func (enough) Error() string { return errEnough.Error() }
-func (enough) Unwrap() error { return errEnough }
+func (enough) Error() string { return ErrEnough.Error() }
+func (enough) Unwrap() error { return ErrEnough }
 
 func lastPlace(b *Batch, taken int64) fault.Place {
 	if taken <= 0 {
@@ -63,21 +52,22 @@ func StoppedAt(err error) (last fault.Place, stopped bool) {
 	return stop.last, stopped
 }
 
-func (h head) operator(in Schema, mayStop bool) Operator {
+// Limit returns a step that passes on the first rows rows. If stop is set, it
+// then ends the pass with ErrEnough. All the workers share it.
+func Limit(rows int64, stop bool) func(*Batch, Emit) error {
 	counter := new(Counter)
-	limit := func(b *Batch, emit Emit) error {
+	return func(b *Batch, emit Emit) error {
 		before, err := counter.Before(b)
-		left := int64(h) - before
+		left := rows - before
 		if err == nil && left > 0 {
 			if left < int64(b.Rows) {
 				b = b.Take(vec.Sequence(b.Arena, 0, int(left)))
 			}
 			err = emit(b)
 		}
-		if err == nil && mayStop && left <= int64(b.Rows) {
+		if err == nil && stop && left <= int64(b.Rows) {
 			return enough{lastPlace(b, left)}
 		}
 		return err
 	}
-	return Operator{Schema: in, Transform: func() func(*Batch, Emit) error { return limit }}
 }

@@ -54,6 +54,9 @@ func WithSettings(ctx context.Context, settings Settings) context.Context {
 	return context.WithValue(ctx, settingsKey{}, settings)
 }
 
+// HasSettings reports whether ctx comes from WithSettings.
+func HasSettings(ctx context.Context) bool { return ctx.Value(settingsKey{}) != nil }
+
 // SettingsOf returns the settings of ctx, with the defaults filled in.
 func SettingsOf(ctx context.Context) Settings {
 	s, _ := ctx.Value(settingsKey{}).(Settings)
@@ -101,16 +104,17 @@ type Env struct {
 	Context context.Context
 	Budget  *mem.Budget
 
-	pools       []*mem.Pool
-	running     atomic.Pointer[pass]
-	irrevocable bool
+	pools         []*mem.Pool
+	running       atomic.Pointer[pass]
+	IsIrrevocable bool
 
 	mu           sync.Mutex
 	notes        []string
 	transactions []Transaction
 }
 
-func newEnv(ctx context.Context, settings Settings) *Env {
+// NewEnv starts an attempt. The caller closes its Budget.
+func NewEnv(ctx context.Context, settings Settings) *Env {
 	env := &Env{Settings: settings, Context: ctx, Budget: mem.NewBudget(settings.MemoryLimit)}
 	common := mem.NewPool()
 	for range settings.Threads {
@@ -137,7 +141,7 @@ func (e *Env) Enlist(t Transaction) {
 
 // Irrevocable says, from Bind, that the step's output cannot be taken
 // back, so the types that it depends on must be known and not guessed.
-func (e *Env) Irrevocable() { e.irrevocable = true }
+func (e *Env) Irrevocable() { e.IsIrrevocable = true }
 
 // Spawn lets a lane hand work that needs no order to any worker. Jobs are done
 // before more input is read, and before sinks close. Outside a pass, as in
@@ -168,28 +172,37 @@ func (e *Env) Parallel(n int, job func(i int, scratch *Arena) error) error {
 	return group.Wait()
 }
 
+// NewWorker returns a worker outside any pass, for reading samples.
+func (e *Env) NewWorker() *Worker { return &Worker{pool: e.pools[0]} }
+
 // NewArena returns an arena for work outside any batch.
 func (e *Env) NewArena() *Arena { return e.pools[0].NewArena() }
 
 func withScratch(pool *mem.Pool, job func(scratch *Arena) error) error {
 	scratch := pool.NewArena()
 	defer scratch.Release()
-	return guard(func() error { return job(scratch) })
+	return Guard(func() error { return job(scratch) })
 }
 
-// A savepoint lets what happened to an Env since be undone.
-type savepoint struct{ notes, transactions int }
+// A Savepoint lets what happened to an Env since be undone.
+type Savepoint struct{ notes, transactions int }
 
-func (e *Env) save() savepoint { return savepoint{len(e.notes), len(e.transactions)} }
+// Save returns the present Savepoint.
+func (e *Env) Save() Savepoint { return Savepoint{len(e.notes), len(e.transactions)} }
 
-func (e *Env) rollBack(to savepoint) {
+// RollBack aborts the transactions, and drops the notes, that came after to.
+func (e *Env) RollBack(to Savepoint) {
 	for _, t := range slices.Backward(e.transactions[to.transactions:]) {
 		t.Abort()
 	}
 	e.notes, e.transactions = e.notes[:to.notes], e.transactions[:to.transactions]
 }
 
-func (e *Env) commit() error {
+// AbortAll aborts every transaction, and keeps the notes.
+func (e *Env) AbortAll() { e.RollBack(Savepoint{notes: len(e.notes)}) }
+
+// Commit commits the transactions in order. Those left after an error still need aborting.
+func (e *Env) Commit() error {
 	for len(e.transactions) > 0 {
 		if err := e.transactions[0].Commit(); err != nil {
 			return err
@@ -199,7 +212,8 @@ func (e *Env) commit() error {
 	return nil
 }
 
-func (e *Env) showNotes() {
+// ShowNotes gives the notes to Settings.Note.
+func (e *Env) ShowNotes() {
 	for _, note := range e.notes {
 		if e.Note != nil {
 			e.Note(note)

@@ -19,8 +19,8 @@ import (
 const backlogPerThread = 8 << 20
 
 var (
-	// errEnough ends a pass early and well, at its place in the input.
-	errEnough = errors.New("no more input is needed")
+	// ErrEnough ends a pass early and well, at its place in the input.
+	ErrEnough = errors.New("no more input is needed")
 	// errOvertaken stops work on input that comes after the end of a pass.
 	errOvertaken = errors.New("an earlier morsel ended the pass")
 )
@@ -83,9 +83,9 @@ type lane struct {
 	busy bool
 }
 
-// runPass pushes every morsel of scan through the function that pipeline makes
-// for each worker. It returns errEnough if a step ended it early.
-func runPass(env *Env, scan Scan, sinks []Sink, pipeline func(*Worker) Emit) error {
+// Run pushes every morsel of scan through the function that pipeline makes
+// for each worker. It returns ErrEnough if a step ended it early.
+func Run(env *Env, scan Scan, sinks []Sink, pipeline func(*Worker) Emit) error {
 	p := &pass{env: env, scan: scan, lastNeeded: math.MaxInt, failedAt: math.MaxInt}
 	p.backlog = int(min(int64(env.Threads)*backlogPerThread, env.MemoryLimit/8))
 	p.changed.L = &p.mu
@@ -112,7 +112,7 @@ func runPass(env *Env, scan Scan, sinks []Sink, pipeline func(*Worker) Emit) err
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.releaseLeftovers()
-	if err := scan.Close(); err != nil && (p.failure == nil || errors.Is(p.failure, errEnough)) {
+	if err := scan.Close(); err != nil && (p.failure == nil || errors.Is(p.failure, ErrEnough)) {
 		return err
 	}
 	if err := context.Cause(env.Context); err != nil {
@@ -128,7 +128,7 @@ func (p *pass) work(w *Worker, emit Emit) {
 			break
 		}
 		if morsel != nil {
-			err = guard(func() error { return morsel(w, emit) })
+			err = Guard(func() error { return morsel(w, emit) })
 		}
 		p.finish(w, err)
 	}
@@ -148,7 +148,7 @@ func (p *pass) next(w *Worker) (morsel Morsel, err error) {
 	if ended {
 		return nil, nil
 	}
-	err = guard(func() error {
+	err = Guard(func() error {
 		morsel, err = p.scan.Next()
 		return err
 	})
@@ -343,9 +343,9 @@ func (p *pass) releaseLeftovers() {
 	}
 }
 
-// guard turns a panic into an error, so that outputs are still cleaned up and
+// Guard turns a panic into an error, so that outputs are still cleaned up and
 // a program that embeds the library lives on.
-func guard(work func() error) (err error) {
+func Guard(work func() error) (err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:

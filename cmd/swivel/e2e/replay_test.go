@@ -13,6 +13,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels"
 	"github.com/swivel-etl/swivel/kernels/base/keys"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // events is a table with many keys, of which one may own most rows.
@@ -31,13 +32,13 @@ func events(r *rand.Rand, rows int) string {
 }
 
 // A plan makes the steps of a job, given its output.
-type plan struct {
+type replay struct {
 	name  string
-	steps func(output flow.Step) ([]flow.Step, error)
+	steps func(output plan.Step) ([]plan.Step, error)
 }
 
-func chain(options ...kernels.Options) plan {
-	return plan{fmt.Sprintf("%+v", options), func(output flow.Step) (steps []flow.Step, err error) {
+func chain(options ...kernels.Options) replay {
+	return replay{fmt.Sprintf("%+v", options), func(output plan.Step) (steps []plan.Step, err error) {
 		for _, o := range options {
 			step, err := o.Step()
 			if err != nil {
@@ -49,20 +50,20 @@ func chain(options ...kernels.Options) plan {
 	}}
 }
 
-func randomPlans(r *rand.Rand) []plan {
+func randomPlans(r *rand.Rand) []replay {
 	by := oneOf(r, words("k"), words("n"), words("n k"))
 	aggregates := func(count int) []string {
 		all := words("count() sum(v) sum(x) mean(x) stddev(v) min(who) max(v) first(who) last(v) distinct(who) distinct(x) median(v) median(x) list(kind) join(kind,'')")
 		return each(r.Perm(len(all))[:count], func(i int) string { return all[i] })
 	}
 	split := kernels.SplitOptions{Key: by, Tables: [][]string{words("who x kind")}, OnConflict: oneOf(r, "first", "last", "all")}
-	return []plan{
+	return []replay{
 		chain(kernels.GroupOptions{By: by, Aggregates: aggregates(6)}),
 		chain(kernels.PivotOptions{By: by, On: words("kind"), Aggregates: aggregates(2), Totals: r.IntN(3) > 0, Fill: oneOf(r, nil, new("0"), new("none"))}),
 		chain(kernels.ExplodeOptions{Columns: words("tags"), Separator: ";"}, kernels.DistinctOptions{Columns: oneOf(r, words("x"), words("who x")), By: oneOf(r, by, words("tags"), nil)}),
-		{fmt.Sprintf("%+v", split), func(output flow.Step) ([]flow.Step, error) {
+		{fmt.Sprintf("%+v", split), func(output plan.Step) ([]plan.Step, error) {
 			step, err := split.StepTo(output)
-			return []flow.Step{step}, err
+			return []plan.Step{step}, err
 		}},
 		chain(kernels.UnpivotOptions{Columns: words("v x"), Keep: by, RowNumber: "row"}, kernels.PivotOptions{On: words("name"), Values: words("value")}),
 	}
@@ -74,7 +75,7 @@ type outcome struct {
 	spilled       int64
 }
 
-func (f folder) play(input string, p plan, settings flow.Settings) outcome {
+func (f folder) play(input string, p replay, settings flow.Settings) outcome {
 	f.Helper()
 	settings.Stats, settings.TempDir = new(flow.Stats), f.dir
 	ctx := flow.WithSettings(context.Background(), settings)
@@ -86,11 +87,11 @@ func (f folder) play(input string, p plan, settings flow.Settings) outcome {
 	f.check(err)
 	asParquet, err := table.Output(f.path("out.parquet"), table.WriteOptions{})
 	f.check(err)
-	steps, err := p.steps(flow.StepFunc(func(*flow.Env, flow.Schema) (flow.Operator, error) {
-		return flow.Operator{Steps: []flow.Step{asText, asParquet}}, nil
+	steps, err := p.steps(plan.StepFunc(func(*flow.Env, plan.Schema) (plan.Operator, error) {
+		return plan.Operator{Steps: []plan.Step{asText, asParquet}}, nil
 	}))
 	f.check(err)
-	if err := flow.Run(ctx, in, steps...); err != nil {
+	if err := plan.Run(ctx, in, steps...); err != nil {
 		f.Fatalf("%s with %+v: %v", p.name, settings, err)
 	}
 	return outcome{text.String(), f.read("out.parquet"), settings.Stats.BytesSpilled.Load()}

@@ -114,13 +114,13 @@ func TestReadings(t *testing.T) {
 		{&Rules{Declared: arrow.PrimitiveTypes.Int8}, "007|1.0", "int8 7|1", ""},
 	} {
 		cells := strings.Split(c.cells, "|")
-		r := observe(c.rules, cells...).Reading()
+		r := observe(c.rules, cells...).ParsePlan()
 		got := cast.TypeName(r.Type)
 		if !r.IsText() {
 			watch := &Watch{NewEvidence(c.rules), rowSpot}
 			v, err := r.Convert(nil, vec.Strings(cells...), watch)
-			if err != nil || !watch.Reading().Same(r) {
-				t.Fatalf("%s: %v, or converting gave other evidence: %s", c.cells, err, watch.Reading().Type)
+			if err != nil || !watch.ParsePlan().Same(r) {
+				t.Fatalf("%s: %v, or converting gave other evidence: %s", c.cells, err, watch.ParsePlan().Type)
 			}
 			got += " " + printed(v)
 		}
@@ -143,7 +143,7 @@ func TestDeclaredTypesRefuseWhatWouldChange(t *testing.T) {
 			t.Errorf("%s as %s gave %s", c[1], c[0], printed(v))
 		}
 	}
-	pinned := observe(&Rules{Declared: arrow.PrimitiveTypes.Int64, Pinned: true}, "1").Reading()
+	pinned := observe(&Rules{Declared: arrow.PrimitiveTypes.Int64, Pinned: true}, "1").ParsePlan()
 	if _, err := pinned.Convert(nil, vec.Strings("00501"), nil); err == nil {
 		t.Error("a pinned int64 took 00501")
 	}
@@ -156,11 +156,11 @@ func checkColumn(t *testing.T, rules *Rules, cells []string) {
 	cells = slices.Repeat(cells, 4) // The vector loop takes only shapes that it has seen.
 	fast, slow, text := observe(rules, cells...), NewEvidence(rules), vec.Strings(cells...)
 	(&Watch{slow, rowSpot}).showAll(text)
-	r := fast.Reading()
-	if !fast.Hopeless() && !r.Same(slow.Reading()) {
-		t.Fatalf("%q: the fast loops find %s, and the classifier %s", cells, r.Type, slow.Reading().Type)
+	r := fast.ParsePlan()
+	if !fast.DefinitelyText() && !r.Same(slow.ParsePlan()) {
+		t.Fatalf("%q: the fast loops find %s, and the classifier %s", cells, r.Type, slow.ParsePlan().Type)
 	}
-	for _, reading := range []*Reading{r, fast.NumberReading()} {
+	for _, reading := range []*ParsePlan{r, fast.NumberPlan()} {
 		if reading.IsText() {
 			continue
 		}
@@ -217,7 +217,7 @@ func TestRandomNumbers(t *testing.T) {
 			}[kind]
 		}
 		checkColumn(t, []*Rules{commas, semicolons}[seed%2], cells)
-		if r := observe(commas, cells...).Reading(); kind == 1 && r.Type.ID() != arrow.FLOAT64 && strings.Contains(strings.Join(cells, ""), ".") {
+		if r := observe(commas, cells...).ParsePlan(); kind == 1 && r.Type.ID() != arrow.FLOAT64 && strings.Contains(strings.Join(cells, ""), ".") {
 			t.Fatalf("the shortest floats %q are %s", cells, r.Type)
 		}
 	}
@@ -244,7 +244,7 @@ func TestRandomTimestamps(t *testing.T) {
 	for range 5000 {
 		want := time.Unix(random.Int64N(250e9)-60e9, 1000*random.Int64N(1e6)).In(time.FixedZone("", 900*(random.IntN(90)-45)))
 		cell := want.Format(time.RFC3339Nano)
-		v, err := observe(commas, cell).Reading().Convert(nil, vec.Strings(cell), nil)
+		v, err := observe(commas, cell).ParsePlan().Convert(nil, vec.Strings(cell), nil)
 		if err != nil || v.Type.ID() != arrow.TIMESTAMP || vec.Values[int64](v)[0] != want.UnixMicro() {
 			t.Fatalf("%s became %s, %v", cell, printed(v), err)
 		}
@@ -277,7 +277,7 @@ func BenchmarkConvert(b *testing.B) {
 				cells[i] = cell(random)
 			}
 			text, watch := vec.Strings(cells...), &Watch{observe(commas, cells...), rowSpot}
-			reading := watch.Reading()
+			reading := watch.ParsePlan()
 			for b.Loop() {
 				a := pool.NewArena()
 				if _, err := reading.Convert(a, text, watch); err != nil {

@@ -9,7 +9,7 @@ import (
 // MayMergeKeys reports whether the column is a key whose type could make one
 // value of two different cells. A Census then has to tell.
 func (e *Evidence) MayMergeKeys() bool {
-	if !e.rules.Key || e.Reading().IsText() {
+	if !e.rules.Key || e.ParsePlan().IsText() {
 		return false
 	}
 	// Dates are always checked, as their spelling leaves no evidence.
@@ -20,7 +20,7 @@ func (e *Evidence) MayMergeKeys() bool {
 // memory it takes a share of the values in each of several passes.
 type Census struct {
 	evidence     *Evidence
-	reading      *Reading
+	reading      *ParsePlan
 	pass, passes int
 	// cells and values have the same ids, as long as no two cells have one value.
 	cells, values keys.Table
@@ -30,7 +30,7 @@ type Census struct {
 func NewCensus(budget *mem.Budget, evidence *Evidence, room int64) *Census {
 	const bytesPerKey = 128
 	return &Census{
-		evidence: evidence, reading: evidence.Reading(), passes: int(1 + evidence.cells*bytesPerKey/room),
+		evidence: evidence, reading: evidence.ParsePlan(), passes: int(1 + evidence.cells*bytesPerKey/room),
 		cells: keys.Table{Budget: budget}, values: keys.Table{Budget: budget},
 	}
 }

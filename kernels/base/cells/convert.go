@@ -17,9 +17,9 @@ import (
 // Convert reads the cells of text, which has no Index; blanks and null words
 // become nulls. A cell that would change is a fault.Cell error. Watch, if not
 // nil, takes in all the cells even then.
-func (r *Reading) Convert(a *mem.Arena, text *vec.Vector, watch *Watch) (*vec.Vector, error) {
+func (r *ParsePlan) Convert(a *mem.Arena, text *vec.Vector, watch *Watch) (*vec.Vector, error) {
 	watch.count(text)
-	c := &conversion{Reading: r, arena: a, text: text, watch: watch, nulls: nullsOf(a, text)}
+	c := &conversion{ParsePlan: r, arena: a, text: text, watch: watch, nulls: nullsOf(a, text)}
 	var v *vec.Vector
 	var err error
 	switch kindOf(r.Type) {
@@ -47,7 +47,7 @@ func (r *Reading) Convert(a *mem.Arena, text *vec.Vector, watch *Watch) (*vec.Ve
 
 // A conversion is the work on one vector.
 type conversion struct {
-	*Reading
+	*ParsePlan
 	*plain
 	arena  *mem.Arena
 	text   *vec.Vector

@@ -76,73 +76,73 @@ func (e *Evidence) orderUnproven() bool {
 	return !e.rules.DatesOnly && e.likelyFormat() == dayFirstAt && e.has(orderMatters) && !e.has(3*notFormat<<dayFirstAt)
 }
 
-func (e *Evidence) reading(t arrow.DataType, shown facts, reason string) *Reading {
-	return &Reading{Type: t, reason: reason, witness: e.first(shown)}
+func (e *Evidence) reading(t arrow.DataType, shown facts, reason string) *ParsePlan {
+	return &ParsePlan{Type: t, reason: reason, witness: e.first(shown)}
 }
 
-func (r *Reading) unless(wayOut string) *Reading {
-	r.wayOut = wayOut
+func (r *ParsePlan) unless(hint string) *ParsePlan {
+	r.hint = hint
 	return r
 }
 
-func (e *Evidence) doubt(shown facts, reason, wayOut string) *Reading {
-	r := e.reading(textType, shown, reason).unless(wayOut)
+func (e *Evidence) doubt(shown facts, reason, hint string) *ParsePlan {
+	r := e.reading(textType, shown, reason).unless(hint)
 	r.doubtful = true
 	return r
 }
 
-func (e *Evidence) markDoubt() *Reading {
+func (e *Evidence) markDoubt() *ParsePlan {
 	return e.doubt(marked, "could have a decimal mark or a thousands mark", "say which with --decimal-mark . or --decimal-mark ,")
 }
 
-func (e *Evidence) orderDoubt() *Reading {
+func (e *Evidence) orderDoubt() *ParsePlan {
 	return e.doubt(orderMatters, "could have the day or the month first", "say which with --date-format dmy or --date-format mdy")
 }
 
-func (r *Reading) refuse() *Reading {
+func (r *ParsePlan) refuse() *ParsePlan {
 	r.refused = true
 	return r
 }
 
-// Reading returns the type that holds every cell exactly.
-func (e *Evidence) Reading() *Reading {
+// ParsePlan returns the type that holds every cell exactly.
+func (e *Evidence) ParsePlan() *ParsePlan {
 	r := e.decide()
 	r.evidence = e
 	return r
 }
 
-func (e *Evidence) decide() *Reading {
+func (e *Evidence) decide() *ParsePlan {
 	switch {
 	case e.rules.Declared != nil:
-		return e.declaredReading()
+		return e.declaredPlan()
 	case e.has(mergesKeys):
 		return e.reading(textType, mergesKeys, "would have the same value as another key").unless("use --type to make them one key")
 	case e.rules.DatesOnly:
-		r := e.momentReading()
+		r := e.momentPlan()
 		r.declared = true
 		return r
 	case !e.has(someValue) && e.has(someNullWord):
 		return e.reading(textType, someNullWord, "has no number or date beside it").unless("use --null to make it null")
 	case !e.has(someValue):
-		return &Reading{Type: textType, reason: "every cell is empty", empty: !e.has(someBlank)}
+		return &ParsePlan{Type: textType, reason: "every cell is empty", empty: !e.has(someBlank)}
 	case !e.has(notBool):
 		return e.reading(arrow.FixedWidthTypes.Boolean, someValue, "is true or false, like every value")
 	case e.formatsOpen():
-		return e.momentReading()
+		return e.momentPlan()
 	case e.fits(e.likelyMark()):
-		return e.numberReading()
+		return e.numberPlan()
 	case e.orderUnproven():
 		return e.orderDoubt()
 	case !e.has(notFormat << e.likelyFormat()):
-		return e.momentReading()
+		return e.momentPlan()
 	case !e.has(notShortYear):
 		return e.doubt(someValue, "could be a date, but its year has two digits", "give its format with --date-format, such as %d/%m/%y")
 	}
-	return e.textReading()
+	return e.textPlan()
 }
 
-func (e *Evidence) textReading() *Reading {
-	const wayOut = "use --null if it means missing, or --type to set the type"
+func (e *Evidence) textPlan() *ParsePlan {
+	const hint = "use --null if it means missing, or --type to set the type"
 	others := "dates"
 	if e.has(someNumber) {
 		others = "numbers"
@@ -150,7 +150,7 @@ func (e *Evidence) textReading() *Reading {
 		others = "true and false"
 	}
 	if !e.has(someWord) {
-		r := e.reading(textType, notBool, "is unlike the values before it").unless(wayOut)
+		r := e.reading(textType, notBool, "is unlike the values before it").unless(hint)
 		for _, shown := range []facts{notNumber << e.likelyMark(), spaced << e.likelyMark(), notFormat << e.likelyFormat()} {
 			if w := e.first(shown); w.compare(r.witness) > 0 {
 				r.witness = w
@@ -158,17 +158,17 @@ func (e *Evidence) textReading() *Reading {
 		}
 		return r
 	}
-	if e.Hopeless() || e.cells <= 2*e.words || !e.has(someNumber|someMoment) && e.first(someValue).facts&someWord != 0 {
+	if e.DefinitelyText() || e.cells <= 2*e.words || !e.has(someNumber|someMoment) && e.first(someValue).facts&someWord != 0 {
 		return e.reading(textType, someWord, "is not a number, a date or a bool")
 	}
-	return e.reading(textType, someWord, "is a word among "+others).unless(wayOut)
+	return e.reading(textType, someWord, "is a word among "+others).unless(hint)
 }
 
-func (e *Evidence) numberReading() *Reading {
+func (e *Evidence) numberPlan() *ParsePlan {
 	m := e.likelyMark()
 	isDecimal := !e.has(special) && e.whole[m]+e.scale[m] <= decimalDigits
 	decimal := &arrow.Decimal128Type{Precision: decimalDigits, Scale: int32(e.scale[m])}
-	var r *Reading
+	var r *ParsePlan
 	switch notInteger := (fraction | beyondInt) << m; {
 	case e.has(coded):
 		return e.reading(textType, coded, "has a leading zero or plus, which a number would lose").unless("use --type if it is a number")
@@ -194,7 +194,7 @@ func (e *Evidence) numberReading() *Reading {
 	return r
 }
 
-func (e *Evidence) momentReading() *Reading {
+func (e *Evidence) momentPlan() *ParsePlan {
 	stamp := &arrow.TimestampType{Unit: arrow.Microsecond}
 	r := e.reading(stamp, timed, "has a time of day")
 	switch {
@@ -215,8 +215,8 @@ func (e *Evidence) momentReading() *Reading {
 	return r
 }
 
-func (e *Evidence) declaredReading() *Reading {
-	r := &Reading{Type: e.rules.Declared, reason: "is declared", declared: true, lenient: !e.rules.Pinned}
+func (e *Evidence) declaredPlan() *ParsePlan {
+	r := &ParsePlan{Type: e.rules.Declared, reason: "is declared", declared: true, lenient: !e.rules.Pinned}
 	switch kindOf(r.Type) {
 	case numberKind:
 		if e.markUnproven() {
@@ -232,24 +232,24 @@ func (e *Evidence) declaredReading() *Reading {
 	return r
 }
 
-// NumberReading returns how to read the cells for adding them up; see
+// NumberPlan returns how to read the cells for adding them up; see
 // PlainNumbers. It has a Refusal unless they are all numbers.
-func (e *Evidence) NumberReading() *Reading {
+func (e *Evidence) NumberPlan() *ParsePlan {
 	declared := e.rules.Declared
 	m := e.likelyMark()
 	switch {
 	case declared != nil && kindOf(declared) != textKind && (!e.rules.Pinned || kindOf(declared) != numberKind):
-		return e.declaredReading()
+		return e.declaredPlan()
 	case e.has(someValue) && !e.has(notBool):
-		return e.Reading()
+		return e.ParsePlan()
 	case !e.fits(m):
 		shown := notNumber << m
 		if !e.has(shown) {
 			shown = spaced << m
 		}
-		return e.reading(textType, shown, "is not a number").unless(notNumberWayOut).refuse()
+		return e.reading(textType, shown, "is not a number").unless(notNumberHint).refuse()
 	case e.markUnproven():
 		return e.markDoubt().refuse()
 	}
-	return &Reading{Type: anyNumber, mark: m, adaptive: true, lenient: true}
+	return &ParsePlan{Type: anyNumber, mark: m, adaptive: true, lenient: true}
 }

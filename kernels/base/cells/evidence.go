@@ -85,8 +85,8 @@ func (e *Evidence) first(some facts) witness {
 // HasWord reports whether a cell has been seen that makes the column text for good.
 func (e *Evidence) HasWord() bool { return e.has(someWord) }
 
-// Hopeless reports whether more cells can change neither a reading nor its remark.
-func (e *Evidence) Hopeless() bool { return e.words > fewWords }
+// DefinitelyText reports whether more cells can change neither a reading nor its remark.
+func (e *Evidence) DefinitelyText() bool { return e.words > fewWords }
 
 // formatsOpen reports whether all the cells so far are in a format that the user gave.
 func (e *Evidence) formatsOpen() bool {
@@ -104,7 +104,7 @@ type Watch struct {
 func (e *Evidence) Observe(a *mem.Arena, text *vec.Vector, spot Spot) {
 	watch := &Watch{e, spot}
 	watch.count(text)
-	for row := 0; row < text.Size && !e.Hopeless(); row++ {
+	for row := 0; row < text.Size && !e.DefinitelyText(); row++ {
 		if e.has(someNumber | someMoment) {
 			// The fast loops serve from here. They get a piece at a time, as the
 			// column may turn out to be words after all.

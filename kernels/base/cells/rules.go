@@ -3,7 +3,7 @@
 //
 // Evidence is what a set of cells proves, such as "one has a fraction" or "one
 // is not a date with the day first". It only grows, and merges in any order,
-// so workers gather it apart. A Reading is the decision that evidence calls for.
+// so workers gather it apart. A ParsePlan is the decision that evidence calls for.
 //
 // One slow function, Evidence.classify, knows every spelling. The fast loops
 // parse the common ones and call it only for a cell that could prove something

@@ -65,10 +65,10 @@ func InRow(row int, format string, args ...any) error {
 	return &Cell{Row: row, Problem: fmt.Sprintf(format, args...)}
 }
 
-// WithWayOut returns err with a way out after its problem, if it is a Cell error.
-func WithWayOut(err error, wayOut string) error {
+// WithHint returns err with a way out after its problem, if it is a Cell error.
+func WithHint(err error, hint string) error {
 	if cell, ok := errors.AsType[*Cell](err); ok {
-		return InRow(cell.Row, "%s; %s", cell.Problem, wayOut)
+		return InRow(cell.Row, "%s; %s", cell.Problem, hint)
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // An Accumulator folds values into cells, in input order.
@@ -76,7 +77,7 @@ func (e Extent) With(other Extent) Extent {
 type Aggregate struct {
 	Funcs []Func
 	// Column returns the result's column, unnamed, given the extent of all cells.
-	Column func(Extent) (flow.Column, error)
+	Column func(Extent) (plan.Column, error)
 	// Finish makes values of type t from the results of Funcs. If it is nil, they
 	// are those of the only one.
 	Finish func(a *mem.Arena, results []*vec.Vector, t arrow.DataType) (*vec.Vector, error)
@@ -86,12 +87,12 @@ type Aggregate struct {
 	Counts bool
 }
 
-func always(column flow.Column) func(Extent) (flow.Column, error) {
-	return func(Extent) (flow.Column, error) { return column, nil }
+func always(column plan.Column) func(Extent) (plan.Column, error) {
+	return func(Extent) (plan.Column, error) { return column, nil }
 }
 
-func alwaysOf(t arrow.DataType) func(Extent) (flow.Column, error) {
-	return always(flow.NewColumn("", t))
+func alwaysOf(t arrow.DataType) func(Extent) (plan.Column, error) {
+	return always(plan.NewColumn("", t))
 }
 
 // Fold gives rows of v, which may be nil, to an accumulator of f: its Merge if

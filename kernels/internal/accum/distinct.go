@@ -10,7 +10,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
-	"github.com/swivel-etl/swivel/kernels/internal/spool"
+	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
 // CountDistinct counts the different values of each cell, exactly.

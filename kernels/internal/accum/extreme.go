@@ -14,10 +14,11 @@ import (
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/order"
 	"github.com/swivel-etl/swivel/kernels/internal/store"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // Extreme gives each cell its greatest value, or its least, in the order of the column's type.
-func Extreme(greatest bool, column flow.Column) Aggregate {
+func Extreme(greatest bool, column plan.Column) Aggregate {
 	t := column.Type
 	f := Func{SkipsNulls: true, Reducible: true, Orderless: true, New: func(_ *flow.Env, budget *mem.Budget) Accumulator {
 		if order.HasRanks(t) {
@@ -127,20 +128,20 @@ func (e *comparedExtreme) Update(a *mem.Arena, cells []int32, v *vec.Vector) err
 	return nil
 }
 
-// LooseExtreme is Extreme for text that may be numbers, such as 00501 or the
+// UntypedExtreme is Extreme for text that may be numbers, such as 00501 or the
 // items of a list. Numbers compare by value, and before all words. If there
 // are words, and they are not the most, the result is an error.
-func LooseExtreme(greatest bool, column flow.Column, rules *cells.Rules) Aggregate {
+func UntypedExtreme(greatest bool, column plan.Column, rules *cells.Rules) Aggregate {
 	f := Func{SkipsNulls: true, Reducible: true, New: func(_ *flow.Env, budget *mem.Budget) Accumulator {
-		return &comparedExtreme{kept: kept{store.New(budget, column.Type)}, compare: looseOrder{cells.NewComparer(rules)}.compare, greatest: greatest}
+		return &comparedExtreme{kept: kept{store.New(budget, column.Type)}, compare: untypedOrder{cells.NewComparer(rules)}.compare, greatest: greatest}
 	}}
 	census := &wordCensus{column: column, rules: rules}
 	return Aggregate{Funcs: []Func{f}, Column: census.verdict, Inspect: census.inspect}
 }
 
-type looseOrder struct{ *cells.Comparer }
+type untypedOrder struct{ *cells.Comparer }
 
-func (o looseOrder) isNumber(text []byte) bool {
+func (o untypedOrder) isNumber(text []byte) bool {
 	if len(text) == 0 || text[0] > '9' {
 		return false
 	}
@@ -148,7 +149,7 @@ func (o looseOrder) isNumber(text []byte) bool {
 	return isNumber
 }
 
-func (o looseOrder) compare(x, y []byte) int {
+func (o untypedOrder) compare(x, y []byte) int {
 	switch left, right := o.isNumber(x), o.isNumber(y); {
 	case left && right:
 		return o.Compare(x, y)
@@ -161,7 +162,7 @@ func (o looseOrder) compare(x, y []byte) int {
 }
 
 type wordCensus struct {
-	column flow.Column
+	column plan.Column
 	rules  *cells.Rules
 
 	mu             sync.Mutex
@@ -171,7 +172,7 @@ type wordCensus struct {
 }
 
 func (c *wordCensus) inspect(b *flow.Batch, v *vec.Vector) {
-	o := looseOrder{cells.NewComparer(c.rules)}
+	o := untypedOrder{cells.NewComparer(c.rules)}
 	numbers, words, first := 0, 0, -1
 	for row := range v.Rows() {
 		if at := v.At(row); at >= 0 && o.isNumber(v.Text(at)) {
@@ -195,9 +196,9 @@ func (c *wordCensus) inspect(b *flow.Batch, v *vec.Vector) {
 	c.numbers, c.words = c.numbers+numbers, c.words+words
 }
 
-func (c *wordCensus) verdict(Extent) (flow.Column, error) {
+func (c *wordCensus) verdict(Extent) (plan.Column, error) {
 	if c.words > 0 && c.words <= c.numbers {
-		return flow.Column{}, fault.At(c.firstPlace, c.column.Name,
+		return plan.Column{}, fault.At(c.firstPlace, c.column.Name,
 			"%s is not a number, as other values are; mend it, use --null if it means missing, or compare as text with --type COLUMN=text", fault.Quote(c.firstWord))
 	}
 	return c.column, nil

@@ -12,7 +12,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/order"
-	"github.com/swivel-etl/swivel/kernels/internal/spool"
+	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
 var float64Type = arrow.PrimitiveTypes.Float64

@@ -8,6 +8,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/store"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // A Choice says which of a cell's rows gives its value.
@@ -28,7 +29,7 @@ const (
 )
 
 // Pick gives each cell one of its values, which make the result column.
-func Pick(choice Choice, column flow.Column) Aggregate {
+func Pick(choice Choice, column plan.Column) Aggregate {
 	f := Func{
 		New: func(_ *flow.Env, budget *mem.Budget) Accumulator {
 			return &pick{kept{store.New(budget, column.Type)}, choice}

@@ -15,6 +15,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 const narrowDigits, decimalDigits, wideDigits = 18, 38, 76
@@ -25,7 +26,7 @@ var errSumTooLarge = errors.New("a sum has more than 76 digits; cast the column 
 // parsed from text come in any type, and are added as floats where 38 digits
 // do not suffice.
 func Sum(t arrow.DataType, parsed bool) Aggregate {
-	column := func(e Extent) (flow.Column, error) {
+	column := func(e Extent) (plan.Column, error) {
 		var result arrow.DataType = &arrow.Decimal128Type{Precision: decimalDigits, Scale: int32(e.Scale)}
 		typedDecimal, isDecimal := t.(arrow.DecimalType)
 		isDecimal = isDecimal && !parsed
@@ -39,13 +40,13 @@ func Sum(t arrow.DataType, parsed bool) Aggregate {
 		case tooLong || t.ID() == arrow.DECIMAL256:
 			result = &arrow.Decimal256Type{Precision: wideDigits, Scale: int32(e.Scale)}
 		case t.ID() == arrow.DURATION && e.BeyondInt:
-			return flow.Column{}, errors.New("a sum of durations is too long for its unit; cast the column to a coarser one first")
+			return plan.Column{}, errors.New("a sum of durations is too long for its unit; cast the column to a coarser one first")
 		case t.ID() == arrow.DURATION:
 			result = t
 		case !isDecimal && e.Scale == 0 && !e.BeyondInt:
 			result = arrow.PrimitiveTypes.Int64
 		}
-		return flow.NewColumn("", result), nil
+		return plan.NewColumn("", result), nil
 	}
 	return Aggregate{Funcs: []Func{sumFunc(parsed)}, Column: column, Finish: finishSum}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/order"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // A Test marks the rows of a batch that meet a condition.
@@ -29,7 +30,7 @@ type check func(a *mem.Arena, v *vec.Vector, meets []bool) error
 var outcomes = map[string][3]bool{"<": {true, false, false}, "<=": {true, true, false}, ">": {false, false, true}, ">=": {false, true, true}}
 
 // Bind returns the test of a condition on the columns of in.
-func Bind(in flow.Schema, text string) (Test, error) {
+func Bind(in plan.Schema, text string) (Test, error) {
 	cond, err := parse(in.Names(), text)
 	if err != nil {
 		return nil, err
@@ -59,7 +60,7 @@ func Bind(in flow.Schema, text string) (Test, error) {
 	}, err
 }
 
-func (cond condition) bindNullTest(c flow.Column) (Test, error) {
+func (cond condition) bindNullTest(c plan.Column) (Test, error) {
 	view, err := c.UseNulls()
 	return func(b *flow.Batch) ([]bool, error) {
 		v, err := view.Of(b, cond.column)
@@ -77,26 +78,26 @@ func (cond condition) bindNullTest(c flow.Column) (Test, error) {
 	}, err
 }
 
-func (cond condition) bindCheck(c flow.Column) (flow.View, check, error) {
+func (cond condition) bindCheck(c plan.Column) (plan.View, check, error) {
 	_, orders := outcomes[cond.op]
-	asWritten := func(check check) (flow.View, check, error) {
+	asWritten := func(check check) (plan.View, check, error) {
 		c.UseAsWritten()
-		return flow.View{Field: c.Field}, check, nil
+		return plan.View{Field: c.Field}, check, nil
 	}
 	if strings.HasSuffix(cond.op, "~") {
 		pattern, err := regexp.Compile(cond.values[0])
 		if err != nil {
-			return flow.View{}, nil, fault.Usagef("~ needs a regular expression: %v", err)
+			return plan.View{}, nil, fault.Usagef("~ needs a regular expression: %v", err)
 		}
 		return asWritten(matching(pattern))
 	}
 	literals := inferred(cond.values)
-	if c.Loose != nil && literals.Layout() == vec.Text && !orders {
+	if c.Untyped != nil && literals.Layout() == vec.Text && !orders {
 		return asWritten(among(literals)) // No type could make a cell equal to a word.
 	}
 	view, err := c.UseTyped()
-	if err == nil && view.Reading != nil && orders {
-		err = view.Reading.Doubt(c.Name)
+	if err == nil && view.ParsePlan != nil && orders {
+		err = view.ParsePlan.Doubt(c.Name)
 	}
 	if err != nil {
 		return view, nil, err
@@ -127,7 +128,7 @@ func inferred(values []string) *vec.Vector {
 	text := vec.Strings(values...)
 	evidence := cells.NewEvidence(&cells.Rules{PreferDecimals: true})
 	evidence.Observe(nil, text, cells.Spot{Place: func(int) fault.Place { return fault.Place{} }})
-	if typed, err := evidence.Reading().Convert(nil, text, nil); err == nil && typed.NullRows(nil) == nil {
+	if typed, err := evidence.ParsePlan().Convert(nil, text, nil); err == nil && typed.NullRows(nil) == nil {
 		return typed
 	}
 	return text

@@ -1,4 +1,4 @@
-package grid
+package hashagg
 
 import (
 	"github.com/apache/arrow-go/v18/arrow"
@@ -9,8 +9,8 @@ import (
 	"github.com/swivel-etl/swivel/kernels/internal/store"
 )
 
-// A keyring numbers the different rows of some inputs, and gives them back as first seen.
-type keyring struct {
+// A groupKeys numbers the different rows of some inputs, and gives them back as first seen.
+type groupKeys struct {
 	*keys.List
 	types []arrow.DataType
 	// floats has the values of the inputs that a key cannot give back: it has lost
@@ -18,8 +18,8 @@ type keyring struct {
 	floats map[int]*store.Store
 }
 
-func newKeyring(budget *mem.Budget, inputs []Input) keyring {
-	k := keyring{List: keys.NewList(budget), floats: map[int]*store.Store{}}
+func newGroupKeys(budget *mem.Budget, inputs []Input) groupKeys {
+	k := groupKeys{List: keys.NewList(budget), floats: map[int]*store.Store{}}
 	for i, in := range inputs {
 		k.types = append(k.types, vec.ValueType(in.Type))
 		if arrow.IsFloating(vec.StorageType(in.Type).ID()) {
@@ -30,7 +30,7 @@ func newKeyring(budget *mem.Budget, inputs []Input) keyring {
 }
 
 // add is Intern. Key i was made of row first[i] of cols or, if first is nil, of row i.
-func (k keyring) add(a *mem.Arena, e keys.Encoded, cols []*vec.Vector, first []int32) (ids, fresh []int32) {
+func (k groupKeys) add(a *mem.Arena, e keys.Encoded, cols []*vec.Vector, first []int32) (ids, fresh []int32) {
 	ids, fresh = k.Intern(a, e)
 	for i, floats := range k.floats {
 		rows := fresh
@@ -43,7 +43,7 @@ func (k keyring) add(a *mem.Arena, e keys.Encoded, cols []*vec.Vector, first []i
 }
 
 // take returns the rows of ids, with no Index.
-func (k keyring) take(a *mem.Arena, ids []int32) []*vec.Vector {
+func (k groupKeys) take(a *mem.Arena, ids []int32) []*vec.Vector {
 	cols := k.Values(a, ids, k.types)
 	for i, floats := range k.floats {
 		cols[i], _ = floats.Take(a, ids) // Only nested values can fail.

@@ -1,4 +1,4 @@
-package grid
+package hashagg
 
 import (
 	"slices"
@@ -10,26 +10,27 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // OnValues returns the values that make each column that was found, by On input.
 // Row i is the column with the id FirstColumn + i.
-func (g *Grid) OnValues() []*vec.Vector {
+func (g *Table) OnValues() []*vec.Vector {
 	columns := g.lanes[0].columns
 	return columns.take(nil, vec.Sequence(nil, 0, columns.Len()))
 }
 
 // FirstColumn is the id of the first column that is not that of totals.
-func (g *Grid) FirstColumn() int { return int(g.firstColumn()) }
+func (g *Table) FirstColumn() int { return int(g.firstColumn()) }
 
 // Column returns the unnamed column that a measure's results need.
-func (g *Grid) Column(measure int) (flow.Column, error) {
+func (g *Table) Column(measure int) (plan.Column, error) {
 	return g.Measures[measure].Column(g.extents[measure])
 }
 
-// A Layout says what a closed grid's table holds after its By columns.
+// A Layout says what a closed Table's result holds after its By columns.
 type Layout struct {
-	Schema flow.Schema
+	Schema plan.Schema
 	// Measures says how the values of each measure are given.
 	Measures []MeasureLayout
 	// Cells has the measure and the grid's column for each of those columns.
@@ -47,32 +48,32 @@ type MeasureLayout struct {
 // A Cell names a column of results.
 type Cell struct{ Measure, Column int }
 
-// Table returns the groups of a closed grid as a source. With totals, its By columns are text.
-func (g *Grid) Table(layout Layout) flow.Source { return &table{g, layout} }
+// Result returns the groups of a closed grid as a source. With totals, its By columns are text.
+func (g *Table) Result(layout Layout) plan.Source { return &resultSource{g, layout} }
 
-type table struct {
-	*Grid
+type resultSource struct {
+	*Table
 	layout Layout
 }
 
-func (t *table) Schema() flow.Schema { return t.layout.Schema }
+func (t *resultSource) Schema() plan.Schema { return t.layout.Schema }
 
-func (t *table) Scan(_ *flow.Env, request flow.Request) (flow.Scan, error) {
+func (t *resultSource) Scan(_ *flow.Env, request plan.Request) (flow.Scan, error) {
 	size := t.keySize
 	for _, extent := range t.extents {
 		size += extent.Bytes
 	}
-	s := &tableScan{table: t, used: request.Used, totalLeft: t.total != nil}
+	s := &resultScan{resultSource: t, used: request.Used, totalLeft: t.total != nil}
 	s.batchRows = int(min(int64(flow.RowsPerBatch(len(request.Used))), max(1, flow.BatchBytes*t.groups/max(size, 1))))
 	var err error
-	if s.merger, err = newMerger(t.Grid); err != nil {
+	if s.merger, err = newMerger(t.Table); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
-type tableScan struct {
-	*table
+type resultScan struct {
+	*resultSource
 	used      []bool
 	batchRows int
 	merger    *merger
@@ -80,11 +81,11 @@ type tableScan struct {
 	rowsGiven int64
 }
 
-func (*tableScan) Close() error { return nil }
+func (*resultScan) Close() error { return nil }
 
 // Next merges the runs as far as one batch. It only notes which piece each row
 // comes from, and leaves the values to the morsel.
-func (s *tableScan) Next() (flow.Morsel, error) {
+func (s *resultScan) Next() (flow.Morsel, error) {
 	pieces, order, err := s.merger.next(int(min(int64(s.batchRows), s.groups)))
 	if err != nil {
 		return nil, err
@@ -110,7 +111,7 @@ func (s *tableScan) Next() (flow.Morsel, error) {
 	}, nil
 }
 
-func (s *tableScan) assemble(b *flow.Batch, pieces []piece, order []int32, isTotal bool) error {
+func (s *resultScan) assemble(b *flow.Batch, pieces []piece, order []int32, isTotal bool) error {
 	a := b.Arena
 	blocks, starts := make([]block, len(pieces)), make([]int32, len(pieces)+1)
 	for i, p := range pieces {
@@ -137,7 +138,7 @@ func (s *tableScan) assemble(b *flow.Batch, pieces []piece, order []int32, isTot
 	// Each column of the grid is an index into the cells of all the pieces.
 	index, cells, stride := sources, b.Rows, vec.Staggered(b.Rows)
 	if len(s.On) > 0 {
-		index, cells = mem.Filled[int32](a, s.lanes[0].columnCount(s.Grid)*stride, -1), 0
+		index, cells = mem.Filled[int32](a, s.lanes[0].columnCount(s.Table)*stride, -1), 0
 		for i, block := range blocks {
 			placeCells(index, stride, block, rows[starts[i]:], int32(cells))
 			cells += len(block.groups)
@@ -178,7 +179,7 @@ func placeCells(index []int32, stride int, b block, rows []int32, first int32) {
 	}
 }
 
-func (s *tableScan) assembleKeys(b *flow.Batch, blocks []block, sources []int32, isTotal bool) error {
+func (s *resultScan) assembleKeys(b *flow.Batch, blocks []block, sources []int32, isTotal bool) error {
 	a := b.Arena
 	for i := range s.By {
 		switch {
@@ -211,7 +212,7 @@ func (s *tableScan) assembleKeys(b *flow.Batch, blocks []block, sources []int32,
 }
 
 // finished returns a measure's value for every cell of blocks, and then its fill.
-func (s *tableScan) finished(a *mem.Arena, blocks []block, measure int) (*vec.Vector, error) {
+func (s *resultScan) finished(a *mem.Arena, blocks []block, measure int) (*vec.Vector, error) {
 	m, layout := s.Measures[measure], s.layout.Measures[measure]
 	first := slices.Index(s.measureOf, measure)
 	var parts []*vec.Vector

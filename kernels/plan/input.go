@@ -1,4 +1,4 @@
-package flow
+package plan
 
 import (
 	"context"
@@ -6,9 +6,10 @@ import (
 	"slices"
 
 	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
-// An input is the source of a stage, with what is known of its loose columns.
+// An input is the source of a stage, with what is known of its untyped columns.
 // It outlives attempts.
 type input struct {
 	source Source
@@ -40,7 +41,7 @@ func (in *input) guessable() bool {
 }
 
 // pass scans the input into the pipelines that each worker gets from next.
-func (in *input) pass(env *Env, request Request, sinks []Sink, next pipeline) error {
+func (in *input) pass(env *flow.Env, request Request, sinks []flow.Sink, next flow.Pipeline) error {
 	if err := in.schema.check(); err != nil {
 		return err
 	}
@@ -53,13 +54,13 @@ func (in *input) pass(env *Env, request Request, sinks []Sink, next pipeline) er
 	if err != nil {
 		return err
 	}
-	limit := func(b *Batch, emit Emit) error { return emit(b) }
+	limit := func(b *flow.Batch, emit flow.Emit) error { return emit(b) }
 	if in.limit != nil {
 		limit = in.limit.operator(in.schema, true).Transform()
 	}
-	return runPass(env, scan, sinks, func(w *Worker) Emit {
+	return flow.Run(env, scan, sinks, func(w *flow.Worker) flow.Emit {
 		emit := next(w)
-		return skipEmpty(func(b *Batch) error {
+		return flow.SkipEmpty(func(b *flow.Batch) error {
 			if in.counted {
 				env.Stats.RowsRead.Add(int64(b.Rows))
 			}
@@ -69,30 +70,30 @@ func (in *input) pass(env *Env, request Request, sinks []Sink, next pipeline) er
 }
 
 // settle scans columns for their types alone.
-func (in *input) settle(env *Env, columns []int) error {
+func (in *input) settle(env *flow.Env, columns []int) error {
 	request := Request{Used: make([]bool, len(in.known)), Again: true}
 	for _, i := range columns {
 		request.Used[i] = true
 	}
 	seen := in.newWitnesses(env.Threads, columns)
-	start := env.save()
-	defer env.rollBack(start)
-	err := in.pass(env, request, nil, func(w *Worker) Emit {
-		return func(b *Batch) error {
+	start := env.Save()
+	defer env.RollBack(start)
+	err := in.pass(env, request, nil, func(w *flow.Worker) flow.Emit {
+		return func(b *flow.Batch) error {
 			undecided := false
 			for _, i := range columns {
 				evidence := seen[w.ID][i]
-				evidence.Observe(b.Arena, b.Cols[i].Flat(b.Arena), b.spot())
-				undecided = undecided || !evidence.Hopeless()
+				evidence.Observe(b.Arena, b.Cols[i].Flat(b.Arena), spotOf(b))
+				undecided = undecided || !evidence.DefinitelyText()
 			}
 			if !undecided {
-				return errEnough
+				return flow.ErrEnough
 			}
 			return nil
 		}
 	})
 	// The run itself reports a fault in the input, if it reads that far and finds no earlier one.
-	if _, inData := errors.AsType[*DataError](err); err != nil && !inData && !errors.Is(err, errEnough) {
+	if _, inData := errors.AsType[*flow.DataError](err); err != nil && !inData && !errors.Is(err, flow.ErrEnough) {
 		return err
 	}
 	in.learn(seen, columns)
@@ -110,7 +111,7 @@ func (in *input) newWitnesses(workers int, columns []int) witnesses {
 	for w := range seen {
 		seen[w] = make([]*cells.Evidence, len(in.known))
 		for _, i := range columns {
-			seen[w][i] = cells.NewEvidence(in.schema.Columns[i].Loose)
+			seen[w][i] = cells.NewEvidence(in.schema.Columns[i].Untyped)
 		}
 	}
 	return seen
@@ -127,7 +128,7 @@ func (in *input) learn(seen witnesses, columns []int) {
 
 // keepKeysApart makes text of each key column among columns in which a type
 // would turn two different cells, such as 1.1 and 1.10, into one value.
-func (in *input) keepKeysApart(env *Env, columns []int) error {
+func (in *input) keepKeysApart(env *flow.Env, columns []int) error {
 	for _, i := range columns {
 		evidence := in.known[i]
 		if !evidence.MayMergeKeys() {
@@ -140,7 +141,7 @@ func (in *input) keepKeysApart(env *Env, columns []int) error {
 		for again := true; again; again = census.EndPass() {
 			s := &stage{}
 			feed := s.feed(census)
-			if err := in.pass(env, request, s.sinks, feed); err != nil && !errors.Is(err, errEnough) {
+			if err := in.pass(env, request, s.sinks, feed); err != nil && !errors.Is(err, flow.ErrEnough) {
 				return err
 			}
 		}
@@ -156,9 +157,9 @@ type keyCensus struct {
 func (*keyCensus) Lanes() int   { return 1 }
 func (*keyCensus) Close() error { return nil }
 
-func (c *keyCensus) Worker() func(*Batch) (Part, error) {
-	return func(b *Batch) (Part, error) {
-		return func(_ int, scratch *Arena) error { return c.Add(scratch, b.Cols[c.column]) }, nil
+func (c *keyCensus) Worker() func(*flow.Batch) (flow.Part, error) {
+	return func(b *flow.Batch) (flow.Part, error) {
+		return func(_ int, scratch *flow.Arena) error { return c.Add(scratch, b.Cols[c.column]) }, nil
 	}
 }
 
@@ -183,11 +184,5 @@ func (in *input) family(columns []int) []int {
 	return slices.Compact(all)
 }
 
-// spot tells evidence where the rows of b are.
-func (b *Batch) spot() cells.Spot {
-	spot := cells.Spot{Place: b.Place}
-	if b.worker.morsel != nil {
-		spot.Morsel = b.worker.morsel.number
-	}
-	return spot
-}
+// spotOf tells evidence where the rows of b are.
+func spotOf(b *flow.Batch) cells.Spot { return cells.Spot{Morsel: b.Morsel(), Place: b.Place} }

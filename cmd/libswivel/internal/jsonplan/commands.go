@@ -1,4 +1,4 @@
-package plan
+package jsonplan
 
 import (
 	"encoding/json"
@@ -9,7 +9,7 @@ import (
 	"github.com/swivel-etl/swivel/io/table"
 	"github.com/swivel-etl/swivel/kernels"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
-	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // A stage is one command of a plan, with its output.
@@ -73,7 +73,7 @@ func split(s *stage) (flags, func() error) {
 	}
 	return own, func() (err error) {
 		s.writes, s.plan.reshapes = true, true
-		outputs := make([]flow.Step, len(targets))
+		outputs := make([]plan.Step, len(targets))
 		for i, t := range targets {
 			if outputs[i], err = s.output(t.Path); err != nil {
 				return err
@@ -84,7 +84,7 @@ func split(s *stage) (flags, func() error) {
 	}
 }
 
-func (s *stage) output(path string) (flow.Step, error) {
+func (s *stage) output(path string) (plan.Step, error) {
 	s.plan.outputs = append(s.plan.outputs, path)
 	return table.Output(path, s.WriteOptions)
 }

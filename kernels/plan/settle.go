@@ -1,4 +1,4 @@
-package flow
+package plan
 
 import (
 	"context"
@@ -6,24 +6,25 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
-// Settle scans a source for the types of its loose columns, and returns it with
+// Settle scans a source for the types of its untyped columns, and returns it with
 // those types; a column with no value has the type Null.
 func Settle(ctx context.Context, source Source) (Source, error) {
-	env := newEnv(ctx, SettingsOf(ctx))
+	env := flow.NewEnv(ctx, flow.SettingsOf(ctx))
 	defer env.Budget.Close()
 	in, _ := newInput(source, nil)
-	var loose []int
+	var untyped []int
 	for i, c := range in.schema.Columns {
-		if c.Loose != nil {
-			loose = append(loose, i)
+		if c.Untyped != nil {
+			untyped = append(untyped, i)
 		}
 	}
-	if len(loose) == 0 {
+	if len(untyped) == 0 {
 		return source, nil
 	}
-	if err := in.settle(env, loose); err != nil {
+	if err := in.settle(env, untyped); err != nil {
 		return nil, err
 	}
 	typed, err := newTyping(env, in, nil).schema().UseTyped()
@@ -39,22 +40,22 @@ func (s *settled) Schema() Schema {
 	schema := SchemaOf(s.typed.Schema)
 	schema.Headerless = s.source.Schema().Headerless
 	for i, view := range s.typed.views {
-		if view.Reading != nil && view.Reading.IsEmpty() {
+		if view.ParsePlan != nil && view.ParsePlan.IsEmpty() {
 			schema.Columns[i].Type = arrow.Null
 		}
 	}
 	return schema
 }
 
-func (s *settled) Scan(env *Env, request Request) (Scan, error) {
+func (s *settled) Scan(env *flow.Env, request Request) (flow.Scan, error) {
 	scan, err := s.source.Scan(env, request)
-	return MapScan(scan, func(b *Batch) (*Batch, error) {
+	return flow.MapScan(scan, func(b *flow.Batch) (*flow.Batch, error) {
 		cols := make([]*vec.Vector, len(b.Cols))
 		for i, view := range s.typed.views {
 			var err error
 			switch {
 			case !request.Used[i]:
-			case view.Reading != nil && view.Reading.IsEmpty():
+			case view.ParsePlan != nil && view.ParsePlan.IsEmpty():
 				cols[i] = vec.Nulls(b.Arena, arrow.Null, b.Rows)
 			default:
 				cols[i], err = view.Of(b, i)
@@ -65,28 +66,4 @@ func (s *settled) Scan(env *Env, request Request) (Scan, error) {
 		}
 		return b.With(cols), nil
 	}), err
-}
-
-// MapScan returns scan with change applied to each batch.
-func MapScan(scan Scan, change func(*Batch) (*Batch, error)) Scan { return mappedScan{scan, change} }
-
-type mappedScan struct {
-	Scan
-	change func(*Batch) (*Batch, error)
-}
-
-func (s mappedScan) Next() (Morsel, error) {
-	morsel, err := s.Scan.Next()
-	if morsel == nil {
-		return nil, err
-	}
-	return func(w *Worker, emit Emit) error {
-		return morsel(w, skipEmpty(func(b *Batch) error {
-			changed, err := s.change(b)
-			if err != nil {
-				return err
-			}
-			return emit(changed)
-		}))
-	}, err
 }

@@ -1,4 +1,4 @@
-package flow_test
+package plan_test
 
 import (
 	"context"
@@ -16,6 +16,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -29,10 +30,10 @@ type numbers struct {
 	before func(n int64) error
 }
 
-func (*numbers) Schema() flow.Schema {
-	return flow.Schema{Columns: []flow.Column{flow.NewColumn("n", arrow.PrimitiveTypes.Int64)}}
+func (*numbers) Schema() plan.Schema {
+	return plan.Schema{Columns: []plan.Column{plan.NewColumn("n", arrow.PrimitiveTypes.Int64)}}
 }
-func (s *numbers) Scan(*flow.Env, flow.Request) (flow.Scan, error) { return s, nil }
+func (s *numbers) Scan(*flow.Env, plan.Request) (flow.Scan, error) { return s, nil }
 func (*numbers) Close() error                                      { return nil }
 
 func (s *numbers) Next() (flow.Morsel, error) {
@@ -73,10 +74,10 @@ type recorder struct {
 	fate  string
 }
 
-func (r *recorder) Bind(env *flow.Env, in flow.Schema) (flow.Operator, error) {
+func (r *recorder) Bind(env *flow.Env, in plan.Schema) (plan.Operator, error) {
 	in.UseAsWritten()
 	env.Enlist(r)
-	return flow.Operator{Sink: r}, nil
+	return plan.Operator{Sink: r}, nil
 }
 func (r *recorder) Lanes() int    { return len(r.lanes) }
 func (r *recorder) Close() error  { r.fate += "closed "; return nil }
@@ -115,7 +116,7 @@ func eachWay(t *testing.T, body func(ctx context.Context)) {
 func TestEveryLaneOfEveryOutputIsInOrder(t *testing.T) {
 	eachWay(t, func(ctx context.Context) {
 		var all, some, few recorder
-		if err := flow.Run(ctx, &numbers{morsels: 50, before: failAt("")}, &all, flow.Branch(flow.Head(7), &few), flow.Head(100), &some); err != nil {
+		if err := plan.Run(ctx, &numbers{morsels: 50, before: failAt("")}, &all, plan.Branch(plan.Head(7), &few), plan.Head(100), &some); err != nil {
 			t.Fatal(err)
 		}
 		all.expect(t, 150)
@@ -128,7 +129,7 @@ func TestTheEarliestErrorWins(t *testing.T) {
 	eachWay(t, func(ctx context.Context) {
 		for want, at := range map[string][2][]int64{"source 20": {{20, 21, 25}, {22, 23}}, "lane 19": {{20, 24}, {19, 20}}} {
 			good, bad := recorder{}, recorder{check: failAt("lane", at[1]...)}
-			err := flow.Run(ctx, &numbers{morsels: 50, before: failAt("source", at[0]...)}, &good, &bad)
+			err := plan.Run(ctx, &numbers{morsels: 50, before: failAt("source", at[0]...)}, &good, &bad)
 			if err == nil || err.Error() != want || good.fate != "aborted" || bad.fate != "aborted" {
 				t.Fatalf("got %v, %s and %s; want %s", err, good.fate, bad.fate, want)
 			}
@@ -139,7 +140,7 @@ func TestTheEarliestErrorWins(t *testing.T) {
 func TestHeadStopsAnEndlessSourceBeforeItsFaults(t *testing.T) {
 	eachWay(t, func(ctx context.Context) {
 		var out recorder
-		if err := flow.Run(ctx, &numbers{morsels: 1 << 30, before: failAt("source", 10, 13)}, flow.Head(10), &out); err != nil {
+		if err := plan.Run(ctx, &numbers{morsels: 1 << 30, before: failAt("source", 10, 13)}, plan.Head(10), &out); err != nil {
 			t.Fatal(err)
 		}
 		out.expect(t, 10)
@@ -151,7 +152,7 @@ func TestCancellingAndPanicsEndARun(t *testing.T) {
 		cancelled, cancel := context.WithCancel(ctx)
 		defer cancel()
 		var out recorder
-		err := flow.Run(cancelled, &numbers{morsels: 1 << 30, before: func(n int64) error {
+		err := plan.Run(cancelled, &numbers{morsels: 1 << 30, before: func(n int64) error {
 			if n == 30 {
 				cancel()
 			}
@@ -162,7 +163,7 @@ func TestCancellingAndPanicsEndARun(t *testing.T) {
 		}
 
 		out = recorder{check: func(int64) error { panic("oops") }}
-		err = flow.Run(ctx, &numbers{morsels: 9, before: failAt("")}, &out)
+		err = plan.Run(ctx, &numbers{morsels: 9, before: failAt("")}, &out)
 		if !strings.Contains(fmt.Sprint(err), "oops") || out.fate != "aborted" {
 			t.Fatalf("got %v and %s", err, out.fate)
 		}

@@ -1,4 +1,4 @@
-package grid
+package hashagg
 
 import (
 	"math"
@@ -26,7 +26,7 @@ type piece struct {
 // A merger gives the groups of all runs in first-seen order. Hashes have put them
 // in their runs, so no branch could predict which is next; a tournament needs none.
 type merger struct {
-	grid    *Grid
+	grid    *Table
 	cursors []cursor
 	// Each node of tree is the lesser of its two children. The leaves, in its second
 	// half, are the cursors' next positions, above indexBits that tell the cursor.
@@ -36,7 +36,7 @@ type merger struct {
 
 const exhausted = math.MaxUint64
 
-func newMerger(g *Grid) (*merger, error) {
+func newMerger(g *Table) (*merger, error) {
 	n := len(g.runs)
 	m := &merger{grid: g, cursors: make([]cursor, n), tree: make([]uint64, 2*n), indexBits: bits.Len(uint(n))}
 	for i, r := range g.runs {

@@ -1,10 +1,10 @@
-// Package plan runs a command line that is written as JSON.
+// Package jsonplan runs a command line that is written as JSON.
 //
 //	[{"command": "explode", "columns": "page", "sep": ";"},
 //	 {"command": "distinct", "columns": "email", "by": "page"}]
 //
 // Each step has the flags of its command, which package options defines, with _ for -.
-package plan
+package jsonplan
 
 import (
 	"cmp"
@@ -20,6 +20,7 @@ import (
 	"github.com/swivel-etl/swivel/cmd/internal/options"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // A Plan is checked steps, for one run.
@@ -28,9 +29,9 @@ type Plan struct {
 	// readFlags names the input flags that were given.
 	readFlags []string
 	// made is the source of a plan that makes its own rows.
-	made flow.Source
+	made plan.Source
 
-	steps    []flow.Step
+	steps    []plan.Step
 	reshapes bool
 	report   report
 	outputs  []string
@@ -96,7 +97,7 @@ func (p *Plan) parseStep(given map[string]json.RawMessage) error {
 
 func names[T any](of map[string]T) string { return strings.Join(slices.Sorted(maps.Keys(of)), ", ") }
 
-func (p *Plan) add(step flow.Step, err error) error {
+func (p *Plan) add(step plan.Step, err error) error {
 	p.steps = append(p.steps, step)
 	return err
 }
@@ -122,11 +123,11 @@ func (p *Plan) Open(ctx context.Context, host Host) (array.RecordReader, error) 
 		return p.report(ctx, source)
 	}
 	if host.Rows != nil && prefersViews(host.Rows.Schema()) {
-		p.steps = append(p.steps, flow.StepFunc(asViews))
+		p.steps = append(p.steps, plan.StepFunc(asViews))
 	}
-	rows := flow.NewReader(ctx, source, release)
+	rows := plan.NewReader(ctx, source, release)
 	defer rows.Release()
-	return flow.Chain(ctx, rows, p.steps...)
+	return plan.Chain(ctx, rows, p.steps...)
 }
 
 // Write runs the plan for its outputs alone.
@@ -139,7 +140,7 @@ func (p *Plan) Write(ctx context.Context, host Host) error {
 		return err
 	}
 	defer rows.Release()
-	return flow.Drain(p.context(ctx, host), rows)
+	return plan.Drain(p.context(ctx, host), rows)
 }
 
 func (p *Plan) context(ctx context.Context, host Host) context.Context {
@@ -151,7 +152,7 @@ func (p *Plan) context(ctx context.Context, host Host) context.Context {
 	return flow.WithSettings(ctx, settings)
 }
 
-func (p *Plan) source(ctx context.Context, rows array.RecordReader) (source flow.Source, release func(), err error) {
+func (p *Plan) source(ctx context.Context, rows array.RecordReader) (source plan.Source, release func(), err error) {
 	switch hasRows := rows != nil || p.made != nil; {
 	case rows != nil && p.made != nil:
 		return nil, nil, fault.Usagef("gen makes rows, so it takes none")
@@ -168,7 +169,7 @@ func (p *Plan) source(ctx context.Context, rows array.RecordReader) (source flow
 		return p.made, func() {}, nil
 	case rows != nil:
 		rows.Retain()
-		return flow.Records(rows, ""), rows.Release, nil
+		return plan.Records(rows, ""), rows.Release, nil
 	}
 	in, err := p.input.Open(ctx)
 	if err != nil {

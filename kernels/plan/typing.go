@@ -1,4 +1,4 @@
-package flow
+package plan
 
 import (
 	"errors"
@@ -8,9 +8,10 @@ import (
 	"sync/atomic"
 
 	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
-// A purpose is what a step needs of loose text beyond the text itself.
+// A purpose is what a step needs of untyped text beyond the text itself.
 type purpose uint8
 
 const (
@@ -24,7 +25,7 @@ type demand struct {
 	name    string
 	columns []int
 	purpose purpose
-	reading *cells.Reading
+	reading *cells.ParsePlan
 	// certain is set if no value still to be seen can change the reading.
 	certain bool
 }
@@ -38,7 +39,7 @@ type use struct {
 // typing serves one binding of a stage. It collects what the steps demand of
 // the input's columns, guesses the answers, and checks them as the rows pass.
 type typing struct {
-	env     *Env
+	env     *flow.Env
 	in      *input
 	uses    []use
 	demands []*demand
@@ -47,12 +48,12 @@ type typing struct {
 	mayStop bool
 
 	sampled       bool
-	first, spread []*Batch
+	first, spread []*flow.Batch
 	// misfitAt is the first morsel with a value that the guess cannot hold.
 	misfitAt, stoppedAt atomic.Int64
 }
 
-func newTyping(env *Env, in *input, steps []Step) *typing {
+func newTyping(env *flow.Env, in *input, steps []Step) *typing {
 	t := &typing{env: env, in: in, uses: make([]use, len(in.known)), byKey: map[string]*demand{}, mayStop: hasHead(steps)}
 	t.misfitAt.Store(math.MaxInt64)
 	t.stoppedAt.Store(math.MaxInt64)
@@ -67,14 +68,14 @@ func (t *typing) schema() Schema {
 		c := &schema.Columns[i]
 		c.typing, c.from = t, []int{i}
 		// A declared type is checked wherever the column goes.
-		if c.Loose != nil && c.Loose.Declared != nil {
+		if c.Untyped != nil && c.Untyped.Declared != nil {
 			_, _ = c.UseNulls() // The check reports the value that does not fit.
 		}
 	}
 	return schema
 }
 
-func (t *typing) demand(c Column, p purpose) (*cells.Reading, error) {
+func (t *typing) demand(c Column, p purpose) (*cells.ParsePlan, error) {
 	key := fmt.Sprint(p, c.from)
 	if c.Family != 0 && len(c.from) == 1 {
 		key = fmt.Sprint(p, "family", c.Family)
@@ -99,10 +100,10 @@ func (t *typing) guess(d *demand) {
 	}
 	t.sample()
 	evidence := cells.NewEvidence(t.rules(d))
-	observe := func(batches []*Batch) {
+	observe := func(batches []*flow.Batch) {
 		for _, b := range batches {
 			for _, i := range d.columns {
-				evidence.Observe(b.Arena, b.Cols[i].Flat(b.Arena), b.spot())
+				evidence.Observe(b.Arena, b.Cols[i].Flat(b.Arena), spotOf(b))
 			}
 		}
 	}
@@ -115,15 +116,15 @@ func (t *typing) guess(d *demand) {
 }
 
 func (t *typing) rules(d *demand) *cells.Rules {
-	rules := t.in.schema.Columns[d.columns[0]].Loose
+	rules := t.in.schema.Columns[d.columns[0]].Untyped
 	for _, i := range d.columns[1:] {
-		rules = rules.Pooled(t.in.schema.Columns[i].Loose)
+		rules = rules.Pooled(t.in.schema.Columns[i].Untyped)
 	}
 	return rules
 }
 
 // decide returns the reading that all the values call for.
-func (t *typing) decide(d *demand) *cells.Reading {
+func (t *typing) decide(d *demand) *cells.ParsePlan {
 	evidence := cells.NewEvidence(t.rules(d))
 	for _, i := range d.columns {
 		evidence.Merge(t.in.known[i])
@@ -131,11 +132,11 @@ func (t *typing) decide(d *demand) *cells.Reading {
 	return readingFor(d, evidence)
 }
 
-func readingFor(d *demand, evidence *cells.Evidence) *cells.Reading {
+func readingFor(d *demand, evidence *cells.Evidence) *cells.ParsePlan {
 	if d.purpose == numbers {
-		return evidence.NumberReading()
+		return evidence.NumberPlan()
 	}
-	return evidence.Reading()
+	return evidence.ParsePlan()
 }
 
 func (t *typing) sample() {
@@ -144,9 +145,9 @@ func (t *typing) sample() {
 	}
 	t.sampled = true
 	sampler, _ := t.in.source.(Sampler)
-	w := &Worker{pool: t.env.pools[0]}
-	keepIn := func(batches *[]*Batch) Emit {
-		return skipEmpty(func(b *Batch) error {
+	w := t.env.NewWorker()
+	keepIn := func(batches *[]*flow.Batch) flow.Emit {
+		return flow.SkipEmpty(func(b *flow.Batch) error {
 			b.Arena.Retain()
 			*batches = append(*batches, b)
 			return nil
@@ -223,31 +224,31 @@ func (t *typing) conversions() []*demand {
 }
 
 // run makes the stage's pass. It returns errWrongGuess if that has to be made again.
-func (t *typing) run(sinks []Sink, steps pipeline) error {
+func (t *typing) run(sinks []flow.Sink, steps flow.Pipeline) error {
 	watched, unsure := t.unknown(func(*demand) bool { return true }), t.unsure()
 	request := Request{Used: make([]bool, len(t.uses)), Again: len(unsure) > 0}
 	for i, u := range t.uses {
 		request.Used[i] = u.read
 	}
 	seen, conversions := t.in.newWitnesses(t.env.Threads, watched), t.conversions()
-	err := t.in.pass(t.env, request, sinks, func(w *Worker) Emit {
+	err := t.in.pass(t.env, request, sinks, func(w *flow.Worker) flow.Emit {
 		if len(t.demands) == 0 {
 			return steps(w)
 		}
 		return t.checker(conversions, seen[w.ID], steps(w))
 	})
-	stopped := errors.Is(err, errEnough)
+	stopped := errors.Is(err, flow.ErrEnough)
 	misfit := t.misfitAt.Load() < math.MaxInt64 && t.misfitAt.Load() <= t.stoppedAt.Load()
-	_, inData := errors.AsType[*DataError](err)
+	_, inData := errors.AsType[*flow.DataError](err)
 	switch {
 	case err == nil:
 		t.in.learn(seen, watched)
 	case stopped && !misfit:
-		t.remark(func(d *demand) *cells.Reading { return d.reading })
+		t.remark(func(d *demand) *cells.ParsePlan { return d.reading })
 		return nil
 	case (stopped || inData) && len(unsure) > 0:
 		// The fault may be an effect of the guess. The attempt is lost either way.
-		t.env.rollBack(savepoint{notes: len(t.env.notes)})
+		t.env.AbortAll()
 		if err := t.in.settle(t.env, watched); err != nil {
 			return err
 		}
@@ -264,7 +265,7 @@ func (t *typing) run(sinks []Sink, steps pipeline) error {
 }
 
 // remark notes the columns that were wanted with a type and stay text.
-func (t *typing) remark(readingOf func(*demand) *cells.Reading) {
+func (t *typing) remark(readingOf func(*demand) *cells.ParsePlan) {
 	const shown = 10
 	count := 0
 	for _, d := range t.demands {
@@ -285,9 +286,9 @@ func (t *typing) remark(readingOf func(*demand) *cells.Reading) {
 
 // checker returns a worker's first step: it gathers evidence and converts
 // columns. After a misfit it only gathers, as the attempt will be dropped.
-func (t *typing) checker(conversions []*demand, seen []*cells.Evidence, emit Emit) Emit {
-	return func(b *Batch) error {
-		morsel := int64(b.spot().Morsel)
+func (t *typing) checker(conversions []*demand, seen []*cells.Evidence, emit flow.Emit) flow.Emit {
+	return func(b *flow.Batch) error {
+		morsel := int64(spotOf(b).Morsel)
 		b = b.With(slices.Clone(b.Cols))
 		for i, u := range t.uses {
 			if len(u.demands) == 0 {
@@ -304,18 +305,18 @@ func (t *typing) checker(conversions []*demand, seen []*cells.Evidence, emit Emi
 			return nil
 		}
 		err := emit(b)
-		if errors.Is(err, errEnough) {
+		if errors.Is(err, flow.ErrEnough) {
 			lower(&t.stoppedAt, morsel)
 		}
 		return err
 	}
 }
 
-func (t *typing) check(b *Batch, i int, conversion *demand, evidence *cells.Evidence, lost bool) error {
+func (t *typing) check(b *flow.Batch, i int, conversion *demand, evidence *cells.Evidence, lost bool) error {
 	text := b.Cols[i].Flat(b.Arena)
 	var watch *cells.Watch
 	if evidence != nil {
-		watch = &cells.Watch{Evidence: evidence, Spot: b.spot()}
+		watch = &cells.Watch{Evidence: evidence, Spot: spotOf(b)}
 	}
 	for _, d := range t.uses[i].demands {
 		// Only a declared type or a guess that must stand can be wrong unnoticed.

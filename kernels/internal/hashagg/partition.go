@@ -1,4 +1,4 @@
-package grid
+package hashagg
 
 import (
 	"errors"
@@ -14,7 +14,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/accum"
-	"github.com/swivel-etl/swivel/kernels/internal/spool"
+	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
 // A message is keys and rows for a partition, from a batch or from disk.
@@ -44,12 +44,12 @@ func (m message) positionsOf(a *mem.Arena, entries []int32) []int64 {
 
 // A partition holds the groups of some keys, numbered in first-seen order.
 type partition struct {
-	grid   *Grid
+	grid   *Table
 	lane   *lane
 	level  int
 	budget *mem.Budget
 
-	groups    keyring
+	groups    groupKeys
 	positions mem.Slab[int64]
 	cells     cellMap
 	states    []accum.Accumulator
@@ -61,10 +61,10 @@ type partition struct {
 	isLone bool
 }
 
-func newPartition(g *Grid, l *lane, level int) *partition {
+func newPartition(g *Table, l *lane, level int) *partition {
 	p := &partition{grid: g, lane: l, level: level, budget: g.env.Budget.Part()}
 	// The reducible functions give a cell with no row what the table would.
-	p.groups, p.cells = newKeyring(p.budget, g.By), cellMap{budget: p.budget, allFilled: g.reducible && !g.Filled}
+	p.groups, p.cells = newGroupKeys(p.budget, g.By), cellMap{budget: p.budget, allFilled: g.reducible && !g.Filled}
 	for _, f := range g.funcs {
 		p.states = append(p.states, f.New(g.env, p.budget))
 	}
@@ -117,7 +117,7 @@ func (p *partition) take(a *mem.Arena, m message) error {
 
 func (p *partition) explain(a *mem.Arena, m message, group int32, measure int, c *accum.Conflict) error {
 	g := p.grid
-	describe := func(inputs []Input, from keyring, id int32) string {
+	describe := func(inputs []Input, from groupKeys, id int32) string {
 		parts := make([]string, len(inputs))
 		for i, v := range from.take(a, []int32{id}) {
 			parts[i] = fault.Quote(inputs[i].Name) + " = " + fault.Quote(format.Value(v, 0))
@@ -205,7 +205,7 @@ func (p *partition) evict(a *mem.Arena) error {
 			return sendCells(a, cells, values)
 		})
 	}
-	p.groups, p.states, p.cells, p.positions = keyring{}, nil, cellMap{}, mem.Slab[int64]{}
+	p.groups, p.states, p.cells, p.positions = groupKeys{}, nil, cellMap{}, mem.Slab[int64]{}
 	return err
 }
 

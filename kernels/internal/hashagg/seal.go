@@ -1,4 +1,4 @@
-package grid
+package hashagg
 
 import (
 	"slices"
@@ -10,7 +10,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/spill"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/internal/accum"
-	"github.com/swivel-etl/swivel/kernels/internal/spool"
+	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
 // A run is the finished groups of a partition, in first-seen order: still in
@@ -35,7 +35,7 @@ type block struct {
 
 // Close finishes the partitions. If one has spilled they all end on disk, to
 // leave the memory to the replays.
-func (g *Grid) Close() error {
+func (g *Table) Close() error {
 	g.extents = make([]accum.Extent, len(g.Measures))
 	var spilled, whole []*partition
 	for _, l := range g.lanes {
@@ -71,7 +71,7 @@ func (g *Grid) Close() error {
 	return err
 }
 
-func (g *Grid) finishStream(a *mem.Arena, parent *partition, stream int, log *spill.Log) error {
+func (g *Table) finishStream(a *mem.Arena, parent *partition, stream int, log *spill.Log) error {
 	p, err := parent.replay(a, stream)
 	if err != nil {
 		return err
@@ -88,7 +88,7 @@ func (g *Grid) finishStream(a *mem.Arena, parent *partition, stream int, log *sp
 }
 
 // finish seals p and makes a run of it, in log unless that is nil.
-func (g *Grid) finish(a *mem.Arena, p *partition, log *spill.Log) error {
+func (g *Table) finish(a *mem.Arena, p *partition, log *spill.Log) error {
 	if len(g.By) == 0 && p.groups.Len() == 0 {
 		// No rows still have a count.
 		empty := message{keys: new(keys.Compactor).Compact(a, 0, nil, false).Encoded, first: []int32{0}}
@@ -174,7 +174,7 @@ func (b block) vectors(a *mem.Arena) []*vec.Vector {
 	return slices.Concat(cols, b.by, b.results)
 }
 
-func (g *Grid) blockOf(cols []*vec.Vector) block {
+func (g *Table) blockOf(cols []*vec.Vector) block {
 	b := block{positions: vec.Values[int64](cols[0]), by: cols[3:][:len(g.By)], results: cols[3+len(g.By):]}
 	if cols[1] != nil {
 		b.groups, b.columns = vec.Values[int32](cols[1]), vec.Values[int32](cols[2])

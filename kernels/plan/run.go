@@ -1,9 +1,11 @@
-package flow
+package plan
 
 import (
 	"context"
 	"errors"
 	"slices"
+
+	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
 // maxAttempts is a guess, a run with known types, and a spare for a plan that
@@ -18,22 +20,22 @@ var (
 // Run sends source through steps, under the Settings of ctx, and commits the
 // outputs among them if every one succeeds.
 func Run(ctx context.Context, source Source, steps ...Step) error {
-	settings := SettingsOf(ctx)
+	settings := flow.SettingsOf(ctx)
 	in, steps := newInput(source, steps)
 	in.counted = true
 	for attempt := 1; ; attempt++ {
-		env := newEnv(ctx, settings)
+		env := flow.NewEnv(ctx, settings)
 		settings.Stats.RowsWritten.Store(0)
 		settings.Stats.BytesWritten.Store(0)
-		err := guard(func() error { return runStage(env, in, steps) })
+		err := flow.Guard(func() error { return runStage(env, in, steps) })
 		if err == nil {
-			err = env.commit()
+			err = env.Commit()
 		}
 		again := errors.Is(err, errWrongGuess) && attempt < maxAttempts
 		if !again {
-			env.showNotes()
+			env.ShowNotes()
 		}
-		env.rollBack(savepoint{})
+		env.RollBack(flow.Savepoint{})
 		env.Budget.Close()
 		if !again {
 			return err
@@ -43,10 +45,10 @@ func Run(ctx context.Context, source Source, steps ...Step) error {
 
 // A stage is the steps that one pass over a source serves.
 type stage struct {
-	env      *Env
+	env      *flow.Env
 	typing   *typing
-	pipeline pipeline
-	sinks    []Sink
+	pipeline flow.Pipeline
+	sinks    []flow.Sink
 	sequels  []sequel
 }
 
@@ -56,10 +58,7 @@ type sequel struct {
 	steps  []Step
 }
 
-// A pipeline makes one worker's chain of steps.
-type pipeline func(*Worker) Emit
-
-func runStage(env *Env, in *input, steps []Step) error {
+func runStage(env *flow.Env, in *input, steps []Step) error {
 	s, err := bindStage(env, in, steps)
 	if err != nil {
 		return err
@@ -87,19 +86,19 @@ func runStage(env *Env, in *input, steps []Step) error {
 
 // bindStage binds steps on guessed types if a wrong guess can be undone, and
 // otherwise scans the input for its types first.
-func bindStage(env *Env, in *input, steps []Step) (*stage, error) {
+func bindStage(env *flow.Env, in *input, steps []Step) (*stage, error) {
 	for {
-		start := env.save()
-		env.irrevocable = false
+		start := env.Save()
+		env.IsIrrevocable = false
 		s := &stage{env: env, typing: newTyping(env, in, steps)}
 		var err error
 		s.pipeline, err = s.bind(s.typing.schema(), steps, true)
 		s.typing.dropSamples()
 		unsure := s.typing.unsure()
-		if len(unsure) == 0 || err == nil && !env.irrevocable && in.guessable() {
+		if len(unsure) == 0 || err == nil && !env.IsIrrevocable && in.guessable() {
 			return s, err
 		}
-		env.rollBack(start)
+		env.RollBack(start)
 		if err := in.settle(env, unsure); err != nil {
 			return nil, err
 		}
@@ -108,14 +107,14 @@ func bindStage(env *Env, in *input, steps []Step) (*stage, error) {
 
 // check returns the usage error, if any, that steps have before their first pass.
 func check(ctx context.Context, source Source, steps []Step) error {
-	env := newEnv(ctx, SettingsOf(ctx))
+	env := flow.NewEnv(ctx, flow.SettingsOf(ctx))
 	defer env.Budget.Close()
-	defer env.rollBack(savepoint{})
+	defer env.RollBack(flow.Savepoint{})
 	in, steps := newInput(source, steps)
 	s := &stage{env: env, typing: newTyping(env, in, steps)}
 	defer s.typing.dropSamples()
 	_, err := s.bind(s.typing.schema(), steps, true)
-	if _, isUsage := errors.AsType[*UsageError](err); isUsage && len(s.typing.unsure()) == 0 {
+	if _, isUsage := errors.AsType[*flow.UsageError](err); isUsage && len(s.typing.unsure()) == 0 {
 		return err
 	}
 	return nil
@@ -123,9 +122,9 @@ func check(ctx context.Context, source Source, steps []Step) error {
 
 // bind binds steps up to the first that blocks. They are alone if no other
 // step reads the same rows.
-func (s *stage) bind(schema Schema, steps []Step, alone bool) (pipeline, error) {
+func (s *stage) bind(schema Schema, steps []Step, alone bool) (flow.Pipeline, error) {
 	if len(steps) == 0 {
-		return func(*Worker) Emit { return func(*Batch) error { return nil } }, nil
+		return func(*flow.Worker) flow.Emit { return func(*flow.Batch) error { return nil } }, nil
 	}
 	var op Operator
 	var err error
@@ -155,32 +154,23 @@ func (s *stage) bind(schema Schema, steps []Step, alone bool) (pipeline, error) 
 	return s.feed(op.Sink), nil
 }
 
-func (s *stage) transform(op Operator, steps []Step, alone bool) (pipeline, error) {
+func (s *stage) transform(op Operator, steps []Step, alone bool) (flow.Pipeline, error) {
 	if err := op.Schema.check(); err != nil {
 		return nil, err
 	}
 	rest, err := s.bind(op.Schema, steps, alone)
-	return func(w *Worker) Emit {
-		apply, emit := op.Transform(), skipEmpty(rest(w))
-		return func(b *Batch) error { return apply(b, emit) }
+	return func(w *flow.Worker) flow.Emit {
+		apply, emit := op.Transform(), flow.SkipEmpty(rest(w))
+		return func(b *flow.Batch) error { return apply(b, emit) }
 	}, err
 }
 
-func skipEmpty(emit Emit) Emit {
-	return func(b *Batch) error {
-		if b.Rows == 0 {
-			return nil
-		}
-		return emit(b)
-	}
-}
-
 // beside gives each batch to side and then to steps.
-func (s *stage) beside(side pipeline, schema Schema, steps []Step) (pipeline, error) {
+func (s *stage) beside(side flow.Pipeline, schema Schema, steps []Step) (flow.Pipeline, error) {
 	rest, err := s.bind(schema, steps, false)
-	return func(w *Worker) Emit {
+	return func(w *flow.Worker) flow.Emit {
 		first, second := side(w), rest(w)
-		return func(b *Batch) error {
+		return func(b *flow.Batch) error {
 			if err := first(b); err != nil {
 				return err
 			}
@@ -189,26 +179,14 @@ func (s *stage) beside(side pipeline, schema Schema, steps []Step) (pipeline, er
 	}, err
 }
 
-func (s *stage) feed(sink Sink) pipeline {
-	number := len(s.sinks)
-	s.sinks = append(s.sinks, sink)
-	return func(w *Worker) Emit {
-		prepare := sink.Worker()
-		return func(b *Batch) error {
-			piece := b.Piece(true)
-			defer piece.Release()
-			part, err := prepare(piece)
-			if err != nil || part == nil {
-				return err
-			}
-			return w.pass.submit(w, number, part, piece.Arena)
-		}
-	}
-}
-
 func hasHead(steps []Step) bool {
 	return slices.ContainsFunc(steps, func(step Step) bool {
 		_, is := step.(head)
 		return is
 	})
+}
+
+func (s *stage) feed(sink flow.Sink) flow.Pipeline {
+	s.sinks = append(s.sinks, sink)
+	return flow.Feed(sink, len(s.sinks)-1)
 }

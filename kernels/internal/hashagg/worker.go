@@ -1,4 +1,4 @@
-package grid
+package hashagg
 
 import (
 	"slices"
@@ -8,12 +8,12 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
-	"github.com/swivel-etl/swivel/kernels/internal/spool"
+	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
 // A worker does all that a batch needs before its partitions take it in order.
 type worker struct {
-	*Grid
+	*Table
 	by, on keys.Compactor
 }
 
@@ -214,7 +214,7 @@ func (w *worker) reduce(a *mem.Arena, p *prepared, columns int) {
 }
 
 // cut makes each partition's share of the rows, here where they are in cache.
-func (g *Grid) cut(p *prepared) flow.Part {
+func (g *Table) cut(p *prepared) flow.Part {
 	a := p.batch.Arena
 	g.chooseWidth.Do(func() {
 		fewKeys := len(p.keys.Keys)*rowsPerReducedCell <= p.batch.Rows || keys.FewCombinations(p.by)

@@ -1,4 +1,4 @@
-package flow
+package plan
 
 import (
 	"slices"
@@ -8,6 +8,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
 // A Schema describes the batches that reach a step.
@@ -15,22 +16,22 @@ type Schema struct {
 	Columns []Column
 	// Headerless is set if the input had no names of its own for the columns.
 	Headerless bool
-	// Sifted is set if a step has dropped rows, so that the cells which are left
+	// RowsDropped is set if a step has dropped rows, so that the cells which are left
 	// may not call for the type that their column has.
-	Sifted   bool
-	Metadata arrow.Metadata
+	RowsDropped bool
+	Metadata    arrow.Metadata
 }
 
 // A Column is one column of a Schema. A step that passes a column on copies
 // it, under any name; a step that reads it calls one of its Use methods.
 type Column struct {
-	// Field has the type String if the column is loose.
+	// Field has the type String if the column is untyped.
 	arrow.Field
-	// Loose is set for text whose type depends on its values, by these rules.
-	Loose *cells.Rules
-	// Family, if not zero, is shared by loose columns of a source that have one type.
+	// Untyped is set for text whose type depends on its values, by these rules.
+	Untyped *cells.Rules
+	// Family, if not zero, is shared by untyped columns of a source that have one type.
 	Family int
-	// Items is set for text that was cut from loose text, and so may hold
+	// Items is set for text that was cut from untyped text, and so may hold
 	// numbers; it has the rules of that text.
 	Items *cells.Rules
 	// AllNull is set if the source knows that the column has no value.
@@ -58,7 +59,7 @@ func SchemaOf(schema *arrow.Schema) Schema {
 // With returns the schema of a step that reshapes s into columns. It leaves
 // out the metadata, which describes the old shape.
 func (s Schema) With(columns []Column) Schema {
-	return Schema{Columns: columns, Headerless: s.Headerless, Sifted: s.Sifted}
+	return Schema{Columns: columns, Headerless: s.Headerless, RowsDropped: s.RowsDropped}
 }
 
 // Names returns the names of the columns.
@@ -71,14 +72,14 @@ func (s Schema) Names() []string {
 }
 
 func (s Schema) check() error {
-	if len(s.Columns) > MaxColumns {
-		return fault.At(fault.Place{}, "", "%d columns are more than the limit of %d", len(s.Columns), MaxColumns)
+	if len(s.Columns) > flow.MaxColumns {
+		return fault.At(fault.Place{}, "", "%d columns are more than the limit of %d", len(s.Columns), flow.MaxColumns)
 	}
 	return nil
 }
 
 // Pooled returns a column that holds the cells of all of columns, which are
-// loose. It has one type, decided by all of them.
+// untyped. It has one type, decided by all of them.
 func Pooled(name string, columns []Column) Column {
 	pooled := columns[0]
 	pooled.Name, pooled.from = name, nil
@@ -96,8 +97,8 @@ func (c Column) UseSome() (Column, error) {
 	c.UseAsWritten()
 	view, err := c.UseNulls()
 	c = c.Detached()
-	if view.Reading != nil && err == nil {
-		c.Loose = view.Reading.Rules()
+	if view.ParsePlan != nil && err == nil {
+		c.Untyped = view.ParsePlan.Rules()
 	}
 	return c, err
 }
@@ -110,14 +111,14 @@ func (c Column) Detached() Column {
 }
 
 // UseAsItComes declares that a step moves c's values without looking at them.
-// If c is loose they may be text, or have the type that a later step asks for.
+// If c is untyped they may be text, or have the type that a later step asks for.
 func (c Column) UseAsItComes() {
 	for _, i := range c.from {
 		c.typing.uses[i].read = true
 	}
 }
 
-// UseAsWritten declares that a step reads c's vectors, as text if it is loose.
+// UseAsWritten declares that a step reads c's vectors, as text if it is untyped.
 func (c Column) UseAsWritten() {
 	for _, i := range c.from {
 		c.typing.uses[i].read, c.typing.uses[i].written = true, true
@@ -132,23 +133,23 @@ func (c Column) UseTyped() (View, error) { return c.use(typed) }
 func (c Column) UseNumbers() (View, error) { return c.use(numbers) }
 
 // UseNulls declares that a step reads which rows of c are null. The view leaves
-// loose text as it comes, but for words such as NA among numbers.
+// untyped text as it comes, but for words such as NA among numbers.
 func (c Column) UseNulls() (View, error) { return c.use(nulls) }
 
 func (c Column) use(purpose purpose) (View, error) {
 	view := View{Field: c.Field, purpose: purpose}
-	if c.Loose == nil {
+	if c.Untyped == nil {
 		c.UseAsWritten()
 		if purpose == numbers && vec.IsString(c.Type) {
-			view.Reading = cells.PlainNumbers(c.Items)
-			view.Type = view.Reading.Type
+			view.ParsePlan = cells.PlainNumbers(c.Items)
+			view.Type = view.ParsePlan.Type
 		}
 		return view, nil
 	}
 	var err error
-	view.Reading, err = c.typing.demand(c, purpose)
+	view.ParsePlan, err = c.typing.demand(c, purpose)
 	if err == nil && purpose != nulls {
-		view.Type = view.Reading.Type
+		view.Type = view.ParsePlan.Type
 	}
 	return view, err
 }
@@ -156,37 +157,37 @@ func (c Column) use(purpose purpose) (View, error) {
 // A View gives the vectors of a column in the form that a step asked for.
 type View struct {
 	arrow.Field
-	// Reading is how loose text is read; it is nil for other columns.
-	Reading *cells.Reading
-	purpose purpose
+	// ParsePlan is how untyped text is read; it is nil for other columns.
+	ParsePlan *cells.ParsePlan
+	purpose   purpose
 }
 
 // MaybeNumbers returns the rules of c, whose view v is, if it is text only because
 // nothing made it numbers. Otherwise it returns nil.
 func (v View) MaybeNumbers(c Column) *cells.Rules {
-	if v.Reading != nil && v.Reading.IsText() && !v.Reading.IsDeclared() {
-		return c.Loose
+	if v.ParsePlan != nil && v.ParsePlan.IsText() && !v.ParsePlan.IsDeclared() {
+		return c.Untyped
 	}
 	return c.Items
 }
 
 // Of returns column i of b.
-func (v View) Of(b *Batch, i int) (*vec.Vector, error) {
+func (v View) Of(b *flow.Batch, i int) (*vec.Vector, error) {
 	col := b.Cols[i]
 	// The source has done the work already if no step wants the text.
-	if v.Reading == nil || col.Layout() != vec.Text || v.Reading.IsText() {
+	if v.ParsePlan == nil || col.Layout() != vec.Text || v.ParsePlan.IsText() {
 		return col, nil
 	}
 	col, err := col.Map(b.Arena, func(text *vec.Vector) (*vec.Vector, error) {
 		if v.purpose == nulls {
 			return cells.MarkNulls(b.Arena, text), nil
 		}
-		return v.Reading.Convert(b.Arena, text, nil)
+		return v.ParsePlan.Convert(b.Arena, text, nil)
 	})
 	return col, b.Explain(v.Name, err)
 }
 
-// UseAsWritten declares that a step reads every column, the loose ones as text.
+// UseAsWritten declares that a step reads every column, the untyped ones as text.
 func (s Schema) UseAsWritten() {
 	for _, c := range s.Columns {
 		c.UseAsWritten()
@@ -213,7 +214,7 @@ func (s Schema) UseTyped() (Typed, error) {
 }
 
 // Of returns the columns of b.
-func (t Typed) Of(b *Batch) ([]*vec.Vector, error) {
+func (t Typed) Of(b *flow.Batch) ([]*vec.Vector, error) {
 	cols := make([]*vec.Vector, len(t.views))
 	for i, view := range t.views {
 		var err error

@@ -1,4 +1,4 @@
-package grid
+package hashagg
 
 import (
 	"github.com/swivel-etl/swivel/kernels/base/bulk"

@@ -1,4 +1,4 @@
-// Package grid is the engine of pivot, group, distinct and split: it folds rows
+// Package hashagg is the engine of pivot, group, distinct and split: it folds rows
 // into a grid of groups by columns, and gives that back in first-seen order.
 //
 //	worker                          lane = hash partition           result
@@ -13,7 +13,7 @@
 // A partition that outgrows the budget writes its state out as rows, cut by key
 // into streams, and sends its later rows after them. Each stream is replayed
 // into a partition of its own, which may spill again.
-package grid
+package hashagg
 
 import (
 	"sync"
@@ -70,14 +70,14 @@ type Config struct {
 	Filled bool
 	// Totals adds a column and a group that take every row.
 	Totals   bool
-	Conflict Wording
+	Conflict ConflictMessage
 }
 
-// A Wording words an accum.Conflict, given the values of By and of On.
-type Wording func(key, column string, c *accum.Conflict) string
+// A ConflictMessage builds the error for two values in one cell, given the values of By and of On.
+type ConflictMessage func(key, column string, c *accum.Conflict) string
 
-// A Grid is a flow.Sink.
-type Grid struct {
+// A Table is a flow.Sink.
+type Table struct {
 	Config
 	env *flow.Env
 	// funcs are those of all the measures, and measureOf says whose each is.
@@ -90,7 +90,7 @@ type Grid struct {
 	partitions  int
 	chooseWidth sync.Once
 	// total is the grid of the group of totals. It has the last lane.
-	total *Grid
+	total *Table
 	// LeftOut counts the rows outside the declared columns.
 	LeftOut atomic.Int64
 
@@ -103,8 +103,8 @@ type Grid struct {
 }
 
 // New returns an empty grid.
-func New(env *flow.Env, config Config) *Grid {
-	g := &Grid{Config: config, env: env, reducible: true, orderless: true}
+func New(env *flow.Env, config Config) *Table {
+	g := &Table{Config: config, env: env, reducible: true, orderless: true}
 	for i, m := range config.Measures {
 		for _, f := range m.Funcs {
 			g.funcs, g.measureOf = append(g.funcs, f), append(g.measureOf, i)
@@ -116,7 +116,7 @@ func New(env *flow.Env, config Config) *Grid {
 		partitions = min(env.Threads, mostPartitions)
 	}
 	for range partitions {
-		l := &lane{columns: newKeyring(env.Budget, config.On)}
+		l := &lane{columns: newGroupKeys(env.Budget, config.On)}
 		l.partition = newPartition(g, l, 0)
 		g.lanes = append(g.lanes, l)
 	}
@@ -128,7 +128,7 @@ func New(env *flow.Env, config Config) *Grid {
 }
 
 // firstColumn is the id of the first column of values.
-func (g *Grid) firstColumn() int32 {
+func (g *Table) firstColumn() int32 {
 	if g.Totals {
 		return TotalColumn + 1
 	}
@@ -136,7 +136,7 @@ func (g *Grid) firstColumn() int32 {
 }
 
 // Lanes is the number of partitions.
-func (g *Grid) Lanes() int {
+func (g *Table) Lanes() int {
 	if g.total != nil {
 		return len(g.lanes) + 1
 	}
@@ -144,7 +144,7 @@ func (g *Grid) Lanes() int {
 }
 
 // Worker returns the function that prepares a worker's batches.
-func (g *Grid) Worker() func(*flow.Batch) (flow.Part, error) { return (&worker{Grid: g}).prepare }
+func (g *Table) Worker() func(*flow.Batch) (flow.Part, error) { return (&worker{Table: g}).prepare }
 
 // A share is the part of a prepared batch for one partition.
 type share struct {
@@ -158,14 +158,14 @@ type share struct {
 type lane struct {
 	partition *partition
 	rowsSeen  int64
-	columns   keyring
+	columns   groupKeys
 }
 
-func (l *lane) columnCount(g *Grid) int {
+func (l *lane) columnCount(g *Table) int {
 	return int(g.firstColumn()) + max(l.columns.Len(), len(g.DeclaredNames))
 }
 
-func (l *lane) take(a *mem.Arena, g *Grid, p *prepared, s share) error {
+func (l *lane) take(a *mem.Arena, g *Table, p *prepared, s share) error {
 	if s.columns != nil {
 		ids := vec.Sequence(a, 0, len(g.DeclaredNames))
 		if g.Declared == nil {

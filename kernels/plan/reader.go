@@ -1,4 +1,4 @@
-package flow
+package plan
 
 import (
 	"context"
@@ -8,6 +8,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
 // A reader is a plan that runs when its schema or first batch is asked for.
@@ -79,8 +81,8 @@ func takePlan(ctx context.Context, in array.RecordReader) *reader {
 		r.source, r.release = Records(in, ""), in.Release
 		return r
 	}
-	if ctx.Value(settingsKey{}) == nil && plan.ctx.Value(settingsKey{}) != nil {
-		ctx = WithSettings(ctx, SettingsOf(plan.ctx))
+	if !flow.HasSettings(ctx) && flow.HasSettings(plan.ctx) {
+		ctx = flow.WithSettings(ctx, flow.SettingsOf(plan.ctx))
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	stop := context.AfterFunc(plan.ctx, func() { cancel(context.Cause(plan.ctx)) })
@@ -112,7 +114,7 @@ func (r *reader) start() {
 	r.ahead = r.receive()
 }
 
-func (r *reader) bind(env *Env, in Schema) (Operator, error) {
+func (r *reader) bind(env *flow.Env, in Schema) (Operator, error) {
 	env.Irrevocable()
 	typed, err := in.UseTyped()
 	r.schema = typed.Schema

@@ -1,4 +1,4 @@
-package plan
+package jsonplan
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // prefersViews reports whether all the text of a table is string views, as in
@@ -19,13 +20,13 @@ func prefersViews(schema *arrow.Schema) bool {
 
 // asViews makes views of the text columns that steps have added. Text vectors
 // are alike whatever their type, so only the schema changes.
-func asViews(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
+func asViews(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
 	columns := slices.Clone(in.Columns)
 	for i, c := range columns {
-		if c.Type.ID() == arrow.STRING && c.Loose == nil {
+		if c.Type.ID() == arrow.STRING && c.Untyped == nil {
 			columns[i].Type = arrow.BinaryTypes.StringView
 		}
 	}
 	pass := func(b *flow.Batch, emit flow.Emit) error { return emit(b) }
-	return flow.Operator{Schema: in.With(columns), Transform: func() func(*flow.Batch, flow.Emit) error { return pass }}, nil
+	return plan.Operator{Schema: in.With(columns), Transform: func() func(*flow.Batch, flow.Emit) error { return pass }}, nil
 }

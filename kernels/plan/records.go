@@ -1,4 +1,4 @@
-package flow
+package plan
 
 import (
 	"github.com/apache/arrow-go/v18/arrow"
@@ -8,6 +8,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
 // recordBytes bounds the text of one column of a batch cut from a record, far
@@ -16,7 +17,7 @@ const recordBytes = 64 << 20
 
 // A batch of many columns is cut to recordCells, but not below leastRows, so that
 // it stays in cache. That took 15% off an unpivot of 24 columns.
-const recordCells, leastRows = 4 * BatchRows, 1024
+const recordCells, leastRows = 4 * flow.BatchRows, 1024
 
 // Records returns a source that reads records once. Errors in their rows name
 // file, which may be empty. The caller releases the reader after the run.
@@ -31,8 +32,8 @@ type recordSource struct {
 
 func (s *recordSource) Schema() Schema { return SchemaOf(s.records.Schema()) }
 
-func (s *recordSource) Scan(env *Env, request Request) (Scan, error) {
-	rows := min(RowsPerBatch(len(request.Used)), max(leastRows, recordCells/max(1, vec.Count(request.Used))))
+func (s *recordSource) Scan(env *flow.Env, request Request) (flow.Scan, error) {
+	rows := min(flow.RowsPerBatch(len(request.Used)), max(leastRows, recordCells/max(1, vec.Count(request.Used))))
 	if env.MorselSize > 0 {
 		rows = max(1, env.MorselSize/32)
 	}
@@ -50,7 +51,7 @@ type recordScan struct {
 
 func (s *recordScan) Close() error { return nil }
 
-func (s *recordScan) Next() (Morsel, error) {
+func (s *recordScan) Next() (flow.Morsel, error) {
 	for s.record == nil || s.at == s.record.NumRows() {
 		if !s.records.Next() {
 			return nil, s.records.Err()
@@ -66,7 +67,7 @@ func (s *recordScan) Next() (Morsel, error) {
 	}
 	s.at, s.row = to, s.row+to-from
 	record.Retain()
-	return func(w *Worker, emit Emit) error {
+	return func(w *flow.Worker, emit flow.Emit) error {
 		b := w.NewBatch(len(s.used))
 		defer b.Release()
 		b.Arena.OnRelease(record.Release)
@@ -106,7 +107,7 @@ func textBytes(arr arrow.Array, from, to int64) int64 {
 }
 
 // Record copies b to a record batch, which the caller releases.
-func (t Typed) Record(alloc memory.Allocator, b *Batch) (arrow.RecordBatch, error) {
+func (t Typed) Record(alloc memory.Allocator, b *flow.Batch) (arrow.RecordBatch, error) {
 	cols, err := t.Of(b)
 	if err != nil {
 		return nil, err
@@ -121,8 +122,8 @@ func (t Typed) Record(alloc memory.Allocator, b *Batch) (arrow.RecordBatch, erro
 
 // RecordSink returns a sink that gives its rows to write as record batches, in
 // order, and then calls finish. A record is released when write returns.
-func RecordSink(env *Env, typed Typed, write func(arrow.RecordBatch) error, finish func() error) Sink {
-	return Ordered(func(b *Batch) (func() error, error) {
+func RecordSink(env *flow.Env, typed Typed, write func(arrow.RecordBatch) error, finish func() error) flow.Sink {
+	return flow.Ordered(func(b *flow.Batch) (func() error, error) {
 		record, err := typed.Record(env.Allocator, b)
 		if err != nil {
 			return nil, err
@@ -138,25 +139,4 @@ func recordSize(record arrow.RecordBatch) int {
 		size += int(column.Data().SizeInBytes())
 	}
 	return size
-}
-
-// Ordered returns a sink of one lane. Prepare runs on any worker, and what it
-// returns runs in input order.
-func Ordered(prepare func(*Batch) (func() error, error), finish func() error) Sink {
-	return ordered{prepare, finish}
-}
-
-type ordered struct {
-	prepare func(*Batch) (func() error, error)
-	finish  func() error
-}
-
-func (ordered) Lanes() int     { return 1 }
-func (o ordered) Close() error { return o.finish() }
-
-func (o ordered) Worker() func(*Batch) (Part, error) {
-	return func(b *Batch) (Part, error) {
-		commit, err := o.prepare(b)
-		return func(int, *Arena) error { return commit() }, err
-	}
 }

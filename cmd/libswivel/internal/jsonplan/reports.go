@@ -1,4 +1,4 @@
-package plan
+package jsonplan
 
 import (
 	"context"
@@ -10,10 +10,11 @@ import (
 	"github.com/swivel-etl/swivel/cmd/internal/options"
 	"github.com/swivel-etl/swivel/io/table"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // A report ends a plan with a table about its rows, in place of the rows.
-type report func(ctx context.Context, source flow.Source) (array.RecordReader, error)
+type report func(ctx context.Context, source plan.Source) (array.RecordReader, error)
 
 // describe reports each column's type, as the command schema does.
 func describe(s *stage) (flags, func() error) {
@@ -23,9 +24,9 @@ func describe(s *stage) (flags, func() error) {
 		if path != "" {
 			p.outputs = append(p.outputs, path)
 		}
-		p.report = func(ctx context.Context, source flow.Source) (array.RecordReader, error) {
+		p.report = func(ctx context.Context, source plan.Source) (array.RecordReader, error) {
 			survey := new(table.Survey)
-			if err := flow.Run(ctx, source, append(p.steps, survey)...); err != nil {
+			if err := plan.Run(ctx, source, append(p.steps, survey)...); err != nil {
 				return nil, err
 			}
 			if in, ok := source.(*table.Input); ok && !p.reshapes {
@@ -54,9 +55,9 @@ func describe(s *stage) (flags, func() error) {
 // an engine need not ship the others. It reads no rows.
 func reads(s *stage) (flags, func() error) {
 	return nil, func() error {
-		s.plan.report = func(ctx context.Context, source flow.Source) (array.RecordReader, error) {
+		s.plan.report = func(ctx context.Context, source plan.Source) (array.RecordReader, error) {
 			asked := &probe{Source: source}
-			if err := flow.Run(ctx, asked, append(s.plan.steps, flow.StepFunc(useAll))...); !errors.Is(err, errProbed) {
+			if err := plan.Run(ctx, asked, append(s.plan.steps, plan.StepFunc(useAll))...); !errors.Is(err, errProbed) {
 				return nil, err
 			}
 			return build(ctx, []arrow.Field{textField("column")}, func(columns []array.Builder) {
@@ -72,20 +73,20 @@ func reads(s *stage) (flags, func() error) {
 }
 
 // useAll stands for whoever would read the result.
-func useAll(_ *flow.Env, in flow.Schema) (flow.Operator, error) {
+func useAll(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
 	in.UseAsWritten()
-	return flow.Operator{Steps: []flow.Step{}}, nil
+	return plan.Operator{Steps: []plan.Step{}}, nil
 }
 
 var errProbed = errors.New("the scan was only a probe")
 
 // A probe is a source that ends the run as soon as it is asked for columns.
 type probe struct {
-	flow.Source
+	plan.Source
 	used []bool
 }
 
-func (p *probe) Scan(_ *flow.Env, request flow.Request) (flow.Scan, error) {
+func (p *probe) Scan(_ *flow.Env, request plan.Request) (flow.Scan, error) {
 	p.used = request.Used
 	return nil, errProbed
 }

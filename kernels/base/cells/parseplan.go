@@ -11,8 +11,8 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 )
 
-// A Reading says how the cells of a column become values.
-type Reading struct {
+// A ParsePlan says how the cells of a column become values.
+type ParsePlan struct {
 	Type arrow.DataType
 	// reason says why, and witness, if there is one, is the cell that decided.
 	reason  string
@@ -29,8 +29,8 @@ type Reading struct {
 	unproven bool
 	declared bool
 	empty    bool
-	// wayOut names the flag that settles a column that was left as text.
-	wayOut string
+	// hint names the flag that settles a column that was left as text.
+	hint string
 	// doubtful is set if the cells are numbers or dates, but could mean two things.
 	doubtful bool
 	// refused is set if the column must have a type, and cannot.
@@ -44,7 +44,7 @@ var anyNumber = &arrow.Decimal64Type{Precision: 18}
 
 // PlainNumbers returns the reading of numbers in text that has no evidence.
 // Rules may be nil.
-func PlainNumbers(rules *Rules) *Reading {
+func PlainNumbers(rules *Rules) *ParsePlan {
 	r := Declared(anyNumber, rules)
 	r.adaptive, r.declared = true, false
 	return r
@@ -52,32 +52,32 @@ func PlainNumbers(rules *Rules) *Reading {
 
 // Declared returns the reading of text that has no evidence as t, which has
 // passed CheckDeclared. Rules may be nil.
-func Declared(t arrow.DataType, rules *Rules) *Reading {
+func Declared(t arrow.DataType, rules *Rules) *ParsePlan {
 	e := NewEvidence(cmp.Or(rules, new(Rules)))
 	unambiguous := DateFormat{usual: true, patterns: []string{}}
-	return &Reading{
+	return &ParsePlan{
 		Type: t, evidence: e, lenient: true, declared: true,
 		mark: e.likelyMark(), unproven: e.rules.DecimalMark == 0, formats: append(slices.Clip(e.rules.DateFormats), unambiguous),
 	}
 }
 
 // IsText reports whether the cells stay as they are.
-func (r *Reading) IsText() bool { return kindOf(r.Type) == textKind }
+func (r *ParsePlan) IsText() bool { return kindOf(r.Type) == textKind }
 
 // IsDeclared reports whether the user chose the type.
-func (r *Reading) IsDeclared() bool { return r.declared }
+func (r *ParsePlan) IsDeclared() bool { return r.declared }
 
 // IsEmpty reports whether the column has no value, so that any type would do.
-func (r *Reading) IsEmpty() bool { return r.empty }
+func (r *ParsePlan) IsEmpty() bool { return r.empty }
 
 // Same reports whether r and other give the same values.
-func (r *Reading) Same(other *Reading) bool {
+func (r *ParsePlan) Same(other *ParsePlan) bool {
 	return arrow.TypeEqual(r.Type, other.Type) && r.mark == other.mark && r.doubtful == other.doubtful &&
 		r.refused == other.refused && r.empty == other.empty && slices.Equal(r.DateFormats(), other.DateFormats())
 }
 
 // DecimalMark is the mark of a column of numbers, and otherwise empty.
-func (r *Reading) DecimalMark() string {
+func (r *ParsePlan) DecimalMark() string {
 	if kindOf(r.Type) != numberKind {
 		return ""
 	}
@@ -85,7 +85,7 @@ func (r *Reading) DecimalMark() string {
 }
 
 // DateFormats names the formats of a column of dates or timestamps.
-func (r *Reading) DateFormats() []string {
+func (r *ParsePlan) DateFormats() []string {
 	var names []string
 	for _, format := range r.formats {
 		names = append(names, format.name)
@@ -94,14 +94,14 @@ func (r *Reading) DateFormats() []string {
 }
 
 // Rules returns rules under which some of the column's cells get the type of them all.
-func (r *Reading) Rules() *Rules {
+func (r *ParsePlan) Rules() *Rules {
 	rules := *r.evidence.rules
 	rules.prior = r.evidence
 	return &rules
 }
 
 // Refusal returns an error if the column cannot be read as it must be.
-func (r *Reading) Refusal(column string) error {
+func (r *ParsePlan) Refusal(column string) error {
 	if !r.refused {
 		return nil
 	}
@@ -110,27 +110,27 @@ func (r *Reading) Refusal(column string) error {
 
 // Doubt returns an error if the column is text only for want of proof, so that
 // comparing its cells as text would mislead.
-func (r *Reading) Doubt(column string) error {
+func (r *ParsePlan) Doubt(column string) error {
 	if !r.doubtful {
 		return nil
 	}
 	return r.problem(column)
 }
 
-func (r *Reading) problem(column string) error {
-	return fault.At(r.witness.Place, column, "%s %s; %s", fault.Quote(r.witness.Value), r.reason, r.wayOut)
+func (r *ParsePlan) problem(column string) error {
+	return fault.At(r.witness.Place, column, "%s %s; %s", fault.Quote(r.witness.Value), r.reason, r.hint)
 }
 
 // Remark returns a note on a column that the user may not expect to be text.
-func (r *Reading) Remark(column string) string {
-	if r.wayOut == "" {
+func (r *ParsePlan) Remark(column string) string {
+	if r.hint == "" {
 		return ""
 	}
-	return fmt.Sprintf("column %s stays text: %s; %s", fault.Quote(column), r.Why(), r.wayOut)
+	return fmt.Sprintf("column %s stays text: %s; %s", fault.Quote(column), r.Why(), r.hint)
 }
 
 // Why says why the column has its type, with the cell that decided.
-func (r *Reading) Why() string {
+func (r *ParsePlan) Why() string {
 	switch where := r.witness.Place.String(); {
 	case r.witness.facts == 0:
 		return r.reason
@@ -140,11 +140,11 @@ func (r *Reading) Why() string {
 	return fault.Quote(r.witness.Value) + " " + r.reason
 }
 
-const notNumberWayOut = "mend it, use --null if it means missing, or name its decimal mark with --decimal-mark"
+const notNumberHint = "mend it, use --null if it means missing, or name its decimal mark with --decimal-mark"
 
-func (r *Reading) misfit(row int, cell []byte) error {
+func (r *ParsePlan) misfit(row int, cell []byte) error {
 	if r.adaptive {
-		return fault.InRow(row, "%s is not a number; %s", fault.Quote(cell), notNumberWayOut)
+		return fault.InRow(row, "%s is not a number; %s", fault.Quote(cell), notNumberHint)
 	}
 	spelling := ""
 	if kindOf(r.Type) == momentKind {

@@ -1,4 +1,4 @@
-package grid
+package hashagg
 
 import (
 	"slices"
@@ -11,13 +11,13 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/accum"
-	"github.com/swivel-etl/swivel/kernels/internal/spool"
+	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
 // mostHotKeys make the bits of one value a cache line.
 const mostHotKeys = 512
 
-// A Distinct is a Grid that counts the different values of one input by key.
+// A Distinct is a Table that counts the different values of one input by key.
 //
 // Partitioned by key, a few keys would keep few cores busy, and each partition
 // would hold most of the values again. So if the first batch has few keys, they
@@ -25,7 +25,7 @@ const mostHotKeys = 512
 // still sees every key, for its order, and gets the hot counts at the end.
 // Which batch comes first changes only the speed.
 type Distinct struct {
-	*Grid
+	*Table
 	by    []Input
 	value Input
 
@@ -51,13 +51,13 @@ func NewDistinct(env *flow.Env, by []Input, value Input) *Distinct {
 	for i, in := range by {
 		config.By = append(config.By, column(in, i))
 	}
-	d := &Distinct{Grid: New(env, config), by: by, value: value}
+	d := &Distinct{Table: New(env, config), by: by, value: value}
 	d.byValue = make([]valueLane, min(env.Threads, mostPartitions))
 	return d
 }
 
 // Lanes are those of the grid, and then those for hot keys.
-func (d *Distinct) Lanes() int { return d.Grid.Lanes() + len(d.byValue) }
+func (d *Distinct) Lanes() int { return d.Table.Lanes() + len(d.byValue) }
 
 func (d *Distinct) chooseHot(a *mem.Arena, rows int, by []*vec.Vector, entries keys.Entries) {
 	if !entries.Distinct || len(by) > 0 && len(entries.Keys) > rows/4 {
@@ -77,7 +77,7 @@ func (d *Distinct) chooseHot(a *mem.Arena, rows int, by []*vec.Vector, entries k
 // Worker returns the function that prepares a worker's batches.
 func (d *Distinct) Worker() func(*flow.Batch) (flow.Part, error) {
 	var compactor keys.Compactor
-	prepareCold := d.Grid.Worker()
+	prepareCold := d.Table.Worker()
 	return func(b *flow.Batch) (flow.Part, error) {
 		a := b.Arena
 		cols, err := Read(b, append(slices.Clip(d.by), d.value))
@@ -93,10 +93,10 @@ func (d *Distinct) Worker() func(*flow.Batch) (flow.Part, error) {
 		}
 		part, err := prepareCold(cold)
 		return func(lane int, scratch *mem.Arena) error {
-			if lane < d.Grid.Lanes() {
+			if lane < d.Table.Lanes() {
 				return part(lane, scratch)
 			}
-			return hot(lane-d.Grid.Lanes(), scratch)
+			return hot(lane-d.Table.Lanes(), scratch)
 		}, err
 	}
 }
@@ -151,7 +151,7 @@ func (d *Distinct) divide(b *flow.Batch, values *vec.Vector, entries keys.Entrie
 // Close adds the counts of the hot keys to the grid, and closes that.
 func (d *Distinct) Close() error {
 	if d.hot.Len() == 0 {
-		return d.Grid.Close()
+		return d.Table.Close()
 	}
 	err := d.env.Parallel(len(d.byValue), func(i int, a *mem.Arena) error {
 		_, err := d.byValue[i].counts.Seal(a)
@@ -172,8 +172,8 @@ func (d *Distinct) Close() error {
 	p.keys = new(keys.Compactor).Compact(p.batch.Arena, len(totals), p.by, true)
 	p.rows = rows{isState: true, values: []*vec.Vector{vec.Of(arrow.PrimitiveTypes.Int64, totals, nil)}}
 	part := d.cut(p)
-	if err := d.env.Parallel(d.Grid.Lanes(), part); err != nil {
+	if err := d.env.Parallel(d.Table.Lanes(), part); err != nil {
 		return err
 	}
-	return d.Grid.Close()
+	return d.Table.Close()
 }

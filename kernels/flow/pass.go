@@ -58,8 +58,8 @@ type morselState struct {
 	held []*entry
 	done bool
 	err  error
-	// passed lists the counters that this morsel has no more rows for.
-	passed []*Counter
+	// passed lists the turns that this morsel has no more rows for.
+	passed []*Turn
 }
 
 type entry struct {

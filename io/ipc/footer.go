@@ -8,6 +8,8 @@ import (
 
 	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
 	flatbuffers "github.com/google/flatbuffers/go"
+
+	"github.com/swivel-etl/swivel/io/internal/flatguard"
 )
 
 // followFooter makes m give the messages that the footer of a file lists.
@@ -88,9 +90,9 @@ func (m *messages) bytesAt(at, size int64) ([]byte, error) {
 // which lie before end, with the dictionaries first.
 func parseFooter(data []byte, end int64) (schema []byte, blocks []block, err error) {
 	const blockBytes = 24
-	footer := rootOf(data)
+	footer := flatguard.Root(data)
 	for _, field := range []int{footerDictionaries, footerBatches} {
-		for entry := range slices.Chunk(footer.vector(field, blockBytes), blockBytes) {
+		for entry := range slices.Chunk(footer.Elements(field, blockBytes), blockBytes) {
 			at, header, body := int64At(entry, 0), int64(binary.LittleEndian.Uint32(entry[8:])), int64At(entry, 16)
 			if at < 0 || at > end || body < 0 || body > end-at-header {
 				return nil, nil, errors.New("the footer lists a batch outside the file")
@@ -98,16 +100,13 @@ func parseFooter(data []byte, end int64) (schema []byte, blocks []block, err err
 			blocks = append(blocks, block{at, header + body})
 		}
 	}
-	if footer.child(footerSchema).offset(schemaFields) == 0 {
-		return nil, nil, errors.New("the footer has no list of columns")
-	}
 	// Offsets are relative, so the footer serves as it is, at the end of a new buffer.
 	b := flatbuffers.NewBuilder(len(data) + 64)
 	footerEnd := b.CreateByteVector(data) - flatbuffers.SizeUOffsetT
-	b.StartObject(messageMetadata)
-	b.PrependInt16Slot(messageVersion, int16(arrowipc.MetadataV5), 0)
-	b.PrependByteSlot(messageKind, byte(arrowipc.MessageSchema), 0)
-	b.PrependUOffsetTSlot(messageHeader, footerEnd-footer.child(footerSchema).Pos, 0)
+	b.StartObject(flatguard.MessageMetadata)
+	b.PrependInt16Slot(flatguard.MessageVersion, int16(arrowipc.MetadataV5), 0)
+	b.PrependByteSlot(flatguard.MessageKind, byte(arrowipc.MessageSchema), 0)
+	b.PrependUOffsetTSlot(flatguard.MessageHeader, footerEnd-footer.Child(footerSchema).Pos, 0)
 	b.Finish(b.EndObject())
 	return b.FinishedBytes(), blocks, nil
 }

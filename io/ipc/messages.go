@@ -12,6 +12,7 @@ import (
 	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/swivel-etl/swivel/io/internal/flatguard"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
@@ -34,7 +35,8 @@ type messages struct {
 	input     *bufio.Reader
 	settings  flow.Settings
 	bytesRead *atomic.Int64
-	views     views
+	// schemaMessage is the first message, once it has been read.
+	schemaMessage flatguard.Message
 
 	// A file has its schema message, until that is read, and the blocks still to come.
 	file   sizedFile
@@ -102,7 +104,7 @@ func (m *messages) read(trusted, most int64) (*arrowipc.Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	size := rootOf(header).int64(messageBodyLength)
+	size := flatguard.Root(header).Int64(flatguard.MessageBodyLength)
 	if size < 0 || size > most {
 		return nil, fmt.Errorf("a batch claims %d bytes", size)
 	}
@@ -117,14 +119,29 @@ func (m *messages) read(trusted, most int64) (*arrowipc.Message, error) {
 }
 
 func (m *messages) checked(header, body []byte) (*arrowipc.Message, error) {
-	expanded, err := checkMessage(header, body, &m.views)
+	message, err := checkHeader(header)
+	if err != nil {
+		return nil, err
+	}
+	var expanded int64
+	root := flatguard.Root(message.Header)
+	switch kind, content := arrowipc.MessageType(root.Byte(flatguard.MessageKind)), root.Child(flatguard.MessageHeader); kind {
+	case arrowipc.MessageSchema:
+		m.schemaMessage = message
+	case arrowipc.MessageDictionaryBatch:
+		expanded, err = checkBatch(content.Child(dictionaryData), body, m.schemaMessage.DictionaryViews[content.Int64(dictionaryID)])
+	case arrowipc.MessageRecordBatch:
+		expanded, err = checkBatch(content, body, m.schemaMessage.Views)
+	default:
+		err = fmt.Errorf("a message of kind %v is no part of a table", kind)
+	}
 	if err == nil {
 		err = m.fits(expanded)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return arrowipc.NewMessage(memory.NewBufferBytes(header), memory.NewBufferBytes(body)), nil
+	return arrowipc.NewMessage(memory.NewBufferBytes(message.Header), memory.NewBufferBytes(body)), nil
 }
 
 // checkMetadataSize tells a size past the room in the input, which is damage,

@@ -21,6 +21,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/swivel-etl/swivel/io/internal/flatguard"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
@@ -87,8 +88,10 @@ type records struct {
 	input     io.Closer
 	used      []bool
 	validator validator
-	rows      int64
-	err       error
+	// wideIntegers are the fields that Polars wrote as 128-bit integers.
+	wideIntegers []flatguard.UnknownField
+	rows         int64
+	err          error
 }
 
 func openRecords(in Input, again bool, settings flow.Settings, bytesRead *atomic.Int64) (*records, error) {
@@ -97,7 +100,7 @@ func openRecords(in Input, again bool, settings flow.Settings, bytesRead *atomic
 		return nil, err
 	}
 	r := &records{name: in.Name, input: input}
-	err = contain(func() error {
+	err = flatguard.Contain(func() error {
 		stream := &messages{input: bufio.NewReader(input), settings: settings, bytesRead: bytesRead}
 		if head, _ := stream.input.Peek(len(FileMagic)); string(head) == FileMagic {
 			if err := stream.followFooter(input); err != nil {
@@ -107,6 +110,7 @@ func openRecords(in Input, again bool, settings flow.Settings, bytesRead *atomic
 		if r.Reader, err = arrowipc.NewReaderFromMessageReader(stream); err != nil {
 			return err
 		}
+		r.wideIntegers = stream.schemaMessage.Unknown
 		return checkFields(r.Schema().Fields())
 	})
 	if err != nil {
@@ -117,7 +121,7 @@ func openRecords(in Input, again bool, settings flow.Settings, bytesRead *atomic
 
 func (r *records) Next() bool {
 	column, more := "", false
-	err := contain(func() error {
+	err := flatguard.Contain(func() error {
 		more = r.Reader.Next()
 		if !more {
 			return r.Reader.Err()
@@ -132,6 +136,12 @@ func (r *records) Next() bool {
 				if err := r.validator.check(i, arr); err != nil {
 					return err
 				}
+			}
+		}
+		for _, field := range r.wideIntegers {
+			column = field.Column
+			if i := field.Path[0]; r.used[i] && !fitsDecimal(record.Column(i).Data(), field.Path[1:], field.Type == flatguard.Int128) {
+				return refusal("a 128-bit integer has more than the 38 digits that can be read; write the column as text, or leave it out")
 			}
 		}
 		r.rows += record.NumRows()
@@ -173,14 +183,4 @@ func (r *records) explain(column string, err error) error {
 	// arrow-go's messages may hold bytes of the input.
 	detail := strings.NewReplacer("arrow/ipc: ", "", "arrow/array: ", "", "unknown error while reading: ", "").Replace(err.Error())
 	return fault.At(place, column, "the Arrow data is damaged%s (%s); fetch or write it again", where, strings.Trim(fmt.Sprintf("%.200q", detail), `"`))
-}
-
-// contain turns the panics with which arrow-go and flatbuffers meet damage into errors.
-func contain(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%v", cause)
-		}
-	}()
-	return work()
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
@@ -105,4 +106,28 @@ func checkIndices(arr *array.Dictionary) error {
 	}
 	checked.Release()
 	return nil
+}
+
+// fitsDecimal reports whether the 128-bit integers in the child at path mean the
+// same when they are read as decimals of 38 digits.
+func fitsDecimal(data arrow.ArrayData, path []int, signed bool) bool {
+	if data.DataType().ID() == arrow.DICTIONARY {
+		data = data.Dictionary()
+	}
+	if len(path) > 0 {
+		return fitsDecimal(data.Children()[path[0]], path[1:], signed)
+	}
+	decimals := array.NewDecimal128Data(data)
+	defer decimals.Release()
+	most := decimal128.GetMaxValue(38)
+	least := decimal128.Num{}
+	if signed {
+		least = most.Negate()
+	}
+	for i, value := range decimals.Values() {
+		if (value.Less(least) || value.Greater(most)) && decimals.IsValid(i) {
+			return false
+		}
+	}
+	return true
 }

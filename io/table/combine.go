@@ -8,14 +8,15 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // combine makes one schema of the columns of the parts.
 func (in *Input) combine(ctx context.Context, opts ReadOptions) error {
 	in.parts = slices.DeleteFunc(slices.Clone(in.all), func(p *part) bool { return len(p.columns) == 0 })
-	if len(in.parts) == 0 {
-		return nil
+	if err := in.checkEmpty(); err != nil || len(in.parts) == 0 {
+		return err
 	}
 	addHiveColumns(ctx, in.parts, opts.CSV)
 	names := matchNames(in.parts)
@@ -49,6 +50,42 @@ func (in *Input) combine(ctx context.Context, opts ReadOptions) error {
 		}
 	}
 	return in.pinTypes(opts.CSV.Schema, declared)
+}
+
+// checkEmpty refuses an input that holds nothing, which is what a failed program
+// leaves. One that a folder or glob gave is passed over if others have columns:
+// Spark and Hadoop write such files for tasks with no rows.
+func (in *Input) checkEmpty() error {
+	for _, p := range in.all {
+		switch {
+		case p.empty && p.named && len(in.parts) > 0:
+			return fault.At(fault.Place{File: p.name}, "", "it is empty; check what wrote it, or leave it out (a folder or a glob in quotes passes over empty files)")
+		case p.empty && len(in.parts) == 0:
+			return fault.At(fault.Place{File: p.name}, "", "it is empty; check what wrote it")
+		case p.text != nil && len(in.parts) == 0 && !in.skipsLines:
+			return fault.At(fault.Place{File: p.name}, "", "it has no header and no rows; check what wrote it")
+		}
+	}
+	return nil
+}
+
+// notePassedOver tells of the files that gave no columns.
+func (in *Input) notePassedOver(env *flow.Env) {
+	var empty []*part
+	for _, p := range in.all {
+		switch {
+		case p.text == nil || len(p.columns) > 0:
+		case in.skipsLines && !p.empty:
+			env.Notef("%s has no header after the lines that --skip passes over, and gave no rows", shown(p.name))
+		default:
+			empty = append(empty, p)
+		}
+	}
+	if len(empty) == 1 {
+		env.Notef("passed over the empty file %s", shown(empty[0].name))
+	} else if len(empty) > 1 {
+		env.Notef("passed over %d empty files, such as %s", len(empty), shown(empty[0].name))
+	}
 }
 
 // matchNames returns the names of all parts as first seen, and sets their from.

@@ -62,12 +62,44 @@ func (d *decompressor) start() (err error) {
 	const rawBytes = 32 << 10
 	raw := bufio.NewReaderSize(&d.raw, rawBytes)
 	if d.codec == gzipCodec {
-		d.plain, err = gzip.NewReader(raw)
-		return err
+		members := &gzipMembers{raw: raw}
+		d.plain = members
+		return members.next()
 	}
 	d.decoder, err = zstd.NewReader(raw, zstd.WithDecoderConcurrency(min(2*d.threads-1, 3)), zstd.WithDecoderLowmem(false),
 		zstd.WithDecoderMaxWindow(uint64(d.window)), zstd.WithDecoderMaxMemory(uint64(d.window)))
 	d.plain = d.decoder
+	return err
+}
+
+// gzipMembers reads the members of a gzip file in turn. Unlike gzip.Reader, it
+// passes over the zeros with which tapes and block devices pad them.
+type gzipMembers struct {
+	raw    *bufio.Reader
+	member gzip.Reader
+}
+
+func (g *gzipMembers) Read(data []byte) (int, error) {
+	n, err := g.member.Read(data)
+	if errors.Is(err, io.EOF) {
+		err = g.next()
+	}
+	return n, err
+}
+
+func (g *gzipMembers) next() error {
+	for {
+		c, err := g.raw.ReadByte()
+		if err != nil {
+			return err
+		}
+		if c != 0 {
+			break
+		}
+	}
+	_ = g.raw.UnreadByte() // It cannot fail after ReadByte.
+	err := g.member.Reset(g.raw)
+	g.member.Multistream(false)
 	return err
 }
 

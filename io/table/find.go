@@ -22,6 +22,8 @@ type foundFile struct {
 	info fs.FileInfo
 	// base is the folder that the user named, or the one that holds what they named.
 	base string
+	// named is set if the user gave the path itself.
+	named bool
 }
 
 // findFiles expands paths, in their order; what one of them matches is in
@@ -44,7 +46,7 @@ func findFiles(paths []string) ([]foundFile, error) {
 
 func expand(path string) ([]foundFile, error) {
 	if isStdin(path) {
-		return []foundFile{{path: path}}, nil
+		return []foundFile{{path: path, named: true}}, nil
 	}
 	info, err := os.Stat(path)
 	switch {
@@ -53,10 +55,10 @@ func expand(path string) ([]foundFile, error) {
 	case err != nil:
 		return nil, cannotRead(path, err)
 	case !info.IsDir():
-		return []foundFile{{path, info, filepath.Dir(path)}}, nil
+		return []foundFile{{path, info, filepath.Dir(path), true}}, nil
 	}
 	w := walk{base: path}
-	if err := w.folder(path, []fs.FileInfo{info}); err != nil {
+	if err := w.visit(path, nil, true); err != nil {
 		return nil, err
 	}
 	if len(w.found) == 0 {
@@ -76,7 +78,7 @@ func expandGlob(pattern string) ([]foundFile, error) {
 		if isPassedOver(match, rest) {
 			continue
 		}
-		if err := w.visit(filepath.Join(w.base, match), nil); err != nil {
+		if err := w.visit(filepath.Join(w.base, match), nil, true); err != nil {
 			return nil, err
 		}
 	}
@@ -86,7 +88,10 @@ func expandGlob(pattern string) ([]foundFile, error) {
 	return w.found, nil
 }
 
-func isHidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }
+// isHidden follows Spark, for which _k=a is a partition and not hidden.
+func isHidden(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
+}
 
 // isPassedOver reports whether match has a hidden name that only a wildcard
 // stands for: _* asks for such names and * does not.
@@ -101,16 +106,24 @@ func isPassedOver(match, pattern string) bool {
 type walk struct {
 	base  string
 	found []foundFile
+	// checked has the folders that checkAbove has looked at.
+	checked map[string]bool
 }
 
-// visit follows links, but not back into one of the folders above.
-func (w *walk) visit(path string, above []fs.FileInfo) error {
+// visit follows links, but not back into one of the folders above. jumped is
+// set if the walk has not come through the folders that really hold path.
+func (w *walk) visit(path string, above []fs.FileInfo, jumped bool) error {
+	if jumped {
+		if err := w.checkAbove(path); err != nil {
+			return err
+		}
+	}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 		return cannotRead(path, err)
 	case info.Mode().IsRegular():
-		w.found = append(w.found, foundFile{path, info, w.base})
+		w.found = append(w.found, foundFile{path, info, w.base, false})
 	case !info.IsDir():
 		return fmt.Errorf("%s is a pipe or a device, not a file; name it as an input of its own, or move it", shown(path))
 	case !slices.ContainsFunc(above, func(folder fs.FileInfo) bool { return os.SameFile(folder, info) }):
@@ -125,8 +138,13 @@ func (w *walk) folder(path string, above []fs.FileInfo) error {
 		return cannotRead(path, err)
 	}
 	for _, entry := range entries {
+		if err := checkNotLog(path, entry.Name()); err != nil {
+			return err
+		}
+	}
+	for _, entry := range entries {
 		if !isHidden(entry.Name()) {
-			if err := w.visit(filepath.Join(path, entry.Name()), above); err != nil {
+			if err := w.visit(filepath.Join(path, entry.Name()), above, entry.Type() == fs.ModeSymlink); err != nil {
 				return err
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/url"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,39 +17,74 @@ import (
 
 	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // hiveNull is the value in the name of a folder that stands for null.
 const hiveNull = "__HIVE_DEFAULT_PARTITION__"
 
-// hiveFolder returns the name of the folder for a row of a key column.
+// hiveFolder returns the name of the folder for a row of a key column. The name
+// always holds a = and never a separator, so it is one new level whatever the text.
 func hiveFolder(column string, v *vec.Vector, row int) string {
-	name := escape(column, isHidden(column)) + "="
+	name := escape(column, strings.HasPrefix(column, ".")) + "=" // Every reader passes over .k=a.
 	if v.At(row) < 0 {
 		return name + hiveNull
 	}
 	value := format.Value(v, row)
 	// DuckDB takes NULL for a null too.
-	return name + escape(value, value == hiveNull || strings.EqualFold(value, "null"))
+	name += escape(value, value == hiveNull || strings.EqualFold(value, "null"))
+	// Spark passes over what Hadoop is still copying, and Windows drops a final point.
+	if last := len(name) - 1; strings.HasSuffix(name, "._COPYING_") || runtime.GOOS == "windows" && name[last] == '.' {
+		return name[:last] + escape(name[last:], true)
+	}
+	return name
 }
 
-// escape writes as %XX every byte that some system would not take as it is in a
-// name, and the first one if asked. Letters beyond ASCII are among them, since
-// some file systems take their different encodings for one.
+// escape writes as %XX the bytes that Hive and Spark do, and the first one if
+// asked. Any more would be misread: Spark takes each %XX for a whole character,
+// and DuckDB and Polars leave them in the names of columns.
 func escape(text string, first bool) string {
+	special := "\"#%'*/:=?[\\]^{\x7f"
+	if runtime.GOOS == "windows" {
+		special += " <>|"
+	}
 	var escaped []byte
 	for i, c := range []byte(text) {
-		plain := 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '-' || c == '_' || c == '.' && i < len(text)-1
-		if plain && (i > 0 || !first) {
-			escaped = append(escaped, c)
-		} else {
+		if c < ' ' || strings.IndexByte(special, c) >= 0 || first && i == 0 {
 			escaped = fmt.Appendf(escaped, "%%%02X", c)
+		} else {
+			escaped = append(escaped, c)
 		}
 	}
 	return string(escaped)
+}
+
+// hiveKeys returns the keys of a batch as their folders will stand for them.
+// Empty text becomes null, as in Hive, because Spark fails on a folder k=.
+func hiveKeys(env *flow.Env, a *flow.Arena, names []string, keys []*vec.Vector) []*vec.Vector {
+	for k, v := range keys {
+		if v.Layout() != vec.Text {
+			continue
+		}
+		var rows []int32
+		for row := range v.Rows() {
+			if i := v.At(row); i >= 0 && v.Starts[i] == v.Ends[i] {
+				if rows == nil {
+					rows = vec.Sequence(a, 0, v.Rows())
+				}
+				rows[row] = -1
+			}
+		}
+		if rows != nil {
+			keys[k] = v.Take(a, rows, true)
+			env.Notef("--partition-by: empty text in %s reads back as null, since Hive folders have one name for both; give those rows another value to keep them apart", fault.Quote(names[k]))
+		}
+	}
+	return keys
 }
 
 // unescape takes text as it is if it was never escaped, as in 50%.

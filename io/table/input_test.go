@@ -85,8 +85,7 @@ func TestOtherFormatsAreNamed(t *testing.T) {
 
 func TestSeveralInputsAreOneTable(t *testing.T) {
 	d := newDesk(t, files{"a": "k,v\n1,5\n", "b": "v;k\n;2\n", "c": "k,x\n3,y\n", "half": "k,v\n4,1.50\n", "zip": "k,v\n5,007\n", "none": "", "head": "k,v\n"})
-	d.equal(d.text("none a head b", reading{}), "k,v\n1,5\n2,\n")
-	d.equal(d.text("none", reading{}), "")
+	d.equal(d.text("n* a head b", reading{}), "k,v\n1,5\n2,\n")
 	d.equal(d.types("a b", reading{})+", "+d.types("a half", reading{})+", "+d.types("a zip", reading{}), "int64 int64, int64 float64, int64 text")
 	d.fails(d.failure("a c", reading{}), `no column "x"`, "--union")
 	d.equal(d.text("a c", reading{Union: true, SourceColumn: "f"}), "k,v,x,f\n1,5,,a\n3,,y,c\n")

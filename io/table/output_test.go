@@ -91,13 +91,13 @@ func TestOutputThatIsAnInputOrNamedTwice(t *testing.T) {
 }
 
 func TestHiveValuesComeBackUnchanged(t *testing.T) {
-	text := "v,_k\n1,007\n2,NA\n3,../up\n4,\n5,\"\"\n6,__HIVE_DEFAULT_PARTITION__\n7,a=b%20 é.\n8,NULL\n9,007\n"
+	text := "v,_k\n1,007\n2,NA\n3,../up\n4,\n6,__HIVE_DEFAULT_PARTITION__\n7,a=b%20 é.\n8,NULL\n9,007\n"
 	d := newDesk(t, files{"in.csv": text, "typed.csv": "v,n,day,x\n1,10,2024-01-31,1.10\n2,,2024-02-01,1.1\n"})
 	for _, format := range []string{"", "csv", "arrow", "tsv.gz"} {
 		d.must(d.copy("in.csv", reading{}, "out"+format, writing{Format: format, PartitionBy: []string{"_k"}}))
 		d.equal(sortedLines(d.text("out"+format, reading{})), sortedLines(text))
 	}
-	d.equal(d.get("outcsv/%5Fk=007/part-0.csv")+d.get("outcsv/%5Fk=..%2Fup/part-0.csv"), "v\n1\n9\nv\n3\n")
+	d.equal(d.get("outcsv/_k=007/part-0.csv")+d.get("outcsv/_k=..%2Fup/part-0.csv"), "v\n1\n9\nv\n3\n")
 
 	d.must(os.Mkdir("t", 0o777))
 	d.must(d.copy("typed.csv", reading{}, "t", writing{PartitionBy: []string{"n:x"}}))

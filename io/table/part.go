@@ -1,11 +1,14 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/io/ipc"
@@ -28,6 +31,8 @@ type part struct {
 	pipes []*pipe
 	// size is the number of bytes that the source reads, or -1 if that is unknown.
 	size int64
+	// empty is set if there are no bytes, after any decompression.
+	empty bool
 
 	// columns are those of the source, and then one for each of constants.
 	columns   []plan.Column
@@ -48,6 +53,7 @@ func (p *part) open(ctx context.Context, opts ReadOptions) error {
 		}
 		c := sniffCodec(head)
 		if c == noCodec {
+			p.empty = len(head) == 0
 			return p.openFormat(ctx, o, head, opts.CSV)
 		}
 		if layer == mostLayers {
@@ -123,10 +129,14 @@ func (p *part) openFormat(ctx context.Context, o origin, head []byte, opts csv.R
 		if what != "" {
 			return fault.At(fault.Place{File: p.name}, "", "this is %s, which swivel does not read; %s", what, hint)
 		}
+		if strings.Contains(filepath.Dir(p.path), "=") {
+			// The row's keys are in the names of its Hive folders, so it is not blank.
+			opts.EmptyRows = cmp.Or(opts.EmptyRows, "keep")
+		}
 		p.text, err = csv.NewSource(ctx, csv.Input{Name: p.name, Open: o.open}, opts)
 		p.source = p.text
 	}
-	if err == nil {
+	if err == nil && !p.empty {
 		p.columns = append(p.columns, p.source.Schema().Columns...)
 	}
 	return err

@@ -3,6 +3,7 @@ package table
 import (
 	"io"
 	"path/filepath"
+	"strings"
 
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
@@ -41,6 +42,9 @@ func (o partitionedOutput) Bind(env *flow.Env, in plan.Schema) (plan.Operator, e
 		if vec.LayoutOf(c.Type) == vec.Nested || c.Name == "" {
 			return plan.Operator{}, fault.Usagef("--partition-by: the column %s, of type %s, cannot name folders; choose one that has a name and is not nested", fault.Quote(c.Name), cast.TypeName(c.Type))
 		}
+		if strings.HasPrefix(c.Name, "_") {
+			env.Notef("--partition-by: pyarrow and pandas pass over the folders of %s, whose name starts with _; rename the column if they are to read them", fault.Quote(c.Name))
+		}
 		c.UseAsWritten()
 	}
 	rest := columns.Others(len(in.Columns), keys)
@@ -62,7 +66,7 @@ func (o partitionedOutput) Bind(env *flow.Env, in plan.Schema) (plan.Operator, e
 	w.folderOf = w.hivePath
 	w.split = func(b *flow.Batch) (key, cols []*vec.Vector, err error) {
 		cols, err = values(b.With(columns.Pick(b.Cols, rest)))
-		return columns.Pick(b.Cols, keys), cols, err
+		return hiveKeys(env, b.Arena, w.keyNames, columns.Pick(b.Cols, keys)), cols, err
 	}
 	return plan.Operator{Sink: w}, nil
 }

@@ -28,11 +28,7 @@ func (in *Input) Scan(env *flow.Env, request plan.Request) (flow.Scan, error) {
 		total = 0 // unknown
 	}
 	env.Stats.BytesToRead.Store(total)
-	for _, p := range in.all {
-		if in.skipsLines && p.text != nil && len(p.columns) == 0 {
-			env.Notef("%s has no header after the lines that --skip passes over, and gave no rows", shown(p.name))
-		}
-	}
+	in.notePassedOver(env)
 	if err := enlistReading(env, files); err != nil {
 		return nil, err
 	}

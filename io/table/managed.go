@@ -1,0 +1,69 @@
+package table
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// tableLogs are the subfolders in which table formats say which files belong to
+// a table. Other files there hold deleted rows, or come from failed writes.
+var tableLogs = []struct {
+	folder, what string
+	// files, if the folder's name proves nothing, are patterns of which one must match in it.
+	files []string
+}{
+	{"_delta_log", "a Delta Lake table", nil},
+	{".hoodie", "a Hudi table", nil},
+	{"_spark_metadata", "the output of a Spark stream", nil},
+	{"metadata", "an Iceberg table", []string{"v[0-9]*.metadata.json*", "[0-9]*-*.metadata.json*"}},
+}
+
+// checkNotLog refuses the folder dir if its entry name is the log of a table format.
+func checkNotLog(dir, name string) error {
+	for _, log := range tableLogs {
+		if name == log.folder && isFolderWith(filepath.Join(dir, name), log.files) {
+			return fmt.Errorf("the folder %s is %s: only its %s tells which files hold the rows, and swivel does not read that; export the table with a program that does, or name the files themselves",
+				shown(dir), log.what, name)
+		}
+	}
+	return nil
+}
+
+func isFolderWith(path string, patterns []string) bool {
+	if patterns == nil {
+		info, err := os.Stat(path)
+		return err == nil && info.IsDir()
+	}
+	entries, _ := os.ReadDir(path) // What cannot be listed proves nothing.
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool {
+			matched, _ := filepath.Match(pattern, entry.Name())
+			return matched
+		})
+	})
+}
+
+// checkAbove refuses a path that lies, at any depth, in a folder with such a log.
+func (w *walk) checkAbove(path string) error {
+	path, err := filepath.Abs(path)
+	if err == nil {
+		path, err = filepath.EvalSymlinks(path)
+	}
+	if err != nil {
+		return nil // Reading the path reports what is wrong with it.
+	}
+	if w.checked == nil {
+		w.checked = map[string]bool{}
+	}
+	for dir := filepath.Dir(path); !w.checked[dir]; dir = filepath.Dir(dir) {
+		w.checked[dir] = true
+		for _, log := range tableLogs {
+			if err := checkNotLog(dir, log.folder); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -79,7 +79,9 @@ func (s *chunkScan) Close() error {
 		}
 	}
 	note(s.skippedRows.Load(), "skipped %s of bare separators; --empty-rows keep reads them as nulls")
-	note(s.keptRows.Load(), "kept %s of bare separators as nulls; --empty-rows skip leaves them out")
+	if !s.source.options.EmptyRowsAreData {
+		note(s.keptRows.Load(), "kept %s of bare separators as nulls; --empty-rows skip leaves them out")
+	}
 	note(s.badRows.Load(), "set aside %s; see the --bad-rows file")
 	return s.text.Close()
 }

@@ -27,6 +27,10 @@ type ReadOptions struct {
 
 	// Skip is the number of lines above the header. If nil, titles are found.
 	Skip *int
+	// Header makes the first row the header even if it looks like data.
+	Header bool
+	// HeaderRows, if not 0, is the number of rows in the header. Their names are joined with "_".
+	HeaderRows int
 	// NoHeader names the columns c1, c2, ...; Names does the same with its own.
 	NoHeader bool
 	Names    []string
@@ -35,6 +39,9 @@ type ReadOptions struct {
 	EmptyRows string
 	// Copy makes the default keep those that data follows.
 	Copy bool
+	// EmptyRowsAreData makes the default keep them all, with no note. It is for
+	// files that hold only some of a table's columns, as in a Hive folder.
+	EmptyRowsAreData bool
 	// PadRows fills rows that have too few fields with nulls.
 	PadRows bool
 	// BadRow, if set, takes the rows that would otherwise be errors. It is called
@@ -74,13 +81,18 @@ const (
 
 func (o ReadOptions) emptyRows() emptyRows {
 	switch {
-	case o.EmptyRows == "keep":
+	case o.EmptyRows == "keep", o.EmptyRows == "" && o.EmptyRowsAreData:
 		return keepAll
 	case o.EmptyRows == "" && o.Copy:
 		return keepInner
 	}
 	return skipAll
 }
+
+const maxHeaderRows = 16
+
+func (o ReadOptions) hasHeader() bool   { return o.Header || o.HeaderRows > 0 }
+func (o ReadOptions) lacksHeader() bool { return o.NoHeader || o.Names != nil }
 
 func (o ReadOptions) syntax() syntax {
 	x := syntax{o.Delimiter, cmp.Or(o.Quote, '"'), o.Escape}
@@ -132,6 +144,10 @@ func (o ReadOptions) Check() error {
 		return fault.Usagef("--delimiter must differ from --quote and --escape")
 	case o.Skip != nil && *o.Skip < 0:
 		return fault.Usagef("--skip takes a number of lines from 0, and not %d", *o.Skip)
+	case o.HeaderRows < 0 || o.HeaderRows > maxHeaderRows:
+		return fault.Usagef("--header-rows takes a number from 1 to %d, and not %d", maxHeaderRows, o.HeaderRows)
+	case o.hasHeader() && o.lacksHeader():
+		return fault.Usagef("--header and --header-rows cannot go with --no-header or --names; to replace a header, use --skip 1 with --names")
 	case !slices.Contains([]string{"", "keep", "skip"}, o.EmptyRows):
 		return fault.Usagef("--empty-rows is keep or skip, and not %s", fault.Quote(o.EmptyRows))
 	case o.DecimalMark != 0 && o.DecimalMark != '.' && o.DecimalMark != ',':

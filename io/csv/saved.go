@@ -34,6 +34,8 @@ type Dialect struct {
 	Escape   string `json:"escape,omitempty"`
 	Encoding string `json:"encoding,omitempty"`
 	Header   bool   `json:"header"`
+	// HeaderRows is the number of rows in the header, if it was given.
+	HeaderRows int `json:"header_rows,omitempty"`
 	// Skip is the number of lines above the header.
 	Skip  int      `json:"skip"`
 	Nulls []string `json:"nulls,omitempty"`
@@ -87,7 +89,10 @@ func (o ReadOptions) withSaved() ReadOptions {
 	if o.Schema == nil || o.Schema.Dialect == nil {
 		return o
 	}
-	if !o.Schema.Dialect.Header && o.Names == nil {
+	switch d := o.Schema.Dialect; {
+	case d.Header && !o.lacksHeader():
+		o.Header, o.HeaderRows = true, cmp.Or(o.HeaderRows, d.HeaderRows)
+	case !d.Header && o.Names == nil && !o.hasHeader():
 		for _, c := range o.Schema.Columns {
 			o.Names = append(o.Names, c.Name)
 		}

@@ -3,7 +3,6 @@ package csv
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -85,7 +84,7 @@ func (s *Source) skipLines(text []byte) int {
 // bestLayout tries each delimiter that the file could have.
 func (s *Source) bestLayout(text []byte) *layout {
 	x, o := s.syntax, s.options
-	headed := !o.NoHeader && o.Names == nil
+	headed := !o.lacksHeader()
 	if x.delimiter != 0 {
 		return newLayout(x, text, headed, o.Skip == nil)
 	}
@@ -130,48 +129,65 @@ func oneIf(condition bool) int {
 
 // adopt takes the layout of text from position above on.
 func (s *Source) adopt(l *layout, text []byte, above int) (unnamed int, err error) {
+	o := s.options
 	s.delimiter, s.schema.Headerless = l.delimiter, !l.headed
-	s.names, s.width, s.offset, s.line = slices.Clone(s.options.Names), len(s.options.Names), int64(len(text)), 1
+	s.names, s.width, s.offset, s.line = slices.Clone(o.Names), len(o.Names), int64(len(text)), 1
 	if !l.hasHeader() {
 		return 0, nil
 	}
-	header := l.rows[l.header]
-	start, end := above+header.start, above+header.end
-	line := 1 + countLines(text[:start])
-	s.skipped = int(line - 1)
+	lineOf := func(at int) int64 { return 1 + countLines(text[:at]) }
+	judged := isData
+	if l.headed {
+		judged = l.placeHeader(o)
+	}
+	s.guessedNoHeader, s.schema.Headerless = l.headed && judged == isData, judged == isData
+	header := l.rows[l.header:min(l.header+max(o.HeaderRows, 1), len(l.rows))]
+	start, end := above+header[0].start, above+header[len(header)-1].end
+	line := lineOf(start)
 	switch {
 	case !utf8.Valid(text[:end]):
 		return 0, s.notUTF8(text[:end], 1)
 	case bytes.IndexByte(text[start:end], 0) >= 0 && (l.headed || bytes.Count(text[start:end], []byte{0}) > (end-start)/3):
 		return 0, fault.At(s.at(line), "", "the first row holds zero bytes, so this is not UTF-8 text; if it is UTF-16, use --encoding utf-16le or utf-16be")
-	case header.strayText && l.headed:
+	case header[0].strayText && judged != isData:
 		return 0, fault.At(s.at(line), "", "text follows a closing quote in the header: %s; set the delimiter with -d, or use --quote none", fault.Quote(text[start:end]))
 	}
 	if l.rival != 0 {
-		s.notes = append(s.notes, fmt.Sprintf("took %q as the delimiter, though %q fits the rows too; -d sets it", l.delimiter, l.rival))
+		s.notef("took %q as the delimiter, though %q fits the rows too; -d sets it", l.delimiter, l.rival)
 	}
-	if !l.headed {
-		if s.names == nil {
-			s.names, s.width = make([]string, len(header.cells)), len(header.cells)
-		}
-		s.offset, s.line, s.skipped = int64(above), 1+countLines(text[:above]), int(countLines(text[:above]))
-		return 0, nil
-	}
-
-	s.names, s.width, s.offset = slices.Clone(header.cells), len(header.cells), int64(after(text, int32(end)))
-	for i, name := range s.names {
-		s.names[i] = strings.Clone(name)
-	}
-	s.line = 1 + countLines(text[:s.offset])
 	if l.hasTitles() {
-		s.notes = append(s.notes, fmt.Sprintf("skipped %s above the header on line %d; if that is wrong, give the number of lines above the header with --skip N", plural(s.skipped, "line"), line))
+		s.notef("skipped %s above the header on line %d; if that is wrong, give the number of lines above the header with --skip N", plural(line-1, "line"), line)
 	}
-	if l.hasSecondHeader() {
-		s.notes = append(s.notes, fmt.Sprintf("line %d has words above columns of numbers; if it is the header, use --skip %d", s.line, s.line-1))
+	if judged == isData {
+		if s.names == nil {
+			s.names = make([]string, l.width())
+		}
+		if !l.hasTitles() {
+			start = above // Blank lines may be rows.
+		}
+		s.offset = int64(start)
+	} else {
+		s.names, s.offset = joinNames(header), int64(after(text, int32(end)))
+	}
+	s.width, s.line, s.skipped = len(s.names), lineOf(int(s.offset)), int(lineOf(start)-1)
+
+	switch {
+	case s.guessedNoHeader:
+		s.notef("line %d looks like data, so the columns are named c1, c2, ...; --header makes it the header, and --no-header or --names says that there is none", line)
+	case judged == isUnclear:
+		s.notef("took line %d as the header, though it could be data; --header or --no-header settles it", line)
+	}
+	if judged != isData && o.HeaderRows == 0 {
+		if n := l.headerRows(); n > 1 {
+			s.notef("line %d has names or units above columns of numbers, and is read as data; --header-rows %d joins it to the header, --skip %d makes it the header, and --header-rows 1 says that it is data", s.line, n, s.line-1)
+		}
 	}
 	filled := 1
 	for _, r := range l.rows[l.header:] {
 		filled = max(filled, r.filled)
+	}
+	if o.Names != nil || header[0].filled == 0 {
+		return 0, nil
 	}
 	return max(s.width-filled, 0), nil
 }

@@ -31,6 +31,8 @@ type Source struct {
 	schema    plan.Schema
 	nullWords [][]string
 	notes     []string
+
+	guessedNoHeader bool
 }
 
 // NewSource reads the start of in, for its dialect and the names of its
@@ -60,11 +62,19 @@ func NewSource(ctx context.Context, in Input, options ReadOptions) (*Source, err
 // Schema has an untyped column for each name.
 func (s *Source) Schema() plan.Schema { return s.schema }
 
+// GuessedNoHeader reports whether the first row was taken for data because it
+// looks like data. ReadOptions.Header overrules that.
+func (s *Source) GuessedNoHeader() bool { return s.guessedNoHeader }
+
+func (s *Source) notef(format string, args ...any) {
+	s.notes = append(s.notes, fmt.Sprintf(format, args...))
+}
+
 // Dialect is how the input is written, as given or as found.
 func (s *Source) Dialect() Dialect {
 	d := Dialect{
 		Delimiter: string(rune(s.delimiter)), Quote: "none", Encoding: s.options.Encoding,
-		Header: !s.schema.Headerless, Skip: s.skipped, Nulls: s.options.Nulls,
+		Header: !s.schema.Headerless, HeaderRows: s.options.HeaderRows, Skip: s.skipped, Nulls: s.options.Nulls,
 	}
 	if s.quote != 0 {
 		d.Quote = string(rune(s.quote))

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/swivel-etl/swivel/kernels/base/cells"
 )
 
 // skipTitles moves the header down past lines that are clearly not one.
@@ -75,31 +73,6 @@ func isComment(r row) bool {
 // isWords reports whether a row could be a header, which may name years.
 func (r row) isWords() bool {
 	first := r.cells[slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })]
-	return strings.ContainsFunc(first, unicode.IsLetter) && !slices.ContainsFunc(r.cells, func(cell string) bool {
-		isYear := len(cell) == 4 && cell >= "1800" && cell <= "2199" && !strings.ContainsAny(cell, ".,")
-		return isNumeric(cell) && !isYear
-	})
-}
-
-// hasSecondHeader reports whether the first row has words, and no number, above
-// columns that are otherwise numbers.
-func (l *layout) hasSecondHeader() bool {
-	rows := slices.DeleteFunc(slices.Clone(l.rows[l.header+1:]), func(r row) bool { return len(r.cells) != l.width() })
-	if len(rows) < 3 {
-		return false
-	}
-	var comparer cells.Comparer
-	isWord := func(cell string) bool {
-		_, missing := comparer.IsNumber([]byte(cell))
-		return !missing && strings.ContainsFunc(cell, unicode.IsLetter)
-	}
-	found := false
-	for i, first := range rows[0].cells {
-		if isNumeric(first) {
-			return false
-		}
-		found = found || isWord(first) && isNumeric(rows[1].cells[i]) &&
-			!slices.ContainsFunc(rows[1:], func(r row) bool { return isWord(r.cells[i]) })
-	}
-	return found
+	return (strings.ContainsFunc(first, unicode.IsLetter) || r.cells[0] == "" && isYear(first)) &&
+		!slices.ContainsFunc(r.cells, func(cell string) bool { return isNumeric(cell) && !isYear(cell) })
 }

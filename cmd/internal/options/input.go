@@ -33,6 +33,8 @@ func (in *Input) Flags() []Flag {
 		char(&c.Escape, "escape", `the character, usually \, that makes a quote or delimiter after it plain text`),
 		Text(&c.Encoding, "encoding", "NAME", "the encoding of text that is not UTF-8, such as windows-1252"),
 		count("skip", "the number of lines above the header (default: titles are found)", 0, func(n int64) { c.Skip = new(int(n)) }),
+		toggle(&c.Header, "header", "the first row is the header, even if it looks like data"),
+		count("header-rows", "the header has this many rows; join their names with _", 1, func(n int64) { c.HeaderRows = int(n) }),
 		toggle(&c.NoHeader, "no-header", "there is no header; name the columns c1, c2, ..."),
 		List(&c.Names, "names", "NAMES", "there is no header; give the columns these names"),
 		Repeated(&c.Nulls, "null", "[COLS=]WORD", "a word that means null; may repeat"),

@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
+
+	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
 // ballast is never touched, so it takes no memory. It keeps collections of a small heap apart.
@@ -12,6 +14,11 @@ var ballast []byte
 
 // tuneCollector fits Go's garbage collector to a run.
 func tuneCollector(memoryLimit int64) {
+	// Each processor has its own caches of memory. The spare one reads ahead or compresses.
+	if most := flow.MostWorkers(memoryLimit) + 1; most < runtime.GOMAXPROCS(0) {
+		runtime.GOMAXPROCS(most)
+	}
+
 	// Aggregates keep their state outside Go's heap, in the other half.
 	debug.SetMemoryLimit(max(memoryLimit/2, 48<<20))
 

@@ -19,7 +19,8 @@ import (
 
 // Settings say how a job runs. The zero value of each field is its default.
 type Settings struct {
-	// Threads is the number of workers; by default, one per core.
+	// Threads is the number of workers; by default, one per core. Fewer run if
+	// MemoryLimit has no room for that many.
 	Threads int
 	// MemoryLimit is in bytes; by default, half of what the machine or container allows.
 	MemoryLimit int64
@@ -66,6 +67,7 @@ func SettingsOf(ctx context.Context) Settings {
 	if s.MemoryLimit <= 0 {
 		s.MemoryLimit = defaultMemoryLimit()
 	}
+	s.Threads = min(s.Threads, MostWorkers(s.MemoryLimit))
 	if s.Allocator == nil {
 		s.Allocator = memory.DefaultAllocator
 	}
@@ -104,7 +106,9 @@ type Env struct {
 	Context context.Context
 	Budget  *mem.Budget
 
+	// pools has one for each worker; common serves work outside any worker.
 	pools         []*mem.Pool
+	common        *mem.Pool
 	running       atomic.Pointer[pass]
 	IsIrrevocable bool
 
@@ -116,10 +120,7 @@ type Env struct {
 // NewEnv starts an attempt. The caller closes its Budget.
 func NewEnv(ctx context.Context, settings Settings) *Env {
 	env := &Env{Settings: settings, Context: ctx, Budget: mem.NewBudget(settings.MemoryLimit)}
-	common := mem.NewPool()
-	for range settings.Threads {
-		env.pools = append(env.pools, common.Fork())
-	}
+	env.common, env.pools = mem.NewPools(settings.Threads, settings.idleBytes())
 	return env
 }
 
@@ -151,7 +152,17 @@ func (e *Env) Spawn(job func(scratch *Arena) error) error {
 		p.spawn(job)
 		return nil
 	}
-	return withScratch(e.pools[0], job)
+	return withScratch(e.common, job)
+}
+
+// Scanning returns a context for a Scan.Next that has to wait, as for a pipe. It is
+// done when the run is cancelled, or when the pass needs no more morsels; whatever
+// Next returns after that is ignored. Outside a pass it is Context.
+func (e *Env) Scanning() context.Context {
+	if p := e.running.Load(); p != nil {
+		return p.scanning
+	}
+	return e.Context
 }
 
 // Parallel runs jobs 0 to n-1 on Threads goroutines, and returns an error of theirs.
@@ -176,7 +187,7 @@ func (e *Env) Parallel(n int, job func(i int, scratch *Arena) error) error {
 func (e *Env) NewWorker() *Worker { return &Worker{pool: e.pools[0]} }
 
 // NewArena returns an arena for work outside any batch.
-func (e *Env) NewArena() *Arena { return e.pools[0].NewArena() }
+func (e *Env) NewArena() *Arena { return e.common.NewArena() }
 
 func withScratch(pool *mem.Pool, job func(scratch *Arena) error) error {
 	scratch := pool.NewArena()

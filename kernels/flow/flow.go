@@ -16,7 +16,8 @@ package flow
 // A Scan cuts a table into morsels, at places that depend on the data alone.
 type Scan interface {
 	// Next returns the next morsel, or nil at the end. Calls never overlap, so
-	// it should leave the work to the morsel.
+	// it should leave the work to the morsel. A pass cannot end during a call:
+	// one that waits for input must give up when Env.Scanning is done.
 	Next() (Morsel, error)
 	// Close is called once, when no morsel is running and no batch is alive.
 	Close() error

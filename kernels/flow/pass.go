@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,11 +14,6 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
-// backlogPerThread bounds the bytes of batches that wait for their lanes. It
-// holds the output of a morsel of Parquet, so that a worker need not
-// wait for the one before it.
-const backlogPerThread = 8 << 20
-
 var (
 	// ErrEnough ends a pass early and well, at its place in the input.
 	ErrEnough = errors.New("no more input is needed")
@@ -28,28 +24,52 @@ var (
 // A pass is one scan of a source, through the streaming steps of a stage,
 // into its sinks. Every worker does every kind of work, the latest first: jobs,
 // then lanes, then new morsels. So little waits, and it is still in cache.
+//
+// Invariants:
+//
+//   - Morsels are numbered as Scan.Next gives them, and each is run, by the worker that asked.
+//   - A part gets its place, and joins its sink's queue, only when every earlier morsel is
+//     done. So places are in input order, whatever the number of workers.
+//   - A lane is run by one worker at a time, and takes its queue's parts in order.
+//   - Of all errors, the one at the earliest place is reported. Parts before it still go
+//     through their lanes, as they may hold an earlier one; parts after it are dropped.
+//   - A part's arena is retained from submit until its last lane is done, or the pass ends.
+//
+// It cannot deadlock, because the first unfinished morsel waits for no other. It has every
+// Turn, and it is let past a full backlog once the lanes have caught up, which its own
+// worker can see to: a waiting worker runs jobs and lanes, and those never wait for a morsel.
+// Worker 0 may always read, so there is always such a morsel, or the scan has ended.
 type pass struct {
 	env     *Env
 	backlog int
+	// scanning is done once no more morsels are needed.
+	scanning     context.Context
+	stopScanning context.CancelFunc
 
-	scanMu  sync.Mutex
-	scan    Scan
-	scanned bool
+	// scanMu keeps calls of scan.Next apart. It is taken before mu.
+	scanMu sync.Mutex
+	scan   Scan
 
+	// mu guards the fields below, and every morselState, entry and queue. It is never held
+	// during a call of a scan, a morsel, a step, a lane or a job. Whoever changes
+	// something that another worker may be waiting for broadcasts changed.
 	mu      sync.Mutex
 	changed sync.Cond
+	scanned bool // Next has given its last morsel
 	// morsels runs from the first unfinished morsel, number first, to the newest.
 	morsels []*morselState
 	first   int
 	// lastNeeded is the earliest morsel known to end the pass.
 	lastNeeded int
-	queues     []*queue
-	jobs       []func(*Arena) error
-	busy       int // jobs and lanes being run
-	waiting    int // bytes of parts that some lane has yet to take
-	ordered    int // parts that have been given their place in the order
-	failure    error
-	failedAt   int // the place in the order at which failure happened
+	// morselBytes is the most that a recent morsel took, or 0 before the first is done.
+	morselBytes int64
+	queues      []*queue
+	jobs        []func(*Arena) error
+	busy        int // jobs and lanes being run
+	waiting     int // bytes of parts that some lane has yet to take
+	ordered     int // parts that have been given their place in the order
+	failure     error
+	failedAt    int // the place in the order at which failure happened
 }
 
 type morselState struct {
@@ -62,6 +82,7 @@ type morselState struct {
 	passed []*Turn
 }
 
+// An entry is a part on its way through the lanes of a sink.
 type entry struct {
 	queue     *queue
 	part      Part
@@ -79,7 +100,7 @@ type queue struct {
 }
 
 type lane struct {
-	next int
+	next int // the number of entries that it has had
 	busy bool
 }
 
@@ -87,7 +108,9 @@ type lane struct {
 // for each worker. It returns ErrEnough if a step ended it early.
 func Run(env *Env, scan Scan, sinks []Sink, pipeline func(*Worker) Emit) error {
 	p := &pass{env: env, scan: scan, lastNeeded: math.MaxInt, failedAt: math.MaxInt}
-	p.backlog = int(min(int64(env.Threads)*backlogPerThread, env.MemoryLimit/8))
+	p.backlog = env.backlogBytes()
+	p.scanning, p.stopScanning = context.WithCancel(env.Context)
+	defer p.stopScanning()
 	p.changed.L = &p.mu
 	for _, sink := range sinks {
 		p.queues = append(p.queues, &queue{lanes: make([]lane, sink.Lanes())})
@@ -127,10 +150,11 @@ func (p *pass) work(w *Worker, emit Emit) {
 		if w.morsel == nil {
 			break
 		}
+		before := w.pool.Mark()
 		if morsel != nil {
 			err = Guard(func() error { return morsel(w, emit) })
 		}
-		p.finish(w, err)
+		p.finish(w, w.pool.Peak()-before, err)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -140,10 +164,11 @@ func (p *pass) work(w *Worker, emit Emit) {
 // next sets w.morsel to a new morsel, or to nil if there is no more to read.
 func (p *pass) next(w *Worker) (morsel Morsel, err error) {
 	w.morsel = nil
+	p.awaitRoom(w)
 	p.scanMu.Lock()
 	defer p.scanMu.Unlock()
 	p.mu.Lock()
-	ended := p.scanned || p.lastNeeded != math.MaxInt
+	ended := p.ended()
 	p.mu.Unlock()
 	if ended {
 		return nil, nil
@@ -152,15 +177,31 @@ func (p *pass) next(w *Worker) (morsel Morsel, err error) {
 		morsel, err = p.scan.Next()
 		return err
 	})
-	p.scanned = morsel == nil || err != nil
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if morsel == nil || err != nil {
+		p.scanned = true
+		p.changed.Broadcast()
+	}
 	if morsel == nil && err == nil {
 		return nil, nil
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	w.morsel = &morselState{number: p.first + len(p.morsels)}
 	p.morsels = append(p.morsels, w.morsel)
 	return morsel, err
+}
+
+// ended reports whether no more morsels are to be read.
+func (p *pass) ended() bool { return p.scanned || p.lastNeeded != math.MaxInt }
+
+// awaitRoom keeps w to jobs and lanes while there is no memory for its morsel. It is
+// always the same workers that read, so that the others' pools stay small.
+func (p *pass) awaitRoom(w *Worker) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.helpUntil(w, func() bool {
+		return p.ended() || p.waiting <= p.backlog && w.ID < p.env.mostMorsels(cmp.Or(p.morselBytes, assumedMorselBytes))
+	})
 }
 
 // submit queues a part, and returns when there is room for more.
@@ -188,6 +229,7 @@ func (w *Worker) InOrder(keep *Arena, effect func() error) error {
 	return w.pass.submit(w, len(w.pass.queues)-1, func(int, *Arena) error { return effect() }, keep)
 }
 
+// lanesKeepUp reports whether no queue has more than a part for each worker.
 func (p *pass) lanesKeepUp() bool {
 	for _, q := range p.queues {
 		if len(q.entries) > p.env.Threads {
@@ -197,6 +239,7 @@ func (p *pass) lanesKeepUp() bool {
 	return true
 }
 
+// overtaken returns an error if the morsel of w comes after the end of the pass.
 func (p *pass) overtaken(w *Worker) error {
 	if w.morsel.number > p.lastNeeded {
 		return errOvertaken
@@ -204,15 +247,17 @@ func (p *pass) overtaken(w *Worker) error {
 	return nil
 }
 
-func (p *pass) finish(w *Worker, err error) {
+// finish ends the morsel of w, which took size bytes at its peak.
+func (p *pass) finish(w *Worker, size int64, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	w.morsel.done, w.morsel.err = true, err
 	if err != nil {
 		p.lastNeeded = min(p.lastNeeded, w.morsel.number)
+		p.stopScanning()
 	}
+	p.morselBytes = max(1, size, p.morselBytes-p.morselBytes/8)
 	p.putInOrder()
-	p.helpUntil(w, func() bool { return p.waiting <= p.backlog || p.lastNeeded != math.MaxInt })
 }
 
 // putInOrder moves parts to their queues as far as the morsels are finished.
@@ -243,6 +288,7 @@ func (p *pass) fail(place int, err error) {
 		p.failure, p.failedAt = err, place
 	}
 	p.lastNeeded = -1
+	p.stopScanning()
 	p.changed.Broadcast()
 }
 

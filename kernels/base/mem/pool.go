@@ -1,6 +1,7 @@
 package mem
 
 import (
+	"math"
 	"math/bits"
 	"sync"
 	"sync/atomic"
@@ -18,22 +19,47 @@ const (
 type Pool struct {
 	// common keeps the large blocks.
 	common *Pool
+	// mostIdle is how many free bytes the pool may hold while it asks for fresh ones.
+	mostIdle int
 
 	mu   sync.Mutex
-	free map[int][][]byte
+	free map[int][][]byte // by size class
+	idle int              // the bytes in free
+
+	// used is the bytes that the pool's arenas hold, and peak the most since Mark.
+	used, peak atomic.Int64
 	// colour is where in a page the last large request was put.
 	colour atomic.Uint32
 }
 
-// NewPool returns an empty pool.
+// NewPool returns an empty pool that keeps every block it is given back.
 func NewPool() *Pool {
-	p := &Pool{free: map[int][][]byte{}}
+	p := &Pool{free: map[int][][]byte{}, mostIdle: math.MaxInt}
 	p.common = p
 	return p
 }
 
-// Fork returns a pool for another worker, which shares its large blocks with p.
-func (p *Pool) Fork() *Pool { return &Pool{free: map[int][][]byte{}, common: p.common} }
+// NewPools returns a pool for each of some workers, and the common one through which
+// they share large blocks. Free blocks of sizes that nobody asks for any more are
+// left to the garbage collector, once they come to about mostIdle bytes in all.
+func NewPools(workers, mostIdle int) (common *Pool, own []*Pool) {
+	common = NewPool()
+	common.mostIdle = mostIdle / 2
+	for range workers {
+		own = append(own, &Pool{free: map[int][][]byte{}, common: common, mostIdle: mostIdle / 2 / workers})
+	}
+	return common, own
+}
+
+// Mark starts a measurement, and returns the bytes that the pool's arenas hold now.
+func (p *Pool) Mark() int64 {
+	used := p.used.Load()
+	p.peak.Store(used)
+	return used
+}
+
+// Peak is about the most bytes that the pool's arenas have held since Mark.
+func (p *Pool) Peak() int64 { return p.peak.Load() }
 
 func (p *Pool) homeOf(size int) *Pool {
 	if size >= sharedBytes {
@@ -50,27 +76,47 @@ func sizeClass(size int) int {
 
 func (p *Pool) get(size int) []byte {
 	size = sizeClass(size)
-	p = p.homeOf(size)
+	block := p.homeOf(size).reuse(size)
+	if block == nil {
+		block = make([]byte, size)
+		preferHugePages(block)
+	}
+	if used := p.used.Add(int64(len(block))); used > p.peak.Load() {
+		p.peak.Store(used)
+	}
+	return block
+}
+
+// reuse returns a free block of size bytes, or up to twice as many, or nil.
+func (p *Pool) reuse(size int) []byte {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for class := size; class <= 2*size; class = sizeClass(class + 1) {
 		if free := p.free[class]; len(free) > 0 {
-			block := free[len(free)-1]
-			p.free[class] = free[:len(free)-1]
+			last := len(free) - 1
+			block := free[last]
+			free[last], p.free[class] = nil, free[:last]
+			p.idle -= class
 			return block
 		}
 	}
-	block := make([]byte, size)
-	preferHugePages(block)
-	return block
+	if p.idle > p.mostIdle {
+		clear(p.free)
+		p.idle = 0
+	}
+	return nil
 }
 
 func (p *Pool) put(blocks [][]byte) {
 	for _, block := range blocks {
-		if home := p.homeOf(len(block)); len(block) <= largestPooled {
-			home.mu.Lock()
-			home.free[len(block)] = append(home.free[len(block)], block)
-			home.mu.Unlock()
+		p.used.Add(-int64(len(block)))
+		if len(block) > largestPooled {
+			continue
 		}
+		home := p.homeOf(len(block))
+		home.mu.Lock()
+		home.free[len(block)] = append(home.free[len(block)], block)
+		home.idle += len(block)
+		home.mu.Unlock()
 	}
 }

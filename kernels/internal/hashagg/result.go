@@ -214,7 +214,7 @@ func (s *resultScan) assembleKeys(b *flow.Batch, blocks []block, sources []int32
 // finished returns a measure's value for every cell of blocks, and then its fill.
 func (s *resultScan) finished(a *mem.Arena, blocks []block, measure int) (*vec.Vector, error) {
 	m, layout := s.Measures[measure], s.layout.Measures[measure]
-	first := slices.Index(s.measureOf, measure)
+	first, _ := slices.BinarySearch(s.measureOf, measure)
 	var parts []*vec.Vector
 	for _, block := range blocks {
 		v := block.results[first]

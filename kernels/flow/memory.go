@@ -1,0 +1,42 @@
+package flow
+
+// The memory limit is shared out as follows. Shares are soft, and seldom all full at once.
+//
+//	the program itself   a fixed amount
+//	state                about half of the rest; mem.Budget tells its owners when to spill
+//	batches in flight    3/8 of the limit, of which a third may wait for lanes
+//	free arena blocks    1/8 of the limit
+//
+// The limit bounds the workers twice. MostWorkers is fixed, and covers what a worker
+// costs in any job. Within that, a pass measures its morsels, and lets only as many
+// workers read as have room. Neither changes where morsels are cut, or any result.
+const (
+	// reservedBytes are for the program and for one output file.
+	reservedBytes = 64 << 20
+	// bytesPerWorker is a usual morsel and its output, and a compressor or a hash
+	// partition's buffers, with as much again for state.
+	bytesPerWorker = 24 << 20
+	// assumedMorselBytes stands for a morsel's memory until one has been measured.
+	assumedMorselBytes = 48 << 20
+	// backlogPerThread bounds the bytes of batches that wait for their lanes. It
+	// holds the output of a morsel of Parquet, so that a worker need not
+	// wait for the one before it.
+	backlogPerThread = 8 << 20
+)
+
+// MostWorkers is the number of workers that a memory limit has room for.
+func MostWorkers(memoryLimit int64) int {
+	return int(max(2, (memoryLimit-reservedBytes)/bytesPerWorker))
+}
+
+func (s Settings) backlogBytes() int {
+	return int(min(int64(s.Threads)*backlogPerThread, s.MemoryLimit/8))
+}
+
+func (s Settings) idleBytes() int { return int(max(s.MemoryLimit, reservedBytes) / 8) }
+
+// mostMorsels is how many morsels may run at once, if each takes size bytes.
+func (s Settings) mostMorsels(size int64) int {
+	room := max(s.MemoryLimit/8*3, assumedMorselBytes)
+	return int(max(1, room/max(size, 1)))
+}

@@ -2,6 +2,7 @@ package format
 
 import (
 	"time"
+	_ "time/tzdata" // Zones must work on a machine that has no database of them.
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -49,7 +50,7 @@ func temporalText(a *mem.Arena, v *vec.Vector, t arrow.DataType) *vec.Vector {
 
 func timestampText(a *mem.Arena, v *vec.Vector, t *arrow.TimestampType) *vec.Vector {
 	unit, zoned := t.Unit, t.TimeZone != ""
-	// A zone that this machine does not know gives UTC: the instant is still right.
+	// An unknown zone gives UTC: the instant is still right.
 	zone, _ := t.GetZone()
 	if !zoned && unit == arrow.Microsecond {
 		return putAll(a, v, timestampBytes, putMicroseconds)

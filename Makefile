@@ -20,12 +20,15 @@ lint:
 	$(GO) vet ./...
 	cd bench/duckdb2 && golangci-lint run ./... && $(GO) vet ./...
 
-# Go fuzzes one target of one package at a time.
+# Go fuzzes one target of one package at a time. Each runs with the assembly, and
+# then with none and every load checked.
 fuzz:
 	@set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' cmd io kernels); do \
 		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z]*\)(.*/\1/p' $$file); do \
-			echo "$$target in $$file"; \
-			$(GO) test ./$$(dirname $$file) -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 0; \
+			for tags in '' purego,checked; do \
+				echo "$$target in $$file $$tags"; \
+				$(GO) test -tags "$$tags" ./$$(dirname $$file) -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 0; \
+			done; \
 		done; \
 	done
 

@@ -11,7 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels"
-	"github.com/swivel-etl/swivel/kernels/base/keys"
+	"github.com/swivel-etl/swivel/kernels/base/basetest"
 )
 
 // groupsOf returns the rows of each value of the first n columns, in first-seen order.
@@ -61,7 +61,7 @@ func model(function string, k kind, cells []string) string {
 // underBothHashes runs trials again with a hash that is the same for every key.
 func underBothHashes(t *testing.T, count uint64, body func(trial)) {
 	trials(t, count, body)
-	defer keys.Collide()()
+	defer basetest.Collide()()
 	trials(t, count/8, body)
 }
 

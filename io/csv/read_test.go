@@ -12,7 +12,7 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/swivel-etl/swivel/kernels/base/scan"
+	"github.com/swivel-etl/swivel/kernels/base/basetest"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
@@ -50,7 +50,7 @@ type result struct {
 }
 
 func read(t testing.TB, text string, options ReadOptions, w way) (result, error) {
-	defer scan.UseVectors(scan.UseVectors(w.vectors))
+	defer basetest.UseVectors(basetest.UseVectors(w.vectors))
 	var r result
 	ctx := flow.WithSettings(t.Context(), flow.Settings{Threads: w.threads, MorselSize: w.morsel, Note: func(note string) { r.notes = append(r.notes, note) }})
 	source, err := NewSource(ctx, inputOf(text, w.stream), options)

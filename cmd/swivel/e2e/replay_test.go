@@ -11,7 +11,7 @@ import (
 
 	"github.com/swivel-etl/swivel/io/table"
 	"github.com/swivel-etl/swivel/kernels"
-	"github.com/swivel-etl/swivel/kernels/base/keys"
+	"github.com/swivel-etl/swivel/kernels/base/basetest"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
@@ -156,7 +156,7 @@ func TestConstantHashChangesNoResult(t *testing.T) {
 			settings := flow.Settings{Threads: 3, MorselSize: 8000, MemoryLimit: oneOf[int64](r, 0, 1<<20)}
 			want := f.play(input, p, settings)
 			func() {
-				defer keys.Collide()()
+				defer basetest.Collide()()
 				f.sameRows(p.name, f.play(input, p, settings).text, want.text)
 			}()
 		}

@@ -6,14 +6,14 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/swivel-etl/swivel/kernels/base/scan"
+	"github.com/swivel-etl/swivel/kernels/base/basetest"
 )
 
 // eachLength runs check on every length around a few turns, with and without assembly.
 func eachLength(t *testing.T, check func(t *testing.T, random *rand.Rand, n int)) {
 	for name, vectors := range map[string]bool{"portable": false, "vector": true} {
 		t.Run(name, func(t *testing.T) {
-			defer scan.UseVectors(scan.UseVectors(vectors))
+			defer basetest.UseVectors(basetest.UseVectors(vectors))
 			random := rand.New(rand.NewPCG(1, 2))
 			for round := range 20 * 40 {
 				check(t, random, 1+round%40)

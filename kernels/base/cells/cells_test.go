@@ -13,11 +13,11 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/basetest"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
-	"github.com/swivel-etl/swivel/kernels/base/scan"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
@@ -152,7 +152,7 @@ func TestDeclaredTypesRefuseWhatWouldChange(t *testing.T) {
 // checkColumn demands that the fast loops prove what the slow classifier does,
 // and that a column typed as numbers has the values that strconv and big give.
 func checkColumn(t *testing.T, rules *Rules, cells []string) {
-	defer scan.UseVectors(scan.UseVectors(len(cells)%3 != 0))
+	defer basetest.UseVectors(basetest.UseVectors(len(cells)%3 != 0))
 	cells = slices.Repeat(cells, 4) // The vector loop takes only shapes that it has seen.
 	fast, slow, text := observe(rules, cells...), NewEvidence(rules), vec.Strings(cells...)
 	(&Watch{slow, rowSpot}).showAll(text)

@@ -33,8 +33,10 @@ const (
 	nullHigh    = (shortBytes+1)<<24 | shortBit
 	// One of these is in every key, so that none looks like an empty slot.
 	shortBit, longBit = 1 << 30, 1 << 31
-	// lengthBits leaves 34 bits for a start, and holds any key within the size limits.
-	lengthBits = 30
+	// lengthBits holds the length of any value that a vector can hold.
+	lengthBits = 31
+	// maxHeap is the most bytes of long keys that the other bits of a span can reach.
+	maxHeap = 1 << (64 - lengthBits)
 )
 
 // Hash is the same for equal keys, within one process.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/swivel-etl/swivel/kernels/base/internal/variant"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
@@ -13,29 +14,19 @@ import (
 // The portable loops and the vector ones have different hashes, so all the keys
 // of one table must come from the same.
 
-var (
-	seed = [4]uint64{rand.Uint64() | 1<<63, rand.Uint64() | 1<<63, rand.Uint64(), rand.Uint64()}
-	// colliding is set only by tests.
-	colliding bool
-)
-
-// Collide makes every key hash alike until restore is called. Tests use it to
-// show that no result rests on a hash. No table may be in use at either call.
-func Collide() (restore func()) {
-	colliding = true
-	return func() { colliding = false }
-}
+var seed = [4]uint64{rand.Uint64() | 1<<63, rand.Uint64() | 1<<63, rand.Uint64(), rand.Uint64()}
 
 // hashed gives keys whose low and high are set their hashes.
 func hashed(keys []Key) []Key {
 	if len(keys) > 0 {
 		hashKeys(keys)
 	}
-	return forTests(keys)
+	return collided(keys)
 }
 
-func forTests(keys []Key) []Key {
-	for i := 0; colliding && i < len(keys); i++ {
+// collided takes the hashes away if a test has asked for that.
+func collided(keys []Key) []Key {
+	for i := 0; variant.Colliding && i < len(keys); i++ {
 		keys[i].hash = 0
 		if keys[i].high >= longBit {
 			keys[i].high = longBit
@@ -70,14 +61,14 @@ func fold(x, y uint64) uint64 {
 func textKeys(a *mem.Arena, v *vec.Vector) []Key {
 	keys := mem.Make[Key](a, v.Size)
 	if v.Size == 0 || encodeSpans(keys, v.Data, v.Starts[:v.Size], v.Ends[:v.Size]) <= mediumBytes {
-		return forTests(keys)
+		return collided(keys)
 	}
 	for row, start := range v.Starts {
 		if n := v.Ends[row] - start; n > mediumBytes {
 			keys[row] = longKey(start, n, xxh3.HashSeed(v.Text(row), seed[0]))
 		}
 	}
-	return forTests(keys)
+	return collided(keys)
 }
 
 // encodeSpansPortable gives a key to each span of up to mediumBytes. What it

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
 // addMissing completes the work of lookUp. The first of keys is at position base.
@@ -95,6 +96,9 @@ func prefetchSecondLines(slots []slot, keys []Key, vacancies, missing []int32) {
 // keep copies a long key to the heap, and returns its span there.
 func (t *Table) keep(data []byte, low uint64) uint64 {
 	at, n := t.heapUsed, int(low&(1<<lengthBits-1))
+	if int64(at+n) >= maxHeap {
+		panic(vec.Unsupported{Reason: "one table holds more than 8 GiB of different keys; lower --memory-limit, so that they go to disk"})
+	}
 	t.heapUsed += n
 	if t.heapUsed > len(t.heap.Items) {
 		t.heap.Grow(t.Budget, t.heapUsed+min(at, 4<<10))

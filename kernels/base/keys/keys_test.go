@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
+	"github.com/swivel-etl/swivel/kernels/base/basetest"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/scan"
@@ -76,14 +77,14 @@ func checkTable(t *testing.T, seed uint64, rows, spread int) {
 }
 
 func TestTableMatchesMap(t *testing.T) {
-	defer scan.UseVectors(scan.Vectors())
+	defer basetest.UseVectors(scan.Vectors())
 	for _, vectors := range []bool{false, true} {
-		scan.UseVectors(vectors)
+		basetest.UseVectors(vectors)
 		for seed := range uint64(4) {
 			checkTable(t, seed, 100, 40)
 			checkTable(t, seed, 8000, 60000)
 		}
-		restore := Collide()
+		restore := basetest.Collide()
 		checkTable(t, 0, 200, 300)
 		checkTable(t, 1, 200, 300)
 		restore()
@@ -204,6 +205,34 @@ func checkPairSet(t *testing.T, rows int, spread int32) {
 
 func TestPairSetMatchesMap(t *testing.T) {
 	checkPairSet(t, 8000, 300)
-	defer Collide()()
+	defer basetest.Collide()()
 	checkPairSet(t, 100, 30)
+}
+
+func TestKeyOfAGibibyte(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs a gibibyte of memory")
+	}
+	const size = 1<<30 + 5
+	budget := mem.NewBudget(1 << 40)
+	defer budget.Close()
+	text := &vec.Vector{Type: arrow.BinaryTypes.Binary, Size: 3, Data: make([]byte, size, size+mem.Slack), Starts: []int32{0, 0, 0}, Ends: []int32{size, 40, size}}
+	table := Table{Budget: budget}
+	defer table.Free()
+	if ids, _ := table.Intern(nil, Encode(nil, text)); !slices.Equal(ids, []int32{0, 1, 0}) || table.heapUsed != size+40 {
+		t.Errorf("got ids %v and %d bytes of keys", ids, table.heapUsed)
+	}
+}
+
+func TestFullHeapAsksToSpillAndThenRefuses(t *testing.T) {
+	table := Table{heapUsed: maxHeap - 20}
+	if table.Growth(1) < 1<<40 {
+		t.Error("the table does not ask to be spilled")
+	}
+	defer func() {
+		if _, refused := recover().(vec.Unsupported); !refused {
+			t.Error("a key past the reach of a span was not refused")
+		}
+	}()
+	table.keep(make([]byte, 20), 20)
 }

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/swivel-etl/swivel/kernels/base/internal/variant"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 )
 
@@ -39,7 +40,7 @@ const linePairs = 8
 // homeOf returns the first slot of a pair's line. It goes by the high bits of a
 // hash, so that growing keeps the lines in order.
 func homeOf(pair uint64, shift int) uint64 {
-	if colliding {
+	if variant.Colliding {
 		return 0
 	}
 	return fold(pair, 0) * 0x9e3779b97f4a7c15 >> (shift & 63) &^ (linePairs - 1)

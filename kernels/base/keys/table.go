@@ -2,6 +2,7 @@ package keys
 
 import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
 const (
@@ -111,7 +112,11 @@ func capacityOf(slots int) int {
 }
 
 // Growth is the number of bytes that the table will take on if it gets n more keys.
+// It is more than any budget if one more batch of long keys might not fit.
 func (t *Table) Growth(n int) int64 {
+	if int64(t.heapUsed) >= maxHeap-vec.MaxText {
+		return 1 << 50
+	}
 	if slots := len(t.slots.Items); t.count+n > t.capacity {
 		return int64(2 * slots * 16) // Where a slab cannot grow in place, the old one lives on for a moment.
 	}

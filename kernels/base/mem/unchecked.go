@@ -1,3 +1,5 @@
+//go:build !checked
+
 package mem
 
 import (
@@ -5,25 +7,14 @@ import (
 	"unsafe"
 )
 
-// Cast views the memory of s as elements of another type, capacity included.
-func Cast[To, From any](s []From) []To {
-	var from From
-	var to To
-	fromSize, toSize := int(unsafe.Sizeof(from)), int(unsafe.Sizeof(to))
-	start := (*To)(unsafe.Pointer(unsafe.SliceData(s)))
-	return unsafe.Slice(start, cap(s)*fromSize/toSize)[:len(s)*fromSize/toSize]
-}
-
-// String views b as a string, which is valid while b is unchanged.
-func String(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
-
 // Eight returns the elements of s from position at, which the caller knows to be there.
 func Eight[T any](s []T, at int) *[8]T {
 	return (*[8]T)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s)), at*int(unsafe.Sizeof(s[0]))))
 }
 
 // Raw is the start of a buffer with Slack, for hot loops whose positions are
-// known to lie inside it. Nothing here checks bounds.
+// known to lie inside it. Nothing here checks bounds, unless the build tag
+// checked puts checked.go in the place of this file.
 type Raw struct{ start unsafe.Pointer }
 
 // RawOf returns the start of b.
@@ -45,8 +36,8 @@ func (r Raw) SetWord(at int, word uint64) {
 	binary.LittleEndian.PutUint64((*[8]byte)(unsafe.Add(r.start, at))[:], word)
 }
 
-// Copy copies n bytes from src at position from to position at. It may
-// overwrite the 32 bytes that follow them.
+// Copy copies n bytes from src at position from to position at. It may read
+// and overwrite the 32 bytes that follow them.
 func (r Raw) Copy(at int, src Raw, from, n int) {
 	for done := 0; ; done += 32 {
 		to, source := (*[2][16]byte)(unsafe.Add(r.start, at+done)), (*[2][16]byte)(unsafe.Add(src.start, from+done))

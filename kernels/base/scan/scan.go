@@ -2,12 +2,13 @@
 //
 // Each function has a portable loop, in this file, and a vector one that is
 // chosen at run time: AVX2 on amd64, NEON on arm64. The build tag purego leaves
-// the assembly out.
+// the assembly out, and the tag checked leaves it unused.
 package scan
 
 import (
 	"math/bits"
 
+	"github.com/swivel-etl/swivel/kernels/base/internal/variant"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 )
 
@@ -20,17 +21,8 @@ type Targets [4]byte
 // A Block has a mask for each of the targets.
 type Block [len(Targets{})]uint64
 
-// UseVectors switches the assembly on, where the processor has it, or off. It
-// is for tests and benchmarks, and returns the earlier setting.
-func UseVectors(on bool) (was bool) {
-	was, vectors = vectors, on && hasVectors
-	return was
-}
-
-var vectors = hasVectors
-
 // Vectors reports whether the assembly is on, for the vector loops of other packages.
-func Vectors() bool { return vectors }
+func Vectors() bool { return variant.Vectors }
 
 // Masks marks where each target is in text, and reports whether it is all ASCII.
 func Masks(a *mem.Arena, text []byte, targets Targets) (blocks []Block, ascii bool) {

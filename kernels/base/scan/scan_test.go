@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/swivel-etl/swivel/kernels/base/basetest"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 )
 
@@ -14,7 +15,7 @@ var csvTargets = Targets{',', '"', '\n', '\r'}
 func eachVariant(t *testing.T, body func(t *testing.T, random *rand.Rand)) {
 	for name, on := range map[string]bool{"vector": true, "portable": false} {
 		t.Run(name, func(t *testing.T) {
-			defer UseVectors(UseVectors(on))
+			defer basetest.UseVectors(basetest.UseVectors(on))
 			for seed := range uint64(300) {
 				body(t, rand.New(rand.NewPCG(seed, 0)))
 			}
@@ -80,7 +81,7 @@ func BenchmarkMasks(b *testing.B) {
 	text, pool := bytes.Repeat([]byte("2024,Q1,3,17,C0412345,4,129.99\n"), 8192), mem.NewPool()
 	for name, on := range map[string]bool{"vector": true, "portable": false} {
 		b.Run(name, func(b *testing.B) {
-			defer UseVectors(UseVectors(on))
+			defer basetest.UseVectors(basetest.UseVectors(on))
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
 				a := pool.NewArena()

@@ -7,21 +7,21 @@ import "encoding/binary"
 func (t Targets) word() uint32 { return binary.LittleEndian.Uint32(t[:]) }
 
 func masks(blocks []Block, text []byte, targets Targets) bool {
-	if vectors {
+	if Vectors() {
 		return masksVector(blocks, text, targets.word())
 	}
 	return masksPortable(blocks, text, targets)
 }
 
 func positions(list []int32, masks []uint64, bases []int32) int {
-	if vectors {
+	if Vectors() {
 		return positionsVector(list, masks, bases)
 	}
 	return positionsPortable(list, masks, bases)
 }
 
 func contains(found []bool, text []byte, starts, ends []int32, targets Targets) bool {
-	if vectors {
+	if Vectors() {
 		return containsVector(found, text, starts, ends, targets.word())
 	}
 	return containsPortable(found, text, starts, ends, targets)

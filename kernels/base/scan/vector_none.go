@@ -2,8 +2,6 @@
 
 package scan
 
-const hasVectors = false
-
 var (
 	masks     = masksPortable
 	positions = positionsPortable

@@ -60,10 +60,16 @@ func (b *Builder) Vector(t arrow.DataType) *Vector {
 }
 
 // TooLarge is the panic of a vector whose text outgrows its 32-bit spans.
-// Steps bound their batches to stay below; the driver reports the rest.
+// Steps bound their batches to stay below; the scheduler reports the rest.
 type TooLarge struct{}
 
 func (TooLarge) Error() string { return "one batch holds more than 2 GiB of text in one column" }
+
+// Unsupported is the panic of values that are past some other limit. The
+// scheduler turns it into the run's error.
+type Unsupported struct{ Reason string }
+
+func (u Unsupported) Error() string { return u.Reason }
 
 func checkTextSize(size int) {
 	if size > MaxText {

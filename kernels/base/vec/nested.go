@@ -118,11 +118,7 @@ func takeBySlices(alloc memory.Allocator, arr arrow.Array, rows []int32) arrow.A
 	}()
 	taken, err := array.Concatenate(slices, alloc)
 	if err != nil {
-		panic(Unsupported{err})
+		panic(Unsupported{err.Error()})
 	}
 	return taken
 }
-
-// Unsupported is the panic of a rare nested type that arrow-go cannot copy.
-// The driver turns it into the run's error.
-type Unsupported struct{ error }

@@ -1,0 +1,6 @@
+//go:build !purego && !checked
+
+package variant
+
+// HasVectors is set, as every arm64 processor has NEON.
+const HasVectors = true

@@ -1,0 +1,10 @@
+// Package variant holds the choices between loops that give the same results.
+// Only tests change them, through package basetest.
+package variant
+
+var (
+	// Vectors is set if the assembly is in use.
+	Vectors = HasVectors
+	// Colliding gives every key the same hash.
+	Colliding bool
+)

@@ -1,6 +1,0 @@
-//go:build !purego
-
-package scan
-
-// Every arm64 processor has NEON.
-const hasVectors = true

@@ -279,8 +279,8 @@ func (c *cursor) piece(in *pageReader, a *mem.Arena, from, to int) (s stripe, er
 	if l.width() == 0 {
 		in.text += values.size
 	}
-	if l.raise != nil {
-		s.values, err = l.raise(a, values)
+	if l.toArrow != nil {
+		s.values, err = l.toArrow(a, values)
 	}
 	return s, err
 }
@@ -297,8 +297,8 @@ func (c *cursor) indexed(in *pageReader, a *mem.Arena, n int) (*vec.Vector, erro
 	}
 	a.Keep(c.dictionary.arena)
 	in.text += n * dictionary.longest
-	if c.dictionary.suspect {
-		return c.leaf.raise(a, plainValues{Vector: v.Flat(a), longest: vec.MaxText})
+	if c.dictionary.hasInvalid {
+		return c.leaf.toArrow(a, plainValues{Vector: v.Flat(a), longest: vec.MaxText})
 	}
 	return &v, nil
 }

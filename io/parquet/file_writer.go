@@ -3,10 +3,14 @@ package parquet
 import (
 	"bufio"
 	"encoding/binary"
+	"errors"
 	"hash/crc32"
 	"io"
 	"math"
 	"sync"
+
+	"github.com/apache/arrow-go/v18/parquet/metadata"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/swivel-etl/swivel/io/parquet/internal/codec"
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
@@ -18,12 +22,11 @@ import (
 
 // A fileWriter compresses pages on any worker, and writes row groups in order.
 type fileWriter struct {
-	env    *flow.Env
-	codec  codec.Codec
-	schema []meta.Element
+	env   *flow.Env
+	codec codec.Codec
 
-	drafts spares[draft]
-	tables spares[keys.Table]
+	buffers freeList[pageBuffer]
+	tables  freeList[keys.Table]
 
 	mu sync.Mutex
 	// open are the row groups that are not written yet, from number first on.
@@ -35,7 +38,7 @@ type fileWriter struct {
 	to      io.Writer
 	out     *bufio.Writer
 	offset  int64
-	footer  meta.FooterWriter
+	footer  *meta.FooterWriter
 }
 
 // A rowGroup collects finished pages. It is guarded by fileWriter.mu.
@@ -43,7 +46,7 @@ type rowGroup struct {
 	arena  *mem.Arena
 	rows   int
 	chunks []chunk
-	// unfinished counts the lanes that have yet to close it, and its pages in the works.
+	// unfinished counts the lanes that have yet to close it, and its pages that are being compressed.
 	unfinished int
 }
 
@@ -53,16 +56,16 @@ type chunk struct {
 	pages          [][]byte
 	entries, nulls int
 	rawSize        int
-	extremes       extremes
+	minMax         minMax
 }
 
-// spares are empty things whose memory is worth using again.
-type spares[T any] struct {
+// A freeList keeps emptied values, so that their memory is used again.
+type freeList[T any] struct {
 	mu   sync.Mutex
 	free []*T
 }
 
-func (s *spares[T]) get() *T {
+func (s *freeList[T]) get() *T {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.free) == 0 {
@@ -73,15 +76,15 @@ func (s *spares[T]) get() *T {
 	return last
 }
 
-func (s *spares[T]) put(spare *T) {
+func (s *freeList[T]) put(spare *T) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.free = append(s.free, spare)
 }
 
-func (f *fileWriter) recycle(d *draft) {
-	*d = draft{def: d.def[:0], rep: d.rep[:0], values: d.values[:0]}
-	f.drafts.put(d)
+func (f *fileWriter) recycle(d *pageBuffer) {
+	*d = pageBuffer{def: d.def[:0], rep: d.rep[:0], values: d.values[:0]}
+	f.buffers.put(d)
 }
 
 // group returns the row group of that number, which the first lane to ask opens.
@@ -95,7 +98,7 @@ func (f *fileWriter) group(number, leaves, lanes int) *rowGroup {
 }
 
 // submit gives a page its place in the chunk, and has a job finish it.
-func (f *fileWriter) submit(t turn, l *leafWriter, d *draft, kind meta.PageKind) error {
+func (f *fileWriter) submit(t laneCall, l *leafWriter, d *pageBuffer, kind meta.PageKind) error {
 	g := t.lane.group
 	c := &g.chunks[l.first]
 	f.mu.Lock()
@@ -111,9 +114,9 @@ func (f *fileWriter) submit(t turn, l *leafWriter, d *draft, kind meta.PageKind)
 		if err != nil {
 			return err
 		}
-		var found extremes
+		var found minMax
 		if d.width == 0 && d.present > 0 {
-			found = l.order.extremes(d.values, l.width())
+			found = l.sortOrder.minMax(d.values, l.width())
 		}
 		f.recycle(d)
 		encoded := header.Append(make([]byte, 0, meta.MaxWrittenHeader))
@@ -128,12 +131,12 @@ func (f *fileWriter) submit(t turn, l *leafWriter, d *draft, kind meta.PageKind)
 			} else {
 				c.dictionary = page
 			}
-			c.extremes.merge(found, l.order)
+			c.minMax.merge(found, l.sortOrder)
 		})
 	})
 }
 
-func (f *fileWriter) encode(a *mem.Arena, l *leafWriter, d *draft, kind meta.PageKind) (h meta.PageHeader, body []byte, err error) {
+func (f *fileWriter) encode(a *mem.Arena, l *leafWriter, d *pageBuffer, kind meta.PageKind) (h meta.PageHeader, body []byte, err error) {
 	body = d.values
 	if kind == meta.DataV1 {
 		body = d.body(a, &l.leaf)
@@ -197,30 +200,41 @@ func (f *fileWriter) write(data []byte) {
 
 func (f *fileWriter) writeGroup(g *rowGroup) error {
 	f.write(nil)
-	written := make([]meta.WrittenChunk, len(g.chunks))
-	for i, c := range g.chunks {
+	for _, c := range g.chunks {
+		info := metadata.ChunkMetaInfo{NumValues: int64(c.entries), UncompressedSize: int64(c.rawSize)}
 		start := f.offset
-		f.write(c.dictionary)
-		dataStart := f.offset
+		if c.dictionary != nil {
+			info.DictPageOffset = start
+			f.write(c.dictionary)
+		}
+		info.DataPageOffset = f.offset
 		for _, page := range c.pages {
 			f.write(page)
 		}
-		written[i] = meta.WrittenChunk{Path: c.leaf.path, DataStart: dataStart, Bounds: c.extremes.bounds(&c.leaf.leaf), Chunk: meta.Chunk{
-			Start: start, Size: f.offset - start, RawSize: int64(c.rawSize), Entries: int64(c.entries), Nulls: int64(c.nulls),
-			Physical: c.leaf.Physical, Codec: f.codec, Dictionary: c.dictionary != nil,
-		}}
+		info.CompressedSize = f.offset - start
+		stats := c.minMax.statistics(&c.leaf.leaf)
+		stats.SetNullCount(int64(c.nulls))
+		if err := f.footer.AddChunk(schema.NewColumn(c.leaf.primitive, int16(c.leaf.def), int16(c.leaf.rep)), info, stats); err != nil {
+			return err
+		}
 	}
-	f.footer.AddGroup(int64(g.rows), written)
-	return f.out.Flush()
+	return errors.Join(f.footer.EndGroup(int64(g.rows)), f.out.Flush())
 }
 
-func (f *fileWriter) close(names, values []string) error {
-	footer := f.footer.Finish(f.schema, names, values)
-	if len(footer) > math.MaxInt32 {
-		return fault.At(fault.Place{}, "", "a Parquet footer cannot have %d bytes; write fewer columns, or use --partition-by", len(footer))
+func (f *fileWriter) close(leaves int, keys, values []string) error {
+	footer, err := f.footer.Finish(leaves, keys, values)
+	if err != nil {
+		return err
 	}
-	f.write(footer)
-	f.write(append(binary.LittleEndian.AppendUint32(nil, uint32(len(footer))), magic...))
-	f.drafts.free = nil
+	size := 0
+	for _, part := range footer {
+		size += len(part)
+		f.write(part)
+	}
+	if size > math.MaxInt32 {
+		return fault.At(fault.Place{}, "", "a Parquet footer cannot have %d bytes; write fewer columns, or use --partition-by", size)
+	}
+	f.write(append(binary.LittleEndian.AppendUint32(nil, uint32(size)), magic...))
+	f.buffers.free = nil
 	return f.out.Flush()
 }

@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	pq "github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/swivel-etl/swivel/io/parquet/internal/encoding"
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
@@ -22,8 +24,8 @@ const (
 	// trialValues are enough for their repeats to tell how many different values
 	// a whole chunk has.
 	trialValues = 16 << 10
-	// restChunks are plain without a trial, after a trial that failed.
-	restChunks = 3
+	// After a dictionary fails its trial, this many chunks are plain without one.
+	chunksWithoutTrial = 3
 )
 
 // A mode is how a chunk's values are being encoded. It only moves forward.
@@ -39,30 +41,30 @@ const (
 // A leafWriter encodes one leaf. It belongs to a lane.
 type leafWriter struct {
 	leaf
-	file     *fileWriter
-	path     []string
-	stored   arrow.DataType
-	lowering lowering
-	order    order
+	file      *fileWriter
+	primitive *schema.PrimitiveNode
+	stored    arrow.DataType
+	convert   converter
+	sortOrder sortOrder
 	// interning tells workers that keys are likely to be needed. It saves time
 	// in the lane, and has no effect on the file.
 	interning atomic.Bool
 
 	mode mode
-	// rest is the number of chunks to come that get no trial.
-	rest int
+	// skipTrials is the number of chunks to come that get no trial.
+	skipTrials int
 	// values is the number in the chunk so far; table has the different ones, and
 	// dictionary has those in plain form.
 	values     int
 	table      *keys.Table
-	dictionary *draft
-	page       *draft
+	dictionary *pageBuffer
+	page       *pageBuffer
 
 	largestDictionary int
 }
 
-// A turn is one call of a lane.
-type turn struct {
+// A laneCall is what the leaves need during one call of their lane.
+type laneCall struct {
 	scratch *mem.Arena
 	lane    *lane
 	// filled is the share of its rows that the row group has.
@@ -71,26 +73,26 @@ type turn struct {
 }
 
 // newLeafWriter returns a writer of values of type t.
-func newLeafWriter(file *fileWriter, l leaf, path []string, t arrow.DataType) *leafWriter {
-	return &leafWriter{leaf: l, file: file, path: path, stored: l.storedType(), lowering: loweringOf(t, &l), order: orderOf(&l)}
+func newLeafWriter(file *fileWriter, l leaf, primitive *schema.PrimitiveNode, t arrow.DataType) *leafWriter {
+	return &leafWriter{leaf: l, file: file, primitive: primitive, stored: l.storedType(), convert: converterFor(t, &l), sortOrder: sortOrderOf(&l)}
 }
 
-// extended returns buffer with n more bytes, followed by mem.Slack.
+// grow returns buffer with n more bytes, followed by mem.Slack.
 // It doubles: at append's pace, small batches would leave four pages of garbage for each.
-func extended(buffer []byte, n int) []byte {
+func grow(buffer []byte, n int) []byte {
 	if need := len(buffer) + n + mem.Slack; need > cap(buffer) {
 		buffer = append(make([]byte, 0, max(need, 2*len(buffer))), buffer...)
 	}
 	return buffer[:len(buffer)+n]
 }
 
-func (l *leafWriter) add(t turn, s *prepared) error {
+func (l *leafWriter) add(t laneCall, s *physicalStripe) error {
 	if l.page == nil {
-		l.page = l.file.drafts.get()
+		l.page = l.file.buffers.get()
 	}
-	// Values that come with their repeats folded need no trial.
-	repeats := l.values == 0 && s.values != nil && 2*s.values.Size <= len(s.values.Index) && l.Physical != meta.Boolean
-	if l.mode == undecided && (repeats || l.categories() != nil) {
+	// Values that come as a small dictionary already need no trial.
+	repeats := l.values == 0 && s.values != nil && 2*s.values.Size <= len(s.values.Index) && l.physical != pq.Types.Boolean
+	if l.mode == undecided && (repeats || l.dictionaryType() != nil) {
 		l.openDictionary()
 	}
 	l.page.addLevels(s.stripe, l.def)
@@ -105,8 +107,8 @@ func (l *leafWriter) add(t turn, s *prepared) error {
 	full := func() bool { return len(l.page.values) >= pageBytes || l.page.entries >= pageEntries }
 	switch {
 	case l.mode == undecided && full():
-		l.decide(t)
-	case l.mode == interned && t.filled < 1 && l.values >= trialValues && !l.pays(l.values, t.filled):
+		l.chooseEncoding(t)
+	case l.mode == interned && t.filled < 1 && l.values >= trialValues && !l.dictionaryPays(l.values, t.filled):
 		if err := l.cutPage(t); err != nil {
 			return err
 		}
@@ -119,25 +121,25 @@ func (l *leafWriter) add(t turn, s *prepared) error {
 	return nil
 }
 
-// pays reports whether the first n values have few enough different ones for
+// dictionaryPays reports whether the first n values have few enough different ones for
 // the dictionary to go on. Drawn at random from d kinds, n values show about
 // n*2d/(n+2d) of them; this asks for d to be at most half of the whole chunk.
-func (l *leafWriter) pays(n int, filled float64) bool {
+func (l *leafWriter) dictionaryPays(n int, filled float64) bool {
 	whole := float64(l.values) / filled
-	return l.categories() != nil || float64(l.table.Len())*(float64(n)+whole) <= float64(n)*whole
+	return l.dictionaryType() != nil || float64(l.table.Len())*(float64(n)+whole) <= float64(n)*whole
 }
 
-// decide tries a dictionary on the values of the page, and keeps it if it pays.
-func (l *leafWriter) decide(t turn) {
+// chooseEncoding tries a dictionary on the values of the page, and keeps it if it pays.
+func (l *leafWriter) chooseEncoding(t laneCall) {
 	if l.values == 0 {
 		return
 	}
 	l.mode = plain
-	if l.Physical == meta.Boolean {
+	if l.physical == pq.Types.Boolean {
 		return
 	}
 	tried := l.page
-	l.page = l.file.drafts.get()
+	l.page = l.file.buffers.get()
 	l.openDictionary()
 	pays := true
 	for done, data := 0, tried.values; done < tried.present && pays; {
@@ -145,7 +147,7 @@ func (l *leafWriter) decide(t turn) {
 		values, _ := readPlain(t.scratch, l.stored, l.width(), data, n) // These bytes are addPlain's.
 		l.intern(t.scratch, values.Vector, keys.Encoded{})
 		done, data = done+n, data[values.size:]
-		pays = l.pays(done, t.filled)
+		pays = l.dictionaryPays(done, t.filled)
 	}
 	l.interning.Store(pays && t.filled < 1)
 	if pays {
@@ -153,14 +155,14 @@ func (l *leafWriter) decide(t turn) {
 	} else {
 		l.releaseTable()
 		l.file.recycle(l.dictionary)
-		l.mode, l.dictionary, l.rest = plain, nil, restChunks
+		l.mode, l.dictionary, l.skipTrials = plain, nil, chunksWithoutTrial
 	}
 	l.file.recycle(l.page)
 	l.page = tried
 }
 
 func (l *leafWriter) openDictionary() {
-	l.mode, l.dictionary = interned, l.file.drafts.get()
+	l.mode, l.dictionary = interned, l.file.buffers.get()
 	if l.table == nil {
 		l.table = l.file.tables.get()
 		l.table.Budget = l.file.env.Budget
@@ -186,7 +188,7 @@ func (l *leafWriter) intern(a *mem.Arena, v *vec.Vector, encoded keys.Encoded) {
 		l.dictionary.addPlain(base.Take(a, fresh, false).Flat(a), l.width())
 	}
 	at := len(l.page.values)
-	l.page.values, l.page.present = extended(l.page.values, 4*v.Rows()), l.page.present+v.Rows()
+	l.page.values, l.page.present = grow(l.page.values, 4*v.Rows()), l.page.present+v.Rows()
 	positions := mem.Cast[int32](l.page.values[at:])
 	switch {
 	case v.Index == nil:
@@ -199,7 +201,7 @@ func (l *leafWriter) intern(a *mem.Arena, v *vec.Vector, encoded keys.Encoded) {
 }
 
 // cutPage hands the page to any worker.
-func (l *leafWriter) cutPage(t turn) error {
+func (l *leafWriter) cutPage(t laneCall) error {
 	d := l.page
 	if d == nil || d.entries == 0 {
 		return nil
@@ -211,7 +213,7 @@ func (l *leafWriter) cutPage(t turn) error {
 	return l.file.submit(t, l, d, meta.DataV1)
 }
 
-func (l *leafWriter) closeDictionary(t turn) error {
+func (l *leafWriter) closeDictionary(t laneCall) error {
 	d := l.dictionary
 	l.mode, l.dictionary, l.largestDictionary = plain, nil, max(l.largestDictionary, d.present)
 	l.table.Reset()
@@ -221,17 +223,17 @@ func (l *leafWriter) closeDictionary(t turn) error {
 
 // closeChunk ends the leaf's part of a row group. Only a few leaves may keep
 // the memory of their tables for the next.
-func (l *leafWriter) closeChunk(t turn, keep bool) error {
+func (l *leafWriter) closeChunk(t laneCall, keep bool) error {
 	if l.mode == undecided && l.page != nil {
-		l.decide(t)
+		l.chooseEncoding(t)
 	}
 	err := l.cutPage(t)
 	if err == nil && l.mode == interned {
 		err = l.closeDictionary(t)
 	}
 	l.mode, l.values = undecided, 0
-	if l.rest > 0 {
-		l.mode, l.rest = plain, l.rest-1
+	if l.skipTrials > 0 {
+		l.mode, l.skipTrials = plain, l.skipTrials-1
 	}
 	if !keep {
 		l.releaseTable()
@@ -239,8 +241,8 @@ func (l *leafWriter) closeChunk(t turn, keep bool) error {
 	return err
 }
 
-// A draft is a page before it is encoded.
-type draft struct {
+// A pageBuffer is a page before it is encoded.
+type pageBuffer struct {
 	// present of the entries are values. Those past the end of def are all values.
 	entries, present int
 	def, rep         []uint8
@@ -250,7 +252,7 @@ type draft struct {
 }
 
 // addLevels adds the entries of s; def is the level of a value.
-func (d *draft) addLevels(s stripe, def uint8) {
+func (d *pageBuffer) addLevels(s stripe, def uint8) {
 	if s.def != nil {
 		d.padLevels(def)
 		d.def = append(d.def, s.def...)
@@ -260,27 +262,27 @@ func (d *draft) addLevels(s stripe, def uint8) {
 }
 
 // padLevels writes out the levels that were left implied.
-func (d *draft) padLevels(def uint8) {
+func (d *pageBuffer) padLevels(def uint8) {
 	written := len(d.def)
-	d.def = extended(d.def, d.entries-written)
+	d.def = grow(d.def, d.entries-written)
 	encoding.Fill(d.def[written:], def)
 }
 
 // addPlain adds the values of v, which has no Index.
-func (d *draft) addPlain(v *vec.Vector, width int) {
+func (d *pageBuffer) addPlain(v *vec.Vector, width int) {
 	at := len(d.values)
 	d.present += v.Size
 	if width > 0 {
-		d.values = extended(d.values, v.Size*width)
+		d.values = grow(d.values, v.Size*width)
 		copy(d.values[at:], v.Data)
 		return
 	}
-	d.values = extended(d.values, v.TextSize()+encoding.LengthBytes*v.Size)
+	d.values = grow(d.values, v.TextSize()+encoding.LengthBytes*v.Size)
 	encoding.WriteSpans(d.values[at:], v)
 }
 
 // body returns the bytes of a data page of l, before compression.
-func (d *draft) body(a *mem.Arena, l *leaf) []byte {
+func (d *pageBuffer) body(a *mem.Arena, l *leaf) []byte {
 	size := len(d.values) + encoding.RunsBound(d.entries, levelWidth(l.rep)) + encoding.RunsBound(d.entries, levelWidth(l.def))
 	if d.width > 0 {
 		size += encoding.RunsBound(d.present, d.width) - len(d.values)
@@ -298,7 +300,7 @@ func (d *draft) body(a *mem.Arena, l *leaf) []byte {
 	switch {
 	case d.width > 0:
 		return encoding.AppendRuns(append(body, byte(d.width)), mem.Cast[int32](d.values), d.width)
-	case l.Physical == meta.Boolean:
+	case l.physical == pq.Types.Boolean:
 		packed := body[len(body):][:(d.present+7)/8]
 		vec.PackBits(packed, mem.Cast[bool](d.values), false)
 		return body[:len(body)+len(packed)]

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"hash/crc32"
 
+	pq "github.com/apache/arrow-go/v18/parquet"
+
 	"github.com/swivel-etl/swivel/io/parquet/internal/codec"
 	"github.com/swivel-etl/swivel/io/parquet/internal/encoding"
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
@@ -120,8 +122,8 @@ type page struct {
 	indexed   bool
 	// dictionary has the values of a dictionary page.
 	dictionary plainValues
-	// suspect is set if some value of dictionary is not valid.
-	suspect bool
+	// hasInvalid is set if some value of dictionary is not valid.
+	hasInvalid bool
 }
 
 func (p *page) retain() {
@@ -264,7 +266,7 @@ func (pl pageLoader) levelsInFront(data []byte, form meta.Encoding, most uint8, 
 
 // values readies n values to be read in order.
 func (pl pageLoader) values(data []byte, n int) (err error) {
-	p, physical, width := pl.page, pl.leaf.Physical, pl.leaf.width()
+	p, physical, width := pl.page, pl.leaf.physical, pl.leaf.width()
 	switch form := pl.Encoding; {
 	case n == 0:
 		p.plain = data[:0]
@@ -273,22 +275,22 @@ func (pl pageLoader) values(data []byte, n int) (err error) {
 	case form.UsesDictionary() && len(data) > 0:
 		p.indexed = true
 		p.positions, err = encoding.NewRuns(data[1:], int(data[0]))
-	case form == meta.Plain && physical == meta.Boolean && n <= 8*len(data):
+	case form == meta.Plain && physical == pq.Types.Boolean && n <= 8*len(data):
 		if p.plain, err = pl.alloc(n); err == nil {
 			vec.UnpackBits(mem.Cast[bool](p.plain), data, 0, false)
 		}
-	case form == meta.Plain && physical != meta.Boolean:
+	case form == meta.Plain && physical != pq.Types.Boolean:
 		p.plain = data
-	case form == meta.RLE && physical == meta.Boolean:
+	case form == meta.RLE && physical == pq.Types.Boolean:
 		pl.Entries = n
 		p.plain, _, err = pl.levelsInFront(data, meta.RLE, 1, false)
-	case form == meta.StreamSplit && physical != meta.Boolean && width > 0:
+	case form == meta.StreamSplit && physical != pq.Types.Boolean && width > 0:
 		p.plain, err = encoding.FromStreams(data, n, width, pl.alloc)
-	case form == meta.DeltaIntegers && physical == meta.Int32:
+	case form == meta.DeltaIntegers && physical == pq.Types.Int32:
 		p.plain, err = fromDeltas[int32](data, n, pl.alloc)
-	case form == meta.DeltaIntegers && physical == meta.Int64:
+	case form == meta.DeltaIntegers && physical == pq.Types.Int64:
 		p.plain, err = fromDeltas[int64](data, n, pl.alloc)
-	case form == meta.DeltaLengths && width == 0, form == meta.DeltaPrefixes && physical >= meta.ByteArray:
+	case form == meta.DeltaLengths && width == 0, form == meta.DeltaPrefixes && pl.leaf.isBytes():
 		p.plain, err = encoding.FromDeltaText(data, n, width, form == meta.DeltaPrefixes, pl.alloc)
 	case form > meta.StreamSplit:
 		return refusef("encoding %d is not supported; rewrite the file with default settings", form)
@@ -312,7 +314,7 @@ func (pl pageLoader) dictionary(data []byte) error {
 	if pl.Entries > l.capacity {
 		return fmt.Errorf("a dictionary of %d values is too large for its type", pl.Entries)
 	}
-	if l.Physical == meta.Boolean {
+	if l.physical == pq.Types.Boolean {
 		pl.Encoding = meta.Plain
 		if err := pl.values(data, pl.Entries); err != nil {
 			return err
@@ -325,11 +327,11 @@ func (pl pageLoader) dictionary(data []byte) error {
 	}
 	// A bad value is an error only in a row that uses it, and is reported there.
 	p.dictionary = values
-	if l.raise != nil {
-		if raised, err := l.raise(a, values); err == nil {
-			p.dictionary.Vector = raised
+	if l.toArrow != nil {
+		if converted, err := l.toArrow(a, values); err == nil {
+			p.dictionary.Vector = converted
 		} else {
-			p.suspect = true
+			p.hasInvalid = true
 		}
 	}
 	p.dictionary.Shared = vec.NewShared()

@@ -21,11 +21,13 @@
 // A row group is written when its last page is done. Every decision follows
 // from the batches alone, so the bytes do not depend on threads.
 //
-// # Why not arrow-go's Parquet packages
+// # What is arrow-go's
 //
-// They allocate what a damaged header claims, check no checksums, and cannot
-// write several Arrow types; and pqarrow links gRPC, which adds milliseconds
-// to every start. The tests compare with them.
+// Footers, schemas, logical types and statistics are those of its packages
+// metadata and schema. Pages, encodings and nesting are done here, since they
+// are where the time goes, and since its readers allocate what a damaged header
+// claims and check no checksums. Its package pqarrow links gRPC, so only the
+// tests import it, to compare with it.
 package parquet
 
 import (
@@ -33,9 +35,9 @@ import (
 	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	pq "github.com/apache/arrow-go/v18/parquet"
 
 	"github.com/swivel-etl/swivel/io/parquet/internal/encoding"
-	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -72,22 +74,15 @@ func (l levels) repeated() levels { return levels{l.rep + 1, l.def + 1, l.def + 
 
 // A leaf is a column as the file stores it.
 type leaf struct {
-	meta.Element
+	leafType
 	*node
 	// column is the name of the table's column that holds the leaf.
 	column string
 }
 
-// width is the size of a plain value; 0 stands for byte arrays. Booleans have a
-// byte each, but for in a finished page.
-func (l *leaf) width() int {
-	return [...]int{meta.Boolean: 1, meta.Int32: 4, meta.Int64: 8, meta.Int96: 12, meta.Float: 4, meta.Double: 8,
-		meta.ByteArray: 0, meta.FixedBytes: l.Length}[l.Physical]
-}
-
-// categories returns the leaf's type if that is a dictionary of text, and otherwise nil.
-func (l *leaf) categories() *arrow.DictionaryType {
-	if t, ok := storageOf(l.field.Type).(*arrow.DictionaryType); ok && l.Physical == meta.ByteArray {
+// dictionaryType returns the leaf's type if that is a dictionary of text, and otherwise nil.
+func (l *leaf) dictionaryType() *arrow.DictionaryType {
+	if t, ok := storageOf(l.field.Type).(*arrow.DictionaryType); ok && l.physical == pq.Types.ByteArray {
 		return t
 	}
 	return nil

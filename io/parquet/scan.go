@@ -32,8 +32,8 @@ type scan struct {
 	file File
 	// used are positions among the columns; usedLeaves are the leaves of those.
 	used, usedLeaves []int
-	// categorical is set if a used leaf has a dictionary type, whose order must last.
-	categorical bool
+	// hasDictionaryType is set if a used leaf has a dictionary type, whose order must be kept.
+	hasDictionaryType bool
 	// pageLimit is the most bytes that one part of a page may expand to.
 	pageLimit int
 
@@ -56,7 +56,7 @@ func (s *source) Scan(env *flow.Env, request plan.Request) (flow.Scan, error) {
 			sc.used = append(sc.used, i)
 			for k := range column.leaves {
 				sc.usedLeaves = append(sc.usedLeaves, column.first+k)
-				sc.categorical = sc.categorical || s.leaves[column.first+k].categories() != nil
+				sc.hasDictionaryType = sc.hasDictionaryType || s.leaves[column.first+k].dictionaryType() != nil
 			}
 		}
 	}
@@ -70,8 +70,8 @@ func (s *scan) Close() error {
 	return s.file.Close()
 }
 
-// A stretch is the rows of a morsel.
-type stretch struct {
+// A rowRange is the rows of a morsel.
+type rowRange struct {
 	// first is the number of rows before it.
 	first           int64
 	rows, batchRows int
@@ -105,10 +105,10 @@ func (s *scan) shape(rows int64, size float64) (batch, morsel int) {
 	return batch, max(1, fit(morselBytes, morselRows)/batch) * batch
 }
 
-// take returns the stretch of the next rows rows.
-func (s *scan) take(rows, batchRows int) stretch {
+// take returns the range of the next rows rows.
+func (s *scan) take(rows, batchRows int) rowRange {
 	share := func(row int64) int64 { return int64(float64(row) / float64(s.rows) * float64(s.size)) }
-	taken := stretch{first: s.row, rows: rows, batchRows: batchRows, progress: share(s.row+int64(rows)) - share(s.row)}
+	taken := rowRange{first: s.row, rows: rows, batchRows: batchRows, progress: share(s.row+int64(rows)) - share(s.row)}
 	s.row += int64(rows)
 	return taken
 }
@@ -135,7 +135,7 @@ func (s *scan) Next() (flow.Morsel, error) {
 		s.splits = append(s.splits, s.split)
 		return s.nextRange(), nil
 	}
-	for tiny := rows < tinyRows && !s.categorical; tiny && s.group < len(s.groups); s.group++ {
+	for tiny := rows < tinyRows && !s.hasDictionaryType; tiny && s.group < len(s.groups); s.group++ {
 		next := s.groups[s.group]
 		if next.Rows >= tinyRows || rows+next.Rows > int64(min(most, gatheredRows)) || size+s.decodedSize(next) > morselBytes {
 			break
@@ -169,8 +169,8 @@ func (s *scan) extent(groups []meta.RowGroup) (from, to int64) {
 	return min(from, to), to
 }
 
-// emit reads a stretch from cursors, and releases them.
-func (s *scan) emit(in *pageReader, cursors []cursor, rows stretch, emit flow.Emit) error {
+// emit reads a range of rows from cursors, and releases them.
+func (s *scan) emit(in *pageReader, cursors []cursor, rows rowRange, emit flow.Emit) error {
 	defer func() {
 		for i := range cursors {
 			cursors[i].release()

@@ -1,54 +1,45 @@
 package parquet
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	pq "github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 
-	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
-var errSchema = errors.New("its schema is malformed")
+var errTooDeep = refusef("a column nests deeper than the limit of %d; write the file again without it, or flatten it", flow.MaxDepth)
 
-// A schemaReader turns the elements of a footer into nodes, by the format's
-// rules for lists and maps, those for old writers included.
+// A schemaReader turns a Parquet schema into nodes, by the format's rules for
+// lists and maps, those for old writers included.
 type schemaReader struct {
-	elements []meta.Element
-	leaves   []*sourceLeaf
-	column   string
+	leaves []*sourceLeaf
+	column string
 	// spark is set if 96-bit timestamps have at most microseconds.
 	spark bool
 }
 
-func (s *source) readSchema(footer *meta.Footer) error {
-	root := footer.Schema[0]
-	if root.Children > flow.MaxColumns {
-		return refusef("%d columns are more than the limit of %d; write the file again with fewer", root.Children, flow.MaxColumns)
+func (s *source) readSchema(root *schema.GroupNode, keys, values []string) error {
+	if root.NumFields() > flow.MaxColumns {
+		return refusef("%d columns are more than the limit of %d; write the file again with fewer", root.NumFields(), flow.MaxColumns)
 	}
-	r := &schemaReader{elements: footer.Schema[1:]}
-	r.spark = slices.ContainsFunc(footer.Keys, func(key string) bool { return strings.HasPrefix(key, "org.apache.spark.") })
-	for range root.Children {
-		if len(r.elements) > 0 {
-			r.column = r.elements[0].Name
-		}
-		column, err := r.field(levels{}, 0)
+	r := new(schemaReader)
+	r.spark = slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(key, "org.apache.spark.") })
+	for i := range root.NumFields() {
+		r.column = root.Field(i).Name()
+		column, err := r.field(root.Field(i), levels{}, 0)
 		if err != nil {
 			return err
 		}
 		s.columns = append(s.columns, column)
 	}
 	s.leaves = r.leaves
-	if len(r.elements) > 0 {
-		return errSchema
-	}
-	keys, values := footer.Keys, footer.Values
 	if i := slices.Index(keys, storedSchemaKey); i >= 0 {
 		if stored := decodeSchema(values[i]); stored != nil && stored.NumFields() == len(s.columns) {
 			for k, column := range s.columns {
@@ -64,35 +55,21 @@ func (s *source) readSchema(footer *meta.Footer) error {
 	return nil
 }
 
-func (r *schemaReader) next() (meta.Element, error) {
-	if len(r.elements) == 0 {
-		return meta.Element{}, errSchema
-	}
-	e := r.elements[0]
-	r.elements = r.elements[1:]
-	if e.Repetition < meta.Required || e.Repetition > meta.Repeated || e.Physical < meta.Group || e.Physical > meta.FixedBytes ||
-		e.Physical == meta.Group && e.Children <= 0 || e.Physical == meta.FixedBytes && e.Length <= 0 || !utf8.ValidString(e.Name) {
-		return e, errSchema
-	}
-	return e, nil
-}
+func isRepeated(n schema.Node) bool { return n.RepetitionType() == pq.Repetitions.Repeated }
 
-// field reads the next element and all under it.
-func (r *schemaReader) field(at levels, depth int) (*node, error) {
-	e, err := r.next()
-	switch {
-	case err != nil:
-		return nil, err
-	case e.Repetition == meta.Optional:
+// field reads n and all under it.
+func (r *schemaReader) field(n schema.Node, at levels, depth int) (*node, error) {
+	if n.RepetitionType() == pq.Repetitions.Optional {
 		at = at.optional()
-	case e.Repetition == meta.Repeated:
-		item, err := r.value(e, at.repeated(), depth+1)
-		if err != nil {
-			return nil, err
-		}
-		return parentOf(arrow.Field{Name: e.Name, Type: arrow.ListOfField(item.field)}, at, item), nil
 	}
-	return r.value(e, at, depth)
+	if !isRepeated(n) {
+		return r.value(n, at, depth)
+	}
+	item, err := r.value(n, at.repeated(), depth+1)
+	if err != nil {
+		return nil, err
+	}
+	return parentOf(arrow.Field{Name: n.Name(), Type: arrow.ListOfField(item.field)}, at, item), nil
 }
 
 func parentOf(field arrow.Field, at levels, children ...*node) *node {
@@ -103,32 +80,41 @@ func parentOf(field arrow.Field, at levels, children ...*node) *node {
 	return n
 }
 
-// value reads one occurrence of e, whose repetition is counted in at already.
-func (r *schemaReader) value(e meta.Element, at levels, depth int) (n *node, err error) {
+// value reads one occurrence of n, whose repetition is counted in at already.
+func (r *schemaReader) value(n schema.Node, at levels, depth int) (*node, error) {
 	if depth > flow.MaxDepth {
-		return nil, refusef("column %s nests deeper than the limit of %d; write the file again without it, or flatten it", fault.Quote(r.column), flow.MaxDepth)
+		return nil, errTooDeep
 	}
-	field := arrow.Field{Name: e.Name, Nullable: e.Repetition == meta.Optional, Metadata: annotations(e)}
-	switch meaning := e.Logical.Meaning; {
-	case e.Physical != meta.Group:
-		field.Type = arrowType(e, r.spark)
-		if field.Type == nil {
-			return nil, fmt.Errorf("the type of column %s does not fit the way it is stored", fault.Quote(r.column))
-		}
-		field.Nullable = field.Nullable || field.Type.ID() == arrow.NULL
-		n = &node{field: field, first: len(r.leaves), leaves: 1, levels: at}
-		r.leaves = append(r.leaves, &sourceLeaf{leaf: leaf{Element: e, node: n, column: r.column}})
-		return n, nil
-	case (meaning == meta.List || meaning == meta.Map) && e.Children == 1 && len(r.elements) > 0 && r.elements[0].Repetition == meta.Repeated:
-		return r.list(field, meaning == meta.Map, at, depth)
+	field := arrow.Field{Name: n.Name(), Nullable: n.RepetitionType() == pq.Repetitions.Optional, Metadata: fieldMetadata(n)}
+	group, isGroup := n.(*schema.GroupNode)
+	if !isGroup {
+		return r.leaf(field, n.(*schema.PrimitiveNode), at)
 	}
-	var children []*node
-	for range e.Children {
-		child, err := r.field(at, depth+1)
-		if err != nil {
+	isMap := isLogical[schema.MapLogicalType](n.LogicalType())
+	if (isMap || isLogical[schema.ListLogicalType](n.LogicalType())) && group.NumFields() == 1 && isRepeated(group.Field(0)) {
+		return r.list(field, group.Field(0), isMap, at, depth)
+	}
+	return r.structOf(field, group, at, depth)
+}
+
+func (r *schemaReader) leaf(field arrow.Field, primitive *schema.PrimitiveNode, at levels) (*node, error) {
+	stored := leafType{primitive.PhysicalType(), primitive.LogicalType(), primitive.TypeLength()}
+	field.Type = arrowType(stored, r.spark)
+	if field.Type == nil {
+		return nil, fmt.Errorf("the type of column %s does not fit the way it is stored", fault.Quote(r.column))
+	}
+	field.Nullable = field.Nullable || field.Type.ID() == arrow.NULL
+	n := &node{field: field, first: len(r.leaves), leaves: 1, levels: at}
+	r.leaves = append(r.leaves, &sourceLeaf{leaf: leaf{leafType: stored, node: n, column: r.column}})
+	return n, nil
+}
+
+func (r *schemaReader) structOf(field arrow.Field, group *schema.GroupNode, at levels, depth int) (_ *node, err error) {
+	children := make([]*node, group.NumFields())
+	for i := range children {
+		if children[i], err = r.field(group.Field(i), at, depth+1); err != nil {
 			return nil, err
 		}
-		children = append(children, child)
 	}
 	field.Type = arrow.StructOf(fieldsOf(children)...)
 	return parentOf(field, at, children...), nil
@@ -142,24 +128,18 @@ func fieldsOf(nodes []*node) []arrow.Field {
 	return fields
 }
 
-// list reads the repeated element under a list or map.
-func (r *schemaReader) list(field arrow.Field, isMap bool, at levels, depth int) (*node, error) {
-	e, err := r.next()
-	if err != nil {
-		return nil, err
-	}
-	isMap = isMap && e.Children == 2
-	wrapper := e.Children == 1 && len(r.elements) > 0 && r.elements[0].Repetition != meta.Repeated &&
-		e.Name != "array" && e.Name != field.Name+"_tuple"
+// list reads the repeated node under a list or map.
+func (r *schemaReader) list(field arrow.Field, repeated schema.Node, isMap bool, at levels, depth int) (_ *node, err error) {
+	group, isGroup := repeated.(*schema.GroupNode)
+	isMap = isMap && isGroup && group.NumFields() == 2
 	var item *node
 	switch {
-	case wrapper:
-		item, err = r.field(at.repeated(), depth+1)
 	case isMap: // Its pairs are no level of their own to a user.
-		e.Logical = meta.Logical{}
-		item, err = r.value(e, at.repeated(), depth)
+		item, err = r.structOf(arrow.Field{}, group, at.repeated(), depth)
+	case isGroup && group.NumFields() == 1 && !isRepeated(group.Field(0)) && group.Name() != "array" && group.Name() != field.Name+"_tuple":
+		item, err = r.field(group.Field(0), at.repeated(), depth+1)
 	default:
-		item, err = r.value(e, at.repeated(), depth+1)
+		item, err = r.value(repeated, at.repeated(), depth+1)
 	}
 	if err != nil {
 		return nil, err
@@ -183,14 +163,14 @@ func mapOf(pairs *node) *arrow.MapType {
 // fieldIDKey is the metadata under which Arrow libraries keep a field's id.
 const fieldIDKey = "PARQUET:field_id"
 
-// annotations returns what an Arrow type cannot say about e.
-func annotations(e meta.Element) arrow.Metadata {
+// fieldMetadata returns what an Arrow type cannot say about n.
+func fieldMetadata(n schema.Node) arrow.Metadata {
 	var keys, values []string
-	if e.FieldID >= 0 {
-		keys, values = append(keys, fieldIDKey), append(values, strconv.Itoa(e.FieldID))
+	if n.FieldID() >= 0 {
+		keys, values = append(keys, fieldIDKey), append(values, strconv.Itoa(int(n.FieldID())))
 	}
-	if name := meaningName(e.Logical); name != "" {
-		keys, values = append(keys, meaningKey), append(values, name)
+	if _, tag := splitLogical(n.LogicalType()); tag != "" {
+		keys, values = append(keys, logicalTypeKey), append(values, tag)
 	}
 	if keys == nil {
 		return arrow.Metadata{}

@@ -1,50 +1,49 @@
 package parquet
 
 import (
-	"slices"
+	"cmp"
 	"strconv"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/extensions"
+	pq "github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 
-	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
-// plan lays out the nodes, leaves and schema elements of the file.
-func (s *sink) plan() error {
-	s.file.schema = []meta.Element{{Name: "schema", Physical: meta.Group, Children: s.typed.Schema.NumFields(), FieldID: -1}}
-	for _, field := range s.typed.Schema.Fields() {
-		column, err := s.planField(field, []string{field.Name}, levels{}, 0)
-		if err != nil {
-			return err
-		}
-		s.columns = append(s.columns, column)
+// planSchema lays out the nodes and leaves of the file, and returns its schema.
+func (s *sink) planSchema() (root *schema.GroupNode, err error) {
+	var fields schema.FieldList
+	if s.columns, fields, err = s.planFields(s.typed.Schema.Fields(), "", levels{}, 0); err != nil {
+		return nil, err
 	}
-	return nil
+	return schema.NewGroupNode("schema", pq.Repetitions.Required, fields, noFieldID)
 }
 
-// contents looks through the types that only wrap or encode other values.
-func contents(t arrow.DataType) arrow.DataType {
+const noFieldID = -1
+
+// valueType looks through the types that only wrap or encode other values.
+func valueType(t arrow.DataType) arrow.DataType {
 	switch t := t.(type) {
 	case *arrow.DictionaryType:
-		return contents(t.ValueType)
+		return valueType(t.ValueType)
 	case *arrow.RunEndEncodedType:
-		return contents(t.Encoded())
+		return valueType(t.Encoded())
 	case arrow.ExtensionType:
 		if _, readBack := parquetType(t); readBack == nil {
-			return contents(t.StorageType())
+			return valueType(t.StorageType())
 		}
 	}
 	return t
 }
 
-// planField adds the elements of a field, whose name in the file ends path.
-func (s *sink) planField(field arrow.Field, path []string, at levels, depth int) (*node, error) {
-	refuse := func(format string, args ...any) (*node, error) {
-		return nil, fault.At(fault.Place{}, path[0], format, args...)
+// planField returns the node of a field of a column, and its part of the schema under that name.
+func (s *sink) planField(field arrow.Field, column, name string, at levels, depth int) (*node, schema.Node, error) {
+	refuse := func(format string, args ...any) (*node, schema.Node, error) {
+		return nil, nil, fault.At(fault.Place{}, column, format, args...)
 	}
 	if depth > flow.MaxDepth {
 		return refuse("it nests deeper than the limit of %d; use select --cast COL=text or --drop", flow.MaxDepth)
@@ -52,83 +51,88 @@ func (s *sink) planField(field arrow.Field, path []string, at levels, depth int)
 	if !utf8.ValidString(field.Name) {
 		return refuse("Parquet needs names in UTF-8; change it with select --rename")
 	}
-	t := contents(field.Type)
+	t, id, repetition := valueType(field.Type), fieldID(field), pq.Repetitions.Required
 	field.Nullable = field.Nullable || t.ID() == arrow.NULL
 	if field.Nullable {
-		at = at.optional()
+		at, repetition = at.optional(), pq.Repetitions.Optional
 	}
-	under := func(names ...string) []string { return slices.Concat(path, names) }
-	add := func(e meta.Element) meta.Element {
-		s.file.schema = append(s.file.schema, describe(e, field, path[len(path)-1]))
-		return s.file.schema[len(s.file.schema)-1]
-	}
-	collection := func(meaning meta.Meaning, name string, children int) {
-		add(meta.Element{Physical: meta.Group, Children: 1, Logical: meta.Logical{Meaning: meaning}})
-		s.file.schema = append(s.file.schema, meta.Element{Name: name, Physical: meta.Group, Repetition: meta.Repeated, Children: children, FieldID: -1})
+	var children []*node
+	var fields schema.FieldList
+	var logical schema.LogicalType
+	var err error
+	// Building a group fails only with a logical type that is not for groups.
+	repeat := func(name string) schema.FieldList {
+		return schema.FieldList{schema.Must(schema.NewGroupNode(name, pq.Repetitions.Repeated, fields, noFieldID))}
 	}
 	switch t := t.(type) {
 	case *arrow.MapType:
-		collection(meta.Map, "key_value", 2)
 		key, value := t.KeyField(), t.ItemField()
 		key.Name, key.Nullable, value.Name = "key", false, "value"
-		pairs, err := s.planStruct(t.ElemField(), []arrow.Field{key, value}, under("key_value"), at.repeated(), depth)
-		if err != nil {
-			return nil, err
+		if children, fields, err = s.planFields([]arrow.Field{key, value}, column, at.repeated(), depth+1); err == nil {
+			children = []*node{parentOf(t.ElemField(), at.repeated(), children...)}
+			fields, logical = repeat("key_value"), schema.MapLogicalType{}
 		}
-		return parentOf(field, at, pairs), nil
 	case arrow.ListLikeType:
-		collection(meta.List, "list", 1)
-		item, err := s.planField(t.ElemField(), under("list", "element"), at.repeated(), depth+1)
-		if err != nil {
-			return nil, err
+		children, fields = make([]*node, 1), make(schema.FieldList, 1)
+		if children[0], fields[0], err = s.planField(t.ElemField(), column, "element", at.repeated(), depth+1); err == nil {
+			fields, logical = repeat("list"), schema.ListLogicalType{}
 		}
-		return parentOf(field, at, item), nil
 	case *arrow.StructType:
-		if t.NumFields() > 0 {
-			add(meta.Element{Physical: meta.Group, Children: t.NumFields()})
-			return s.planStruct(field, t.Fields(), path, at, depth)
+		children, fields, err = s.planFields(t.Fields(), column, at, depth+1)
+		if tagged := taggedLogical(field, noLogicalType); tagged.IsNested() {
+			logical = tagged
 		}
 	}
-	e, readBack := parquetType(t)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(children) > 0 {
+		return parentOf(field, at, children...), schema.Must(schema.NewGroupNodeLogical(name, repetition, fields, logical, id)), nil
+	}
+	stored, readBack := parquetType(t)
 	if readBack == nil {
 		return refuse("Parquet has no type for %s; write Arrow instead, or use select --cast COL=text or --drop", t)
 	}
+	if tagged := taggedLogical(field, stored.logical); tagged.IsApplicable(stored.physical, int32(stored.length)) {
+		stored.logical = tagged
+	}
+	primitive, err := schema.NewPrimitiveNodeLogical(name, repetition, stored.logical, stored.physical, stored.length, id)
 	n := &node{field: field, first: len(s.leaves), leaves: 1, levels: at}
-	s.leaves = append(s.leaves, newLeafWriter(s.file, leaf{Element: add(e), node: n, column: path[0]}, path, t))
-	return n, nil
+	s.leaves = append(s.leaves, newLeafWriter(s.file, leaf{leafType: stored, node: n, column: column}, primitive, t))
+	return n, primitive, err
 }
 
-func (s *sink) planStruct(field arrow.Field, fields []arrow.Field, path []string, at levels, depth int) (*node, error) {
-	children := make([]*node, len(fields))
-	for i, child := range fields {
-		var err error
-		if children[i], err = s.planField(child, slices.Concat(path, []string{child.Name}), at, depth+1); err != nil {
-			return nil, err
+func (s *sink) planFields(fields []arrow.Field, column string, at levels, depth int) (nodes []*node, parts schema.FieldList, err error) {
+	nodes, parts = make([]*node, len(fields)), make(schema.FieldList, len(fields))
+	for i, field := range fields {
+		if nodes[i], parts[i], err = s.planField(field, cmp.Or(column, field.Name), field.Name, at, depth); err != nil {
+			return nil, nil, err
 		}
 	}
-	return parentOf(field, at, children...), nil
+	return nodes, parts, nil
 }
 
-// describe completes the element of a field.
-func describe(e meta.Element, field arrow.Field, name string) meta.Element {
-	e.Name, e.FieldID = name, -1
-	if field.Nullable {
-		e.Repetition = meta.Optional
+func fieldID(field arrow.Field) int32 {
+	if text, ok := field.Metadata.GetValue(fieldIDKey); ok {
+		if id, err := strconv.ParseInt(text, 10, 32); err == nil {
+			return int32(id)
+		}
 	}
-	text, _ := field.Metadata.GetValue(fieldIDKey)
-	if id, err := strconv.ParseInt(text, 10, 32); err == nil {
-		e.FieldID = int(id)
-	}
+	return noFieldID
+}
+
+// taggedLogical adds to plain the logical type that a field's extension type or metadata names.
+func taggedLogical(field arrow.Field, plain schema.LogicalType) schema.LogicalType {
 	switch field.Type.(type) {
 	case *extensions.JSONType:
-		return withMeaning(e, meaningNames[meta.JSON])
+		return joinLogical(plain, "json")
 	case *extensions.VariantType:
-		return withMeaning(e, meaningNames[meta.Variant])
+		return joinLogical(plain, "variant")
 	}
-	if text, ok := field.Metadata.GetValue(meaningKey); ok {
-		return withMeaning(e, text)
+	if tag, ok := field.Metadata.GetValue(logicalTypeKey); ok {
+		return joinLogical(plain, tag)
 	}
-	return e
+	return plain
 }
 
 func without(metadata arrow.Metadata, key string) (keys, values []string) {
@@ -147,14 +151,14 @@ func (s *sink) writeFooter() error {
 	if err != nil {
 		return err
 	}
-	return s.file.close(append(keys, storedSchemaKey), append(values, stored))
+	return s.file.close(len(s.leaves), append(keys, storedSchemaKey), append(values, stored))
 }
 
 // storedFields returns nodes as Arrow readers should give them back.
 func (s *sink) storedFields(nodes []*node) []arrow.Field {
 	fields := fieldsOf(nodes)
 	for i, n := range nodes {
-		fields[i].Type, fields[i].Metadata = s.storedType(n, n.field.Type), arrow.NewMetadata(without(n.field.Metadata, meaningKey))
+		fields[i].Type, fields[i].Metadata = s.storedType(n, n.field.Type), arrow.NewMetadata(without(n.field.Metadata, logicalTypeKey))
 	}
 	return fields
 }

@@ -14,9 +14,9 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
-// A prepared stripe has its values as they are stored, none null. They have an
+// A physicalStripe has its values as they are stored, none null. They have an
 // Index only if they repeat, and then each is used.
-type prepared struct {
+type physicalStripe struct {
 	stripe
 	// size estimates what the stripe adds to a row group. If its values are text,
 	// mostText is at least their bytes, repeats included.
@@ -29,7 +29,7 @@ type prepared struct {
 type shredder struct {
 	arena  *mem.Arena
 	leaves []*leafWriter
-	out    []prepared
+	out    []physicalStripe
 }
 
 // shiftRow renumbers the row of a fault.Cell error.
@@ -183,13 +183,13 @@ func (sh shredder) expand(lists array.ListLike, at []int32, s stripe, item level
 func (sh shredder) leaf(n *node, v *vec.Vector, s stripe) (err error) {
 	l, a, rows := sh.leaves[n.first], sh.arena, v.Rows()
 	out := &sh.out[n.first]
-	*out = (prepared{stripe: s, size: 1 + s.entries/8})
+	*out = (physicalStripe{stripe: s, size: 1 + s.entries/8})
 	if rows == 0 {
 		return nil
 	}
 	// A dictionary type keeps its values as they are, for their order and for those not in use.
-	categories := l.categories()
-	asTheyAre := categories != nil && v.Index != nil && v.Null == nil && (categories.Ordered || v.Size <= max(rows, 1024))
+	dictionaryType := l.dictionaryType()
+	asTheyAre := dictionaryType != nil && v.Index != nil && v.Null == nil && (dictionaryType.Ordered || v.Size <= max(rows, 1024))
 	dense := *v
 	dense.Null, dense.Gaps, v = nil, false, &dense
 	var index []int32
@@ -199,7 +199,7 @@ func (sh shredder) leaf(n *node, v *vec.Vector, s stripe) (err error) {
 	case v.Repeats() || v.Shared != 0 && v.Index != nil && v.Size <= 2*rows:
 		v, index = inUse(a, v)
 	}
-	if v, err = l.lower(a, v.Flat(a)); err != nil {
+	if v, err = l.toPhysical(a, v.Flat(a)); err != nil {
 		return shiftRow(err, func(value int) int {
 			if index != nil {
 				value = slices.Index(index, int32(value))

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/swivel-etl/swivel/io/parquet/internal/codec"
+	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -68,7 +69,7 @@ type sink struct {
 }
 
 // A lane writes every len(lanes)th leaf. All lanes count the same rows and
-// bytes, so they close row groups at the same places without a word.
+// bytes, so they close row groups at the same rows with no need to confer.
 type lane struct {
 	group       *rowGroup
 	groups      int
@@ -87,9 +88,11 @@ func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flo
 		return nil, err
 	}
 	s.file = &fileWriter{env: env, to: w, codec: method}
-	if err := s.plan(); err != nil {
+	root, err := s.planSchema()
+	if err != nil {
 		return nil, err
 	}
+	s.file.footer = meta.NewFooterWriter(root, method)
 	s.lanes = make([]lane, max(1, min(len(s.leaves), maxLanes, 8*env.Threads)))
 	s.mostBytes = int(min(int64(min(max(groupBytes, chunkBytes*len(s.leaves)), wideGroupBytes)), env.MemoryLimit/16))
 	if env.MorselSize > 0 {
@@ -100,10 +103,10 @@ func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flo
 
 func (s *sink) Lanes() int { return len(s.lanes) }
 
-// A slice is some rows, shredded.
-type slice struct {
+// shreddedRows are some rows, as a stripe for each leaf.
+type shreddedRows struct {
 	rows, bytes int
-	leaves      []prepared
+	leaves      []physicalStripe
 }
 
 func (s *sink) Worker() func(*flow.Batch) (flow.Part, error) {
@@ -126,12 +129,12 @@ func (s *sink) Worker() func(*flow.Batch) (flow.Part, error) {
 }
 
 // prepare shreds a batch: whole, unless its text would make oversized pages.
-func (s *sink) prepare(b *flow.Batch, cols []*vec.Vector) ([]slice, error) {
+func (s *sink) prepare(b *flow.Batch, cols []*vec.Vector) ([]shreddedRows, error) {
 	whole, text, err := s.shred(b, cols, 0, b.Rows)
 	if err != nil || text <= 4*flow.BatchBytes {
-		return []slice{whole}, err
+		return []shreddedRows{whole}, err
 	}
-	var slices []slice
+	var slices []shreddedRows
 	from := 0
 	for _, to := range cutByText(b.Arena, cols, b.Rows) {
 		part, _, err := s.shred(b, sliceAll(b.Arena, cols, from, to), from, to)
@@ -144,8 +147,8 @@ func (s *sink) prepare(b *flow.Batch, cols []*vec.Vector) ([]slice, error) {
 }
 
 // shred also returns a bound on the text of any one leaf.
-func (s *sink) shred(b *flow.Batch, cols []*vec.Vector, from, to int) (out slice, text int, err error) {
-	out = slice{rows: to - from, leaves: make([]prepared, len(s.leaves))}
+func (s *sink) shred(b *flow.Batch, cols []*vec.Vector, from, to int) (out shreddedRows, text int, err error) {
+	out = shreddedRows{rows: to - from, leaves: make([]physicalStripe, len(s.leaves))}
 	sh := shredder{arena: b.Arena, leaves: s.leaves, out: out.leaves}
 	for i, column := range s.columns {
 		if err := sh.column(column, cols[i]); err != nil {
@@ -158,31 +161,31 @@ func (s *sink) shred(b *flow.Batch, cols []*vec.Vector, from, to int) (out slice
 	return out, text, nil
 }
 
-func (s *sink) add(number int, scratch *mem.Arena, rows *slice) error {
+func (s *sink) add(number int, scratch *mem.Arena, rows *shreddedRows) error {
 	l := &s.lanes[number]
 	if l.group == nil {
 		l.group = s.file.group(l.groups, len(s.leaves), len(s.lanes))
 	}
 	l.rows, l.bytes = l.rows+rows.rows, l.bytes+rows.bytes
 	filled := min(1, max(float64(l.rows)/float64(s.mostRows), float64(l.bytes)/float64(s.mostBytes)))
-	turn := turn{scratch: scratch, lane: l, filled: filled, spawn: s.env.Spawn}
+	call := laneCall{scratch: scratch, lane: l, filled: filled, spawn: s.env.Spawn}
 	for i := number; i < len(s.leaves); i += len(s.lanes) {
-		if err := s.leaves[i].add(turn, &rows.leaves[i]); err != nil {
+		if err := s.leaves[i].add(call, &rows.leaves[i]); err != nil {
 			return err
 		}
 	}
 	if filled < 1 {
 		return nil
 	}
-	return s.closeGroup(number, turn)
+	return s.closeGroup(number, call)
 }
 
-func (s *sink) closeGroup(number int, turn turn) error {
-	l, scratch := turn.lane, turn.scratch
+func (s *sink) closeGroup(number int, call laneCall) error {
+	l, scratch := call.lane, call.scratch
 	for i := number; i < len(s.leaves); i += len(s.lanes) {
-		turn.scratch = scratch.Child()
-		err := s.leaves[i].closeChunk(turn, len(s.leaves) <= maxLanes)
-		turn.scratch.Release()
+		call.scratch = scratch.Child()
+		err := s.leaves[i].closeChunk(call, len(s.leaves) <= maxLanes)
+		call.scratch.Release()
 		if err != nil {
 			return err
 		}
@@ -203,7 +206,7 @@ func (s *sink) Close() error {
 			defer own.Release()
 			return job(own)
 		}
-		return s.closeGroup(number, turn{scratch: scratch, lane: l, filled: 1, spawn: here})
+		return s.closeGroup(number, laneCall{scratch: scratch, lane: l, filled: 1, spawn: here})
 	})
 	for _, l := range s.leaves {
 		l.releaseTable()

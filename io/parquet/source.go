@@ -8,6 +8,8 @@ import (
 	"io"
 	"math"
 
+	pq "github.com/apache/arrow-go/v18/parquet"
+
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -87,28 +89,41 @@ func (s *source) load(file File, limit int) error {
 	if err != nil {
 		return err
 	}
-	footer, err := meta.ReadFooter(data)
-	if errors.Is(err, meta.ErrEncrypted) || errors.Is(err, meta.ErrElsewhere) {
-		return refusal{err}
-	} else if err != nil {
-		return fmt.Errorf("its footer cannot be read, as %w", err)
+	footer, err := meta.ScanFooter(data)
+	if err != nil {
+		return footerError(err)
+	}
+	// A list or map is two groups deep.
+	decoded, root, err := footer.Decode(2 * flow.MaxDepth)
+	if err != nil {
+		return footerError(err)
 	}
 	s.groups = footer.Groups
-	if err := s.readSchema(footer); err != nil {
+	if err := s.readSchema(root, decoded.KeyValueMetadata().Keys(), decoded.KeyValueMetadata().Values()); err != nil {
 		return err
 	}
-	if err := s.checkGroups(footer.Rows); err != nil {
+	if err := s.checkGroups(decoded.NumRows); err != nil {
 		return err
 	}
 	for _, column := range s.columns {
 		allNull := len(column.children) == 0 && column.def > 0 && len(s.groups) > 0
 		for _, group := range s.groups {
-			allNull = allNull && group.Chunks[column.first].Nulls == group.Rows
+			allNull = allNull && group.Chunks[column.first].AllNull
 		}
 		s.leaves[column.first].allNull = allNull
 		s.schema.Columns = append(s.schema.Columns, plan.Column{Field: column.field, AllNull: allNull})
 	}
 	return nil
+}
+
+func footerError(err error) error {
+	switch {
+	case errors.Is(err, meta.ErrTooDeep):
+		return errTooDeep
+	case errors.Is(err, meta.ErrEncrypted) || errors.Is(err, meta.ErrElsewhere):
+		return refusal{err}
+	}
+	return fmt.Errorf("its footer cannot be read, as %w", err)
 }
 
 func (s *source) readFooter(file File, limit int) ([]byte, error) {
@@ -145,7 +160,7 @@ func (s *source) checkGroups(claimed int64) error {
 		for k, chunk := range group.Chunks {
 			l := s.leaves[k]
 			switch {
-			case chunk.Physical != l.Physical:
+			case pq.Type(chunk.Physical) != l.physical:
 				return fmt.Errorf("column %s has another type in row group %d", fault.Quote(l.column), i+1)
 			case chunk.Start < int64(len(magic)) || chunk.Start >= s.dataEnd || chunk.Size < 0 || chunk.Size > s.size:
 				return fmt.Errorf("column %s of row group %d lies outside the file", fault.Quote(l.column), i+1)

@@ -19,7 +19,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	pq "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 
+	"github.com/swivel-etl/swivel/io/parquet/internal/codec"
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -150,20 +152,22 @@ func fileOf(footer []byte) []byte {
 }
 
 func TestLimits(t *testing.T) {
-	open := func(ctx context.Context, schema ...meta.Element) error {
-		_, err := openBytes(ctx, fileOf(new(meta.FooterWriter).Finish(schema, nil, nil)))
+	open := func(ctx context.Context, depth, columns int, name string) error {
+		fields := slices.Repeat(schema.FieldList{schema.NewInt32Node(name, pq.Repetitions.Required, -1)}, columns)
+		for range 1 + depth {
+			fields = schema.FieldList{must(schema.NewGroupNode("g", pq.Repetitions.Required, fields, -1))}
+		}
+		footer := must(meta.NewFooterWriter(fields[0].(*schema.GroupNode), codec.None).Finish(columns, nil, nil))
+		_, err := openBytes(ctx, fileOf(bytes.Join(footer, nil)))
 		return err
 	}
-	group := func(children int) meta.Element {
-		return meta.Element{Name: "g", Physical: meta.Group, Children: children}
+	must(0, open(t.Context(), flow.MaxDepth, 1, "v"))
+	for _, depth := range []int{flow.MaxDepth + 1, 10_000} {
+		wantError(t, open(t.Context(), depth, 1, "v"), "t.parquet", "deeper than the limit of 100")
 	}
-	value := meta.Element{Name: "v", Physical: meta.Int32}
-	deep := func(depth int) []meta.Element { return append(slices.Repeat([]meta.Element{group(1)}, 1+depth), value) }
-	must(0, open(t.Context(), deep(flow.MaxDepth)...))
-	wantError(t, open(t.Context(), deep(flow.MaxDepth+1)...), "t.parquet", "deeper than the limit of 100")
-	wantError(t, open(t.Context(), group(flow.MaxColumns+1)), "t.parquet", "100001 columns")
+	wantError(t, open(t.Context(), 0, flow.MaxColumns+1, "v"), "t.parquet", "100001 columns")
 	small := with(flow.Settings{MemoryLimit: 8000})
-	wantError(t, open(small, group(1), meta.Element{Name: strings.Repeat("n", 1000)}), "t.parquet", "footer", "--memory-limit")
+	wantError(t, open(small, 0, 1, strings.Repeat("n", 3000)), "t.parquet", "footer", "--memory-limit")
 	_, err := readAll(small, writeByArrow(recordOf(texts(1, func(int) string { return strings.Repeat("x", 5000) })), pq.WithStats(false)))
 	wantError(t, err, "t.parquet", "a page of", "--memory-limit")
 	_, err = openBytes(t.Context(), []byte("PARE\x00\x00\x00\x00PARE"))

@@ -1,56 +1,71 @@
 package parquet
 
 import (
-	"encoding/hex"
+	"encoding/json"
 	"math"
 	"math/big"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/extensions"
+	pq "github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 
-	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
-	"github.com/swivel-etl/swivel/io/parquet/internal/thrift"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
-// A pairing is an Arrow type and the Parquet type that holds exactly its values.
-type pairing struct {
+// A leafType says how the values of a leaf are stored, and what they mean.
+type leafType struct {
+	physical pq.Type
+	logical  schema.LogicalType
+	// length is that of a fixed-length byte array.
+	length int
+}
+
+var noLogicalType = schema.NoLogicalType{}
+
+func isLogical[T schema.LogicalType](t schema.LogicalType) bool {
+	_, ok := t.(T)
+	return ok
+}
+
+// width is the size of a plain value; 0 stands for byte arrays. Booleans have a
+// byte each, except in a finished page.
+func (t *leafType) width() int { return [...]int{1, 4, 8, 12, 4, 8, 0, t.length}[t.physical] }
+
+func (t *leafType) isBytes() bool {
+	return t.physical == pq.Types.ByteArray || t.physical == pq.Types.FixedLenByteArray
+}
+
+// exactTypes pairs Arrow types without parameters with the Parquet types that
+// hold exactly their values. The first match is written.
+var exactTypes = []struct {
 	arrow    arrow.DataType
-	physical meta.Physical
-	logical  meta.Logical
-}
-
-func integer(bits int, signed bool) meta.Logical {
-	return meta.Logical{Meaning: meta.Integer, Bits: bits, Signed: signed}
-}
-
-func clock(unit meta.Unit) meta.Logical { return meta.Logical{Meaning: meta.Time, Unit: unit} }
-
-// pairings lists the types without parameters. The first match is written.
-var pairings = []pairing{
-	{arrow.PrimitiveTypes.Int64, meta.Int64, meta.Logical{}},
-	{arrow.PrimitiveTypes.Float64, meta.Double, meta.Logical{}},
-	{arrow.BinaryTypes.String, meta.ByteArray, meta.Logical{Meaning: meta.String}},
-	{arrow.BinaryTypes.Binary, meta.ByteArray, meta.Logical{}},
-	{arrow.FixedWidthTypes.Boolean, meta.Boolean, meta.Logical{}},
-	{arrow.PrimitiveTypes.Float32, meta.Float, meta.Logical{}},
-	{arrow.PrimitiveTypes.Int32, meta.Int32, meta.Logical{}},
-	{arrow.PrimitiveTypes.Int8, meta.Int32, integer(8, true)},
-	{arrow.PrimitiveTypes.Int16, meta.Int32, integer(16, true)},
-	{arrow.PrimitiveTypes.Int32, meta.Int32, integer(32, true)},
-	{arrow.PrimitiveTypes.Int64, meta.Int64, integer(64, true)},
-	{arrow.PrimitiveTypes.Uint8, meta.Int32, integer(8, false)},
-	{arrow.PrimitiveTypes.Uint16, meta.Int32, integer(16, false)},
-	{arrow.PrimitiveTypes.Uint32, meta.Int32, integer(32, false)},
-	{arrow.PrimitiveTypes.Uint64, meta.Int64, integer(64, false)},
-	{arrow.FixedWidthTypes.Date32, meta.Int32, meta.Logical{Meaning: meta.Date}},
-	{arrow.FixedWidthTypes.Time32ms, meta.Int32, clock(meta.Millis)},
-	{arrow.FixedWidthTypes.Time64us, meta.Int64, clock(meta.Micros)},
-	{arrow.FixedWidthTypes.Time64ns, meta.Int64, clock(meta.Nanos)},
-	{arrow.FixedWidthTypes.Float16, meta.FixedBytes, meta.Logical{Meaning: meta.Float16}},
-	{extensions.NewUUIDType(), meta.FixedBytes, meta.Logical{Meaning: meta.UUID}},
-	{arrow.Null, meta.Int32, meta.Logical{Meaning: meta.Null}},
+	physical pq.Type
+	logical  schema.LogicalType
+}{
+	{arrow.PrimitiveTypes.Int64, pq.Types.Int64, noLogicalType},
+	{arrow.PrimitiveTypes.Float64, pq.Types.Double, noLogicalType},
+	{arrow.BinaryTypes.String, pq.Types.ByteArray, schema.StringLogicalType{}},
+	{arrow.BinaryTypes.Binary, pq.Types.ByteArray, noLogicalType},
+	{arrow.FixedWidthTypes.Boolean, pq.Types.Boolean, noLogicalType},
+	{arrow.PrimitiveTypes.Float32, pq.Types.Float, noLogicalType},
+	{arrow.PrimitiveTypes.Int32, pq.Types.Int32, noLogicalType},
+	{arrow.PrimitiveTypes.Int8, pq.Types.Int32, schema.NewIntLogicalType(8, true)},
+	{arrow.PrimitiveTypes.Int16, pq.Types.Int32, schema.NewIntLogicalType(16, true)},
+	{arrow.PrimitiveTypes.Int32, pq.Types.Int32, schema.NewIntLogicalType(32, true)},
+	{arrow.PrimitiveTypes.Int64, pq.Types.Int64, schema.NewIntLogicalType(64, true)},
+	{arrow.PrimitiveTypes.Uint8, pq.Types.Int32, schema.NewIntLogicalType(8, false)},
+	{arrow.PrimitiveTypes.Uint16, pq.Types.Int32, schema.NewIntLogicalType(16, false)},
+	{arrow.PrimitiveTypes.Uint32, pq.Types.Int32, schema.NewIntLogicalType(32, false)},
+	{arrow.PrimitiveTypes.Uint64, pq.Types.Int64, schema.NewIntLogicalType(64, false)},
+	{arrow.FixedWidthTypes.Date32, pq.Types.Int32, schema.DateLogicalType{}},
+	{arrow.FixedWidthTypes.Time32ms, pq.Types.Int32, schema.NewTimeLogicalType(false, schema.TimeUnitMillis)},
+	{arrow.FixedWidthTypes.Time64us, pq.Types.Int64, schema.NewTimeLogicalType(false, schema.TimeUnitMicros)},
+	{arrow.FixedWidthTypes.Time64ns, pq.Types.Int64, schema.NewTimeLogicalType(false, schema.TimeUnitNanos)},
+	{arrow.FixedWidthTypes.Float16, pq.Types.FixedLenByteArray, schema.Float16LogicalType{}},
+	{extensions.NewUUIDType(), pq.Types.FixedLenByteArray, schema.UUIDLogicalType{}},
+	{arrow.Null, pq.Types.Int32, schema.NullLogicalType{}},
 }
 
 const (
@@ -58,41 +73,40 @@ const (
 	maxDecimal256 = 76
 )
 
-// arrowType returns the type of a leaf's values, or nil if e makes no sense.
-func arrowType(e meta.Element, spark bool) arrow.DataType {
-	switch l := plainMeaning(e.Logical); {
-	case l.Meaning == meta.Null:
+// arrowType returns the type of a leaf's values, or nil if it makes no sense.
+func arrowType(stored leafType, spark bool) arrow.DataType {
+	logical, _ := splitLogical(stored.logical)
+	switch logical := logical.(type) {
+	case schema.NullLogicalType:
 		return arrow.Null
-	case l.Meaning == meta.Decimal:
-		return decimalType(e)
-	case e.Physical == meta.Int96 && spark:
-		return &arrow.TimestampType{Unit: arrow.Microsecond}
-	case e.Physical == meta.Int96:
-		return &arrow.TimestampType{Unit: arrow.Nanosecond}
-	case l.Meaning == meta.Timestamp && e.Physical == meta.Int64 && l.Unit >= meta.Millis && l.Unit <= meta.Nanos:
-		t := &arrow.TimestampType{Unit: arrow.TimeUnit(l.Unit)} // Both count from seconds as 0.
-		if l.UTC {
+	case schema.DecimalLogicalType:
+		return decimalType(logical.Precision(), logical.Scale())
+	case schema.TimestampLogicalType:
+		t := &arrow.TimestampType{Unit: arrow.Millisecond + arrow.TimeUnit(logical.TimeUnit()-schema.TimeUnitMillis)}
+		if logical.IsAdjustedToUTC() {
 			t.TimeZone = "UTC"
 		}
 		return t
-	case l.Meaning == meta.Bare && e.Physical == meta.FixedBytes:
-		return &arrow.FixedSizeBinaryType{ByteWidth: e.Length}
-	default:
-		for _, p := range pairings {
-			if p.physical == e.Physical && p.logical == l && (e.Physical != meta.FixedBytes || e.Length == vec.Width(p.arrow)) {
-				return p.arrow
-			}
+	}
+	switch {
+	case stored.physical == pq.Types.Int96 && spark:
+		return &arrow.TimestampType{Unit: arrow.Microsecond}
+	case stored.physical == pq.Types.Int96:
+		return &arrow.TimestampType{Unit: arrow.Nanosecond}
+	case stored.physical == pq.Types.FixedLenByteArray && logical.IsNone():
+		return &arrow.FixedSizeBinaryType{ByteWidth: stored.length}
+	}
+	for _, exact := range exactTypes {
+		if exact.physical == stored.physical && exact.logical.Equals(logical) {
+			return exact.arrow
 		}
 	}
 	return nil
 }
 
-func decimalType(e meta.Element) arrow.DataType {
-	precision, scale := int32(e.Logical.Precision), int32(e.Logical.Scale)
+func decimalType(precision, scale int32) arrow.DataType {
 	switch {
 	case precision < 1 || precision > maxDecimal256 || scale < 0 || scale > maxDecimal256:
-		return nil
-	case e.Physical != meta.Int32 && e.Physical != meta.Int64 && e.Physical != meta.ByteArray && e.Physical != meta.FixedBytes:
 		return nil
 	case precision > maxDecimal128:
 		return &arrow.Decimal256Type{Precision: precision, Scale: scale}
@@ -100,19 +114,19 @@ func decimalType(e meta.Element) arrow.DataType {
 	return &arrow.Decimal128Type{Precision: precision, Scale: scale}
 }
 
-// parquetType returns the element for values of type t, and the type that they
+// parquetType returns how values of type t are stored, and the type that they
 // are read back with. That is nil if Parquet has no form for them.
-func parquetType(t arrow.DataType) (meta.Element, arrow.DataType) {
-	for _, p := range pairings {
-		if arrow.TypeEqual(p.arrow, t) {
-			return meta.Element{Physical: p.physical, Logical: p.logical, Length: vec.Width(t)}, t
+func parquetType(t arrow.DataType) (stored leafType, readBack arrow.DataType) {
+	for _, exact := range exactTypes {
+		if arrow.TypeEqual(exact.arrow, t) {
+			return leafType{exact.physical, exact.logical, vec.Width(t)}, t
 		}
 	}
 	switch t := t.(type) {
 	case *arrow.LargeStringType:
-		return meta.Element{Physical: meta.ByteArray, Logical: meta.Logical{Meaning: meta.String}}, t
+		return leafType{physical: pq.Types.ByteArray, logical: schema.StringLogicalType{}}, t
 	case *arrow.LargeBinaryType:
-		return meta.Element{Physical: meta.ByteArray}, t
+		return leafType{physical: pq.Types.ByteArray, logical: noLogicalType}, t
 	case *arrow.StringViewType:
 		return parquetType(arrow.BinaryTypes.String)
 	case *arrow.BinaryViewType:
@@ -122,40 +136,46 @@ func parquetType(t arrow.DataType) (meta.Element, arrow.DataType) {
 	case *arrow.Time32Type:
 		return parquetType(arrow.FixedWidthTypes.Time32ms)
 	case *arrow.DurationType:
-		return meta.Element{Physical: meta.Int64}, t
+		return leafType{physical: pq.Types.Int64, logical: noLogicalType}, t
 	case *arrow.TimestampType:
 		t = &arrow.TimestampType{Unit: max(t.Unit, arrow.Millisecond), TimeZone: t.TimeZone}
-		return meta.Element{Physical: meta.Int64, Logical: meta.Logical{Meaning: meta.Timestamp, Unit: meta.Unit(t.Unit), UTC: t.TimeZone != ""}}, t
+		unit := schema.TimeUnitMillis + schema.TimeUnitType(t.Unit-arrow.Millisecond)
+		// The format asks that local timestamps get the converted types of those in UTC.
+		return leafType{physical: pq.Types.Int64, logical: schema.NewTimestampLogicalTypeForce(t.TimeZone != "", unit)}, t
 	case *arrow.FixedSizeBinaryType:
 		if t.ByteWidth > 0 {
-			return meta.Element{Physical: meta.FixedBytes, Length: t.ByteWidth}, t
+			return leafType{pq.Types.FixedLenByteArray, noLogicalType, t.ByteWidth}, t
 		}
 	case arrow.DecimalType:
-		return decimalElement(t)
+		return parquetDecimal(t)
 	}
-	return meta.Element{}, nil
+	return leafType{}, nil
 }
 
-// decimalElement picks the least storage. Parquet's scales run from 0 to the
+func powerOfTen(digits int32) *big.Int {
+	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(digits)), nil)
+}
+
+// parquetDecimal picks the least storage. Parquet's scales run from 0 to the
 // precision, so other decimals get more digits.
-func decimalElement(t arrow.DecimalType) (meta.Element, arrow.DataType) {
-	scale := int(max(t.GetScale(), 0))
-	precision := max(int(t.GetPrecision())+scale-int(t.GetScale()), scale)
-	e := meta.Element{Physical: meta.FixedBytes, Logical: meta.Logical{Meaning: meta.Decimal, Precision: precision, Scale: scale}}
+func parquetDecimal(t arrow.DecimalType) (stored leafType, readBack arrow.DataType) {
+	scale := max(t.GetScale(), 0)
+	precision := max(t.GetPrecision()+scale-t.GetScale(), scale)
 	switch {
 	case precision < 1 || precision > maxDecimal256:
-		return e, nil
+		return stored, nil
 	case precision <= 9:
-		e.Physical = meta.Int32
+		stored.physical = pq.Types.Int32
 	case precision <= 18:
-		e.Physical = meta.Int64
+		stored.physical = pq.Types.Int64
 	default:
-		e.Length = new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(precision)), nil).BitLen()/8 + 1
+		stored.physical, stored.length = pq.Types.FixedLenByteArray, powerOfTen(precision).BitLen()/8+1
 	}
-	if precision == int(t.GetPrecision()) && scale == int(t.GetScale()) {
-		return e, t
+	stored.logical = schema.NewDecimalLogicalType(precision, scale)
+	if precision == t.GetPrecision() && scale == t.GetScale() {
+		return stored, t
 	}
-	return e, decimalType(e)
+	return stored, decimalType(precision, scale)
 }
 
 // dictionaryCapacity is the number of values that the indices of t can tell apart.
@@ -170,62 +190,46 @@ func dictionaryCapacity(t *arrow.DictionaryType) int {
 	return 1 << bits
 }
 
-// meaningKey is the field metadata that carries a logical type which Arrow
+// logicalTypeKey is the field metadata that carries a logical type which Arrow
 // lacks from the reader to the writer.
-const meaningKey = "PARQUET:logical_type"
+const logicalTypeKey = "PARQUET:logical_type"
 
-var meaningNames = map[meta.Meaning]string{
-	meta.Enum: "enum", meta.JSON: "json", meta.BSON: "bson", meta.Interval: "interval", meta.Time: "utc_time",
-	meta.Variant: "variant", meta.Geometry: "geometry", meta.Geography: "geography",
-}
-
-// plainMeaning is the part of l that an Arrow type can say.
-func plainMeaning(l meta.Logical) meta.Logical {
-	switch l.Meaning {
-	case meta.Enum, meta.JSON:
-		return meta.Logical{Meaning: meta.String}
-	case meta.BSON, meta.Interval, meta.Variant, meta.Geometry, meta.Geography:
-		return meta.Logical{}
-	case meta.Time:
-		return clock(l.Unit)
-	}
-	return l
-}
-
-// meaningName is the rest of l, or "".
-func meaningName(l meta.Logical) string {
-	if plainMeaning(l) == l {
-		return ""
-	}
-	return strings.TrimSuffix(meaningNames[l.Meaning]+":"+hex.EncodeToString([]byte(l.Details)), ":")
-}
-
-// withMeaning adds to e what meaningName said, if that still fits it.
-func withMeaning(e meta.Element, text string) meta.Element {
-	name, encoded, _ := strings.Cut(text, ":")
-	l := meta.Logical{Unit: e.Logical.Unit}
-	for meaning, known := range meaningNames {
-		if name == known {
-			l.Meaning, l.UTC = meaning, meaning == meta.Time
+// splitLogical returns the part of t that an Arrow type can say, and a tag for the rest, or "".
+func splitLogical(t schema.LogicalType) (plain schema.LogicalType, tag string) {
+	switch t := t.(type) {
+	case schema.EnumLogicalType, schema.JSONLogicalType:
+		return schema.StringLogicalType{}, strings.ToLower(t.String())
+	case schema.BSONLogicalType, schema.IntervalLogicalType, schema.VariantLogicalType:
+		return noLogicalType, strings.ToLower(t.String())
+	case schema.GeometryLogicalType, schema.GeographyLogicalType:
+		text, _ := json.Marshal(t) // It holds only strings.
+		return noLogicalType, string(text)
+	case schema.TimeLogicalType:
+		if t.IsAdjustedToUTC() {
+			return schema.NewTimeLogicalType(false, t.TimeUnit()), "utc_time"
 		}
 	}
-	fits := e.Physical == meta.ByteArray
-	switch l.Meaning {
-	case meta.Time:
-		fits = true
-	case meta.Interval:
-		fits = e.Physical == meta.FixedBytes && e.Length == 12
-	case meta.Variant:
-		fits = e.Physical == meta.Group
+	return t, ""
+}
+
+// joinLogical undoes splitLogical. It returns plain if the tag no longer fits it.
+func joinLogical(plain schema.LogicalType, tag string) schema.LogicalType {
+	var spatial struct {
+		CRS       string
+		Algorithm schema.GeographyEdgeInterpolationAlgorithm
 	}
-	if details, err := hex.DecodeString(encoded); l.Meaning >= meta.Variant && len(details) > 0 {
-		r := thrift.NewReader(details)
-		for range r.Struct() {
+	_ = json.Unmarshal([]byte(tag), &spatial) // Other tags leave it empty.
+	candidates := []schema.LogicalType{
+		schema.EnumLogicalType{}, schema.JSONLogicalType{}, schema.BSONLogicalType{}, schema.IntervalLogicalType{}, schema.VariantLogicalType{},
+		schema.GeometryLogicalType{Crs: spatial.CRS}, schema.GeographyLogicalType{Crs: spatial.CRS, Algorithm: spatial.Algorithm},
+	}
+	if t, ok := plain.(schema.TimeLogicalType); ok {
+		candidates = append(candidates, schema.NewTimeLogicalType(true, t.TimeUnit()))
+	}
+	for _, t := range candidates {
+		if itsPlain, itsTag := splitLogical(t); itsTag == tag && itsPlain.Equals(plain) {
+			return t
 		}
-		l.Details, fits = string(details), fits && err == nil && r.Err() == nil && r.Offset() == len(details)
 	}
-	if fits && plainMeaning(l) == e.Logical {
-		e.Logical = l
-	}
-	return e
+	return plain
 }

@@ -22,7 +22,7 @@ import (
 )
 
 // A Codec is a compression method, by its code in the footer.
-type Codec int
+type Codec int32
 
 // The codecs.
 const (

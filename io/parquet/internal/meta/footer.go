@@ -1,8 +1,23 @@
+// Package meta reads and writes Parquet's footers and page headers.
+//
+// Footers are arrow-go's: its packages metadata and schema decode, check and
+// encode them. Only row groups are read here, by a scan for the few numbers that
+// place each chunk: arrow-go takes four times as long over them, and nine times
+// the memory. Field ids and codes are those of the format's parquet.thrift.
 package meta
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
+	"github.com/apache/arrow-go/v18/parquet/schema"
+	apache "github.com/apache/thrift/lib/go/thrift"
 
 	"github.com/swivel-etl/swivel/io/parquet/internal/codec"
 	"github.com/swivel-etl/swivel/io/parquet/internal/thrift"
@@ -10,16 +25,20 @@ import (
 
 // A Footer describes a file.
 type Footer struct {
-	Schema       []Element
-	Rows         int64
-	Groups       []RowGroup
-	Keys, Values []string
+	Groups []RowGroup
+	// Items counts the schema's nodes and the other list items that Decode builds.
+	Items int
+	// rest is the encoded footer without its row groups.
+	rest []byte
 }
 
 // A RowGroup is some rows, with a chunk for each leaf of the schema.
 type RowGroup struct {
 	Rows   int64
 	Chunks []Chunk
+	// From and To enclose it in the encoded footer. From those bytes arrow-go can
+	// decode its statistics, and the places of its page indexes and Bloom filters.
+	From, To int
 }
 
 // A Chunk is the pages of one leaf in one row group.
@@ -29,99 +48,169 @@ type Chunk struct {
 	Start, Size, RawSize int64
 	// Entries counts values, nulls and empty lists.
 	Entries int64
-	// Nulls is the number of entries that are not values, or -1 if unknown.
-	Nulls      int64
-	Physical   Physical
-	Codec      codec.Codec
-	Dictionary bool
+	Codec   codec.Codec
+	// Physical is the code of a parquet.Type.
+	Physical int8
+	// AllNull is set if statistics say that no entry is a value.
+	AllNull, Dictionary bool
 }
 
 // Files that are sound, but that swivel cannot read.
 var (
 	ErrEncrypted = errors.New("encrypted Parquet is not supported; decrypt it first")
 	ErrElsewhere = errors.New("this is a summary of other Parquet files; read those instead")
+	ErrTooDeep   = errors.New("the schema nests too deep")
 )
 
-// ReadFooter decodes a footer. What it allocates is in proportion to data.
-func ReadFooter(data []byte) (*Footer, error) {
-	f := footerReader{Reader: thrift.NewReader(data)}
-	footer := &Footer{Rows: -1}
+var (
+	errIncomplete = errors.New("it lacks a required part")
+	errSchema     = errors.New("its schema is malformed")
+)
+
+// The fields of a footer that are handled here.
+const rowGroupsField, encryptionField = 4, 8
+
+// ScanFooter finds the chunks of a footer. What it allocates is in proportion to data.
+func ScanFooter(data []byte) (*Footer, error) {
+	f := footerScanner{Reader: thrift.NewReader(data)}
+	footer := new(Footer)
 	for id := range f.Struct() {
-		switch id {
-		case 2:
-			for range f.List() {
-				start := f.Offset()
-				if e := readElement(&f.Reader); f.substantial(start, 3) {
-					footer.Schema = append(footer.Schema, e)
-				}
-			}
-		case 3:
-			footer.Rows = f.Int64()
-		case 4:
+		switch start := f.Offset(); {
+		case id == rowGroupsField && footer.rest == nil:
 			for range f.List() {
 				if group := f.rowGroup(); group.Rows != 0 {
 					footer.Groups = append(footer.Groups, group)
 				}
 			}
-		case 5:
-			for range f.List() {
-				f.keyValue(footer)
-			}
-		case 8:
+			footer.rest = slices.Concat(data[:start], thrift.AppendStructListHeader(nil, 0), data[f.Offset():])
+		case int16(id) == rowGroupsField:
+			f.problem = errors.New("it lists its row groups twice")
+		case id == encryptionField:
 			f.problem = ErrEncrypted
+		case f.AtList():
+			for range f.List() {
+				footer.Items++
+			}
 		}
 	}
 	if f.Err() != nil {
 		return nil, f.Err()
 	}
-	if footer.Rows < 0 || len(footer.Schema) == 0 {
+	if footer.rest == nil {
 		return nil, errIncomplete
 	}
 	return footer, f.problem
 }
 
-var errIncomplete = errors.New("it lacks a required part")
+// newLike and newElementOf return a new value of one of arrow-go's Thrift types,
+// whose names are internal to it.
+func newLike[T any](*T) *T        { return new(T) }
+func newElementOf[T any]([]*T) *T { return new(T) }
 
-type footerReader struct {
+func newFileMetaData() *metadata.FileMetaData {
+	m := new(metadata.FileMetaData)
+	m.FileMetaData = newLike(m.FileMetaData)
+	return m
+}
+
+func protocolOver(buffer *bytes.Buffer) apache.TProtocol {
+	return apache.NewTCompactProtocolConf(&apache.TMemoryBuffer{Buffer: buffer}, &apache.TConfiguration{MaxMessageSize: 1<<31 - 1})
+}
+
+// Decode returns all of the footer but its row groups, and the root of its
+// schema, which may have maxDepth groups inside one another.
+func (f *Footer) Decode(maxDepth int) (m *metadata.FileMetaData, root *schema.GroupNode, err error) {
+	defer func() {
+		if recover() != nil { // arrow-go panics on a logical type that makes no sense.
+			err = errSchema
+		}
+	}()
+	// metadata.NewFileMetaData would trust the schema, and build a path for each leaf.
+	m = newFileMetaData()
+	if err := m.Read(context.Background(), protocolOver(bytes.NewBuffer(f.rest))); err != nil {
+		return nil, nil, errIncomplete
+	}
+	if err := checkSchema(m, maxDepth); err != nil {
+		return nil, nil, err
+	}
+	node, err := schema.FromParquet(m.GetSchema())
+	if err != nil {
+		return nil, nil, fmt.Errorf("%w (%w)", errSchema, err)
+	}
+	return m, node.(*schema.GroupNode), nil
+}
+
+// checkSchema makes sure that the elements form one tree, since arrow-go
+// allocates and recurses as they claim. It drops logical types that are newer
+// than arrow-go, which leaves their values readable.
+func checkSchema(m *metadata.FileMetaData, maxDepth int) error {
+	// missing has the number of children yet to come, for each open group.
+	missing := []int32{1}
+	for i, e := range m.GetSchema() {
+		if len(missing) == 0 {
+			return errSchema
+		}
+		missing[len(missing)-1]--
+		children, physical := e.GetNumChildren(), parquet.Type(e.GetType())
+		switch {
+		case children < 0 || uint(e.GetRepetitionType()) > uint(parquet.Repetitions.Repeated) || !utf8.ValidString(e.Name):
+			return errSchema
+		case children > 0:
+			missing = append(missing, children)
+		case i > 0 && (!e.IsSetType() || physical < 0 || physical > parquet.Types.FixedLenByteArray):
+			return errSchema
+		}
+		if len(missing) > maxDepth+2 {
+			return ErrTooDeep
+		}
+		for len(missing) > 0 && missing[len(missing)-1] == 0 {
+			missing = missing[:len(missing)-1]
+		}
+		if e.IsSetLogicalType() && e.LogicalType.CountSetFieldsLogicalType() == 0 {
+			e.LogicalType = nil
+		}
+		converted := schema.ConvertedType(e.GetConvertedType())
+		if !e.IsSetLogicalType() && (converted == schema.ConvertedTypes.TimeMillis || converted == schema.ConvertedTypes.TimeMicros) {
+			// Older writers mean local times by these, and arrow-go would take them for UTC.
+			e.LogicalType = newLike(e.LogicalType)
+			e.LogicalType.TIME = newLike(e.LogicalType.TIME)
+			unit := newLike(e.LogicalType.TIME.Unit)
+			if converted == schema.ConvertedTypes.TimeMillis {
+				unit.MILLIS = newLike(unit.MILLIS)
+			} else {
+				unit.MICROS = newLike(unit.MICROS)
+			}
+			e.LogicalType.TIME.Unit = unit
+		}
+	}
+	if len(missing) > 0 {
+		return errSchema
+	}
+	return nil
+}
+
+type footerScanner struct {
 	thrift.Reader
 	problem error
 	// chunks is the number in the last row group, and so likely in the next.
 	chunks int
 }
 
-// substantial checks that the struct read since start has room for its
-// required fields, so that a run of empty ones cannot fill memory.
-func (f *footerReader) substantial(start, least int) bool {
-	if f.Offset()-start < least {
-		f.problem = errIncomplete
-	}
-	return f.problem == nil
-}
-
-func (f *footerReader) keyValue(footer *Footer) {
-	var key, value []byte
-	for id := range f.Struct() {
-		switch id {
-		case 1:
-			key = f.Bytes()
-		case 2:
-			value = f.Bytes()
-		}
-	}
-	if key != nil {
-		footer.Keys, footer.Values = append(footer.Keys, string(key)), append(footer.Values, string(value))
-	}
-}
-
-func (f *footerReader) rowGroup() RowGroup {
-	group := RowGroup{Rows: -1}
+func (f *footerScanner) rowGroup() RowGroup {
+	// A chunk's required fields take this much, so a run of empty ones cannot fill memory.
+	const leastChunkBytes = 16
+	group := RowGroup{Rows: -1, From: f.Offset()}
 	for id := range f.Struct() {
 		switch id {
 		case 1:
 			group.Chunks = make([]Chunk, 0, f.chunks)
 			for range f.List() {
 				start := f.Offset()
-				if chunk := f.chunk(); f.substantial(start, 16) {
+				chunk := f.chunk()
+				if f.Offset()-start < leastChunkBytes {
+					f.problem = errIncomplete
+				}
+				if f.problem == nil {
 					group.Chunks = append(group.Chunks, chunk)
 				}
 			}
@@ -133,11 +222,12 @@ func (f *footerReader) rowGroup() RowGroup {
 	if group.Rows < 0 {
 		f.problem, group.Rows = fmt.Errorf("a row group has %d rows", group.Rows), 0
 	}
+	group.To = f.Offset()
 	return group
 }
 
-func (f *footerReader) chunk() Chunk {
-	chunk := Chunk{Nulls: -1, Physical: Group}
+func (f *footerScanner) chunk() Chunk {
+	chunk := Chunk{Physical: -1}
 	for id := range f.Struct() {
 		switch id {
 		case 1:
@@ -145,18 +235,18 @@ func (f *footerReader) chunk() Chunk {
 				f.problem = ErrElsewhere
 			}
 		case 3:
-			f.chunkDetails(&chunk)
+			f.columnMetaData(&chunk)
 		}
 	}
 	return chunk
 }
 
-func (f *footerReader) chunkDetails(chunk *Chunk) {
-	var dictionaryStart int64
+func (f *footerScanner) columnMetaData(chunk *Chunk) {
+	dictionaryStart, nulls := int64(0), int64(-1)
 	for id := range f.Struct() {
 		switch id {
 		case 1:
-			chunk.Physical = Physical(f.Int())
+			chunk.Physical = int8(f.Int())
 		case 2:
 			for range f.List() {
 				chunk.Dictionary = Encoding(f.Int()).UsesDictionary() || chunk.Dictionary
@@ -176,11 +266,12 @@ func (f *footerReader) chunkDetails(chunk *Chunk) {
 		case 12:
 			for id := range f.Struct() {
 				if id == 3 {
-					chunk.Nulls = f.Int64()
+					nulls = f.Int64()
 				}
 			}
 		}
 	}
+	chunk.AllNull = nulls == chunk.Entries
 	// Some writers give 0 for an offset that does not apply.
 	if dictionaryStart > 0 && (dictionaryStart < chunk.Start || chunk.Start == 0) {
 		chunk.Start = dictionaryStart

@@ -1,121 +1,111 @@
 package meta
 
-import "github.com/swivel-etl/swivel/io/parquet/internal/thrift"
+import (
+	"bytes"
+	"context"
 
-// Bounds enclose the values of a chunk, in their plain encoding.
-type Bounds struct {
-	Min, Max           string
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
+	"github.com/apache/arrow-go/v18/parquet/schema"
+
+	"github.com/swivel-etl/swivel/io/parquet/internal/codec"
+	"github.com/swivel-etl/swivel/io/parquet/internal/thrift"
+)
+
+// Statistics are those of a chunk. Its bounds are in their plain encoding.
+type Statistics struct {
+	metadata.EncodedStatistics
 	MinExact, MaxExact bool
 }
 
-// A WrittenChunk is a Chunk with the rest of what a footer says about it.
-type WrittenChunk struct {
-	Chunk
-	Path []string
-	// DataStart is the offset of the first page that is not the dictionary.
-	DataStart int64
-	Bounds    *Bounds // may be nil
-}
-
-// A FooterWriter builds a footer. It keeps row groups in their encoded form.
+// A FooterWriter builds a footer. It encodes each chunk at once, which takes a
+// tenth of the memory of arrow-go's structs.
 type FooterWriter struct {
-	groups thrift.Writer
-	count  int
+	root       *schema.GroupNode
+	properties *parquet.WriterProperties
+	// groups has the encoded row groups, and chunks those of the next one.
+	groups [][]byte
 	rows   int64
+	size   int
+
+	chunks               bytes.Buffer
+	count                int
+	start, end, rawBytes int64
 }
 
-// AddGroup adds a row group.
-func (f *FooterWriter) AddGroup(rows int64, chunks []WrittenChunk) {
-	f.count, f.rows = f.count+1, f.rows+rows
-	w := &f.groups
-	var size, rawSize int64
-	w.Begin(thrift.Element)
-	w.List(1, thrift.Struct, len(chunks))
-	for i := range chunks {
-		chunks[i].write(w)
-		size, rawSize = size+chunks[i].Size, rawSize+chunks[i].RawSize
-	}
-	w.I64(2, rawSize)
-	w.I64(3, rows)
-	if len(chunks) > 0 {
-		w.I64(5, chunks[0].Start)
-		w.I64(6, size)
-	}
-	w.End()
+// NewFooterWriter returns a writer for a file with that schema and compression.
+func NewFooterWriter(root *schema.GroupNode, method codec.Codec) *FooterWriter {
+	return &FooterWriter{root: root, properties: parquet.NewWriterProperties(parquet.WithCompression(compress.Compression(method)))}
 }
 
-func (c *WrittenChunk) write(w *thrift.Writer) {
-	w.Begin(thrift.Element)
-	w.I64(2, 0)
-	w.Begin(3)
-	w.I32(1, int(c.Physical))
-	encodings := []Encoding{Plain, RLE, RLEDictionary}
-	if !c.Dictionary {
-		encodings = encodings[:2]
+// AddChunk adds the chunk of the next leaf. Its DictPageOffset is 0 if it has no dictionary.
+func (f *FooterWriter) AddChunk(leaf *schema.Column, info metadata.ChunkMetaInfo, stats Statistics) error {
+	builder := metadata.NewColumnChunkMetaDataBuilder(f.properties, leaf)
+	builder.SetStats(stats.EncodedStatistics)
+	info.IndexPageOffset = -1
+	if err := builder.Finish(info, info.DictPageOffset > 0, false, metadata.EncodingStats{}); err != nil {
+		return err
 	}
-	w.List(2, thrift.I32, len(encodings))
-	for _, encoding := range encodings {
-		w.I32(thrift.Element, int(encoding))
+	chunk := builder.Contents()
+	if f.count == 0 {
+		f.start, f.rawBytes = chunk.FileOffset, 0
 	}
-	w.List(3, thrift.Binary, len(c.Path))
-	for _, name := range c.Path {
-		w.String(thrift.Element, name)
+	f.count, f.end, f.rawBytes = f.count+1, chunk.FileOffset+info.CompressedSize, f.rawBytes+info.UncompressedSize
+	// The format has retired this offset. An empty list of encoding counts would
+	// tell Java readers that the dictionary has every value.
+	chunk.FileOffset, chunk.MetaData.EncodingStats = 0, nil
+	if stats.HasMin {
+		chunk.MetaData.Statistics.IsMinValueExact, chunk.MetaData.Statistics.IsMaxValueExact = &stats.MinExact, &stats.MaxExact
 	}
-	w.I32(4, int(c.Codec))
-	w.I64(5, c.Entries)
-	w.I64(6, c.RawSize)
-	w.I64(7, c.Size)
-	w.I64(9, c.DataStart)
-	if c.Dictionary {
-		w.I64(11, c.Start)
-	}
-	w.Begin(12)
-	w.I64(3, c.Nulls)
-	if c.Bounds != nil {
-		w.String(5, c.Bounds.Max)
-		w.String(6, c.Bounds.Min)
-		w.Bool(7, c.Bounds.MaxExact)
-		w.Bool(8, c.Bounds.MinExact)
-	}
-	w.End()
-	w.End()
-	w.End()
+	return chunk.Write(context.Background(), protocolOver(&f.chunks))
 }
 
-// createdBy has the form that Java readers must be able to parse before they
-// trust the bounds of strings.
-const createdBy = "swivel version 1.0.0 (build go)"
+// EndGroup makes a row group of the chunks added since the last. It gets no
+// ordinal, as those stop at 32,767.
+func (f *FooterWriter) EndGroup(rows int64) error {
+	const chunksField = 1
+	group := newElementOf(newFileMetaData().RowGroups)
+	group.NumRows, group.TotalByteSize = rows, f.rawBytes
+	if f.count > 0 {
+		group.FileOffset, group.TotalCompressedSize = &f.start, new(f.end-f.start)
+	}
+	var encoded bytes.Buffer
+	err := group.Write(context.Background(), protocolOver(&encoded))
+	whole := bytes.Join(fillList(encoded.Bytes(), chunksField, f.count, f.chunks.Bytes()), nil)
+	f.groups, f.rows, f.size, f.count = append(f.groups, whole), f.rows+rows, f.size+len(whole), 0
+	f.chunks.Reset()
+	return err
+}
 
-// Finish returns the footer.
-func (f *FooterWriter) Finish(schema []Element, keys, values []string) []byte {
-	w := &thrift.Writer{Data: make([]byte, 0, len(f.groups.Data)+64*len(schema))}
-	w.I32(1, 1)
-	w.List(2, thrift.Struct, len(schema))
-	leaves := 0
-	for i, e := range schema {
-		e.write(w, i == 0)
-		if e.Physical != Group {
-			leaves++
+// fillList returns the parts of an encoded struct, with n encoded items in place
+// of the empty list that is its field id.
+func fillList(encoded []byte, id, n int, items ...[]byte) (parts [][]byte) {
+	r := thrift.NewReader(encoded)
+	for field := range r.Struct() {
+		if field == id {
+			parts = append(parts, encoded[:r.Offset()], thrift.AppendStructListHeader(nil, n))
+			parts = append(append(parts, items...), encoded[r.Offset()+1:])
 		}
 	}
-	w.I64(3, f.rows)
-	w.List(4, thrift.Struct, f.count)
-	w.Encoded(thrift.Element, thrift.Struct, f.groups.Data)
-	w.List(5, thrift.Struct, len(keys))
+	return parts
+}
+
+// Finish returns the footer, in parts.
+func (f *FooterWriter) Finish(leaves int, keys, values []string) ([][]byte, error) {
+	m := newFileMetaData().FileMetaData
+	// Java readers trust the bounds of strings only from a writer whose name has this form.
+	m.CreatedBy = new("swivel version 1.0.0 (build go)")
+	m.Version, m.NumRows, m.Schema = 1, f.rows, schema.ToThrift(f.root)
 	for i, key := range keys {
-		w.Begin(thrift.Element)
-		w.String(1, key)
-		w.String(2, values[i])
-		w.End()
+		pair := newElementOf(m.KeyValueMetadata)
+		pair.Key, pair.Value = key, &values[i]
+		m.KeyValueMetadata = append(m.KeyValueMetadata, pair)
 	}
-	w.String(6, createdBy)
-	// Bounds follow the order of each column's type.
-	w.List(7, thrift.Struct, leaves)
 	for range leaves {
-		w.Begin(thrift.Element)
-		w.Empty(1)
-		w.End()
+		m.ColumnOrders = append(m.ColumnOrders, parquet.ColumnOrders.TypeDefinedOrder)
 	}
-	w.End()
-	return w.Data
+	var encoded bytes.Buffer
+	err := m.Write(context.Background(), protocolOver(&encoded))
+	return fillList(encoded.Bytes(), rowGroupsField, len(f.groups), f.groups...), err
 }

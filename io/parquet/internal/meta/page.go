@@ -109,23 +109,14 @@ func (h *PageHeader) readDetails(r *thrift.Reader, kind PageKind) {
 // MaxWrittenHeader is the most bytes that Append adds.
 const MaxWrittenHeader = 48
 
-// Append encodes the header of a DataV1 page with RLE levels, or of a dictionary.
+// Append encodes the header, with its checksum, of a DataV1 page with RLE levels or of a dictionary.
 func (h PageHeader) Append(data []byte) []byte {
-	w := thrift.Writer{Data: data}
-	w.I32(1, int(h.Kind))
-	w.I32(2, h.RawSize)
-	w.I32(3, h.Size)
-	if h.HasChecksum {
-		w.I32(4, int(int32(h.Checksum)))
-	}
-	w.Begin(5 + int(h.Kind))
-	w.I32(1, h.Entries)
-	w.I32(2, int(h.Encoding))
+	data = thrift.AppendInts(data, int(h.Kind), h.RawSize, h.Size, int(int32(h.Checksum)))
+	// The details are field 5 or 7, after the checksum's 4.
+	data = append(data, byte(1+h.Kind)<<4|byte(thrift.Struct))
+	data = thrift.AppendInts(data, h.Entries, int(h.Encoding))
 	if h.Kind == DataV1 {
-		w.I32(3, int(RLE))
-		w.I32(4, int(RLE))
+		data = thrift.AppendInts(data, int(RLE), int(RLE))
 	}
-	w.End()
-	w.End()
-	return w.Data
+	return append(data, 0, 0) // Each ends a struct.
 }

@@ -1,5 +1,5 @@
-// Package thrift reads and writes Thrift's compact protocol, in which Parquet
-// keeps its footer and page headers.
+// Package thrift scans Thrift's compact protocol, in which Parquet keeps its
+// footer and page headers, where decoding all of it would be too slow.
 //
 // The reader works on bytes in place and allocates nothing, so a length that
 // damaged input claims costs nothing either. Values that a loop does not ask
@@ -145,8 +145,8 @@ func (r *Reader) Bytes() []byte {
 	return r.take(r.varint())
 }
 
-// Since returns the bytes read since Offset gave offset.
-func (r *Reader) Since(offset int) []byte { return r.data[offset:r.at] }
+// AtList reports whether the next value is a list.
+func (r *Reader) AtList() bool { return r.kind == List || r.kind == set }
 
 // Struct yields the id of each field of a struct. The loop must not break.
 func (r *Reader) Struct() iter.Seq[int] {
@@ -251,4 +251,20 @@ func (r *Reader) skipContainer() {
 		for range r.Struct() {
 		}
 	}
+}
+
+// AppendInts appends 32-bit integers as the next fields of a struct.
+func AppendInts(data []byte, values ...int) []byte {
+	for _, value := range values {
+		data = binary.AppendVarint(append(data, 1<<4|byte(I32)), int64(value))
+	}
+	return data
+}
+
+// AppendStructListHeader appends the start of a list of n structs.
+func AppendStructListHeader(data []byte, n int) []byte {
+	if n < 15 {
+		return append(data, byte(n)<<4|byte(Struct))
+	}
+	return binary.AppendUvarint(append(data, 15<<4|byte(Struct)), uint64(n))
 }

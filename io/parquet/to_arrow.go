@@ -6,21 +6,22 @@ import (
 	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	pq "github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 	"github.com/segmentio/asm/utf8"
 
-	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
-// A sourceLeaf is a leaf with the way from its stored values to Arrow's.
+// A sourceLeaf is a leaf with the conversion of its physical values to Arrow's.
 type sourceLeaf struct {
 	leaf
-	// plainType is the type of values as they are stored. If raise is not nil, it
+	// plainType is the type of values as they are stored. If toArrow is not nil, it
 	// checks them and turns them into the leaf's type; its errors are fault.Cell.
 	plainType arrow.DataType
-	raise     func(a *mem.Arena, values plainValues) (*vec.Vector, error)
+	toArrow   func(a *mem.Arena, values plainValues) (*vec.Vector, error)
 	// capacity is the most values that a dictionary may have.
 	capacity int
 	allNull  bool
@@ -29,7 +30,7 @@ type sourceLeaf struct {
 // prepare is called when the leaf's type is final.
 func (l *sourceLeaf) prepare() {
 	l.capacity = math.MaxInt32
-	if dictionary := l.categories(); dictionary != nil {
+	if dictionary := l.dictionaryType(); dictionary != nil {
 		l.capacity = dictionaryCapacity(dictionary)
 	}
 	t := vec.ValueType(l.field.Type)
@@ -50,7 +51,7 @@ func (l *sourceLeaf) prepare() {
 	case arrow.DecimalType:
 		convert = func(a *mem.Arena, stored *vec.Vector) ([]byte, error) { return l.decimals(a, stored, vec.Width(t)) }
 	case *arrow.TimestampType:
-		if l.Physical == meta.Int96 {
+		if l.physical == pq.Types.Int96 {
 			convert = func(a *mem.Arena, stored *vec.Vector) ([]byte, error) { return fromInt96(a, stored, storage.Unit) }
 		}
 	case *arrow.NullType:
@@ -63,11 +64,11 @@ func (l *sourceLeaf) prepare() {
 	}
 	l.plainType = t
 	if vec.IsString(t) {
-		l.raise = checkUTF8
+		l.toArrow = checkUTF8
 	}
 	if convert != nil {
 		l.plainType = l.storedType()
-		l.raise = func(a *mem.Arena, values plainValues) (*vec.Vector, error) {
+		l.toArrow = func(a *mem.Arena, values plainValues) (*vec.Vector, error) {
 			data, err := convert(a, values.Vector)
 			return &vec.Vector{Type: t, Size: values.Size, Data: data}, err
 		}
@@ -110,17 +111,17 @@ func narrow[T int8 | uint8 | int16 | uint16](a *mem.Arena, stored *vec.Vector) (
 // decimals returns stored values as little-endian integers of width bytes.
 func (l *sourceLeaf) decimals(a *mem.Arena, stored *vec.Vector, width int) ([]byte, error) {
 	switch {
-	case l.Physical == meta.Int32 && width == 16:
+	case l.physical == pq.Types.Int32 && width == 16:
 		return widen(a, vec.Values[int32](stored)), nil
-	case l.Physical == meta.Int64 && width == 16:
+	case l.physical == pq.Types.Int64 && width == 16:
 		return widen(a, vec.Values[int64](stored)), nil
-	case l.Physical == meta.FixedBytes && width == 16 && l.Length <= 16:
-		return fromBigEndian(a, stored, l.Length), nil
+	case l.physical == pq.Types.FixedLenByteArray && width == 16 && l.length <= 16:
+		return fromBigEndian(a, stored, l.length), nil
 	}
 	data := mem.Make[byte](a, stored.Size*width)
 	for i := range stored.Size {
-		if !resize(data[i*width:][:width], stored.Bytes(i), false, l.Physical >= meta.ByteArray) {
-			return nil, fault.InRow(i, "a decimal has more than the %d digits of its type; the file is damaged", l.Logical.Precision)
+		if !resize(data[i*width:][:width], stored.Bytes(i), false, l.isBytes()) {
+			return nil, fault.InRow(i, "a decimal has more than the %d digits of its type; the file is damaged", l.logical.(schema.DecimalLogicalType).Precision())
 		}
 	}
 	return data, nil

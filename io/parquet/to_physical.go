@@ -1,39 +1,38 @@
 package parquet
 
 import (
-	"math/big"
 	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal256"
+	pq "github.com/apache/arrow-go/v18/parquet"
 
-	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
-// A lowering turns values, with no Index and no null, into the Data that is
+// A converter turns values, with no Index and no null, into the Data that is
 // stored for them. If one would change, it returns its position; otherwise -1.
-type lowering func(a *mem.Arena, v *vec.Vector) (data []byte, misfit int)
+type converter func(a *mem.Arena, v *vec.Vector) (data []byte, bad int)
 
-// lower returns v, which has no Index and no null, as it is stored.
-func (l *leafWriter) lower(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
+// toPhysical returns v, which has no Index and no null, as it is stored.
+func (l *leafWriter) toPhysical(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
 	stored := v.WithType(l.stored)
-	if l.lowering != nil {
-		var misfit int
-		stored.Data, misfit = l.lowering(a, v)
-		if misfit >= 0 {
-			return nil, fault.InRow(misfit, "Parquet cannot hold %s as %s without changing it; write Arrow instead, or use select --cast COL=text",
-				fault.Quote(format.Value(v, misfit)), v.Type)
+	if l.convert != nil {
+		var bad int
+		stored.Data, bad = l.convert(a, v)
+		if bad >= 0 {
+			return nil, fault.InRow(bad, "Parquet cannot hold %s as %s without changing it; write Arrow instead, or use select --cast COL=text",
+				fault.Quote(format.Value(v, bad)), v.Type)
 		}
 	}
 	return stored, nil
 }
 
-// loweringOf returns nil if values of type t are stored as they are.
-func loweringOf(t arrow.DataType, l *leaf) lowering {
+// converterFor returns nil if values of type t are stored as they are.
+func converterFor(t arrow.DataType, l *leaf) converter {
 	const millisPerDay = 86_400_000
 	switch t := t.(type) {
 	case *arrow.Int8Type:
@@ -55,7 +54,7 @@ func loweringOf(t arrow.DataType, l *leaf) lowering {
 			return rescale[int64, int64](1000, 1)
 		}
 	case arrow.DecimalType:
-		return decimalLowering(t, l)
+		return decimalConverter(t, l)
 	}
 	return nil
 }
@@ -68,7 +67,7 @@ func extend[T int8 | uint8 | int16 | uint16](a *mem.Arena, v *vec.Vector) ([]byt
 	return mem.Cast[byte](wide), -1
 }
 
-func rescale[From, To int32 | int64](times, over int64) lowering {
+func rescale[From, To int32 | int64](times, over int64) converter {
 	return func(a *mem.Arena, v *vec.Vector) ([]byte, int) {
 		scaled := mem.Make[To](a, v.Size)
 		for i, value := range vec.Values[From](v) {
@@ -81,21 +80,20 @@ func rescale[From, To int32 | int64](times, over int64) lowering {
 	}
 }
 
-// decimalLowering also checks the precision, on which other readers rely.
-func decimalLowering(t arrow.DecimalType, l *leaf) lowering {
-	power := func(digits int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(digits)), nil) }
-	width, limit := vec.Width(t), power(int(t.GetPrecision()))
+// decimalConverter also checks the precision, on which other readers rely.
+func decimalConverter(t arrow.DecimalType, l *leaf) converter {
+	width, limit := vec.Width(t), powerOfTen(t.GetPrecision())
 	switch {
 	case t.GetScale() < 0 || width != 16:
-	case l.Physical == meta.Int32:
+	case l.physical == pq.Types.Int32:
 		return shorten[int32](limit.Int64())
-	case l.Physical == meta.Int64:
+	case l.physical == pq.Types.Int64:
 		return shorten[int64](limit.Int64())
-	case l.Length <= 16:
+	case l.length <= 16:
 		words := decimal256.FromBigInt(limit).Array()
-		return toBigEndian(l.Length, words[1], words[0])
+		return toBigEndian(l.length, words[1], words[0])
 	}
-	most, factor := decimal256.FromBigInt(limit), decimal256.FromBigInt(power(int(max(-t.GetScale(), 0))))
+	most, factor := decimal256.FromBigInt(limit), decimal256.FromBigInt(powerOfTen(max(-t.GetScale(), 0)))
 	return func(a *mem.Arena, v *vec.Vector) ([]byte, int) {
 		data, wide := mem.Make[byte](a, v.Size*l.width()), mem.Make[decimal256.Num](a, 1)
 		for i := range v.Size {
@@ -106,13 +104,13 @@ func decimalLowering(t arrow.DecimalType, l *leaf) lowering {
 			if t.GetScale() < 0 {
 				wide[0] = wide[0].Mul(factor)
 			}
-			resize(data[i*l.width():][:l.width()], mem.Cast[byte](wide), l.Physical == meta.FixedBytes, false)
+			resize(data[i*l.width():][:l.width()], mem.Cast[byte](wide), l.physical == pq.Types.FixedLenByteArray, false)
 		}
 		return data, -1
 	}
 }
 
-func shorten[T int32 | int64](limit int64) lowering {
+func shorten[T int32 | int64](limit int64) converter {
 	return func(a *mem.Arena, v *vec.Vector) ([]byte, int) {
 		short := mem.Make[T](a, v.Size)
 		for i, value := range vec.Values[[2]int64](v) {
@@ -126,7 +124,7 @@ func shorten[T int32 | int64](limit int64) lowering {
 }
 
 // toBigEndian writes 16 bytes for each value, and lets the next overwrite the spare ones.
-func toBigEndian(length int, limitHigh, limitLow uint64) lowering {
+func toBigEndian(length int, limitHigh, limitLow uint64) converter {
 	spare := uint(128 - 8*length) // under 64, since shorter decimals are stored as integers
 	return func(a *mem.Arena, v *vec.Vector) ([]byte, int) {
 		data := mem.Make[byte](a, v.Size*length)

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	pq "github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/schema"
+
 	"github.com/swivel-etl/swivel/io/parquet/internal/encoding"
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
@@ -17,57 +20,57 @@ import (
 // boundBytes is the most of a byte array that goes into statistics.
 const boundBytes = 64
 
-// extremes are the least and greatest of some values, in plain form. Byte
+// A minMax is the least and greatest of some values, in plain form. Byte
 // arrays are cut just past boundBytes.
-type extremes struct {
+type minMax struct {
 	least, greatest []byte
 	seen            bool
 	// unordered is set if there is a value that bounds would hide, such as NaN.
 	unordered bool
 }
 
-// An order is the one that Parquet defines for a type.
-type order struct {
-	// find returns the extremes of one or more plain values, in place.
-	find    func(plain []byte, width int) extremes
+// A sortOrder is the one that Parquet defines for a type.
+type sortOrder struct {
+	// find returns the least and greatest of one or more plain values, in place.
+	find    func(plain []byte, width int) minMax
 	compare func(a, b []byte) int
 }
 
-func orderOf(l *leaf) order {
-	unsigned := l.Logical.Meaning == meta.Integer && !l.Logical.Signed
+func sortOrderOf(l *leaf) sortOrder {
+	unsigned := l.logical.SortOrder() == schema.SortUNSIGNED
 	switch {
-	case slices.Contains([]meta.Meaning{meta.Float16, meta.Interval, meta.Geometry, meta.Geography}, l.Logical.Meaning), l.width() > boundBytes:
-		return order{find: func([]byte, int) extremes { return extremes{unordered: true} }}
-	case l.Physical == meta.Boolean:
+	case !l.logical.IsNone() && l.logical.SortOrder() == schema.SortUNKNOWN, isLogical[schema.Float16LogicalType](l.logical), l.width() > boundBytes:
+		return sortOrder{find: func([]byte, int) minMax { return minMax{unordered: true} }}
+	case l.physical == pq.Types.Boolean:
 		return numberOrder[uint8]()
-	case l.Physical == meta.Int32 && unsigned:
+	case l.physical == pq.Types.Int32 && unsigned:
 		return numberOrder[uint32]()
-	case l.Physical == meta.Int32:
+	case l.physical == pq.Types.Int32:
 		return numberOrder[int32]()
-	case l.Physical == meta.Int64 && unsigned:
+	case l.physical == pq.Types.Int64 && unsigned:
 		return numberOrder[uint64]()
-	case l.Physical == meta.Int64:
+	case l.physical == pq.Types.Int64:
 		return numberOrder[int64]()
-	case l.Physical == meta.Float:
+	case l.physical == pq.Types.Float:
 		return numberOrder[float32]()
-	case l.Physical == meta.Double:
+	case l.physical == pq.Types.Double:
 		return numberOrder[float64]()
-	case l.Physical == meta.ByteArray:
-		return order{textExtremes, bytes.Compare}
-	case l.Logical.Meaning == meta.Decimal:
+	case l.physical == pq.Types.ByteArray:
+		return sortOrder{textMinMax, bytes.Compare}
+	case isLogical[schema.DecimalLogicalType](l.logical):
 		return fixedOrder(func(a, b []byte) int { return cmp.Or(cmp.Compare(int8(a[0]), int8(b[0])), bytes.Compare(a, b)) })
 	}
 	return fixedOrder(bytes.Compare)
 }
 
-func (o order) extremes(plain []byte, width int) extremes {
+func (o sortOrder) minMax(plain []byte, width int) minMax {
 	found := o.find(plain, width)
 	clip := func(value []byte) []byte { return bytes.Clone(value[:min(len(value), boundBytes+1)]) }
 	found.least, found.greatest = clip(found.least), clip(found.greatest)
 	return found
 }
 
-func (e *extremes) merge(other extremes, o order) {
+func (e *minMax) merge(other minMax, o sortOrder) {
 	e.unordered = e.unordered || other.unordered
 	if e.unordered || !other.seen {
 		return
@@ -81,9 +84,9 @@ func (e *extremes) merge(other extremes, o order) {
 	e.seen = true
 }
 
-func numberOrder[T bulk.Number]() order {
-	return order{
-		find: func(plain []byte, _ int) extremes {
+func numberOrder[T bulk.Number]() sortOrder {
+	return sortOrder{
+		find: func(plain []byte, _ int) minMax {
 			least, greatest := bulk.Extremes(mem.Cast[T](plain))
 			// A bound of zero must admit both zeros of floats.
 			var zero T
@@ -93,15 +96,15 @@ func numberOrder[T bulk.Number]() order {
 			if greatest == 0 {
 				greatest = zero
 			}
-			return extremes{mem.Cast[byte]([]T{least}), mem.Cast[byte]([]T{greatest}), true, math.IsNaN(float64(least))}
+			return minMax{mem.Cast[byte]([]T{least}), mem.Cast[byte]([]T{greatest}), true, math.IsNaN(float64(least))}
 		},
 		compare: func(a, b []byte) int { return cmp.Compare(mem.Cast[T](a)[0], mem.Cast[T](b)[0]) },
 	}
 }
 
-func fixedOrder(compare func(a, b []byte) int) order {
-	return order{compare: compare, find: func(plain []byte, width int) extremes {
-		e := extremes{least: plain[:width], greatest: plain[:width], seen: true}
+func fixedOrder(compare func(a, b []byte) int) sortOrder {
+	return sortOrder{compare: compare, find: func(plain []byte, width int) minMax {
+		e := minMax{least: plain[:width], greatest: plain[:width], seen: true}
 		for value := range slices.Chunk(plain, width) {
 			if compare(value, e.least) < 0 {
 				e.least = value
@@ -113,9 +116,9 @@ func fixedOrder(compare func(a, b []byte) int) order {
 	}}
 }
 
-// textExtremes settles most comparisons on the first eight bytes.
-func textExtremes(plain []byte, _ int) extremes {
-	var e extremes
+// textMinMax settles most comparisons on the first eight bytes.
+func textMinMax(plain []byte, _ int) minMax {
+	var e minMax
 	from := mem.RawOf(plain)
 	low, high := uint64(math.MaxUint64), uint64(0)
 	for at := 0; at < len(plain); {
@@ -137,31 +140,33 @@ func textExtremes(plain []byte, _ int) extremes {
 	return e
 }
 
-// bounds returns what the footer may say, or nil.
-func (e extremes) bounds(l *leaf) *meta.Bounds {
-	if !e.seen || e.unordered {
-		return nil
+// statistics returns the bounds that the footer may give, if any.
+func (e minMax) statistics(l *leaf) (stats meta.Statistics) {
+	// A part of a document is not a document, and a reader may parse it.
+	document := isLogical[schema.JSONLogicalType](l.logical) || isLogical[schema.BSONLogicalType](l.logical)
+	if !e.seen || e.unordered || document && max(len(e.least), len(e.greatest)) > boundBytes {
+		return stats
 	}
-	// The dictionary of a dictionary type may hold values that no row uses.
-	exact := l.categories() == nil
-	b := &meta.Bounds{Min: string(e.least), Max: string(e.greatest), MinExact: exact, MaxExact: exact}
-	isText := plainMeaning(l.Logical).Meaning == meta.String
-	if len(b.Min) > boundBytes {
+	isText := isLogical[schema.StringLogicalType](l.logical) || isLogical[schema.EnumLogicalType](l.logical)
+	least, greatest := e.least, e.greatest
+	if len(least) > boundBytes {
 		end := boundBytes
-		for isText && end > 0 && !utf8.RuneStart(b.Min[end]) {
+		for isText && end > 0 && !utf8.RuneStart(least[end]) {
 			end--
 		}
-		b.Min, b.MinExact = b.Min[:end], false
+		least = least[:end]
 	}
-	if len(b.Max) > boundBytes {
-		b.Max, b.MaxExact = successor(e.greatest[:boundBytes], isText), false
+	if len(greatest) > boundBytes {
+		greatest = []byte(successor(greatest[:boundBytes], isText))
+		if len(greatest) == 0 {
+			return stats
+		}
 	}
-	// A part of a document is not a document, and a reader may parse it.
-	document := l.Logical.Meaning == meta.JSON || l.Logical.Meaning == meta.BSON
-	if len(e.greatest) > 0 && b.Max == "" || document && max(len(e.least), len(e.greatest)) > boundBytes {
-		return nil
-	}
-	return b
+	stats.SetMin(least).SetMax(greatest)
+	// The dictionary of a dictionary type may hold values that no row uses.
+	stats.MinExact = l.dictionaryType() == nil && len(e.least) <= boundBytes
+	stats.MaxExact = l.dictionaryType() == nil && len(e.greatest) <= boundBytes
+	return stats
 }
 
 // successor returns something greater than all that starts with prefix, or "".

@@ -3,14 +3,14 @@ package parquet
 import (
 	"bytes"
 	"encoding/base64"
-	"encoding/binary"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
-	flatbuffers "github.com/google/flatbuffers/go"
+	pq "github.com/apache/arrow-go/v18/parquet"
 
+	"github.com/swivel-etl/swivel/io/internal/flatguard"
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
@@ -30,57 +30,17 @@ func encodeSchema(schema *arrow.Schema) (string, error) {
 
 // decodeSchema returns nil for a schema that it cannot read. The values do not
 // depend on it.
-func decodeSchema(text string) (schema *arrow.Schema) {
-	defer func() {
-		if recover() != nil { // Flatbuffers panic on offsets that lead nowhere.
-			schema = nil
-		}
-	}()
+func decodeSchema(text string) *arrow.Schema {
 	message, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
 	if err != nil {
 		return nil
 	}
-	framed := bytes.TrimPrefix(message, []byte{0xff, 0xff, 0xff, 0xff})
-	if !modestSchema(framed[4:][:binary.LittleEndian.Uint32(framed)]) {
-		return nil
-	}
-	reader, err := ipc.NewReader(bytes.NewReader(message), ipc.WithBodySizeLimit(int64(len(message))))
+	// A map is two fields deep.
+	stored, _, err := flatguard.DecodeSchema(message, flatguard.Limits{Fields: flow.MaxColumns, Depth: 2*flow.MaxDepth + 1})
 	if err != nil {
 		return nil
 	}
-	defer reader.Release()
-	return reader.Schema()
-}
-
-// modestSchema reports whether the vectors of a schema message fit in its bytes.
-// Arrow's decoder allocates whatever lengths they claim, and follows cycles.
-func modestSchema(message []byte) bool {
-	// These are the slots of Arrow's Message.fbs and Schema.fbs.
-	const header, schemaFields, schemaMetadata, fieldKind, fieldChildren, fieldMetadata = 8, 6, 8, 8, 14, 16
-	const union = 14
-	room := len(message) / 4
-	vector := func(t flatbuffers.Table, slot flatbuffers.VOffsetT) (start flatbuffers.UOffsetT, n int) {
-		if at := flatbuffers.UOffsetT(t.Offset(slot)); at != 0 {
-			start, n = t.Vector(at), t.VectorLen(at)
-		}
-		room -= n
-		return start, n
-	}
-	var walk func(t flatbuffers.Table, children, metadata flatbuffers.VOffsetT, depth int) bool
-	walk = func(t flatbuffers.Table, children, metadata flatbuffers.VOffsetT, depth int) bool {
-		vector(t, metadata)
-		start, n := vector(t, children)
-		ok := room >= 0 && depth <= 2*flow.MaxDepth+1
-		for i := 0; ok && i < n; i++ {
-			field := flatbuffers.Table{Bytes: message, Pos: t.Indirect(start + flatbuffers.UOffsetT(4*i))}
-			ok = field.GetByteSlot(fieldKind, 0) != union && walk(field, fieldChildren, fieldMetadata, depth+1)
-		}
-		return ok
-	}
-	root := flatbuffers.Table{Bytes: message, Pos: flatbuffers.GetUOffsetT(message)}
-	var schema flatbuffers.Table
-	root.Union(&schema, flatbuffers.UOffsetT(root.Offset(header)))
-	return walk(schema, schemaFields, schemaMetadata, 0)
+	return stored
 }
 
 // restore gives n what the stored field adds to it, wherever the two agree.
@@ -116,7 +76,7 @@ func (s *source) restoreType(n *node, stored arrow.DataType) {
 		if refines(stored, n.field.Type) {
 			n.field.Type = stored
 		} else if t, ok := n.field.Type.(*arrow.TimestampType); ok && stored.ID() == arrow.TIMESTAMP {
-			if zone := stored.(*arrow.TimestampType).TimeZone; zone != "" && (t.TimeZone != "" || s.leaves[n.first].Physical == meta.Int96) {
+			if zone := stored.(*arrow.TimestampType).TimeZone; zone != "" && (t.TimeZone != "" || s.leaves[n.first].physical == pq.Types.Int96) {
 				n.field.Type = &arrow.TimestampType{Unit: t.Unit, TimeZone: zone}
 			}
 		}

@@ -76,10 +76,39 @@ func TestReadings(t *testing.T) {
 		{commas, "TRUE|false|#N/A| True", "bool true|false|null|true", ""},
 
 		{commas, "1,234.50|7", "float64 1234.5|7", ""},
-		{commas, "1,644|455", "int64 1644|455", ""},
+		{commas, "1,644|455", "int64 1644|455", "thousands commas"},
 		{commas, "1,234,567", "int64 1234567", ""},
 		{commas, "1,234|5,678", "text", "--decimal-mark"},
-		{commas, "12,5", "text", ""},
+		{commas, "12,5", "text", "--decimal-mark ,"},
+		{commas, "1,644|455|1,234,567", "int64 1644|455|1234567", ""},
+		{commas, "1,2|3,4,5|6,7,8", "text", ""},
+
+		{commas, "594918104|30303E102", "text", "--type v=float64"},
+		{commas, "1e+05|3", "float64 100000|3", ""},
+		{commas, "345.1|250.01|345.10", "float64 345.1|250.01|345.1", `both "345.1" (line 1) and "345.10"`},
+		{commas, "345.1|250.10|1.0|1", "float64 345.1|250.1|1|1", ""},
+		{commas, "$9.50|$1,200.00", "text", "--type v=float64"},
+		{commas, "9%|100%", "text", "--type v=int64"},
+		{commas, "$9|€10", "text", "another unit"},
+		{commas, "$|%|()|-|US$", "text", ""},
+		{commas, "9:30:00|11:00 PM|9 am|NA", "time 09:30:00|23:00:00|09:00:00|null", ""},
+		{commas, "9:30|10:15", "time 09:30:00|10:15:00", ""},
+		{commas, "09:30:00.000000001", "time[ns] 09:30:00.000000001", ""},
+		{commas, "4:22|3:15", "text", ""},
+		{commas, "2024-01-05" + strings.Repeat("|0000-00-00", 30), "text", "--null 0000-00-00"},
+		{commas, strings.Repeat("n/k|", 30) + "1", "text", "--null n/k"},
+		{commas, "1|2|3|4|5|?|not known", "text", "--null '?' --null 'not known'"},
+		{commas, "US|US|US", "text", ""},
+		{commas, "1/22/20|1/2/20", "text", "dates with --date-format %m/%d/%y"},
+		{commas, "22.01.20", "text", "--date-format %d.%m.%y"},
+		{commas, "Jan 2024|Feb 2024", "text", ""},
+		{commas, "2024-1-5|2024-10-15", "date 2024-01-05|2024-10-15", ""},
+		{commas, "| ", "text null|null", ""},
+		{withFormat("%s", true), "0|-1.5|1700000000", "timestamp[us,UTC] 1970-01-01T00:00:00Z|1969-12-31T23:59:58.5Z|2023-11-14T22:13:20Z", ""},
+		{withFormat("%s", false), "1700000000", "timestamp[us,UTC] 2023-11-14T22:13:20Z", ""},
+		{withFormat("%s", false), "1|2", "int64 1|2", ""},
+		{&Rules{Declared: arrow.FixedWidthTypes.Boolean}, "t|F|y|No|1|0|true|NA", "bool true|false|true|false|true|false|true|null", ""},
+		{&Rules{Declared: arrow.PrimitiveTypes.Float64}, "$1,200.00|($3)|$(4)|-$5|$-6|7-|\u22128", "float64 1200|-3|-4|-5|-6|-7|-8", ""},
 		{commas, "1.234", "float64 1.234", ""},
 		{tabs, "1.234", "float64 1.234", ""},
 		{tabs, "1,234|455", "text", "--decimal-mark"},
@@ -133,7 +162,7 @@ func TestReadings(t *testing.T) {
 func TestDeclaredTypesRefuseWhatWouldChange(t *testing.T) {
 	for _, c := range [][2]string{
 		{"int64", "1.5"}, {"int8", "128"}, {"uint64", "-1"}, {"float64", "1234567890123456.78"}, {"decimal(4,1)", "0.25"}, {"decimal(4,1)", "1000"},
-		{"date", "2024-01-31T09:00:00"}, {"timestamp[s]", "2024-01-31T09:00:00.5"}, {"timestamp[us]", "2024-01-31T09:00:00Z"}, {"bool", "yes"}, {"int64", "1,234"},
+		{"date", "2024-01-31T09:00:00"}, {"timestamp[s]", "2024-01-31T09:00:00.5"}, {"timestamp[us]", "2024-01-31T09:00:00Z"}, {"bool", "2"}, {"int64", "--5"}, {"int64", "(-5)"}, {"int64", "$5%"}, {"time", "24:00"}, {"time", "13 PM"}, {"int64", "1,234"},
 	} {
 		declared, err := cast.ParseType(c[0])
 		if err != nil {
@@ -157,10 +186,11 @@ func checkColumn(t *testing.T, rules *Rules, cells []string) {
 	fast, slow, text := observe(rules, cells...), NewEvidence(rules), vec.Strings(cells...)
 	(&Watch{slow, rowSpot}).showAll(text)
 	r := fast.ParsePlan()
+	SortKeys(text, rules)
 	if !fast.DefinitelyText() && !r.Same(slow.ParsePlan()) {
 		t.Fatalf("%q: the fast loops find %s, and the classifier %s", cells, r.Type, slow.ParsePlan().Type)
 	}
-	for _, reading := range []*ParsePlan{r, fast.NumberPlan()} {
+	for _, reading := range []*ParsePlan{r, fast.NumberPlan(), fast.OrderPlan()} {
 		if reading.IsText() {
 			continue
 		}
@@ -252,7 +282,7 @@ func TestRandomTimestamps(t *testing.T) {
 }
 
 func FuzzTyping(f *testing.F) {
-	for _, seed := range []string{"1|2.5|-3", "1,234|5", "9007199254740993|1e3", "2024-01-31|1/2/2024|13/2/2024 1:00", "true|NA| 1 "} {
+	for _, seed := range []string{"1|2.5|-3", "1,234|5", "9007199254740993|1e3", "2024-01-31|1/2/2024|13/2/2024 1:00", "true|NA| 1 ", "$1|(2.5)|3%", "9:30|9 PM|25:00", "1/22/20|Jan-24"} {
 		f.Add(seed, false)
 	}
 	f.Fuzz(func(t *testing.T, column string, inSemicolons bool) {

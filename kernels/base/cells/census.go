@@ -13,14 +13,14 @@ func (e *Evidence) MayMergeKeys() bool {
 		return false
 	}
 	// Dates are always checked, as their spelling leaves no evidence.
-	return e.has(respelled | someNullWord | someBlank | someMoment)
+	return e.has(respelled | someNullWord | someBlank | someMoment | someClock)
 }
 
 // A Census looks for two cells of a key column with one value. To bound its
 // memory it takes a share of the values in each of several passes.
 type Census struct {
 	evidence     *Evidence
-	reading      *ParsePlan
+	plan         *ParsePlan
 	pass, passes int
 	// cells and values have the same ids, as long as no two cells have one value.
 	cells, values keys.Table
@@ -30,7 +30,7 @@ type Census struct {
 func NewCensus(budget *mem.Budget, evidence *Evidence, room int64) *Census {
 	const bytesPerKey = 128
 	return &Census{
-		evidence: evidence, reading: evidence.ParsePlan(), passes: int(1 + evidence.cells*bytesPerKey/room),
+		evidence: evidence, plan: evidence.ParsePlan(), passes: int(1 + evidence.cells*bytesPerKey/room),
 		cells: keys.Table{Budget: budget}, values: keys.Table{Budget: budget},
 	}
 }
@@ -40,7 +40,7 @@ func (c *Census) Add(a *mem.Arena, text *vec.Vector) error {
 	if c.evidence.has(mergesKeys) {
 		return nil
 	}
-	converted, err := c.reading.Convert(a, text.Flat(a), nil)
+	converted, err := c.plan.Convert(a, text.Flat(a), nil)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package cells
 
 import (
 	"bytes"
+	"math/bits"
 	"strconv"
 )
 
@@ -20,13 +21,23 @@ const (
 
 const (
 	someValue facts = 1 << (12 + iota)
+	someNull
 	someNullWord
 	someBlank
-	someWord // not a number, a date or a bool in any spelling
+	someWord // not a number, a date, a time or a bool in any spelling
+	severalWords
 	someNumber
 	someMoment
+	someClock
+	someLookalike // a date in one of the lookalikes, or a word such as 25:10:00
 	notBool
+	notClock
+	sureClock // a time unlike 4:22, which could be minutes, a ratio or a verse
 	coded
+	bareExponent // a number such as 30303E102, which could be a code
+	quantity     // a number with a unit, brackets or an unusual minus
+	severalUnits
+	twins    // one number with more and with fewer zeros at its end
 	marked   // a number with a point or a comma
 	unmarked // a number with neither
 	special  // NaN or an infinity
@@ -39,12 +50,14 @@ const (
 	needsNanos
 	beyondNanos
 	orderMatters // a date that the other order of day and month might also read
-	notShortYear
-	notAddress // a value unlike 192.168.100.200
-	mergesKeys // two cells of a key with one value
+	notAddress   // a value unlike 192.168.100.200
+	mergesKeys   // two cells of a key with one value
 	// notFormat, shifted left by a date format's position, is a value not in it.
 	notFormat
 )
+
+// The last format's fact must fit.
+const _ = notFormat << (maxDateFormats + 2)
 
 func when(condition bool, shown facts) facts {
 	if condition {
@@ -53,7 +66,7 @@ func when(condition bool, shown facts) facts {
 	return 0
 }
 
-// classify returns all that a cell shows.
+// classify returns all that a cell shows. It leaves the cell's unit in e.number.
 func (e *Evidence) classify(cell []byte) facts {
 	text := trim(cell)
 	if len(text) == 0 {
@@ -62,34 +75,41 @@ func (e *Evidence) classify(cell []byte) facts {
 	if isMissing(text) {
 		return someNullWord
 	}
-	shown := someValue | e.classifyNumber(text) | e.classifyMoment(text) | when(!isAddress(text), notAddress)
-	if len(text) != len(cell) {
-		shown |= respelled
-	}
+	shown := someValue | e.classifyNumber(text) | when(!isAddress(text), notAddress) | when(len(text) != len(cell), respelled)
+	shown |= e.classifyMoment(text, shown&someNumber != 0)
 	if _, isBool := parseBool(text); isBool {
-		if string(text) != "true" && string(text) != "false" {
-			shown |= respelled
-		}
-		return shown
+		e.notLookalike = allLookalikes
+		return shown | notClock | when(string(text) != "true" && string(text) != "false", respelled)
 	}
-	if shown&(someNumber|someMoment) == 0 && shown&notShortYear != 0 {
-		e.words++
-		shown |= someWord
+	shown |= notBool
+	if shown&(someNumber|someMoment) != 0 {
+		e.notLookalike = allLookalikes
+		return shown | notClock
 	}
-	return shown | notBool
+	if m, ok := parseClock(text); ok {
+		e.notLookalike = allLookalikes
+		return shown | m.facts&clockFacts
+	}
+	if e.classifyLookalike(text) {
+		return shown | notClock | someLookalike
+	}
+	return shown | notClock | someWord | when(isLikeClock(text), someLookalike)
 }
 
 func (e *Evidence) classifyNumber(text []byte) facts {
 	var shown facts
+	var unit []byte
 	n := &e.number
 	for _, m := range [...]mark{point, comma} {
-		if !n.parse(text, m) {
+		if !n.parseQuantity(text, m) {
 			shown |= notNumber << m
 			continue
 		}
+		unit = n.unit
 		e.whole[m], e.scale[m] = max(e.whole[m], n.wholeDigits()), max(e.scale[m], n.scale())
-		shown |= when(n.fraction, fraction<<m) | when(n.grouped, grouped<<m) | when(n.spaced, spaced<<m) |
-			when(n.coded, coded) | when(n.special != 0, special) | when(e.allows(m), someNumber)
+		shown |= when(n.fraction && !n.bareExponent, fraction<<m) | when(n.grouped, grouped<<m) | when(n.spaced, spaced<<m) |
+			when(n.coded, coded) | when(n.special != 0, special) | when(n.bareExponent, bareExponent) | when(n.quantity, quantity) |
+			when(e.rules.DecimalMark == 0 || e.allows(m), someNumber)
 		if len(n.digits) > floatDigits || n.exponent < -plainScale || n.exponent > plainScale {
 			_, exact := n.float()
 			_, isInteger := n.integer()
@@ -97,6 +117,7 @@ func (e *Evidence) classifyNumber(text []byte) facts {
 		}
 		shown |= when(n.fraction || len(text) != max(len(n.digits), 1)+int(when(n.negative && len(n.digits) > 0, 1)), respelled)
 	}
+	n.unit = unit
 	if shown&someNumber != 0 {
 		hasMark := bytes.IndexByte(text, '.') >= 0 || bytes.IndexByte(text, ',') >= 0
 		shown |= when(hasMark, marked) | when(!hasMark, unmarked)
@@ -104,12 +125,12 @@ func (e *Evidence) classifyNumber(text []byte) facts {
 	return shown
 }
 
-func (e *Evidence) classifyMoment(text []byte) facts {
+func (e *Evidence) classifyMoment(text []byte, isNumber bool) facts {
 	var shown facts
 	const shortestUsual = len("1/1/2000")
 	for i := range e.formats {
 		m, ok := moment{}, false
-		if !e.formats[i].usual || len(text) >= shortestUsual {
+		if !e.formats[i].usual || len(text) >= shortestUsual && !isNumber {
 			m, ok = e.formats[i].parse(text)
 		}
 		if ok {
@@ -118,14 +139,25 @@ func (e *Evidence) classifyMoment(text []byte) facts {
 			shown |= notFormat << i
 		}
 	}
-	if shown&someMoment != 0 {
-		return shown | notShortYear
+	return shown
+}
+
+// classifyLookalike rules out the lookalikes that text is not in, and reports whether it is in any.
+func (e *Evidence) classifyLookalike(text []byte) bool {
+	open := lookalikesOf(text, allLookalikes&^e.notLookalike)
+	e.notLookalike = allLookalikes &^ open
+	return open != 0 || lookalikesOf(text, allLookalikes) != 0
+}
+
+// lookalikesOf returns those among a set of lookalikes that text is in.
+func lookalikesOf(text []byte, among uint32) (fitting uint32) {
+	for ; among != 0; among &= among - 1 {
+		i := bits.TrailingZeros32(among)
+		if _, ok := parsePattern(text, lookalikes[i]); ok {
+			fitting |= 1 << i
+		}
 	}
-	if bytes.IndexByte(text, '/') < 0 && len(text) < len("1-Jan-00") {
-		return shown | notShortYear
-	}
-	_, short := shortYears.parse(text)
-	return shown | when(!short, notShortYear)
+	return fitting
 }
 
 // isAddress reports whether a number could as well be an IP address.

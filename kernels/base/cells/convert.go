@@ -1,12 +1,14 @@
 package cells
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/apache/arrow-go/v18/arrow/decimal256"
 
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
@@ -29,11 +31,11 @@ func (r *ParsePlan) Convert(a *mem.Arena, text *vec.Vector, watch *Watch) (*vec.
 	case momentKind:
 		v, err = c.moments(parseMoments(a, text, r.formats, watch))
 	case clockKind:
-		v, err = c.clocks()
+		v, err = c.clocks(parseClocks(a, text, watch))
 	case boolKind:
 		v, err = c.bools()
 	default:
-		v = text
+		v, err = c.texts()
 	}
 	if err != nil || r.adaptive {
 		return v, err
@@ -54,6 +56,24 @@ type conversion struct {
 	watch  *Watch
 	nulls  nullMarks
 	number number
+	// unit is that of the quantities so far.
+	unit string
+}
+
+func (c *conversion) texts() (*vec.Vector, error) {
+	if !c.blank {
+		return c.text, nil
+	}
+	var err error
+	for row := range c.text.Size {
+		if len(trim(c.text.Text(row))) > 0 {
+			c.watch.show(c.text, row)
+			err = cmp.Or(err, c.misfitIn(row))
+		} else if c.watch != nil && !c.watch.has(someBlank) {
+			c.watch.show(c.text, row)
+		}
+	}
+	return vec.Nulls(c.arena, c.Type, c.text.Size).Flat(c.arena), err
 }
 
 func (c *conversion) misfitIn(row int) error { return c.misfit(row, c.text.Text(row)) }
@@ -74,12 +94,18 @@ func (c *conversion) slowly(rows []int32, store func(row int32, n *number) bool)
 		if c.missing(int(row)) {
 			continue
 		}
-		ok := n.parse(trim(c.text.Text(int(row))), c.mark)
+		ok := n.parseQuantity(trim(c.text.Text(int(row))), c.mark)
 		if ok && c.unproven && ((n.spaced || n.grouped) && !n.fraction || c.pointsUnproven() && n.exponent == -3 && len(n.digits) > 3 && len(n.digits) <= 6) {
 			return fault.InRow(int(row), "%s could have a decimal mark or a thousands mark; in CSV, say which with --decimal-mark", fault.Quote(c.text.Text(int(row))))
 		}
-		if !ok || n.coded && !c.lenient || !store(row, n) {
+		if !ok || (n.coded || n.bareExponent && arrow.IsInteger(c.Type.ID())) && !c.lenient || !store(row, n) {
 			return c.misfitIn(int(row))
+		}
+		if n.unit != nil && string(n.unit) != c.unit {
+			if c.unit != "" {
+				return fault.InRow(int(row), "%s %s; %s", fault.Quote(c.text.Text(int(row))), otherUnit(c.unit), unitsHint)
+			}
+			c.unit = string(n.unit)
 		}
 	}
 	return nil
@@ -119,8 +145,10 @@ func (c *conversion) numbers() (*vec.Vector, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case !finite || whole+scale > decimalDigits:
+	case !finite || whole+scale > wideDigits:
 		return c.floats(whole+scale, false)
+	case whole+scale > decimalDigits:
+		return c.wideDecimals(scale)
 	case whole+scale >= len(powersOfTen):
 		return c.decimals(whole, plainScale, scale)
 	case leastScale < scale:
@@ -155,6 +183,18 @@ func (c *conversion) decimals(whole, plainScale, scale int) (*vec.Vector, error)
 		return ok
 	})
 	return vec.Of(&arrow.Decimal128Type{Precision: decimalDigits, Scale: int32(scale)}, decimals, c.nulls.flags), err
+}
+
+func (c *conversion) wideDecimals(scale int) (*vec.Vector, error) {
+	decimals := mem.Make[decimal256.Num](c.arena, c.text.Size)
+	for row, mantissa := range c.mantissas {
+		decimals[row] = decimal256.FromI64(mantissa).Mul(decimal256.GetScaleMultiplier(scale - int(c.scales[row])))
+	}
+	err := c.slowly(c.odd, func(row int32, n *number) bool {
+		decimals[row] = n.wideDecimal(scale)
+		return true
+	})
+	return vec.Of(&arrow.Decimal256Type{Precision: wideDigits, Scale: int32(scale)}, decimals, c.nulls.flags), err
 }
 
 // floats converts numbers of up to digits digits.
@@ -195,8 +235,12 @@ func (c *conversion) bools() (*vec.Vector, error) {
 		if word == known[n&1] && n < 8 {
 			continue
 		}
-		c.watch.show(c.text, row)
-		value, ok := parseBool(trim(c.text.Text(row)))
+		parse := parseDeclaredBool
+		if !c.declared {
+			parse = parseBool
+			c.watch.show(c.text, row)
+		}
+		value, ok := parse(trim(c.text.Text(row)))
 		values[row] = value
 		if ok && n == 5-uint(when(value, 1)) {
 			known[n&1] = word
@@ -241,6 +285,12 @@ func (e *Evidence) rivalsOpen(m moment) bool {
 
 func (c *conversion) moments(moments []moment) (*vec.Vector, error) {
 	stamp, isStamp := c.Type.(*arrow.TimestampType)
+	if (!isStamp || stamp.TimeZone == "") && len(c.formats) == 1 && c.formats[0].name == epochs {
+		// Epochs are in UTC without saying so, and a declared type need not either.
+		for row := range moments {
+			moments[row].facts |= when(moments[row].facts != 0, unzoned)
+		}
+	}
 	if isStamp {
 		// Whether a value has an offset is part of the value.
 		return c.ticks(moments, stamp.Unit, when(stamp.TimeZone == "", unzoned)|when(stamp.TimeZone != "", zoned))
@@ -274,13 +324,22 @@ func (c *conversion) ticks(moments []moment, unit arrow.TimeUnit, needed facts) 
 	return vec.Of(c.Type, ticks, c.nulls.flags), nil
 }
 
-func (c *conversion) clocks() (*vec.Vector, error) {
-	moments := mem.Zeroed[moment](c.arena, c.text.Size)
+// parseClocks is parseMoments for times of day.
+func parseClocks(a *mem.Arena, text *vec.Vector, watch *Watch) []moment {
+	moments := mem.Zeroed[moment](a, text.Size)
 	for row := range moments {
-		if m, ok := parseClock(trim(c.text.Text(row))); ok {
+		m, ok := parseClock(trim(text.Text(row)))
+		if ok {
 			moments[row] = m
 		}
+		if watch != nil && (!ok || m.facts&clockFacts&^watch.facts != 0) {
+			watch.show(text, row)
+		}
 	}
+	return moments
+}
+
+func (c *conversion) clocks(moments []moment) (*vec.Vector, error) {
 	nanos, err := c.ticks(moments, arrow.Nanosecond, unzoned)
 	if err != nil {
 		return nil, err

@@ -9,8 +9,13 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
-// fewWords is the most words for which a column is said to be text only for their sake.
-const fewWords = 10
+const (
+	// fewWords is the most words for which a column is said to be text only for
+	// their sake. If they are all one word, there may be any number.
+	fewWords = 10
+	// longestWitness is more than messages show.
+	longestWitness = 200
+)
 
 // A Spot says where a batch is in the input.
 type Spot struct {
@@ -20,7 +25,9 @@ type Spot struct {
 
 // A witness is the first cell that showed something.
 type witness struct {
-	Value  string
+	Value string
+	// key is the word or the unit, if the cell was the first to have that one.
+	key    string
 	Place  fault.Place
 	morsel int
 	facts  facts
@@ -41,6 +48,10 @@ type Evidence struct {
 	whole, scale [2]int
 	cells, words int64
 	witnesses    []witness
+	// word and unit are the first of each that a cell had.
+	word, unit string
+	// notLookalike has a bit for each of the lookalikes that some value is not in.
+	notLookalike uint32
 
 	// shapes are the plain numbers, for each mark, that have nothing new to show.
 	shapes [2]shapes
@@ -55,6 +66,7 @@ func NewEvidence(rules *Rules) *Evidence {
 	}
 	if prior := rules.prior; prior != nil {
 		e.facts, e.whole, e.scale, e.witnesses = prior.facts, prior.whole, prior.scale, slices.Clip(prior.witnesses)
+		e.word, e.unit, e.notLookalike = prior.word, prior.unit, prior.notLookalike
 	}
 	return e
 }
@@ -63,12 +75,26 @@ func (e *Evidence) has(some facts) bool { return e.facts&some != 0 }
 
 // Merge adds what other has seen, under rules that agree.
 func (e *Evidence) Merge(other *Evidence) {
-	e.facts |= other.facts
+	e.facts |= other.facts | when(differ(e.word, other.word), severalWords) | when(differ(e.unit, other.unit), severalUnits)
+	e.word, e.unit, e.notLookalike = cmp.Or(e.word, other.word), cmp.Or(e.unit, other.unit), e.notLookalike|other.notLookalike
 	e.cells, e.words = e.cells+other.cells, e.words+other.words
 	for m := range e.whole {
 		e.whole[m], e.scale[m] = max(e.whole[m], other.whole[m]), max(e.scale[m], other.scale[m])
 	}
 	e.witnesses = append(e.witnesses, other.witnesses...)
+}
+
+func differ(a, b string) bool { return a != "" && b != "" && a != b }
+
+// distinct returns the first cell with each word, or with each unit, in input order.
+func (e *Evidence) distinct(kind facts) []witness {
+	var found []witness
+	for _, w := range slices.SortedStableFunc(slices.Values(e.witnesses), witness.compare) {
+		if w.key != "" && w.facts&kind != 0 && !slices.ContainsFunc(found, func(seen witness) bool { return seen.key == w.key }) {
+			found = append(found, w)
+		}
+	}
+	return found
 }
 
 // first returns the earliest cell that showed any of some.
@@ -85,8 +111,8 @@ func (e *Evidence) first(some facts) witness {
 // HasWord reports whether a cell has been seen that makes the column text for good.
 func (e *Evidence) HasWord() bool { return e.has(someWord) }
 
-// DefinitelyText reports whether more cells can change neither a reading nor its remark.
-func (e *Evidence) DefinitelyText() bool { return e.words > fewWords }
+// DefinitelyText reports whether more cells can change neither a plan nor its remark.
+func (e *Evidence) DefinitelyText() bool { return e.words > fewWords && e.has(severalWords) }
 
 // formatsOpen reports whether all the cells so far are in a format that the user gave.
 func (e *Evidence) formatsOpen() bool {
@@ -105,27 +131,45 @@ func (e *Evidence) Observe(a *mem.Arena, text *vec.Vector, spot Spot) {
 	watch := &Watch{e, spot}
 	watch.count(text)
 	for row := 0; row < text.Size && !e.DefinitelyText(); row++ {
-		if e.has(someNumber | someMoment) {
-			// The fast loops serve from here. They get a piece at a time, as the
-			// column may turn out to be words after all.
-			const piece = 1024
-			from := row
-			row = min(from+piece, text.Size) - 1
-			rest := &Watch{e, Spot{spot.Morsel, func(row int) fault.Place { return spot.Place(from + row) }}}
-			if cells := text.Slice(a, from, row+1); e.has(someNumber) {
-				parsePlain(a, cells, e.likelyMark(), rest, false)
-			} else {
-				parseMoments(a, cells, e.likelyFormats(), rest)
-			}
-		} else {
+		const parsed = someNumber | someMoment | someClock
+		if !e.has(parsed) {
 			watch.show(text, row)
 		}
+		if !e.has(parsed) {
+			row = e.skipWord(text, row+1) - 1
+			continue
+		}
+		// The fast loops serve from here. A value that they show again changes nothing.
+		from := row
+		rest := &Watch{e, Spot{spot.Morsel, func(row int) fault.Place { return spot.Place(from + row) }}}
+		switch cells := text.Slice(a, from, text.Size); {
+		case e.has(someNumber):
+			parsePlain(a, cells, e.likelyMark(), rest, false)
+		case e.has(someMoment):
+			parseMoments(a, cells, e.likelyFormats(), rest)
+		default:
+			parseClocks(a, cells, rest)
+		}
+		return
 	}
+}
+
+// skipWord counts the rows from the given one while they repeat the first word,
+// as a constant column does, and returns where it stopped.
+func (e *Evidence) skipWord(text *vec.Vector, from int) int {
+	row, word := from, e.word
+	for word != "" && row < text.Size && string(text.Data[text.Starts[row]:text.Ends[row]]) == word {
+		row++
+	}
+	e.words += int64(row - from)
+	return row
 }
 
 func (w *Watch) count(text *vec.Vector) {
 	if w != nil {
-		w.cells += int64(text.Size - vec.Count(text.Null))
+		nulls := vec.Count(text.Null)
+		w.cells += int64(text.Size - nulls)
+		w.facts |= when(nulls > 0, someNull)
 	}
 }
 
@@ -137,13 +181,38 @@ func (w *Watch) showAll(text *vec.Vector) {
 
 // show takes in one cell. On a nil watch it does nothing.
 func (w *Watch) show(text *vec.Vector, row int) {
-	if w == nil || text.Null != nil && text.Null[row] {
+	if w == nil || text.Null != nil && text.Null[row] || w.DefinitelyText() {
 		return
 	}
 	cell := text.Text(row)
-	if news := w.classify(cell) &^ w.facts; news != 0 {
-		const enough = 200 // Messages show less.
-		w.facts |= news
-		w.witnesses = append(w.witnesses, witness{string(cell[:min(len(cell), enough)]), w.Spot.Place(row), w.Spot.Morsel, news})
+	if w.word != "" && string(cell) == w.word {
+		w.words++
+		return
 	}
+	shown := w.classify(cell)
+	news, key := shown&^w.facts, ""
+	switch unit := w.number.unit; {
+	case shown&someWord != 0:
+		w.words++
+		key = string(trim(cell))
+		news |= someWord | when(differ(w.word, key), severalWords)
+		if key == w.word {
+			news, key = shown&^w.facts, ""
+		}
+		w.word = cmp.Or(w.word, key)
+	case shown&quantity != 0 && unit != nil && string(unit) != w.unit && !w.has(severalUnits):
+		key = string(unit)
+		news |= quantity | when(w.unit != "", severalUnits)
+		w.unit = cmp.Or(w.unit, key)
+	}
+	if news != 0 {
+		w.testify(text, row, news, key)
+	}
+}
+
+// testify makes a cell the witness of news.
+func (w *Watch) testify(text *vec.Vector, row int, news facts, key string) {
+	cell := text.Text(row)
+	w.facts |= news
+	w.witnesses = append(w.witnesses, witness{string(cell[:min(len(cell), longestWitness)]), key, w.Spot.Place(row), w.Spot.Morsel, news})
 }

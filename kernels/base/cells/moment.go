@@ -1,6 +1,7 @@
 package cells
 
 import (
+	"bytes"
 	"encoding/binary"
 	"time"
 )
@@ -58,7 +59,7 @@ func parseISO(text []byte) (moment, bool) {
 }
 
 func parsePattern(text []byte, pattern string) (moment, bool) {
-	s := scanner{text: text, month: 1, day: 1}
+	s := scanner{text: text, year: 2000, month: 1, day: 1}
 	for i := 0; i < len(pattern) && !s.failed; i++ {
 		if c := pattern[i]; c != '%' {
 			s.failed = !s.skip(c)
@@ -178,6 +179,10 @@ func (s *scanner) zone() {
 func (s *scanner) clock() {
 	s.hour, s.timed = s.digits(1, 2), true
 	s.failed = s.failed || !s.skip(':')
+	s.afterHour()
+}
+
+func (s *scanner) afterHour() {
 	s.minute = s.digits(2, 2)
 	if s.skip(':') {
 		s.second = s.digits(2, 2)
@@ -242,10 +247,61 @@ func daysSince1970(year, month, day int) int64 {
 	return int64(365*y+y/4-y/100+y/400+(153*m+2)/5) + int64(day-1) - daysBefore1970
 }
 
-// parseClock reads a time of day with no date or zone.
+// clockFacts are those of a time of day that count as evidence.
+const clockFacts = someClock | sureClock | needsNanos
+
+// parseClock reads a time of day with no date or zone: 09:30:00.25, 9:05 AM or 9 PM.
 func parseClock(text []byte) (moment, bool) {
-	s := scanner{text: text, year: 1970, month: 1, day: 1}
-	s.clock()
+	const shown = someClock | unzoned
+	if len(text) == len("09:30:00") {
+		hour, minute, second, ok := digitPairs(binary.LittleEndian.Uint64(text), ':')
+		if ok && hour < 24 && minute < 60 && second < 60 {
+			return moment{seconds: int64(3600*hour + 60*minute + second), facts: shown | sureClock}, true
+		}
+	}
+	s := scanner{text: text, year: 1970, month: 1, day: 1, timed: true}
+	if bytes.IndexByte(text, ':') >= 0 {
+		s.clock()
+	} else {
+		s.hour = s.digits(1, 2)
+		s.skip(' ')
+		s.failed = !s.halfOfDay() || s.failed
+	}
 	m, ok := s.finish()
+	m.facts |= shown | when(len(text) != len("4:22") || text[1] != ':', sureClock)
 	return m, ok && !s.zoned
+}
+
+// isLikeClock reports whether text is written as a time, whatever its size or zone: 25:10:00, 09:30Z.
+func isLikeClock(text []byte) bool {
+	s := scanner{text: text}
+	s.digits(1, 4)
+	if s.failed || !s.skip(':') {
+		return false
+	}
+	s.afterHour()
+	return !s.failed && len(s.text) == 0 && s.minute < 60
+}
+
+// parseEpoch reads seconds since 1970, which may have a fraction, up to the year 9999.
+func parseEpoch(text []byte, leastDigits int) (moment, bool) {
+	s := scanner{text: text}
+	negative := s.skip('-')
+	m := moment{seconds: int64(s.digits(max(leastDigits, 1), 12))}
+	if s.skip('.') {
+		s.fraction()
+	}
+	m.nanos = int32(s.nanos)
+	if negative && m.nanos > 0 {
+		m.seconds, m.nanos = m.seconds+1, 1e9-m.nanos
+	}
+	if negative {
+		m.seconds = -m.seconds
+	}
+	year := time.Unix(m.seconds, 0).UTC().Year()
+	m.facts = timed | zoned | when(m.nanos%1000 != 0, needsNanos) | when(year < 1678 || year > 2261, beyondNanos)
+	if s.failed || len(s.text) > 0 || year < 1 || year > 9999 {
+		return moment{}, false
+	}
+	return m, true
 }

@@ -3,9 +3,11 @@ package cells
 import (
 	"bytes"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/apache/arrow-go/v18/arrow/decimal256"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 )
@@ -13,6 +15,8 @@ import (
 const (
 	// decimalDigits is what a 128-bit decimal holds.
 	decimalDigits = 38
+	// wideDigits is what a 256-bit decimal holds.
+	wideDigits = 76
 	// floatDigits always come back from a float64 of ordinary size.
 	floatDigits = 15
 )
@@ -40,6 +44,11 @@ type number struct {
 	grouped  bool // with points or commas as thousands marks
 	spaced   bool // with plain spaces as thousands marks
 	coded    bool // with a leading zero or plus, as codes and phone numbers are
+	// bareExponent is set if it has an exponent, and neither a decimal mark nor a sign.
+	bareExponent bool
+	// quantity is set if only parseQuantity reads it. The unit is then part of its text, or nil.
+	quantity bool
+	unit     []byte
 	scratch  []byte
 }
 
@@ -71,6 +80,7 @@ func (n *number) parse(text []byte, m mark) bool {
 	}
 	if len(text) > 1 && text[0]|0x20 == 'e' {
 		exponent, err := strconv.ParseInt(mem.String(text[1:]), 10, 16)
+		n.bareExponent = !n.fraction && !n.negative && text[1] >= '0'
 		n.fraction, n.exponent = true, n.exponent+int(exponent)
 		return err == nil && whole > 0
 	}
@@ -150,18 +160,36 @@ func (n *number) decimal(scale int) (d decimal128.Num, ok bool) {
 	if zeros < 0 || len(digits)+zeros > decimalDigits {
 		return d, false
 	}
-	for len(digits) > 0 {
-		chunk, value := digits[:min(len(digits), 18)], int64(0)
-		for _, c := range chunk {
-			value = value*10 + int64(c-'0')
-		}
-		d, digits = timesPowerOfTen(d, len(chunk)).Add(decimal128.FromI64(value)), digits[len(chunk):]
+	for chunk := range slices.Chunk(digits, 18) {
+		d = timesPowerOfTen(d, len(chunk)).Add(decimal128.FromI64(valueOf(chunk)))
 	}
 	d = timesPowerOfTen(d, zeros)
 	if n.negative {
 		d = d.Negate()
 	}
 	return d, true
+}
+
+// wideDecimal is decimal for a number that is known to fit in 76 digits at the scale.
+func (n *number) wideDecimal(scale int) (d decimal256.Num) {
+	if len(n.digits) == 0 {
+		return d
+	}
+	for chunk := range slices.Chunk(n.digits, 18) {
+		d = d.Mul(decimal256.FromI64(powersOfTen[len(chunk)])).Add(decimal256.FromI64(valueOf(chunk)))
+	}
+	d = d.Mul(decimal256.GetScaleMultiplier(n.exponent + scale))
+	if n.negative {
+		d = d.Negate()
+	}
+	return d
+}
+
+func valueOf(digits []byte) (value int64) {
+	for _, c := range digits {
+		value = value*10 + int64(c-'0')
+	}
+	return value
 }
 
 func timesPowerOfTen(d decimal128.Num, n int) decimal128.Num {

@@ -1,15 +1,41 @@
 package cells
 
 import (
+	"slices"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
-// OrderPlan returns how to read the cells for comparing them. It has a Refusal
+// OrderPlan returns how to read the cells for comparing them: as ParsePlan does,
+// but with quantities as numbers and the like of 4:22 as times. It has a Refusal
 // if their order as text would mislead.
 func (e *Evidence) OrderPlan() *ParsePlan {
-	r := e.ParsePlan()
+	r := e.decide(true)
+	r.evidence = e
 	r.refused = r.refused || r.doubtful
+	return r
+}
+
+// unorderedPlan is the plan for ordering a column that has no one type.
+func (e *Evidence) unorderedPlan() *ParsePlan {
+	r, first := e.textPlan(), e.first(someValue).facts
+	mostlyValues := !e.DefinitelyText() && (e.cells >= 2*e.words || !e.has(severalWords) && e.has(someMoment|someClock|quantity))
+	switch {
+	case e.has(someWord) && first&someWord != 0 && first&someLookalike != 0:
+		return e.plan(textType, someWord, "is like a time, but is no time of day").orDeclare("mend it, or order it as text with", "text").refuse()
+	case !e.has(someNumber | someMoment | someClock | someLookalike):
+		return r
+	case !e.has(someWord):
+		return r.refuse()
+	// Among many words, only the first value is sure to have been seen.
+	case mostlyValues || first&(someMoment|someClock|someLookalike|quantity) != 0:
+		one, _ := e.valueKind()
+		return e.plan(textType, someWord, "is not "+one+", as other values are").orDeclare(e.nullHint()+", or order it as text with", "text").refuse()
+	}
 	return r
 }
 
@@ -20,11 +46,134 @@ func Observed(text *vec.Vector, rules *Rules) *Evidence {
 	return e
 }
 
-// SortKeys returns values that put the cells of a whole column in their order,
-// or else the cells themselves.
+// SortKeys returns values that put the cells of a whole column in their order:
+// numbers, quantities and times by value, and dates, months and weekdays by the
+// calendar. Dates that could be in several orders keep the one that they came in.
+// Other cells are returned as they are.
 func SortKeys(text *vec.Vector, rules *Rules) *vec.Vector {
-	if typed, err := Observed(text, rules).ParsePlan().Convert(nil, text, nil); err == nil {
-		return typed.Flat(nil)
+	e := Observed(text, rules)
+	if r := e.OrderPlan(); !r.IsText() {
+		if typed, err := r.Convert(nil, text, nil); err == nil {
+			return typed.Flat(nil)
+		}
 	}
-	return text
+	if rules.Declared != nil {
+		return text
+	}
+	// Cells that a calendar cannot place, such as Total, go last. The calendars that place the most count.
+	var best []*vec.Vector
+	most := 0
+	for _, place := range calendars(e) {
+		keys, null, placed := make([]int64, text.Size), make([]bool, text.Size), 0
+		for row := range keys {
+			var ok bool
+			keys[row], ok = place(trim(text.Text(row)))
+			null[row], placed = !ok, placed+int(when(ok, 1))
+		}
+		if placed > most {
+			best, most = nil, placed
+		}
+		if placed == most {
+			best = append(best, vec.Of(arrow.PrimitiveTypes.Int64, keys, null))
+		}
+	}
+	switch {
+	case 2*most <= text.Size-vec.Count(MarkNulls(nil, text).Null) && !e.onlyDates():
+		return text
+	case most < text.Size-vec.Count(MarkNulls(nil, text).Null) && e.onlyDates(), !sameOrder(best):
+		return firstSeen(text)
+	}
+	return best[0]
+}
+
+func (e *Evidence) onlyDates() bool {
+	return e.has(someMoment|someLookalike) && !e.has(someWord|someNumber)
+}
+
+// calendars returns the ways to place a cell in time.
+func calendars(e *Evidence) []func(text []byte) (int64, bool) {
+	formats := slices.Clone(e.formats)
+	// A year first is tried only where nothing else fits, as 1/2/20 would otherwise always be in doubt.
+	for _, pattern := range slices.Concat(lookalikes[:], yearless) {
+		if !isYearFirst(pattern) || slices.Equal(e.lookalikes(), []string{pattern}) {
+			formats = append(formats, DateFormat{patterns: []string{pattern}})
+		}
+	}
+	all := []func([]byte) (int64, bool){weekday}
+	for _, format := range formats {
+		all = append(all, func(text []byte) (int64, bool) {
+			m, ok := format.parse(text)
+			return m.seconds, ok
+		})
+	}
+	return all
+}
+
+// weekday counts from Monday, as ISO 8601 does. It takes a name or its first three letters or more.
+func weekday(text []byte) (int64, bool) {
+	for day := time.Sunday; day <= time.Saturday && len(text) >= 3; day++ {
+		if name := day.String(); equalFold(text, name[:min(len(text), len(name))]) {
+			return int64(day+6) % 7, true
+		}
+	}
+	return 0, false
+}
+
+// sameOrder reports whether all the keys put the rows in one order.
+func sameOrder(all []*vec.Vector) bool {
+	var first []int32
+	for _, keys := range all {
+		values, rows := vec.Values[int64](keys), slices.Clone(vec.Sequence(nil, 0, keys.Size))
+		slices.SortStableFunc(rows, func(i, j int32) int { return int(min(max(values[i]-values[j], -1), 1)) })
+		if first != nil && !slices.Equal(first, rows) {
+			return false
+		}
+		first = rows
+	}
+	return true
+}
+
+func firstSeen(text *vec.Vector) *vec.Vector {
+	keys, ids := make([]int64, text.Size), map[string]int64{}
+	for row := range keys {
+		id, ok := ids[string(text.Text(row))]
+		if !ok {
+			id = int64(row)
+			ids[string(text.Text(row))] = id
+		}
+		keys[row] = id
+	}
+	return vec.Of(arrow.PrimitiveTypes.Int64, keys, text.Null)
+}
+
+// Literal reads a value that the user typed, plainly or as the column spells its
+// own: 100 or $100 beside dollars, 21:00 or 9 PM beside times, a date in ISO or in
+// the column's format. It has the column's type, but for a number that this cannot
+// hold, such as 9.5 beside integers, which is a decimal or a float.
+func (r *ParsePlan) Literal(text string) (*vec.Vector, bool) {
+	cell := vec.Strings(text)
+	if kindOf(r.Type) == textKind {
+		return cell, true
+	}
+	exact := *r
+	exact.lenient, exact.unproven, exact.declared = true, false, true
+	exact.formats = append(slices.Clip(r.formats), unambiguous)
+	if kindOf(r.Type) == numberKind {
+		var n number
+		if n.parseQuantity(trim([]byte(text)), point) && !n.grouped {
+			exact.mark = point
+		}
+		if !n.parseQuantity(trim([]byte(text)), exact.mark) || n.unit != nil && string(n.unit) != r.evidence.unit {
+			return nil, false
+		}
+	}
+	v, err := exact.Convert(nil, cell, nil)
+	if err != nil && kindOf(r.Type) == numberKind {
+		exact.Type, exact.adaptive = anyNumber, true
+		v, err = exact.Convert(nil, cell, nil)
+	}
+	if err != nil || v.At(0) < 0 {
+		return nil, false
+	}
+	return v.Flat(nil), true
 }

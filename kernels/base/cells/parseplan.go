@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -21,28 +22,36 @@ type ParsePlan struct {
 	evidence *Evidence
 	mark     mark
 	formats  []DateFormat
-	// adaptive readings give each batch the narrowest numbers that hold it.
+	// adaptive plans give each batch the narrowest numbers that hold it.
 	adaptive bool
-	// lenient readings take 007 and +7 for numbers.
+	// lenient plans take 007 and +7 for numbers.
 	lenient bool
-	// unproven readings have no column to tell what 1,234 means.
+	// unproven plans have no column to tell what 1,234 means.
 	unproven bool
 	declared bool
 	empty    bool
-	// hint names the flag that settles a column that was left as text.
-	hint string
+	// blank is set if the column has no value, though its cells are not null.
+	blank bool
+	// hint names the flag that settles a column that was left as text, or that undoes what note tells.
+	hint hint
+	// note tells of a choice that was made in giving the column its type.
+	note string
+	// sources, if set, are the names that flags know the column by.
+	sources []string
 	// doubtful is set if the cells are numbers or dates, but could mean two things.
 	doubtful bool
+	// quiet is set if the column is not remarked on, though it has a hint.
+	quiet bool
 	// refused is set if the column must have a type, and cannot.
 	refused bool
 }
 
 var textType = arrow.BinaryTypes.String
 
-// anyNumber stands for the types that an adaptive reading gives.
+// anyNumber stands for the types that an adaptive plan gives.
 var anyNumber = &arrow.Decimal64Type{Precision: 18}
 
-// PlainNumbers returns the reading of numbers in text that has no evidence.
+// PlainNumbers returns the plan for numbers in text that has no evidence.
 // Rules may be nil.
 func PlainNumbers(rules *Rules) *ParsePlan {
 	r := Declared(anyNumber, rules)
@@ -50,11 +59,10 @@ func PlainNumbers(rules *Rules) *ParsePlan {
 	return r
 }
 
-// Declared returns the reading of text that has no evidence as t, which has
+// Declared returns the plan that reads text that has no evidence as t, which has
 // passed CheckDeclared. Rules may be nil.
 func Declared(t arrow.DataType, rules *Rules) *ParsePlan {
 	e := NewEvidence(cmp.Or(rules, new(Rules)))
-	unambiguous := DateFormat{usual: true, patterns: []string{}}
 	return &ParsePlan{
 		Type: t, evidence: e, lenient: true, declared: true,
 		mark: e.likelyMark(), unproven: e.rules.DecimalMark == 0, formats: append(slices.Clip(e.rules.DateFormats), unambiguous),
@@ -62,7 +70,7 @@ func Declared(t arrow.DataType, rules *Rules) *ParsePlan {
 }
 
 // IsText reports whether the cells stay as they are.
-func (r *ParsePlan) IsText() bool { return kindOf(r.Type) == textKind }
+func (r *ParsePlan) IsText() bool { return kindOf(r.Type) == textKind && !r.blank }
 
 // IsDeclared reports whether the user chose the type.
 func (r *ParsePlan) IsDeclared() bool { return r.declared }
@@ -73,7 +81,7 @@ func (r *ParsePlan) IsEmpty() bool { return r.empty }
 // Same reports whether r and other give the same values.
 func (r *ParsePlan) Same(other *ParsePlan) bool {
 	return arrow.TypeEqual(r.Type, other.Type) && r.mark == other.mark && r.doubtful == other.doubtful &&
-		r.refused == other.refused && r.empty == other.empty && slices.Equal(r.DateFormats(), other.DateFormats())
+		r.refused == other.refused && r.empty == other.empty && r.blank == other.blank && slices.Equal(r.DateFormats(), other.DateFormats())
 }
 
 // DecimalMark is the mark of a column of numbers, and otherwise empty.
@@ -118,26 +126,53 @@ func (r *ParsePlan) Doubt(column string) error {
 }
 
 func (r *ParsePlan) problem(column string) error {
-	return fault.At(r.witness.Place, column, "%s %s; %s", fault.Quote(r.witness.Value), r.reason, r.hint)
+	return fault.At(r.witness.Place, column, "%s %s; %s", fault.Quote(r.witness.Value), r.reason, r.wayOut(column))
 }
 
-// Remark returns a note on a column that the user may not expect to be text.
+// From returns r for a column that is made of the input's columns of these names, for hints to name.
+func (r *ParsePlan) From(sources []string) *ParsePlan {
+	r.sources = sources
+	return r
+}
+
+func (r *ParsePlan) wayOut(column string) string {
+	if r.sources == nil {
+		return r.hint.render([]string{column})
+	}
+	return r.hint.render(r.sources)
+}
+
+// Remark returns a note on a column that the user may not expect to be text, or
+// to be read as it is. It is empty for a clean column.
 func (r *ParsePlan) Remark(column string) string {
-	if r.hint == "" {
+	switch {
+	case r.note != "":
+		return strings.TrimSuffix(fmt.Sprintf("column %s %s; %s", fault.Quote(column), r.note, r.wayOut(column)), "; ")
+	case r.hint.text == "" || r.quiet:
 		return ""
 	}
-	return fmt.Sprintf("column %s stays text: %s; %s", fault.Quote(column), r.Why(), r.hint)
+	return fmt.Sprintf("column %s stays text: %s; %s", fault.Quote(column), r.Why(), r.wayOut(column))
 }
 
 // Why says why the column has its type, with the cell that decided.
 func (r *ParsePlan) Why() string {
-	switch where := r.witness.Place.String(); {
-	case r.witness.facts == 0:
+	if r.witness.facts == 0 {
 		return r.reason
-	case where != "":
-		return fmt.Sprintf("%s (%s) %s", fault.Quote(r.witness.Value), where, r.reason)
 	}
-	return fault.Quote(r.witness.Value) + " " + r.reason
+	return r.witness.String() + " " + r.reason
+}
+
+func (w witness) String() string {
+	if where := w.Place.String(); where != "" {
+		return fmt.Sprintf("%s (%s)", fault.Quote(w.Value), where)
+	}
+	return fault.Quote(w.Value)
+}
+
+const unitsHint = "give the column one unit, or take the rows of each apart"
+
+func otherUnit(first string) string {
+	return "has another unit than the " + fault.Quote(first) + " of the values before it"
 }
 
 const notNumberHint = "mend it, use --null if it means missing, or name its decimal mark with --decimal-mark"

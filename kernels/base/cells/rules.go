@@ -61,6 +61,9 @@ func (r *Rules) AddDateFormat(format DateFormat, thisColumn bool) error {
 	if len(r.DateFormats) == maxDateFormats {
 		return fault.Usagef("a column can have %d date formats at most; give each to the columns that need it, as --date-format COL=FORMAT", maxDateFormats)
 	}
+	if !thisColumn {
+		format.leastDigits = 9 // Every column of counts would fit %s otherwise.
+	}
 	if thisColumn == r.DatesOnly {
 		r.DateFormats = append(slices.Clip(r.DateFormats), format)
 	}

@@ -45,6 +45,16 @@ func parseBool(text []byte) (value, ok bool) {
 	return value, value || equalFold(text, "false")
 }
 
+// parseDeclaredBool also takes the spellings that do not by themselves make a column bool.
+func parseDeclaredBool(text []byte) (value, ok bool) {
+	for i, word := range [...]string{"0", "1", "f", "t", "n", "y", "no", "yes", "false", "true"} {
+		if equalFold(text, word) {
+			return i%2 == 1, true
+		}
+	}
+	return false, false
+}
+
 // A nullMarks adds nulls to those of a vector, copying them on the first.
 type nullMarks struct {
 	arena *mem.Arena

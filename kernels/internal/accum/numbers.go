@@ -2,6 +2,7 @@ package accum
 
 import (
 	"math"
+	"math/big"
 	"math/bits"
 	"strconv"
 
@@ -101,6 +102,22 @@ func quotient(dividend, divisor int64) float64 {
 func wideFloat(value decimal256.Num, scale int) float64 {
 	f, _ := strconv.ParseFloat(value.BigInt().String()+"e"+strconv.Itoa(-scale), 64)
 	return f
+}
+
+// roundingError returns what a row of integers or decimals has beyond its nearest float, which is large.
+func roundingError(v *vec.Vector, row int, nearest float64) float64 {
+	scale := scaleOf(v.Type)
+	if id := v.Type.ID(); (id == arrow.INT64 || id == arrow.DECIMAL64) && scale >= 0 && math.Abs(nearest) < 1<<63 {
+		value, power := vec.Values[int64](v)[row], int64(math.Pow10(scale))
+		return float64(value/power-int64(nearest)) + (float64(value%power)/float64(power) - (nearest - math.Trunc(nearest)))
+	}
+	// The same steps in wide numbers, so that the result does not depend on a batch's type.
+	value, _ := new(big.Rat).SetString(wideValue(v, row).BigInt().String() + "e" + strconv.Itoa(-scale))
+	whole, rest := new(big.Int).QuoRem(value.Num(), value.Denom(), new(big.Int))
+	rounded, _ := big.NewFloat(nearest).Int(nil)
+	wholeError, _ := whole.Sub(whole, rounded).Float64()
+	fraction, _ := new(big.Rat).SetFrac(rest, value.Denom()).Float64()
+	return wholeError + (fraction - (nearest - math.Trunc(nearest)))
 }
 
 // Floats returns the values of numbers of any type, rounded to float64.

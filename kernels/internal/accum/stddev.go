@@ -20,10 +20,11 @@ func Stddev() Aggregate {
 }
 
 // moments are kept about the running mean (Welford), since a plain sum of
-// squares cancels to noise when values are large and close.
-type moments struct{ count, mean, squares float64 }
+// squares cancels to noise when values are large and close. The mean is of the
+// values less origin, the cell's first, so that it has digits for their differences.
+type moments struct{ count, origin, mean, squares float64 }
 
-var momentsType = &arrow.FixedSizeBinaryType{ByteWidth: 24}
+var momentsType = &arrow.FixedSizeBinaryType{ByteWidth: 32}
 
 type stddev struct {
 	budget *mem.Budget
@@ -35,6 +36,14 @@ func (s *stddev) Grow(n int) { s.cells.Grow(s.budget, n) }
 func (s *stddev) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 	for row, value := range Floats(a, v) {
 		m := &s.cells.Items[cells[row]]
+		if m.count == 0 {
+			m.origin = value
+		}
+		if math.Abs(value) >= largeNumber && !arrow.IsFloating(v.Type.ID()) {
+			value = value - m.origin + roundingError(v, row, value)
+		} else {
+			value -= m.origin
+		}
 		m.count++
 		delta := value - m.mean
 		m.mean += delta / m.count
@@ -48,8 +57,8 @@ func (s *stddev) Merge(_ *mem.Arena, cells []int32, v *vec.Vector) error {
 		if m := &s.cells.Items[cells[row]]; m.count == 0 {
 			*m = other
 		} else if other.count > 0 {
-			count, delta := m.count+other.count, other.mean-m.mean
-			*m = moments{count, m.mean + delta*other.count/count, m.squares + other.squares + delta*delta*m.count*other.count/count}
+			count, delta := m.count+other.count, other.origin-m.origin+(other.mean-m.mean)
+			*m = moments{count, m.origin, m.mean + delta*other.count/count, m.squares + other.squares + delta*delta*m.count*other.count/count}
 		}
 	}
 	return nil

@@ -23,8 +23,8 @@ const narrowDigits, decimalDigits, wideDigits = 18, 38, 76
 var errSumTooLarge = errors.New("a sum has more than 76 digits; cast the column to float64 first")
 
 // Sum adds numbers of type t, exactly unless they are floats. Numbers that were
-// parsed from text come in any type, and are added as floats where 38 digits
-// do not suffice.
+// parsed from text come in any type, and give a float where 38 digits do not
+// hold their sum.
 func Sum(t arrow.DataType, parsed bool) Aggregate {
 	column := func(e Extent) (plan.Column, error) {
 		var result arrow.DataType = &arrow.Decimal128Type{Precision: decimalDigits, Scale: int32(e.Scale)}
@@ -109,8 +109,9 @@ func widened(a *mem.Arena, v *vec.Vector) *vec.Vector {
 	return v.Flat(a)
 }
 
-// A sum is, for each cell, (narrow + wide) / 10^scale + float. Each of the three
-// slabs stays empty until it is needed; wide takes what narrow cannot.
+// A sum is, for each cell, (narrow + wide) / 10^scale + floats + large. Each
+// slab stays empty until it is needed; wide takes what narrow cannot, and large
+// the floats that would drown the others.
 //
 // Narrow and floats have their top bit flipped. The zeros of a new cell then
 // stand for the least int64 and for minus zero, which no sum is allowed to be,
@@ -123,6 +124,7 @@ type sum struct {
 	narrow mem.Slab[int64]
 	wide   mem.Slab[decimal256.Num]
 	floats mem.Slab[float64]
+	large  mem.Slab[compensated]
 	// reach is at least the size of any narrow sum.
 	reach float64
 	err   error
@@ -133,6 +135,7 @@ func (s *sum) Grow(n int) {
 	growIfUsed(s.budget, &s.narrow, n)
 	growIfUsed(s.budget, &s.wide, n)
 	growIfUsed(s.budget, &s.floats, n)
+	growIfUsed(s.budget, &s.large, n)
 }
 
 func growIfUsed[T any](budget *mem.Budget, slab *mem.Slab[T], n int) {
@@ -148,9 +151,7 @@ func (s *sum) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 		return nil
 	}
 	if arrow.IsFloating(v.Type.ID()) {
-		s.floats.Grow(s.budget, s.cells)
-		values := Floats(a, v)
-		mem.Ahead(s.floats.Items, cells, func(from, to int) { addFloats(s.floats.Items, cells[from:to], values[from:to]) })
+		s.addFloats(cells, Floats(a, v))
 		return nil
 	}
 	s.narrow.Grow(s.budget, s.cells)
@@ -178,23 +179,51 @@ func (s *sum) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 	return s.err
 }
 
-// addFloats adds to sums that are kept negated. Inlined, its loop would run out of registers.
+// largeNumber is the size from which a float64 keeps fewer than four decimal places.
+const largeNumber = 1 << 40
+
+// A compensated is a sum of floats, and what rounding has taken from it (Neumaier).
+type compensated [2]float64
+
+func (c *compensated) add(value float64) {
+	total := c[0] + value
+	if part := total - c[0]; total-total == 0 {
+		c[1] += c[0] - (total - part) + (value - part)
+	}
+	c[0] = total
+}
+
+func (s *sum) addFloats(cells []int32, values []float64) {
+	s.floats.Grow(s.budget, s.cells)
+	mem.Ahead(s.floats.Items, cells, func(from, to int) {
+		for row := addSmall(s.floats.Items, cells[:to], values, from); row < to; row = addSmall(s.floats.Items, cells[:to], values, row+1) {
+			s.large.Grow(s.budget, s.cells)
+			s.large.Items[cells[row]].add(values[row])
+			s.floats.Items[cells[row]] = -(0 - s.floats.Items[cells[row]]) // The cell has had a value.
+		}
+	})
+}
+
+// addSmall adds from row on to sums that are kept negated, and returns the first
+// row that is large. Inlined, its loop would run out of registers.
 //
 //go:noinline
-func addFloats(negated []float64, cells []int32, values []float64) {
+func addSmall(negated []float64, cells []int32, values []float64, row int) int {
+	const least = (1023 + 40) << 53 // The bits of largeNumber, less its sign.
 	// Adding zero turns minus zero into zero.
 	values = values[:len(cells)]
 	if len(negated) > 1 {
-		for row, cell := range cells {
-			negated[cell] = -(values[row] + 0 - negated[cell])
+		for ; uint(row) < uint(len(cells)) && math.Float64bits(values[row])<<1 < least; row++ {
+			negated[cells[row]] = -(values[row] + 0 - negated[cells[row]])
 		}
-		return
+		return row
 	}
 	total := -negated[0]
-	for _, value := range values {
-		total += value + 0
+	for ; uint(row) < uint(len(values)) && math.Float64bits(values[row])<<1 < least; row++ {
+		total += values[row] + 0
 	}
 	negated[0] = -total
+	return row
 }
 
 func narrowSum(kept int64) int64 {
@@ -256,8 +285,7 @@ func (s *sum) addWide(cell int32, value decimal256.Num, shift int) {
 	if !s.parsed {
 		s.err = errSumTooLarge
 	}
-	s.floats.Grow(s.budget, s.cells)
-	addFloats(s.floats.Items, []int32{cell}, []float64{wideFloat(value, s.scale-shift)})
+	s.addFloats([]int32{cell}, []float64{wideFloat(value, s.scale-shift)})
 }
 
 // rescale gives the state at least scale.
@@ -350,6 +378,16 @@ func (s *sum) Export(a *mem.Arena, emit Emit) error {
 	if s.floats.Items != nil && err == nil {
 		err = exportResults(a, s.cells, s.inexact, emit)
 	}
+	for part := 0; s.large.Items != nil && err == nil && part < len(compensated{}); part++ {
+		err = exportResults(a, s.cells, func(a *mem.Arena, cells []int32) (*vec.Vector, error) {
+			parts, null := mem.Make[float64](a, len(cells)), mem.Make[bool](a, len(cells))
+			for row, cell := range cells {
+				parts[row] = s.large.Items[cell][part]
+				null[row] = parts[row] == 0
+			}
+			return vec.Of(arrow.PrimitiveTypes.Float64, parts, null), nil
+		}, emit)
+	}
 	return err
 }
 
@@ -377,13 +415,20 @@ func (s *sum) Result(a *mem.Arena, cells []int32) (*vec.Vector, error) {
 		return s.exact(a, cells)
 	}
 	sums, _ := s.inexact(a, cells)
-	if s.narrow.Items != nil {
-		exact, _ := s.exact(a, cells)
-		floats, null := vec.Values[float64](sums), mem.Make[bool](a, len(cells))
-		for row, part := range Floats(a, exact) {
-			floats[row], null[row] = floats[row]+part, sums.At(row) < 0 && exact.At(row) < 0
-		}
-		sums.Null = null
+	if s.narrow.Items == nil && s.large.Items == nil {
+		return sums, nil
 	}
+	exact, _ := s.exact(a, cells)
+	floats, null := vec.Values[float64](sums), mem.Make[bool](a, len(cells))
+	for row, part := range Floats(a, exact) {
+		var total compensated
+		if s.large.Items != nil {
+			total = s.large.Items[cells[row]]
+		}
+		total.add(part)
+		total.add(floats[row])
+		floats[row], null[row] = total[0]+total[1], sums.At(row) < 0 && exact.At(row) < 0
+	}
+	sums.Null = null
 	return sums, nil
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
-	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/accum"
 	"github.com/swivel-etl/swivel/kernels/internal/hashagg"
 	"github.com/swivel-etl/swivel/kernels/internal/order"
@@ -73,7 +72,9 @@ type measure struct {
 }
 
 // bindAggregates gives a measure for each column that each aggregate chooses.
-func bindAggregates(in plan.Schema, aggregates []aggregate) ([]measure, error) {
+func bindAggregates(n *plan.Node, aggregates []aggregate) ([]measure, error) {
+	in := n.Inputs[0].Schema
+	n.Aggregates = len(aggregates) > 0
 	var measures []measure
 	for _, a := range aggregates {
 		if a.column == "" {
@@ -88,7 +89,7 @@ func bindAggregates(in plan.Schema, aggregates []aggregate) ([]measure, error) {
 			return nil, err
 		}
 		for _, i := range chosen {
-			m, err := a.bind(in.Columns[i], i)
+			m, err := a.bind(n, i)
 			if err != nil {
 				return nil, err
 			}
@@ -98,53 +99,49 @@ func bindAggregates(in plan.Schema, aggregates []aggregate) ([]measure, error) {
 	return measures, nil
 }
 
-func viewed(view plan.View, i int) hashagg.Input {
-	return hashagg.Input{Name: view.Name, Type: view.Type, Of: func(b *flow.Batch) (*vec.Vector, error) { return view.Of(b, i) }}
+// inputOf gives a column to a hash aggregation.
+func inputOf(arg plan.Arg) hashagg.Input {
+	return hashagg.Input{Name: arg.Name, Type: arg.Type, Of: arg.Of}
 }
 
-func asWritten(c plan.Column, i int) hashagg.Input {
-	c.UseAsWritten()
-	return viewed(plan.View{Field: c.Field}, i)
-}
-
-func (a aggregate) bind(c plan.Column, i int) (hashagg.Measure, error) {
+func (a aggregate) bind(n *plan.Node, i int) (hashagg.Measure, error) {
 	switch a.function {
 	case "sum", "mean", "median", "stddev":
-		return a.bindArithmetic(c, i)
+		return a.bindArithmetic(n, i)
 	case "min", "max":
-		return a.bindExtreme(c, i)
+		return a.bindExtreme(n, i)
 	case "join":
-		return hashagg.Measure{Input: asWritten(c, i), Aggregate: accum.Join(a.separator)}, nil
+		return hashagg.Measure{Input: inputOf(n.NeedText(i)), Aggregate: accum.Join(a.separator)}, nil
 	case "list":
-		view, err := c.UseTyped()
-		return hashagg.Measure{Input: viewed(view, i), Aggregate: accum.List(vec.ValueType(view.Type))}, err
+		arg, err := n.Need(i, plan.Typed)
+		return hashagg.Measure{Input: inputOf(arg), Aggregate: accum.List(vec.ValueType(arg.Type))}, err
 	case "distinct":
-		input, err := distinctValues(c, i)
+		input, err := distinctValues(n, i)
 		return hashagg.Measure{Input: input, Aggregate: accum.CountDistinct()}, err
 	}
-	view, err := c.UseNulls()
+	arg, err := n.Need(i, plan.Nulls)
 	if a.function == "count" || err != nil {
-		return hashagg.Measure{Input: viewed(view, i), Aggregate: accum.Count()}, err
+		return hashagg.Measure{Input: inputOf(arg), Aggregate: accum.Count()}, err
 	}
-	result, err := c.UseSome()
+	_, result, err := n.NeedKept(i, true)
 	choice := map[string]accum.Choice{"first": accum.First, "last": accum.Last}[a.function]
-	return hashagg.Measure{Input: viewed(view, i), Aggregate: accum.Pick(choice, result)}, err
+	return hashagg.Measure{Input: inputOf(arg), Aggregate: accum.Pick(choice, result)}, err
 }
 
-func (a aggregate) refuse(c plan.Column, t arrow.DataType, needed string) error {
-	return fault.At(fault.Place{}, c.Name, "%s needs %s, and the column has the type %s", a.function, needed, cast.TypeName(t))
+func (a aggregate) refuse(arg plan.Arg, needed string) error {
+	return fault.At(fault.Place{}, arg.Name, "%s needs %s, and the column has the type %s", a.function, needed, cast.TypeName(vec.ValueType(arg.Type)))
 }
 
-func (a aggregate) bindArithmetic(c plan.Column, i int) (hashagg.Measure, error) {
-	view, err := c.UseNumbers()
+func (a aggregate) bindArithmetic(n *plan.Node, i int) (hashagg.Measure, error) {
+	arg, err := n.Need(i, plan.Numbers)
 	if err != nil {
 		return hashagg.Measure{}, err
 	}
-	m, t := hashagg.Measure{Input: viewed(view, i)}, vec.ValueType(view.Type)
+	m, t := hashagg.Measure{Input: inputOf(arg)}, vec.ValueType(arg.Type)
 	if !accum.IsNumeric(t) && (t.ID() != arrow.DURATION || a.function != "sum") {
-		return m, a.refuse(c, t, "numbers")
+		return m, a.refuse(arg, "numbers")
 	}
-	switch parsed := view.ParsePlan != nil && !view.ParsePlan.IsDeclared(); a.function {
+	switch parsed := arg.ParsePlan != nil && !arg.ParsePlan.IsDeclared(); a.function {
 	case "sum":
 		m.Aggregate = accum.Sum(t, parsed)
 	case "mean":
@@ -157,17 +154,14 @@ func (a aggregate) bindArithmetic(c plan.Column, i int) (hashagg.Measure, error)
 	return m, nil
 }
 
-func (a aggregate) bindExtreme(c plan.Column, i int) (hashagg.Measure, error) {
-	view, err := c.UseTyped()
-	if err == nil && view.ParsePlan != nil {
-		err = view.ParsePlan.Doubt(c.Name)
+func (a aggregate) bindExtreme(n *plan.Node, i int) (hashagg.Measure, error) {
+	arg, err := n.Need(i, plan.Ordered)
+	if err == nil && !order.Has(arg.Type) {
+		err = a.refuse(arg, "values that have an order")
 	}
-	if err == nil && !order.Has(view.Type) {
-		err = a.refuse(c, view.Type, "values that have an order")
-	}
-	result := plan.Column{Field: view.Field}.Detached()
-	m := hashagg.Measure{Input: viewed(view, i), Aggregate: accum.Extreme(a.function == "max", result)}
-	if rules := view.MaybeNumbers(c); rules != nil {
+	result := plan.Column{Field: arg.Field}.Detached()
+	m := hashagg.Measure{Input: inputOf(arg), Aggregate: accum.Extreme(a.function == "max", result)}
+	if rules := arg.MaybeNumbers(); rules != nil {
 		m.Aggregate = accum.UntypedExtreme(a.function == "max", result, rules)
 	}
 	return m, err
@@ -185,60 +179,46 @@ func hasUsersType(c plan.Column) bool {
 	return c.Untyped != nil && (c.Untyped.Declared != nil || c.Untyped.DatesOnly)
 }
 
-// distinctValues returns the values of c as keys, with null words as nulls.
-func distinctValues(c plan.Column, i int) (hashagg.Input, error) {
-	use := c.UseTyped
+// distinctValues returns the values of column i as keys, with null words as nulls.
+func distinctValues(n *plan.Node, i int) (hashagg.Input, error) {
+	c, form := n.Inputs[0].Schema.Columns[i], plan.Typed
 	if !hasUsersType(c) {
-		c.UseAsWritten()
-		use = c.UseNulls
+		n.NeedText(i)
+		form = plan.Nulls
 	}
-	view, err := use()
-	return viewed(view, i), cmp.Or(err, checkKey(c))
+	arg, err := n.Need(i, form)
+	return inputOf(arg), cmp.Or(err, checkKey(c))
 }
 
 // bindKeys returns the inputs for the key columns at positions, and the columns
 // that they make in a result. Untyped keys are compared as written.
-func bindKeys(in plan.Schema, positions []int) (inputs []hashagg.Input, out []plan.Column, err error) {
+func bindKeys(n *plan.Node, positions []int) (inputs []hashagg.Input, out []plan.Column, err error) {
 	for _, i := range positions {
-		c := in.Columns[i]
-		if err := checkKey(c); err != nil {
-			return nil, nil, err
-		}
+		c := n.Inputs[0].Schema.Columns[i]
+		var arg plan.Arg
+		var key plan.Column
 		if hasUsersType(c) {
-			view, err := c.UseTyped()
-			if err != nil {
-				return nil, nil, err
-			}
-			inputs, out = append(inputs, viewed(view, i)), append(out, plan.Column{Field: view.Field}.Detached())
-			continue
+			arg, err = n.Need(i, plan.Typed)
+			key = plan.Column{Field: arg.Field}.Detached()
+		} else {
+			arg, key, err = n.NeedKept(i, false)
 		}
-		result, err := resultOf(c, in.RowsDropped)
-		if err != nil {
+		if err = cmp.Or(checkKey(c), err); err != nil {
 			return nil, nil, err
 		}
-		if result.Untyped != nil {
-			result.Untyped = new(*result.Untyped)
-			result.Untyped.Key = true
+		if key.Untyped != nil {
+			key.Untyped = new(*key.Untyped)
+			key.Untyped.Key = true
 		}
-		inputs, out = append(inputs, asWritten(c, i)), append(out, result)
+		inputs, out = append(inputs, inputOf(arg)), append(out, key)
 	}
 	return inputs, out, nil
 }
 
-// resultOf returns the column that c's cells make in a result. Unless some are
-// dropped, they can be typed there, and only if a later step wants their type.
-func resultOf(c plan.Column, someDropped bool) (plan.Column, error) {
-	if someDropped {
-		return c.UseSome()
-	}
-	return c.Detached(), nil
-}
-
-// moved returns the measure that takes one of the values of column i as it is.
-func moved(choice accum.Choice, in plan.Schema, i int, someDropped bool) (measure, error) {
-	c := in.Columns[i]
-	result, err := resultOf(c, someDropped || in.RowsDropped)
-	return measure{hashagg.Measure{Input: asWritten(c, i), Aggregate: accum.Pick(choice, result)}, c.Name, i}, err
+// picked returns the measure that takes one of the values of column i as it is.
+func picked(n *plan.Node, choice accum.Choice, i int, someDropped bool) (measure, error) {
+	arg, result, err := n.NeedKept(i, someDropped)
+	return measure{hashagg.Measure{Input: inputOf(arg), Aggregate: accum.Pick(choice, result)}, arg.Name, i}, err
 }
 
 func tableMeasures(measures []measure) []hashagg.Measure {
@@ -249,38 +229,6 @@ func tableMeasures(measures []measure) []hashagg.Measure {
 	return all
 }
 
-// grouped returns the table of a closed grid with no On: the keys, then a
-// column for each measure.
-func grouped(g *hashagg.Table, in plan.Schema, keys []plan.Column, labels []string) (plan.Source, error) {
-	layout := hashagg.Layout{Schema: in.With(slices.Clone(keys))}
-	for i, label := range labels {
-		column, err := g.Column(i)
-		if err != nil {
-			return nil, measureError(label, err)
-		}
-		column.Name = label
-		layout.Schema.Columns = append(layout.Schema.Columns, column)
-		layout.Measures, layout.Cells = append(layout.Measures, hashagg.MeasureLayout{Type: column.Type}), append(layout.Cells, hashagg.Cell{Measure: i})
-	}
-	return g.Result(layout), nil
-}
-
 func measureError(label string, err error) error {
 	return fmt.Errorf("%s: %w", fault.Quote(label), err)
-}
-
-func labelsOf(measures []measure) []string {
-	labels := make([]string, len(measures))
-	for i, m := range measures {
-		labels[i] = m.label
-	}
-	return labels
-}
-
-func checkLabels(keys []plan.Column, labels []string, hint string) error {
-	out := slices.Clone(keys)
-	for _, label := range labels {
-		out = append(out, plan.NewColumn(label, arrow.Null))
-	}
-	return checkNames(out, hint)
 }

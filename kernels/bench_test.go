@@ -17,10 +17,9 @@ import (
 )
 
 // discard asks for every column, and keeps none.
-var discard = plan.StepFunc(func(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
-	in.UseAsWritten()
-	return plan.Operator{Steps: []plan.Step{}}, nil
-})
+var discard = plan.Output{Form: plan.AsText, Open: func(*flow.Env, plan.Schema) (flow.Sink, error) {
+	return flow.Ordered(func(*flow.Batch) (func() error, error) { return func() error { return nil }, nil }, func() error { return nil }), nil
+}}
 
 func BenchmarkKernels(b *testing.B) {
 	const rows = 500_000

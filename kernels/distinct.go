@@ -49,20 +49,22 @@ func (o DistinctOptions) Step() (plan.Step, error) {
 	if len(o.Columns) == 0 {
 		return nil, fault.Usagef("distinct needs the columns whose values it counts: -c COLUMNS")
 	}
-	return plan.StepFunc(o.bind), nil
+	return plan.StepFunc(o.plan), nil
 }
 
-func (o DistinctOptions) bind(env *flow.Env, in plan.Schema) (plan.Operator, error) {
+func (o DistinctOptions) plan(input *plan.Node) (*plan.Node, error) {
+	n, in := input.Then("distinct"), input.Schema
+	n.Details, n.Aggregates = joined("", o.Columns)+joined("by", o.By), true
 	chosen, badColumn := resolve(in, "-c", o.Columns)
 	by, badKey := resolve(in, "--by", o.By)
 	if err := cmp.Or(badColumn, badKey); err != nil {
-		return plan.Operator{}, err
+		return nil, err
 	}
 	inputs := make([]hashagg.Input, len(chosen))
 	for nth, i := range chosen {
 		var err error
-		if inputs[nth], err = distinctValues(in.Columns[i], i); err != nil {
-			return plan.Operator{}, err
+		if inputs[nth], err = distinctValues(n, i); err != nil {
+			return nil, err
 		}
 	}
 	m := measure{label: cmp.Or(o.As, "distinct_"+strings.Join(columns.Pick(in.Names(), chosen), "_"))}
@@ -80,7 +82,7 @@ func (o DistinctOptions) bind(env *flow.Env, in plan.Schema) (plan.Operator, err
 			return accum.Hashes(b.Arena, v)
 		}
 	}
-	return grouping{by: by, measures: []measure{m}, isDistinct: !o.Approximate, hint: "choose another name with --as"}.Bind(env, in)
+	return n, grouping{by: by, measures: []measure{m}, isDistinct: !o.Approximate, hint: "choose another name with --as"}.fill(n)
 }
 
 // tuples joins inputs into one, which is null wherever any of them is.

@@ -1,9 +1,12 @@
 package kernels
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
+
+	"github.com/swivel-etl/swivel/kernels/base/cells"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -68,19 +71,25 @@ func (o ExplodeOptions) Step() (plan.Step, error) {
 			return nil, fault.Usagef("--regex needs a regular expression in --sep, and %s is not one", fault.Quote(o.Separator))
 		}
 	}
-	return plan.StepFunc(func(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
-		e := &exploder{ExplodeOptions: o, splitter: splitter, in: in}
+	return plan.Cutting(plan.StepFunc(func(in *plan.Node) (*plan.Node, error) {
+		n := in.Then("explode")
+		e := &exploder{ExplodeOptions: o, splitter: splitter, node: n, in: in.Schema, nullWords: map[int][]string{}}
 		out, err := e.bind()
-		in.RowsDropped = in.RowsDropped || o.DropEmpty
-		return transform(in.With(out), e.apply), err
-	}), nil
+		n.Stream(in.Schema.With(out), e.apply)
+		n.Details, n.RowWise = joined("", o.Columns), true
+		n.Schema.RowsDropped = n.Schema.RowsDropped || o.DropEmpty
+		return n, err
+	})), nil
 }
 
 type exploder struct {
 	ExplodeOptions
 	splitter items.Splitter
 	in       plan.Schema
+	node     *plan.Node
 	chosen   []int
+	// nullWords has the items that are null, for each of chosen.
+	nullWords map[int][]string
 }
 
 func (e *exploder) bind() (out []plan.Column, err error) {
@@ -96,9 +105,9 @@ func (e *exploder) bind() (out []plan.Column, err error) {
 			out = append(out, c)
 			continue
 		}
-		c.UseAsWritten()
+		_, badNeed := e.node.Need(i, plan.AsList)
 		made, err := e.itemColumns(c, nth)
-		if err != nil {
+		if err = cmp.Or(badNeed, err); err != nil {
 			return nil, err
 		}
 		out = append(out, made...)
@@ -125,11 +134,8 @@ func (e *exploder) itemColumns(c plan.Column, nth int) ([]plan.Column, error) {
 		if e.Separator == "" {
 			return nil, fault.Usagef("column %s is text, and not a list; say what separates its items with --sep", fault.Quote(c.Name))
 		}
-		item := plan.NewColumn(name, t)
-		item.Items = c.Items
-		if c.Untyped != nil && (c.Untyped.Declared == nil || c.Untyped.Pinned) {
-			item.Items = c.Untyped.OfParts()
-		}
+		item, nullWords := e.node.CutText(name, c, true)
+		e.nullWords[nth] = nullWords
 		return []plan.Column{item}, nil
 	}
 	return nil, fault.Usagef("column %s has the type %s; only text, lists and maps explode", fault.Quote(c.Name), cast.TypeName(c.Type))
@@ -143,6 +149,7 @@ func (e *exploder) apply(b *flow.Batch, emit flow.Emit) error {
 		if e.Trim {
 			lists[nth].Trim(a)
 		}
+		lists[nth].Items[0] = cells.MarkWords(a, lists[nth].Items[0], e.nullWords[nth])
 	}
 	if err := e.align(b, lists); err != nil {
 		return err

@@ -30,27 +30,28 @@ func (o FilterOptions) Step() (plan.Step, error) {
 	if len(o.Where) == 0 {
 		return nil, fault.Usagef("filter needs a condition, such as --where 'sales > 100'")
 	}
-	return plan.StepFunc(o.bind), nil
+	return plan.StepFunc(o.plan), nil
 }
 
-func (o FilterOptions) bind(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
+func (o FilterOptions) plan(in *plan.Node) (*plan.Node, error) {
+	n := in.Then("filter")
+	n.Details, n.RowWise, n.Schema.RowsDropped = joined("", o.Where), true, true
 	tests := make([]condition.Test, len(o.Where))
 	for i, text := range o.Where {
 		var err error
-		if tests[i], err = condition.Bind(in, text); err != nil {
-			return plan.Operator{}, fmt.Errorf("--where %s: %w", fault.Quote(text), err)
+		if tests[i], err = condition.Bind(n, text); err != nil {
+			return nil, fmt.Errorf("--where %s: %w", fault.Quote(text), err)
 		}
 	}
-	in.RowsDropped = true
-	return transform(in, func(b *flow.Batch, emit flow.Emit) error {
+	return n.Stream(n.Schema, func(b *flow.Batch, emit flow.Emit) error {
 		for _, test := range tests {
 			meets, err := test(b)
 			if err != nil {
 				return err
 			}
-			if n := vec.Count(meets); n == 0 {
+			if kept := vec.Count(meets); kept == 0 {
 				return nil
-			} else if n < b.Rows {
+			} else if kept < b.Rows {
 				b = b.Take(vec.Where(b.Arena, meets, true))
 			}
 		}

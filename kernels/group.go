@@ -1,7 +1,11 @@
 package kernels
 
 import (
+	"cmp"
 	"context"
+	"slices"
+
+	"github.com/swivel-etl/swivel/kernels/internal/accum"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -40,21 +44,23 @@ func (o GroupOptions) Step() (plan.Step, error) {
 		return nil, fault.Usagef("group needs something to work out, such as --agg 'count()', and usually --by COLUMNS")
 	}
 	aggregates, err := parseAggregates(o.Aggregates)
-	return plan.StepFunc(func(env *flow.Env, in plan.Schema) (plan.Operator, error) {
-		by, err := resolve(in, "--by", o.By)
+	return plan.StepFunc(func(in *plan.Node) (*plan.Node, error) {
+		n := in.Then("group")
+		n.Details = joined("by", o.By) + joined("with", o.Aggregates)
+		by, err := resolve(in.Schema, "--by", o.By)
 		if err != nil {
-			return plan.Operator{}, err
+			return nil, err
 		}
-		measures, err := bindAggregates(in, aggregates)
+		measures, err := bindAggregates(n, aggregates)
 		if err != nil {
-			return plan.Operator{}, err
+			return nil, err
 		}
 		isDistinct := len(measures) == 1 && aggregates[0].function == "distinct"
-		return grouping{by: by, measures: measures, isDistinct: isDistinct, hint: "name the aggregate, as in --agg 'NAME=sum(x)'"}.Bind(env, in)
+		return n, grouping{by: by, measures: measures, isDistinct: isDistinct, hint: "name the aggregate, as in --agg 'NAME=sum(x)'"}.fill(n)
 	}), err
 }
 
-// A grouping is a grid with no On, as group, distinct and split make.
+// A grouping is a hash aggregation with no pivot, as group, distinct and split make.
 type grouping struct {
 	by       []int
 	measures []measure
@@ -65,20 +71,45 @@ type grouping struct {
 	hint string
 }
 
-func (g grouping) Bind(env *flow.Env, in plan.Schema) (plan.Operator, error) {
-	by, keys, err := bindKeys(in, g.by)
+// fill makes n the grouping.
+func (g grouping) fill(n *plan.Node) error {
+	by, keys, err := bindKeys(n, g.by)
 	if err != nil {
-		return plan.Operator{}, err
+		return err
 	}
-	var op plan.Operator
-	var cells *hashagg.Table
-	if g.isDistinct {
-		distinct := hashagg.NewDistinct(env, by, g.measures[0].Input)
-		op.Sink, cells = distinct, distinct.Table
-	} else {
-		cells = hashagg.New(env, hashagg.Config{By: by, Measures: tableMeasures(g.measures), Conflict: g.conflict})
-		op.Sink = cells
+	n.Blocking = true
+	n.Open = func(env *flow.Env) (op plan.Operator, _ error) {
+		var table *hashagg.Table
+		if g.isDistinct {
+			distinct := hashagg.NewDistinct(env, by, g.measures[0].Input)
+			op.Sink, table = distinct, distinct.Table
+		} else {
+			table = hashagg.New(env, hashagg.Config{By: by, Measures: tableMeasures(g.measures), Conflict: g.conflict})
+			op.Sink = table
+		}
+		op.Result = func() (plan.Source, error) {
+			layout, err := g.layout(n.Schema.With(keys), table.Column)
+			return table.Result(layout), err
+		}
+		return op, nil
 	}
-	op.Result = func() (plan.Source, error) { return grouped(cells, in, keys, labelsOf(g.measures)) }
-	return op, checkLabels(keys, labelsOf(g.measures), g.hint)
+	// The width of a sum, for one, is known only after the run.
+	expected, err := g.layout(n.Schema.With(keys), func(i int) (plan.Column, error) { return g.measures[i].Column(accum.Extent{}) })
+	n.Schema = expected.Schema
+	return cmp.Or(err, checkNames(n.Schema.Columns, g.hint))
+}
+
+// layout describes the result: the keys, then the column that columnOf gives each measure.
+func (g grouping) layout(keys plan.Schema, columnOf func(measure int) (plan.Column, error)) (hashagg.Layout, error) {
+	layout := hashagg.Layout{Schema: keys.With(slices.Clone(keys.Columns))}
+	for i, m := range g.measures {
+		column, err := columnOf(i)
+		if err != nil {
+			return layout, measureError(m.label, err)
+		}
+		column.Name = m.label
+		layout.Schema.Columns = append(layout.Schema.Columns, column)
+		layout.Measures, layout.Cells = append(layout.Measures, hashagg.MeasureLayout{Type: column.Type}), append(layout.Cells, hashagg.Cell{Measure: i})
+	}
+	return layout, nil
 }

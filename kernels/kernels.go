@@ -13,11 +13,8 @@
 package kernels
 
 import (
-	"context"
 	"fmt"
-
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
+	"strings"
 
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
@@ -28,66 +25,6 @@ import (
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
-// Options are those of any operation that turns one table into one.
-type Options interface {
-	// Step checks the options and returns the operation as a step, for plan.Run.
-	Step() (plan.Step, error)
-}
-
-// Apply runs the operation that options describe.
-func Apply(ctx context.Context, in array.RecordReader, options Options) (array.RecordReader, error) {
-	step, err := options.Step()
-	if err != nil {
-		return nil, err
-	}
-	return plan.Chain(ctx, in, step)
-}
-
-// applyToBatch runs an operation on one record batch.
-func applyToBatch(ctx context.Context, in arrow.RecordBatch, options Options) ([]arrow.RecordBatch, error) {
-	step, err := options.Step()
-	if err != nil {
-		return nil, err
-	}
-	reader, err := array.NewRecordReader(in.Schema(), []arrow.RecordBatch{in})
-	if err != nil {
-		return nil, err
-	}
-	defer reader.Release()
-	var out collector
-	if err := plan.Drain(ctx, reader, step, &out); err != nil {
-		return nil, err
-	}
-	return out.records, nil
-}
-
-// A collector is an output that keeps its rows in memory.
-type collector struct {
-	schema  *arrow.Schema
-	records []arrow.RecordBatch
-}
-
-func (c *collector) Bind(env *flow.Env, in plan.Schema) (plan.Operator, error) {
-	typed, err := in.UseTyped()
-	c.schema = typed.Schema
-	env.Enlist(c)
-	keep := func(record arrow.RecordBatch) error {
-		record.Retain()
-		c.records = append(c.records, record)
-		return nil
-	}
-	return plan.Operator{Sink: plan.RecordSink(env, typed, keep, func() error { return nil })}, err
-}
-
-func (*collector) Commit() error { return nil }
-
-func (c *collector) Abort() {
-	for _, record := range c.records {
-		record.Release()
-	}
-	c.records = nil
-}
-
 // resolve returns the positions of the columns that a flag chooses.
 func resolve(in plan.Schema, flag string, specs []string) ([]int, error) {
 	positions, err := columns.Resolve(in.Names(), specs)
@@ -95,6 +32,14 @@ func resolve(in plan.Schema, flag string, specs []string) ([]int, error) {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	}
 	return positions, nil
+}
+
+// joined lists options for the details of a node.
+func joined(label string, items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return strings.TrimLeft(label+" "+strings.Join(items, ", ")+" ", " ")
 }
 
 // checkNames refuses two columns of one name; hint says how to part them.
@@ -107,11 +52,6 @@ func checkNames(out []plan.Column, hint string) error {
 		seen[c.Name] = true
 	}
 	return nil
-}
-
-// transform returns a streaming operator whose workers keep no state.
-func transform(out plan.Schema, apply func(*flow.Batch, flow.Emit) error) plan.Operator {
-	return plan.Operator{Schema: out, Transform: func() func(*flow.Batch, flow.Emit) error { return apply }}
 }
 
 // pieceRows is how many rows a step that repeats the rows of cols may put in a

@@ -32,6 +32,8 @@ type PivotOptions struct {
 	// In declares the new columns, each as VALUE or VALUE=NAME. Rows with other
 	// values are counted in a note, and their keys still get a row.
 	In []string
+	// InValues declares more of them, with each value and name taken whole.
+	InValues []PivotValue
 	// ColumnOrder is "sorted", the default, or "first-seen".
 	ColumnOrder string
 	// Fill, if not nil, is the value of cells that had no row.
@@ -42,6 +44,14 @@ type PivotOptions struct {
 	MaxColumns int
 	// Totals adds a column and a row named total, aggregated from the data. The keys become text.
 	Totals bool
+}
+
+// A PivotValue declares one new column of a pivot.
+type PivotValue struct {
+	// Value is as it prints, or nil for null.
+	Value *string
+	// Name is that of the value if it is empty.
+	Name string
 }
 
 // Pivot turns the values of some columns into columns.
@@ -76,10 +86,13 @@ func (o PivotOptions) Step() (plan.Step, error) {
 		return nil, fault.Usagef("--name %s can hold only {on} and {agg}", fault.Quote(o.Name))
 	}
 	aggregates, err := parseAggregates(o.Aggregates)
-	return plan.StepFunc(func(env *flow.Env, in plan.Schema) (plan.Operator, error) {
-		p := &pivoter{PivotOptions: o, env: env}
-		err := p.bind(in, aggregates)
-		return plan.Operator{Sink: p.table, Result: p.result}, err
+	return plan.StepFunc(func(in *plan.Node) (*plan.Node, error) {
+		n := in.Then("pivot")
+		p := &pivoter{PivotOptions: o}
+		err := p.bind(n, aggregates)
+		n.Details = joined("on", o.On) + joined("by", o.By) + joined("with", slices.Concat(o.Aggregates, o.Values))
+		n.Blocking, n.Open, n.Schema = true, p.open, plan.Schema{Columns: p.keys}
+		return n, err
 	}), err
 }
 
@@ -90,10 +103,14 @@ type pivoter struct {
 	measures []measure
 	declared []heading
 	matches  matches
-	table    *hashagg.Table
+	config   hashagg.Config
+	// note is shown when the run starts.
+	note  string
+	table *hashagg.Table
 }
 
-func (p *pivoter) bind(in plan.Schema, aggregates []aggregate) error {
+func (p *pivoter) bind(n *plan.Node, aggregates []aggregate) error {
+	in, declared := n.Inputs[0].Schema, p.declaredValues()
 	on, badOn := resolve(in, "--on", p.On)
 	by, badBy := resolve(in, "--by", p.By)
 	used, badValues := resolve(in, "--values", p.Values)
@@ -101,11 +118,11 @@ func (p *pivoter) bind(in plan.Schema, aggregates []aggregate) error {
 		return err
 	}
 	var err error
-	if p.measures, err = bindAggregates(in, aggregates); err != nil {
+	if p.measures, err = bindAggregates(n, aggregates); err != nil {
 		return err
 	}
 	for _, i := range used {
-		m, err := moved(accum.Only, in, i, len(p.In) > 0)
+		m, err := picked(n, accum.Only, i, len(declared) > 0)
 		p.measures = append(p.measures, m)
 		if err != nil {
 			return err
@@ -119,24 +136,30 @@ func (p *pivoter) bind(in plan.Schema, aggregates []aggregate) error {
 		}
 		by = columns.Others(len(in.Columns), on, used)
 		if len(by) > 0 {
-			p.env.Notef("pivot has a row for each %s; --by chooses other keys", columns.List(columns.Pick(in.Names(), by)))
+			p.note = fmt.Sprintf("pivot has a row for each %s; --by chooses other keys", columns.List(columns.Pick(in.Names(), by)))
 		}
 	}
 
-	config := hashagg.Config{Measures: tableMeasures(p.measures), Filled: p.Fill != nil, Totals: p.Totals, CheckColumns: p.checkColumns, Conflict: secondValue}
-	if config.By, p.keys, err = bindKeys(in, by); err != nil {
+	config := &p.config
+	*config = hashagg.Config{Measures: tableMeasures(p.measures), Filled: p.Fill != nil, Totals: p.Totals, CheckColumns: p.checkColumns, Conflict: secondValue}
+	if config.By, p.keys, err = bindKeys(n, by); err != nil {
 		return err
 	}
-	if config.On, p.on, err = bindKeys(in, on); err != nil {
+	if config.On, p.on, err = bindKeys(n, on); err != nil {
 		return err
 	}
-	if len(p.In) > 0 {
-		if err := cmp.Or(p.declare(&config), p.checkColumns(len(p.In))); err != nil {
-			return err
-		}
+	if len(declared) == 0 {
+		return nil
 	}
-	p.table = hashagg.New(p.env, config)
-	return nil
+	return cmp.Or(p.declare(declared), p.checkColumns(len(declared)))
+}
+
+func (p *pivoter) open(env *flow.Env) (plan.Operator, error) {
+	if p.note != "" {
+		env.Notef("%s", p.note)
+	}
+	p.env, p.table = env, hashagg.New(env, p.config)
+	return plan.Operator{Sink: p.table, Result: p.result}, nil
 }
 
 func (p *pivoter) checkColumns(values int) error {

@@ -70,13 +70,26 @@ func parseAs(text string, t arrow.DataType) (*vec.Vector, bool) {
 	return v, err == nil && v.At(0) >= 0
 }
 
-// declare sets the columns of In. Values are matched by how they print.
-func (p *pivoter) declare(config *hashagg.Config) error {
-	positions, ambiguous := map[string]int32{}, make([]bool, len(p.In))
-	for i, item := range p.In {
+// declaredValues returns the columns of In and then of InValues.
+func (o PivotOptions) declaredValues() (declared []PivotValue) {
+	for _, item := range o.In {
 		value, name := item, item
 		if at := strings.LastIndexByte(item, '='); at >= 0 && at < len(item)-1 {
 			value, name = item[:at], item[at+1:]
+		}
+		declared = append(declared, PivotValue{&value, name})
+	}
+	return append(declared, o.InValues...)
+}
+
+// declare sets the columns of the pivot. Values are matched by how they print.
+func (p *pivoter) declare(declared []PivotValue) error {
+	config, positions, ambiguous := &p.config, map[string]int32{}, make([]bool, len(declared))
+	for i, d := range declared {
+		value := *cmp.Or(d.Value, new("null"))
+		name, item := cmp.Or(d.Name, value), value
+		if i < len(p.In) {
+			item = p.In[i]
 		}
 		if typed, ok := parseAs(value, vec.ValueType(config.On[0].Type)); ok && len(config.On) == 1 {
 			value = format.Value(typed, 0)
@@ -157,17 +170,16 @@ func (p *pivoter) headings() []heading {
 	return headings
 }
 
-// sortable gives text the type of its values, if it is untyped or cut from untyped text.
+// sortable returns values in a form that has their order. Stored text keeps its
+// natural order where it looks like numbers, as 1.9 and 1.10 may be versions.
 func sortable(values *vec.Vector, c plan.Column) *vec.Vector {
-	if c.Untyped == nil && c.Items == nil {
+	if !vec.IsString(values.Type) {
 		return values
 	}
-	evidence := cells.NewEvidence(cmp.Or(c.Untyped, c.Items))
-	evidence.Observe(nil, values, cells.Spot{Place: func(int) fault.Place { return fault.Place{} }})
-	if typed, err := evidence.ParsePlan().Convert(nil, values, nil); err == nil {
-		return typed.Flat(nil)
+	if c.Untyped == nil && cells.Observed(values, new(cells.Rules)).ParsePlan().DecimalMark() != "" {
+		return values
 	}
-	return values
+	return cells.SortKeys(values, cmp.Or(c.Untyped, new(cells.Rules)))
 }
 
 func (p *pivoter) result() (plan.Source, error) {

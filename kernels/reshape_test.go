@@ -146,7 +146,7 @@ func TestReshapeCases(t *testing.T) {
 		t.expect(tableOf("a b / 1 null", integers, kind{arrow.Null, list(null)}), tableOf("value / 1 / null"), both)
 		both.AsText = true
 		t.expect(tableOf("a b / 9007199254740993 0.5", integers, floats), tableOf(`value / "9007199254740993" / "0.5"`), both)
-		t.expect(tableOf(`q_1 s_1 q_2 / 5 "x" 6`, integers, text, integers), tableOf(`n q s / "1" 5 "x" / "2" 6 null`),
+		t.expect(tableOf(`q_1 s_1 q_2 / 5 "x" 6`, integers, text, integers), tableOf(`n q s / 1 5 "x" / 2 6 null`),
 			kernels.UnpivotOptions{Columns: list("1:"), Pattern: `(?P<value>.)_(?P<n>\d)`})
 
 		t.expect(tableOf(`a b / "007" 2`, text, integers), tableOf(`c a / "2" 7`),
@@ -173,13 +173,12 @@ func TestExplodeBoundsItsBatches(t *testing.T) {
 		t.Fatal(err)
 	}
 	var sizes []int
-	measure := plan.StepFunc(func(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
-		in.UseAsWritten()
-		return plan.Operator{Sink: flow.Ordered(func(b *flow.Batch) (func() error, error) {
+	measure := plan.Output{Form: plan.AsText, Open: func(*flow.Env, plan.Schema) (flow.Sink, error) {
+		return flow.Ordered(func(b *flow.Batch) (func() error, error) {
 			size := b.Cols[0].Flat(b.Arena).TextSize()
 			return func() error { sizes = append(sizes, size); return nil }, nil
-		}, func() error { return nil })}, nil
-	})
+		}, func() error { return nil }), nil
+	}}
 	if err := plan.Drain(t.Context(), source, step, measure); err != nil {
 		t.Fatal(err)
 	}

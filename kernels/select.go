@@ -48,7 +48,7 @@ func (o SelectOptions) Step() (plan.Step, error) {
 			return nil, err
 		}
 	}
-	return plan.StepFunc(o.bind), nil
+	return plan.StepFunc(o.plan), nil
 }
 
 func parseCast(change string) (specs []string, t arrow.DataType, err error) {
@@ -64,19 +64,21 @@ func parseCast(change string) (specs []string, t arrow.DataType, err error) {
 // A conversion gives a column of a batch a new type.
 type conversion func(*flow.Batch) (*vec.Vector, error)
 
-func (o SelectOptions) bind(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
+func (o SelectOptions) plan(input *plan.Node) (*plan.Node, error) {
+	n, in := input.Then("select"), input.Schema
+	n.Details, n.RowWise = joined("", o.Columns)+joined("without", o.Drop)+joined("renaming", o.Rename)+joined("casting", o.Cast), true
 	kept, badColumn := resolve(in, "-c", o.Columns)
 	dropped, badDrop := resolve(in, "--drop", o.Drop)
 	all := slices.Clone(in.Columns)
 	if err := cmp.Or(badColumn, badDrop, o.rename(in, all)); err != nil {
-		return plan.Operator{}, err
+		return nil, err
 	}
 	if len(o.Columns) == 0 {
 		kept = columns.Others(len(all))
 	}
 	kept = slices.DeleteFunc(kept, func(i int) bool { return slices.Contains(dropped, i) })
 	if len(kept) == 0 {
-		return plan.Operator{}, fault.Usagef("select leaves no column")
+		return nil, fault.Usagef("select leaves no column")
 	}
 	conversions := make([]conversion, len(all))
 	for _, change := range o.Cast {
@@ -89,15 +91,15 @@ func (o SelectOptions) bind(_ *flow.Env, in plan.Schema) (plan.Operator, error) 
 		}
 		for nth := 0; nth < len(chosen) && err == nil; nth++ {
 			i := chosen[nth]
-			conversions[i], err = bindCast(in.Columns[i], i, t)
+			conversions[i], err = bindCast(n, i, t)
 			all[i] = plan.NewColumn(all[i].Name, t)
 		}
 		if err != nil {
-			return plan.Operator{}, err
+			return nil, err
 		}
 	}
 	out := in.With(columns.Pick(all, kept))
-	return transform(out, func(b *flow.Batch, emit flow.Emit) error {
+	return n.Stream(out, func(b *flow.Batch, emit flow.Emit) error {
 		cols := columns.Pick(b.Cols, kept)
 		for place, i := range kept {
 			if conversions[i] != nil {
@@ -130,32 +132,30 @@ func (o SelectOptions) rename(in plan.Schema, all []plan.Column) error {
 	return nil
 }
 
-func bindCast(c plan.Column, i int, t arrow.DataType) (conversion, error) {
-	view := plan.View{Field: c.Field}
+func bindCast(n *plan.Node, i int, t arrow.DataType) (conversion, error) {
+	c, form := n.Inputs[0].Schema.Columns[i], plan.Typed
 	if vec.LayoutOf(t) == vec.Text {
-		c.UseAsWritten()
-	} else {
-		var err error
-		view, err = c.UseTyped()
-		if err == nil && view.ParsePlan != nil {
-			err = view.ParsePlan.Doubt(c.Name)
-		}
-		if err != nil {
-			return nil, err
-		}
+		form = plan.AsText
 	}
-	parses := vec.IsString(view.Type) && vec.LayoutOf(t) != vec.Text && cells.CheckDeclared(t) == nil
-	if !parses && !cast.Possible(view.Type, t) {
-		return nil, fault.At(fault.Place{}, c.Name, "values of the type %s cannot be cast to %s; choose another type, such as text", cast.TypeName(view.Type), cast.TypeName(t))
+	arg, err := n.Need(i, form)
+	if err == nil && arg.ParsePlan != nil {
+		err = arg.ParsePlan.Doubt(c.Name)
 	}
-	reading := cells.Declared(t, cmp.Or(c.Items, c.Untyped))
+	if err != nil {
+		return nil, err
+	}
+	parses := vec.IsString(arg.Type) && vec.LayoutOf(t) != vec.Text && cells.CheckDeclared(t) == nil
+	if !parses && !cast.Possible(arg.Type, t) {
+		return nil, fault.At(fault.Place{}, c.Name, "values of the type %s cannot be cast to %s; choose another type, such as text", cast.TypeName(arg.Type), cast.TypeName(t))
+	}
+	parse := cells.Declared(t, c.Untyped)
 	return func(b *flow.Batch) (*vec.Vector, error) {
-		v, err := view.Of(b, i)
+		v, err := arg.Of(b)
 		switch {
 		case err != nil:
 			return nil, err
 		case parses:
-			return v.Map(b.Arena, func(text *vec.Vector) (*vec.Vector, error) { return reading.Convert(b.Arena, text, nil) })
+			return v.Map(b.Arena, func(text *vec.Vector) (*vec.Vector, error) { return parse.Convert(b.Arena, text, nil) })
 		}
 		v, err = cast.Exact(b.Arena, v, t)
 		return v, fault.WithHint(err, "cast to a type that holds it, or filter the row out first")

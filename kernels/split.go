@@ -1,7 +1,6 @@
 package kernels
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -68,62 +67,66 @@ func (o SplitOptions) StepTo(outputs ...plan.Step) (plan.Step, error) {
 	case !known && o.OnConflict != "all":
 		return nil, fault.Usagef("--on-conflict is error, first, last or all, and not %s", fault.Quote(o.OnConflict))
 	}
-	return plan.StepFunc(func(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
-		key, err := resolve(in, "--key", o.Key)
+	return plan.StepFunc(func(in *plan.Node) (*plan.Node, error) {
+		key, err := resolve(in.Schema, "--key", o.Key)
 		tables := make([][]int, len(o.Tables))
 		for i := 0; i < len(tables) && err == nil; i++ {
-			tables[i], err = resolve(in, "--to", o.Tables[i])
+			tables[i], err = resolve(in.Schema, "--to", o.Tables[i])
 			tables[i] = slices.DeleteFunc(tables[i], func(column int) bool { return slices.Contains(key, column) })
 		}
 		if err != nil {
-			return plan.Operator{}, err
+			return nil, err
 		}
 		if o.OnConflict != "all" {
-			step, err := o.shareKeys(in, key, tables, outputs)
-			return plan.Operator{Steps: []plan.Step{step}}, err
+			return in, o.shareKeys(in.Then("split"), key, tables, outputs)
 		}
-		var op plan.Operator
-		for i, table := range tables {
-			op.Steps = append(op.Steps, plan.Branch(grouping{by: slices.Concat(key, table), hint: renameFirst}, outputs[i]))
+		for i := 0; i < len(tables) && err == nil; i++ {
+			err = o.finish(in.Then("split"), grouping{by: slices.Concat(key, tables[i])}, outputs[i])
 		}
-		return op, nil
+		return in, err
 	}), nil
 }
 
-const renameFirst = "rename one first, with select --rename"
+// finish makes n the grouping, and gives its result to steps.
+func (o SplitOptions) finish(n *plan.Node, g grouping, steps ...plan.Step) error {
+	n.Details, g.hint = joined("by", o.Key), "rename one first, with select --rename"
+	if err := g.fill(n); err != nil {
+		return err
+	}
+	_, err := plan.Sequence(steps...).Plan(n)
+	return err
+}
 
 // shareKeys groups once for all the tables, and gives each its columns of the result.
-func (o SplitOptions) shareKeys(in plan.Schema, key []int, tables [][]int, outputs []plan.Step) (plan.Step, error) {
-	g := grouping{by: key, hint: renameFirst, conflict: func(key, _ string, c *accum.Conflict) string {
+func (o SplitOptions) shareKeys(n *plan.Node, key []int, tables [][]int, outputs []plan.Step) error {
+	g := grouping{by: key, conflict: func(key, _ string, c *accum.Conflict) string {
 		return fmt.Sprintf("the key %s has two values, %s and %s; choose with --on-conflict first, last or all", key, fault.Quote(c.Kept), fault.Quote(c.Next))
 	}}
-	steps, places := make([]plan.Step, 1), map[int]int{}
+	steps, places, choice := make([]plan.Step, len(tables)), map[int]int{}, conflictChoices[o.OnConflict]
 	for i, table := range tables {
-		var kept []int
-		for place := range key {
-			kept = append(kept, place)
-		}
+		kept := columns.Others(len(key))
 		for _, column := range table {
 			if places[column] == 0 {
-				choice := conflictChoices[o.OnConflict]
-				m, err := moved(choice, in, column, choice != accum.Same)
-				g.measures = append(g.measures, m)
+				m, err := picked(n, choice, column, choice != accum.Same)
 				if err != nil {
-					return nil, err
+					return err
 				}
+				places[column], g.measures = len(key)+len(g.measures), append(g.measures, m)
 			}
-			places[column] = cmp.Or(places[column], len(key)+len(g.measures)-1)
 			kept = append(kept, places[column])
 		}
-		steps = append(steps, plan.Branch(projection(kept), outputs[i]))
+		steps[i] = plan.Branch(projection(kept), outputs[i])
 	}
-	steps[0] = g
-	return plan.Branch(steps...), nil
+	return o.finish(n, g, steps...)
 }
 
 // A projection keeps the columns at some positions.
 type projection []int
 
-func (p projection) Bind(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
-	return transform(in.With(columns.Pick(in.Columns, p)), func(b *flow.Batch, emit flow.Emit) error { return emit(b.With(columns.Pick(b.Cols, p))) }), nil
+func (p projection) Plan(in *plan.Node) (*plan.Node, error) {
+	n := in.Then("select")
+	n.RowWise = true
+	return n.Stream(in.Schema.With(columns.Pick(in.Schema.Columns, p)), func(b *flow.Batch, emit flow.Emit) error {
+		return emit(b.With(columns.Pick(b.Cols, p)))
+	}), nil
 }

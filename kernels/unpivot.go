@@ -11,7 +11,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
-	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -72,12 +71,18 @@ func (o UnpivotOptions) Step() (plan.Step, error) {
 			return nil, fault.Usagef(`--pattern needs a named group, as in '(?P<value>qty|price)_(?P<month>\d+)'`)
 		}
 	}
-	return plan.StepFunc(func(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
-		u := &unpivoter{UnpivotOptions: o}
-		out, err := u.bind(in, pattern)
-		in.RowsDropped = in.RowsDropped || o.DropNulls
-		return transform(in.With(out), u.apply), err
-	}), nil
+	return plan.Cutting(plan.StepFunc(func(in *plan.Node) (*plan.Node, error) {
+		n, u := in.Then("unpivot"), &unpivoter{UnpivotOptions: o}
+		out, err := u.bind(n, pattern)
+		n.Details, n.RowWise = joined("", o.Columns)+joined("keeping", o.Keep), o.RowNumber == ""
+		n.Schema = in.Schema.With(out)
+		n.Schema.RowsDropped = n.Schema.RowsDropped || o.DropNulls
+		n.Open = func(*flow.Env) (plan.Operator, error) {
+			u.rows = new(flow.Counter)
+			return plan.Streaming(u.apply), nil
+		}
+		return n, err
+	})), nil
 }
 
 // An unpivoter makes the same slots, which are rows, of each input row.
@@ -89,10 +94,11 @@ type unpivoter struct {
 	labels    []*vec.Vector
 	positions *vec.Vector
 	stacks    []*stack
-	rows      flow.Counter
+	rows      *flow.Counter
 }
 
-func (u *unpivoter) bind(in plan.Schema, pattern *regexp.Regexp) ([]plan.Column, error) {
+func (u *unpivoter) bind(n *plan.Node, pattern *regexp.Regexp) ([]plan.Column, error) {
+	in := n.Inputs[0].Schema
 	chosen, err := u.choose(in)
 	if err != nil {
 		return nil, err
@@ -103,15 +109,11 @@ func (u *unpivoter) bind(in plan.Schema, pattern *regexp.Regexp) ([]plan.Column,
 	}
 	out := columns.Pick(in.Columns, u.kept)
 	for i := 0; i < len(labelNames) && !u.NoNameColumn; i++ {
-		label := plan.NewColumn(labelNames[i], arrow.BinaryTypes.String)
-		if pattern != nil {
-			label.Items = new(cells.Rules)
-		}
-		out, u.labels = append(out, label), append(u.labels, vec.Strings(labels[i]...))
-		u.labels[i].Shared = vec.NewShared()
+		label, values := n.Labels(labelNames[i], labels[i])
+		out, u.labels = append(out, label), append(u.labels, values)
 	}
 	for _, s := range u.stacks {
-		column, err := s.bind(in, u.AsText, u.DropNulls)
+		column, err := s.bind(n, u.AsText, u.DropNulls)
 		if err != nil {
 			return nil, err
 		}

@@ -20,10 +20,9 @@ type stack struct {
 	name string
 	// sources has the input column of each slot, or -1.
 	sources []int
-	names   []string
 	t       arrow.DataType
-	// views has how each slot is read, unless it is taken as it comes.
-	views []*plan.View
+	// args has how each slot is read.
+	args []plan.Arg
 	// pooled is set if the columns are untyped, and stay so.
 	pooled bool
 }
@@ -35,8 +34,9 @@ func (s *stack) extend(slots int) {
 }
 
 // bind returns the column of values.
-func (s *stack) bind(in plan.Schema, asText, needsNulls bool) (plan.Column, error) {
-	s.names, s.views, s.t = in.Names(), make([]*plan.View, len(s.sources)), arrow.BinaryTypes.String
+func (s *stack) bind(n *plan.Node, asText, needsNulls bool) (plan.Column, error) {
+	in := n.Inputs[0].Schema
+	s.args, s.t = make([]plan.Arg, len(s.sources)), arrow.BinaryTypes.String
 	var cols []plan.Column
 	for slot, i := range s.sources {
 		if i >= 0 && in.Columns[i].AllNull && len(s.sources) > 1 {
@@ -45,31 +45,34 @@ func (s *stack) bind(in plan.Schema, asText, needsNulls bool) (plan.Column, erro
 			cols = append(cols, in.Columns[i])
 		}
 	}
-	disagrees := func(c plan.Column) bool { return c.Untyped == nil || !c.Untyped.Agrees(cols[0].Untyped) }
-	s.pooled = !asText && len(cols) > 0 && !slices.ContainsFunc(cols, disagrees)
-	if s.pooled {
-		pooled := plan.Pooled(s.name, cols)
-		pooled.UseAsItComes()
-		if !needsNulls {
-			return pooled, nil
+	if pooled, ok := plan.Pooled(s.name, cols); ok && !asText {
+		form := plan.Carried
+		if needsNulls {
+			form = plan.Nulls
 		}
-		view, err := pooled.UseNulls()
-		s.views = slices.Repeat([]*plan.View{&view}, len(s.sources))
+		arg, err := n.NeedOf(pooled, -1, form)
+		for slot, i := range s.sources {
+			s.args[slot] = arg.At(i)
+		}
+		s.pooled = true
 		return pooled, err
 	}
 	if !asText {
-		if typed, err := s.bindTyped(in); typed || err != nil {
+		if typed, err := s.bindTyped(n); typed || err != nil {
 			return plan.NewColumn(s.name, s.t), err
 		}
 	}
-	clear(s.views)
-	in.With(cols).UseAsWritten()
+	for slot, i := range s.sources {
+		if i >= 0 {
+			s.args[slot] = n.NeedText(i)
+		}
+	}
 	return plan.NewColumn(s.name, s.t), nil
 }
 
 // bindTyped reports whether the columns have a common type. If they have none,
 // that is an error unless their text can stand for them.
-func (s *stack) bindTyped(in plan.Schema) (bool, error) {
+func (s *stack) bindTyped(n *plan.Node) (bool, error) {
 	var types []arrow.DataType
 	var described []string
 	allText := true
@@ -77,18 +80,18 @@ func (s *stack) bindTyped(in plan.Schema) (bool, error) {
 		if i < 0 {
 			continue
 		}
-		c := in.Columns[i]
-		view, err := c.UseTyped()
+		c := n.Inputs[0].Schema.Columns[i]
+		arg, err := n.Need(i, plan.Typed)
 		if err != nil {
 			return false, err
 		}
-		s.views[slot] = &view
-		if view.ParsePlan != nil && view.ParsePlan.IsEmpty() {
+		s.args[slot] = arg
+		if arg.ParsePlan != nil && arg.ParsePlan.IsEmpty() {
 			continue
 		}
 		allText = allText && vec.IsString(c.Type)
-		if !slices.ContainsFunc(types, func(t arrow.DataType) bool { return arrow.TypeEqual(t, view.Type) }) {
-			types, described = append(types, view.Type), append(described, fmt.Sprintf("%s is %s", fault.Quote(c.Name), cast.TypeName(view.Type)))
+		if !slices.ContainsFunc(types, func(t arrow.DataType) bool { return arrow.TypeEqual(t, arg.Type) }) {
+			types, described = append(types, arg.Type), append(described, fmt.Sprintf("%s is %s", fault.Quote(c.Name), cast.TypeName(arg.Type)))
 		}
 	}
 	if len(types) == 0 {
@@ -110,12 +113,9 @@ func (s *stack) of(b *flow.Batch) (*vec.Vector, error) {
 		if i < 0 {
 			continue
 		}
-		v := b.Cols[i]
-		var err error
-		if view := s.views[slot]; view != nil {
-			if v, err = view.Of(b, i); err != nil {
-				return nil, err
-			}
+		v, err := s.args[slot].Of(b)
+		if err != nil {
+			return nil, err
 		}
 		if s.pooled {
 			t = v.Type // The source may have given the cells their type already.
@@ -123,7 +123,7 @@ func (s *stack) of(b *flow.Batch) (*vec.Vector, error) {
 			if cell, ok := errors.AsType[*fault.Cell](err); ok {
 				cell.Problem += "; use --as-text to make the values text"
 			}
-			return nil, b.Explain(s.names[i], err)
+			return nil, b.Explain(s.args[slot].Name, err)
 		}
 		parts[slot] = v
 	}

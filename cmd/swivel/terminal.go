@@ -58,12 +58,13 @@ type previewer struct {
 	rows     [][]string
 }
 
-func (p *previewer) Bind(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
-	in.UseAsWritten()
-	p.rows = [][]string{in.Names()}
-	return plan.Operator{Sink: flow.Ordered(func(b *flow.Batch) (func() error, error) {
-		return func() error { return p.keep(b) }, nil
-	}, func() error { return nil })}, nil
+func (p *previewer) Plan(in *plan.Node) (*plan.Node, error) {
+	return plan.Output{Details: "to the terminal", Form: plan.AsText, Open: func(_ *flow.Env, schema plan.Schema) (flow.Sink, error) {
+		p.rows = [][]string{schema.Names()}
+		return flow.Ordered(func(b *flow.Batch) (func() error, error) {
+			return func() error { return p.keep(b) }, nil
+		}, func() error { return nil }), nil
+	}}.Plan(in)
 }
 
 func (p *previewer) keep(b *flow.Batch) error {

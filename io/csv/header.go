@@ -59,9 +59,8 @@ func (s *Source) dropEmptyColumns(ctx context.Context, unnamed int) error {
 	first, keep := s.width-unnamed, s.width-unnamed
 	settings := flow.SettingsOf(ctx)
 	settings.Note, settings.Stats = nil, nil
-	err := plan.Run(flow.WithSettings(ctx, settings), &probe, plan.StepFunc(func(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
-		in.With(in.Columns[first:]).UseAsWritten()
-		return plan.Operator{Sink: flow.Ordered(func(b *flow.Batch) (func() error, error) {
+	err := plan.Run(flow.WithSettings(ctx, settings), &probe, plan.Output{Form: plan.AsText, Open: func(*flow.Env, plan.Schema) (flow.Sink, error) {
+		return flow.Ordered(func(b *flow.Batch) (func() error, error) {
 			filled := s.width
 			for filled > first && b.Cols[filled-1].TextSize() == 0 {
 				filled--
@@ -73,8 +72,8 @@ func (s *Source) dropEmptyColumns(ctx context.Context, unnamed int) error {
 				}
 				return nil
 			}, nil
-		}, func() error { return nil })}, nil
-	}))
+		}, func() error { return nil }), nil
+	}})
 	// The real pass reports a fault in the input, or ends before it.
 	if _, inData := errors.AsType[*fault.Data](err); err != nil && !inData && !errors.Is(err, errHasValue) {
 		return err

@@ -58,9 +58,8 @@ func read(t testing.TB, text string, options ReadOptions, w way) (result, error)
 		return r, err
 	}
 	r.rows = [][]string{source.Schema().Names()}
-	err = plan.Run(ctx, source, plan.StepFunc(func(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
-		in.UseAsWritten()
-		return plan.Operator{Sink: flow.Ordered(func(b *flow.Batch) (func() error, error) {
+	err = plan.Run(ctx, source, plan.Output{Form: plan.AsText, Open: func(*flow.Env, plan.Schema) (flow.Sink, error) {
+		return flow.Ordered(func(b *flow.Batch) (func() error, error) {
 			return func() error {
 				for row := range b.Rows {
 					cells := slices.Repeat([]string{null}, len(b.Cols))
@@ -73,8 +72,8 @@ func read(t testing.TB, text string, options ReadOptions, w way) (result, error)
 				}
 				return nil
 			}, nil
-		}, func() error { return nil })}, nil
-	}))
+		}, func() error { return nil }), nil
+	}})
 	return r, err
 }
 

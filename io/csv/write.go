@@ -38,12 +38,11 @@ func (o WriteOptions) Check() error {
 }
 
 // NewSink returns a sink that writes rows of in to w. Workers make the text;
-// only the writes go in order. Untyped cells keep their text.
+// only the writes go in order.
 func NewSink(_ *flow.Env, in plan.Schema, w io.Writer, options WriteOptions) (flow.Sink, error) {
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
-	in.UseAsWritten()
 	options.Delimiter = cmp.Or(options.Delimiter, ',')
 	var preamble []byte
 	if options.Excel {

@@ -81,10 +81,9 @@ func write(opts ipc.WriteOptions) []byte { return must(writeRecords(sample(), op
 
 func writeRecords(records array.RecordReader, opts ipc.WriteOptions) ([]byte, error) {
 	var out bytes.Buffer
-	err := plan.Drain(context.Background(), records, plan.StepFunc(func(env *flow.Env, in plan.Schema) (plan.Operator, error) {
-		sink, err := ipc.NewSink(env, in, &out, opts)
-		return plan.Operator{Sink: sink}, err
-	}))
+	err := plan.Drain(context.Background(), records, plan.Output{Form: plan.Typed, Open: func(env *flow.Env, in plan.Schema) (flow.Sink, error) {
+		return ipc.NewSink(env, in, &out, opts)
+	}})
 	return out.Bytes(), err
 }
 

@@ -29,11 +29,7 @@ type recordWriter interface {
 // file can hold only one for a column, so it gets plain values. So do other
 // dictionaries: arrow-go would take two of nearly equal floats for the same.
 func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flow.Sink, error) {
-	typed, err := in.UseTyped()
-	if err != nil {
-		return nil, err
-	}
-	fields := typed.Schema.Fields()
+	fields := in.Arrow().Fields()
 	for i, field := range fields {
 		if !opts.Stream || vec.LayoutOf(field.Type) != vec.Text {
 			fields[i].Type = plainType(field.Type)
@@ -42,22 +38,19 @@ func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flo
 			return nil, tooDeep(field.Name)
 		}
 	}
-	schema := arrow.NewSchema(fields, new(typed.Schema.Metadata()))
+	schema := arrow.NewSchema(fields, &in.Metadata)
 	// The writers keep dictionaries until they are closed, which a failed run
 	// never does; so all that they see is on the Go heap.
 	var out recordWriter
+	var err error
 	if opts.Stream {
 		out = arrowipc.NewWriter(w, arrowipc.WithSchema(schema))
 	} else if out, err = arrowipc.NewFileWriter(w, arrowipc.WithSchema(schema)); err != nil {
 		return nil, err
 	}
 	return flow.Ordered(func(b *flow.Batch) (func() error, error) {
-		cols, err := typed.Of(b)
-		if err != nil {
-			return nil, err
-		}
-		arrays := make([]arrow.Array, len(cols))
-		for i, v := range cols {
+		arrays := make([]arrow.Array, len(b.Cols))
+		for i, v := range b.Cols {
 			arrays[i] = toArray(b.Arena, fields[i].Type, v)
 			b.Arena.Hold(int(arrays[i].Data().SizeInBytes()), func() {})
 		}

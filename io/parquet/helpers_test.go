@@ -73,10 +73,9 @@ func collect(reader array.RecordReader) (arrow.RecordBatch, error) {
 }
 
 func writeTo(ctx context.Context, w io.Writer, source plan.Source, opts WriteOptions) error {
-	return plan.Run(ctx, source, plan.StepFunc(func(env *flow.Env, in plan.Schema) (plan.Operator, error) {
-		sink, err := NewSink(env, in, w, opts)
-		return plan.Operator{Sink: sink}, err
-	}))
+	return plan.Run(ctx, source, plan.Output{Form: plan.Typed, Open: func(env *flow.Env, in plan.Schema) (flow.Sink, error) {
+		return NewSink(env, in, w, opts)
+	}})
 }
 
 func writeSource(ctx context.Context, source plan.Source, opts WriteOptions) ([]byte, error) {

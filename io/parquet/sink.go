@@ -4,6 +4,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/swivel-etl/swivel/io/parquet/internal/codec"
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
@@ -57,8 +59,9 @@ func (o WriteOptions) codec() (codec.Codec, error) {
 }
 
 type sink struct {
-	env   *flow.Env
-	typed plan.Typed
+	env *flow.Env
+	// typed has the types of the batches.
+	typed struct{ Schema *arrow.Schema }
 	// columns and leaves are in the order of the file.
 	columns []*node
 	leaves  []*leafWriter
@@ -84,9 +87,7 @@ func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flo
 		return nil, err
 	}
 	s := &sink{env: env, mostRows: groupRows}
-	if s.typed, err = in.UseTyped(); err != nil {
-		return nil, err
-	}
+	s.typed.Schema = in.Arrow()
 	s.file = &fileWriter{env: env, to: w, codec: method}
 	root, err := s.planSchema()
 	if err != nil {
@@ -111,11 +112,7 @@ type shreddedRows struct {
 
 func (s *sink) Worker() func(*flow.Batch) (flow.Part, error) {
 	return func(b *flow.Batch) (flow.Part, error) {
-		cols, err := s.typed.Of(b)
-		if err != nil {
-			return nil, err
-		}
-		slices, err := s.prepare(b, cols)
+		slices, err := s.prepare(b, b.Cols)
 		b.Arena.Hold(leafOverhead*len(s.leaves), func() {})
 		return func(lane int, scratch *flow.Arena) error {
 			for i := range slices {

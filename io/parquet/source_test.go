@@ -32,15 +32,14 @@ var uncompressed = WriteOptions{Compression: "none"}
 
 // scanWith gives the batches of some columns to visit, on any worker.
 func scanWith(ctx context.Context, source plan.Source, columns []int, visit func(*flow.Batch) error) error {
-	return plan.Run(ctx, source, plan.StepFunc(func(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
-		for i, column := range in.Columns {
+	return plan.Run(ctx, source, plan.StepFunc(func(in *plan.Node) (*plan.Node, error) {
+		n := in.Then("visit")
+		for i := range in.Schema.Columns {
 			if columns == nil || slices.Contains(columns, i) {
-				column.UseAsWritten()
+				n.NeedText(i)
 			}
 		}
-		return plan.Operator{Schema: in, Transform: func() func(*flow.Batch, flow.Emit) error {
-			return func(b *flow.Batch, _ flow.Emit) error { return visit(b) }
-		}}, nil
+		return n.Stream(in.Schema, func(b *flow.Batch, _ flow.Emit) error { return visit(b) }), nil
 	}))
 }
 

@@ -165,10 +165,9 @@ func (d *desk) output(path string, by ...string) plan.Step {
 
 // hook is an output that calls batch for each batch in order, and end at the end.
 func hook(batch, end func() error) plan.Step {
-	return plan.StepFunc(func(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
-		in.UseAsWritten()
-		return plan.Operator{Sink: flow.Ordered(func(*flow.Batch) (func() error, error) { return batch, nil }, end)}, nil
-	})
+	return plan.Output{Form: plan.AsText, Open: func(*flow.Env, plan.Schema) (flow.Sink, error) {
+		return flow.Ordered(func(*flow.Batch) (func() error, error) { return batch, nil }, end), nil
+	}}
 }
 
 func nothing() error { return nil }

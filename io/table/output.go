@@ -50,18 +50,23 @@ func Output(path string, opts WriteOptions) (plan.Step, error) {
 	if err := probe(path); err != nil {
 		return nil, err
 	}
-	return plan.StepFunc(func(env *flow.Env, in plan.Schema) (plan.Operator, error) {
+	form := plan.Typed
+	if enc.isText() {
+		form = plan.AsText
+	}
+	details := shownOr(path, "standard output") + " as " + enc.format
+	return plan.Output{Details: details, Form: form, Irrevocable: isInPlace(path), Open: func(env *flow.Env, in plan.Schema) (flow.Sink, error) {
 		target, err := openTarget(env, path, opts.Stdout)
 		if err != nil {
-			return plan.Operator{}, err
+			return nil, err
 		}
 		sink, err := enc.newSink(env, in, target, env.Threads)
 		if err != nil {
-			return plan.Operator{}, err
+			return nil, err
 		}
 		env.Enlist(cleanup(sink.compressor.abandon))
-		return plan.Operator{Sink: sink}, nil
-	}), nil
+		return sink, nil
+	}}, nil
 }
 
 // probe tries whether a file can be made at path.
@@ -104,7 +109,6 @@ func writeAndClose(target io.WriteCloser, data []byte) error {
 // openTarget returns where the bytes for path go. Close must succeed before the run commits.
 func openTarget(env *flow.Env, path string, stdout io.Writer) (io.WriteCloser, error) {
 	if isInPlace(path) {
-		env.Irrevocable()
 		target := newInPlace(path, stdout)
 		env.Enlist(cleanup(target.abandon))
 		return target, nil

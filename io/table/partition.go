@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"io"
 	"path/filepath"
 	"strings"
@@ -33,42 +34,59 @@ func newPartitionedOutput(path string, by []string, enc encoding) (plan.Step, er
 	return partitionedOutput{path, by, enc}, folder.create()
 }
 
-func (o partitionedOutput) Bind(env *flow.Env, in plan.Schema) (plan.Operator, error) {
-	keys, err := columns.Resolve(in.Names(), o.by)
+func (o partitionedOutput) Plan(in *plan.Node) (*plan.Node, error) {
+	n := in.Then("write")
+	n.Details = shown(o.path) + " as folders of " + o.encoding.format
+	by, err := columns.Resolve(in.Schema.Names(), o.by)
 	if err != nil {
-		return plan.Operator{}, fault.Usagef("--partition-by: %v", err)
+		return nil, fault.Usagef("--partition-by: %v", err)
 	}
-	for _, c := range columns.Pick(in.Columns, keys) {
+	for _, c := range columns.Pick(in.Schema.Columns, by) {
 		if vec.LayoutOf(c.Type) == vec.Nested || c.Name == "" {
-			return plan.Operator{}, fault.Usagef("--partition-by: the column %s, of type %s, cannot name folders; choose one that has a name and is not nested", fault.Quote(c.Name), cast.TypeName(c.Type))
+			return nil, fault.Usagef("--partition-by: the column %s, of type %s, cannot name folders; choose one that has a name and is not nested", fault.Quote(c.Name), cast.TypeName(c.Type))
 		}
-		if strings.HasPrefix(c.Name, "_") {
-			env.Notef("--partition-by: pyarrow and pandas pass over the folders of %s, whose name starts with _; rename the column if they are to read them", fault.Quote(c.Name))
-		}
-		c.UseAsWritten()
 	}
-	rest := columns.Others(len(in.Columns), keys)
+	rest, form := columns.Others(len(in.Schema.Columns), by), plan.Typed
 	if len(rest) == 0 {
-		return plan.Operator{}, fault.Usagef("--partition-by names every column, which leaves none for the files; leave one out")
+		return nil, fault.Usagef("--partition-by names every column, which leaves none for the files; leave one out")
 	}
-	w := &partitionWriter{sorter: newSorter(env), encoding: o.encoding, keyNames: columns.Pick(in.Names(), keys)}
-	values, err := w.useValues(in.With(columns.Pick(in.Columns, rest)))
-	if err != nil {
-		return plan.Operator{}, err
+	if o.encoding.isText() {
+		form = plan.AsText
+	}
+	keys, badKey := n.NeedEach(by, plan.AsText)
+	values, err := n.NeedEach(rest, form)
+	n.Schema = in.Schema.With(values.Columns())
+	for i := range n.Schema.Columns {
+		// The rows of a file come from many batches, so from many dictionaries.
+		n.Schema.Columns[i].Type = vec.ValueType(n.Schema.Columns[i].Type)
+	}
+	n.Open = func(env *flow.Env) (plan.Operator, error) {
+		w, err := o.open(env, n.Schema, keys, values)
+		return plan.Operator{Sink: w}, err
+	}
+	return in, cmp.Or(badKey, err)
+}
+
+func (o partitionedOutput) open(env *flow.Env, schema plan.Schema, keys, values plan.Args) (w *partitionWriter, err error) {
+	w = &partitionWriter{sorter: newSorter(env), encoding: o.encoding, schema: schema}
+	for _, key := range keys {
+		w.keyNames = append(w.keyNames, key.Name)
+		if strings.HasPrefix(key.Name, "_") {
+			env.Notef("--partition-by: pyarrow and pandas pass over the folders of %s, whose name starts with _; rename the column if they are to read them", fault.Quote(key.Name))
+		}
 	}
 	// A format refuses a schema before any row is read.
 	if _, err := o.encoding.newSink(env, w.schema, newInPlace(standardStream, io.Discard), 1); err != nil {
-		return plan.Operator{}, err
-	}
-	if w.folder, err = enlistDraft(env, o.path, func() (*folderDraft, error) { return newFolderDraft(o.path), nil }); err != nil {
-		return plan.Operator{}, err
+		return nil, err
 	}
 	w.folderOf = w.hivePath
 	w.split = func(b *flow.Batch) (key, cols []*vec.Vector, err error) {
-		cols, err = values(b.With(columns.Pick(b.Cols, rest)))
-		return hiveKeys(env, b.Arena, w.keyNames, columns.Pick(b.Cols, keys)), cols, err
+		key, badKey := keys.Of(b)
+		cols, err = values.Of(b)
+		return hiveKeys(env, b.Arena, w.keyNames, key), cols, cmp.Or(badKey, err)
 	}
-	return plan.Operator{Sink: w}, nil
+	w.folder, err = enlistDraft(env, o.path, func() (*folderDraft, error) { return newFolderDraft(o.path), nil })
+	return w, err
 }
 
 // A partitionWriter is a sorter that writes its partitions when it is closed.
@@ -79,28 +97,6 @@ type partitionWriter struct {
 	// schema is that of the files.
 	schema plan.Schema
 	folder *folderDraft
-}
-
-// useValues sets the schema of the files, and returns what gives their columns.
-func (w *partitionWriter) useValues(in plan.Schema) (func(*flow.Batch) ([]*vec.Vector, error), error) {
-	if w.encoding.isText() {
-		in.UseAsWritten()
-		w.schema = in.With(nil)
-		for _, c := range in.Columns {
-			w.schema.Columns = append(w.schema.Columns, c.Detached())
-		}
-		return func(b *flow.Batch) ([]*vec.Vector, error) { return b.Cols, nil }, nil
-	}
-	typed, err := in.UseTyped()
-	if err != nil {
-		return nil, err
-	}
-	w.schema = plan.SchemaOf(typed.Schema)
-	for i := range w.schema.Columns {
-		// The rows of a file come from many batches, so from many dictionaries.
-		w.schema.Columns[i].Type = vec.ValueType(w.schema.Columns[i].Type)
-	}
-	return typed.Of, nil
 }
 
 // hivePath returns the path of the partition of a row of b.

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/swivel-etl/swivel/kernels/base/columns"
+
 	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/cells"
@@ -22,24 +24,30 @@ type Survey struct {
 	Reasons []string
 }
 
-// Bind implements plan.Step.
-func (s *Survey) Bind(env *flow.Env, in plan.Schema) (plan.Operator, error) {
-	env.Irrevocable() // The reasons must come from all the values, and not from a sample.
-	*s = Survey{SavedSchema: csv.SavedSchema{Version: csv.SchemaVersion}, Nulls: make([]int64, len(in.Columns))}
-	for _, c := range in.Columns {
-		view, err := c.UseTyped()
-		if err != nil {
-			return plan.Operator{}, err
+// Plan implements plan.Step.
+func (s *Survey) Plan(in *plan.Node) (*plan.Node, error) {
+	n := in.Then("schema")
+	args, err := n.NeedEach(columns.Others(len(in.Schema.Columns)), plan.Typed)
+	n.Irrevocable = true // The reasons must come from all the values, and not from a sample.
+	n.Open = func(*flow.Env) (plan.Operator, error) { return plan.Operator{Sink: s.start(args)}, nil }
+	return in, err
+}
+
+// start describes the columns, and returns the sink that counts their rows and nulls.
+func (s *Survey) start(args plan.Args) flow.Sink {
+	*s = Survey{SavedSchema: csv.SavedSchema{Version: csv.SchemaVersion}, Nulls: make([]int64, len(args))}
+	for _, arg := range args {
+		saved := csv.SavedColumn{Name: arg.Name, Type: cast.TypeName(arg.Type)}
+		if arg.ParsePlan != nil {
+			saved.DecimalMark, saved.DateFormats = arg.ParsePlan.DecimalMark(), arg.ParsePlan.DateFormats()
 		}
-		saved := csv.SavedColumn{Name: c.Name, Type: cast.TypeName(view.Type)}
-		if view.ParsePlan != nil {
-			saved.DecimalMark, saved.DateFormats = view.ParsePlan.DecimalMark(), view.ParsePlan.DateFormats()
-		}
-		s.Columns, s.Reasons = append(s.Columns, saved), append(s.Reasons, reason(view.ParsePlan))
+		s.Columns, s.Reasons = append(s.Columns, saved), append(s.Reasons, reason(arg.ParsePlan))
 	}
-	typed, err := in.UseTyped()
-	return plan.Operator{Sink: flow.Ordered(func(b *flow.Batch) (func() error, error) {
-		cols, err := typed.Of(b)
+	return flow.Ordered(func(b *flow.Batch) (func() error, error) {
+		cols, err := args.Of(b)
+		if err != nil {
+			return nil, err
+		}
 		nulls := make([]int, len(cols))
 		for i, col := range cols {
 			nulls[i] = vec.Count(col.NullRows(b.Arena))
@@ -50,8 +58,8 @@ func (s *Survey) Bind(env *flow.Env, in plan.Schema) (plan.Operator, error) {
 			}
 			s.Rows += int64(b.Rows)
 			return nil
-		}, err
-	}, func() error { return nil })}, err
+		}, nil
+	}, func() error { return nil })
 }
 
 func reason(reading *cells.ParsePlan) string {

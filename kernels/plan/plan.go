@@ -1,17 +1,39 @@
-// Package plan binds steps to a source and runs them.
+// Package plan turns a source and steps into a graph of nodes, and runs it.
+//
+//	steps -> nodes with needs -> passes -> operators -> package flow
+//
+// A step adds a Node, which states as data the columns that it needs and their
+// Form. Planning has no effects; an operator is opened only when the plan runs.
+// Passes then push limits and conditions towards the scans, drop the columns
+// that nothing needs, and insert the nodes that parse text.
+//
+// Text from CSV, and text that a step cuts out, is untyped: it has no type
+// until a node needs one. The type is then guessed from samples, and checked
+// against every value. After a wrong guess the attempt is dropped whole, and
+// planned again. Where that cannot be, as when rows go to a pipe, the text is
+// scanned for its type first.
+//
+// A blocking node, such as a pivot, ends a stage. The steps after it are
+// planned when its result, and so its schema, is known. Outputs are committed
+// together, after the last stage.
+//
+// Most programs need only the readers that packages kernels and table return.
+// The rest is for writing a source or a step; it uses the vectors of
+// kernels/base, which may change between releases.
 package plan
 
 import (
-	"errors"
+	"slices"
 
+	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
 // A Source is a table that can be scanned.
 type Source interface {
 	Schema() Schema
-	// Scan starts a pass over the table. There is a second one only if the
-	// schema has untyped columns and the first had Request.Again set.
+	// Scan starts a pass over the table. There is a second one only if the schema
+	// has untyped columns or Text, and the first had Request.Again set.
 	Scan(env *flow.Env, request Request) (flow.Scan, error)
 }
 
@@ -19,47 +41,81 @@ type Source interface {
 type Request struct {
 	// Used marks the columns that are read; batches may have nil for the others.
 	Used []bool
+	// Conditions are met by every row that matters. A source may skip the rows
+	// that fail one, and need not.
+	Conditions []Condition
 	// Again says that another scan may follow, so a pipe has to be spooled.
 	Again bool
 }
 
+// A Condition compares a column with constants. A null meets only IsNull.
+type Condition struct {
+	Column int
+	Op     Comparison
+	// Values have the column's value type and no nulls: any number for In, none
+	// for the tests of null, and otherwise one.
+	Values *vec.Vector
+}
+
+// A Comparison is the operator of a Condition, as SQL spells it.
+type Comparison string
+
+// The comparisons. Equality is In with one value.
+const (
+	In        Comparison = "in"
+	Less      Comparison = "<"
+	AtMost    Comparison = "<="
+	Greater   Comparison = ">"
+	AtLeast   Comparison = ">="
+	IsNull    Comparison = "is null"
+	IsNotNull Comparison = "is not null"
+)
+
 // A Sampler is a source of untyped columns that can show some of its rows
 // cheaply. Without it, they are scanned once for their types and then again.
 type Sampler interface {
-	// Sample emits batches of all columns. If exact is set they are the first
+	// Sample emits batches of all untyped columns. If exact is set they are the first
 	// rows of the table. Otherwise they come from all over it and may be misread.
 	Sample(w *flow.Worker, exact bool, emit flow.Emit) error
 }
 
-// A Step is an operation that has not yet seen its input.
-type Step interface {
-	// Bind checks the step against its input, and declares through the Use
-	// methods of Column what it reads. It may be called several times, and its
-	// result dropped, so it changes nothing outside env and writes nothing.
-	Bind(env *flow.Env, in Schema) (Operator, error)
+// A HeaderGuesser is a source that may have taken a header for a row of data.
+// If the steps make sense only with that header, they get it.
+type HeaderGuesser interface {
+	// WithHeader returns the table with the row as its header, or nil if there was
+	// no such guess. The result lives as long as the source.
+	WithHeader() Source
 }
 
-// StepFunc makes a Step of its Bind method.
-type StepFunc func(env *flow.Env, in Schema) (Operator, error)
+// A Step is an operation that has not yet seen its input.
+type Step interface {
+	// Plan adds the step's nodes after in, and returns the one whose rows go on.
+	// It has no other effect, as a plan is dropped when a guess at a type is.
+	Plan(in *Node) (*Node, error)
+}
 
-// Bind calls f.
-func (f StepFunc) Bind(env *flow.Env, in Schema) (Operator, error) { return f(env, in) }
+// StepFunc makes a Step of its Plan method.
+type StepFunc func(in *Node) (*Node, error)
 
-// An Operator is a bound step, of one of four kinds.
-type Operator struct {
-	// Transform makes a streaming step. Each worker calls it once for a function
-	// that turns a batch into any number of batches of Schema.
-	Transform func() func(b *flow.Batch, emit flow.Emit) error
-	Schema    Schema
+// Plan calls f.
+func (f StepFunc) Plan(in *Node) (*Node, error) { return f(in) }
 
-	// Sink alone makes an output; the steps after it get the same rows.
-	Sink flow.Sink
-	// Result with Sink makes a blocking step. It is called after Sink.Close, and
-	// is the source of the steps that follow.
-	Result func() (Source, error)
+// Sequence returns the step that is steps, one after another.
+func Sequence(steps ...Step) Step { return sequence(steps) }
 
-	// Steps, if not nil, are bound in the step's place.
-	Steps []Step
+type sequence []Step
+
+func (s sequence) Plan(in *Node) (_ *Node, err error) {
+	for i, step := range s {
+		if in.Blocking {
+			in.next = append(in.next, s[i:]...)
+			break
+		}
+		if in, err = step.Plan(in); err != nil {
+			return nil, err
+		}
+	}
+	return in, nil
 }
 
 // Branch returns a step that sends its input through steps, which end in an
@@ -68,21 +124,26 @@ func Branch(steps ...Step) Step { return branch(steps) }
 
 type branch []Step
 
-// Bind is never called: the planner binds the steps of a branch itself.
-func (branch) Bind(*flow.Env, Schema) (Operator, error) { return Operator{}, errPlannerStep }
+func (b branch) Plan(in *Node) (*Node, error) {
+	_, err := sequence(b).Plan(in)
+	return in, err
+}
 
-// Head returns a step that passes on the first rows rows. Reading stops there,
-// unless an earlier output needs the rest.
-func Head(rows int64) Step { return head(rows) }
+// Cutting marks a step that calls Node.CutText. Until the last such step is
+// planned, an option may name a column that does not exist yet.
+func Cutting(step Step) Step { return cutting{step} }
 
-type head int64
+type cutting struct{ Step }
 
-var errPlannerStep = errors.New("this step can only be given to Run or Chain")
-
-// Bind is never called: only the planner knows whether reading may stop.
-func (head) Bind(*flow.Env, Schema) (Operator, error) { return Operator{}, errPlannerStep }
-
-func (h head) operator(in Schema, mayStop bool) Operator {
-	limit := flow.Limit(int64(h), mayStop)
-	return Operator{Schema: in, Transform: func() func(*flow.Batch, flow.Emit) error { return limit }}
+func anyCutting(steps []Step) bool {
+	return slices.ContainsFunc(steps, func(step Step) bool {
+		switch step := step.(type) {
+		case sequence:
+			return anyCutting(step)
+		case branch:
+			return anyCutting(step)
+		}
+		_, is := step.(cutting)
+		return is
+	})
 }

@@ -3,7 +3,6 @@ package plan
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -12,24 +11,24 @@ import (
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
-// A reader is a plan that runs when its schema or first batch is asked for.
-// Until then it can be handed to Chain or Drain, which take over its plan: the
-// steps of both then share one run, with no record batch between them.
+// A reader is a job that runs when its first batch is asked for. Until then it
+// can be handed to Chain or Drain, which take over the job: the steps of both
+// then share one run, with no record batch between them. Schema runs only the
+// stages before the last, so looking at it changes no answer.
 type reader struct {
 	refs   atomic.Int64
-	ctx    context.Context
-	source Source
-	steps  []Step
+	job    *job
+	cancel context.CancelCauseFunc
 	// release frees what the source holds.
 	release func()
 
-	cancel  context.CancelCauseFunc
 	records chan arrow.RecordBatch
-	// schema and runErr are written by the run before it sends on or closes records.
-	schema *arrow.Schema
-	runErr error
+	// planned and runErr are written by the run before it sends on or closes records.
+	planned *arrow.Schema
+	runErr  error
 
 	started        bool
+	schema         *arrow.Schema
 	ahead, current arrow.RecordBatch
 	err            error
 }
@@ -42,10 +41,15 @@ var (
 // NewReader returns the rows of source as a reader. Release, which may be nil,
 // is called when the source is no longer needed.
 func NewReader(ctx context.Context, source Source, release func()) array.RecordReader {
-	r := &reader{ctx: ctx, source: source, release: func() {}}
-	if release != nil {
-		r.release = release
+	if release == nil {
+		release = func() {}
 	}
+	return newReader(ctx, newStage(source, nil), release)
+}
+
+func newReader(ctx context.Context, s *stage, release func()) *reader {
+	r := &reader{job: &job{stage: s}, release: release}
+	r.job.ctx, r.cancel = context.WithCancelCause(ctx)
 	r.refs.Store(1)
 	return r
 }
@@ -55,9 +59,8 @@ func NewReader(ctx context.Context, source Source, release func()) array.RecordR
 // returns an empty schema if that fails. The caller releases both readers, and
 // reads no more from in.
 func Chain(ctx context.Context, in array.RecordReader, steps ...Step) (array.RecordReader, error) {
-	r := takePlan(ctx, in)
-	r.steps = append(r.steps, steps...)
-	if err := check(r.ctx, r.source, r.steps); err != nil {
+	r := takeOver(ctx, in, steps)
+	if err := r.job.check(); err != nil {
 		r.Release()
 		return nil, err
 	}
@@ -66,37 +69,40 @@ func Chain(ctx context.Context, in array.RecordReader, steps ...Step) (array.Rec
 
 // Drain runs the rows of in through steps, which end in an output.
 func Drain(ctx context.Context, in array.RecordReader, steps ...Step) error {
-	r := takePlan(ctx, in)
+	r := takeOver(ctx, in, steps)
 	defer r.Release()
-	return Run(r.ctx, r.source, append(r.steps, steps...)...)
+	return r.job.run(nil)
 }
 
-// takePlan returns a new reader of the rows of in.
-func takePlan(ctx context.Context, in array.RecordReader) *reader {
-	r := &reader{ctx: ctx}
-	r.refs.Store(1)
-	plan, ok := in.(*reader)
-	if !ok || plan.started {
+// takeOver returns a new reader of the rows of in after steps. It ends when either context does.
+func takeOver(ctx context.Context, in array.RecordReader, steps []Step) *reader {
+	old, ok := in.(*reader)
+	if !ok || old.started {
 		in.Retain()
-		r.source, r.release = Records(in, ""), in.Release
-		return r
+		return newReader(ctx, newStage(Records(in, ""), steps), in.Release)
 	}
-	if !flow.HasSettings(ctx) && flow.HasSettings(plan.ctx) {
-		ctx = flow.WithSettings(ctx, flow.SettingsOf(plan.ctx))
+	if !flow.HasSettings(ctx) && flow.HasSettings(old.job.ctx) {
+		ctx = flow.WithSettings(ctx, flow.SettingsOf(old.job.ctx))
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(plan.ctx, func() { cancel(context.Cause(plan.ctx)) })
-	if plan.ctx.Err() != nil {
-		cancel(context.Cause(plan.ctx))
+	r := newReader(ctx, old.job.stage.with(steps...), nil)
+	oldCtx, oldCancel, release := old.job.ctx, old.cancel, old.release
+	if old.job.stage.first {
+		old.job.drop()
 	}
-	release := plan.release
-	r.ctx, r.source, r.steps = ctx, plan.source, slices.Clone(plan.steps)
+	// The stages that have run stay with their Env, and so with its context.
+	r.job.env, old.job.env = old.job.env, nil
+	stopForward := context.AfterFunc(oldCtx, func() { r.cancel(context.Cause(oldCtx)) })
+	stopBack := context.AfterFunc(r.job.ctx, func() { oldCancel(context.Cause(r.job.ctx)) })
+	if oldCtx.Err() != nil {
+		r.cancel(context.Cause(oldCtx))
+	}
 	r.release = func() {
-		stop()
-		cancel(errReleased)
+		stopForward()
+		stopBack()
+		oldCancel(errReleased)
 		release()
 	}
-	plan.started, plan.err, plan.release = true, errTaken, func() {}
+	old.started, old.err, old.cancel, old.release = true, errTaken, func(error) {}, func() {}
 	return r
 }
 
@@ -104,21 +110,28 @@ func (r *reader) start() {
 	if r.started {
 		return
 	}
-	var ctx context.Context
-	ctx, r.cancel = context.WithCancelCause(r.ctx)
 	r.started, r.records = true, make(chan arrow.RecordBatch, 1)
 	go func() {
 		defer close(r.records)
-		r.runErr = Run(ctx, r.source, append(r.steps, StepFunc(r.bind))...)
+		r.runErr = r.job.run(StepFunc(r.output))
 	}()
 	r.ahead = r.receive()
+	if r.ahead != nil || r.err == nil {
+		r.schema = r.planned
+	}
 }
 
-func (r *reader) bind(env *flow.Env, in Schema) (Operator, error) {
-	env.Irrevocable()
-	typed, err := in.UseTyped()
-	r.schema = typed.Schema
-	send := func(record arrow.RecordBatch) error {
+// output is the step that sends the rows to the reader.
+func (r *reader) output(in *Node) (*Node, error) {
+	n, err := Output{Details: "to the caller", Form: Typed, Irrevocable: true, Open: r.sink}.node(in)
+	if err == nil {
+		r.planned = n.Schema.Arrow()
+	}
+	return in, err
+}
+
+func (r *reader) sink(env *flow.Env, schema Schema) (flow.Sink, error) {
+	return RecordSink(env, schema.Arrow(), func(record arrow.RecordBatch) error {
 		record.Retain()
 		select {
 		case r.records <- record:
@@ -128,8 +141,7 @@ func (r *reader) bind(env *flow.Env, in Schema) (Operator, error) {
 			record.Release()
 			return context.Cause(env.Context)
 		}
-	}
-	return Operator{Sink: RecordSink(env, typed, send, func() error { return nil })}, err
+	}), nil
 }
 
 func (r *reader) receive() arrow.RecordBatch {
@@ -144,7 +156,14 @@ func (r *reader) receive() arrow.RecordBatch {
 }
 
 func (r *reader) Schema() *arrow.Schema {
-	r.start()
+	if !r.started && r.schema == nil {
+		if r.err = r.job.advance(StepFunc(r.output), true); r.err == nil {
+			r.schema = r.planned
+		} else {
+			r.started = true
+			r.job.close()
+		}
+	}
 	if r.schema == nil {
 		return arrow.NewSchema(nil, nil)
 	}
@@ -173,10 +192,9 @@ func (r *reader) Release() {
 	if r.refs.Add(-1) != 0 {
 		return
 	}
-	if r.cancel != nil {
-		r.cancel(errReleased)
-		for r.Next() { // Next releases each batch.
-		}
+	r.cancel(errReleased)
+	for r.started && r.Next() { // Next releases each batch.
 	}
+	r.job.close()
 	r.release()
 }

@@ -1,9 +1,12 @@
 package plan
 
 import (
+	"cmp"
+	"context"
+	"errors"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -37,11 +40,12 @@ func (s *recordSource) Scan(env *flow.Env, request Request) (flow.Scan, error) {
 	if env.MorselSize > 0 {
 		rows = max(1, env.MorselSize/32)
 	}
-	return &recordScan{recordSource: s, used: request.Used, batchRows: int64(rows)}, nil
+	return &recordScan{recordSource: s, ctx: env.Context, used: request.Used, batchRows: int64(rows)}, nil
 }
 
 type recordScan struct {
 	*recordSource
+	ctx       context.Context
 	used      []bool
 	batchRows int64
 	// record belongs to the reader; at rows of it, and row of all, are taken.
@@ -51,10 +55,38 @@ type recordScan struct {
 
 func (s *recordScan) Close() error { return nil }
 
+// read moves to the next record. A reader cannot be interrupted, so on a cancel
+// it is left behind, with a reference of its own until it returns.
+func (s *recordScan) read() (more bool, err error) {
+	done := make(chan error, 1)
+	s.records.Retain()
+	go func() {
+		err := flow.Guard(func() error {
+			if s.records.Next() {
+				return nil
+			}
+			return cmp.Or(s.records.Err(), errEnded)
+		})
+		s.records.Release()
+		done <- err
+	}()
+	select {
+	case err = <-done:
+	case <-s.ctx.Done():
+		err = context.Cause(s.ctx)
+	}
+	if errors.Is(err, errEnded) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+var errEnded = errors.New("there are no more records")
+
 func (s *recordScan) Next() (flow.Morsel, error) {
 	for s.record == nil || s.at == s.record.NumRows() {
-		if !s.records.Next() {
-			return nil, s.records.Err()
+		if more, err := s.read(); !more {
+			return nil, err
 		}
 		s.record, s.at = s.records.RecordBatch(), 0
 	}
@@ -106,31 +138,19 @@ func textBytes(arr arrow.Array, from, to int64) int64 {
 	return 0
 }
 
-// Record copies b to a record batch, which the caller releases.
-func (t Typed) Record(alloc memory.Allocator, b *flow.Batch) (arrow.RecordBatch, error) {
-	cols, err := t.Of(b)
-	if err != nil {
-		return nil, err
-	}
-	arrays := make([]arrow.Array, len(cols))
-	for i, col := range cols {
-		arrays[i] = vec.ToArrow(alloc, b.Arena, t.Schema.Field(i).Type, col)
-		defer arrays[i].Release()
-	}
-	return array.NewRecordBatch(t.Schema, arrays, int64(b.Rows)), nil
-}
-
-// RecordSink returns a sink that gives its rows to write as record batches, in
-// order, and then calls finish. A record is released when write returns.
-func RecordSink(env *flow.Env, typed Typed, write func(arrow.RecordBatch) error, finish func() error) flow.Sink {
+// RecordSink returns a sink that gives batches of schema to write as record
+// batches, in order. A record is released when write returns.
+func RecordSink(env *flow.Env, schema *arrow.Schema, write func(arrow.RecordBatch) error) flow.Sink {
 	return flow.Ordered(func(b *flow.Batch) (func() error, error) {
-		record, err := typed.Record(env.Allocator, b)
-		if err != nil {
-			return nil, err
+		arrays := make([]arrow.Array, len(b.Cols))
+		for i, col := range b.Cols {
+			arrays[i] = vec.ToArrow(env.Allocator, b.Arena, schema.Field(i).Type, col)
+			defer arrays[i].Release()
 		}
+		record := array.NewRecordBatch(schema, arrays, int64(b.Rows))
 		b.Arena.Hold(recordSize(record), record.Release)
 		return func() error { return write(record) }, nil
-	}, finish)
+	}, func() error { return nil })
 }
 
 func recordSize(record arrow.RecordBatch) int {

@@ -74,10 +74,11 @@ type recorder struct {
 	fate  string
 }
 
-func (r *recorder) Bind(env *flow.Env, in plan.Schema) (plan.Operator, error) {
-	in.UseAsWritten()
-	env.Enlist(r)
-	return plan.Operator{Sink: r}, nil
+func (r *recorder) Plan(in *plan.Node) (*plan.Node, error) {
+	return plan.Output{Form: plan.AsText, Open: func(env *flow.Env, _ plan.Schema) (flow.Sink, error) {
+		env.Enlist(r)
+		return r, nil
+	}}.Plan(in)
 }
 func (r *recorder) Lanes() int    { return len(r.lanes) }
 func (r *recorder) Close() error  { r.fate += "closed "; return nil }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -11,7 +12,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
-// A Schema describes the batches that reach a step.
+// A Schema describes the batches that a node gives.
 type Schema struct {
 	Columns []Column
 	// Headerless is set if the input had no names of its own for the columns.
@@ -20,26 +21,42 @@ type Schema struct {
 	// may not call for the type that their column has.
 	RowsDropped bool
 	Metadata    arrow.Metadata
+	// Text has the user's options for text that steps cut out. It is nil for a
+	// source that can be read only once, whose stored text then stays text.
+	Text TextOptions
+	// Files are those that Batch.File numbers, if a source has several.
+	Files []File
 }
 
-// A Column is one column of a Schema. A step that passes a column on copies
-// it, under any name; a step that reads it calls one of its Use methods.
+// A File is one of several that make a table.
+type File struct {
+	Name string
+	// Rules returns the file's own rules for a column of the table, or nil if it has no such untyped column.
+	Rules func(column int) *cells.Rules
+}
+
+// A Column is one column of a Schema. A step that passes a column on copies it, under any name.
 type Column struct {
-	// Field has the type String if the column is untyped.
+	// Field has a type of text if the column is untyped.
 	arrow.Field
 	// Untyped is set for text whose type depends on its values, by these rules.
 	Untyped *cells.Rules
 	// Family, if not zero, is shared by untyped columns of a source that have one type.
 	Family int
-	// Items is set for text that was cut from untyped text, and so may hold
-	// numbers; it has the rules of that text.
-	Items *cells.Rules
 	// AllNull is set if the source knows that the column has no value.
 	AllNull bool
 
-	typing *typing
-	// from lists the source's columns whose cells this one holds.
-	from []int
+	// from lists the columns whose cells this one holds. They have one origin.
+	from []columnID
+	// values, if not nil, are all that an untyped column can hold.
+	values *vec.Vector
+}
+
+// A columnID names a column by its origin, the node in which it first appears.
+type columnID struct{ node, position int }
+
+func (id columnID) compare(other columnID) int {
+	return cmp.Or(id.node-other.node, id.position-other.position)
 }
 
 // NewColumn returns a column that may hold nulls.
@@ -56,10 +73,19 @@ func SchemaOf(schema *arrow.Schema) Schema {
 	return s
 }
 
+// Arrow returns the schema of record batches that hold the rows.
+func (s Schema) Arrow() *arrow.Schema {
+	fields := make([]arrow.Field, len(s.Columns))
+	for i, c := range s.Columns {
+		fields[i] = c.Field
+	}
+	return arrow.NewSchema(fields, &s.Metadata)
+}
+
 // With returns the schema of a step that reshapes s into columns. It leaves
 // out the metadata, which describes the old shape.
 func (s Schema) With(columns []Column) Schema {
-	return Schema{Columns: columns, Headerless: s.Headerless, RowsDropped: s.RowsDropped}
+	return Schema{Columns: columns, Headerless: s.Headerless, RowsDropped: s.RowsDropped, Text: s.Text}
 }
 
 // Names returns the names of the columns.
@@ -78,149 +104,32 @@ func (s Schema) check() error {
 	return nil
 }
 
-// Pooled returns a column that holds the cells of all of columns, which are
-// untyped. It has one type, decided by all of them.
-func Pooled(name string, columns []Column) Column {
-	pooled := columns[0]
-	pooled.Name, pooled.from = name, nil
-	for _, c := range columns {
-		pooled.from = append(pooled.from, c.from...)
-	}
-	slices.Sort(pooled.from)
-	pooled.from = slices.Compact(pooled.from)
-	return pooled
-}
-
-// UseSome is UseAsWritten for a blocking step that keeps only some of c's cells.
-// It returns the column for its result, which still gets the type of them all.
-func (c Column) UseSome() (Column, error) {
-	c.UseAsWritten()
-	view, err := c.UseNulls()
-	c = c.Detached()
-	if view.ParsePlan != nil && err == nil {
-		c.Untyped = view.ParsePlan.Rules()
-	}
-	return c, err
-}
-
 // Detached returns c for the schema of a blocking step's result.
 func (c Column) Detached() Column {
-	c.typing, c.from, c.Family = nil, nil, 0
+	c.from, c.values, c.Family = nil, nil, 0
 	c.Type, c.Nullable, c.AllNull = vec.ValueType(c.Type), true, false
 	return c
 }
 
-// UseAsItComes declares that a step moves c's values without looking at them.
-// If c is untyped they may be text, or have the type that a later step asks for.
-func (c Column) UseAsItComes() {
-	for _, i := range c.from {
-		c.typing.uses[i].read = true
+// Categories returns the values of a column of ordered categories, least first, or else nil.
+func (c Column) Categories() []string { return categoriesOf(c.Field) }
+
+// Pooled returns a column that holds the cells of all of columns, with one type
+// that all of them decide. It fails unless they are untyped, of one origin, and
+// the user has said the same of each.
+func Pooled(name string, columns []Column) (pooled Column, ok bool) {
+	if len(columns) == 0 {
+		return pooled, false
 	}
-}
-
-// UseAsWritten declares that a step reads c's vectors, as text if it is untyped.
-func (c Column) UseAsWritten() {
-	for _, i := range c.from {
-		c.typing.uses[i].read, c.typing.uses[i].written = true, true
-	}
-}
-
-// UseTyped declares that a step reads c with the type that its values have.
-func (c Column) UseTyped() (View, error) { return c.use(typed) }
-
-// UseNumbers declares that a step adds c up. Text is read as exact decimals
-// whose scale varies from batch to batch, or as floats where those cannot hold it.
-func (c Column) UseNumbers() (View, error) { return c.use(numbers) }
-
-// UseNulls declares that a step reads which rows of c are null. The view leaves
-// untyped text as it comes, but for words such as NA among numbers.
-func (c Column) UseNulls() (View, error) { return c.use(nulls) }
-
-func (c Column) use(purpose purpose) (View, error) {
-	view := View{Field: c.Field, purpose: purpose}
-	if c.Untyped == nil {
-		c.UseAsWritten()
-		if purpose == numbers && vec.IsString(c.Type) {
-			view.ParsePlan = cells.PlainNumbers(c.Items)
-			view.Type = view.ParsePlan.Type
+	pooled = columns[0]
+	pooled.Name, pooled.from = name, nil
+	for _, c := range columns {
+		if c.Untyped == nil || c.values != nil || !c.Untyped.Agrees(pooled.Untyped) || c.from[0].node != columns[0].from[0].node {
+			return pooled, false
 		}
-		return view, nil
+		pooled.from = append(pooled.from, c.from...)
 	}
-	var err error
-	view.ParsePlan, err = c.typing.demand(c, purpose)
-	if err == nil && purpose != nulls {
-		view.Type = view.ParsePlan.Type
-	}
-	return view, err
-}
-
-// A View gives the vectors of a column in the form that a step asked for.
-type View struct {
-	arrow.Field
-	// ParsePlan is how untyped text is read; it is nil for other columns.
-	ParsePlan *cells.ParsePlan
-	purpose   purpose
-}
-
-// MaybeNumbers returns the rules of c, whose view v is, if it is text only because
-// nothing made it numbers. Otherwise it returns nil.
-func (v View) MaybeNumbers(c Column) *cells.Rules {
-	if v.ParsePlan != nil && v.ParsePlan.IsText() && !v.ParsePlan.IsDeclared() {
-		return c.Untyped
-	}
-	return c.Items
-}
-
-// Of returns column i of b.
-func (v View) Of(b *flow.Batch, i int) (*vec.Vector, error) {
-	col := b.Cols[i]
-	// The source has done the work already if no step wants the text.
-	if v.ParsePlan == nil || col.Layout() != vec.Text || v.ParsePlan.IsText() {
-		return col, nil
-	}
-	col, err := col.Map(b.Arena, func(text *vec.Vector) (*vec.Vector, error) {
-		if v.purpose == nulls {
-			return cells.MarkNulls(b.Arena, text), nil
-		}
-		return v.ParsePlan.Convert(b.Arena, text, nil)
-	})
-	return col, b.Explain(v.Name, err)
-}
-
-// UseAsWritten declares that a step reads every column, the untyped ones as text.
-func (s Schema) UseAsWritten() {
-	for _, c := range s.Columns {
-		c.UseAsWritten()
-	}
-}
-
-// Typed gives every column of a schema with its type.
-type Typed struct {
-	Schema *arrow.Schema
-	views  []View
-}
-
-// UseTyped declares that a step reads every column with its type.
-func (s Schema) UseTyped() (Typed, error) {
-	views, fields := make([]View, len(s.Columns)), make([]arrow.Field, len(s.Columns))
-	for i, c := range s.Columns {
-		var err error
-		if views[i], err = c.UseTyped(); err != nil {
-			return Typed{}, err
-		}
-		fields[i] = views[i].Field
-	}
-	return Typed{arrow.NewSchema(fields, &s.Metadata), views}, nil
-}
-
-// Of returns the columns of b.
-func (t Typed) Of(b *flow.Batch) ([]*vec.Vector, error) {
-	cols := make([]*vec.Vector, len(t.views))
-	for i, view := range t.views {
-		var err error
-		if cols[i], err = view.Of(b, i); err != nil {
-			return nil, err
-		}
-	}
-	return cols, nil
+	slices.SortFunc(pooled.from, columnID.compare)
+	pooled.from = slices.Compact(pooled.from)
+	return pooled, true
 }

@@ -2,9 +2,11 @@ package plan
 
 import (
 	"context"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
@@ -12,35 +14,28 @@ import (
 // Settle scans a source for the types of its untyped columns, and returns it with
 // those types; a column with no value has the type Null.
 func Settle(ctx context.Context, source Source) (Source, error) {
-	env := flow.NewEnv(ctx, flow.SettingsOf(ctx))
-	defer env.Budget.Close()
-	in, _ := newInput(source, nil)
-	var untyped []int
-	for i, c := range in.schema.Columns {
-		if c.Untyped != nil {
-			untyped = append(untyped, i)
-		}
-	}
-	if len(untyped) == 0 {
-		return source, nil
-	}
-	if err := in.settle(env, untyped); err != nil {
-		return nil, err
-	}
-	typed, err := newTyping(env, in, nil).schema().UseTyped()
-	return &settled{source, typed}, err
+	s := &settled{source: source}
+	typed := StepFunc(func(in *Node) (_ *Node, err error) {
+		s.args, err = in.Then("settle").NeedEach(columns.Others(len(in.Schema.Columns)), Typed)
+		return in, err
+	})
+	j := &job{ctx: ctx, stage: newStage(source, nil)}
+	defer j.drop()
+	return s, j.advance(typed, true)
 }
 
 type settled struct {
 	source Source
-	typed  Typed
+	args   Args
 }
 
+func (a Arg) isEmpty() bool { return a.ParsePlan != nil && a.ParsePlan.IsEmpty() }
+
 func (s *settled) Schema() Schema {
-	schema := SchemaOf(s.typed.Schema)
-	schema.Headerless = s.source.Schema().Headerless
-	for i, view := range s.typed.views {
-		if view.ParsePlan != nil && view.ParsePlan.IsEmpty() {
+	schema := s.source.Schema()
+	schema.Columns = s.args.Columns()
+	for i, arg := range s.args {
+		if arg.isEmpty() {
 			schema.Columns[i].Type = arrow.Null
 		}
 	}
@@ -49,21 +44,17 @@ func (s *settled) Schema() Schema {
 
 func (s *settled) Scan(env *flow.Env, request Request) (flow.Scan, error) {
 	scan, err := s.source.Scan(env, request)
-	return flow.MapScan(scan, func(b *flow.Batch) (*flow.Batch, error) {
-		cols := make([]*vec.Vector, len(b.Cols))
-		for i, view := range s.typed.views {
-			var err error
+	return flow.MapScan(scan, func(b *flow.Batch) (_ *flow.Batch, err error) {
+		cols := slices.Clone(b.Cols)
+		for i, arg := range s.args {
 			switch {
-			case !request.Used[i]:
-			case view.ParsePlan != nil && view.ParsePlan.IsEmpty():
+			case !request.Used[i] || err != nil:
+			case arg.isEmpty():
 				cols[i] = vec.Nulls(b.Arena, arrow.Null, b.Rows)
 			default:
-				cols[i], err = view.Of(b, i)
-			}
-			if err != nil {
-				return nil, err
+				cols[i], err = arg.Of(b)
 			}
 		}
-		return b.With(cols), nil
+		return b.With(cols), err
 	}), err
 }

@@ -87,9 +87,7 @@ func (f folder) play(input string, p replay, settings flow.Settings) outcome {
 	f.check(err)
 	asParquet, err := table.Output(f.path("out.parquet"), table.WriteOptions{})
 	f.check(err)
-	steps, err := p.steps(plan.StepFunc(func(*flow.Env, plan.Schema) (plan.Operator, error) {
-		return plan.Operator{Steps: []plan.Step{asText, asParquet}}, nil
-	}))
+	steps, err := p.steps(plan.Sequence(asText, asParquet))
 	f.check(err)
 	if err := plan.Run(ctx, in, steps...); err != nil {
 		f.Fatalf("%s with %+v: %v", p.name, settings, err)

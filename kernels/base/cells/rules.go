@@ -81,15 +81,6 @@ func (r *Rules) Pooled(other *Rules) *Rules {
 	return &pooled
 }
 
-// OfParts returns the rules for pieces cut from the cells.
-func (r *Rules) OfParts() *Rules {
-	parts := &Rules{DecimalCommas: r.DecimalCommas, ThousandsPoints: r.ThousandsPoints, DecimalMark: r.DecimalMark}
-	if !r.DatesOnly {
-		parts.DateFormats = r.DateFormats
-	}
-	return parts
-}
-
 // Agrees reports whether the user has said the same of both columns, so that
 // they can be pooled.
 func (r *Rules) Agrees(other *Rules) bool {

@@ -30,19 +30,20 @@ type check func(a *mem.Arena, v *vec.Vector, meets []bool) error
 var outcomes = map[string][3]bool{"<": {true, false, false}, "<=": {true, true, false}, ">": {false, false, true}, ">=": {false, true, true}}
 
 // Bind returns the test of a condition on the columns of in.
-func Bind(in plan.Schema, text string) (Test, error) {
+func Bind(n *plan.Node, text string) (Test, error) {
+	in := n.Inputs[0].Schema
 	cond, err := parse(in.Names(), text)
 	if err != nil {
 		return nil, err
 	}
 	c := in.Columns[cond.column]
 	if strings.HasPrefix(cond.op, "is") {
-		return cond.bindNullTest(c)
+		return cond.bindNullTest(n)
 	}
-	view, check, err := cond.bindCheck(c)
+	view, check, err := cond.bindCheck(n, c)
 	negated := cond.op[0] == '!' || cond.op == "not in"
 	return func(b *flow.Batch) ([]bool, error) {
-		v, err := view.Of(b, cond.column)
+		v, err := view.Of(b)
 		if err == nil {
 			v, err = v.Map(b.Arena, func(v *vec.Vector) (*vec.Vector, error) {
 				meets := mem.Make[bool](b.Arena, v.Size)
@@ -60,10 +61,10 @@ func Bind(in plan.Schema, text string) (Test, error) {
 	}, err
 }
 
-func (cond condition) bindNullTest(c plan.Column) (Test, error) {
-	view, err := c.UseNulls()
+func (cond condition) bindNullTest(n *plan.Node) (Test, error) {
+	view, err := n.Need(cond.column, plan.Nulls)
 	return func(b *flow.Batch) ([]bool, error) {
-		v, err := view.Of(b, cond.column)
+		v, err := view.Of(b)
 		if err != nil {
 			return nil, err
 		}
@@ -78,16 +79,15 @@ func (cond condition) bindNullTest(c plan.Column) (Test, error) {
 	}, err
 }
 
-func (cond condition) bindCheck(c plan.Column) (plan.View, check, error) {
+func (cond condition) bindCheck(n *plan.Node, c plan.Column) (plan.Arg, check, error) {
 	_, orders := outcomes[cond.op]
-	asWritten := func(check check) (plan.View, check, error) {
-		c.UseAsWritten()
-		return plan.View{Field: c.Field}, check, nil
+	asWritten := func(check check) (plan.Arg, check, error) {
+		return n.NeedText(cond.column), check, nil
 	}
 	if strings.HasSuffix(cond.op, "~") {
 		pattern, err := regexp.Compile(cond.values[0])
 		if err != nil {
-			return plan.View{}, nil, fault.Usagef("~ needs a regular expression: %v", err)
+			return plan.Arg{}, nil, fault.Usagef("~ needs a regular expression: %v", err)
 		}
 		return asWritten(matching(pattern))
 	}
@@ -95,10 +95,11 @@ func (cond condition) bindCheck(c plan.Column) (plan.View, check, error) {
 	if c.Untyped != nil && literals.Layout() == vec.Text && !orders {
 		return asWritten(among(literals)) // No type could make a cell equal to a word.
 	}
-	view, err := c.UseTyped()
-	if err == nil && view.ParsePlan != nil && orders {
-		err = view.ParsePlan.Doubt(c.Name)
+	form := plan.Typed
+	if orders {
+		form = plan.Ordered
 	}
+	view, err := n.Need(cond.column, form)
 	if err != nil {
 		return view, nil, err
 	}
@@ -106,8 +107,8 @@ func (cond condition) bindCheck(c plan.Column) (plan.View, check, error) {
 	switch isNumber, _ := new(cells.Comparer).IsNumber([]byte(cond.values[0])); {
 	case t.ID() == arrow.NULL:
 		return view, func(*mem.Arena, *vec.Vector, []bool) error { return nil }, nil
-	case orders && isNumber && view.MaybeNumbers(c) != nil:
-		return view, comparedAsNumbers(view.MaybeNumbers(c), cond.values[0], outcomes[cond.op]), nil
+	case orders && isNumber && view.MaybeNumbers() != nil:
+		return view, comparedAsNumbers(view.MaybeNumbers(), cond.values[0], outcomes[cond.op]), nil
 	case vec.LayoutOf(t) == vec.Text:
 		literals = vec.Strings(cond.values...).WithType(t)
 	case cells.CheckDeclared(t) != nil && !orders:

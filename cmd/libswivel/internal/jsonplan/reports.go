@@ -2,7 +2,6 @@ package jsonplan
 
 import (
 	"context"
-	"errors"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -56,13 +55,13 @@ func describe(s *stage) (flags, func() error) {
 func reads(s *stage) (flags, func() error) {
 	return nil, func() error {
 		s.plan.report = func(ctx context.Context, source plan.Source) (array.RecordReader, error) {
-			asked := &probe{Source: source}
-			if err := plan.Run(ctx, asked, append(s.plan.steps, plan.StepFunc(useAll))...); !errors.Is(err, errProbed) {
+			used, err := plan.Reads(ctx, source, s.plan.steps...)
+			if err != nil {
 				return nil, err
 			}
 			return build(ctx, []arrow.Field{textField("column")}, func(columns []array.Builder) {
 				for i, name := range source.Schema().Names() {
-					if asked.used[i] {
+					if used[i] {
 						columns[0].(*array.StringBuilder).Append(name)
 					}
 				}
@@ -70,25 +69,6 @@ func reads(s *stage) (flags, func() error) {
 		}
 		return nil
 	}
-}
-
-// useAll stands for whoever would read the result.
-func useAll(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
-	in.UseAsWritten()
-	return plan.Operator{Steps: []plan.Step{}}, nil
-}
-
-var errProbed = errors.New("the scan was only a probe")
-
-// A probe is a source that ends the run as soon as it is asked for columns.
-type probe struct {
-	plan.Source
-	used []bool
-}
-
-func (p *probe) Scan(_ *flow.Env, request plan.Request) (flow.Scan, error) {
-	p.used = request.Used
-	return nil, errProbed
 }
 
 func textField(name string) arrow.Field {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
@@ -20,13 +19,13 @@ func prefersViews(schema *arrow.Schema) bool {
 
 // asViews makes views of the text columns that steps have added. Text vectors
 // are alike whatever their type, so only the schema changes.
-func asViews(_ *flow.Env, in plan.Schema) (plan.Operator, error) {
-	columns := slices.Clone(in.Columns)
-	for i, c := range columns {
-		if c.Type.ID() == arrow.STRING && c.Untyped == nil {
-			columns[i].Type = arrow.BinaryTypes.StringView
+func asViews(in *plan.Node) (*plan.Node, error) {
+	n := in.Then("views")
+	n.Schema.Columns = slices.Clone(n.Schema.Columns)
+	for i, c := range n.Schema.Columns {
+		if c.Type.ID() == arrow.STRING {
+			n.Schema.Columns[i].Type = arrow.BinaryTypes.StringView
 		}
 	}
-	pass := func(b *flow.Batch, emit flow.Emit) error { return emit(b) }
-	return plan.Operator{Schema: in.With(columns), Transform: func() func(*flow.Batch, flow.Emit) error { return pass }}, nil
+	return n, nil
 }

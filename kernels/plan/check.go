@@ -1,0 +1,196 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+// errWrongGuess drops an attempt whose types have turned out otherwise. Users
+// see it only if that happens when all the values were known.
+var errWrongGuess = errors.New("the input changed while it was being read; run again when it is complete")
+
+// observations hold the evidence that each worker has on some columns.
+type observations struct {
+	ids      []columnID
+	byWorker [][]*cells.Evidence
+}
+
+// observe starts observations of those of ids that are not known yet. The others have no evidence.
+func (g *graph) observe(ids []columnID, workers int) observations {
+	seen := observations{ids, make([][]*cells.Evidence, workers)}
+	for w := range seen.byWorker {
+		seen.byWorker[w] = make([]*cells.Evidence, len(ids))
+		for i, id := range ids {
+			if g.stage.known[id] == nil {
+				seen.byWorker[w][i] = cells.NewEvidence(g.column(id).Untyped)
+			}
+		}
+	}
+	return seen
+}
+
+// learn takes in observations of every value.
+func (g *graph) learn(seen observations) {
+	for i, all := range seen.byWorker[0] {
+		if all != nil {
+			for _, other := range seen.byWorker[1:] {
+				all.Merge(other[i])
+			}
+			g.stage.known[seen.ids[i]] = all
+		}
+	}
+}
+
+// A parser is a parse node at work: it gathers evidence and converts columns.
+type parser struct {
+	*Node
+	seen observations
+	// misfitAt is the first morsel with a value that a guess cannot hold, and
+	// stoppedAt the first in which a later node wanted no more rows.
+	misfitAt, stoppedAt atomic.Int64
+}
+
+func newParser(env *flow.Env, n *Node) *parser {
+	ids := make([]columnID, len(n.parsed))
+	for i, c := range n.parsed {
+		ids[i] = c.id
+	}
+	p := &parser{Node: n, seen: n.graph.observe(ids, env.Threads)}
+	p.misfitAt.Store(math.MaxInt64)
+	p.stoppedAt.Store(math.MaxInt64)
+	return p
+}
+
+func (c parsedColumn) isUnsure() bool {
+	return slices.ContainsFunc(c.guesses, func(g *guess) bool { return !g.certain })
+}
+
+// before returns the work of one worker, ahead of emit. After a misfit it only
+// gathers evidence, as the attempt will be dropped.
+func (p *parser) before(w *flow.Worker, emit flow.Emit) flow.Emit {
+	seen := p.seen.byWorker[w.ID]
+	return func(b *flow.Batch) error {
+		morsel := int64(b.Morsel())
+		b = b.With(slices.Clone(b.Cols))
+		for i, c := range p.parsed {
+			err := c.check(b, seen[i], morsel >= p.misfitAt.Load())
+			if err != nil && !c.isUnsure() {
+				return b.Explain(p.Schema.Columns[c.id.position].Name, err)
+			} else if err != nil {
+				storeMin(&p.misfitAt, morsel)
+			}
+		}
+		if morsel >= p.misfitAt.Load() {
+			return nil
+		}
+		err := emit(b)
+		if errors.Is(err, flow.ErrEnough) {
+			storeMin(&p.stoppedAt, morsel)
+		}
+		return err
+	}
+}
+
+// check shows the column's cells to evidence, which may be nil, and converts
+// them unless the attempt is lost.
+func (c parsedColumn) check(b *flow.Batch, evidence *cells.Evidence, lost bool) error {
+	var watch *cells.Watch
+	if evidence != nil {
+		watch = &cells.Watch{Evidence: evidence, Spot: spotOf(b)}
+	}
+	text := b.Cols[c.id.position]
+	for _, g := range c.guesses {
+		// Only a declared type or a guess that must stand can be wrong unnoticed.
+		needed := g == c.conversion || c.conversion == nil && (g.plan.IsDeclared() || !g.certain)
+		if lost || !needed || g.plan.IsText() {
+			continue
+		}
+		text = text.Flat(b.Arena)
+		converted, err := g.plan.Convert(b.Arena, text, watch)
+		if err != nil {
+			return err
+		}
+		watch = nil
+		if g == c.conversion {
+			b.Cols[c.id.position] = converted
+		}
+	}
+	if watch != nil && !evidence.DefinitelyText() {
+		evidence.Observe(b.Arena, text.Flat(b.Arena), watch.Spot)
+	}
+	return nil
+}
+
+func storeMin(least *atomic.Int64, to int64) {
+	for old := least.Load(); to < old && !least.CompareAndSwap(old, to); {
+		old = least.Load()
+	}
+}
+
+// verify returns errWrongGuess if the attempt has to be made again. It is called
+// after each pass, with whether more rows may come and whether the data was at fault.
+func (p *parser) verify(more, failed bool) error {
+	g := p.graph
+	stopped := p.stoppedAt.Load() < math.MaxInt64
+	misfit := p.misfitAt.Load() < math.MaxInt64 && p.misfitAt.Load() <= p.stoppedAt.Load()
+	switch {
+	case !failed && !stopped && !more:
+		g.learn(p.seen)
+	case misfit || failed && slices.ContainsFunc(p.parsed, parsedColumn.isUnsure):
+		// The fault may be an effect of the guess. The attempt is lost either way.
+		g.env.AbortAll()
+		if err := g.settle(p.seen.ids); err != nil {
+			return err
+		}
+	default:
+		return nil
+	}
+	checked := map[*guess]bool{}
+	for _, c := range p.parsed {
+		for _, made := range c.guesses {
+			if misfit || !made.certain && !checked[made] && !made.plan.Same(g.decide(made)) {
+				return errWrongGuess
+			}
+			checked[made] = true
+		}
+	}
+	return nil
+}
+
+// settle scans columns of one origin for their types alone.
+func (g *graph) settle(ids []columnID) error {
+	seen := g.observe(ids, g.env.Threads)
+	defer g.env.RollBack(g.env.Save())
+	var workers atomic.Int64
+	err := g.probe(g.env, ids, nil, Operator{Transform: func() func(*flow.Batch, flow.Emit) error {
+		own := seen.byWorker[int(workers.Add(1)-1)%len(seen.byWorker)]
+		return func(b *flow.Batch, _ flow.Emit) error {
+			undecided := false
+			for i, evidence := range own {
+				if evidence != nil {
+					evidence.Observe(b.Arena, b.Cols[ids[i].position].Flat(b.Arena), spotOf(b))
+					undecided = undecided || !evidence.DefinitelyText()
+				}
+			}
+			if !undecided {
+				return flow.ErrEnough
+			}
+			return nil
+		}
+	}})
+	// The run itself reports a fault in the input, if it reads that far and finds no earlier one.
+	if _, inData := errors.AsType[*flow.DataError](err); err != nil && !inData {
+		return err
+	}
+	g.learn(seen)
+	if err := g.keepKeysApart(ids); err != nil {
+		return err
+	}
+	return context.Cause(g.env.Context)
+}

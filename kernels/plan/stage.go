@@ -1,0 +1,156 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+// A stage is a source and the steps that are left for it. It runs those up to
+// the first that blocks, and outlives attempts.
+type stage struct {
+	source Source
+	steps  []Step
+	// known has the evidence of all the values of a column, once they have been seen.
+	known map[columnID]*cells.Evidence
+	// first is set if source is the run's own input. Only then can an attempt be made again.
+	first bool
+	// dry is set if the stage is planned and not run, so that no step may start.
+	dry bool
+	// text and cut come from the earlier stages.
+	text TextOptions
+	cut  []string
+}
+
+func newStage(source Source, steps []Step) *stage {
+	return &stage{source: source, steps: steps, known: map[columnID]*cells.Evidence{}, first: true}
+}
+
+// after returns the stage that reads result, of the blocking node n.
+func (g *graph) after(n *Node, result Source) *stage {
+	s := newStage(result, n.next)
+	s.first, s.dry, s.text, s.cut = false, g.stage.dry, g.nodes[0].Schema.Text, g.cut
+	return s
+}
+
+// with returns s with more steps, and without what it has learnt for the old ones.
+func (s *stage) with(steps ...Step) *stage {
+	longer := *s
+	longer.steps, longer.known = slices.Concat(s.steps, steps), map[columnID]*cells.Evidence{}
+	return &longer
+}
+
+// build plans the steps once, and then end, which may be nil, unless they block.
+func (s *stage) build(env *flow.Env, end Step) (*graph, error) {
+	g, err := s.buildOn(env, s.source, end)
+	guesser, mayHaveHeader := s.source.(HeaderGuesser)
+	if _, isUsage := errors.AsType[*flow.UsageError](err); isUsage && mayHaveHeader {
+		if headed := guesser.WithHeader(); headed != nil {
+			other := s.with()
+			other.source = headed
+			if _, stillWrong := other.buildOn(env, headed, end); !errors.As(stillWrong, new(*flow.UsageError)) {
+				*s = *other
+				return s.buildOn(env, headed, end)
+			}
+		}
+	}
+	return g, err
+}
+
+func (s *stage) buildOn(env *flow.Env, source Source, end Step) (_ *graph, err error) {
+	g := &graph{env: env, stage: s, cut: slices.Clone(s.cut), guesses: guesses{byKey: map[string]*guess{}, samples: map[int]*samples{}}}
+	defer g.dropSamples()
+	scan, steps := g.scan(source), s.steps
+	if !s.first {
+		scan.Schema.Text = s.text
+	}
+	// A head before any other step belongs to the scan, so that types are as if the input ended there.
+	if len(steps) > 0 && isHead(steps[0]) {
+		scan.Limit, steps = new(int64(steps[0].(head))), steps[1:]
+	}
+	if g.tail, err = sequence(steps).Plan(scan); err != nil {
+		return g, err
+	}
+	if end != nil && !g.tail.Blocking {
+		_, err = end.Plan(g.tail)
+	}
+	g.checkDeclared()
+	return g, err
+}
+
+// plan builds the stage on guessed types if a wrong guess can be undone and
+// mayGuess is set. Otherwise it scans the input for its types first.
+func (s *stage) plan(env *flow.Env, end Step, mayGuess bool) (*graph, error) {
+	for {
+		g, err := s.build(env, end)
+		if err == nil {
+			if err := g.checkTextOptions(); err != nil {
+				return nil, err
+			}
+		}
+		unsure := g.unsure()
+		if len(unsure) == 0 || err == nil && mayGuess && g.canRiskGuesses() {
+			return g, err
+		}
+		if err := g.settle(unsure); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// checkTextOptions refuses options for a column that neither the input nor any step has.
+func (g *graph) checkTextOptions() error {
+	options := g.nodes[0].Schema.Text
+	if options == nil || slices.ContainsFunc(g.nodes, func(n *Node) bool { return anyCutting(n.next) }) {
+		return nil
+	}
+	return options.Check(g.cut)
+}
+
+// execute runs the graph, and the stages that its branches lead to. It returns
+// the stage that follows its tail, or nil if that does not block.
+func (g *graph) execute() (next *stage, err error) {
+	x := &execution{env: g.env, plan: g.rewrite()}
+	if err := x.run(); err != nil {
+		return nil, err
+	}
+	g.remark()
+	for _, n := range g.nodes {
+		if !n.Blocking {
+			continue
+		}
+		result, err := x.results[n.id]()
+		if err != nil {
+			return nil, err
+		}
+		if n == g.tail {
+			next = g.after(n, result)
+		} else if err := g.after(n, result).runAll(g.env); err != nil {
+			return nil, err
+		}
+	}
+	return next, nil
+}
+
+// runAll runs a later stage and those that follow it.
+func (s *stage) runAll(env *flow.Env) error {
+	for s != nil {
+		g, err := s.plan(env, nil, false)
+		if err != nil {
+			return err
+		}
+		if s, err = g.execute(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// buildDry plans the stage without reading more than samples.
+func (s *stage) buildDry(env *flow.Env, end Step) (*graph, error) {
+	dry := s.with()
+	dry.dry = true
+	return dry.build(env, end)
+}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -13,37 +12,23 @@ import (
 
 // toArray returns the rows of v as type t, which may lack dictionaries that v's type has.
 func toArray(a *flow.Arena, t arrow.DataType, v *vec.Vector) arrow.Array {
-	if v.Layout() != vec.Nested {
-		return vec.ToArrow(memory.DefaultAllocator, a, t, v)
+	if t.ID() == arrow.DICTIONARY && v.HasLargeDictionary() {
+		v = new(vec.DictionaryCopy).Detach(v)
 	}
-	return array.MakeFromData(decoded(a, t, vec.ToArrow(memory.DefaultAllocator, a, v.Type, v).Data()))
+	return vec.ToArrow(memory.DefaultAllocator, a, t, v)
 }
 
-func decoded(a *flow.Arena, t arrow.DataType, data arrow.ArrayData) arrow.ArrayData {
-	if arrow.TypeEqual(t, data.DataType()) {
-		return data
-	}
-	arr := array.MakeFromData(data)
-	switch arr := arr.(type) {
-	case array.ExtensionArray:
-		return decoded(a, t, arr.Storage().Data())
-	case *array.Dictionary:
-		return toArray(a, t, vec.FromArrow(a, arr)).Data()
-	}
-	children := slices.Clone(data.Children())
-	for i, field := range t.(arrow.NestedType).Fields() {
-		children[i] = decoded(a, field.Type, children[i])
-	}
-	return array.NewData(t, data.Len(), data.Buffers(), children, data.NullN(), data.Offset())
-}
-
-// plainType returns t with no dictionary at any depth.
+// plainType returns t with the type of its values for each dictionary, at any depth.
 func plainType(t arrow.DataType) arrow.DataType {
+	return replaceDictionaries(t, func(t *arrow.DictionaryType) arrow.DataType { return plainType(t.ValueType) })
+}
+
+func replaceDictionaries(t arrow.DataType, replace func(*arrow.DictionaryType) arrow.DataType) arrow.DataType {
 	var fields []arrow.Field
 	if nested, ok := t.(arrow.NestedType); ok {
 		fields = slices.Clone(nested.Fields())
 		for i := range fields {
-			fields[i].Type = plainType(fields[i].Type)
+			fields[i].Type = replaceDictionaries(fields[i].Type, replace)
 		}
 		if slices.EqualFunc(fields, nested.Fields(), arrow.Field.Equal) {
 			return t
@@ -51,9 +36,9 @@ func plainType(t arrow.DataType) arrow.DataType {
 	}
 	switch t := t.(type) {
 	case *arrow.DictionaryType:
-		return plainType(t.ValueType)
+		return replace(t)
 	case arrow.ExtensionType:
-		if storage := plainType(t.StorageType()); !arrow.TypeEqual(storage, t.StorageType()) {
+		if storage := replaceDictionaries(t.StorageType(), replace); !arrow.TypeEqual(storage, t.StorageType()) {
 			return storage
 		}
 	case *arrow.StructType:

@@ -127,13 +127,14 @@ func (r *records) Next() bool {
 			return r.Reader.Err()
 		}
 		record := r.RecordBatch()
+		r.validator.nextBatch()
 		for i, arr := range record.Columns() {
 			column = record.ColumnName(i)
 			if int64(arr.Len()) != record.NumRows() {
 				return fmt.Errorf("it has %d rows in a batch of %d", arr.Len(), record.NumRows())
 			}
 			if r.used[i] {
-				if err := r.validator.check(i, arr); err != nil {
+				if err := r.validator.check(arr); err != nil {
 					return err
 				}
 			}

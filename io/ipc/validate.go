@@ -40,11 +40,13 @@ func checkFields(fields []arrow.Field) error {
 // A validator checks columns as array.ValidateFull does, with shortcuts for
 // the two cases where that would take longer than the job.
 type validator struct {
-	// dictionaries has, for each column, the one that was checked last.
-	dictionaries map[int]arrow.ArrayData
+	// checked has the dictionaries of this batch, and earlier those of the one before.
+	checked, earlier map[arrow.ArrayData]bool
 }
 
-func (v *validator) check(column int, arr arrow.Array) error {
+func (v *validator) nextBatch() { v.checked, v.earlier = map[arrow.ArrayData]bool{}, v.checked }
+
+func (v *validator) check(arr arrow.Array) error {
 	switch arr := arr.(type) {
 	case *array.String:
 		if isPlainText(arr, arr.ValueOffsets) {
@@ -54,33 +56,48 @@ func (v *validator) check(column int, arr arrow.Array) error {
 		if isPlainText(arr, arr.ValueOffsets) {
 			return nil
 		}
-	case *array.Dictionary:
-		if arr.Len() > 0 && v.dictionaries[column] == arr.Data().Dictionary() {
-			return checkIndices(arr)
-		}
-		if v.dictionaries == nil {
-			v.dictionaries = map[int]arrow.ArrayData{}
-		}
-		v.dictionaries[column] = arr.Data().Dictionary()
 	}
-	return array.ValidateFull(array.MakeFromData(withProperNulls(arr.Data())))
+	var encoded []encodedArray
+	if err := array.ValidateFull(array.MakeFromData(withIndices(arr.Data(), &encoded))); err != nil {
+		return err
+	}
+	for _, e := range encoded {
+		values := array.MakeFromData(e.dictionary)
+		if !v.checked[e.dictionary] && !v.earlier[e.dictionary] {
+			if err := v.check(values); err != nil {
+				return err
+			}
+		}
+		v.checked[e.dictionary] = true
+		t := &arrow.DictionaryType{IndexType: e.indices.DataType(), ValueType: values.DataType()}
+		if _, err := array.NewValidatedDictionaryArray(t, array.MakeFromData(e.indices), values); err != nil {
+			return errors.New("an index lies outside its dictionary")
+		}
+	}
+	return nil
 }
 
-// withProperNulls gives arrays of type Null, at any depth, the buffer slot that
+type encodedArray struct{ indices, dictionary arrow.ArrayData }
+
+// withIndices returns data with its indices in the place of each dictionary array,
+// and lists those in encoded. It also gives arrays of type Null the buffer slot that
 // arrow-go's reader leaves out and its validator demands.
-func withProperNulls(data arrow.ArrayData) *array.Data {
-	if vec.StorageType(data.DataType()).ID() == arrow.NULL && len(data.Buffers()) == 0 {
-		return array.NewData(data.DataType(), data.Len(), []*memory.Buffer{nil}, nil, data.Len(), 0)
+func withIndices(data arrow.ArrayData, encoded *[]encodedArray) *array.Data {
+	t := replaceDictionaries(data.DataType(), func(t *arrow.DictionaryType) arrow.DataType { return t.IndexType })
+	if vec.StorageType(t).ID() == arrow.NULL && len(data.Buffers()) == 0 {
+		return array.NewData(t, data.Len(), []*memory.Buffer{nil}, nil, data.Len(), 0)
 	}
 	children := slices.Clone(data.Children())
 	for i, child := range children {
-		children[i] = withProperNulls(child)
+		children[i] = withIndices(child, encoded)
 	}
-	proper := array.NewData(data.DataType(), data.Len(), data.Buffers(), children, data.NullN(), data.Offset())
+	plain := array.NewData(t, data.Len(), data.Buffers(), children, data.NullN(), data.Offset())
 	if dictionary, _ := data.Dictionary().(*array.Data); dictionary != nil {
-		proper.SetDictionary(withProperNulls(dictionary))
+		*encoded = append(*encoded, encodedArray{plain, dictionary})
+	} else if data.DataType().Layout().HasDict && data.Len() > 0 {
+		panic("a column lacks its dictionary")
 	}
-	return proper
+	return plain
 }
 
 // isPlainText checks all the text at once, and not value by value.
@@ -94,18 +111,6 @@ func isPlainText[Offset int32 | int64](arr arrow.Array, valueOffsets func() []Of
 		return false
 	}
 	return !slices.ContainsFunc(offsets, func(at Offset) bool { return at < last && !utf8.RuneStart(data[at]) })
-}
-
-func checkIndices(arr *array.Dictionary) error {
-	if err := array.ValidateFull(arr.Indices()); err != nil {
-		return err
-	}
-	checked, err := array.NewValidatedDictionaryArray(arr.DataType().(*arrow.DictionaryType), arr.Indices(), arr.Dictionary())
-	if err != nil {
-		return errors.New("an index lies outside its dictionary")
-	}
-	checked.Release()
-	return nil
 }
 
 // fitsDecimal reports whether the 128-bit integers in the child at path mean the

@@ -1,8 +1,6 @@
 package vec
 
 import (
-	"slices"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -11,13 +9,18 @@ import (
 )
 
 // ToArrow copies the rows of v to an array of type t, which the caller
-// releases. The array's buffers come from alloc; a is for scratch.
+// releases. The array's buffers come from alloc, but for a large dictionary of
+// the input, which it may retain; a is for scratch. At any depth, t may lack
+// encodings that v's type has.
 func ToArrow(alloc memory.Allocator, a *mem.Arena, t arrow.DataType, v *Vector) arrow.Array {
-	if dictionary, ok := t.(*arrow.DictionaryType); ok {
-		return toDictionary(alloc, a, dictionary, v)
+	switch t := t.(type) {
+	case *arrow.DictionaryType:
+		return toDictionary(alloc, a, t, v)
+	case *arrow.RunEndEncodedType:
+		return toRuns(alloc, a, t, v)
 	}
 	if v.Layout() == Nested {
-		return takeNested(alloc, a, v)
+		return toNested(alloc, a, t, v)
 	}
 	if !v.Repeats() && v.Layout() == Text {
 		v = v.Flat(a)
@@ -72,6 +75,7 @@ func gatherWords(to, from []uint64, index []int32, null []uint8) {
 }
 
 // An UnzeroedAllocator can save the zeroing of a buffer that will be overwritten.
+// Its arrays are for another runtime, so they share no buffer with any other.
 type UnzeroedAllocator interface {
 	// AllocateUnzeroed is Allocate with arbitrary contents.
 	AllocateUnzeroed(size int) []byte
@@ -230,42 +234,4 @@ func makeViews(o *output, views [][2]uint64, v *Vector) {
 		at += n
 	}
 	clear(data[size:][:mem.Slack])
-}
-
-// toDictionary keeps v's values as the dictionary. Steps give a column a
-// dictionary type only while they pass its values on, so they fit its indices.
-func toDictionary(alloc memory.Allocator, a *mem.Arena, t *arrow.DictionaryType, v *Vector) arrow.Array {
-	if v.Index == nil {
-		v = distinctValues(a, v)
-	}
-	width := Width(t.IndexType)
-	indices := &Vector{Type: t.IndexType, Size: v.Rows(), Null: v.NullRows(a), Data: mem.Make[byte](a, v.Rows()*width)}
-	for row, i := range v.Index {
-		mem.RawOf(indices.Data).SetWord(row*width, uint64(max(i, 0)))
-	}
-	indexArray, values := ToArrow(alloc, a, t.IndexType, indices), ToArrow(alloc, a, t.ValueType, v.Base())
-	defer indexArray.Release()
-	defer values.Release()
-	return array.NewDictionaryArray(t, indexArray, values)
-}
-
-// distinctValues gives a vector with no Index one, over its different values.
-func distinctValues(a *mem.Arena, v *Vector) *Vector {
-	if v.Layout() == Nested {
-		return v.Take(a, Sequence(a, 0, v.Size), false)
-	}
-	seen := map[string]int32{}
-	index, firsts := mem.Filled[int32](a, v.Size, -1), mem.Make[int32](a, v.Size)[:0]
-	for row := range index {
-		if v.At(row) < 0 {
-			continue
-		}
-		i, ok := seen[mem.String(v.Bytes(row))]
-		if !ok {
-			i = int32(len(firsts))
-			seen[mem.String(v.Bytes(row))], firsts = i, append(firsts, int32(row))
-		}
-		index[row] = i
-	}
-	return v.Take(a, firsts, false).Flat(a).Take(a, index, slices.Contains(index, -1))
 }

@@ -90,8 +90,8 @@ func PerRow[T any](a *mem.Arena, v *Vector, perValue []T, gap T) []T {
 	return Gather(a, perValue, v.Index)
 }
 
-// Staggered returns a stride for columns of rows values that lie end to end and
-// are walked side by side. At a power of two they would share one cache set.
+// Staggered returns a stride for columns of rows values that are stored one after
+// another and read side by side. At a power of two they would share one cache set.
 func Staggered(rows int) int {
 	if rows%256 == 0 {
 		return rows + min(rows, 72)
@@ -184,7 +184,7 @@ func (v *Vector) Flat(a *mem.Arena) *Vector {
 	case Fixed:
 		flat.Data = gatherFixed(a, v)
 	case Nested:
-		flat.Nested = takeNested(memory.DefaultAllocator, a, v)
+		flat.Nested = toNested(memory.DefaultAllocator, a, v.Type, v)
 	}
 	return flat
 }
@@ -257,6 +257,9 @@ func Concat(a *mem.Arena, parts ...*Vector) (*Vector, error) {
 	if len(parts) == 1 {
 		return parts[0], nil
 	}
+	if t := parts[0].Type; holdsUnion(t) { // array.Concatenate has no unions.
+		return FromArrow(a, toNested(memory.DefaultAllocator, a, t, parts...)), nil
+	}
 	parts = slices.Clone(parts)
 	all := &Vector{Type: parts[0].Type}
 	anyNull := false
@@ -316,7 +319,7 @@ func (v *Vector) Clone(a *mem.Arena) *Vector {
 		v = v.Take(a, Sequence(a, 0, v.Size), false)
 	}
 	clone := *v.Flat(a)
-	clone.Shared = 0
+	clone.Shared, clone.origin = 0, nil
 	if v.Index == nil && v.Null != nil {
 		clone.Null = mem.Clone(a, v.Null)
 	}

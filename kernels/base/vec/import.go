@@ -1,6 +1,8 @@
 package vec
 
 import (
+	"math"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -10,8 +12,11 @@ import (
 // FromArrow returns the rows of arr, sharing its buffers where it can. The
 // caller keeps arr alive as long as the vector.
 func FromArrow(a *mem.Arena, arr arrow.Array) *Vector {
-	if dictionary, ok := arr.(*array.Dictionary); ok {
-		return fromDictionary(a, dictionary)
+	switch arr := arr.(type) {
+	case *array.Dictionary:
+		return fromDictionary(a, arr)
+	case *array.RunEndEncoded:
+		return fromRuns(a, arr)
 	}
 	v := &Vector{Type: arr.DataType(), Size: arr.Len(), Null: nullFlags(a, arr)}
 	if v.Layout() == Nested {
@@ -44,6 +49,14 @@ func FromArrow(a *mem.Arena, arr arrow.Array) *Vector {
 	return v
 }
 
+// storageOf looks through an extension array.
+func storageOf(arr arrow.Array) arrow.Array {
+	if extension, ok := arr.(array.ExtensionArray); ok {
+		return extension.Storage()
+	}
+	return arr
+}
+
 func bufferBytes(data arrow.ArrayData, i int) []byte {
 	if buffer := data.Buffers()[i]; buffer != nil {
 		return buffer.Bytes()
@@ -52,6 +65,9 @@ func bufferBytes(data arrow.ArrayData, i int) []byte {
 }
 
 func nullFlags(a *mem.Arena, arr arrow.Array) []bool {
+	if union, ok := storageOf(arr).(array.Union); ok {
+		return unionNulls(a, union)
+	}
 	if len(arr.NullBitmapBytes()) == 0 || arr.Data().NullN() == 0 {
 		return nil
 	}
@@ -132,34 +148,76 @@ func fromViews(a *mem.Arena, v *Vector, data arrow.ArrayData) {
 	}
 }
 
-func fromDictionary(a *mem.Arena, dictionary *array.Dictionary) *Vector {
-	indices := FromArrow(a, dictionary.Indices())
-	var index []int32
-	switch indices.Type.ID() {
-	case arrow.INT8, arrow.UINT8:
-		index = toIndex[uint8](a, indices)
-	case arrow.INT16, arrow.UINT16:
-		index = toIndex[uint16](a, indices)
-	case arrow.INT32, arrow.UINT32:
-		index = toIndex[uint32](a, indices)
-	default:
-		index = toIndex[uint64](a, indices)
-	}
-	// Dictionary() caches its result without a lock, and workers share arrays.
-	values := array.MakeFromData(dictionary.Data().Dictionary())
-	a.OnRelease(values.Release)
-	return FromArrow(a, values).Take(a, index, indices.Null != nil)
-}
-
-func toIndex[T uint8 | uint16 | uint32 | uint64](a *mem.Arena, indices *Vector) []int32 {
-	index := mem.Make[int32](a, indices.Size)
-	for row, i := range Values[T](indices) {
-		index[row] = int32(i)
-	}
-	for row, null := range indices.Null {
-		if null {
-			index[row] = -1
+// TakeArrow is FromArrow and Take, at a cost that follows the number of rows and
+// not the length of arr. Rows may hold -1. The result shares no dictionary with
+// arr when it is exported, so arr may lie in an arena.
+func TakeArrow(a *mem.Arena, arr arrow.Array, rows []int32) *Vector {
+	from, to, gaps := int32(min(arr.Len(), math.MaxInt32)), int32(0), false
+	for _, row := range rows {
+		if row < 0 {
+			gaps = true
+		} else {
+			from, to = min(from, row), max(to, row+1)
 		}
 	}
-	return index
+	from = min(from, to)
+	if isSparse(int(to-from), len(rows)) {
+		if v := gatherArrow(a, arr, rows); v != nil {
+			return v
+		}
+	}
+	rebased := mem.Make[int32](a, len(rows))
+	for i, row := range rows {
+		rebased[i] = max(row-from, -1)
+	}
+	stretch := array.NewSlice(arr, int64(from), int64(to))
+	a.OnRelease(stretch.Release)
+	v := FromArrow(a, stretch).Take(a, rebased, gaps)
+	v.origin = nil
+	return v
+}
+
+// isSparse reports whether rows use so few of some values that work on all of
+// those, batch after batch, would take quadratic time.
+func isSparse(values, rows int) bool { return values > max(4*rows, 4096) }
+
+// gatherArrow copies rows of arr one by one. It returns nil for arrays that have
+// bits, children or an encoding.
+func gatherArrow(a *mem.Arena, arr arrow.Array, rows []int32) *Vector {
+	if LayoutOf(arr.DataType()) == Fixed {
+		return gatherArrowFixed(a, arr, rows)
+	}
+	texts, isString := storageOf(arr).(interface{ Value(int) string })
+	binaries, isBinary := storageOf(arr).(interface{ Value(int) []byte })
+	if !isString && !isBinary {
+		return nil
+	}
+	b := NewBuilder(a, len(rows), 16*len(rows))
+	for _, row := range rows {
+		switch {
+		case row < 0 || arr.IsNull(int(row)):
+			b.AppendNull()
+		case isString:
+			text := texts.Value(int(row))
+			b.End(append(b.Room(len(text)), text...))
+		default:
+			b.Append(binaries.Value(int(row)))
+		}
+	}
+	return b.Vector(arr.DataType())
+}
+
+func gatherArrowFixed(a *mem.Arena, arr arrow.Array, rows []int32) *Vector {
+	if id := storageOf(arr).DataType().ID(); id == arrow.NULL || id == arrow.BOOL || id == arrow.DICTIONARY || id == arrow.RUN_END_ENCODED {
+		return nil
+	}
+	null := mem.Make[bool](a, len(rows))
+	for i, row := range rows {
+		null[i] = row < 0 || arr.IsNull(int(row))
+	}
+	if !Any(null) {
+		null = nil
+	}
+	all := &Vector{Type: arr.DataType(), Size: arr.Len(), Data: bufferBytes(arr.Data(), 1)[arr.Data().Offset()*Width(arr.DataType()):], Index: rows, Gaps: true}
+	return &Vector{Type: all.Type, Size: len(rows), Null: null, Data: gatherFixed(a, all)}
 }

@@ -1,10 +1,10 @@
 // Package vec is the form that Arrow columns take inside a run.
 //
-// A Vector is an Arrow array with three liberties, each of which saves a copy
+// A Vector differs from an Arrow array in three ways, each of which saves a copy
 // in the hot loops. Text is spans (start, end) into any buffer, so a CSV chunk,
-// a Parquet page, a split list and an Arrow string array are all text as they
-// lie. Any vector may have an Index, which serves as selection, repetition and
-// dictionary alike. Nulls and booleans take a byte each, not a bit.
+// a Parquet page, a split list and an Arrow string array are all used in
+// place. Any vector may have an Index, which serves as selection, run-end
+// encoding and dictionary alike. Nulls and booleans take a byte each, not a bit.
 //
 // Vectors are immutable once handed on, and live as long as the arena of the
 // batch that holds them.
@@ -38,7 +38,7 @@ const MaxText = 1<<31 - 1 - mem.Slack
 //
 //	values a, b, c with Index 2, 2, -1, 0  are the rows  c, c, null, a
 type Vector struct {
-	// Type is the type of the values; it is never a dictionary type.
+	// Type is the type of the values; it is never a dictionary or run-end type.
 	Type arrow.DataType
 	// Size is the number of values.
 	Size int
@@ -61,6 +61,9 @@ type Vector struct {
 	// Shared, if not zero, names values that come again in other batches, such
 	// as a Parquet dictionary, so that work on them can be remembered.
 	Shared uint64
+
+	// origin is set for values that came from a large Arrow dictionary.
+	origin *origin
 }
 
 var lastShared atomic.Uint64
@@ -68,10 +71,14 @@ var lastShared atomic.Uint64
 // NewShared returns a name for Vector.Shared that was not used before.
 func NewShared() uint64 { return lastShared.Add(1) }
 
-// ValueType is the type that vectors have in a column of type t.
+// ValueType is the type that vectors have in a column of type t. Dictionary and
+// run-end encodings become an Index.
 func ValueType(t arrow.DataType) arrow.DataType {
-	if dictionary, ok := t.(*arrow.DictionaryType); ok {
-		return ValueType(dictionary.ValueType)
+	switch t := t.(type) {
+	case *arrow.DictionaryType:
+		return ValueType(t.ValueType)
+	case *arrow.RunEndEncodedType:
+		return ValueType(t.Encoded())
 	}
 	return t
 }

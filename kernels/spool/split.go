@@ -1,4 +1,3 @@
-// Package spool cuts rows into hash partitions, in memory and on disk.
 package spool
 
 import (
@@ -27,7 +26,7 @@ func Split(a *mem.Arena, entries keys.Encoded, of []int32, n int) []Share {
 
 func split(a *mem.Arena, partitions []uint8, of []int32, n int) []Share {
 	shares := make([]Share, n)
-	for p, list := range scatter(a, partitions, n) {
+	for p, list := range Scatter(a, partitions, n) {
 		shares[p] = Share{Entries: list, Rows: list}
 	}
 	if of == nil {
@@ -39,14 +38,14 @@ func split(a *mem.Arena, partitions []uint8, of []int32, n int) []Share {
 			within[entry] = int32(i)
 		}
 	}
-	for p, rows := range scatter(a, vec.Gather(a, partitions, of), n) {
+	for p, rows := range Scatter(a, vec.Gather(a, partitions, of), n) {
 		shares[p].Rows, shares[p].Of = rows, vec.Gather(a, within, vec.Gather(a, of, rows))
 	}
 	return shares
 }
 
-// scatter lists the positions that belong to each partition.
-func scatter(a *mem.Arena, partitions []uint8, n int) [][]int32 {
+// Scatter lists, for each of n partitions, the positions at which partitions has its number.
+func Scatter(a *mem.Arena, partitions []uint8, n int) [][]int32 {
 	switch n {
 	case 1:
 		return [][]int32{vec.Sequence(a, 0, len(partitions))}

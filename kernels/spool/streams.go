@@ -6,80 +6,73 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/swivel-etl/swivel/kernels/base/keys"
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/spill"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
-const (
-	// The first streams serve a job dozens of times the size of memory. One that
-	// is still too large is rarely so by much.
-	firstFanOut, laterFanOut = 128, 16
-	// MaxLevel is where cutting stops, should keys refuse to part.
-	MaxLevel = 5
-)
-
-// A Chunk is some keys, and rows that refer to them.
+// A Chunk is some entries, such as keys, and rows that refer to them. A plain table is entries alone.
 type Chunk struct {
-	// Entries are columns with a row for each key.
+	// Entries are columns with a row for each entry. The first is not nil.
 	Entries []*vec.Vector
-	// Of is the key of each row; nil means one row for each key.
+	// Of is the entry of each row; nil means one row for each entry.
 	Of []int32
 	// Rows are columns, or nil, with a row for each of Of.
 	Rows []*vec.Vector
+	// Tag is the caller's, and comes back with the rows.
+	Tag int
 }
 
-// Streams are hash partitions on disk, each in the order written. Chunks are
-// gathered whole and cut together, so that each stream's part is worth a write.
+// Streams are numbered streams of rows, each in the order written. Chunks are gathered whole
+// and cut together, so that each stream's share is worth a write. One goroutine at a time adds to them.
 type Streams struct {
-	env     *flow.Env
-	salt    int
-	log     *spill.Log
-	streams []stream
+	// Spawn, if set, is given the work of cutting and writing, as Env.Spawn takes it.
+	// Its jobs must be done before the streams are read.
+	Spawn func(job func(*mem.Arena) error) error
+
+	env         *flow.Env
+	n           int
+	log         *spill.Log
+	gatherBytes int
+	written     []flushed
 
 	// pending chunks, and the stream of each of their entries, lie in arena.
-	arena      *mem.Arena
-	pending    []Chunk
-	partitions []uint8
-	size       int64
-
-	entryCols int
+	arena        *mem.Arena
+	pending      []Chunk
+	to           []uint8
+	pendingBytes int
 }
 
-type stream struct {
-	written []spill.Handle
-	// set and unset have the bits that are so in the hash of any key.
-	set, unset uint32
+// flushed is what one Flush wrote: a batch for each stream, or the zero Handle.
+type flushed struct {
+	handles        []spill.Handle
+	tag, entryCols int
+}
+
+// NewStreams returns n empty streams, 256 at most, which stay in memory while the budget
+// allows. The chunks that they give back depend on those added and on the memory limit,
+// and not on the threads or on what went to disk.
+func NewStreams(env *flow.Env, n int) *Streams {
+	log := NewLog(env)
+	log.KeepInMemory(env.Budget)
+	return &Streams{env: env, n: n, log: log, gatherBytes: gatherBytes(env, 1)}
+}
+
+// gatherBytes is how much each of some Streams, open side by side, gathers before it writes.
+func gatherBytes(env *flow.Env, peers int) int {
+	const least, most = 256 << 10, 3 << 20
+	return int(min(max(env.MemoryLimit/48/int64(peers), least), most))
 }
 
 // Len is the number of streams.
-func (s *Streams) Len() int { return len(s.streams) }
+func (s *Streams) Len() int { return s.n }
 
-// IsLone reports whether all the keys of stream i have one hash, so that no level can part them.
-func (s *Streams) IsLone(i int) bool { return s.streams[i].set&s.streams[i].unset == 0 }
-
-// NewLog returns a temporary file that is closed with the attempt, if not before.
-func NewLog(env *flow.Env) *spill.Log {
-	log := spill.NewLog(env.TempDir, &env.Stats.BytesSpilled)
-	env.Enlist(log)
-	return log
-}
-
-// NewStreams returns empty streams for rows that have been cut level times before.
-func NewStreams(env *flow.Env, level int) *Streams {
-	fanOut := laterFanOut
-	if level == 0 {
-		fanOut = firstFanOut
-	}
-	return &Streams{env: env, salt: level, log: NewLog(env), streams: make([]stream, fanOut)}
-}
-
-// Add copies each key of c, and its rows, to its stream. Every chunk has the
-// same number of columns.
-func (s *Streams) Add(a *mem.Arena, encoded keys.Encoded, c Chunk) error {
-	if len(encoded.Keys) == 0 {
+// Add copies entry i of c, and its rows, to the stream to[i]. Chunks with one tag have
+// the same entry columns.
+func (s *Streams) Add(a *mem.Arena, to []uint8, c Chunk) error {
+	if len(to) == 0 {
 		return nil
 	}
 	if len(s.pending) > 0 && !alike(s.pending[0], c) {
@@ -88,30 +81,22 @@ func (s *Streams) Add(a *mem.Arena, encoded keys.Encoded, c Chunk) error {
 		}
 	}
 	if s.arena == nil {
-		s.arena, s.entryCols = a.Sibling(), len(c.Entries)
+		s.arena = a.Sibling()
 	}
-	kept := Chunk{Entries: s.keep(a, c.Entries), Rows: s.keep(a, c.Rows)}
+	kept := Chunk{Entries: s.keep(a, c.Entries), Rows: s.keep(a, c.Rows), Tag: c.Tag}
 	if c.Of != nil {
-		kept.Of = mem.Make[int32](s.arena, len(c.Of))
-		for row, entry := range c.Of {
-			kept.Of[row] = entry + int32(len(s.partitions))
-		}
+		kept.Of = mem.Clone(s.arena, c.Of)
 	}
-	for _, key := range encoded.Keys {
-		partition := key.Partition(s.salt, len(s.streams))
-		s.partitions = append(s.partitions, uint8(partition))
-		to := &s.streams[partition]
-		to.set, to.unset = to.set|key.Hash(), to.unset|^key.Hash()
-	}
-	s.pending = append(s.pending, kept)
-	const leastBytes, mostBytes = 256 << 10, 3 << 20
-	s.size += int64(s.arena.Claim())
-	if s.size < min(max(s.env.MemoryLimit/32/int64(s.env.Threads), leastBytes), mostBytes) {
+	s.pending, s.to = append(s.pending, kept), append(s.to, to...)
+	s.pendingBytes += 4*len(c.Of) + 5*len(to)
+	if s.pendingBytes < s.gatherBytes {
 		return nil
 	}
 	return s.Flush()
 }
 
+// keep copies cols, and counts their size. The arena cannot tell it, as the
+// blocks that it gets differ from run to run.
 func (s *Streams) keep(a *mem.Arena, cols []*vec.Vector) []*vec.Vector {
 	const vectorBytes = 256
 	kept := make([]*vec.Vector, len(cols))
@@ -122,10 +107,16 @@ func (s *Streams) keep(a *mem.Arena, cols []*vec.Vector) []*vec.Vector {
 		if col.Layout() == vec.Text {
 			col = col.Flat(a)
 		}
-		kept[i] = col.Clone(s.arena)
-		s.size += vectorBytes
-		if col.Layout() == vec.Nested {
-			s.size += int64(kept[i].Nested.Data().SizeInBytes())
+		v := col.Clone(s.arena)
+		kept[i] = v
+		s.pendingBytes += vectorBytes + len(v.Null)
+		switch v.Layout() {
+		case vec.Fixed:
+			s.pendingBytes += v.Size * vec.Width(v.Type)
+		case vec.Text:
+			s.pendingBytes += v.TextSize() + 4*v.Size
+		case vec.Nested:
+			s.pendingBytes += int(v.Nested.Data().SizeInBytes())
 		}
 	}
 	return kept
@@ -133,23 +124,37 @@ func (s *Streams) keep(a *mem.Arena, cols []*vec.Vector) []*vec.Vector {
 
 // alike reports whether two chunks can be joined into one.
 func alike(x, y Chunk) bool {
-	return (x.Of == nil) == (y.Of == nil) && slices.EqualFunc(x.Rows, y.Rows, func(v, w *vec.Vector) bool {
+	return x.Tag == y.Tag && (x.Of == nil) == (y.Of == nil) && slices.EqualFunc(x.Rows, y.Rows, func(v, w *vec.Vector) bool {
 		return v == nil && w == nil || v != nil && w != nil && (v.Type == w.Type || arrow.TypeEqual(v.Type, w.Type))
 	})
 }
 
-// Flush writes what is pending. It must come before Replay.
+// Flush writes what is pending. It must come before the streams are read.
 func (s *Streams) Flush() error {
 	if len(s.pending) == 0 {
 		return nil
 	}
-	a := s.arena
-	defer a.Release()
-	all, err := join(a, s.pending)
-	shares := split(a, s.partitions, all.Of, len(s.streams))
-	s.arena, s.pending, s.partitions, s.size = nil, nil, s.partitions[:0], 0
-	for i := 0; i < len(shares) && err == nil; i++ {
-		share := shares[i]
+	a, chunks, to := s.arena, s.pending, mem.Clone(s.arena, s.to)
+	s.arena, s.pending, s.to, s.pendingBytes = nil, nil, s.to[:0], 0
+	handles := make([]spill.Handle, s.n)
+	s.written = append(s.written, flushed{handles, chunks[0].Tag, len(chunks[0].Entries)})
+	write := func(scratch *mem.Arena) error {
+		defer a.Release()
+		return s.write(scratch, chunks, to, handles)
+	}
+	if s.Spawn != nil {
+		return s.Spawn(write)
+	}
+	return write(a)
+}
+
+// write logs each stream's share of chunks, as Of, the entries and the rows.
+func (s *Streams) write(a *mem.Arena, chunks []Chunk, to []uint8, handles []spill.Handle) error {
+	all, err := join(a, chunks)
+	if err != nil {
+		return err
+	}
+	for i, share := range split(a, to, all.Of, s.n) {
 		if len(share.Entries) == 0 {
 			continue
 		}
@@ -158,16 +163,18 @@ func (s *Streams) Flush() error {
 		if share.Of != nil {
 			cols[0] = vec.Of(arrow.PrimitiveTypes.Int32, share.Of, nil)
 		}
-		var handle spill.Handle
-		handle, err = s.log.Append(scratch, cols)
-		s.streams[i].written = append(s.streams[i].written, handle)
+		handles[i], err = s.log.Append(scratch, cols)
 		scratch.Release()
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
-// join makes one chunk of some that are alike, and whose Of count through them all.
+// join makes one chunk of some that are alike.
 func join(a *mem.Arena, chunks []Chunk) (all Chunk, err error) {
+	all.Tag = chunks[0].Tag
 	columns, rows := make([][]*vec.Vector, len(chunks[0].Entries)+len(chunks[0].Rows)), 0
 	for _, c := range chunks {
 		for i, col := range slices.Concat(c.Entries, c.Rows) {
@@ -178,9 +185,11 @@ func join(a *mem.Arena, chunks []Chunk) (all Chunk, err error) {
 		rows += len(c.Of)
 	}
 	if chunks[0].Of != nil {
-		all.Of = mem.Make[int32](a, rows)[:0]
+		all.Of = mem.Make[int32](a, rows)
+		row, entries := 0, 0
 		for _, c := range chunks {
-			all.Of = append(all.Of, c.Of...)
+			bulk.Add(all.Of[row:][:len(c.Of)], c.Of, int32(entries))
+			row, entries = row+len(c.Of), entries+c.Entries[0].Rows()
 		}
 	}
 	joined := make([]*vec.Vector, len(columns))
@@ -193,50 +202,66 @@ func join(a *mem.Arena, chunks []Chunk) (all Chunk, err error) {
 	return all, err
 }
 
-// Replay gives the chunks of stream i to visit, each in an arena that is then
-// freed. Different streams may be replayed side by side.
+// read returns stream i's share of f, in memory that lasts as long as a and the streams do.
+func (s *Streams) read(a *mem.Arena, f flushed, i int) (Chunk, error) {
+	if err := context.Cause(s.env.Context); err != nil {
+		return Chunk{}, err
+	}
+	cols, err := s.log.Read(a, f.handles[i])
+	if err != nil {
+		return Chunk{}, err
+	}
+	c := Chunk{Entries: cols[1:][:f.entryCols], Rows: cols[1+f.entryCols:], Tag: f.tag}
+	if cols[0] != nil {
+		c.Of = vec.Values[int32](cols[0])
+	}
+	return c, nil
+}
+
+// Replay gives the rows of stream i to visit, as chunks that each lie in an arena that is
+// then freed. Small shares that are alike come joined. Different streams may be replayed side by side.
 func (s *Streams) Replay(a *mem.Arena, i int, visit func(*mem.Arena, Chunk) error) error {
-	return ReadEach(s.env, a, s.log, s.streams[i].written, func(scratch *mem.Arena, cols []*vec.Vector) error {
-		c := Chunk{Entries: cols[1:][:s.entryCols], Rows: cols[1+s.entryCols:]}
-		if cols[0] != nil {
-			c.Of = vec.Values[int32](cols[0])
+	const enoughBytes = 256 << 10
+	written := slices.DeleteFunc(slices.Clone(s.written), func(f flushed) bool { return f.handles[i].Bytes() == 0 })
+	for len(written) > 0 {
+		n, size := 1, written[0].handles[i].Bytes()
+		for ; n < len(written) && size+written[n].handles[i].Bytes() <= enoughBytes; n++ {
+			size += written[n].handles[i].Bytes()
 		}
-		return visit(scratch, c)
-	})
-}
-
-// ReadEach gives batches of a log to visit, each in an arena that is then freed.
-func ReadEach(env *flow.Env, a *mem.Arena, log *spill.Log, handles []spill.Handle, visit func(*mem.Arena, []*vec.Vector) error) error {
-	for _, handle := range handles {
-		if err := context.Cause(env.Context); err != nil {
+		if err := s.replayJoined(a.Child(), written[:n], i, visit); err != nil {
 			return err
 		}
-		scratch := a.Child()
-		cols, err := log.Read(scratch, handle)
+		written = written[n:]
+	}
+	return nil
+}
+
+// replayJoined releases a.
+func (s *Streams) replayJoined(a *mem.Arena, written []flushed, i int, visit func(*mem.Arena, Chunk) error) error {
+	defer a.Release()
+	chunks := make([]Chunk, len(written))
+	for k, f := range written {
+		var err error
+		if chunks[k], err = s.read(a, f, i); err != nil {
+			return err
+		}
+	}
+	for len(chunks) > 0 {
+		n := 1
+		for n < len(chunks) && alike(chunks[0], chunks[n]) {
+			n++
+		}
+		all, err := join(a, chunks[:n])
 		if err == nil {
-			err = visit(scratch, cols)
+			err = visit(a, all)
 		}
-		scratch.Release()
 		if err != nil {
 			return err
 		}
+		chunks = chunks[n:]
 	}
 	return nil
 }
 
-// Close frees the disk space.
+// Close frees the streams' memory and disk space.
 func (s *Streams) Close() { s.log.Close() }
-
-// InPieces calls visit for the ids below n, a batch at a time, each in an arena
-// that is then freed.
-func InPieces(a *mem.Arena, n int, visit func(scratch *mem.Arena, ids []int32) error) error {
-	for from := 0; from < n; from += flow.BatchRows {
-		scratch := a.Child()
-		err := visit(scratch, vec.Sequence(scratch, from, min(from+flow.BatchRows, n)))
-		scratch.Release()
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}

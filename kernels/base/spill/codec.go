@@ -35,14 +35,21 @@ type buffer struct {
 	text  *vec.Vector
 }
 
-func encode(log *Log, a *mem.Arena, cols []*vec.Vector) []byte {
+// newEncoder lays out cols, so that their size is known before a place is chosen for them.
+func newEncoder(log *Log, a *mem.Arena, cols []*vec.Vector) *encoder {
 	e := &encoder{log: log, arena: a, numbers: make([]int64, 1, 2+8*len(cols)), buffers: make([]buffer, 0, 3*len(cols))}
 	e.number(len(cols))
 	for _, v := range cols {
 		e.vector(v)
 	}
 	e.numbers[0] = int64(len(e.numbers))
-	data := mem.Make[byte](a, len(e.numbers)*wordBytes+e.size)
+	return e
+}
+
+func (e *encoder) bytesInAll() int { return len(e.numbers)*wordBytes + e.size }
+
+// writeTo fills data, which is followed by mem.Slack.
+func (e *encoder) writeTo(data []byte) {
 	at := copy(data, mem.Cast[byte](e.numbers))
 	for _, b := range e.buffers {
 		copy(data[at:], b.bytes)
@@ -51,7 +58,6 @@ func encode(log *Log, a *mem.Arena, cols []*vec.Vector) []byte {
 		}
 		at += padded(b.size)
 	}
-	return data
 }
 
 func pack(data []byte, at int, text *vec.Vector) {

@@ -33,7 +33,7 @@ type Distinct struct {
 	elsewhere  count
 
 	// streams, once the state is spilled, take every pair, cut by value.
-	streams *spool.Streams
+	streams *spool.HashStreams
 	level   int
 }
 
@@ -157,7 +157,7 @@ func (d *Distinct) Spill(a *mem.Arena) error {
 	if d.streams != nil || d.level == spool.MaxLevel || d.values.Len() <= 1 {
 		return nil
 	}
-	d.streams = spool.NewStreams(d.env, d.level)
+	d.streams = spool.NewHashStreams(d.env, d.level)
 	reverse := d.values.Reverse()
 	err := d.eachPair(a, func(scratch *mem.Arena, values, cells []int32) error {
 		runs, of := spool.Runs(scratch, values)

@@ -53,9 +53,13 @@ type partition struct {
 	positions mem.Slab[int64]
 	cells     cellMap
 	states    []accum.Accumulator
+	// capacity is the number of cells that the states have room for.
+	capacity int
+	// spillers are those of states that can spill on their own.
+	spillers []accum.Spiller
 
 	// streams, once set, hold all that the partition has been given.
-	streams *spool.Streams
+	streams *spool.HashStreams
 	// isLone is set if the partition will get one key only. It cannot be cut, so
 	// its accumulators have to spill on their own.
 	isLone bool
@@ -66,7 +70,11 @@ func newPartition(g *Table, l *lane, level int) *partition {
 	// The reducible functions give a cell with no row what the table would.
 	p.groups, p.cells = newGroupKeys(p.budget, g.By), cellMap{budget: p.budget, allFilled: g.reducible && !g.Filled}
 	for _, f := range g.funcs {
-		p.states = append(p.states, f.New(g.env, p.budget))
+		state := f.New(g.env, p.budget)
+		p.states = append(p.states, state)
+		if spiller, ok := state.(accum.Spiller); ok {
+			p.spillers = append(p.spillers, spiller)
+		}
 	}
 	return p
 }
@@ -95,14 +103,20 @@ func (p *partition) take(a *mem.Arena, m message) error {
 	if len(p.grid.On) > 0 {
 		count = p.cells.count
 	}
+	if count > p.capacity {
+		p.capacity = count
+		for _, state := range p.states {
+			state.Grow(count)
+		}
+	}
 	var earliest *accum.Conflict
 	measure := 0
-	for i, state := range p.states {
-		state.Grow(count)
-		if m.isState && m.values[i] == nil {
+	for k, v := range m.values {
+		if m.isState && v == nil {
 			continue
 		}
-		err := p.grid.funcs[i].Fold(a, state, cells, m.values[i], m.isState)
+		i := m.firstFunc + k
+		err := p.grid.funcs[i].Fold(a, p.states[i], cells, v, m.isState)
 		if conflict, ok := errors.AsType[*accum.Conflict](err); !ok && err != nil {
 			return fmt.Errorf("column %s: %w", fault.Quote(p.grid.Measures[p.grid.measureOf[i]].Name), err)
 		} else if ok && (earliest == nil || conflict.Row < earliest.Row) {
@@ -144,10 +158,8 @@ func (p *partition) explain(a *mem.Arena, m message, group int32, measure int, c
 func (p *partition) makeRoom(a *mem.Arena, m message) error {
 	rows := max(len(m.of), len(m.keys.Keys))
 	growth := p.groups.Growth(len(m.keys.Keys)) + p.cells.sparse.Growth(rows)
-	for _, state := range p.states {
-		if spiller, ok := state.(accum.Spiller); ok {
-			growth += spiller.Growth(rows)
-		}
+	for _, spiller := range p.spillers {
+		growth += spiller.Growth(rows)
 	}
 	// Cutting a partition that is already tiny would only multiply it.
 	const tiny = 256 << 10
@@ -157,11 +169,9 @@ func (p *partition) makeRoom(a *mem.Arena, m message) error {
 	if len(p.grid.By) > 0 && !p.isLone && p.level < spool.MaxLevel {
 		return p.evict(a)
 	}
-	for _, state := range p.states {
-		if spiller, ok := state.(accum.Spiller); ok {
-			if err := spiller.Spill(a); err != nil {
-				return err
-			}
+	for _, spiller := range p.spillers {
+		if err := spiller.Spill(a); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -169,7 +179,7 @@ func (p *partition) makeRoom(a *mem.Arena, m message) error {
 
 // evict writes the groups, then the cells, then each accumulator's state.
 func (p *partition) evict(a *mem.Arena) error {
-	p.streams = spool.NewStreams(p.grid.env, p.level)
+	p.streams = spool.NewHashStreams(p.grid.env, p.level)
 	defer p.budget.Close()
 	p.groups.Seal()
 	p.cells.sparse.Free()
@@ -184,42 +194,39 @@ func (p *partition) evict(a *mem.Arena) error {
 		m.keys, m.isState = keys.Encode(a, m.by...), true
 		return p.write(a, m)
 	}
-	sendCells := func(a *mem.Arena, cells []int32, values []*vec.Vector) error {
+	sendCells := func(a *mem.Arena, cells []int32, r rows) error {
 		if len(p.grid.On) == 0 {
-			return send(a, cells, rows{values: values})
+			return send(a, cells, r)
 		}
-		r := rows{of: vec.Gather(a, p.cells.groups.Items, cells), columns: vec.Gather(a, p.cells.columns.Items, cells), values: values}
+		r.of, r.columns = vec.Gather(a, p.cells.groups.Items, cells), vec.Gather(a, p.cells.columns.Items, cells)
 		r = r.take(a, notNegative(a, r.of))
 		return send(a, r.of, r)
 	}
-	none := make([]*vec.Vector, len(p.states))
-	err := spool.InPieces(a, len(p.positions.Items), func(a *mem.Arena, groups []int32) error { return send(a, groups, rows{values: none}) })
+	err := spool.InPieces(a, len(p.positions.Items), func(a *mem.Arena, groups []int32) error { return send(a, groups, rows{}) })
 	if err == nil && !p.grid.reducible {
 		// The state of the others has a row for every cell; that of these may not.
-		err = spool.InPieces(a, p.cells.count, func(a *mem.Arena, cells []int32) error { return sendCells(a, cells, none) })
+		err = spool.InPieces(a, p.cells.count, func(a *mem.Arena, cells []int32) error { return sendCells(a, cells, rows{}) })
 	}
 	for i := 0; i < len(p.states) && err == nil; i++ {
 		err = p.states[i].Export(a, func(a *mem.Arena, cells []int32, v *vec.Vector) error {
-			values := make([]*vec.Vector, len(p.states))
-			values[i] = v
-			return sendCells(a, cells, values)
+			return sendCells(a, cells, rows{values: []*vec.Vector{v}, firstFunc: i})
 		})
 	}
-	p.groups, p.states, p.cells, p.positions = groupKeys{}, nil, cellMap{}, mem.Slab[int64]{}
+	p.groups, p.states, p.spillers, p.cells, p.positions = groupKeys{}, nil, nil, cellMap{}, mem.Slab[int64]{}
 	return err
 }
 
-// On disk, a message's entries are its positions and By values. Its rows are
-// a mark if they are state, their columns, and their values.
+// write spills m. A chunk's entries are the positions and By values, and its rows are the columns
+// and the values. Its tag is 0 for input, and 1 + firstFunc for state.
 func (p *partition) write(a *mem.Arena, m message) error {
-	all := vec.Sequence(a, 0, len(m.first))
-	c := spool.Chunk{Of: m.of, Rows: append([]*vec.Vector{nil, nil}, m.values...)}
-	c.Entries = append([]*vec.Vector{vec.Of(arrow.PrimitiveTypes.Int64, m.positionsOf(a, all), nil)}, spool.Take(a, m.by, m.first)...)
+	positions := vec.Of(arrow.PrimitiveTypes.Int64, m.positionsOf(a, vec.Sequence(a, 0, len(m.first))), nil)
+	c := spool.Chunk{Of: m.of, Rows: append([]*vec.Vector{nil}, m.values...)}
+	c.Entries = append([]*vec.Vector{positions}, spool.Take(a, m.by, m.first)...)
 	if m.isState {
-		c.Rows[0] = vec.Of(arrow.FixedWidthTypes.Boolean, mem.Zeroed[bool](a, max(len(m.of), len(all))), nil)
+		c.Tag = 1 + m.firstFunc
 	}
 	if m.columns != nil {
-		c.Rows[1] = vec.Of(arrow.PrimitiveTypes.Int32, m.columns, nil)
+		c.Rows[0] = vec.Of(arrow.PrimitiveTypes.Int32, m.columns, nil)
 	}
 	return p.streams.Add(a, m.keys, c)
 }
@@ -227,13 +234,13 @@ func (p *partition) write(a *mem.Arena, m message) error {
 // replay builds the partition of one of p's streams.
 func (p *partition) replay(a *mem.Arena, stream int) (*partition, error) {
 	child := newPartition(p.grid, p.lane, p.level+1)
-	child.isLone = p.streams.IsLone(stream)
+	child.isLone = p.streams.HasOneHash(stream)
 	return child, p.streams.Replay(a, stream, func(a *mem.Arena, c spool.Chunk) error {
 		m := message{by: c.Entries[1:], positions: vec.Values[int64](c.Entries[0])}
 		m.keys, m.first = keys.Encode(a, m.by...), vec.Sequence(a, 0, len(m.positions))
-		m.rows = rows{of: c.Of, isState: c.Rows[0] != nil, values: c.Rows[2:]}
-		if c.Rows[1] != nil {
-			m.columns = vec.Values[int32](c.Rows[1])
+		m.rows = rows{of: c.Of, values: c.Rows[1:], firstFunc: max(c.Tag-1, 0), isState: c.Tag > 0}
+		if c.Rows[0] != nil {
+			m.columns = vec.Values[int32](c.Rows[0])
 		}
 		return child.take(a, m)
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
+	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
 // OnValues returns the values that make each column that was found, by On input.
@@ -65,18 +66,24 @@ func (t *resultSource) Scan(_ *flow.Env, request plan.Request) (flow.Scan, error
 	}
 	s := &resultScan{resultSource: t, used: request.Used, totalLeft: t.total != nil}
 	s.batchRows = int(min(int64(flow.RowsPerBatch(len(request.Used))), max(1, flow.BatchBytes*t.groups/max(size, 1))))
+	runs := make([]spool.Run[*block], len(t.runs))
+	for i, r := range t.runs {
+		runs[i] = r.blocks(t.Table)
+	}
 	var err error
-	if s.merger, err = newMerger(t.Table); err != nil {
+	if s.merger, err = spool.NewMerger(runs); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
+type piece = spool.Piece[*block]
+
 type resultScan struct {
 	*resultSource
 	used      []bool
 	batchRows int
-	merger    *merger
+	merger    *spool.Merger[*block]
 	totalLeft bool
 	rowsGiven int64
 }
@@ -86,13 +93,13 @@ func (*resultScan) Close() error { return nil }
 // Next merges the runs as far as one batch. It only notes which piece each row
 // comes from, and leaves the values to the morsel.
 func (s *resultScan) Next() (flow.Morsel, error) {
-	pieces, order, err := s.merger.next(int(min(int64(s.batchRows), s.groups)))
+	pieces, order, err := s.merger.Next(int(min(int64(s.batchRows), s.groups)))
 	if err != nil {
 		return nil, err
 	}
 	isTotal := len(order) == 0 && s.totalLeft
 	if isTotal {
-		pieces, order, s.totalLeft = []piece{{partition: s.total.runs[0].partition, to: 1}}, []int32{0}, false
+		pieces, order, s.totalLeft = []piece{{Block: &block{partition: s.total.runs[0].partition}, To: 1}}, []int32{0}, false
 	}
 	if len(order) == 0 {
 		return nil, nil
@@ -113,22 +120,14 @@ func (s *resultScan) Next() (flow.Morsel, error) {
 
 func (s *resultScan) assemble(b *flow.Batch, pieces []piece, order []int32, isTotal bool) error {
 	a := b.Arena
-	blocks, starts := make([]block, len(pieces)), make([]int32, len(pieces)+1)
+	blocks := make([]block, len(pieces))
 	for i, p := range pieces {
 		var err error
-		if p.partition == nil {
-			blocks[i] = p.block.slice(a, p.from, p.to)
-		} else if blocks[i], err = p.partition.block(a, p.from, p.to); err != nil {
+		if blocks[i], err = p.Block.slice(a, p.From, p.To); err != nil {
 			return err
 		}
-		starts[i+1] = starts[i] + int32(p.to-p.from)
 	}
-	// With the pieces end to end, row i is group sources[i], and group i is row rows[i].
-	sources, rows, next := mem.Make[int32](a, b.Rows), mem.Make[int32](a, b.Rows), slices.Clone(starts)
-	for row, p := range order {
-		sources[row], rows[next[p]] = next[p], int32(row)
-		next[p]++
-	}
+	sources, rows := spool.Interleave(a, pieces, order)
 	if err := s.assembleKeys(b, blocks, sources, isTotal); err != nil {
 		return err
 	}
@@ -139,8 +138,9 @@ func (s *resultScan) assemble(b *flow.Batch, pieces []piece, order []int32, isTo
 	index, cells, stride := sources, b.Rows, vec.Staggered(b.Rows)
 	if len(s.On) > 0 {
 		index, cells = mem.Filled[int32](a, s.lanes[0].columnCount(s.Table)*stride, -1), 0
-		for i, block := range blocks {
-			placeCells(index, stride, block, rows[starts[i]:], int32(cells))
+		for _, block := range blocks {
+			placeCells(index, stride, block, rows, int32(cells))
+			rows = rows[len(block.positions):]
 			cells += len(block.groups)
 		}
 	}

@@ -18,11 +18,36 @@ import (
 type run struct {
 	partition *partition
 	log       *spill.Log
-	blocks    []spill.Handle
+	handles   []spill.Handle
+}
+
+// blocks returns r as the merger takes it. A partition in memory is one block, whose values
+// are left where they are.
+func (r run) blocks(g *Table) spool.Run[*block] {
+	return func() (*block, []int64, error) {
+		if p := r.partition; p != nil {
+			r.partition = nil
+			return &block{partition: p}, p.positions.Items, nil
+		}
+		if len(r.handles) == 0 {
+			return nil, nil, nil
+		}
+		// An arena for each run would be mostly empty, so blocks are on the Go heap.
+		cols, err := r.log.Read(nil, r.handles[0])
+		if err != nil {
+			return nil, nil, err
+		}
+		r.handles = r.handles[1:]
+		b := g.blockOf(cols)
+		return &b, b.positions, nil
+	}
 }
 
 // A block is some finished groups.
 type block struct {
+	// partition, if set, has the groups, and the other fields are unused.
+	partition *partition
+
 	positions []int64
 	by        []*vec.Vector
 	// groups and columns have those of each cell, by group, if there are On
@@ -92,7 +117,7 @@ func (g *Table) finish(a *mem.Arena, p *partition, log *spill.Log) error {
 	if len(g.By) == 0 && p.groups.Len() == 0 {
 		// No rows still have a count.
 		empty := message{keys: new(keys.Compactor).Compact(a, 0, nil, false).Encoded, first: []int32{0}}
-		empty.isState, empty.values = true, make([]*vec.Vector, len(g.funcs))
+		empty.isState = true
 		if err := p.take(a, empty); err != nil {
 			return err
 		}
@@ -135,7 +160,7 @@ func (p *partition) writeRun(a *mem.Arena, log *spill.Log) (run, error) {
 		if err == nil {
 			var handle spill.Handle
 			handle, err = log.Append(scratch, b.vectors(scratch))
-			r.blocks = append(r.blocks, handle)
+			r.handles = append(r.handles, handle)
 		}
 		scratch.Release()
 		if err != nil {
@@ -182,8 +207,11 @@ func (g *Table) blockOf(cols []*vec.Vector) block {
 	return b
 }
 
-// slice returns the groups from, up to but without to, of a block from disk.
-func (b block) slice(a *mem.Arena, from, to int) block {
+// slice returns the groups from, up to but without to, with their values.
+func (b *block) slice(a *mem.Arena, from, to int) (block, error) {
+	if b.partition != nil {
+		return b.partition.block(a, from, to)
+	}
 	s := block{positions: b.positions[from:to], base: int32(from)}
 	for _, by := range b.by {
 		s.by = append(s.by, by.Slice(a, from, to))
@@ -196,5 +224,5 @@ func (b block) slice(a *mem.Arena, from, to int) block {
 	for _, result := range b.results {
 		s.results = append(s.results, result.Slice(a, from, to).Flat(a))
 	}
-	return s
+	return s, nil
 }

@@ -34,9 +34,11 @@ type rows struct {
 	of []int32
 	// columns is the column of each row, if there are On inputs.
 	columns []int32
-	// values has a vector for each of the grid's funcs. In state, nil means no news.
-	values  []*vec.Vector
-	isState bool
+	// values has a vector for each of the table's funcs from firstFunc on. Only
+	// state may leave some out, or have nil for them.
+	values    []*vec.Vector
+	firstFunc int
+	isState   bool
 	// origins is each row's place in the batch, if that is not its position.
 	origins []int32
 }
@@ -151,7 +153,7 @@ func notNegative(a *mem.Arena, ids []int32) []int32 {
 }
 
 func (r rows) take(a *mem.Arena, chosen []int32) rows {
-	taken := rows{of: chosen, values: spool.Take(a, r.values, chosen), isState: r.isState, origins: chosen}
+	taken := rows{of: chosen, values: spool.Take(a, r.values, chosen), firstFunc: r.firstFunc, isState: r.isState, origins: chosen}
 	if r.of != nil {
 		taken.of = vec.Gather(a, r.of, chosen)
 	}

@@ -3,8 +3,12 @@ package table
 import (
 	"context"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/swivel-etl/swivel/io/csv"
+	"github.com/swivel-etl/swivel/io/hive"
+	"github.com/swivel-etl/swivel/io/storage"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -12,14 +16,14 @@ import (
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
-// combine makes one schema of the columns of the parts.
+// combine makes one schema of the columns of the files.
 func (in *Input) combine(ctx context.Context, opts ReadOptions) error {
-	in.parts = slices.DeleteFunc(slices.Clone(in.all), func(p *part) bool { return len(p.columns) == 0 })
-	if err := in.checkEmpty(); err != nil || len(in.parts) == 0 {
+	in.files = slices.DeleteFunc(slices.Clone(in.all), func(f *file) bool { return len(f.columns) == 0 })
+	if err := in.checkEmpty(); err != nil || len(in.files) == 0 {
 		return err
 	}
-	addHiveColumns(ctx, in.parts, opts.CSV)
-	names := matchNames(in.parts)
+	addHiveColumns(ctx, in.files, opts.CSV)
+	names := matchNames(in.files)
 	if err := opts.CSV.CheckColumns(names); err != nil {
 		return err
 	}
@@ -39,8 +43,8 @@ func (in *Input) combine(ctx context.Context, opts ReadOptions) error {
 	if err := in.settleBesideTyped(ctx, len(names)); err != nil {
 		return err
 	}
-	in.schema.Headerless = !slices.ContainsFunc(in.parts, func(p *part) bool { return !p.source.Schema().Headerless })
-	if first := in.parts[0]; len(in.parts) == 1 && len(opts.Select) == 0 && len(first.constants) == 0 {
+	in.schema.Headerless = !slices.ContainsFunc(in.files, func(f *file) bool { return !f.source.Schema().Headerless })
+	if first := in.files[0]; len(in.files) == 1 && len(opts.Select) == 0 && len(first.constants) == 0 {
 		in.schema.Metadata = first.source.Schema().Metadata // It describes one file's rows and columns.
 	}
 	in.schema.Columns = make([]plan.Column, len(names))
@@ -56,14 +60,14 @@ func (in *Input) combine(ctx context.Context, opts ReadOptions) error {
 // leaves. One that a folder or glob gave is passed over if others have columns:
 // Spark and Hadoop write such files for tasks with no rows.
 func (in *Input) checkEmpty() error {
-	for _, p := range in.all {
+	for _, f := range in.all {
 		switch {
-		case p.empty && p.named && len(in.parts) > 0:
-			return fault.At(fault.Place{File: p.name}, "", "it is empty; check what wrote it, or leave it out (a folder or a glob in quotes passes over empty files)")
-		case p.empty && len(in.parts) == 0:
-			return fault.At(fault.Place{File: p.name}, "", "it is empty; check what wrote it")
-		case p.text != nil && len(in.parts) == 0 && !in.skipsLines:
-			return fault.At(fault.Place{File: p.name}, "", "it has no header and no rows; check what wrote it")
+		case f.empty && f.Named && len(in.files) > 0:
+			return fault.At(fault.Place{File: f.Name}, "", "it is empty; check what wrote it, or leave it out (a folder or a glob in quotes passes over empty files)")
+		case f.empty && len(in.files) == 0:
+			return fault.At(fault.Place{File: f.Name}, "", "it is empty; check what wrote it")
+		case f.text != nil && len(in.files) == 0 && !in.skipsLines:
+			return fault.At(fault.Place{File: f.Name}, "", "it has no header and no rows; check what wrote it")
 		}
 	}
 	return nil
@@ -71,41 +75,66 @@ func (in *Input) checkEmpty() error {
 
 // notePassedOver tells of the files that gave no columns.
 func (in *Input) notePassedOver(env *flow.Env) {
-	var empty []*part
-	for _, p := range in.all {
+	var empty []*file
+	for _, f := range in.all {
 		switch {
-		case p.text == nil || len(p.columns) > 0:
-		case in.skipsLines && !p.empty:
-			env.Notef("%s has no header after the lines that --skip passes over, and gave no rows", shown(p.name))
+		case f.text == nil || len(f.columns) > 0:
+		case in.skipsLines && !f.empty:
+			env.Notef("%s has no header after the lines that --skip passes over, and gave no rows", storage.Display(f.Name))
 		default:
-			empty = append(empty, p)
+			empty = append(empty, f)
 		}
 	}
 	if len(empty) == 1 {
-		env.Notef("passed over the empty file %s", shown(empty[0].name))
+		env.Notef("passed over the empty file %s", storage.Display(empty[0].Name))
 	} else if len(empty) > 1 {
-		env.Notef("passed over %d empty files, such as %s", len(empty), shown(empty[0].name))
+		env.Notef("passed over %d empty files, such as %s", len(empty), storage.Display(empty[0].Name))
 	}
 }
 
-// matchNames returns the names of all parts as first seen, and sets their from.
+// addHiveColumns gives files a column for each key of their Hive folders. A column in the file itself wins.
+func addHiveColumns(ctx context.Context, files []*file, opts csv.ReadOptions) {
+	keys := hive.FindKeys(stored(files))
+	if len(keys) == 0 {
+		return
+	}
+	names := files[0].source.Schema().Names()
+	for _, key := range keys {
+		if !slices.Contains(names, key.Name) {
+			names = append(names, key.Name)
+		}
+	}
+	declared := declaredRules(ctx, names, opts)
+	for _, key := range keys {
+		rules := declared[key.Name]
+		values := key.Values(rules != nil)
+		for _, f := range files {
+			if value := values[f.File]; value != nil && !slices.ContainsFunc(f.columns, func(c plan.Column) bool { return c.Name == key.Name }) {
+				f.addConstant(key.Name, value)
+				f.columns[len(f.columns)-1].Untyped = rules
+			}
+		}
+	}
+}
+
+// matchNames returns the names of all files as first seen, and sets their from.
 // A name that a typed file repeats is matched by its turn.
-func matchNames(parts []*part) []string {
+func matchNames(files []*file) []string {
 	var names []string
 	places := map[string][]int{}
-	for _, p := range parts {
-		p.from = slices.Repeat([]int{-1}, len(names))
-		for j, c := range p.columns {
-			if turn := slices.IndexFunc(places[c.Name], func(i int) bool { return p.from[i] < 0 }); turn >= 0 {
-				p.from[places[c.Name][turn]] = j
+	for _, f := range files {
+		f.from = slices.Repeat([]int{-1}, len(names))
+		for j, c := range f.columns {
+			if turn := slices.IndexFunc(places[c.Name], func(i int) bool { return f.from[i] < 0 }); turn >= 0 {
+				f.from[places[c.Name][turn]] = j
 				continue
 			}
 			places[c.Name] = append(places[c.Name], len(names))
-			names, p.from = append(names, c.Name), append(p.from, j)
+			names, f.from = append(names, c.Name), append(f.from, j)
 		}
 	}
-	for _, p := range parts {
-		p.from = append(p.from, slices.Repeat([]int{-1}, len(names)-len(p.from))...)
+	for _, f := range files {
+		f.from = append(f.from, slices.Repeat([]int{-1}, len(names)-len(f.from))...)
 	}
 	return names
 }
@@ -118,9 +147,9 @@ func (in *Input) choose(names []string, opts ReadOptions) ([]string, error) {
 			return nil, fault.Usagef("--source-col: the input already has a column %s; choose another name", fault.Quote(name))
 		}
 		names = append(names, name)
-		for _, p := range in.parts {
-			p.from = append(p.from, len(p.columns))
-			p.addConstant(name, vec.Strings(validText(p.path)))
+		for _, f := range in.files {
+			f.from = append(f.from, len(f.columns))
+			f.addConstant(name, vec.Strings(strings.ToValidUTF8(f.Path, string(utf8.RuneError))))
 		}
 	}
 	if len(opts.Select) == 0 {
@@ -138,23 +167,23 @@ func (in *Input) choose(names []string, opts ReadOptions) ([]string, error) {
 
 // keep narrows the table to the columns at positions, and returns their names.
 func (in *Input) keep(names []string, positions []int) []string {
-	for _, p := range in.parts {
-		p.from = columns.Pick(p.from, positions)
+	for _, f := range in.files {
+		f.from = columns.Pick(f.from, positions)
 	}
 	return columns.Pick(names, positions)
 }
 
 func (in *Input) checkComplete(names []string) error {
-	for _, p := range in.parts {
-		if i := slices.Index(p.from, -1); i >= 0 {
-			return fault.At(fault.Place{File: p.name}, "", "there is no column %s, which %s has; --union fills it with nulls, or --select can leave it out",
-				fault.Quote(names[i]), shown(in.holder(i).name))
+	for _, f := range in.files {
+		if i := slices.Index(f.from, -1); i >= 0 {
+			return fault.At(fault.Place{File: f.Name}, "", "there is no column %s, which %s has; --union fills it with nulls, or --select can leave it out",
+				fault.Quote(names[i]), storage.Display(in.holder(i).Name))
 		}
 	}
 	return nil
 }
 
-// holder returns the first part that has column i.
-func (in *Input) holder(i int) *part {
-	return in.parts[slices.IndexFunc(in.parts, func(p *part) bool { return p.from[i] >= 0 })]
+// holder returns the first file that has column i.
+func (in *Input) holder(i int) *file {
+	return in.files[slices.IndexFunc(in.files, func(f *file) bool { return f.from[i] >= 0 })]
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/swivel-etl/swivel/io/storage"
 )
 
 const (
@@ -70,7 +72,7 @@ func foreignBinary(name string, head []byte) (what, hint string) {
 // foreignText is foreignBinary for formats of text.
 func foreignText(head []byte) (what, hint string) {
 	const orDelimiter = "convert it to CSV first, or give -d if it is delimited text"
-	cut := len(head) == headBytes
+	cut := len(head) == storage.HeadBytes
 	head = bytes.TrimLeft(bytes.TrimPrefix(head, []byte("\xef\xbb\xbf")), " \t\r\n")
 	switch {
 	case len(head) == 0:
@@ -97,4 +99,10 @@ func isJSON(head []byte, cut bool) bool {
 			return false
 		}
 	}
+}
+
+// isBinary reports whether head has a control byte that no text has. It keeps
+// a header such as PAR1,PAR2 or ORCID from being taken for a signature.
+func isBinary(head []byte) bool {
+	return bytes.ContainsFunc(head, func(r rune) bool { return r < '\t' || r > '\r' && r < 0x1a })
 }

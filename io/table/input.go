@@ -7,12 +7,10 @@
 //
 // The first bytes of an input tell its format, and several inputs are one
 // table, matched by column name. Columns that only CSV files have stay untyped
-// text, so that one type comes from all their values. Files are open only while
-// they are read, and one that changes meanwhile fails the run. A pipe is kept
-// on disk only if another pass may follow.
+// text, so that one type comes from all their values. Outputs are whole or absent.
 //
-// An output is a draft beside its place until every output of the run is
-// complete, so it is whole or absent. Pipes and devices are written in place.
+// Package storage finds, reads and commits the bytes, and package hive deals
+// with partitions. The formats are listed in formats.go.
 package table
 
 import (
@@ -26,7 +24,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/swivel-etl/swivel/io/csv"
-	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/io/storage"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
@@ -60,9 +59,9 @@ func Open(ctx context.Context, paths []string, opts ReadOptions) (array.RecordRe
 
 // An Input is the table that some paths hold: a plan.Source, for one run at a time.
 type Input struct {
-	all []*part
-	// parts leaves out those of all that are empty files.
-	parts  []*part
+	all []*file
+	// files leaves out those of all that are empty files.
+	files  []*file
 	schema plan.Schema
 	cancel context.CancelFunc
 	// skipsLines is set if a file may be empty only because of the options.
@@ -80,23 +79,20 @@ func NewInput(ctx context.Context, paths []string, opts ReadOptions) (*Input, er
 	}
 	in := &Input{badRowsPath: opts.BadRows, skipsLines: opts.CSV.Skip != nil && *opts.CSV.Skip > 0}
 	if opts.BadRows != "" {
-		if err := probe(opts.BadRows); err != nil {
+		if err := storage.Probe(opts.BadRows); err != nil {
 			return nil, err
 		}
 		opts.CSV.BadRow = in.setAside(opts.CSV.BadRow)
 	}
-	found, err := findFiles(paths)
+	found, err := storage.Find(paths)
 	if err != nil {
 		return nil, err
 	}
-	for _, file := range found {
-		if file.info == nil && slices.ContainsFunc(in.all, func(p *part) bool { return p.info == nil }) {
-			return nil, fault.Usagef("standard input is named twice, and can be read only once; name it once, or save it to a file first")
-		}
-		in.all = append(in.all, &part{foundFile: file})
+	for _, stored := range found {
+		in.all = append(in.all, &file{File: stored})
 	}
 	ctx, in.cancel = context.WithCancel(ctx)
-	if err = in.openParts(ctx, opts); err == nil {
+	if err = in.openFiles(ctx, opts); err == nil {
 		err = in.combine(ctx, opts)
 	}
 	if err != nil {
@@ -106,21 +102,21 @@ func NewInput(ctx context.Context, paths []string, opts ReadOptions) (*Input, er
 	return in, nil
 }
 
-// openParts opens the parts side by side, and returns the error of the first.
-func (in *Input) openParts(ctx context.Context, opts ReadOptions) error {
+// openFiles opens the files side by side, and returns the error of the first.
+func (in *Input) openFiles(ctx context.Context, opts ReadOptions) error {
 	errs := make([]error, len(in.all))
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(len(in.all), flow.SettingsOf(ctx).Threads) {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; i < int64(len(errs)); i = next.Add(1) - 1 {
-				p := in.all[i]
-				errs[i] = cmp.Or(ctx.Err(), p.open(ctx, opts))
+				f := in.all[i]
+				errs[i] = cmp.Or(ctx.Err(), f.open(ctx, opts))
 				if errs[i] != nil {
-					errs[i] = p.verify(errs[i])
+					errs[i] = f.Verify(errs[i])
 					next.Store(int64(len(errs)))
 				}
-				p.rest()
+				f.Suspend()
 			}
 		})
 	}
@@ -134,7 +130,54 @@ func (in *Input) Schema() plan.Schema { return in.schema }
 // Close frees what the input holds. No run may be reading it.
 func (in *Input) Close() {
 	in.cancel()
-	for _, p := range in.all {
-		p.close()
+	for _, f := range in.all {
+		f.Close()
 	}
+}
+
+// A file is one file or pipe of a table.
+type file struct {
+	*storage.File
+	source plan.Source
+	// text is the source as CSV, or nil.
+	text *csv.Source
+	// empty is set if there are no bytes, after any decompression.
+	empty bool
+
+	// columns are those of the source, and then one for each of constants.
+	columns   []plan.Column
+	constants []*vec.Vector
+	// from has the position in columns of each column of the table, or -1.
+	from []int
+}
+
+// open finds the file's format and reads its columns.
+func (f *file) open(ctx context.Context, opts ReadOptions) error {
+	head, err := f.Start(ctx, opts.Stdin)
+	if err != nil {
+		return err
+	}
+	f.empty = len(head) == 0
+	f.source, err = detectFormat(head).open(ctx, f.File, head, opts)
+	if err == nil && !f.empty {
+		f.columns = slices.Clone(f.source.Schema().Columns)
+	}
+	f.text, _ = f.source.(*csv.Source)
+	return err
+}
+
+// ownColumns is the number of columns that come from the source.
+func (f *file) ownColumns() int { return len(f.columns) - len(f.constants) }
+
+func (f *file) addConstant(name string, value *vec.Vector) {
+	value.Shared = vec.NewShared()
+	f.columns, f.constants = append(f.columns, plan.NewColumn(name, value.Type)), append(f.constants, value)
+}
+
+func stored(files []*file) []*storage.File {
+	all := make([]*storage.File, len(files))
+	for i, f := range files {
+		all[i] = f.File
+	}
+	return all
 }

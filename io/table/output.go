@@ -1,14 +1,15 @@
 package table
 
 import (
-	"cmp"
 	"context"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/swivel-etl/swivel/io/csv"
+	"github.com/swivel-etl/swivel/io/hive"
 	"github.com/swivel-etl/swivel/io/parquet"
+	"github.com/swivel-etl/swivel/io/storage"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
@@ -45,18 +46,14 @@ func Output(path string, opts WriteOptions) (plan.Step, error) {
 		return nil, err
 	}
 	if len(opts.PartitionBy) > 0 {
-		return newPartitionedOutput(path, opts.PartitionBy, enc)
+		return hive.Output(path, opts.PartitionBy, enc.forHive())
 	}
-	if err := probe(path); err != nil {
+	if err := storage.Probe(path); err != nil {
 		return nil, err
 	}
-	form := plan.Typed
-	if enc.isText() {
-		form = plan.AsText
-	}
-	details := shownOr(path, "standard output") + " as " + enc.format
-	return plan.Output{Details: details, Form: form, Irrevocable: isInPlace(path), Open: func(env *flow.Env, in plan.Schema) (flow.Sink, error) {
-		target, err := openTarget(env, path, opts.Stdout)
+	details := storage.DisplayOr(path, "standard output") + " as " + enc.format.extensions[0]
+	return plan.Output{Details: details, Form: enc.format.form, Irrevocable: enc.inPlace, Open: func(env *flow.Env, in plan.Schema) (flow.Sink, error) {
+		target, err := storage.Create(env, path, opts.Stdout)
 		if err != nil {
 			return nil, err
 		}
@@ -64,54 +61,14 @@ func Output(path string, opts WriteOptions) (plan.Step, error) {
 		if err != nil {
 			return nil, err
 		}
-		env.Enlist(cleanup(sink.compressor.abandon))
+		env.Enlist(storage.Cleanup(sink.Abandon))
 		return sink, nil
 	}}, nil
 }
 
-// probe tries whether a file can be made at path.
-func probe(path string) error {
-	if isInPlace(path) {
-		return nil
-	}
-	ledger.Lock()
-	defer ledger.Unlock()
-	d, err := newFileDraft(path)
-	if err == nil {
-		d.discard()
-	}
-	return err
-}
+// CheckPaths refuses an output that is also an input or is named twice, under
+// any name. Inputs are as for Open, and "-" among outputs is standard output.
+func CheckPaths(inputs, outputs []string) error { return storage.CheckPaths(inputs, outputs) }
 
-// writeFile writes data to path, whole or not at all; "-" is standard output.
-func writeFile(path string, data []byte) error {
-	if isInPlace(path) {
-		return writeAndClose(newInPlace(path, nil), data)
-	}
-	ledger.Lock()
-	defer ledger.Unlock()
-	d, err := newFileDraft(path)
-	if err != nil {
-		return err
-	}
-	defer d.discard()
-	if err := writeAndClose(d, data); err != nil {
-		return err
-	}
-	return publishAll(d)
-}
-
-func writeAndClose(target io.WriteCloser, data []byte) error {
-	_, err := target.Write(data)
-	return cmp.Or(err, target.Close())
-}
-
-// openTarget returns where the bytes for path go. Close must succeed before the run commits.
-func openTarget(env *flow.Env, path string, stdout io.Writer) (io.WriteCloser, error) {
-	if isInPlace(path) {
-		target := newInPlace(path, stdout)
-		env.Enlist(cleanup(target.abandon))
-		return target, nil
-	}
-	return enlistDraft(env, path, func() (*fileDraft, error) { return newFileDraft(path) })
-}
+// AbortAll is storage.AbortAll, for a signal handler that is about to exit.
+func AbortAll() { storage.AbortAll() }

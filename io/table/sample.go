@@ -8,28 +8,28 @@ import (
 
 // Sample shows rows of the inputs that are CSV, for a guess at their types.
 func (in *Input) Sample(w *flow.Worker, exact bool, emit flow.Emit) error {
-	const mostParts = 8
-	parts := slices.DeleteFunc(slices.Clone(in.parts), func(p *part) bool { return p.text == nil })
-	if len(parts) == 0 {
+	const mostFiles = 8
+	files := slices.DeleteFunc(slices.Clone(in.files), func(f *file) bool { return f.text == nil })
+	if len(files) == 0 {
 		return nil
 	}
 	if exact {
-		if parts[0] != in.parts[0] {
+		if files[0] != in.files[0] {
 			return nil
 		}
-		return in.sample(parts[0], w, true, emit)
+		return in.sample(files[0], w, true, emit)
 	}
-	count := min(len(parts), mostParts)
+	count := min(len(files), mostFiles)
 	for k := range count {
-		p := parts[k*(len(parts)-1)/max(count-1, 1)]
+		f := files[k*(len(files)-1)/max(count-1, 1)]
 		// What a small file has is all in its first rows.
-		if p != in.parts[0] {
-			if err := in.sample(p, w, true, emit); err != nil {
+		if f != in.files[0] {
+			if err := in.sample(f, w, true, emit); err != nil {
 				return err
 			}
 		}
 		if k == 0 || k == count-1 {
-			if err := in.sample(p, w, false, emit); err != nil {
+			if err := in.sample(f, w, false, emit); err != nil {
 				return err
 			}
 		}
@@ -37,14 +37,14 @@ func (in *Input) Sample(w *flow.Worker, exact bool, emit flow.Emit) error {
 	return nil
 }
 
-func (in *Input) sample(p *part, w *flow.Worker, exact bool, emit flow.Emit) error {
-	defer p.rest()
+func (in *Input) sample(f *file, w *flow.Worker, exact bool, emit flow.Emit) error {
+	defer f.Suspend()
 	untyped := make([]bool, len(in.schema.Columns))
 	for i, c := range in.schema.Columns {
 		untyped[i] = c.Untyped != nil
 	}
-	return p.text.Sample(w, exact, func(b *flow.Batch) error {
-		arranged, err := in.arrange(p, b, untyped)
+	return f.text.Sample(w, exact, func(b *flow.Batch) error {
+		arranged, err := in.arrange(f, b, untyped)
 		if err != nil {
 			return err
 		}

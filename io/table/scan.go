@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/swivel-etl/swivel/io/storage"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -16,20 +17,16 @@ import (
 
 // Scan starts a pass over the inputs, one after another.
 func (in *Input) Scan(env *flow.Env, request plan.Request) (flow.Scan, error) {
-	var files []*diskFile
 	var total int64
-	for _, p := range in.all {
-		if p.disk != nil {
-			files = append(files, p.disk)
-		}
-		total += p.size
+	for _, f := range in.all {
+		total += f.Size
 	}
-	if slices.ContainsFunc(in.all, func(p *part) bool { return p.size < 0 }) {
+	if slices.ContainsFunc(in.all, func(f *file) bool { return f.Size < 0 }) {
 		total = 0 // unknown
 	}
 	env.Stats.BytesToRead.Store(total)
 	in.notePassedOver(env)
-	if err := enlistReading(env, files); err != nil {
+	if err := storage.RegisterInputs(env, stored(in.all)); err != nil {
 		return nil, err
 	}
 	if in.badRowsPath != "" {
@@ -39,7 +36,7 @@ func (in *Input) Scan(env *flow.Env, request plan.Request) (flow.Scan, error) {
 		}
 		in.badRows.Store(log)
 	}
-	return &scan{in: in, env: env, request: request, waiting: in.parts, stopWatching: context.AfterFunc(env.Context, in.cancel)}, nil
+	return &scan{in: in, env: env, request: request, waiting: in.files, stopWatching: context.AfterFunc(env.Context, in.cancel)}, nil
 }
 
 type scan struct {
@@ -48,36 +45,36 @@ type scan struct {
 	request      plan.Request
 	stopWatching func() bool
 
-	waiting []*part
-	current *partScan
-	// finished parts have given their last morsel, and are closed in order when
+	waiting []*file
+	current *fileScan
+	// finished files have given their last morsel, and are closed in order when
 	// their batches are gone. Those in running still need their files.
-	finished, running []*partScan
+	finished, running []*fileScan
 }
 
-// A partScan counts the morsels and batches of a part that are still alive.
-type partScan struct {
+// A fileScan counts the morsels and batches of a file that are still alive.
+type fileScan struct {
 	flow.Scan
-	part             *part
+	file             *file
 	morsels, batches atomic.Int64
 }
 
 func (s *scan) Next() (flow.Morsel, error) {
 	for {
-		if err := s.sweep(); err != nil {
+		if err := s.closeFinished(); err != nil {
 			return nil, err
 		}
 		if s.current == nil {
 			if len(s.waiting) == 0 {
 				return nil, nil
 			}
-			if err := s.startPart(); err != nil {
+			if err := s.startFile(); err != nil {
 				return nil, err
 			}
 		}
 		morsel, err := s.current.Next()
 		if err != nil {
-			err = s.current.part.verify(err)
+			err = s.current.file.Verify(err)
 		}
 		if morsel != nil {
 			return s.track(s.current, morsel), err
@@ -89,33 +86,33 @@ func (s *scan) Next() (flow.Morsel, error) {
 	}
 }
 
-func (s *scan) startPart() error {
-	p := s.waiting[0]
-	request := plan.Request{Used: make([]bool, p.ownColumns()), Again: s.request.Again}
-	for i, j := range p.from {
+func (s *scan) startFile() error {
+	f := s.waiting[0]
+	request := plan.Request{Used: make([]bool, f.ownColumns()), Again: s.request.Again}
+	for i, j := range f.from {
 		if j >= 0 && j < len(request.Used) {
 			request.Used[j] = s.request.Used[i]
 		}
 	}
-	started, err := p.source.Scan(s.env, request)
+	started, err := f.source.Scan(s.env, request)
 	if err != nil {
-		p.rest()
-		return p.verify(err)
+		f.Suspend()
+		return f.Verify(err)
 	}
-	s.waiting, s.current = s.waiting[1:], &partScan{Scan: started, part: p}
+	s.waiting, s.current = s.waiting[1:], &fileScan{Scan: started, file: f}
 	return nil
 }
 
 // track counts morsel and its batches, and gives those the columns of the table.
-func (s *scan) track(ps *partScan, morsel flow.Morsel) flow.Morsel {
-	ps.morsels.Add(1)
+func (s *scan) track(fs *fileScan, morsel flow.Morsel) flow.Morsel {
+	fs.morsels.Add(1)
 	return func(w *flow.Worker, emit flow.Emit) error {
-		defer ps.morsels.Add(-1)
+		defer fs.morsels.Add(-1)
 		failedLater := false // An error of a later step is not the file's.
 		err := morsel(w, func(b *flow.Batch) error {
-			ps.batches.Add(1)
-			b.Arena.OnRelease(func() { ps.batches.Add(-1) })
-			arranged, err := s.in.arrange(ps.part, b, s.request.Used)
+			fs.batches.Add(1)
+			b.Arena.OnRelease(func() { fs.batches.Add(-1) })
+			arranged, err := s.in.arrange(fs.file, b, s.request.Used)
 			if err == nil {
 				err = emit(arranged)
 				failedLater = err != nil
@@ -123,42 +120,42 @@ func (s *scan) track(ps *partScan, morsel flow.Morsel) flow.Morsel {
 			return err
 		})
 		if err != nil && !failedLater {
-			return ps.part.verify(err)
+			return fs.file.Verify(err)
 		}
 		return err
 	}
 }
 
-// sweep frees what finished parts hold, so that few files are open at once.
-func (s *scan) sweep() error {
-	s.running = slices.DeleteFunc(s.running, func(ps *partScan) bool {
-		ended := ps.morsels.Load() == 0
+// closeFinished frees what finished files hold, so that few files are open at once.
+func (s *scan) closeFinished() error {
+	s.running = slices.DeleteFunc(s.running, func(fs *fileScan) bool {
+		ended := fs.morsels.Load() == 0
 		if ended {
-			ps.part.rest()
+			fs.file.Suspend()
 		}
 		return ended
 	})
 	for len(s.finished) > 0 && s.finished[0].morsels.Load() == 0 && s.finished[0].batches.Load() == 0 {
-		ps := s.finished[0]
+		fs := s.finished[0]
 		s.finished[0], s.finished = nil, s.finished[1:]
-		if err := ps.close(); err != nil {
+		if err := fs.close(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (ps *partScan) close() error {
-	defer ps.part.rest()
-	return ps.part.verify(ps.Close())
+func (fs *fileScan) close() error {
+	defer fs.file.Suspend()
+	return fs.file.Verify(fs.Close())
 }
 
 func (s *scan) Close() error {
 	s.stopWatching()
 	var first error
-	for _, ps := range slices.Concat(s.finished, []*partScan{s.current}) {
-		if ps != nil {
-			first = cmp.Or(first, ps.close())
+	for _, fs := range slices.Concat(s.finished, []*fileScan{s.current}) {
+		if fs != nil {
+			first = cmp.Or(first, fs.close())
 		}
 	}
 	if log := s.in.badRows.Swap(nil); log != nil {
@@ -167,10 +164,10 @@ func (s *scan) Close() error {
 	return first
 }
 
-// arrange gives a batch of p the used columns of the table, with their types.
-func (in *Input) arrange(p *part, b *flow.Batch, used []bool) (*flow.Batch, error) {
-	cols, own := make([]*vec.Vector, len(p.from)), p.ownColumns()
-	for i, j := range p.from {
+// arrange gives a batch of f the used columns of the table, with their types.
+func (in *Input) arrange(f *file, b *flow.Batch, used []bool) (*flow.Batch, error) {
+	cols, own := make([]*vec.Vector, len(f.from)), f.ownColumns()
+	for i, j := range f.from {
 		if !used[i] {
 			continue
 		}
@@ -182,7 +179,7 @@ func (in *Input) arrange(p *part, b *flow.Batch, used []bool) (*flow.Batch, erro
 		case j < own:
 			cols[i] = b.Cols[j]
 		default:
-			cols[i] = p.constants[j-own].Take(b.Arena, mem.Zeroed[int32](b.Arena, b.Rows), false)
+			cols[i] = f.constants[j-own].Take(b.Arena, mem.Zeroed[int32](b.Arena, b.Rows), false)
 		}
 		if t := vec.ValueType(c.Type); cols[i].Type != t {
 			var err error

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/swivel-etl/swivel/kernels/base/columns"
-
 	"github.com/swivel-etl/swivel/io/csv"
+	"github.com/swivel-etl/swivel/io/storage"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
@@ -71,9 +71,9 @@ func reason(reading *cells.ParsePlan) string {
 
 // SetDialect notes how the first CSV file of in is written, if there is one.
 func (s *Survey) SetDialect(in *Input) {
-	for _, p := range slices.Concat(in.parts, in.all) { // Empty files come last.
-		if p.text != nil {
-			s.Dialect = new(p.text.Dialect())
+	for _, f := range slices.Concat(in.files, in.all) { // Empty files come last.
+		if f.text != nil {
+			s.Dialect = new(f.text.Dialect())
 			return
 		}
 	}
@@ -88,5 +88,5 @@ func (s *Survey) Save(path string) error {
 	if err := encoder.Encode(s.SavedSchema); err != nil {
 		return err
 	}
-	return writeFile(path, text.Bytes())
+	return storage.WriteFile(path, text.Bytes())
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/io/storage"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -16,77 +17,77 @@ import (
 // with a type. Beside a column of text they stay as they are written.
 func (in *Input) settleBesideTyped(ctx context.Context, count int) error {
 	typed, text := make([]bool, count), make([]bool, count)
-	for _, p := range in.parts {
-		for i, j := range p.from {
-			if j >= 0 && p.columns[j].Untyped == nil && p.columns[j].Type.ID() != arrow.NULL {
-				typed[i], text[i] = true, text[i] || vec.IsString(p.columns[j].Type)
+	for _, f := range in.files {
+		for i, j := range f.from {
+			if j >= 0 && f.columns[j].Untyped == nil && f.columns[j].Type.ID() != arrow.NULL {
+				typed[i], text[i] = true, text[i] || vec.IsString(f.columns[j].Type)
 			}
 		}
 	}
-	for _, p := range in.parts {
+	for _, f := range in.files {
 		var wanted []int
-		for i, j := range p.from {
+		for i, j := range f.from {
 			switch {
-			case j < 0 || p.columns[j].Untyped == nil:
+			case j < 0 || f.columns[j].Untyped == nil:
 			case text[i]:
-				p.columns[j].Untyped = nil
-			case typed[i] && j >= p.ownColumns():
-				p.columns[j].Untyped = nil // A folder's value has no source to scan; merge refuses it.
+				f.columns[j].Untyped = nil
+			case typed[i] && j >= f.ownColumns():
+				f.columns[j].Untyped = nil // A folder's value has no source to scan; merge refuses it.
 			case typed[i]:
 				wanted = append(wanted, j)
 			}
 		}
-		if err := p.settle(ctx, wanted); err != nil {
+		if err := f.settle(ctx, wanted); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *part) settle(ctx context.Context, wanted []int) error {
+func (f *file) settle(ctx context.Context, wanted []int) error {
 	if len(wanted) == 0 {
 		return nil
 	}
-	defer p.rest()
-	schema := p.source.Schema()
+	defer f.Suspend()
+	schema := f.source.Schema()
 	schema.Columns = slices.Clone(schema.Columns)
 	for j := range schema.Columns {
 		schema.Columns[j].Untyped = nil
 	}
 	for _, j := range wanted {
-		schema.Columns[j].Untyped = p.columns[j].Untyped
+		schema.Columns[j].Untyped = f.columns[j].Untyped
 	}
-	settled, err := plan.Settle(ctx, relabelled{p.source, schema})
+	settled, err := plan.Settle(ctx, withSchema{f.source, schema})
 	if err != nil {
-		return p.verify(err)
+		return f.Verify(err)
 	}
-	p.source, schema = settled, settled.Schema()
+	f.source, schema = settled, settled.Schema()
 	for _, j := range wanted {
-		p.columns[j] = schema.Columns[j]
+		f.columns[j] = schema.Columns[j]
 	}
 	return nil
 }
 
-type relabelled struct {
+type withSchema struct {
 	plan.Source
 	schema plan.Schema
 }
 
-func (r relabelled) Schema() plan.Schema { return r.schema }
+func (r withSchema) Schema() plan.Schema { return r.schema }
 
 // merge returns column i of the table.
 func (in *Input) merge(i int) (plan.Column, error) {
-	var holders []*part
-	for _, p := range in.parts {
-		if p.from[i] >= 0 {
-			holders = append(holders, p)
+	var holders []*file
+	for _, f := range in.files {
+		if f.from[i] >= 0 {
+			holders = append(holders, f)
 		}
 	}
-	column := func(p *part) plan.Column { return p.columns[p.from[i]] }
+	column := func(f *file) plan.Column { return f.columns[f.from[i]] }
 	merged, alike := column(holders[0]), true
-	merged.Nullable = merged.Nullable || len(holders) < len(in.parts)
-	for _, p := range holders[1:] {
-		c := column(p)
+	merged.Nullable = merged.Nullable || len(holders) < len(in.files)
+	for _, f := range holders[1:] {
+		c := column(f)
 		merged.Nullable, merged.AllNull = merged.Nullable || c.Nullable, merged.AllNull && c.AllNull
 		alike = alike && arrow.TypeEqual(merged.Type, c.Type)
 		if merged.Untyped == nil {
@@ -101,7 +102,7 @@ func (in *Input) merge(i int) (plan.Column, error) {
 	t, err := commonType(holders, column)
 	if err != nil {
 		// Some writers give a column without values a type at random.
-		if filled := slices.DeleteFunc(holders, func(p *part) bool { return column(p).AllNull }); len(filled) > 0 {
+		if filled := slices.DeleteFunc(holders, func(f *file) bool { return column(f).AllNull }); len(filled) > 0 {
 			t, err = commonType(filled, column)
 		}
 	}
@@ -109,18 +110,18 @@ func (in *Input) merge(i int) (plan.Column, error) {
 	return merged, err
 }
 
-func commonType(holders []*part, column func(*part) plan.Column) (arrow.DataType, error) {
+func commonType(holders []*file, column func(*file) plan.Column) (arrow.DataType, error) {
 	common := arrow.Null
-	var decider *part
-	for _, p := range holders {
-		c := column(p)
+	var decider *file
+	for _, f := range holders {
+		c := column(f)
 		wider, ok := cast.Common(common, c.Type)
 		if !ok {
-			return nil, fault.At(fault.Place{File: p.name}, c.Name, "it is %s here and %s in %s, and no type holds both; leave it out with --select, or convert one input with select --cast first",
-				cast.TypeName(c.Type), cast.TypeName(column(decider).Type), shown(decider.name))
+			return nil, fault.At(fault.Place{File: f.Name}, c.Name, "it is %s here and %s in %s, and no type holds both; leave it out with --select, or convert one input with select --cast first",
+				cast.TypeName(c.Type), cast.TypeName(column(decider).Type), storage.Display(decider.Name))
 		}
 		if !arrow.TypeEqual(wider, common) {
-			common, decider = wider, p
+			common, decider = wider, f
 		}
 	}
 	return common, nil

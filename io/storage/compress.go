@@ -1,4 +1,4 @@
-package table
+package storage
 
 import (
 	"bytes"
@@ -15,11 +15,11 @@ import (
 // alone, so threads have no effect on the bytes; one costs under 1% in size.
 const blockBytes = 1 << 20
 
-// A compressor compresses blocks side by side and writes them in order: for
+// A Compressor compresses blocks side by side and writes them in order: for
 // zstd as frames, and for gzip as stretches of a single member.
-type compressor struct {
-	out     io.Writer
-	codec   codec
+type Compressor struct {
+	out     io.WriteCloser
+	codec   *Codec
 	threads int
 
 	filling *block
@@ -27,6 +27,11 @@ type compressor struct {
 	started bool
 	// sum and size are for the trailer of gzip.
 	sum, size uint32
+}
+
+// NewCompressor returns a writer to out that uses up to threads goroutines.
+func NewCompressor(out io.WriteCloser, codec *Codec, threads int) *Compressor {
+	return &Compressor{out: out, codec: codec, threads: threads}
 }
 
 type block struct {
@@ -37,10 +42,10 @@ type block struct {
 	zstd         *zstd.Encoder
 }
 
-// blocks keeps encoders, which are dear to make, for the next of many small files.
+// blocks keeps encoders, which are costly to make, for the next of many small files.
 var blocks = sync.Pool{New: func() any { return new(block) }}
 
-func (b *block) compress(c codec) (err error) {
+func (b *block) compress(c *Codec) (err error) {
 	if c == zstdCodec {
 		if b.zstd == nil {
 			b.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(blockBytes), zstd.WithZeroFrames(true))
@@ -65,7 +70,7 @@ func (b *block) compress(c codec) (err error) {
 	return err
 }
 
-func (c *compressor) Write(data []byte) (int, error) {
+func (c *Compressor) Write(data []byte) (int, error) {
 	for rest := data; len(rest) > 0; {
 		b := c.block()
 		n := min(len(rest), blockBytes-len(b.text))
@@ -79,7 +84,7 @@ func (c *compressor) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (c *compressor) block() *block {
+func (c *Compressor) block() *block {
 	if c.filling == nil {
 		c.filling = blocks.Get().(*block)
 		c.filling.text = c.filling.text[:0]
@@ -87,7 +92,7 @@ func (c *compressor) block() *block {
 	return c.filling
 }
 
-func (c *compressor) launch() error {
+func (c *Compressor) launch() error {
 	b := c.block()
 	c.filling, c.running = nil, append(c.running, b)
 	b.done.Go(func() { b.err = b.compress(c.codec) })
@@ -101,7 +106,7 @@ func (c *compressor) launch() error {
 }
 
 // drain writes blocks until no more than keep are running.
-func (c *compressor) drain(keep int) error {
+func (c *Compressor) drain(keep int) error {
 	const gzipHeader = gzipMagic + "\x00\x00\x00\x00\x00\x00\xff" // no name, time or system
 	for len(c.running) > keep {
 		if !c.started && c.codec == gzipCodec {
@@ -123,8 +128,15 @@ func (c *compressor) drain(keep int) error {
 	return nil
 }
 
-// finish writes what is left, and the end of the format.
-func (c *compressor) finish() error {
+// Close writes what is left and the end of the format, and closes the output.
+func (c *Compressor) Close() error {
+	if err := c.finish(); err != nil {
+		return err
+	}
+	return c.out.Close()
+}
+
+func (c *Compressor) finish() error {
 	const emptyLastBlock = "\x03\x00"
 	if err := c.launch(); err != nil {
 		return err
@@ -137,8 +149,8 @@ func (c *compressor) finish() error {
 	return err
 }
 
-// abandon waits for the blocks that are still being compressed.
-func (c *compressor) abandon() {
+// Abandon waits for the blocks that are still being compressed.
+func (c *Compressor) Abandon() {
 	for _, b := range c.running {
 		b.done.Wait()
 	}

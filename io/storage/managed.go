@@ -1,4 +1,4 @@
-package table
+package storage
 
 import (
 	"fmt"
@@ -25,7 +25,7 @@ func checkNotLog(dir, name string) error {
 	for _, log := range tableLogs {
 		if name == log.folder && isFolderWith(filepath.Join(dir, name), log.files) {
 			return fmt.Errorf("the folder %s is %s: only its %s tells which files hold the rows, and swivel does not read that; export the table with a program that does, or name the files themselves",
-				shown(dir), log.what, name)
+				Display(dir), log.what, name)
 		}
 	}
 	return nil

@@ -1,4 +1,4 @@
-package table
+package storage
 
 import (
 	"cmp"
@@ -9,7 +9,7 @@ import (
 )
 
 // A draft is an output that is written out of sight, and then takes its place.
-// Its methods are called with the ledger locked.
+// Its methods are called with the registry locked.
 type draft interface {
 	// stage does all that may fail, short of showing the output.
 	stage() error
@@ -22,15 +22,15 @@ type draft interface {
 // An entry is a path that a run reads or writes. It is the run's transaction.
 type entry struct {
 	env   *flow.Env
-	reads []*diskFile
+	reads []*File
 	path  string
 	draft draft
 	done  bool
 }
 
-// ledger has the entries of all unfinished runs. It lets the outputs of a run
+// registry has the entries of all unfinished runs. It lets the outputs of a run
 // be published together, and be checked against each other and its inputs.
-var ledger struct {
+var registry struct {
 	sync.Mutex
 	entries []*entry
 }
@@ -39,38 +39,38 @@ var ledger struct {
 // that write them fail. It is for a signal handler that is about to exit. The
 // outputs of a run are left all old or all new.
 func AbortAll() {
-	ledger.Lock()
-	defer ledger.Unlock()
-	for _, e := range ledger.entries {
+	registry.Lock()
+	defer registry.Unlock()
+	for _, e := range registry.entries {
 		if e.draft != nil {
 			e.draft.discard()
 		}
 	}
-	ledger.entries = nil
+	registry.entries = nil
 }
 
-// enlistDraft ties the draft that start makes for path to the run of env.
-func enlistDraft[D draft](env *flow.Env, path string, start func() (D, error)) (D, error) {
-	ledger.Lock()
-	defer ledger.Unlock()
+// registerDraft ties the draft that start makes for path to the run of env.
+func registerDraft[D draft](env *flow.Env, path string, start func() (D, error)) (D, error) {
+	registry.Lock()
+	defer registry.Unlock()
 	d, err := start()
 	if err != nil {
 		return d, err
 	}
-	return d, enlist(&entry{env: env, path: path, draft: d})
+	return d, register(&entry{env: env, path: path, draft: d})
 }
 
-// enlistReading records that the run of env reads files.
-func enlistReading(env *flow.Env, files []*diskFile) error {
-	ledger.Lock()
-	defer ledger.Unlock()
-	return enlist(&entry{env: env, reads: files})
+// RegisterInputs records that the run of env reads files, which it then may not write.
+func RegisterInputs(env *flow.Env, files []*File) error {
+	registry.Lock()
+	defer registry.Unlock()
+	return register(&entry{env: env, reads: files})
 }
 
-func enlist(e *entry) error {
-	ledger.entries = append(ledger.entries, e)
+func register(e *entry) error {
+	registry.entries = append(registry.entries, e)
 	e.env.Enlist(e)
-	for _, other := range ledger.entries {
+	for _, other := range registry.entries {
 		if other == e || other.env != e.env {
 			continue
 		}
@@ -86,16 +86,16 @@ func enlist(e *entry) error {
 
 // Commit publishes all the drafts of the run, once every one is staged.
 func (e *entry) Commit() error {
-	ledger.Lock()
-	defer ledger.Unlock()
+	registry.Lock()
+	defer registry.Unlock()
 	if e.done {
 		return nil
 	}
-	if !slices.Contains(ledger.entries, e) {
+	if !slices.Contains(registry.entries, e) {
 		return errAborted
 	}
 	var drafts []draft
-	for _, other := range ledger.entries {
+	for _, other := range registry.entries {
 		if other.env == e.env && other.draft != nil {
 			drafts = append(drafts, other.draft)
 		}
@@ -103,7 +103,7 @@ func (e *entry) Commit() error {
 	if err := publishAll(drafts...); err != nil {
 		return err
 	}
-	ledger.entries = slices.DeleteFunc(ledger.entries, func(other *entry) bool {
+	registry.entries = slices.DeleteFunc(registry.entries, func(other *entry) bool {
 		other.done = other.env == e.env
 		return other.done
 	})
@@ -123,20 +123,22 @@ func publishAll(drafts ...draft) error {
 
 // Abort discards the entry's own draft.
 func (e *entry) Abort() {
-	ledger.Lock()
-	defer ledger.Unlock()
+	registry.Lock()
+	defer registry.Unlock()
 	if e.draft != nil {
 		e.draft.discard()
 	}
-	ledger.entries = slices.DeleteFunc(ledger.entries, func(other *entry) bool { return other == e })
+	registry.entries = slices.DeleteFunc(registry.entries, func(other *entry) bool { return other == e })
 }
 
-// cleanup is a transaction that only frees something, however the run ends.
-type cleanup func()
+// A Cleanup is a flow.Transaction that only frees something, however the run ends.
+type Cleanup func()
 
-func (c cleanup) Abort() { c() }
+// Abort calls c.
+func (c Cleanup) Abort() { c() }
 
-func (c cleanup) Commit() error {
+// Commit calls c.
+func (c Cleanup) Commit() error {
 	c()
 	return nil
 }

@@ -1,4 +1,4 @@
-package table
+package storage
 
 import (
 	"errors"
@@ -9,23 +9,44 @@ import (
 	"sync"
 )
 
-// An origin gives the bytes of an input from their start.
-type origin interface {
-	// open is told whether another call may follow.
-	open(again bool) (io.ReadCloser, error)
+// localDisk is the store of the machine's own files, pipes and devices.
+type localDisk struct{}
+
+func (localDisk) createFile(path string) (fileOutput, error) { return newFileDraft(path) }
+
+func (localDisk) open(f *File) (object, io.ReadCloser) {
+	if f.info.Mode().IsRegular() && (f.info.Size() > 0 || isEmpty(f.Path)) {
+		return &diskFile{path: f.Path, info: f.info}, nil
+	}
+	return nil, &namedPipe{path: f.Path}
 }
 
-// A section is all the bytes of an input, for reading in any order.
-type section struct {
-	*io.SectionReader
-	close func()
-}
-
-func (s section) Close() error {
-	if s.close != nil {
-		s.close()
+// redirectedFile returns the regular file that stdin is, or nil.
+func redirectedFile(name string, stdin io.Reader) object {
+	file, ok := stdin.(*os.File)
+	if !ok {
+		return nil
+	}
+	info, err := file.Stat()
+	if err == nil && info.Mode().IsRegular() {
+		if start, err := file.Seek(0, io.SeekCurrent); err == nil && start < info.Size() {
+			return &diskFile{path: name, info: info, start: start, borrowed: file}
+		}
+	}
+	if err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+		widenPipe(file)
 	}
 	return nil
+}
+
+// isEmpty tells an empty file from one, as in /proc, that only says so.
+func isEmpty(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	_, err = file.Read(make([]byte, 1))
+	return file.Close() == nil && errors.Is(err, io.EOF)
 }
 
 // A diskFile is a regular file, as it was when it was found. Its readers share
@@ -45,24 +66,18 @@ type diskFile struct {
 
 func (d *diskFile) size() int64 { return d.info.Size() - d.start }
 
-func (d *diskFile) open(bool) (io.ReadCloser, error) { return d.section(), nil }
-
-func (d *diskFile) section() section {
-	return section{io.NewSectionReader(d, d.start, d.size()), d.rest}
-}
-
 // ReadAt is called only within the size that the file had.
 func (d *diskFile) ReadAt(data []byte, at int64) (int, error) {
 	d.mu.RLock()
 	for d.file == nil {
 		d.mu.RUnlock()
-		if err := d.wake(); err != nil {
+		if err := d.openFile(); err != nil {
 			return 0, err
 		}
 		d.mu.RLock()
 	}
 	defer d.mu.RUnlock()
-	n, err := d.file.ReadAt(data, at)
+	n, err := d.file.ReadAt(data, d.start+at)
 	switch {
 	case err == nil:
 		return n, nil
@@ -72,7 +87,7 @@ func (d *diskFile) ReadAt(data []byte, at int64) (int, error) {
 	return n, cannotRead(d.path, err)
 }
 
-func (d *diskFile) wake() error {
+func (d *diskFile) openFile() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.file == nil {
@@ -92,8 +107,7 @@ func (d *diskFile) wake() error {
 	return nil
 }
 
-// rest gives up the descriptor until the next read.
-func (d *diskFile) rest() {
+func (d *diskFile) closeFile() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.file != nil && d.borrowed == nil {
@@ -102,7 +116,6 @@ func (d *diskFile) rest() {
 	d.file = nil
 }
 
-// verify reports a file that is no longer as it was found.
 func (d *diskFile) verify() error {
 	if d.borrowed != nil {
 		return d.compare(d.borrowed.Stat())
@@ -118,5 +131,5 @@ func (d *diskFile) compare(now fs.FileInfo, err error) error {
 }
 
 func (d *diskFile) changed() error {
-	return fmt.Errorf("%s changed while it was being read; run again when it is complete", shown(d.path))
+	return fmt.Errorf("%s changed while it was being read; run again when it is complete", Display(d.path))
 }

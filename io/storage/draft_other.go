@@ -1,6 +1,6 @@
 //go:build !linux
 
-package table
+package storage
 
 import (
 	"errors"

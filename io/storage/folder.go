@@ -1,4 +1,4 @@
-package table
+package storage
 
 import (
 	"errors"
@@ -9,25 +9,45 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
-// A folderDraft is a folder of files in the making, under a hidden name.
-type folderDraft struct {
+// A Folder is the draft of a folder of files, under a hidden name.
+type Folder struct {
 	name, target, hidden string
-	// adding is shared by calls of add, so that none makes a folder behind discard.
+	// adding is shared by calls of Add, so that none makes a folder behind discard.
 	adding    sync.RWMutex
 	discarded bool
 }
 
-func newFolderDraft(name string) *folderDraft {
+// ProbeFolder tries whether a folder can be made at path.
+func ProbeFolder(path string) error {
+	if IsInPlace(path) {
+		return fault.Usagef("--partition-by writes a folder; name one with -o")
+	}
+	registry.Lock()
+	defer registry.Unlock()
+	d := newFolder(path)
+	defer d.discard()
+	return d.create()
+}
+
+// CreateFolder returns a folder that appears at path when the run of env commits.
+func CreateFolder(env *flow.Env, path string) (*Folder, error) {
+	return registerDraft(env, path, func() (*Folder, error) { return newFolder(path), nil })
+}
+
+func newFolder(name string) *Folder {
 	target := followLinks(filepath.Clean(name))
 	if absolute, err := filepath.Abs(target); err == nil {
 		target = absolute // The folder . does not tell what holds it.
 	}
-	return &folderDraft{name: name, target: target}
+	return &Folder{name: name, target: target}
 }
 
-func (d *folderDraft) create() error {
+func (d *Folder) create() error {
 	if err := d.stage(); err != nil {
 		return err
 	}
@@ -52,7 +72,7 @@ func (d *folderDraft) create() error {
 	return folder.Close()
 }
 
-func (d *folderDraft) makeHidden(path string) error {
+func (d *Folder) makeHidden(path string) error {
 	err := os.Mkdir(path, 0o777)
 	if err == nil {
 		d.hidden = path
@@ -60,19 +80,19 @@ func (d *folderDraft) makeHidden(path string) error {
 	return cannotWrite(d.name, err)
 }
 
-// begin makes the hidden folder. That is left until the files can be written,
+// Begin makes the hidden folder. That is left until the files can be written,
 // to shorten the time in which a kill would leave it behind.
-func (d *folderDraft) begin() error {
-	ledger.Lock()
-	defer ledger.Unlock()
+func (d *Folder) Begin() error {
+	registry.Lock()
+	defer registry.Unlock()
 	if d.discarded {
 		return errAborted
 	}
 	return d.create()
 }
 
-// add makes a file. It may be called from many goroutines.
-func (d *folderDraft) add(folder, base string) (*inPlace, error) {
+// Add makes a file in a new subfolder, after Begin. It may be called from many goroutines.
+func (d *Folder) Add(folder, base string) (*InPlace, error) {
 	d.adding.RLock()
 	defer d.adding.RUnlock()
 	if d.discarded {
@@ -84,17 +104,17 @@ func (d *folderDraft) add(folder, base string) (*inPlace, error) {
 		path = filepath.Join(path, level)
 		err := os.Mkdir(path, 0o777)
 		if errors.Is(err, fs.ErrExist) && i == len(levels)-1 {
-			return nil, fmt.Errorf("cannot write %s: two values of --partition-by get the same folder, as when a file system ignores letter case; partition by another column, or write to another file system", shown(name))
+			return nil, fmt.Errorf("cannot write %s: two values of --partition-by get the same folder, as when a file system ignores letter case; partition by another column, or write to another file system", Display(name))
 		} else if err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, cannotWrite(name, err)
 		}
 	}
 	file, err := os.OpenFile(filepath.Join(path, base), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	return &inPlace{path: name, out: file, opened: file}, cannotWrite(name, err)
+	return &InPlace{path: name, out: file, opened: file}, cannotWrite(name, err)
 }
 
 // stage checks that the place is free. Drafts do not count, as a killed run may have left one.
-func (d *folderDraft) stage() error {
+func (d *Folder) stage() error {
 	info, err := os.Stat(d.target)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -102,16 +122,16 @@ func (d *folderDraft) stage() error {
 	case err != nil:
 		return cannotWrite(d.name, err)
 	case !info.IsDir():
-		return fmt.Errorf("cannot write %s: it is a file, and --partition-by writes a folder; remove it, or name another", shown(d.name))
+		return fmt.Errorf("cannot write %s: it is a file, and --partition-by writes a folder; remove it, or name another", Display(d.name))
 	}
 	entries, err := os.ReadDir(d.target)
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !isDraft(e.Name()) }) {
-		return fmt.Errorf("cannot write %s: the folder is not empty, and old parts would mix with the new; remove it, or name another", shown(d.name))
+		return fmt.Errorf("cannot write %s: the folder is not empty, and old parts would mix with the new; remove it, or name another", Display(d.name))
 	}
 	return cannotWrite(d.name, err)
 }
 
-func (d *folderDraft) publish() error {
+func (d *Folder) publish() error {
 	if filepath.Dir(d.hidden) == d.target {
 		return cannotWrite(d.name, d.moveIn())
 	}
@@ -127,7 +147,7 @@ func (d *folderDraft) publish() error {
 }
 
 // moveIn fills a target that cannot be replaced, a folder at a time.
-func (d *folderDraft) moveIn() error {
+func (d *Folder) moveIn() error {
 	entries, err := os.ReadDir(d.hidden)
 	if err != nil {
 		return err
@@ -140,7 +160,7 @@ func (d *folderDraft) moveIn() error {
 	return os.Remove(d.hidden)
 }
 
-func (d *folderDraft) discard() {
+func (d *Folder) discard() {
 	d.adding.Lock()
 	defer d.adding.Unlock()
 	d.discarded = true

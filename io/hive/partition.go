@@ -1,4 +1,4 @@
-package table
+package hive
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/swivel-etl/swivel/io/storage"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
@@ -14,29 +15,43 @@ import (
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
+// A Format says how the file of each partition is written.
+type Format struct {
+	Name, FileName string
+	Form           plan.Form
+	// NewSink returns a sink that closes w when it is closed itself.
+	NewSink func(env *flow.Env, in plan.Schema, w io.WriteCloser, threads int) (Sink, error)
+}
+
+// A Sink writes one file.
+type Sink interface {
+	flow.Sink
+	// Abandon waits for the sink's own goroutines, whether or not it was closed.
+	Abandon()
+}
+
 // A partitionedOutput writes Hive folders. Rows are first sorted into their
 // partitions, on disk if need be, and then each file is written in one go: so
 // no more files and encoders are open than there are threads.
 type partitionedOutput struct {
-	path     string
-	by       []string
-	encoding encoding
+	path   string
+	by     []string
+	format Format
 }
 
-func newPartitionedOutput(path string, by []string, enc encoding) (plan.Step, error) {
-	if isInPlace(path) {
-		return nil, fault.Usagef("--partition-by writes a folder; name one with -o")
-	}
-	ledger.Lock()
-	defer ledger.Unlock()
-	folder := newFolderDraft(path)
-	defer folder.discard()
-	return partitionedOutput{path, by, enc}, folder.create()
+// Output returns the step that writes a folder at path, partitioned by some
+// columns. It reports at once a path that cannot be written.
+func Output(path string, by []string, format Format) (plan.Step, error) {
+	return partitionedOutput{path, by, format}, storage.ProbeFolder(path)
 }
+
+type discard struct{ io.Writer }
+
+func (discard) Close() error { return nil }
 
 func (o partitionedOutput) Plan(in *plan.Node) (*plan.Node, error) {
 	n := in.Then("write")
-	n.Details = shown(o.path) + " as folders of " + o.encoding.format
+	n.Details = storage.Display(o.path) + " as folders of " + o.format.Name
 	by, err := columns.Resolve(in.Schema.Names(), o.by)
 	if err != nil {
 		return nil, fault.Usagef("--partition-by: %v", err)
@@ -46,15 +61,12 @@ func (o partitionedOutput) Plan(in *plan.Node) (*plan.Node, error) {
 			return nil, fault.Usagef("--partition-by: the column %s, of type %s, cannot name folders; choose one that has a name and is not nested", fault.Quote(c.Name), cast.TypeName(c.Type))
 		}
 	}
-	rest, form := columns.Others(len(in.Schema.Columns), by), plan.Typed
+	rest := columns.Others(len(in.Schema.Columns), by)
 	if len(rest) == 0 {
 		return nil, fault.Usagef("--partition-by names every column, which leaves none for the files; leave one out")
 	}
-	if o.encoding.isText() {
-		form = plan.AsText
-	}
 	keys, badKey := n.NeedEach(by, plan.AsText)
-	values, err := n.NeedEach(rest, form)
+	values, err := n.NeedEach(rest, o.format.Form)
 	n.Schema = in.Schema.With(values.Columns())
 	for i := range n.Schema.Columns {
 		// The rows of a file come from many batches, so from many dictionaries.
@@ -68,7 +80,7 @@ func (o partitionedOutput) Plan(in *plan.Node) (*plan.Node, error) {
 }
 
 func (o partitionedOutput) open(env *flow.Env, schema plan.Schema, keys, values plan.Args) (w *partitionWriter, err error) {
-	w = &partitionWriter{sorter: newSorter(env), encoding: o.encoding, schema: schema}
+	w = &partitionWriter{sorter: newSorter(env), format: o.format, schema: schema}
 	for _, key := range keys {
 		w.keyNames = append(w.keyNames, key.Name)
 		if strings.HasPrefix(key.Name, "_") {
@@ -76,35 +88,35 @@ func (o partitionedOutput) open(env *flow.Env, schema plan.Schema, keys, values 
 		}
 	}
 	// A format refuses a schema before any row is read.
-	if _, err := o.encoding.newSink(env, w.schema, newInPlace(standardStream, io.Discard), 1); err != nil {
+	if _, err := o.format.NewSink(env, w.schema, discard{io.Discard}, 1); err != nil {
 		return nil, err
 	}
-	w.folderOf = w.hivePath
+	w.folderOf = w.pathOf
 	w.split = func(b *flow.Batch) (key, cols []*vec.Vector, err error) {
 		key, badKey := keys.Of(b)
 		cols, err = values.Of(b)
-		return hiveKeys(env, b.Arena, w.keyNames, key), cols, cmp.Or(badKey, err)
+		return folderKeys(env, b.Arena, w.keyNames, key), cols, cmp.Or(badKey, err)
 	}
-	w.folder, err = enlistDraft(env, o.path, func() (*folderDraft, error) { return newFolderDraft(o.path), nil })
+	w.folder, err = storage.CreateFolder(env, o.path)
 	return w, err
 }
 
 // A partitionWriter is a sorter that writes its partitions when it is closed.
 type partitionWriter struct {
 	*sorter
-	encoding encoding
+	format   Format
 	keyNames []string
 	// schema is that of the files.
 	schema plan.Schema
-	folder *folderDraft
+	folder *storage.Folder
 }
 
-// hivePath returns the path of the partition of a row of b.
-func (w *partitionWriter) hivePath(b *flow.Batch, key []*vec.Vector, row int) (string, error) {
+// pathOf returns the path of the partition of a row of b.
+func (w *partitionWriter) pathOf(b *flow.Batch, key []*vec.Vector, row int) (string, error) {
 	const longestName = 255
 	names := make([]string, len(key))
 	for i, v := range key {
-		names[i] = hiveFolder(w.keyNames[i], v, row)
+		names[i] = folderName(w.keyNames[i], v, row)
 		if len(names[i]) > longestName {
 			return "", fault.At(b.Place(row), w.keyNames[i], "%s is too long for the name of a folder; give --partition-by a column of shorter values", fault.Quote(names[i]))
 		}
@@ -113,7 +125,7 @@ func (w *partitionWriter) hivePath(b *flow.Batch, key []*vec.Vector, row int) (s
 }
 
 func (w *partitionWriter) Close() error {
-	if err := w.folder.begin(); err != nil {
+	if err := w.folder.Begin(); err != nil {
 		return err
 	}
 	return w.drain(w.write)
@@ -121,16 +133,16 @@ func (w *partitionWriter) Close() error {
 
 // write does for one file what the driver does for a sink.
 func (w *partitionWriter) write(folder string, rows rowSource) error {
-	file, err := w.folder.add(folder, "part-0."+w.encoding.format+string(w.encoding.codec))
+	file, err := w.folder.Add(folder, w.format.FileName)
 	if err != nil {
 		return err
 	}
-	defer file.abandon()
-	sink, err := w.encoding.newSink(w.env, w.schema, file, max(1, w.env.Threads/len(w.folders)))
+	defer file.Abandon()
+	sink, err := w.format.NewSink(w.env, w.schema, file, max(1, w.env.Threads/len(w.folders)))
 	if err != nil {
 		return err
 	}
-	defer sink.compressor.abandon()
+	defer sink.Abandon()
 	prepare := sink.Worker()
 	err = rows(func(b *flow.Batch) error {
 		part, err := prepare(b)

@@ -1,4 +1,4 @@
-package table
+package storage
 
 import (
 	"bytes"
@@ -19,9 +19,9 @@ const prefixBytes = 4 << 20
 // A pipe is an input that comes once. While another pass may follow, it keeps
 // what has come: in memory at first, and then in a temporary file.
 type pipe struct {
-	name     string
-	settings flow.Settings
-	ahead    *ahead
+	name       string
+	settings   flow.Settings
+	prefetcher *prefetcher
 	// closer is nil for a reader of the caller's.
 	closer io.Closer
 
@@ -34,27 +34,27 @@ type pipe struct {
 }
 
 func newPipe(name string, r io.Reader, closer io.Closer, settings flow.Settings) *pipe {
-	return &pipe{name: name, settings: settings, closer: closer, ahead: readAhead(func(data []byte) (int, error) {
+	return &pipe{name: name, settings: settings, closer: closer, prefetcher: prefetch(func(data []byte) (int, error) {
 		n, err := r.Read(data)
 		if err != nil && !errors.Is(err, io.EOF) {
-			err = unreadable{cannotRead(name, err)}
+			err = readError{cannotRead(name, err)}
 		}
 		return n, err
 	})}
 }
 
-// An unreadable is a failure that no reader can take for the end of the input.
-type unreadable struct{ error }
+// A readError is a failure that no reader can take for the end of the input.
+type readError struct{ error }
 
-func (u unreadable) Is(target error) bool {
-	return target != io.EOF && target != io.ErrUnexpectedEOF && errors.Is(u.error, target)
+func (e readError) Is(target error) bool {
+	return target != io.EOF && target != io.ErrUnexpectedEOF && errors.Is(e.error, target)
 }
 
 func (p *pipe) open(again bool) (io.ReadCloser, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.lost {
-		return nil, fmt.Errorf("%s can be read only once; save it to a file first", shown(p.name))
+		return nil, fmt.Errorf("%s can be read only once; save it to a file first", Display(p.name))
 	}
 	return &pipeReader{pipe: p, keep: again, closed: make(chan struct{})}, nil
 }
@@ -75,12 +75,12 @@ func (r *pipeReader) Read(data []byte) (n int, err error) {
 	case r.at < p.kept:
 		n, err = p.stored().ReadAt(data[:min(int64(len(data)), p.kept-r.at)], r.at)
 	case r.keep:
-		n, err = p.ahead.read(data, r.closed)
+		n, err = p.prefetcher.read(data, r.closed)
 		if n > 0 {
 			err = p.store(data[:n])
 		}
 	default:
-		n, err = p.ahead.read(data, r.closed)
+		n, err = p.prefetcher.read(data, r.closed)
 		p.lost = p.lost || n > 0
 	}
 	r.at += int64(n)
@@ -105,7 +105,7 @@ func (p *pipe) store(data []byte) error {
 		p.prefix = append(p.prefix, data...)
 	} else if err := p.spill(data); err != nil {
 		// Every later read fails alike, so that no pass can miss these bytes.
-		p.kept, p.ahead.current = 0, piece{err: err}
+		p.kept, p.prefetcher.current = 0, filledBuffer{err: err}
 		return err
 	}
 	p.kept += int64(len(data))
@@ -128,29 +128,29 @@ func (p *pipe) spill(data []byte) (err error) {
 }
 
 // whole reads the pipe to its end, for a format that starts there.
-func (p *pipe) whole() (section, error) {
+func (p *pipe) whole() (*io.SectionReader, error) {
 	r := &pipeReader{pipe: p, keep: true, at: p.kept}
-	buffer := aheadPool.Get().(*[aheadBytes]byte)
-	defer aheadPool.Put(buffer)
+	buffer := bufferPool.Get().(*[prefetchBytes]byte)
+	defer bufferPool.Put(buffer)
 	for {
 		if _, err := r.Read(buffer[:]); errors.Is(err, io.EOF) {
-			return section{SectionReader: io.NewSectionReader(p.stored(), 0, p.kept)}, nil
+			return io.NewSectionReader(p.stored(), 0, p.kept), nil
 		} else if err != nil {
-			return section{}, err
+			return nil, err
 		}
 	}
 }
 
-// hangUp does not wait for a read of the caller's reader, which cannot be interrupted.
-func (p *pipe) hangUp() {
-	p.ahead.stop()
+// stopReading does not wait for a read of the caller's reader, which cannot be interrupted.
+func (p *pipe) stopReading() {
+	p.prefetcher.stop()
 	if p.closer != nil {
 		_ = p.closer.Close() // It was only read.
 	}
 }
 
 func (p *pipe) close() {
-	p.hangUp()
+	p.stopReading()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.spool != nil {

@@ -1,4 +1,4 @@
-package table
+package storage
 
 import (
 	"errors"
@@ -20,7 +20,7 @@ func cannotRead(name string, err error) error {
 	case errors.Is(err, fs.ErrPermission):
 		hint = "; get the right to read it, or leave it out"
 	}
-	return fmt.Errorf("cannot read %s: %w%s", shown(name), err, hint)
+	return fmt.Errorf("cannot read %s: %w%s", Display(name), err, hint)
 }
 
 // cannotWrite explains err, which may be nil, by the name that the user knows.
@@ -32,7 +32,7 @@ func cannotWrite(name string, err error) error {
 	case errors.Is(err, os.ErrClosed):
 		return errAborted
 	case errors.Is(err, syscall.EISDIR):
-		return fmt.Errorf("cannot write %s: it is a folder; name a file, or add --partition-by", shown(name))
+		return fmt.Errorf("cannot write %s: it is a folder; name a file, or add --partition-by", Display(name))
 	case errors.Is(err, fs.ErrNotExist):
 		hint = "; create its folder first"
 	case errors.Is(err, syscall.ENOTDIR):
@@ -42,7 +42,7 @@ func cannotWrite(name string, err error) error {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG):
 		hint = "; make room for it, or write elsewhere"
 	}
-	return fmt.Errorf("cannot write %s: %w%s", shown(name), brokenPipe(err), hint)
+	return fmt.Errorf("cannot write %s: %w%s", Display(name), brokenPipe(err), hint)
 }
 
 // bare strips the operation and the path from an error of package os.
@@ -56,9 +56,9 @@ func bare(err error) error {
 	return err
 }
 
-// shown makes a path fit for a message. It is never shortened, as fault.Quote
+// Display makes a path fit for a message. It is never shortened, as fault.Quote
 // would: the end of a path is what tells it from its neighbours.
-func shown(path string) string {
+func Display(path string) string {
 	if strings.ContainsFunc(path, func(r rune) bool { return !strconv.IsPrint(r) }) || path == "" {
 		return strconv.Quote(path)
 	}

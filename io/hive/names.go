@@ -1,9 +1,9 @@
-package table
+// Package hive reads and writes the name=value folders of a partitioned table.
+// It knows no file format.
+package hive
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"net/url"
 	"path/filepath"
 	"runtime"
@@ -15,28 +15,26 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/swivel-etl/swivel/io/csv"
-	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/io/storage"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
-	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
-// hiveNull is the value in the name of a folder that stands for null.
-const hiveNull = "__HIVE_DEFAULT_PARTITION__"
+// nullValue is the value in the name of a folder that stands for null.
+const nullValue = "__HIVE_DEFAULT_PARTITION__"
 
-// hiveFolder returns the name of the folder for a row of a key column. The name
+// folderName returns the name of the folder for a row of a key column. The name
 // always holds a = and never a separator, so it is one new level whatever the text.
-func hiveFolder(column string, v *vec.Vector, row int) string {
+func folderName(column string, v *vec.Vector, row int) string {
 	name := escape(column, strings.HasPrefix(column, ".")) + "=" // Every reader passes over .k=a.
 	if v.At(row) < 0 {
-		return name + hiveNull
+		return name + nullValue
 	}
 	value := format.Value(v, row)
 	// DuckDB takes NULL for a null too.
-	name += escape(value, value == hiveNull || strings.EqualFold(value, "null"))
+	name += escape(value, value == nullValue || strings.EqualFold(value, "null"))
 	// Spark passes over what Hadoop is still copying, and Windows drops a final point.
 	if last := len(name) - 1; strings.HasSuffix(name, "._COPYING_") || runtime.GOOS == "windows" && name[last] == '.' {
 		return name[:last] + escape(name[last:], true)
@@ -63,9 +61,9 @@ func escape(text string, first bool) string {
 	return string(escaped)
 }
 
-// hiveKeys returns the keys of a batch as their folders will stand for them.
+// folderKeys returns the keys of a batch as their folders will stand for them.
 // Empty text becomes null, as in Hive, because Spark fails on a folder k=.
-func hiveKeys(env *flow.Env, a *flow.Arena, names []string, keys []*vec.Vector) []*vec.Vector {
+func folderKeys(env *flow.Env, a *flow.Arena, names []string, keys []*vec.Vector) []*vec.Vector {
 	for k, v := range keys {
 		if v.Layout() != vec.Text {
 			continue
@@ -92,56 +90,24 @@ func unescape(text string) string {
 	if plain, err := url.PathUnescape(text); err == nil && utf8.ValidString(plain) {
 		return plain
 	}
-	return validText(text)
+	return strings.ToValidUTF8(text, string(utf8.RuneError))
 }
 
-func validText(text string) string { return strings.ToValidUTF8(text, string(utf8.RuneError)) }
-
-// A hiveKey is a column that the names of folders hold.
-type hiveKey struct {
-	name string
-	// values has the value, still escaped, of each part that has one.
-	values map[*part]string
+// A Key is a column that the names of folders hold.
+type Key struct {
+	Name string
+	// values has the value, still escaped, of each file that has one.
+	values map[*storage.File]string
 	// found is set if it lies within a folder or glob, and not above what the user named.
 	found bool
 }
 
-// addHiveColumns gives parts a column for each name=value folder below the one
-// that holds all the inputs. A column in the file itself wins.
-func addHiveColumns(ctx context.Context, parts []*part, opts csv.ReadOptions) {
-	keys := slices.DeleteFunc(findHiveKeys(parts), func(key *hiveKey) bool { return !key.found && len(key.values) < len(parts) })
-	if len(keys) == 0 {
-		return
-	}
-	names := parts[0].source.Schema().Names()
-	for _, key := range keys {
-		if !slices.Contains(names, key.name) {
-			names = append(names, key.name)
-		}
-	}
-	declared := declaredRules(ctx, names, opts)
-	for _, key := range keys {
-		parse, rules := key.parser(), declared[key.name]
-		if rules != nil {
-			parse = asText
-		}
-		for _, p := range parts {
-			value, ok := key.values[p]
-			if !ok || slices.ContainsFunc(p.columns, func(c plan.Column) bool { return c.Name == key.name }) {
-				continue
-			}
-			if value == hiveNull {
-				p.addConstant(key.name, vec.Nulls(nil, parse("").Type, 1).Flat(nil))
-			} else {
-				p.addConstant(key.name, parse(unescape(value)))
-			}
-			p.columns[len(p.columns)-1].Untyped = rules
-		}
-	}
-}
+// InPartition reports whether f lies below a name=value folder.
+func InPartition(f *storage.File) bool { return strings.Contains(filepath.Dir(f.Path), "=") }
 
-func findHiveKeys(parts []*part) []*hiveKey {
-	if !slices.ContainsFunc(parts, func(p *part) bool { return strings.Contains(filepath.Dir(p.path), "=") }) {
+// FindKeys returns a key for each name=value folder below the one that holds all the files.
+func FindKeys(files []*storage.File) []*Key {
+	if !slices.ContainsFunc(files, InPartition) {
 		return nil
 	}
 	here, _ := filepath.Abs(".") // Without it, relative paths still compare with each other.
@@ -151,38 +117,55 @@ func findHiveKeys(parts []*part) []*hiveKey {
 		}
 		return strings.FieldsFunc(filepath.Clean(path), func(r rune) bool { return r == filepath.Separator })
 	}
-	root := folders(parts[0].base)
-	for _, p := range parts[1:] {
-		base, shared := folders(p.base), 0
+	root := folders(files[0].Base)
+	for _, f := range files[1:] {
+		base, shared := folders(f.Base), 0
 		for shared < min(len(root), len(base)) && root[shared] == base[shared] {
 			shared++
 		}
 		root = root[:shared]
 	}
-	var keys []*hiveKey
-	for _, p := range parts {
-		named := len(folders(p.base))
-		for depth, folder := range folders(filepath.Dir(p.path)) {
+	var keys []*Key
+	for _, f := range files {
+		named := len(folders(f.Base))
+		for depth, folder := range folders(filepath.Dir(f.Path)) {
 			name, value, ok := strings.Cut(folder, "=")
 			name = unescape(name)
 			if !ok || name == "" || depth < len(root) {
 				continue
 			}
-			i := slices.IndexFunc(keys, func(key *hiveKey) bool { return key.name == name })
+			i := slices.IndexFunc(keys, func(key *Key) bool { return key.Name == name })
 			if i < 0 {
-				i, keys = len(keys), append(keys, &hiveKey{name: name, values: map[*part]string{}})
+				i, keys = len(keys), append(keys, &Key{Name: name, values: map[*storage.File]string{}})
 			}
-			keys[i].values[p], keys[i].found = value, keys[i].found || depth >= named
+			keys[i].values[f], keys[i].found = value, keys[i].found || depth >= named
 		}
 	}
-	return keys
+	return slices.DeleteFunc(keys, func(key *Key) bool { return !key.found && len(key.values) < len(files) })
+}
+
+// Values returns a vector of one row for each file that has the key. It is text if
+// that is asked for, and otherwise of the first type that holds all the values.
+func (k *Key) Values(text bool) map[*storage.File]*vec.Vector {
+	parse, values := asText, map[*storage.File]*vec.Vector{}
+	if !text {
+		parse = k.parser()
+	}
+	for f, value := range k.values {
+		if value == nullValue {
+			values[f] = vec.Nulls(nil, parse("").Type, 1).Flat(nil)
+		} else {
+			values[f] = parse(unescape(value))
+		}
+	}
+	return values
 }
 
 // parser returns the first of keyParsers that gives every value back as it is written.
-func (k *hiveKey) parser() func(string) *vec.Vector {
+func (k *Key) parser() func(string) *vec.Vector {
 	var texts []string
 	for _, value := range k.values {
-		if value != hiveNull {
+		if value != nullValue {
 			texts = append(texts, unescape(value))
 		}
 	}
@@ -195,27 +178,6 @@ func (k *hiveKey) parser() func(string) *vec.Vector {
 }
 
 func asText(text string) *vec.Vector { return vec.Strings(text) }
-
-// declaredRules returns the rules of those columns that opts give a type. It asks
-// package csv, with an empty file that has all the names: opts may choose by position.
-func declaredRules(ctx context.Context, names []string, opts csv.ReadOptions) map[string]*cells.Rules {
-	if len(opts.Types) == 0 && !opts.AllText && opts.Schema == nil {
-		return nil
-	}
-	opts.Names, opts.Skip, opts.Encoding = names, new(0), "utf-8"
-	empty := func(bool) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("")), nil }
-	source, err := csv.NewSource(ctx, csv.Input{Open: empty}, opts)
-	if err != nil {
-		return nil // CheckColumns reports what is wrong with the options.
-	}
-	declared := map[string]*cells.Rules{}
-	for i, c := range source.Schema().Columns {
-		if c.Untyped.Declared != nil {
-			declared[names[i]] = c.Untyped
-		}
-	}
-	return declared
-}
 
 // keyParsers ignore errors: what they cannot read comes back as another text.
 var keyParsers = []func(string) *vec.Vector{

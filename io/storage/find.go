@@ -1,4 +1,4 @@
-package table
+package storage
 
 import (
 	"cmp"
@@ -12,41 +12,35 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/natural"
 )
 
-// A foundFile is one input, named by the user or by a glob or folder of theirs.
-type foundFile struct {
-	path string
-	// info is nil for standard input.
-	info fs.FileInfo
-	// base is the folder that the user named, or the one that holds what they named.
-	base string
-	// named is set if the user gave the path itself.
-	named bool
-}
-
-// findFiles expands paths, in their order; what one of them matches is in
-// natural order. On an error it also returns what the other paths gave.
-func findFiles(paths []string) ([]foundFile, error) {
+// Find expands paths, which are files, globs, folders, or "-" for standard input,
+// as is no path at all. They keep their order, and what one of them matches is
+// in natural order. On an error it also returns what the other paths gave.
+func Find(paths []string) ([]*File, error) {
 	if len(paths) == 0 {
 		paths = []string{standardStream}
 	}
-	var all []foundFile
+	var all []*File
 	var first error
 	for _, path := range paths {
-		found, err := expand(path)
-		slices.SortFunc(found, func(a, b foundFile) int { return compareNaturally(a.path, b.path) })
+		found, err := storeOf(path).find(path)
+		if isStdin(path) && slices.ContainsFunc(all, func(f *File) bool { return isStdin(f.Path) }) {
+			err = fault.Usagef("standard input is named twice, and can be read only once; name it once, or save it to a file first")
+		}
+		slices.SortFunc(found, func(a, b *File) int { return compareNaturally(a.Path, b.Path) })
 		// A glob can match both a folder and the files in it.
-		found = slices.CompactFunc(found, func(a, b foundFile) bool { return a.path == b.path })
+		found = slices.CompactFunc(found, func(a, b *File) bool { return a.Path == b.Path })
 		all, first = append(all, found...), cmp.Or(first, err)
 	}
 	return all, first
 }
 
-func expand(path string) ([]foundFile, error) {
+func (localDisk) find(path string) ([]*File, error) {
 	if isStdin(path) {
-		return []foundFile{{path: path, named: true}}, nil
+		return []*File{{Path: path, Named: true}}, nil
 	}
 	info, err := os.Stat(path)
 	switch {
@@ -55,23 +49,23 @@ func expand(path string) ([]foundFile, error) {
 	case err != nil:
 		return nil, cannotRead(path, err)
 	case !info.IsDir():
-		return []foundFile{{path, info, filepath.Dir(path), true}}, nil
+		return []*File{{Path: path, Base: filepath.Dir(path), Named: true, info: info}}, nil
 	}
 	w := walk{base: path}
 	if err := w.visit(path, nil, true); err != nil {
 		return nil, err
 	}
 	if len(w.found) == 0 {
-		return nil, fmt.Errorf("the folder %s holds no file to read; names that start with _ or . are passed over, unless they are given as inputs themselves", shown(path))
+		return nil, fmt.Errorf("the folder %s holds no file to read; names that start with _ or . are passed over, unless they are given as inputs themselves", Display(path))
 	}
 	return w.found, nil
 }
 
-func expandGlob(pattern string) ([]foundFile, error) {
+func expandGlob(pattern string) ([]*File, error) {
 	base, rest := doublestar.SplitPattern(filepath.ToSlash(filepath.Clean(pattern)))
 	matches, err := doublestar.Glob(os.DirFS(base), rest, doublestar.WithFailOnIOErrors(), doublestar.WithNoFollow())
 	if err != nil && !errors.Is(err, doublestar.ErrBadPattern) {
-		return nil, fmt.Errorf("cannot search for %s: %w; make that readable, or narrow the pattern", shown(pattern), err)
+		return nil, fmt.Errorf("cannot search for %s: %w; make that readable, or narrow the pattern", Display(pattern), err)
 	}
 	w := walk{base: filepath.FromSlash(base)}
 	for _, match := range matches {
@@ -83,7 +77,7 @@ func expandGlob(pattern string) ([]foundFile, error) {
 		}
 	}
 	if len(w.found) == 0 {
-		return nil, fmt.Errorf("no file matches %s: %w; check the pattern and the working folder", shown(pattern), fs.ErrNotExist)
+		return nil, fmt.Errorf("no file matches %s: %w; check the pattern and the working folder", Display(pattern), fs.ErrNotExist)
 	}
 	return w.found, nil
 }
@@ -105,7 +99,7 @@ func isPassedOver(match, pattern string) bool {
 
 type walk struct {
 	base  string
-	found []foundFile
+	found []*File
 	// checked has the folders that checkAbove has looked at.
 	checked map[string]bool
 }
@@ -123,9 +117,9 @@ func (w *walk) visit(path string, above []fs.FileInfo, jumped bool) error {
 	case err != nil:
 		return cannotRead(path, err)
 	case info.Mode().IsRegular():
-		w.found = append(w.found, foundFile{path, info, w.base, false})
+		w.found = append(w.found, &File{Path: path, Base: w.base, info: info})
 	case !info.IsDir():
-		return fmt.Errorf("%s is a pipe or a device, not a file; name it as an input of its own, or move it", shown(path))
+		return fmt.Errorf("%s is a pipe or a device, not a file; name it as an input of its own, or move it", Display(path))
 	case !slices.ContainsFunc(above, func(folder fs.FileInfo) bool { return os.SameFile(folder, info) }):
 		return w.folder(path, append(above, info))
 	}

@@ -1,6 +1,10 @@
 package table
 
 import (
+	"context"
+	"io"
+	"strings"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/io/csv"
@@ -28,12 +32,12 @@ func (in *Input) followSaved(names []string, opts ReadOptions) ([]string, error)
 		if left := places[saved.Name]; len(left) > 0 {
 			order, places[saved.Name] = append(order, left[0]), left[1:]
 		} else if saved.Name != opts.SourceColumn {
-			return nil, fault.At(fault.Place{File: in.parts[0].name}, "", "there is no column %s, which --schema has; "+saveAgain, fault.Quote(saved.Name))
+			return nil, fault.At(fault.Place{File: in.files[0].Name}, "", "there is no column %s, which --schema has; "+saveAgain, fault.Quote(saved.Name))
 		}
 	}
 	for _, name := range names {
 		if left := places[name]; len(left) > 0 {
-			return nil, fault.At(fault.Place{File: in.holder(left[0]).name}, "", "the column %s is not in --schema; "+saveAgain, fault.Quote(name))
+			return nil, fault.At(fault.Place{File: in.holder(left[0]).Name}, "", "the column %s is not in --schema; "+saveAgain, fault.Quote(name))
 		}
 	}
 	return in.keep(names, order), nil
@@ -60,9 +64,30 @@ func (in *Input) pinTypes(saved *csv.SavedSchema, declared map[string]*cells.Rul
 			t, in.schema.Columns[i].Untyped = arrow.BinaryTypes.String, rules // It is parsed as CSV is.
 		}
 		if err != nil || !cast.Possible(c.Type, t) && !c.AllNull {
-			return fault.At(fault.Place{File: in.holder(i).name}, c.Name, problem, cast.TypeName(c.Type), fault.Quote(name))
+			return fault.At(fault.Place{File: in.holder(i).Name}, c.Name, problem, cast.TypeName(c.Type), fault.Quote(name))
 		}
 		in.schema.Columns[i].Field, in.schema.Metadata = plan.NewColumn(c.Name, t).Field, arrow.Metadata{}
 	}
 	return nil
+}
+
+// declaredRules returns the rules of those columns that opts give a type. It asks
+// package csv, with an empty file that has all the names: opts may choose by position.
+func declaredRules(ctx context.Context, names []string, opts csv.ReadOptions) map[string]*cells.Rules {
+	if len(opts.Types) == 0 && !opts.AllText && opts.Schema == nil {
+		return nil
+	}
+	opts.Names, opts.Skip, opts.Encoding = names, new(0), "utf-8"
+	empty := func(bool) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("")), nil }
+	source, err := csv.NewSource(ctx, csv.Input{Open: empty}, opts)
+	if err != nil {
+		return nil // CheckColumns reports what is wrong with the options.
+	}
+	declared := map[string]*cells.Rules{}
+	for i, c := range source.Schema().Columns {
+		if c.Untyped.Declared != nil {
+			declared[names[i]] = c.Untyped
+		}
+	}
+	return declared
 }

@@ -1,0 +1,173 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
+
+// HeadBytes is how much of an input is looked at to tell its format.
+const HeadBytes = 4096
+
+// A File is one input: a regular file, a pipe or standard input.
+type File struct {
+	Path string
+	// Base is the folder that the user named, or the one that holds what they named.
+	Base string
+	// Named is set if the user gave the path itself, and not a folder or a glob.
+	Named bool
+	// Name is how messages refer to the file. It is set by Start, as is Size.
+	Name string
+	// Size is the number of bytes after any decompression, or -1 if that is unknown.
+	Size int64
+
+	// info is nil for standard input.
+	info fs.FileInfo
+	// object is nil for a pipe.
+	object object
+	// content gives the bytes after any decompression.
+	content opener
+	pipes   []*pipe
+}
+
+// An opener gives the bytes of an input from their start.
+type opener interface {
+	// open is told whether another call may follow.
+	open(again bool) (io.ReadCloser, error)
+}
+
+// A Section is all the bytes of an input, for reading in any order.
+type Section struct {
+	*io.SectionReader
+	close func()
+}
+
+// Close gives up the descriptor, which a later read takes again.
+func (s Section) Close() error {
+	s.close()
+	return nil
+}
+
+func (s Section) open(bool) (io.ReadCloser, error) { return s.fromStart(), nil }
+
+func (s Section) fromStart() Section { return Section{io.NewSectionReader(s.Outer()), s.close} }
+
+// Start finds how the file is compressed, and returns the first HeadBytes of what
+// it holds. Reads of a pipe end with ctx. If stdin is nil, it is os.Stdin.
+func (f *File) Start(ctx context.Context, stdin io.Reader) ([]byte, error) {
+	const mostLayers, leastWindow = 3, 8 << 20
+	settings := flow.SettingsOf(ctx)
+	f.openRaw(ctx, stdin)
+	for layer := 0; ; layer++ {
+		head, err := readHead(f.content)
+		codec := detectCodec(head)
+		if err != nil || codec == nil {
+			return head, err
+		}
+		if layer == mostLayers {
+			return nil, fault.At(fault.Place{File: f.Name}, "", "it is compressed more than %d times over; decompress it first", mostLayers)
+		}
+		f.content, f.Size = compressed{f.Name, f.content, codec, max(leastWindow, settings.MemoryLimit/4), settings.Threads}, -1
+	}
+}
+
+func (f *File) openRaw(ctx context.Context, stdin io.Reader) {
+	var stream io.ReadCloser
+	if isStdin(f.Path) {
+		if stdin == nil {
+			stdin = os.Stdin
+		}
+		f.Name = "standard input"
+		f.object = redirectedFile(f.Name, stdin)
+	} else {
+		f.Name = f.Path
+		f.object, stream = storeOf(f.Path).open(f)
+	}
+	switch {
+	case f.object != nil:
+		f.Size = f.object.size()
+		f.content = Section{io.NewSectionReader(f.object, 0, f.Size), f.object.closeFile}
+	case stream != nil:
+		f.content = f.addPipe(ctx, stream, stream)
+	default:
+		f.content = f.addPipe(ctx, stdin, nil)
+	}
+}
+
+func (f *File) addPipe(ctx context.Context, r io.Reader, closer io.Closer) *pipe {
+	added := newPipe(f.Name, r, closer, flow.SettingsOf(ctx))
+	context.AfterFunc(ctx, added.prefetcher.stop)
+	f.pipes, f.Size = append(f.pipes, added), -1
+	return added
+}
+
+func readHead(o opener) ([]byte, error) {
+	r, err := o.open(true)
+	if err != nil {
+		return nil, err
+	}
+	head := make([]byte, HeadBytes)
+	n, err := io.ReadFull(r, head)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = nil
+	}
+	return head[:n], errors.Join(err, r.Close())
+}
+
+// Open returns the bytes from their start; again says that another Open may
+// follow. The reader is a Section if they can be read in any order.
+func (f *File) Open(again bool) (io.ReadCloser, error) { return f.content.open(again) }
+
+// Spool makes Open return Sections, and Size known, for a format that is read
+// from its end. A pipe or a compressed file is copied to the temporary folder.
+func (f *File) Spool(ctx context.Context) error {
+	if _, ok := f.content.(Section); ok {
+		return nil
+	}
+	spooled, ok := f.content.(*pipe)
+	if !ok {
+		r, err := f.Open(false)
+		if err != nil {
+			return err
+		}
+		spooled = f.addPipe(ctx, r, r)
+		defer spooled.stopReading()
+	}
+	whole, err := spooled.whole()
+	if err == nil {
+		f.content, f.Size = Section{whole, func() {}}, whole.Size()
+	}
+	return err
+}
+
+// Section returns the bytes of a file after Spool.
+func (f *File) Section() Section { return f.content.(Section).fromStart() }
+
+// Suspend gives up the file's descriptor until it is read again.
+func (f *File) Suspend() {
+	if f.object != nil {
+		f.object.closeFile()
+	}
+}
+
+// Verify returns err, which may be nil, unless the file has changed: then that is the cause.
+func (f *File) Verify(err error) error {
+	if f.object != nil {
+		return cmp.Or(f.object.verify(), err)
+	}
+	return err
+}
+
+// Close frees what the file holds.
+func (f *File) Close() {
+	for _, pipe := range f.pipes {
+		pipe.close()
+	}
+	f.Suspend()
+}

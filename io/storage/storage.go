@@ -1,0 +1,39 @@
+// Package storage finds, reads and writes bytes: files, pipes and their
+// compression. It knows nothing of tables.
+//
+// An input is open only while it is read, and one that changes meanwhile is an
+// error. A pipe is kept on disk only if another pass may follow.
+//
+// An output is a draft beside its place until every output of the run is
+// complete, so it is whole or absent. Pipes and devices are written in place.
+package storage
+
+import "io"
+
+// A store is a kind of place that paths can name.
+type store interface {
+	// find returns the files of a path, which may be a glob or a folder.
+	find(path string) ([]*File, error)
+	// open returns the bytes of a file: as an object if it can, or else as a stream.
+	open(f *File) (object, io.ReadCloser)
+	createFile(path string) (fileOutput, error)
+}
+
+// storeOf returns the store that path lies in.
+func storeOf(string) store { return localDisk{} }
+
+// An object is bytes of a known size, to be read in any order by many goroutines.
+type object interface {
+	io.ReaderAt
+	size() int64
+	// closeFile gives up any descriptor or connection until the next read.
+	closeFile()
+	// verify reports an object that is no longer as it was found.
+	verify() error
+}
+
+// A fileOutput is the draft of one file. Close must succeed before it is staged.
+type fileOutput interface {
+	io.WriteCloser
+	draft
+}

@@ -1,0 +1,116 @@
+package table
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/swivel-etl/swivel/io/csv"
+	"github.com/swivel-etl/swivel/io/hive"
+	"github.com/swivel-etl/swivel/io/ipc"
+	"github.com/swivel-etl/swivel/io/parquet"
+	"github.com/swivel-etl/swivel/io/storage"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
+)
+
+// A format is one kind of file. To add one, write its package and enter it in formats.
+type format struct {
+	// extensions tell the format of an output. The first is its name for --format.
+	extensions []string
+	// form is how it takes untyped columns. A format of plan.AsText may be compressed as a whole.
+	form plan.Form
+	// matches, if set, reports whether head is the start of such a file.
+	matches func(head []byte) bool
+	open    func(ctx context.Context, f *storage.File, head []byte, opts ReadOptions) (plan.Source, error)
+	newSink func(env *flow.Env, in plan.Schema, w io.Writer, e encoding) (flow.Sink, error)
+}
+
+// formats starts with that of an input which no other matches.
+var formats = []format{{
+	extensions: []string{"csv"},
+	form:       plan.AsText,
+	open:       openDelimited,
+	newSink: func(env *flow.Env, in plan.Schema, w io.Writer, e encoding) (flow.Sink, error) {
+		return csv.NewSink(env, in, w, e.CSV)
+	},
+}, {
+	extensions: []string{"tsv", "tab"},
+	form:       plan.AsText,
+	newSink: func(env *flow.Env, in plan.Schema, w io.Writer, e encoding) (flow.Sink, error) {
+		e.CSV.Delimiter = cmp.Or(e.CSV.Delimiter, '\t')
+		return csv.NewSink(env, in, w, e.CSV)
+	},
+}, {
+	extensions: []string{"parquet", "pq"},
+	form:       plan.Typed,
+	matches:    func(head []byte) bool { return startsWith(head, "PAR1") && isBinary(head) },
+	open: func(ctx context.Context, f *storage.File, _ []byte, _ ReadOptions) (plan.Source, error) {
+		if err := f.Spool(ctx); err != nil {
+			return nil, err
+		}
+		return parquet.NewSource(ctx, f.Name, f.Size, func() (parquet.File, error) { return f.Section(), nil })
+	},
+	newSink: func(env *flow.Env, in plan.Schema, w io.Writer, e encoding) (flow.Sink, error) {
+		return parquet.NewSink(env, in, w, e.Parquet)
+	},
+}, {
+	extensions: []string{"arrow", "arrows", "feather", "ipc"},
+	form:       plan.Typed,
+	matches:    func(head []byte) bool { return startsWith(head, ipc.FileMagic) || startsWith(head, ipc.StreamMagic) },
+	open: func(ctx context.Context, f *storage.File, head []byte, _ ReadOptions) (plan.Source, error) {
+		if startsWith(head, ipc.FileMagic) {
+			if err := f.Spool(ctx); err != nil {
+				return nil, err
+			}
+		}
+		return ipc.NewSource(ctx, ipc.Input{Name: f.Name, Open: f.Open})
+	},
+	newSink: func(env *flow.Env, in plan.Schema, w io.Writer, e encoding) (flow.Sink, error) {
+		return ipc.NewSink(env, in, w, ipc.WriteOptions{Stream: e.inPlace || e.extension == "arrows"})
+	},
+}}
+
+func startsWith(head []byte, magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
+
+func detectFormat(head []byte) format {
+	return formats[max(0, slices.IndexFunc(formats, func(f format) bool { return f.matches != nil && f.matches(head) }))]
+}
+
+// formatOf returns the format that has an extension, or nil.
+func formatOf(extension string) *format {
+	for i, f := range formats {
+		if slices.Contains(f.extensions, extension) {
+			return &formats[i]
+		}
+	}
+	return nil
+}
+
+// formatNames lists the formats for a message, as in "a, b or c".
+func formatNames(prefix, conjunction string) string {
+	var names []string
+	for _, f := range formats {
+		names = append(names, prefix+f.extensions[0])
+	}
+	return strings.Join(names[:len(names)-1], ", ") + " " + conjunction + " " + names[len(names)-1]
+}
+
+func openDelimited(ctx context.Context, f *storage.File, head []byte, opts ReadOptions) (plan.Source, error) {
+	what, hint := foreignBinary(f.Name, head)
+	if what == "" && opts.CSV.Delimiter == 0 {
+		what, hint = foreignText(head)
+	}
+	if what != "" {
+		return nil, fault.At(fault.Place{File: f.Name}, "", "this is %s, which swivel does not read; %s", what, hint)
+	}
+	if hive.InPartition(f) {
+		// The row's keys are in the names of its folders, so it is not blank.
+		opts.CSV.EmptyRows = cmp.Or(opts.CSV.EmptyRows, "keep")
+	}
+	return csv.NewSource(ctx, csv.Input{Name: f.Name, Open: f.Open}, opts.CSV)
+}

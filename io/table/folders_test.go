@@ -120,7 +120,8 @@ func TestRowOfNullsInAHiveFolderIsARow(t *testing.T) {
 		for _, format := range []string{"csv", "tsv.gz"} {
 			d := newDesk(t, files{"in.csv": text})
 			d.must(d.copy("in.csv", reading{}, "t", writing{Format: format, PartitionBy: []string{"k"}}))
-			d.equal(d.text("t", reading{}), text)
+			notes := d.collectNotes()
+			d.equal(d.text("t", reading{})+strings.Join(*notes, "\n"), text)
 		}
 	}
 }

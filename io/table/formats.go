@@ -108,9 +108,6 @@ func openDelimited(ctx context.Context, f *storage.File, head []byte, opts ReadO
 	if what != "" {
 		return nil, fault.At(fault.Place{File: f.Name}, "", "this is %s, which swivel does not read; %s", what, hint)
 	}
-	if hive.InPartition(f) {
-		// The row's keys are in the names of its folders, so it is not blank.
-		opts.CSV.EmptyRows = cmp.Or(opts.CSV.EmptyRows, "keep")
-	}
+	opts.CSV.EmptyRowsAreData = opts.CSV.EmptyRowsAreData || hive.InPartition(f)
 	return csv.NewSource(ctx, csv.Input{Name: f.Name, Open: f.Open}, opts.CSV)
 }

@@ -3,56 +3,28 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/swivel-etl/swivel/cmd/internal/options"
-	"github.com/swivel-etl/swivel/kernels"
+	"github.com/swivel-etl/swivel/cmd/internal/command"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 )
-
-// A command is one verb of the command line.
-type command struct {
-	name, summary string
-	// usage follows the name and the inputs; details follow the summary.
-	usage, details string
-	examples       []example
-	define         definition
-	// outputFlags, if set, replaces the flags of an output of rows.
-	outputFlags func(*options.Output) []options.Flag
-	// makesRows is set for a command that takes other arguments than inputs.
-	makesRows bool
-	// copies is set for a command that, as the first step, wants even the empty rows of its input.
-	copies bool
-}
-
-// A definition returns a command's own flags, and what fills in its stage once they are set.
-type definition func(j *job, s *stage) (own []options.Flag, build func() error)
-
-func commands() []command {
-	return []command{
-		convertCommand, explodeCommand, unpivotCommand, pivotCommand, groupCommand, distinctCommand, splitCommand,
-		selectCommand, filterCommand, headCommand, schemaCommand, genCommand,
-	}
-}
-
-// reshape defines a command that is a kernel.
-func reshape[Options kernels.Options](flags func(*Options) []options.Flag) definition {
-	return func(_ *job, s *stage) ([]options.Flag, func() error) {
-		o := new(Options)
-		return flags(o), func() (err error) {
-			s.step, err = (*o).Step()
-			return err
-		}
-	}
-}
 
 // newRoot returns the commands. Only those that args name get their flags, which
 // fill in j; making them all would be a good part of a small run.
 func (j *job) newRoot(args []string) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{Use: "swivel", Long: rootHelp, SilenceErrors: true, SilenceUsage: true}
+	root.Args = func(_ *cobra.Command, args []string) (err error) {
+		if len(args) > 0 {
+			_, err = command.Find(args[0])
+		}
+		return err
+	}
+	// The flags of an unknown command must not hide that it is unknown.
+	root.FParseErrWhitelist.UnknownFlags = len(args) > 0 && !strings.HasPrefix(args[0], "-")
 	root.SetOut(j.stdout)
 	root.SetErr(j.stderr)
 	root.SetFlagErrorFunc(suggestFlag)
@@ -69,52 +41,48 @@ func (j *job) newRoot(args []string) *cobra.Command {
 		if cmd != root {
 			return cobraUsage(cmd)
 		}
-		_, err := fmt.Fprint(j.stdout, rootUsageText(root))
+		_, err := fmt.Fprint(j.stdout, rootUsageText())
 		return err
 	})
-	for _, c := range commands() {
-		cmd := &cobra.Command{Use: c.name, Short: c.summary, Long: c.summary + ".\n\n" + c.details, Run: func(*cobra.Command, []string) {}}
-		if slices.Contains(args, c.name) {
-			j.wire(cmd, c)
+	for _, c := range command.All() {
+		cmd := &cobra.Command{Use: c.Name, Short: c.Summary, Run: func(*cobra.Command, []string) {}}
+		if slices.Contains(args, c.Name) {
+			j.wire(cmd, j.NewStage(c))
 		}
 		root.AddCommand(cmd)
 	}
 	return root
 }
 
-// wire gives cmd the flags of c, and makes it add a stage to j.
-func (j *job) wire(cmd *cobra.Command, c command) {
-	s := &stage{name: c.name}
-	own, build := c.define(j, s)
-	outputFlags, inputFlags := s.output.Flags(), j.input.Flags()
-	if c.outputFlags != nil {
-		outputFlags = c.outputFlags(&s.output)
+// wire gives cmd the flags of s, and makes it add s to j.
+func (j *job) wire(cmd *cobra.Command, s *command.Stage) {
+	own := s.OwnFlags
+	if s.MakesRows {
+		own = own[1:]
 	}
-	if c.makesRows {
-		inputFlags = nil
-	}
-	output, input := newSection("Output flags", outputFlags), newSection("Input flags", inputFlags)
+	output, input := newSection("Output flags", s.OutputFlags), newSection("Input flags", s.InputFlags)
 	sections := []*pflag.FlagSet{newSection("Flags", own), output, input, newSection("Flags of the run", j.runFlags())}
 	for _, section := range sections {
 		cmd.Flags().AddFlagSet(section)
 	}
 	j.addCompletions(cmd)
+	cmd.Long = s.Summary + ".\n\n" + s.Details
 	cmd.SetUsageFunc(func(*cobra.Command) error {
-		_, err := fmt.Fprint(j.stdout, c.usageText(sections))
+		_, err := fmt.Fprint(j.stdout, usageText(s.Command, sections))
 		return err
 	})
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		switch {
-		case len(j.stages) == 0:
-			j.input.Paths, j.input.CSV.Copy = args, c.copies
-		case c.makesRows:
-			return fault.Usagef("%s makes rows, so it must be the first step", c.name)
+		case s.MakesRows:
+			*s.OwnFlags[0].Items = args
+		case len(j.Stages) == 0:
+			j.Input.Paths, j.Input.CSV.Copy = args, s.Copies
 		case len(args) > 0:
-			return fault.Usagef("%s comes after then, so it takes the rows of the step before, and not %s; inputs go after the first command", c.name, fault.Quote(args[0]))
-		case j.made != nil && anyGiven(input) != "":
-			return fault.Usagef("--%s says how to read files, and %s reads none; leave it out", anyGiven(input), j.stages[0].name)
+			return fault.Usagef("%s comes after then, so it takes the rows of the step before, and not %s; inputs go after the first command", s.Name, fault.Quote(args[0]))
+		case j.Source != nil && s.With == nil && anyGiven(input) != "":
+			return fault.Usagef("--%s says how to read files, and %s reads none; leave it out", anyGiven(input), j.Stages[0].Name)
 		}
-		s.hasOutputFlags, j.stages = anyGiven(output) != "", append(j.stages, s)
-		return build()
+		j.hasOutputFlags = append(j.hasOutputFlags, anyGiven(output) != "")
+		return j.Add(s)
 	}
 }

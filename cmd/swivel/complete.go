@@ -24,10 +24,10 @@ func (j *job) addCompletions(cmd *cobra.Command) {
 }
 
 func (j *job) completeColumns(_ *cobra.Command, paths []string, typed string) ([]string, cobra.ShellCompDirective) {
-	if len(j.stages) > 0 {
-		paths = j.input.Paths
+	if len(j.Stages) > 0 {
+		paths = j.Input.Paths
 	}
-	read := j.input.ReadOptions
+	read := j.Input.ReadOptions
 	read.Stdin, read.Select = strings.NewReader(""), nil // The terminal must not be read.
 	in, err := table.NewInput(context.Background(), paths, read)
 	if err != nil {

@@ -4,14 +4,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/swivel-etl/swivel/cmd/internal/options"
 )
-
-var shorthands = map[string]string{"columns": "c", "output": "o", "delimiter": "d", "quiet": "q", "rows": "n"}
 
 // A flagValue is a flag as pflag wants it. It shows no default, as its help tells that.
 type flagValue struct{ options.Flag }
@@ -25,7 +22,7 @@ func newSection(title string, flags []options.Flag) *pflag.FlagSet {
 	section := pflag.NewFlagSet(title, pflag.ContinueOnError)
 	section.SortFlags = false
 	for _, f := range flags {
-		section.VarPF(flagValue{f}, f.Name, shorthands[f.Name], f.Help).NoOptDefVal = f.Bare
+		section.VarPF(flagValue{f}, f.Name, f.Short, f.Help).NoOptDefVal = f.Bare
 	}
 	return section
 }
@@ -46,13 +43,9 @@ func suggestFlag(cmd *cobra.Command, err error) error {
 	if !ok {
 		return err
 	}
-	typed := unknown.GetSpecifiedName()
-	nearest, distance := "", 1+len(typed)/3
-	cmd.Flags().VisitAll(func(f *pflag.Flag) {
-		if d := levenshtein.ComputeDistance(typed, f.Name); d < distance {
-			nearest, distance = f.Name, d
-		}
-	})
+	var names []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+	nearest := options.Nearest(unknown.GetSpecifiedName(), names)
 	if nearest == "" {
 		return err
 	}

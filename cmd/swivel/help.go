@@ -5,8 +5,9 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/swivel-etl/swivel/cmd/internal/command"
 )
 
 // version is set when a release is linked.
@@ -24,41 +25,31 @@ INPUT is files, globs or folders, which make one table, or standard input.
 "then" chains steps in one pass, and any step can have its own -o.
 COLS is a list, with commas, of names, positions from 1, ranges a:b and /regexps/.`
 
-// An example is shown in the help, and run by the tests.
-type example struct {
-	file, content string
-	command       string
-	output        string
-}
-
-func (e example) String() string {
-	text := "$ " + e.command + "\n" + e.output
-	if e.file != "" {
-		text = "$ cat " + e.file + "\n" + e.content + text
-	}
-	return text
-}
-
-func rootUsageText(root *cobra.Command) string {
-	text := fmt.Sprintf("Usage:\n  %s\n\nExamples:\n%s\n\nCommands:\n", rootUsage, indent(chainExample.String()))
-	for _, cmd := range root.Commands() {
-		if !cmd.Hidden {
-			text += fmt.Sprintf("  %-12s%s\n", cmd.Name(), cmd.Short)
+func rootUsageText() string {
+	text := fmt.Sprintf("Usage:\n  %s\n\nExamples:\n%s\n", rootUsage, indent(command.ChainExample.String()))
+	commands := command.All()
+	for i, c := range commands {
+		if i == 0 || c.Group != commands[i-1].Group {
+			text += fmt.Sprintf("\n%s:\n", c.Group)
 		}
+		text += fmt.Sprintf("  %-12s%s\n", c.Name, c.Summary)
 	}
-	return text + "\nswivel COMMAND --help shows a command's flags and examples, and swivel --version the version.\n"
+	return text + `
+swivel COMMAND --help shows a command's flags and examples, and swivel --version the version.
+swivel completion bash|zsh|fish|powershell prints a script that completes them in the shell.
+`
 }
 
-func (c command) usageText(sections []*pflag.FlagSet) string {
-	usage := c.usage
-	if !c.makesRows {
+func usageText(c *command.Command, sections []*pflag.FlagSet) string {
+	usage := c.Usage
+	if !c.MakesRows {
 		usage = "[INPUT...] " + usage
 	}
 	var examples []string
-	for _, e := range c.examples {
+	for _, e := range c.Examples {
 		examples = append(examples, indent(e.String()))
 	}
-	text := fmt.Sprintf("Usage:\n  swivel %s %s\n\nExamples:\n%s\n", c.name, usage, strings.Join(examples, "\n\n"))
+	text := fmt.Sprintf("Usage:\n  swivel %s %s\n\nExamples:\n%s\n", c.Name, usage, strings.Join(examples, "\n\n"))
 	for _, section := range sections {
 		if section.HasFlags() {
 			text += fmt.Sprintf("\n%s:\n%s", section.Name(), section.FlagUsagesWrapped(helpWidth))

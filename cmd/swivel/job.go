@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,8 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/swivel-etl/swivel/cmd/internal/command"
 	"github.com/swivel-etl/swivel/cmd/internal/options"
-	"github.com/swivel-etl/swivel/io/table"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
@@ -20,21 +21,17 @@ import (
 
 // A job is a whole command line.
 type job struct {
+	command.Job
 	stdout, stderr io.Writer
-	input          options.Input
-	// made stands in for the input, if the first command makes its own rows.
-	made plan.Source
-	// table is the input, once it is open.
-	table       *table.Input
-	stages      []*stage
-	settings    options.Run
-	statsFormat string
+	// hasOutputFlags tells of each stage whether it was given any.
+	hasOutputFlags []bool
+	statsFormat    string
 }
 
 func (j *job) runFlags() []options.Flag {
 	stats := options.TextOrJSON(&j.statsFormat, "stats", "report rows, bytes, time and memory on standard error, as text or json")
 	stats.Bare = "text"
-	return append(j.settings.Flags(), stats)
+	return append(j.Run.Flags(), stats)
 }
 
 func (j *job) run(ctx context.Context) error {
@@ -46,11 +43,11 @@ func (j *job) run(ctx context.Context) error {
 		}
 		defer stop()
 	}
-	readsStdin := j.made == nil && len(j.input.Paths) == 0
+	readsStdin := j.Source == nil && len(j.Input.Paths) == 0
 	if readsStdin {
-		j.input.Paths = []string{"-"}
+		j.Input.Paths = []string{"-"}
 	}
-	steps, err := j.steps()
+	preview, err := j.prepare()
 	if err != nil {
 		return err
 	}
@@ -59,34 +56,41 @@ func (j *job) run(ctx context.Context) error {
 	}
 
 	var notes []string
-	j.settings.Stats = new(flow.Stats)
-	j.settings.Note = func(text string) { notes = append(notes, text) }
-	ctx = flow.WithSettings(ctx, j.settings.Settings)
+	j.Run.Stats = new(flow.Stats)
+	j.Run.Note = func(text string) { notes = append(notes, text) }
+	ctx = flow.WithSettings(ctx, j.Run.Settings)
 	tuneCollector(flow.SettingsOf(ctx).MemoryLimit)
 
-	source := j.made
-	if source == nil {
-		if j.table, err = j.input.Open(ctx); err != nil {
-			return withHint(err, j.input.Paths)
-		}
-		defer j.table.Close()
-		source = j.table
+	steps, err := j.Open(ctx)
+	defer j.Close()
+	if err != nil {
+		return withHint(err, j.Input.Paths)
+	}
+	if preview != nil {
+		steps = append(steps, plan.Head(previewRows+1), preview)
 	}
 	j.showProgress()
-	err = plan.Run(ctx, source, steps...)
+	err = plan.Run(ctx, j.Source, steps...)
 	hideProgress()
-	if !j.settings.Quiet && !isClosedPipe(err) {
+	if !j.Run.Quiet && !isClosedPipe(err) {
 		for _, note := range notes {
 			say(j.stderr, "note: "+note)
 		}
 	}
-	for _, s := range j.stages {
-		if err == nil && s.show != nil {
-			err = s.show()
+	if err != nil {
+		return err
+	}
+	j.FinishSurveys()
+	for _, s := range j.Stages {
+		if err == nil && s.Survey != nil {
+			err = j.showSchema(s)
 		}
 	}
+	if err == nil && preview != nil {
+		err = preview.show()
+	}
 	if err == nil && j.statsFormat != "" {
-		say(j.stderr, report(j.settings.Stats, time.Since(start), j.statsFormat))
+		say(j.stderr, report(j.Run.Stats, time.Since(start), j.statsFormat))
 	}
 	return err
 }
@@ -107,26 +111,45 @@ func withHint(err error, paths []string) error {
 	return err
 }
 
-// steps checks the job's outputs, and returns the steps of all its stages.
-func (j *job) steps() ([]plan.Step, error) {
-	var outputs []string
-	for i, s := range j.stages {
-		outputs = append(outputs, s.outputs(i == len(j.stages)-1)...)
+// prepare sends the last stage's rows to standard output unless they have a path,
+// and checks the outputs. It returns a preview if a terminal gets that instead.
+func (j *job) prepare() (preview *previewer, err error) {
+	for i, s := range j.Stages {
+		switch isLast := i == len(j.Stages)-1; {
+		case s.Survey != nil && s.Output.Path == "":
+			s.Output.Path, s.Output.Format = "-", cmp.Or(s.Output.Format, "text")
+		case len(s.Outputs()) > 0:
+		case !isLast && j.hasOutputFlags[i]:
+			return nil, fault.Usagef("%s has output flags and no -o; give it one, or move them to the last step", s.Name)
+		case isLast && !j.hasOutputFlags[i] && isTerminal(j.stdout):
+			preview = &previewer{terminal: j.stdout}
+		case isLast:
+			s.Output.Path = "-"
+		}
+		if format := s.Output.Format; (format == "parquet" || format == "arrow") && slices.Contains(s.Outputs(), "-") && isTerminal(j.stdout) {
+			return nil, fault.Usagef("--format %s is not for a terminal; give -o PATH, or redirect the output", format)
+		}
 	}
-	if err := j.input.CheckOutputs(outputs); err != nil {
-		return nil, err
+	if preview != nil && slices.Contains(j.Outputs(), "-") {
+		preview, j.Stages[len(j.Stages)-1].Output.Path = nil, "-" // Prepare refuses the two.
 	}
 	stdout := j.stdout
-	if (len(outputs) > 1 || j.input.BadRows != "") && !isTerminal(stdout) {
+	if (len(j.Outputs()) > 1 || slices.ContainsFunc(j.Inputs(), func(in *options.Input) bool { return in.BadRows != "" })) && !isTerminal(stdout) {
 		stdout = patientWriter{stdout}
 	}
-	var all []plan.Step
-	for i, s := range j.stages {
-		steps, err := s.steps(stdout, i == len(j.stages)-1)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, steps...)
+	for _, s := range j.Stages {
+		s.Output.Stdout = stdout
 	}
-	return all, nil
+	return preview, j.Prepare()
+}
+
+// A patientWriter lets a run finish its files when the pipe that it also writes to closes.
+type patientWriter struct{ io.Writer }
+
+func (w patientWriter) Write(data []byte) (int, error) {
+	n, err := w.Writer.Write(data)
+	if isClosedPipe(err) {
+		return len(data), nil
+	}
+	return n, err
 }

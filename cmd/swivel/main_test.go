@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/swivel-etl/swivel/cmd/internal/command"
 )
 
 var update = flag.Bool("update", false, "write docs/commands.md anew")
@@ -79,13 +81,13 @@ func runTranscript(t *testing.T, dir, transcript string) {
 }
 
 func TestHelpExamples(t *testing.T) {
-	for _, c := range commands() {
+	for _, c := range command.All() {
 		dir := t.TempDir()
-		for _, e := range c.examples {
+		for _, e := range c.Examples {
 			runTranscript(t, dir, e.String())
 		}
-		if len(c.examples) == 0 || !strings.Contains(help(c.name), "Examples:\n"+indent(c.examples[0].String())) {
-			t.Errorf("the help of %s shows no example", c.name)
+		if len(c.Examples) == 0 || !strings.Contains(help(c.Name), "Examples:\n"+indent(c.Examples[0].String())) {
+			t.Errorf("the help of %s shows no example", c.Name)
 		}
 	}
 }
@@ -113,9 +115,9 @@ func help(args ...string) string {
 func TestReferenceIsCurrent(t *testing.T) {
 	const page, shared = "../../docs/commands.md", "\nOutput flags:\n"
 	text := "# Commands\n\nThis page is made from the help by `make docs`.\n\n    " + rootUsage + "\n\n" + rootHelp + "\n"
-	for _, c := range commands() {
-		own, _, _ := strings.Cut(help(c.name), shared)
-		text += fmt.Sprintf("\n## %s\n\n```text\n%s```\n", c.name, own)
+	for _, c := range command.All() {
+		own, _, _ := strings.Cut(help(c.Name), shared)
+		text += fmt.Sprintf("\n## %s\n\n```text\n%s```\n", c.Name, own)
 	}
 	_, common, _ := strings.Cut(help("convert"), shared)
 	text += "\n## Flags of every command\n\ngen has no input flags. Of the output flags, schema has `-o` and `--format text|json`.\n\n```text" + shared + common + "```\n"

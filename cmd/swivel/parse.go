@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/swivel-etl/swivel/cmd/internal/options"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 )
 
@@ -18,50 +19,59 @@ func (j *job) parse(args []string) error {
 	}
 	for more := true; more; {
 		root := j.newRoot(args)
-		end := stepEnd(root, args)
-		step := args[:end]
-		more = end < len(args)
-		if more {
-			args = args[end+1:]
-		}
-		if len(step) == 0 && (more || len(j.stages) > 0) {
+		var step []string
+		step, args, more = cutStep(root, args)
+		if len(step) == 0 && (more || len(j.Stages) > 0) {
 			return fault.Usagef("then must stand between two commands")
 		}
 		if !more {
 			step = slices.Concat(prefix, step)
 		}
 		root.SetArgs(append([]string{}, step...))
-		before := len(j.stages)
+		before := len(j.Stages)
 		cmd, err := root.ExecuteC()
 		switch {
 		case prefix != nil && more:
-		case err != nil && len(j.stages) == before:
+		case err != nil && len(j.Stages) == before:
 			return fault.Usagef("%s\nSee %s --help.", strings.ReplaceAll(strings.TrimSpace(err.Error()), "\t", "  "), cmd.CommandPath())
 		case err != nil:
 			return err
-		case len(j.stages) == before:
-			j.stages = nil
+		case len(j.Stages) == before:
+			j.Stages = nil
 			return nil
 		}
 	}
 	return nil
 }
 
-// stepEnd returns the position of the first "then" that is not a flag's value.
-func stepEnd(root *cobra.Command, args []string) int {
+// cutStep cuts args at the first "then" that is not a flag's value. In the step,
+// each further path of a flag that takes several gets the flag before it.
+func cutStep(root *cobra.Command, args []string) (step, rest []string, more bool) {
 	cmd, _, err := root.Find(args)
 	if err != nil {
 		cmd = root
 	}
+	takesPaths := ""
 	for i := 0; i < len(args); i++ {
-		if args[i] == "then" {
-			return i
+		arg := args[i]
+		switch {
+		case arg == "then":
+			return step, args[i+1:], true
+		case len(arg) > 1 && arg[0] == '-':
+			takesPaths, _, _ = strings.Cut(arg, "=")
+			if f := cmd.Flags().Lookup(strings.TrimPrefix(takesPaths, "--")); f == nil || f.Value.Type() != options.Paths {
+				takesPaths = ""
+			}
+		case takesPaths != "":
+			step = append(step, takesPaths)
 		}
-		if takesNext(cmd.Flags(), args[i]) {
+		step = append(step, arg)
+		if takesNext(cmd.Flags(), arg) && i+1 < len(args) {
 			i++
+			step = append(step, args[i])
 		}
 	}
-	return len(args)
+	return step, nil, false
 }
 
 // takesNext reports whether arg ends in a flag whose value is the next argument.

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+
+	"github.com/swivel-etl/swivel/cmd/internal/command"
 )
 
 // stopDrawing is set once the run has a bar. A signal may come at any time.
@@ -38,7 +40,7 @@ func hideProgress() {
 
 // showProgress draws a bar on a terminal, from a second into the run until hideProgress.
 func (j *job) showProgress() {
-	if j.settings.Quiet || !isTerminal(j.stderr) || isTerminal(j.stdout) && j.printsRows() {
+	if j.Run.Quiet || !isTerminal(j.stderr) || isTerminal(j.stdout) && j.printsRows() {
 		return
 	}
 	done, cleared := make(chan struct{}), make(chan struct{})
@@ -61,16 +63,11 @@ func (j *job) showProgress() {
 
 // printsRows reports whether rows go to standard output while the job runs.
 func (j *job) printsRows() bool {
-	for i, s := range j.stages {
-		if s.show == nil && slices.Contains(s.outputs(i == len(j.stages)-1), "-") {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(j.Stages, func(s *command.Stage) bool { return s.Survey == nil && slices.Contains(s.Outputs(), "-") })
 }
 
 func (j *job) drawProgress(out io.Writer, done <-chan struct{}) {
-	stats := j.settings.Stats
+	stats := j.Run.Stats
 	// A line that wraps cannot be drawn over.
 	const widestBar, widestWords = 24, 48
 	width := min(terminalWidth(j.stderr)-widestWords, widestBar)

@@ -12,9 +12,9 @@ import (
 func TestTheBarClearsItsLine(t *testing.T) {
 	var screen bytes.Buffer
 	j := &job{stderr: &screen}
-	j.settings.Stats = new(flow.Stats)
-	j.settings.Stats.BytesToRead.Store(1000)
-	j.settings.Stats.BytesRead.Store(400)
+	j.Run.Stats = new(flow.Stats)
+	j.Run.Stats.BytesToRead.Store(1000)
+	j.Run.Stats.BytesRead.Store(400)
 	done := make(chan struct{})
 	close(done)
 	j.drawProgress(&lateWriter{Writer: &screen, from: time.Now().Add(time.Hour)}, done)

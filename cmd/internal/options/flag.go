@@ -1,15 +1,19 @@
-// Package options ties the name of each flag to its field in the options of
-// packages kernels, table and flow, which check how the values go together. The
-// command fills the flags from its arguments, and the C library from JSON.
+// Package options has the kinds of flag, and the flags that all commands share.
+// A flag sets a field in the options of package kernels, table or flow, which
+// check how the values go together. The command fills the flags from its
+// arguments, and the C library from JSON.
 package options
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 
 	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
@@ -18,7 +22,8 @@ import (
 // A Flag sets one option. Making it leaves the option as it is, so that every
 // step of a chain can offer the flags of the input and of the run.
 type Flag struct {
-	Name string
+	// Name is the long name; Short is one letter, or empty.
+	Name, Short string
 	// Placeholder stands for the value in Help.
 	Placeholder, Help string
 	// Set takes one use of the flag. Its error says what "it takes".
@@ -29,6 +34,14 @@ type Flag struct {
 	Choices []string
 	// Items is what Set adds to, if the flag collects.
 	Items *[]string
+	// FromJSON, if set, takes the flag's value in a C plan, in place of Set and Items.
+	FromJSON func(value json.RawMessage) error
+}
+
+// WithShort returns f with a name of one letter.
+func (f Flag) WithShort(letter string) Flag {
+	f.Short = letter
+	return f
 }
 
 // The placeholders that also tell the type of a value.
@@ -36,15 +49,26 @@ const (
 	Bool    = "bool"
 	Number  = "N"
 	Columns = "COLS"
+	// Paths also takes the arguments after its own, as a shell expands a glob.
+	Paths = "PATH..."
 )
 
-func parsed(name, placeholder, help string, set func(string) error) Flag {
+// These are the names by which input.go knows the constructors.
+var (
+	toggle  = Toggle
+	choice  = Choice
+	count   = Count
+	several = Several
+)
+
+// Parsed returns a flag that gives each use to set.
+func Parsed(name, placeholder, help string, set func(string) error) Flag {
 	return Flag{Name: name, Placeholder: placeholder, Help: help, Set: set}
 }
 
 // Text returns a flag that takes any text.
 func Text(target *string, name, placeholder, help string) Flag {
-	return parsed(name, placeholder, help, func(text string) error {
+	return Parsed(name, placeholder, help, func(text string) error {
 		*target = text
 		return nil
 	})
@@ -52,7 +76,7 @@ func Text(target *string, name, placeholder, help string) Flag {
 
 // path refuses empty text, which an unset variable gives, and which would turn the flag off.
 func path(target *string, name, placeholder, help string) Flag {
-	return parsed(name, placeholder, help, func(text string) error {
+	return Parsed(name, placeholder, help, func(text string) error {
 		*target = text
 		if text == "" {
 			return errors.New("it takes a path")
@@ -61,8 +85,8 @@ func path(target *string, name, placeholder, help string) Flag {
 	})
 }
 
-// choice leaves checking its value to the options that it sets.
-func choice(target *string, name, help string, values ...string) Flag {
+// Choice leaves checking its value to the options that it sets.
+func Choice(target *string, name, help string, values ...string) Flag {
 	f := Text(target, name, "WORD", help)
 	f.Choices = values
 	return f
@@ -70,7 +94,7 @@ func choice(target *string, name, help string, values ...string) Flag {
 
 // TextOrJSON returns a flag for the format of a report.
 func TextOrJSON(target *string, name, help string) Flag {
-	f := parsed(name, "FORMAT", help, func(text string) error {
+	f := Parsed(name, "FORMAT", help, func(text string) error {
 		*target = text
 		if text != "text" && text != "json" {
 			return errors.New("it takes text or json")
@@ -82,7 +106,7 @@ func TextOrJSON(target *string, name, help string) Flag {
 }
 
 func collecting(target *[]string, name, placeholder, help string, split func(string) ([]string, error)) Flag {
-	f := parsed(name, placeholder, help, func(text string) error {
+	f := Parsed(name, placeholder, help, func(text string) error {
 		items, err := split(text)
 		*target = append(*target, items...)
 		return err
@@ -96,9 +120,9 @@ func Repeated(target *[]string, name, placeholder, help string) Flag {
 	return collecting(target, name, placeholder, help, func(text string) ([]string, error) { return []string{text}, nil })
 }
 
-// several is Repeated, and also takes items with commas between, provided that
+// Several is Repeated, and also takes items with commas between, provided that
 // each piece has the mark of a whole item. Commas in quotes or brackets stay.
-func several(target *[]string, name, placeholder, help, mark string) Flag {
+func Several(target *[]string, name, placeholder, help, mark string) Flag {
 	return collecting(target, name, placeholder, help, func(text string) ([]string, error) {
 		if !strings.Contains(text, ",") {
 			return []string{text}, nil
@@ -116,8 +140,11 @@ func List(target *[]string, name, placeholder, help string) Flag {
 	return collecting(target, name, placeholder, help, columns.Split)
 }
 
+// ColumnList returns a List of columns, which a shell completes.
+func ColumnList(target *[]string, name, help string) Flag { return List(target, name, Columns, help) }
+
 func boolean(name, help string, set func(bool)) Flag {
-	f := parsed(name, Bool, help, func(text string) error {
+	f := Parsed(name, Bool, help, func(text string) error {
 		on, err := strconv.ParseBool(text)
 		if err != nil {
 			return errors.New("it takes true or false")
@@ -129,12 +156,13 @@ func boolean(name, help string, set func(bool)) Flag {
 	return f
 }
 
-func toggle(target *bool, name, help string) Flag {
+// Toggle returns a flag that needs no value.
+func Toggle(target *bool, name, help string) Flag {
 	return boolean(name, help, func(on bool) { *target = on })
 }
 
 func char(target *byte, name, help string) Flag {
-	return parsed(name, "CHAR", help, func(text string) (err error) {
+	return Parsed(name, "CHAR", help, func(text string) (err error) {
 		if *target, err = csv.ParseChar(name, text); err != nil {
 			return errors.New("it takes one ASCII character, or tab")
 		}
@@ -142,9 +170,9 @@ func char(target *byte, name, help string) Flag {
 	})
 }
 
-// count takes a whole number from least up.
-func count(name, help string, least int64, set func(int64)) Flag {
-	return parsed(name, Number, help, func(text string) error {
+// Count takes a whole number from least up.
+func Count(name, help string, least int64, set func(int64)) Flag {
+	return Parsed(name, Number, help, func(text string) error {
 		n, err := strconv.ParseInt(text, 10, 64)
 		if err != nil || n < least {
 			return fmt.Errorf("it takes a whole number from %d up, in digits", least)
@@ -152,4 +180,20 @@ func count(name, help string, least int64, set func(int64)) Flag {
 		set(n)
 		return nil
 	})
+}
+
+// Nearest returns the one of names that typed most likely stands for, or "".
+func Nearest(typed string, names []string) (nearest string) {
+	typed = strings.ToLower(typed)
+	least := 1 + (len(typed)+1)/3
+	for _, name := range names {
+		distance := levenshtein.ComputeDistance(typed, name)
+		if len(typed) >= 3 && strings.HasPrefix(name, typed) {
+			distance = min(distance, 1)
+		}
+		if distance < least {
+			nearest, least = name, distance
+		}
+	}
+	return nearest
 }

@@ -21,19 +21,19 @@ type Output struct {
 // Flags returns the flags of an output of rows.
 func (o *Output) Flags() []Flag {
 	return []Flag{
-		path(&o.Path, "output", "PATH", "write to a .csv, .tsv, .parquet or .arrow file; text may end in .gz or .zst (default: standard output)"),
-		choice(&o.Format, "format", "csv, tsv, parquet or arrow, whatever the extension", tableFormats...),
-		List(&o.PartitionBy, "partition-by", Columns, "make the output a folder, with a Hive folder for each value of these columns"),
-		choice(&o.Parquet.Compression, "compression", "for Parquet: snappy (default), zstd, gzip, lz4 or none", "snappy", "zstd", "gzip", "lz4", "none"),
+		path(&o.Path, "output", "PATH", "write to a .csv, .tsv, .parquet or .arrow file; text may end in .gz or .zst (default: standard output)").WithShort("o"),
+		Choice(&o.Format, "format", "csv, tsv, parquet or arrow, whatever the extension", tableFormats...),
+		ColumnList(&o.PartitionBy, "partition-by", "make the output a folder, with a Hive folder for each value of these columns"),
+		Choice(&o.Parquet.Compression, "compression", "for Parquet: snappy (default), zstd, gzip, lz4 or none", "snappy", "zstd", "gzip", "lz4", "none"),
 		char(&o.CSV.Delimiter, "out-delimiter", "the delimiter to write (default: comma)"),
 		boolean("write-header", "write the header, or with =false do not (default: if the input has one)", func(on bool) { o.CSV.Header = &on }),
-		toggle(&o.CSV.Excel, "excel", "write CSV for spreadsheets: a byte-order mark, CRLF, and formulas made text"),
+		Toggle(&o.CSV.Excel, "excel", "write CSV for spreadsheets: a byte-order mark, CRLF, and formulas made text"),
 	}
 }
 
 // SchemaOutput returns the flag that says where to save a schema.
 func SchemaOutput(target *string) Flag {
-	f := path(target, "output", "PATH", "save the schema as JSON")
+	f := path(target, "output", "PATH", "save the schema as JSON").WithShort("o")
 	setPath := f.Set
 	f.Set = func(text string) error {
 		if slices.Contains(tableFormats, strings.TrimPrefix(strings.ToLower(filepath.Ext(text)), ".")) {

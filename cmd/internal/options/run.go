@@ -20,8 +20,8 @@ type Run struct {
 // Flags returns the flags of the run.
 func (r *Run) Flags() []Flag {
 	return []Flag{
-		count("threads", "the number of threads (default: one for each core)", 1, func(n int64) { r.Threads = int(min(n, mostThreads)) }),
-		parsed("memory-limit", "SIZE", "the most memory to use, such as 512MB (default: half of what there is)", func(text string) error {
+		Count("threads", "the number of threads (default: one for each core)", 1, func(n int64) { r.Threads = int(min(n, mostThreads)) }),
+		Parsed("memory-limit", "SIZE", "the most memory to use, such as 512MB (default: half of what there is)", func(text string) error {
 			size, err := humanize.ParseBytes(text)
 			if err != nil || size < humanize.MiByte || size > math.MaxInt64 {
 				return errors.New("it takes a size from 1MiB up, with its unit, such as 512MB or 4GB")
@@ -30,6 +30,6 @@ func (r *Run) Flags() []Flag {
 			return nil
 		}),
 		Text(&r.TempDir, "temp-dir", "DIR", "where to keep what does not fit in memory (default: the system's)"),
-		toggle(&r.Quiet, "quiet", "show no notes and no progress"),
+		Toggle(&r.Quiet, "quiet", "show no notes and no progress").WithShort("q"),
 	}
 }

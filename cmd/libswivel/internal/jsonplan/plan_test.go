@@ -33,8 +33,8 @@ func TestReads(t *testing.T) {
 
 var badPlans = map[string]string{
 	`[]`:                                                         "a plan is JSON",
-	`[null]`:                                                     `no command ""`,
-	`{"command": "melt"}`:                                        `no command "melt"`,
+	`[null]`:                                                     `unknown command ""`,
+	`{"command": "melt"}`:                                        `unknown command "melt"; did you mean unpivot?`,
 	`{"command": "head", "n": 1}`:                                `no option "n"; it has rows`,
 	`{"command": "head", "rows": -1}`:                            "from 0 up",
 	`{"command": "head", "rows": "1"}`:                           "a whole number",

@@ -6,69 +6,53 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/swivel-etl/swivel/cmd/internal/options"
-	"github.com/swivel-etl/swivel/io/table"
+	"github.com/swivel-etl/swivel/cmd/internal/command"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // A report ends a plan with a table about its rows, in place of the rows.
-type report func(ctx context.Context, source plan.Source) (array.RecordReader, error)
+type report func(ctx context.Context, job *command.Job, steps []plan.Step) (array.RecordReader, error)
+
+var reports = map[string]report{"schema": describe, "reads": reads}
 
 // describe reports each column's type, as the command schema does.
-func describe(s *stage) (flags, func() error) {
-	var path string
-	return flagsOf(options.SchemaOutput(&path)), func() error {
-		p := s.plan
-		if path != "" {
-			p.outputs = append(p.outputs, path)
-		}
-		p.report = func(ctx context.Context, source plan.Source) (array.RecordReader, error) {
-			survey := new(table.Survey)
-			if err := plan.Run(ctx, source, append(p.steps, survey)...); err != nil {
-				return nil, err
-			}
-			if in, ok := source.(*table.Input); ok && !p.reshapes {
-				survey.SetDialect(in)
-			}
-			if path != "" {
-				if err := survey.Save(path); err != nil {
-					return nil, err
-				}
-			}
-			fields := []arrow.Field{textField("column"), textField("type"), {Name: "nulls", Type: arrow.PrimitiveTypes.Int64}, textField("why")}
-			return build(ctx, fields, func(columns []array.Builder) {
-				for i, c := range survey.Columns {
-					columns[0].(*array.StringBuilder).Append(c.Name)
-					columns[1].(*array.StringBuilder).Append(c.Type)
-					columns[2].(*array.Int64Builder).Append(survey.Nulls[i])
-					columns[3].(*array.StringBuilder).Append(survey.Reasons[i])
-				}
-			})
-		}
-		return nil
+func describe(ctx context.Context, job *command.Job, steps []plan.Step) (array.RecordReader, error) {
+	if err := plan.Run(ctx, job.Source, steps...); err != nil {
+		return nil, err
 	}
+	job.FinishSurveys()
+	s := job.Stages[len(job.Stages)-1]
+	if s.Output.Path != "" {
+		if err := s.Survey.Save(s.Output.Path); err != nil {
+			return nil, err
+		}
+	}
+	fields := []arrow.Field{textField("column"), textField("type"), {Name: "nulls", Type: arrow.PrimitiveTypes.Int64}, textField("why")}
+	return build(ctx, fields, func(columns []array.Builder) {
+		for i, c := range s.Survey.Columns {
+			columns[0].(*array.StringBuilder).Append(c.Name)
+			columns[1].(*array.StringBuilder).Append(c.Type)
+			columns[2].(*array.Int64Builder).Append(s.Survey.Nulls[i])
+			columns[3].(*array.StringBuilder).Append(s.Survey.Reasons[i])
+		}
+	})
 }
 
 // reads reports the columns of the input that the steps before it read, so that
 // an engine need not ship the others. It reads no rows.
-func reads(s *stage) (flags, func() error) {
-	return nil, func() error {
-		s.plan.report = func(ctx context.Context, source plan.Source) (array.RecordReader, error) {
-			used, err := plan.Reads(ctx, source, s.plan.steps...)
-			if err != nil {
-				return nil, err
-			}
-			return build(ctx, []arrow.Field{textField("column")}, func(columns []array.Builder) {
-				for i, name := range source.Schema().Names() {
-					if used[i] {
-						columns[0].(*array.StringBuilder).Append(name)
-					}
-				}
-			})
-		}
-		return nil
+func reads(ctx context.Context, job *command.Job, steps []plan.Step) (array.RecordReader, error) {
+	used, err := plan.Reads(ctx, job.Source, steps...)
+	if err != nil {
+		return nil, err
 	}
+	return build(ctx, []arrow.Field{textField("column")}, func(columns []array.Builder) {
+		for i, name := range job.Source.Schema().Names() {
+			if used[i] {
+				columns[0].(*array.StringBuilder).Append(name)
+			}
+		}
+	})
 }
 
 func textField(name string) arrow.Field {

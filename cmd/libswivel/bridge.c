@@ -7,6 +7,11 @@
 
 enum SwivelStatus swivel_run(const char *plan, struct ArrowArrayStream *in, struct ArrowArrayStream *out,
                              const struct SwivelHooks *hooks, char **error) {
+  return bridge_run(plan, in, out, hooks, 0, error);
+}
+
+int bridge_run(const char *plan, struct ArrowArrayStream *in, struct ArrowArrayStream *out,
+               const struct SwivelHooks *hooks, int python, char **error) {
   struct ArrowArrayStream moved = {0};
   struct SwivelHooks none = {0};
   /* In and out may be one struct. */
@@ -15,10 +20,12 @@ enum SwivelStatus swivel_run(const char *plan, struct ArrowArrayStream *in, stru
     in->release = NULL;
   }
   if (out) memset(out, 0, sizeof *out);
-  return swivelGoRun((char *)plan, in ? &moved : NULL, out, hooks ? *hooks : none, error);
+  return swivelGoRun((char *)plan, in ? &moved : NULL, out, hooks ? *hooks : none, python, error);
 }
 
-enum SwivelStatus swivel_check(const char *plan, char **error) { return swivelGoCheck((char *)plan, error); }
+enum SwivelStatus swivel_check(const char *plan, char **error) { return bridge_check(plan, 0, error); }
+
+int bridge_check(const char *plan, int python, char **error) { return swivelGoCheck((char *)plan, python, error); }
 
 void swivel_free(char *error) { free(error); }
 

@@ -30,18 +30,18 @@ func main() {}
 var errCancelled = errors.New("the run was cancelled")
 
 //export swivelGoCheck
-func swivelGoCheck(text *C.char, message **C.char) C.int {
+func swivelGoCheck(text *C.char, python C.int, message **C.char) C.int {
 	return status(message, caught(func() error {
-		_, err := jsonplan.Parse(C.GoString(text))
+		_, err := jsonplan.Parse(C.GoString(text), spelling(python))
 		return err
 	}))
 }
 
 //export swivelGoRun
-func swivelGoRun(text *C.char, in, out *C.struct_ArrowArrayStream, hooks C.struct_SwivelHooks, message **C.char) C.int {
+func swivelGoRun(text *C.char, in, out *C.struct_ArrowArrayStream, hooks C.struct_SwivelHooks, python C.int, message **C.char) C.int {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	s := &stream{hooks: hooks, cancel: cancel}
-	err := s.await(ctx, func() error { return s.start(ctx, C.GoString(text), in, out != nil) })
+	err := s.await(ctx, func() error { return s.start(ctx, C.GoString(text), spelling(python), in, out != nil) })
 	if err == nil && out != nil {
 		s.export(out)
 	} else if s.close(); !errors.Is(err, errCancelled) {
@@ -53,8 +53,15 @@ func swivelGoRun(text *C.char, in, out *C.struct_ArrowArrayStream, hooks C.struc
 //export swivelGoAllocated
 func swivelGoAllocated() C.int64_t { return C.int64_t(buffers.allocated.Load()) }
 
+func spelling(python C.int) fault.Spelling {
+	if python != 0 {
+		return fault.Python
+	}
+	return fault.JSON
+}
+
 // start runs a plan to its end or, if its rows are wanted, to their first batch.
-func (s *stream) start(ctx context.Context, text string, in *C.struct_ArrowArrayStream, wanted bool) (err error) {
+func (s *stream) start(ctx context.Context, text string, spelling fault.Spelling, in *C.struct_ArrowArrayStream, wanted bool) (err error) {
 	host := jsonplan.Host{Allocator: buffers, Note: s.note}
 	if in != nil {
 		if host.Rows, err = importStream(in); err != nil {
@@ -62,7 +69,7 @@ func (s *stream) start(ctx context.Context, text string, in *C.struct_ArrowArray
 		}
 		defer host.Rows.Release()
 	}
-	p, err := jsonplan.Parse(text)
+	p, err := jsonplan.Parse(text, spelling)
 	if err != nil {
 		return err
 	}

@@ -5,9 +5,7 @@
  *
  * A stream's consumer may hold the GIL while it waits for a batch, and the input
  * may need the GIL to give or free one. So every wait here lets go of it. */
-#include <stdlib.h>
-
-#include "swivel.h"
+#include "bridge.h"
 
 /* The order is that of _PYTHON_FUNCTIONS in _library.py. */
 static struct Python {
@@ -98,11 +96,13 @@ static int interrupted(void *thread) {
   return raised;
 }
 
+int swivel_python_check(const char *plan, char **error) { return bridge_check(plan, 1, error); }
+
 /* Is swivel_run for a caller that holds the GIL. */
 int swivel_python_run(const char *plan, struct ArrowArrayStream *in, struct ArrowArrayStream *out, char **error) {
   struct ArrowArrayStream *inner = out ? zeroed(sizeof *inner) : NULL;
   struct SwivelHooks hooks = {python.note, interrupted, python.save_thread()};
-  int status = swivel_run(plan, in, inner, &hooks, error);
+  int status = bridge_run(plan, in, inner, &hooks, 1, error);
   python.restore_thread(hooks.context);
   if (out && status == SWIVEL_OK) {
     *out = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, inner};

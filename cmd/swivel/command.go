@@ -56,11 +56,11 @@ func (j *job) newRoot(args []string) *cobra.Command {
 
 // wire gives cmd the flags of s, and makes it add s to j.
 func (j *job) wire(cmd *cobra.Command, s *command.Stage) {
-	own := s.OwnFlags
+	own, inputFlags := s.OwnFlags, s.InputFlags
 	if s.MakesRows {
-		own = own[1:]
+		own, inputFlags = own[1:], nil
 	}
-	output, input := newSection("Output flags", s.OutputFlags), newSection("Input flags", s.InputFlags)
+	output, input := newSection("Output flags", s.OutputFlags), newSection("Input flags", inputFlags)
 	sections := []*pflag.FlagSet{newSection("Flags", own), output, input, newSection("Flags of the run", j.runFlags())}
 	for _, section := range sections {
 		cmd.Flags().AddFlagSet(section)

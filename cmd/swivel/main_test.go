@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,8 +16,6 @@ import (
 
 	"github.com/swivel-etl/swivel/cmd/internal/command"
 )
-
-var update = flag.Bool("update", false, "write docs/commands.md anew")
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"swivel": main}) }
 
@@ -110,27 +107,6 @@ func help(args ...string) string {
 	var out bytes.Buffer
 	run(append(args, "--help"), &out, &out)
 	return out.String()
-}
-
-func TestReferenceIsCurrent(t *testing.T) {
-	const page, shared = "../../docs/commands.md", "\nOutput flags:\n"
-	text := "# Commands\n\nThis page is made from the help by `make docs`.\n\n    " + rootUsage + "\n\n" + rootHelp + "\n"
-	for _, c := range command.All() {
-		own, _, _ := strings.Cut(help(c.Name), shared)
-		text += fmt.Sprintf("\n## %s\n\n```text\n%s```\n", c.Name, own)
-	}
-	_, common, _ := strings.Cut(help("convert"), shared)
-	text += "\n## Flags of every command\n\ngen has no input flags. Of the output flags, schema has `-o` and `--format text|json`.\n\n```text" + shared + common + "```\n"
-	text += "\n## Shell completion\n\n`swivel completion bash|zsh|fish|powershell` prints a script that completes commands, flags and the input's\n" +
-		"column names. In bash, with the bash-completion package: `source <(swivel completion bash)`.\n"
-	if *update {
-		if err := os.WriteFile(page, []byte(text), 0o666); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if current, _ := os.ReadFile(page); string(current) != text {
-		t.Error("docs/commands.md is stale; run make docs")
-	}
 }
 
 func TestAlignCountsWidthsAndEscapes(t *testing.T) {

@@ -46,9 +46,7 @@ func (j *Job) NewStage(c *Command) *Stage {
 	} else {
 		s.OutputFlags = s.Output.Flags()
 	}
-	if !c.MakesRows {
-		s.InputFlags = cmp.Or(s.With, &j.Input).Flags()
-	}
+	s.InputFlags = cmp.Or(s.With, &j.Input).Flags()
 	for i, f := range s.InputFlags {
 		if f.Name == "delimiter" {
 			s.InputFlags[i].Short = "d"

@@ -15,33 +15,40 @@ import (
 // A step has the keys of one step of a plan that have not yet been taken.
 type step map[string]json.RawMessage
 
-// Parse reads a step, or an array of steps.
-func Parse(text string) (*Plan, error) {
+// Parse reads a step, or an array of steps. The plan's errors and notes name options in spelling.
+func Parse(text string, spelling fault.Spelling) (*Plan, error) {
+	p := &Plan{spelling: spelling}
+	if err := p.parse(text); err != nil {
+		return nil, p.respell(err)
+	}
+	return p, nil
+}
+
+func (p *Plan) parse(text string) error {
 	if strings.HasPrefix(strings.TrimSpace(text), "{") {
 		text = "[" + text + "]"
 	}
 	var steps []step
 	if err := json.Unmarshal([]byte(text), &steps); err != nil || len(steps) == 0 {
-		return nil, fault.Usagef(`a plan is JSON such as [{"command": "head", "rows": 5}], and not %s`, fault.Quote(text))
+		return fault.Usagef(`a plan is JSON such as [{"command": "head", "rows": 5}], and not %s`, fault.Quote(text))
 	}
-	p := new(Plan)
 	for _, given := range steps {
 		if err := p.parseStep(given); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	p.job.Input.CSV.Copy = !slices.ContainsFunc(p.job.Stages, func(s *command.Stage) bool { return !s.Copies })
 	for _, in := range p.job.Inputs() {
 		if err := in.CSV.Check(); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return p, p.job.Prepare()
+	return p.job.Prepare()
 }
 
 func (p *Plan) parseStep(given step) error {
 	var name string
-	if _, err := given.take(options.Text(&name, "command", "", "")); err != nil {
+	if _, err := p.take(given, options.Text(&name, "command", "", "")); err != nil {
 		return err
 	}
 	if p.report != nil {
@@ -56,10 +63,10 @@ func (p *Plan) parseStep(given step) error {
 		c = &command.Command{Name: name, Copies: true, Define: func(*command.Stage) ([]options.Flag, func() error) { return nil, nil }}
 	}
 	s := p.job.NewStage(c)
-	_, ownErr := given.take(slices.Concat(s.OwnFlags, p.job.Run.Flags())...)
-	pathFlags, pathErr := given.take(options.Repeated(&p.job.Input.Paths, "input", "", ""))
-	readFlags, readErr := given.take(s.InputFlags...)
-	writeFlags, writeErr := given.take(s.OutputFlags...)
+	_, ownErr := p.take(given, slices.Concat(s.OwnFlags, p.job.Run.Flags())...)
+	pathFlags, pathErr := p.take(given, options.Repeated(&p.job.Input.Paths, "input", "", ""))
+	readFlags, readErr := p.take(given, s.InputFlags...)
+	writeFlags, writeErr := p.take(given, s.OutputFlags...)
 	if err := cmp.Or(ownErr, pathErr, readErr, writeErr); err != nil {
 		return err
 	}
@@ -79,8 +86,8 @@ func (p *Plan) parseStep(given step) error {
 	return nil
 }
 
-// take sets those of flags that s has, removes them from it, and returns their names.
-func (s step) take(flags ...options.Flag) (names []string, err error) {
+// take sets those of flags that s has, removes them from it, and returns their names as the caller spells them.
+func (p *Plan) take(s step, flags ...options.Flag) (names []string, err error) {
 	for _, f := range flags {
 		value, ok := s[f.Key()]
 		delete(s, f.Key())
@@ -88,9 +95,9 @@ func (s step) take(flags ...options.Flag) (names []string, err error) {
 			continue
 		}
 		if err := f.SetJSON(value); err != nil {
-			return nil, fault.Usagef("%s cannot be %s: %v", f.Key(), fault.Quote([]byte(value)), err)
+			return nil, fault.Usagef("%s cannot be %s: %v", p.spelling.Name(f.Name), fault.Quote([]byte(value)), err)
 		}
-		names = append(names, f.Key())
+		names = append(names, p.spelling.Name(f.Name))
 	}
 	return names, nil
 }
@@ -98,11 +105,14 @@ func (s step) take(flags ...options.Flag) (names []string, err error) {
 func (p *Plan) unknownKey(s *command.Stage, key string) error {
 	var names []string
 	for _, f := range slices.Concat(s.OwnFlags, s.OutputFlags, s.InputFlags, p.job.Run.Flags()) {
-		names = append(names, f.Key())
+		names = append(names, f.Name)
 	}
-	if nearest := options.Nearest(key, names); nearest != "" {
-		return fault.Usagef("%s has no option %s; did you mean %s?", s.Name, fault.Quote(key), nearest)
+	if nearest := options.Nearest(strings.ReplaceAll(key, "_", "-"), names); nearest != "" {
+		return fault.Usagef("%s has no option %s; did you mean %s?", s.Name, fault.Quote(key), p.spelling.Name(nearest))
 	}
-	own := strings.Join(names[:len(s.OwnFlags)], ", ")
-	return fault.Usagef("%s has no option %s; it has %s", s.Name, fault.Quote(key), strings.TrimPrefix(own+", and those of input, output and the run", ", and "))
+	own := ""
+	for _, f := range s.OwnFlags {
+		own += p.spelling.Name(f.Name) + ", "
+	}
+	return fault.Usagef("%s has no option %s; it has %sthe options of input, output and the run", s.Name, fault.Quote(key), own)
 }

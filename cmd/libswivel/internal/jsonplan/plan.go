@@ -20,7 +20,8 @@ import (
 
 // A Plan is checked steps, for one run.
 type Plan struct {
-	job command.Job
+	job      command.Job
+	spelling fault.Spelling
 	// readFlags names the flags of the job's input that were given.
 	readFlags []string
 	// report is nil if the plan ends with its rows.
@@ -37,7 +38,8 @@ type Host struct {
 
 // Open returns the rows that the plan ends with. Its outputs are complete when
 // the last has been read. The caller releases the reader.
-func (p *Plan) Open(ctx context.Context, host Host) (array.RecordReader, error) {
+func (p *Plan) Open(ctx context.Context, host Host) (_ array.RecordReader, err error) {
+	defer func() { err = p.respell(err) }()
 	ctx = p.context(ctx, host)
 	steps, release, err := p.open(ctx, host.Rows)
 	if err != nil {
@@ -71,10 +73,20 @@ func (p *Plan) Write(ctx context.Context, host Host) error {
 func (p *Plan) context(ctx context.Context, host Host) context.Context {
 	settings := p.job.Run.Settings
 	settings.Allocator = host.Allocator
-	if !p.job.Run.Quiet {
-		settings.Note = host.Note
+	if !p.job.Run.Quiet && host.Note != nil {
+		settings.Note = func(text string) { host.Note(p.spelling.Text(text, p.paths()...)) }
 	}
-	return flow.WithSettings(ctx, settings)
+	return fault.WithSpelling(flow.WithSettings(ctx, settings), p.spelling)
+}
+
+func (p *Plan) respell(err error) error { return p.spelling.Error(err, p.paths()...) }
+
+func (p *Plan) paths() []string {
+	paths := p.job.Outputs()
+	for _, in := range p.job.Inputs() {
+		paths = append(paths, in.Paths...)
+	}
+	return paths
 }
 
 // open opens the job's inputs, which release closes, and returns its steps.

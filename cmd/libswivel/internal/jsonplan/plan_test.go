@@ -16,7 +16,7 @@ func TestReads(t *testing.T) {
 		`{"command": "select", "columns": "month:store"}`:                            `["month" "store"]`,
 		`{"command": "group", "agg": "count()"}`:                                     `[]`,
 	} {
-		p, err := Parse(`[{"command": "gen", "table": "sales"}, ` + step + `, {"command": "reads"}]`)
+		p, err := Parse(`[{"command": "gen", "table": "sales"}, `+step+`, {"command": "reads"}]`, fault.JSON)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -35,7 +35,9 @@ var badPlans = map[string]string{
 	`[]`:                                                         "a plan is JSON",
 	`[null]`:                                                     `unknown command ""`,
 	`{"command": "melt"}`:                                        `unknown command "melt"; did you mean unpivot?`,
-	`{"command": "head", "n": 1}`:                                `no option "n"; it has rows`,
+	`{"command": "head", "n": 1}`:                                `no option "n"; it has "rows"`,
+	`{"command": "explode"}`:                                     `explode: "columns": COLUMNS`,
+	`{"command": "head", "temp-dir": "a"}`:                       `did you mean "temp_dir"?`,
 	`{"command": "head", "rows": -1}`:                            "from 0 up",
 	`{"command": "head", "rows": "1"}`:                           "a whole number",
 	`{"command": "head", "excel": true}`:                         "no output path",
@@ -48,7 +50,7 @@ var badPlans = map[string]string{
 
 func TestBadPlans(t *testing.T) {
 	for text, want := range badPlans {
-		_, err := Parse(text)
+		_, err := Parse(text, fault.JSON)
 		if _, isUsage := errors.AsType[*fault.Usage](err); !isUsage || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want a usage error with %s", text, err, want)
 		}
@@ -64,7 +66,7 @@ func FuzzParse(f *testing.F) {
 		if lower := strings.ToLower(text); strings.Contains(lower, "output") || strings.Contains(lower, "path") {
 			return
 		}
-		_, err := Parse(text)
+		_, err := Parse(text, fault.JSON)
 		if _, isUsage := errors.AsType[*fault.Usage](err); err != nil && !isUsage {
 			t.Errorf("%q gives %v, which is not a usage error", text, err)
 		}

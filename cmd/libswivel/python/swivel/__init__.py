@@ -8,28 +8,10 @@ paths, or anything with __arrow_c_stream__. Results are lazy, and a chain of the
 Notes on the input go to the logger "swivel".
 """
 
-from ._commands import convert, distinct, explode, filter, gen, group, head, pivot, schema, select, split, unpivot
+from . import _commands
+from ._commands import *  # noqa: F403
 from ._library import DataError, Error, MissingFileError, UsageError, allocated_bytes
 from ._result import Result, Source
 
-__all__ = [
-    "DataError",
-    "Error",
-    "MissingFileError",
-    "Result",
-    "Source",
-    "UsageError",
-    "allocated_bytes",
-    "convert",
-    "distinct",
-    "explode",
-    "filter",
-    "gen",
-    "group",
-    "head",
-    "pivot",
-    "schema",
-    "select",
-    "split",
-    "unpivot",
-]
+__all__ = ["DataError", "Error", "MissingFileError", "Result", "Source", "UsageError", "allocated_bytes"]
+__all__ += _commands.__all__

@@ -1,114 +1,399 @@
+# Code generated from the table of commands by make docs. DO NOT EDIT.
 """A function for each command. With output=PATH, any of them runs at once and writes its rows there."""
 
-from collections.abc import Mapping
-from typing import Literal, TypeVar, Unpack
+from typing import Literal, TypedDict, Unpack
 
-from ._flags import (
-    Columns,
-    DistinctFlags,
-    ExplodeFlags,
-    Flags,
-    FormatFlags,
-    GroupFlags,
-    InputFlags,
-    Pairs,
-    Path,
-    PivotFlags,
-    Texts,
-    UnpivotFlags,
-)
-from ._result import Result, Source, Target, then
+from ._result import Result, Source, call
+from ._signatures import Columns, Pairs, Path, Targets, Texts, Value, Values, shows_flags
 
-_AnyPath = TypeVar("_AnyPath", bound=Path)
-
-
-class _Explode(ExplodeFlags, Flags):
-    pass
+__all__ = [
+    "convert",
+    "distinct",
+    "explode",
+    "filter",
+    "gen",
+    "group",
+    "head",
+    "pivot",
+    "schema",
+    "select",
+    "split",
+    "unpivot",
+]
 
 
-class _Unpivot(UnpivotFlags, Flags, total=False):
-    row_number: str
+class RunFlags(TypedDict, total=False):
+    r"""
+    threads: the number of threads (default: one for each core)
+    memory_limit: the most memory to use, such as 512MB (default: half of what there is)
+    temp_dir: where to keep what does not fit in memory (default: the system's)
+    quiet: show no notes and no progress
+    """
+
+    threads: int
+    memory_limit: str | int
+    temp_dir: Path
+    quiet: bool
 
 
-class _Pivot(PivotFlags, Flags, total=False):
-    column_order: Literal["sorted", "first-seen"]
-    totals: bool
+class InputFlags(RunFlags, total=False):
+    r"""
+    select: read only these columns
+    union: let inputs lack columns, which are then null
+    source_col: add a column with the path of each row's file
+    schema: use the types and dialect saved by swivel schema -o
+    delimiter: the delimiter (default: comma, semicolon, tab or bar, whichever fits)
+    quote: the quote, or none (default: ")
+    escape: the character, usually \, that makes a quote or delimiter after it plain text
+    encoding: the encoding of text that is not UTF-8, such as windows-1252
+    skip: the number of lines above the header (default: titles are found)
+    no_header: there is no header; name the columns c1, c2, ...
+    names: there is no header; give the columns these names
+    null: a word that means null
+    type: the type that a column's values must fit
+    all_text: make every column text
+    decimals: make numbers with fractions decimals, and not floats
+    decimal_mark: the decimal mark: . or ,
+    date_format: dmy, mdy, or a format such as %d.%m.%Y
+    empty_rows: keep or skip rows of bare separators
+    pad_rows: fill rows that have too few fields with nulls
+    bad_rows: set rows with too few or too many fields aside in this file
+    """
+
+    select: Columns
+    union: bool
+    source_col: str
+    schema: Path
+    delimiter: str
+    quote: str
+    escape: str
+    encoding: str
+    skip: int
+    no_header: bool
+    names: Texts
+    null: Pairs
+    type: Pairs
+    all_text: bool
+    decimals: bool
+    decimal_mark: str
+    date_format: Pairs
+    empty_rows: Literal["keep", "skip"]
+    pad_rows: bool
+    bad_rows: Path
 
 
-class _Group(GroupFlags, Flags):
-    pass
+class FormatFlags(InputFlags, total=False):
+    r"""
+    format: csv, tsv, parquet or arrow, whatever the extension
+    partition_by: make the output a folder, with a Hive folder for each value of these columns
+    compression: for Parquet: snappy (default), zstd, gzip, lz4 or none
+    out_delimiter: the delimiter to write (default: comma)
+    write_header: write the header, or with False do not (default: if the input has one)
+    excel: write CSV for spreadsheets: a byte-order mark, CRLF, and formulas made text
+    """
+
+    format: str
+    partition_by: Columns
+    compression: Literal["snappy", "zstd", "gzip", "lz4", "none"]
+    out_delimiter: str
+    write_header: bool
+    excel: bool
 
 
-class _Distinct(DistinctFlags, Flags):
-    pass
+class Flags(FormatFlags, total=False):
+    r"""
+    output: write to a .csv, .tsv, .parquet or .arrow file; text may end in .gz or .zst
+    """
+
+    output: Path
 
 
-class _Select(Flags, total=False):
-    drop: Columns
-    rename: Pairs
-    cast: Pairs
+@shows_flags
+def convert(
+    source: Source,
+    output: Path | None = None,
+    **flags: Unpack[FormatFlags],
+) -> Result:
+    r"""
+    Write a table in another format.
+
+    The type of each CSV column comes from all of its values, and no value changes:
+    00501 stays text, and a number with more digits than a float keeps is a decimal.
+
+    output: write to a .csv, .tsv, .parquet or .arrow file; text may end in .gz or .zst
+    """
+    return call("convert", locals())
 
 
-class _Split(FormatFlags, total=False):
-    on_conflict: Literal["error", "first", "last", "all"]
+@shows_flags
+def gen(
+    table: Texts,
+    rows: int | None = None,
+    seed: int | None = None,
+    **flags: Unpack[Flags],
+) -> Result:
+    r"""
+    Make a table of test data.
+
+    These are the tables of the benchmark. The same seed gives the same rows.
+
+    table: the table: visits, sales, wide, trips
+    rows: the number of rows (default: 1000)
+    seed: the seed of the random values (default: 1)
+    """
+    return call("gen", locals())
 
 
-def convert(source: Source, output: Path | None = None, **flags: Unpack[FormatFlags]) -> Result:
-    """Writes source to output, whole or not at all, in the format of its extension. With no output it only reads."""
-    return then(source, "convert", {"output": output, **flags})
+@shows_flags
+def schema(
+    source: Source,
+    output: Path | None = None,
+    **flags: Unpack[InputFlags],
+) -> Result:
+    r"""
+    Show the type of each column, and why.
+
+    For CSV it also shows the dialect, and the value and line that decided each type.
+    output= saves the schema as JSON; schema= then holds other files to it.
+
+    output: save the schema as JSON
+    """
+    return call("schema", locals())
 
 
-def explode(source: Source, columns: Columns, **flags: Unpack[_Explode]) -> Result:
-    """Makes a row of each item of a list, a map, or text with the separator sep."""
-    return then(source, "explode", {"columns": columns, **flags})
+@shows_flags
+def explode(
+    source: Source,
+    columns: Columns,
+    *,
+    sep: str | None = None,
+    regex: bool = False,
+    trim: bool = False,
+    drop_empty: bool = False,
+    pad: bool = False,
+    position: str | None = None,
+    as_: Texts | None = None,
+    **flags: Unpack[Flags],
+) -> Result:
+    r"""
+    Make a row of each item of a list.
+
+    With sep= it splits text; without, it takes lists and maps. Items stay in input
+    order, in the column's own place. A null or an empty list keeps its row, with a null.
+
+    columns: the columns to explode; several explode in step
+    sep: what separates the items of text
+    regex: take sep= as a regular expression
+    trim: remove the spaces around each item
+    drop_empty: drop empty items, and the rows of nulls and empty lists
+    pad: fill with nulls where the lists of one row differ in length
+    position: add a column that numbers the items of each row from 1
+    as_: rename the exploded columns
+    """
+    return call("explode", locals())
 
 
-def unpivot(source: Source, columns: Columns | None = None, **flags: Unpack[_Unpivot]) -> Result:
-    """Turns columns, or all but those of keep, into rows of a name and a value."""
-    return then(source, "unpivot", {"columns": columns, **flags})
+@shows_flags
+def pivot(
+    source: Source,
+    on: Columns,
+    *,
+    by: Columns | None = None,
+    agg: Pairs | None = None,
+    values: Columns | None = None,
+    in_: Values | None = None,
+    column_order: Literal["sorted", "first-seen"] | None = None,
+    fill: Value | None = None,
+    name: str | None = None,
+    max_columns: int | None = None,
+    totals: bool = False,
+    **flags: Unpack[Flags],
+) -> Result:
+    r"""
+    Turn the values of a column into columns.
+
+    Rows come in first-seen order. New columns are sorted by value, with null last.
+    A cell without data is null, or 0 for a count.
+
+    EXPR is [NAME=]FUNC(COL). FUNC is sum, count, distinct, mean, min, max, first,
+    last, median, stddev, list or join(COL,';'); count() counts rows. All but list pass
+    over nulls. avg, std and count_distinct are other names for mean, stddev and distinct.
+    Sums of integers and decimals, and of numbers from CSV, are exact.
+
+    on: the columns whose values become columns
+    by: the keys of the rows (default: every column not otherwise used)
+    agg: what fills the cells
+    values: fill each cell with its only value of these columns
+    in_: make these columns, in this order, and no others
+    column_order: sorted (default) or first-seen
+    fill: the value of cells that had no row
+    name: the names of the columns (default: {on}, or {on}_{agg} for several aggregates)
+    max_columns: refuse to make more columns (default: 10000)
+    totals: add a column and a row of totals
+    """
+    return call("pivot", locals())
 
 
-def pivot(source: Source, on: Columns, **flags: Unpack[_Pivot]) -> Result:
-    """Makes a column of each value of on, and a row of each key of by, filled by agg or values."""
-    return then(source, "pivot", {"on": on, **flags})
+@shows_flags
+def split(
+    source: Source,
+    key: Columns,
+    to: Targets,
+    *,
+    on_conflict: Literal["error", "first", "last", "all"] | None = None,
+    **flags: Unpack[Flags],
+) -> None:
+    r"""
+    Make several tables of one, by key.
+
+    Each output has the key and its own columns, with one row for each key, in
+    first-seen order. Two different rows for one key are an error.
+
+    key: the key that every output gets
+    to: an output and its columns
+    on_conflict: of different rows for one key, keep the first, the last or all (default: error)
+    """
+    call("split", locals())
 
 
-def group(source: Source, by: Columns | None = None, **flags: Unpack[_Group]) -> Result:
-    """Works out agg, such as "sum(sales)" or {"total": "sum(sales)"}, for each key."""
-    return then(source, "group", {"by": by, **flags})
+@shows_flags
+def unpivot(
+    source: Source,
+    columns: Columns | None = None,
+    *,
+    keep: Columns | None = None,
+    name_col: str | None = None,
+    no_name_col: bool = False,
+    value_col: str | None = None,
+    drop_nulls: bool = False,
+    as_text: bool = False,
+    pattern: str | None = None,
+    position: str | None = None,
+    row_number: str | None = None,
+    **flags: Unpack[Flags],
+) -> Result:
+    r"""
+    Turn columns into rows.
+
+    Each row gives a row for each chosen column: the kept columns, then the column's
+    name and its value. The values get the narrowest type that holds them all exactly.
+
+    columns: the columns to turn into rows (default: all that are not kept)
+    keep: the columns to keep (default: all the others)
+    name_col: the column of names (default: name)
+    no_name_col: leave the column of names out
+    value_col: the column of values (default: value)
+    drop_nulls: drop the rows whose value is null
+    as_text: make the values text, for columns with no type in common
+    pattern: take names apart: each named group is a column, and the group value names the columns of values
+    position: add a column that numbers the rows made of one row from 1
+    row_number: add a column with the number of the input row, from 1
+    """
+    return call("unpivot", locals())
 
 
-def distinct(source: Source, columns: Columns, **flags: Unpack[_Distinct]) -> Result:
-    """Counts the different values of columns for each key of by."""
-    return then(source, "distinct", {"columns": columns, **flags})
+@shows_flags
+def distinct(
+    source: Source,
+    columns: Columns,
+    *,
+    by: Columns | None = None,
+    as_: str | None = None,
+    approx: bool = False,
+    **flags: Unpack[Flags],
+) -> Result:
+    r"""
+    Count the different values for each key.
+
+    The count is exact, and leaves out nulls and tuples that hold one. Keys come in
+    first-seen order.
+
+    columns: the values to count; several columns make tuples
+    by: the keys (default: none, which gives one row)
+    as_: the name of the counts (default: distinct_COL)
+    approx: estimate with a HyperLogLog sketch, with a standard error of 0.8%
+    """
+    return call("distinct", locals())
 
 
-def select(source: Source, columns: Columns | None = None, **flags: Unpack[_Select]) -> Result:
-    """Chooses, orders, renames and casts columns."""
-    return then(source, "select", {"columns": columns, **flags})
+@shows_flags
+def group(
+    source: Source,
+    by: Columns | None = None,
+    *,
+    agg: Pairs | None = None,
+    **flags: Unpack[Flags],
+) -> Result:
+    r"""
+    Aggregate the rows of each key.
+
+    Keys come in first-seen order, and a null key is a group.
+
+    EXPR is [NAME=]FUNC(COL). FUNC is sum, count, distinct, mean, min, max, first,
+    last, median, stddev, list or join(COL,';'); count() counts rows. All but list pass
+    over nulls. avg, std and count_distinct are other names for mean, stddev and distinct.
+    Sums of integers and decimals, and of numbers from CSV, are exact.
+
+    by: the keys (default: none, which gives one row)
+    agg: what to work out for each key
+    """
+    return call("group", locals())
 
 
-def filter(source: Source, where: Texts, **flags: Unpack[Flags]) -> Result:
-    """Keeps the rows that meet every condition, such as "sales > 100"."""
-    return then(source, "filter", {"where": where, **flags})
+@shows_flags
+def filter(
+    source: Source,
+    where: Texts,
+    **flags: Unpack[Flags],
+) -> Result:
+    r"""
+    Keep the rows that meet conditions.
+
+    OP is =, !=, <, <=, >, >=, in (before a list with commas), ~ (before a regular
+    expression), is null or is not null. A row must meet every condition, and a null
+    meets only is null.
+
+    where: COL OP VALUE
+    """
+    return call("filter", locals())
 
 
-def head(source: Source, rows: int | None = None, **flags: Unpack[Flags]) -> Result:
-    """Keeps the first rows, 10 by default, and reads no further."""
-    return then(source, "head", {"rows": rows, **flags})
+@shows_flags
+def head(
+    source: Source,
+    rows: int | None = None,
+    **flags: Unpack[Flags],
+) -> Result:
+    r"""
+    Keep the first rows.
+
+    Reading stops there, as if the input ended, unless an earlier step has an output.
+
+    rows: the number of rows to keep (default: 10)
+    """
+    return call("head", locals())
 
 
-def split(source: Source, key: Columns, to: Mapping[_AnyPath, Columns], **flags: Unpack[_Split]) -> None:
-    """Writes to each path of to its columns, with one row for each key."""
-    targets = [Target(path=path, columns=columns) for path, columns in to.items()]
-    then(source, "split", {"key": key, "to": targets, **flags})
+@shows_flags
+def select(
+    source: Source,
+    columns: Columns | None = None,
+    *,
+    drop: Columns | None = None,
+    rename: Pairs | None = None,
+    cast: Pairs | None = None,
+    **flags: Unpack[Flags],
+) -> Result:
+    r"""
+    Choose, order, rename and cast columns.
 
+    A cast is exact: a value that it would change is an error. The types are text, bool,
+    int8 to int64, uint8 to uint64, float32, float64, decimal(P,S), date, time,
+    timestamp[us] and timestamp[us,ZONE].
 
-def schema(source: Source, output: Path | None = None, **flags: Unpack[InputFlags]) -> Result:
-    """Gives a table of each column's type, nulls and reason. Output saves the schema, for the keyword schema."""
-    return then(source, "schema", {"output": output, **flags})
-
-
-def gen(table: str, rows: int | None = None, seed: int | None = None, **flags: Unpack[Flags]) -> Result:
-    """Makes test data: the table visits, sales, wide or trips."""
-    return then(None, "gen", {"table": table, "rows": rows, "seed": seed, **flags})
+    columns: the columns to keep, in this order (default: all)
+    drop: the columns to leave out
+    rename: give a column another name
+    cast: give a column another type
+    """
+    return call("select", locals())

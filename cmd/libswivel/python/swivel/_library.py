@@ -53,7 +53,7 @@ def _load() -> tuple[ctypes.PyDLL, int]:
         raise Error(f"{path} is missing; build it with make lib")
     library = ctypes.PyDLL(str(path))
     for name, result, arguments in (
-        ("swivel_check", c_int, [c_char_p, POINTER(c_char_p)]),
+        ("swivel_python_check", c_int, [c_char_p, POINTER(c_char_p)]),
         ("swivel_free", None, [c_char_p]),
         ("swivel_allocated", c_int64, []),
         ("swivel_python_init", None, [c_void_p]),
@@ -89,7 +89,7 @@ def _address(stream: object | None) -> int | None:
 
 
 def check(plan: bytes) -> None:
-    _call(_library().swivel_check, plan)
+    _call(_library().swivel_python_check, plan)
 
 
 def write(plan: bytes, rows: object | None) -> None:

@@ -5,10 +5,10 @@ import decimal
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Protocol, SupportsIndex, TypeAlias, cast
+from typing import Any, Protocol, SupportsIndex, TypeAlias, cast
 
 from . import _library
-from ._flags import FormatFlags, InputFlags, Path
+from ._signatures import Path
 
 
 class ArrowStream(Protocol):
@@ -70,6 +70,15 @@ class Result:
         return self._rows.open() if self._rows else None
 
 
+def call(command: str, arguments: Mapping[str, Any]) -> Result:
+    """Is then, for the parameters of a command's function."""
+    flags = {**arguments, **arguments["flags"]}
+    del flags["flags"]
+    if "to" in flags:
+        flags["to"] = [Target(path=path, columns=columns) for path, columns in flags["to"].items()]
+    return then(flags.pop("source", None), command, flags)
+
+
 def then(source: Source | None, command: str, flags: Mapping[str, object]) -> Result:
     """Returns source after one more step. A step with an output runs now."""
     rows, steps = None, []
@@ -91,12 +100,12 @@ def then(source: Source | None, command: str, flags: Mapping[str, object]) -> Re
         _library.check(plan)
         return Result(rows, [*steps, step])
     _library.write(plan, rows.open() if rows else None)
+    from ._commands import Flags, InputFlags  # That module imports this one.
+
     # Reading the result must not write the files again.
-    step = {name: value for name, value in step.items() if name not in _OUTPUT_FLAGS}
+    output_flags = Flags.__optional_keys__ - InputFlags.__optional_keys__
+    step = {name: value for name, value in step.items() if name not in output_flags}
     return Result(rows, [*steps, step])
-
-
-_OUTPUT_FLAGS = FormatFlags.__optional_keys__ - InputFlags.__optional_keys__ | {"output"}
 
 
 class Target(dict[str, object]):

@@ -9,66 +9,61 @@ Order: explode and unpivot keep that of each partition. Pivot, group and distinc
 first, last, list and join see the rows of a key in no order.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Unpack
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Concatenate, ParamSpec
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
-from ._flags import Columns, DistinctFlags, ExplodeFlags, GroupFlags, PivotFlags, RunFlags, UnpivotFlags
+from . import _commands
 from ._library import DataError, UsageError
-from ._result import then
+from ._result import Result, Source, then
+from ._signatures import Columns
 
 __all__ = ["distinct", "explode", "group", "pivot", "unpivot"]
 
 # The limit of any table's columns. The kernel's own, lower one then gives the message.
 _MOST_VALUES = 100_000
 
-
-class _Explode(ExplodeFlags, RunFlags):
-    pass
+_Flags = ParamSpec("_Flags")
 
 
-class _Unpivot(UnpivotFlags, RunFlags):
-    pass
+def _like(
+    _function: Callable[Concatenate[Source, _Flags], Result],
+) -> Callable[[Callable[..., DataFrame]], Callable[Concatenate[DataFrame, _Flags], DataFrame]]:
+    """Gives a function here the keywords of its namesake, for type checkers and editors."""
+    return lambda function: function
 
 
-class _Pivot(PivotFlags, RunFlags):
-    pass
-
-
-class _Group(GroupFlags, RunFlags):
-    pass
-
-
-class _Distinct(DistinctFlags, RunFlags):
-    pass
-
-
-def explode(frame: DataFrame, columns: Columns, **flags: Unpack[_Explode]) -> DataFrame:
+@_like(_commands.explode)
+def explode(frame: DataFrame, columns: Columns, **flags: Any) -> DataFrame:
     """Is swivel.explode on each partition."""
     return _Job(frame, "explode", {"columns": columns, **flags}).run()
 
 
-def unpivot(frame: DataFrame, columns: Columns | None = None, **flags: Unpack[_Unpivot]) -> DataFrame:
+@_like(_commands.unpivot)
+def unpivot(frame: DataFrame, columns: Columns | None = None, **flags: Any) -> DataFrame:
     """Is swivel.unpivot on each partition."""
     return _Job(frame, "unpivot", {"columns": columns, **flags}).run()
 
 
-def group(frame: DataFrame, by: Columns | None = None, **flags: Unpack[_Group]) -> DataFrame:
+@_like(_commands.group)
+def group(frame: DataFrame, by: Columns | None = None, **flags: Any) -> DataFrame:
     """Is swivel.group after a shuffle by key. With no key, one task gets every row."""
     job = _Job(frame, "group", {"by": by, **flags})
     return job.run(keys=job.resolve(by))
 
 
-def distinct(frame: DataFrame, columns: Columns, **flags: Unpack[_Distinct]) -> DataFrame:
+@_like(_commands.distinct)
+def distinct(frame: DataFrame, columns: Columns, **flags: Any) -> DataFrame:
     """Is swivel.distinct after a shuffle by key. With no key, one task gets every row."""
     job = _Job(frame, "distinct", {"columns": columns, **flags})
     return job.run(keys=job.resolve(flags.get("by")))
 
 
-def pivot(frame: DataFrame, on: Columns, **flags: Unpack[_Pivot]) -> DataFrame:
+@_like(_commands.pivot)
+def pivot(frame: DataFrame, on: Columns, **flags: Any) -> DataFrame:
     """Is swivel.pivot after a shuffle by key. Unless in_ declares the columns, a Spark job finds them now."""
     job = _Job(frame, "pivot", {"on": on, **flags})
     # With no rows and no declared columns, the keys are all that a pivot has.

@@ -4,7 +4,6 @@ import doctest
 import inspect
 import logging
 import re
-import typing
 from pathlib import Path
 
 import pyarrow as pa
@@ -56,14 +55,14 @@ def test_keywords_are_the_flags_of_the_commands() -> None:
     assert {title for title in flags if title.islower()} == set(commands)
     for command in commands:
         function = getattr(swivel, command)
-        (typed,) = typing.get_args(typing.get_type_hints(function)["flags"])
-        keywords = {*inspect.signature(function).parameters, *typed.__optional_keys__} - {"source", "table", "flags"}
+        keywords = set(inspect.signature(function).parameters) - {"source", "table"}
+        assert all(f"\n{name}: " in function.__doc__ for name in keywords)
         wanted = flags[command] | shared
         offered = {name.rstrip("_").replace("_", "-") for name in keywords}
-        assert offered <= wanted if command in ("schema", "split") else offered == wanted
+        assert offered <= wanted if command == "schema" else offered == wanted
         assert flags[command] <= offered
         for name in keywords - {"output"}:
-            with pytest.raises(swivel.UsageError, match=f"^{name.rstrip('_')} cannot be"):
+            with pytest.raises(swivel.UsageError, match=f"^{name}= cannot be"):
                 then(SALES, command, {name: [[]]})
 
 
@@ -134,6 +133,21 @@ def test_errors(tmp_path: Path) -> None:
         pa.table(swivel.head(pa.chunked_array([[1]])))
     with pytest.raises(FileNotFoundError, match="absent"):
         pa.table(swivel.head(tmp_path / "absent.csv"))
+
+
+def test_messages_name_keywords(tmp_path: Path, caplog: pytest.LogCaptureFixture) -> None:
+    with pytest.raises(swivel.UsageError, match=r"its items with sep=$"):
+        pa.table(swivel.explode(SALES, "quarter"))
+    with pytest.raises(swivel.UsageError, match=r'^by=: there is no column "--by"'):
+        pa.table(swivel.group(SALES, "--by", agg="count()"))
+    with pytest.raises(swivel.UsageError, match=r"did you mean as_=\?"):
+        swivel.explode(SALES, "quarter", az="a")  # type: ignore[call-arg]
+    path = tmp_path / "a --skip b.csv"
+    path.write_text("a,b\n1,2\n3,4\n5\n6,7\n")
+    with pytest.raises(swivel.DataError, match=r"a --skip b\.csv.*pad_rows=True.*bad_rows="):
+        swivel.convert(path, tmp_path / "out.csv")
+    pa.table(swivel.pivot(SALES, "quarter", values="sales"))
+    assert "by= chooses other keys" in caplog.text
 
 
 def test_the_manual(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:

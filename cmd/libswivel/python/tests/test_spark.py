@@ -100,7 +100,7 @@ def test_errors(spark: SparkSession, sales: DataFrame) -> None:
     with pytest.raises(swivel.UsageError, match='"stor"'):
         swivel.spark.group(sales, "stor", agg="count()")
     with pytest.raises(swivel.UsageError, match="totals"):
-        swivel.spark.pivot(sales, "week", by="store", agg="count()", totals=True)  # type: ignore[call-arg]
+        swivel.spark.pivot(sales, "week", by="store", agg="count()", totals=True)
     with pytest.raises(swivel.DataError, match="more than 5 columns"):
         swivel.spark.pivot(sales, "week", by="store", agg="count()", max_columns=5)
     with pytest.raises(swivel.DataError, match="cannot name a column"):

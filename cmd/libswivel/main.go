@@ -15,7 +15,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"time"
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -40,8 +39,13 @@ func swivelGoCheck(text *C.char, python C.int, message **C.char) C.int {
 //export swivelGoRun
 func swivelGoRun(text *C.char, in, out *C.struct_ArrowArrayStream, hooks C.struct_SwivelHooks, python C.int, message **C.char) C.int {
 	ctx, cancel := context.WithCancelCause(context.Background())
-	s := &stream{hooks: hooks, cancel: cancel}
-	err := s.await(ctx, func() error { return s.start(ctx, C.GoString(text), spelling(python), in, out != nil) })
+	s := &stream{hooks: hooks, ctx: ctx, cancel: cancel, busy: make(chan struct{}, 1)}
+	// The work may outlive this call, so it gets copies of the caller's arguments.
+	plan := C.GoString(text)
+	if in != nil {
+		in = new(*in)
+	}
+	err := s.await(func() error { return s.start(plan, spelling(python), in, out != nil) })
 	if err == nil && out != nil {
 		s.export(out)
 	} else if s.close(); !errors.Is(err, errCancelled) {
@@ -61,7 +65,7 @@ func spelling(python C.int) fault.Spelling {
 }
 
 // start runs a plan to its end or, if its rows are wanted, to their first batch.
-func (s *stream) start(ctx context.Context, text string, spelling fault.Spelling, in *C.struct_ArrowArrayStream, wanted bool) (err error) {
+func (s *stream) start(text string, spelling fault.Spelling, in *C.struct_ArrowArrayStream, wanted bool) (err error) {
 	host := jsonplan.Host{Allocator: buffers, Note: s.note}
 	if in != nil {
 		if host.Rows, err = importStream(in); err != nil {
@@ -74,16 +78,12 @@ func (s *stream) start(ctx context.Context, text string, spelling fault.Spelling
 		return err
 	}
 	if !wanted {
-		return p.Write(ctx, host)
+		return p.Write(s.ctx, host)
 	}
-	if s.rows, err = p.Open(ctx, host); err != nil {
+	if s.rows, err = p.Open(s.ctx, host); err != nil {
 		return err
 	}
-	s.ahead = s.rows.Next()
-	if !s.ahead {
-		return s.rows.Err()
-	}
-	return nil
+	return s.advance()
 }
 
 func importStream(in *C.struct_ArrowArrayStream) (array.RecordReader, error) {
@@ -96,26 +96,6 @@ func importStream(in *C.struct_ArrowArrayStream) (array.RecordReader, error) {
 		return nil, fmt.Errorf("the input is not a stream of record batches that can be read: %w", err)
 	}
 	return rows.(array.RecordReader), nil
-}
-
-// await does work, and meanwhile asks the caller whether to stop it.
-func (s *stream) await(ctx context.Context, work func() error) error {
-	done := make(chan error, 1)
-	go func() { done <- caught(work) }()
-	poll := time.NewTicker(50 * time.Millisecond)
-	defer poll.Stop()
-	for ctx.Err() == nil {
-		select {
-		case err := <-done:
-			return err
-		case <-poll.C:
-			if C.bridge_cancelled(s.hooks) != 0 {
-				s.cancel(errCancelled)
-			}
-		}
-	}
-	<-done
-	return errCancelled
 }
 
 func caught(work func() error) (err error) {

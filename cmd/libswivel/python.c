@@ -5,6 +5,8 @@
  *
  * A stream's consumer may hold the GIL while it waits for a batch, and the input
  * may need the GIL to give or free one. So every wait here lets go of it. */
+#include <pthread.h>
+
 #include "bridge.h"
 
 /* The order is that of _PYTHON_FUNCTIONS in _library.py. */
@@ -13,10 +15,16 @@ static struct Python {
   int (*holds_gil)(void);
   void *(*save_thread)(void);
   void (*restore_thread)(void *);
+  int (*ensure_gil)(void);
+  void (*release_gil)(int);
   int (*check_signals)(void);
+  void (*fetch_error)(void **, void **, void **);
+  void (*restore_error)(void *, void *, void *);
+  int (*add_pending_call)(int (*)(void *), void *);
   void *(*new_capsule)(void *, const char *, void (*)(void *));
   void *(*open_capsule)(void *, const char *);
   void (*note)(void *, const char *);
+  uintptr_t main_thread;
 } python;
 
 static const char capsule_name[] = "arrow_array_stream";
@@ -29,6 +37,28 @@ static void take_back(void *thread) {
   if (thread) python.restore_thread(thread);
 }
 
+/* The exception of a signal handler, from the wait that it stops until it is raised.
+ * Only the main thread runs handlers, so only that one touches this. */
+static void *exception[3];
+
+static int on_main_thread(void) { return (uintptr_t)pthread_self() == python.main_thread; }
+
+static int interrupted(void *unused) {
+  if (!on_main_thread() || !python.is_initialized()) return 0;
+  int state = python.ensure_gil();
+  int raised = python.check_signals();
+  if (raised) python.fetch_error(&exception[0], &exception[1], &exception[2]);
+  python.release_gil(state);
+  return raised;
+}
+
+static int raise_exception(void *unused) {
+  if (!exception[0]) return 0;
+  python.restore_error(exception[0], exception[1], exception[2]);
+  exception[0] = NULL;
+  return -1;
+}
+
 static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out) {
   struct ArrowArrayStream *inner = stream->private_data;
   return inner->get_schema(inner, out);
@@ -39,6 +69,8 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
   void *thread = let_go();
   int code = inner->get_next(inner, out);
   take_back(thread);
+  /* The consumer expects no exception to be set, so Python gets it when it next runs. */
+  if (code == ECANCELED && on_main_thread()) python.add_pending_call(raise_exception, NULL);
   return code;
 }
 
@@ -88,22 +120,16 @@ void *swivel_python_schema(struct ArrowArrayStream *stream) {
   return python.new_capsule(schema, "arrow_schema", free_schema);
 }
 
-/* An exception of a signal handler stays set, for ctypes to raise. */
-static int interrupted(void *thread) {
-  python.restore_thread(thread);
-  int raised = python.check_signals();
-  python.save_thread();
-  return raised;
-}
-
 int swivel_python_check(const char *plan, char **error) { return bridge_check(plan, 1, error); }
 
 /* Is swivel_run for a caller that holds the GIL. */
 int swivel_python_run(const char *plan, struct ArrowArrayStream *in, struct ArrowArrayStream *out, char **error) {
   struct ArrowArrayStream *inner = out ? zeroed(sizeof *inner) : NULL;
-  struct SwivelHooks hooks = {python.note, interrupted, python.save_thread()};
+  struct SwivelHooks hooks = {python.note, interrupted, NULL};
+  void *thread = python.save_thread();
   int status = bridge_run(plan, in, inner, &hooks, 1, error);
-  python.restore_thread(hooks.context);
+  python.restore_thread(thread);
+  if (status == SWIVEL_CANCELLED) raise_exception(NULL); /* ctypes raises what is set. */
   if (out && status == SWIVEL_OK) {
     *out = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, inner};
   } else {

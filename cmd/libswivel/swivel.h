@@ -58,7 +58,8 @@ enum SwivelStatus {
 struct SwivelHooks {
   /* Takes a remark on the input, such as lines that were skipped. */
   void (*note)(void *context, const char *text);
-  /* Is asked every 50 ms while swivel_run waits; other than 0 stops the run. */
+  /* Is asked every 50 ms while swivel_run or get_next waits. Other than 0 stops the
+   * run, and the call gives SWIVEL_CANCELLED or ECANCELED. */
   int (*cancelled)(void *context);
   void *context;
 };
@@ -68,7 +69,8 @@ struct SwivelHooks {
  *
  * in     The input, or NULL if the plan has paths in "input". The library takes
  *        it over, even if the call fails, and reads it from its own threads, one
- *        at a time.
+ *        at a time. Cancelling and releasing out do not wait for a call on it
+ *        that is blocked; it is then released once that call returns.
  * out    Gets the result, or is NULL if the plan only writes files. The call
  *        returns once the first batch is ready; a later error comes from get_next
  *        and get_last_error. Each batch is valid until its own release, whatever

@@ -5,6 +5,7 @@ import functools
 import logging
 import os
 import sys
+import threading
 from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_int, c_int64, c_void_p, py_object
 from pathlib import Path
@@ -32,7 +33,12 @@ _PYTHON_FUNCTIONS = (
     "PyGILState_Check",
     "PyEval_SaveThread",
     "PyEval_RestoreThread",
+    "PyGILState_Ensure",
+    "PyGILState_Release",
     "PyErr_CheckSignals",
+    "PyErr_Fetch",
+    "PyErr_Restore",
+    "Py_AddPendingCall",
     "PyCapsule_New",
     "PyCapsule_GetPointer",
 )
@@ -63,7 +69,7 @@ def _load() -> tuple[ctypes.PyDLL, int]:
     ):
         function = getattr(library, name)
         function.restype, function.argtypes = result, arguments
-    functions = [*(ctypes.pythonapi[name] for name in _PYTHON_FUNCTIONS), _note]
+    functions = [*(ctypes.pythonapi[name] for name in _PYTHON_FUNCTIONS), _note, threading.main_thread().ident or 0]
     library.swivel_python_init((c_void_p * len(functions))(*(ctypes.cast(f, c_void_p) for f in functions)))
     return library, os.getpid()
 

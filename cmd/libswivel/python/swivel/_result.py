@@ -4,7 +4,9 @@ import datetime
 import decimal
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import pathlib
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from typing import Any, Protocol, SupportsIndex, TypeAlias, cast
 
 from . import _library
@@ -25,6 +27,9 @@ class _Rows:
     def __init__(self, source: ArrowStream) -> None:
         self._source = source
         self._used_up = False
+        # What has a length can be read again. Arrow's own tables never change.
+        self.is_table = isinstance(source, Sized)
+        self.may_change = self.is_table and not type(source).__module__.startswith("pyarrow")
 
     def open(self) -> object:
         # A reader that is at its end looks like an empty table.
@@ -37,6 +42,20 @@ class _Rows:
         return self._source.__arrow_c_stream__()
 
 
+class _Snapshot(_Rows):
+    """The rows of a DuckDB relation, in a temporary file.
+
+    A query holds the lock of its connection while it reads a result, and a relation needs that lock to run.
+    """
+
+    def __init__(self, relation: ArrowStream, step: Step) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="swivel-", dir=cast(str | None, step.get("temp_dir")))
+        path = pathlib.Path(self._folder.name, "rows.arrow")
+        settings = {name: step.get(name) for name in ("threads", "memory_limit", "temp_dir")}
+        then(relation, "convert", {"output": path, **settings})
+        super().__init__(then(path, "convert", settings))
+
+
 class Result:
     """A table that is worked out each time it is read.
 
@@ -47,7 +66,7 @@ class Result:
     def __init__(self, rows: _Rows | None, steps: list[Step]) -> None:
         self._rows = rows
         self._steps = steps
-        # A run that was started for its schema serves the next reader.
+        # A run that was started for its schema serves the next reader, unless a new one could differ.
         self._started: list[object] = []
 
     def __arrow_c_stream__(self, requested_schema: object | None = None) -> object:
@@ -60,11 +79,20 @@ class Result:
     def __arrow_c_schema__(self) -> object:
         stream = self.__arrow_c_stream__()
         schema = _library.schema_of(stream)
-        self._started.append(stream)
+        if not self._may_change():
+            self._started.append(stream)
         return schema
 
     def __repr__(self) -> str:
         return f"<swivel.Result of {' then '.join(str(step['command']) for step in self._steps)}>"
+
+    def _may_change(self) -> bool:
+        """Tells whether the inputs can be read again, and might then hold other rows."""
+        lists = [step[key] for step in self._steps for key in ("input", "with") if key in step]
+        paths = [pathlib.Path(str(path)) for item in lists for path in (item if isinstance(item, list) else [item])]
+        if any(str(path) == "-" or path.is_fifo() or path.is_char_device() for path in paths):
+            return False
+        return bool(paths) if self._rows is None else self._rows.may_change or (bool(paths) and self._rows.is_table)
 
     def _open(self) -> object | None:
         return self._rows.open() if self._rows else None
@@ -84,8 +112,11 @@ def then(source: Source | None, command: str, flags: Mapping[str, object]) -> Re
     rows, steps = None, []
     step: Step = {name.removesuffix("_"): _plain(value) for name, value in flags.items() if value is not None}
     step["command"] = command
+    runs_now = "output" in step or "to" in step
     if isinstance(source, Result) and source._steps[-1]["command"] != "schema":
         rows, steps = source._rows, source._steps
+    elif type(source).__name__ == "DuckDBPyRelation" and not runs_now:
+        rows = _Snapshot(cast(ArrowStream, source), step)
     elif hasattr(source, "__arrow_c_stream__"):
         rows = _Rows(cast(ArrowStream, source))
     elif isinstance(source, str | os.PathLike):
@@ -96,7 +127,7 @@ def then(source: Source | None, command: str, flags: Mapping[str, object]) -> Re
         raise TypeError(f"a source is a path, paths or has __arrow_c_stream__, unlike {type(source).__name__}")
 
     plan = _encode([*steps, step])
-    if "output" not in step and command != "split":
+    if not runs_now:
         _library.check(plan)
         return Result(rows, [*steps, step])
     _library.write(plan, rows.open() if rows else None)

@@ -171,6 +171,86 @@ def python(code: str) -> str:
     return subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True, timeout=120)
 
 
+BLOCKED = """
+import os, signal, threading, pyarrow as pa, polars as pl, swivel
+batch = pa.record_batch({"n": range(100_000)})
+blocked = threading.Event()
+def batches(count):
+    yield from [batch] * count
+    blocked.set()
+    threading.Event().wait()
+def source(count):
+    return pa.RecordBatchReader.from_batches(batch.schema, batches(count))
+def interrupt():
+    blocked.wait()
+    signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+"""
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "swivel.convert(source(1), folder + '/out.csv')",
+        "pa.table(swivel.convert(source(0)))",
+        "pa.table(swivel.convert(source(3)))",
+        "pl.DataFrame(swivel.convert(source(3)))",
+    ],
+)
+def test_an_interrupt_does_not_wait_for_a_blocked_source(tmp_path: Path, call: str) -> None:
+    code = f"""{BLOCKED}
+folder = {str(tmp_path)!r}
+threading.Thread(target=interrupt).start()
+try:
+    try:
+        {call}
+    finally:
+        print(end="")
+except KeyboardInterrupt:
+    print("interrupted", os.listdir(folder))
+"""
+    assert python(code) == "interrupted []\n"
+
+
+def test_a_release_does_not_wait_for_a_blocked_source() -> None:
+    code = f"""{BLOCKED}
+rows = pa.RecordBatchReader.from_stream(swivel.convert(source(1)))
+rows.read_next_batch()
+blocked.wait()
+rows.close()
+del rows
+print("released")
+"""
+    assert python(code) == "released\n"
+
+
+def test_a_relation_is_read_back_on_its_own_connection() -> None:
+    code = """
+import duckdb, swivel
+counts = swivel.group(duckdb.sql("SELECT range % 2 AS k FROM range(300000)"), "k", agg="count()")
+print(duckdb.sql("FROM counts ORDER BY k").fetchall())
+"""
+    assert python(code) == "[(0, 150000), (1, 150000)]\n"
+
+
+def test_asking_for_the_schema_leaves_no_stale_rows(tmp_path: Path) -> None:
+    path, frame = tmp_path / "t.csv", pl.DataFrame({"n": [1]})
+    path.write_text("n\n1\n")
+    results = [swivel.convert(path), swivel.convert(frame)]
+    assert [pa.schema(result).names for result in results] == [["n"], ["n"]]
+    path.write_text("n\n2\n")
+    frame[0, "n"] = 2
+    assert [pa.table(result).to_pydict() for result in results] == [{"n": [2]}, {"n": [2]}]
+
+
+def test_a_pipe_survives_being_asked_for_its_schema(tmp_path: Path) -> None:
+    os.mkfifo(tmp_path / "pipe")
+    result = swivel.convert(tmp_path / "pipe")
+    with ThreadPoolExecutor() as pool:
+        pool.submit((tmp_path / "pipe").write_text, "n\n1\n")
+        assert pa.schema(result).names == ["n"]
+    assert pa.table(result).to_pydict() == {"n": [1]}
+
+
 def test_python_ends_with_a_stream_half_read() -> None:
     code = """
 import itertools, pyarrow as pa, swivel

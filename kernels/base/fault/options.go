@@ -27,6 +27,8 @@ var options = []option{
 	{"excel", "", "CSV.Excel", true, ""},
 	{"fill", "", "Fill", false, ""},
 	{"format", "", "Format", false, "arrow csv json parquet text tsv"},
+	{"header", "", "CSV.Header", true, ""},
+	{"header-rows", "", "CSV.HeaderRows", false, ""},
 	{"in", "", "In", false, ""},
 	{"keep", "", "Keep", false, ""},
 	{"key", "", "Key", false, ""},

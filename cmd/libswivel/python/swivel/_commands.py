@@ -47,6 +47,8 @@ class InputFlags(RunFlags, total=False):
     escape: the character, usually \, that makes a quote or delimiter after it plain text
     encoding: the encoding of text that is not UTF-8, such as windows-1252
     skip: the number of lines above the header (default: titles are found)
+    header: the first row is the header, even if it looks like data
+    header_rows: the header has this many rows; join their names with _
     no_header: there is no header; name the columns c1, c2, ...
     names: there is no header; give the columns these names
     null: a word that means null
@@ -69,6 +71,8 @@ class InputFlags(RunFlags, total=False):
     escape: str
     encoding: str
     skip: int
+    header: bool
+    header_rows: int
     no_header: bool
     names: Texts
     null: Pairs

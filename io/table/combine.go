@@ -24,9 +24,7 @@ func (in *Input) combine(ctx context.Context, opts ReadOptions) error {
 	}
 	addHiveColumns(ctx, in.files, opts.CSV)
 	names := matchNames(in.files)
-	if err := opts.CSV.CheckColumns(names); err != nil {
-		return err
-	}
+	in.schema.Text = opts.CSV.ForCutText(names)
 	declared := declaredRules(ctx, names, csv.ReadOptions{Types: opts.CSV.Types})
 	names, err := in.followSaved(names, opts)
 	if err != nil {
@@ -51,6 +49,12 @@ func (in *Input) combine(ctx context.Context, opts ReadOptions) error {
 	for i := range names {
 		if in.schema.Columns[i], err = in.merge(i); err != nil {
 			return err
+		}
+	}
+	for i, f := range in.files {
+		f.number = i
+		if len(in.files) > 1 {
+			in.schema.Files = append(in.schema.Files, plan.File{Name: f.Name, Rules: f.rules})
 		}
 	}
 	return in.pinTypes(opts.CSV.Schema, declared)

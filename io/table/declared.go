@@ -81,7 +81,7 @@ func declaredRules(ctx context.Context, names []string, opts csv.ReadOptions) ma
 	empty := func(bool) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("")), nil }
 	source, err := csv.NewSource(ctx, csv.Input{Open: empty}, opts)
 	if err != nil {
-		return nil // CheckColumns reports what is wrong with the options.
+		return nil // The plan reports what is wrong with the options.
 	}
 	declared := map[string]*cells.Rules{}
 	for i, c := range source.Schema().Columns {

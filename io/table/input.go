@@ -25,6 +25,7 @@ import (
 
 	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/io/storage"
+	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
@@ -59,10 +60,17 @@ func Open(ctx context.Context, paths []string, opts ReadOptions) (array.RecordRe
 
 // An Input is the table that some paths hold: a plan.Source, for one run at a time.
 type Input struct {
+	*inputState
 	all []*file
 	// files leaves out those of all that are empty files.
 	files  []*file
 	schema plan.Schema
+	// headed returns the table that WithHeader does, or nil.
+	headed func() *Input
+}
+
+// inputState is what an Input shares with its WithHeader.
+type inputState struct {
 	cancel context.CancelFunc
 	// skipsLines is set if a file may be empty only because of the options.
 	skipsLines bool
@@ -70,6 +78,8 @@ type Input struct {
 	badRowsPath string
 	// badRows belongs to the scan that is running, if any.
 	badRows atomic.Pointer[badRows]
+	// scanned is the one of the two that was scanned last, if either was.
+	scanned *Input
 }
 
 // NewInput is Open for plan.Run. The caller closes the input.
@@ -77,7 +87,7 @@ func NewInput(ctx context.Context, paths []string, opts ReadOptions) (*Input, er
 	if err := opts.CSV.Check(); err != nil {
 		return nil, err
 	}
-	in := &Input{badRowsPath: opts.BadRows, skipsLines: opts.CSV.Skip != nil && *opts.CSV.Skip > 0}
+	in := &Input{inputState: &inputState{badRowsPath: opts.BadRows, skipsLines: opts.CSV.Skip != nil && *opts.CSV.Skip > 0}}
 	if opts.BadRows != "" {
 		if err := storage.Probe(opts.BadRows); err != nil {
 			return nil, err
@@ -92,8 +102,9 @@ func NewInput(ctx context.Context, paths []string, opts ReadOptions) (*Input, er
 		in.all = append(in.all, &file{File: stored})
 	}
 	ctx, in.cancel = context.WithCancel(ctx)
-	if err = in.openFiles(ctx, opts); err == nil {
-		err = in.combine(ctx, opts)
+	err = in.openFiles(ctx, opts)
+	if err == nil {
+		in, err = in.combineWithHeaders(ctx, opts)
 	}
 	if err != nil {
 		defer in.Close()
@@ -149,6 +160,8 @@ type file struct {
 	constants []*vec.Vector
 	// from has the position in columns of each column of the table, or -1.
 	from []int
+	// number is the file's position in the table.
+	number int
 }
 
 // open finds the file's format and reads its columns.
@@ -158,12 +171,29 @@ func (f *file) open(ctx context.Context, opts ReadOptions) error {
 		return err
 	}
 	f.empty = len(head) == 0
-	f.source, err = detectFormat(head).open(ctx, f.File, head, opts)
-	if err == nil && !f.empty {
-		f.columns = slices.Clone(f.source.Schema().Columns)
+	source, err := detectFormat(head).open(ctx, f.File, head, opts)
+	if err == nil {
+		*f = *f.with(source)
 	}
-	f.text, _ = f.source.(*csv.Source)
 	return err
+}
+
+// with returns the same bytes as read by source, not yet matched with other files.
+func (f *file) with(source plan.Source) *file {
+	with := &file{File: f.File, source: source, empty: f.empty}
+	with.text, _ = source.(*csv.Source)
+	if !f.empty {
+		with.columns = slices.Clone(source.Schema().Columns)
+	}
+	return with
+}
+
+// rules returns those of column i of the table, if the file has it untyped.
+func (f *file) rules(i int) *cells.Rules {
+	if f.from[i] < 0 {
+		return nil
+	}
+	return f.columns[f.from[i]].Untyped
 }
 
 // ownColumns is the number of columns that come from the source.

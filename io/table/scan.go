@@ -17,6 +17,7 @@ import (
 
 // Scan starts a pass over the inputs, one after another.
 func (in *Input) Scan(env *flow.Env, request plan.Request) (flow.Scan, error) {
+	in.scanned = in
 	var total int64
 	for _, f := range in.all {
 		total += f.Size
@@ -188,5 +189,7 @@ func (in *Input) arrange(f *file, b *flow.Batch, used []bool) (*flow.Batch, erro
 			}
 		}
 	}
-	return b.With(cols), nil
+	b = b.With(cols)
+	b.File = f.number
+	return b, nil
 }

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -71,6 +72,7 @@ func reason(reading *cells.ParsePlan) string {
 
 // SetDialect notes how the first CSV file of in is written, if there is one.
 func (s *Survey) SetDialect(in *Input) {
+	in = cmp.Or(in.scanned, in)
 	for _, f := range slices.Concat(in.files, in.all) { // Empty files come last.
 		if f.text != nil {
 			s.Dialect = new(f.text.Dialect())

@@ -14,7 +14,7 @@ import swivel
 from benchmarks.cluster import local_cluster
 
 KEY = "Order Städte"
-KEYS = ["Zürich", "東京 🙂", "a b+c", " x ", "../up", "c:\\d", "50%", "%41", "a=b", "#\"'*?[]^{}", "x\ty", "007", "end."]
+KEYS = ["Zürich", "東京 🙂", "a b+c", " x ", "../up", "c:\\d", "50%", "%41", "a=b", "#\"'*?[]^{}", "x\ty", "end."]
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +28,7 @@ def keys_of(table: pa.Table, name: str = KEY) -> list[str | None]:
 
 
 def test_all_read_one_table(spark: SparkSession, tmp_path: Path) -> None:
-    keys = [*KEYS, "NULL", "a._COPYING_", None]
+    keys = [*KEYS, "007", "NULL", "a._COPYING_", None]
     folder = str(tmp_path / "t")
     swivel.convert(pa.table({"v": range(len(keys) + 1), KEY: [*keys, ""]}), folder, partition_by=[KEY])
     want = [*keys, None]

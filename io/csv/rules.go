@@ -23,7 +23,7 @@ func (o ReadOptions) CheckColumns(names []string) error {
 }
 
 func (s *Source) describeColumns() error {
-	common := cells.Rules{DecimalCommas: s.delimiter != ',', ThousandsPoints: s.delimiter == ';'}
+	common := cells.Rules{Delimiter: s.delimiter, DecimalCommas: s.delimiter != ',', ThousandsPoints: s.delimiter == ';'}
 	rules, words, err := s.options.columnRules(s.names, common, false)
 	s.nullWords, s.schema.Columns = words, make([]plan.Column, len(rules))
 	for i := range rules {
@@ -41,6 +41,9 @@ func (o ReadOptions) columnRules(names []string, common cells.Rules, strict bool
 		common.Declared = arrow.BinaryTypes.String
 	}
 	rules, words := slices.Repeat([]cells.Rules{common}, len(names)), make([][]string, len(names))
+	for i, name := range names {
+		rules[i].Source = cells.Source{Name: name, Position: i}
+	}
 	each := func(flag string, options []string, parse func(value string, named bool) (func(i int), error)) error {
 		for _, option := range options {
 			at := strings.LastIndexByte(option, '=')

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -8,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
@@ -19,11 +21,20 @@ var errWrongGuess = errors.New("the input changed while it was being read; run a
 type observations struct {
 	ids      []columnID
 	byWorker [][]*cells.Evidence
+	// spellings are those that were found before, and that the cells are given.
+	spellings spellings
 }
 
 // observe starts observations of those of ids that are not known yet. The others have no evidence.
-func (g *graph) observe(ids []columnID, workers int) observations {
-	seen := observations{ids, make([][]*cells.Evidence, workers)}
+func (g *graph) observe(ids []columnID, workers int, found spellings) observations {
+	seen := observations{ids, make([][]*cells.Evidence, workers), spellings{}}
+	for _, id := range ids {
+		if known := g.stage.known[id]; known != nil {
+			seen.spellings[id] = known.Spelled()
+		} else {
+			seen.spellings[id] = found[id]
+		}
+	}
 	for w := range seen.byWorker {
 		seen.byWorker[w] = make([]*cells.Evidence, len(ids))
 		for i, id := range ids {
@@ -35,16 +46,48 @@ func (g *graph) observe(ids []columnID, workers int) observations {
 	return seen
 }
 
-// learn takes in observations of every value.
-func (g *graph) learn(seen observations) {
-	for i, all := range seen.byWorker[0] {
-		if all != nil {
-			for _, other := range seen.byWorker[1:] {
-				all.Merge(other[i])
+// cellsOf returns the cells of the column at i, in the spelling of them all, and
+// tells its evidence, which may be nil, what file they are from.
+func (seen observations) cellsOf(b *flow.Batch, i int, evidence *cells.Evidence) *vec.Vector {
+	if evidence != nil {
+		evidence.EnterFile(b.File)
+	}
+	id := seen.ids[i]
+	if spelling := seen.spellings[id]; spelling.Respells() {
+		return spelling.Respell(b.Arena, b.Cols[id.position], b.File)
+	}
+	return b.Cols[id.position]
+}
+
+// merged returns the evidence of all the workers.
+func (seen observations) merged(g *graph) map[columnID]*cells.Evidence {
+	merged := map[columnID]*cells.Evidence{}
+	for i, id := range seen.ids {
+		if seen.byWorker[0][i] != nil {
+			merged[id] = cells.NewEvidence(g.column(id).Untyped)
+			for _, own := range seen.byWorker {
+				merged[id].Merge(own[i])
 			}
-			g.stage.known[seen.ids[i]] = all
 		}
 	}
+	return merged
+}
+
+// learn takes in observations of every value. If those are of cells that have to be
+// respelled, it returns the spellings to observe them again with.
+func (g *graph) learn(seen observations) (differing spellings) {
+	merged, found := seen.merged(g), seen.spellings
+	if !slices.ContainsFunc(seen.ids, func(id columnID) bool { return merged[id] != nil && found[id] != nil }) {
+		found = g.findSpellings(merged)
+		if found.any((*cells.Spelling).Respells) {
+			return found
+		}
+	}
+	for id, all := range merged {
+		all.Follow(found[id])
+		g.stage.known[id] = all
+	}
+	return nil
 }
 
 // A parser is a parse node at work: it gathers evidence and converts columns.
@@ -61,7 +104,7 @@ func newParser(env *flow.Env, n *Node) *parser {
 	for i, c := range n.parsed {
 		ids[i] = c.id
 	}
-	p := &parser{Node: n, seen: n.graph.observe(ids, env.Threads)}
+	p := &parser{Node: n, seen: n.graph.observe(ids, env.Threads, nil)}
 	p.misfitAt.Store(math.MaxInt64)
 	p.stoppedAt.Store(math.MaxInt64)
 	return p
@@ -79,6 +122,7 @@ func (p *parser) before(w *flow.Worker, emit flow.Emit) flow.Emit {
 		morsel := int64(b.Morsel())
 		b = b.With(slices.Clone(b.Cols))
 		for i, c := range p.parsed {
+			b.Cols[c.id.position] = p.seen.cellsOf(b, i, seen[i])
 			err := c.check(b, seen[i], morsel >= p.misfitAt.Load())
 			if err != nil && !c.isUnsure() {
 				return b.Explain(p.Schema.Columns[c.id.position].Name, err)
@@ -141,31 +185,57 @@ func (p *parser) verify(more, failed bool) error {
 	misfit := p.misfitAt.Load() < math.MaxInt64 && p.misfitAt.Load() <= p.stoppedAt.Load()
 	switch {
 	case !failed && !stopped && !more:
-		g.learn(p.seen)
-	case misfit || failed && slices.ContainsFunc(p.parsed, parsedColumn.isUnsure):
+		if differing := g.learn(p.seen); differing != nil {
+			g.env.AbortAll()
+			return cmp.Or(g.settleWith(p.seen.ids, differing), errWrongGuess)
+		}
+	case misfit || failed && slices.ContainsFunc(p.parsed, parsedColumn.isUnsure) || stopped && p.mixedSpellings():
 		// The fault may be an effect of the guess. The attempt is lost either way.
 		g.env.AbortAll()
 		if err := g.settle(p.seen.ids); err != nil {
 			return err
 		}
+		misfit = misfit || !failed || slices.ContainsFunc(p.seen.ids, func(id columnID) bool {
+			return g.stage.known[id].Spelled().Respells() && !p.seen.spellings[id].Respells()
+		})
 	default:
 		return nil
 	}
+	if misfit {
+		return errWrongGuess
+	}
+	var refusal error
 	checked := map[*guess]bool{}
 	for _, c := range p.parsed {
 		for _, made := range c.guesses {
-			if misfit || !made.certain && !checked[made] && !made.plan.Same(g.decide(made)) {
-				return errWrongGuess
+			if checked[made] {
+				continue
 			}
 			checked[made] = true
+			decided := g.decide(made)
+			if !made.certain && !made.plan.Same(decided) {
+				return errWrongGuess
+			}
+			made.plan.Confirm(decided)
+			// Even if the type was certain, a later value may have another unit, or show that words are few.
+			if !failed {
+				refusal = cmp.Or(refusal, decided.Refusal(made.name))
+			}
 		}
 	}
-	return nil
+	return refusal
+}
+
+// mixedSpellings reports whether the rows so far come from files that may be spelled differently.
+func (p *parser) mixedSpellings() bool {
+	return p.graph.findSpellings(p.seen.merged(p.graph)).any(func(s *cells.Spelling) bool { return !s.IsPlain() })
 }
 
 // settle scans columns of one origin for their types alone.
-func (g *graph) settle(ids []columnID) error {
-	seen := g.observe(ids, g.env.Threads)
+func (g *graph) settle(ids []columnID) error { return g.settleWith(ids, nil) }
+
+func (g *graph) settleWith(ids []columnID, found spellings) error {
+	seen := g.observe(ids, g.env.Threads, found)
 	defer g.env.RollBack(g.env.Save())
 	var workers atomic.Int64
 	err := g.probe(g.env, ids, nil, Operator{Transform: func() func(*flow.Batch, flow.Emit) error {
@@ -174,7 +244,7 @@ func (g *graph) settle(ids []columnID) error {
 			undecided := false
 			for i, evidence := range own {
 				if evidence != nil {
-					evidence.Observe(b.Arena, b.Cols[ids[i].position].Flat(b.Arena), spotOf(b))
+					evidence.Observe(b.Arena, seen.cellsOf(b, i, evidence).Flat(b.Arena), spotOf(b))
 					undecided = undecided || !evidence.DefinitelyText()
 				}
 			}
@@ -188,7 +258,9 @@ func (g *graph) settle(ids []columnID) error {
 	if _, inData := errors.AsType[*flow.DataError](err); err != nil && !inData {
 		return err
 	}
-	g.learn(seen)
+	if differing := g.learn(seen); differing != nil {
+		return g.settleWith(ids, differing)
+	}
 	if err := g.keepKeysApart(ids); err != nil {
 		return err
 	}

@@ -38,8 +38,21 @@ func (e *Evidence) fits(m mark) bool {
 	return e.allows(m) && !e.has(notNumber<<m) && (!e.has(spaced<<m) || e.has(fraction<<m))
 }
 
+func (e *Evidence) filesSettleMark() bool { return e.spelling != nil && e.spelling.isNumbers }
+
+// filesDoubt is the plan if one of several files cannot be read, or else nil.
+func (e *Evidence) filesDoubt() *ParsePlan {
+	if e.spelling == nil || e.spelling.doubt == nil {
+		return nil
+	}
+	return new(*e.spelling.doubt)
+}
+
 // likelyMark is the mark that fits every cell, or else the one that did so longest.
 func (e *Evidence) likelyMark() mark {
+	if e.filesSettleMark() {
+		return e.spelling.mark
+	}
 	if !e.allows(point) || !e.fits(point) && e.allows(comma) && (e.fits(comma) || e.first(notNumber<<point).compare(e.first(notNumber<<comma)) < 0) {
 		return comma
 	}
@@ -49,7 +62,7 @@ func (e *Evidence) likelyMark() mark {
 // markUnproven reports whether the numbers would differ under the other mark.
 func (e *Evidence) markUnproven() bool {
 	switch {
-	case e.rules.DecimalMark != 0 || !e.has(marked) || e.has(notNumber<<point|notNumber<<comma):
+	case e.rules.DecimalMark != 0 || e.filesSettleMark() || !e.has(marked) || e.has(notNumber<<point|notNumber<<comma):
 		return false
 	case e.has(grouped << point):
 		isMoney := e.unit != "" && e.unit != "%"
@@ -133,7 +146,10 @@ func (e *Evidence) ParsePlan() *ParsePlan {
 }
 
 func (e *Evidence) decide(ordering bool) *ParsePlan {
-	switch {
+	switch r := e.filesDoubt(); {
+	case r != nil:
+		r.refused = e.rules.Declared != nil
+		return r
 	case e.rules.Declared != nil:
 		return e.declaredPlan()
 	case e.has(mergesKeys):
@@ -305,7 +321,7 @@ func (e *Evidence) quantityNote() string {
 
 // noteThousands tells if only a number with no mark shows that 1,250 is above a thousand.
 func (e *Evidence) noteThousands(r *ParsePlan) {
-	if e.rules.DecimalMark == 0 && r.mark == point && e.has(grouped<<point) && !e.has(notNumber<<comma) {
+	if e.rules.DecimalMark == 0 && r.mark == point && e.has(grouped<<point) && e.has(unmarked) && !e.has(notNumber<<comma) {
 		r.note = fmt.Sprintf("is read with thousands commas, as in %s, though only the like of %s suggests it", e.first(grouped<<point), fault.Quote(e.first(unmarked).Value))
 		r.unless("settle it with --decimal-mark . or --decimal-mark ,")
 	}
@@ -358,6 +374,12 @@ func (e *Evidence) declaredPlan() *ParsePlan {
 // NumberPlan returns how to read the cells for adding them up; see
 // PlainNumbers. It has a Refusal unless they are all numbers.
 func (e *Evidence) NumberPlan() *ParsePlan {
+	r := e.arithmeticPlan()
+	r.evidence = e
+	return r
+}
+
+func (e *Evidence) arithmeticPlan() *ParsePlan {
 	declared := e.rules.Declared
 	m := e.likelyMark()
 	switch {
@@ -365,6 +387,8 @@ func (e *Evidence) NumberPlan() *ParsePlan {
 		return e.ParsePlan()
 	case e.has(someValue) && !e.has(notBool):
 		return e.ParsePlan()
+	case e.filesDoubt() != nil && !e.has(someMoment):
+		return e.filesDoubt().refuse()
 	case e.needsCommaMark():
 		return e.commaDoubt().refuse()
 	case !e.fits(m):
@@ -374,7 +398,7 @@ func (e *Evidence) NumberPlan() *ParsePlan {
 	case e.markUnproven():
 		return e.markDoubt().refuse()
 	}
-	r := &ParsePlan{Type: anyNumber, evidence: e, mark: m, adaptive: true, lenient: true}
+	r := &ParsePlan{Type: anyNumber, mark: m, adaptive: true, lenient: true}
 	if e.has(quantity) {
 		r.note = e.quantityNote()
 	} else if declared == nil {

@@ -52,6 +52,16 @@ type Evidence struct {
 	word, unit string
 	// notLookalike has a bit for each of the lookalikes that some value is not in.
 	notLookalike uint32
+	// sources are the columns whose evidence was merged into this. They are nil if it saw the cells itself.
+	sources []Source
+
+	// After EnterFile, facts and example are those of file alone. The other files are
+	// in files, and earlier has all their facts. Merge puts them together again.
+	file     int
+	example  string
+	files    []fileFacts
+	earlier  facts
+	spelling *Spelling
 
 	// shapes are the plain numbers, for each mark, that have nothing new to show.
 	shapes [2]shapes
@@ -67,6 +77,7 @@ func NewEvidence(rules *Rules) *Evidence {
 	if prior := rules.prior; prior != nil {
 		e.facts, e.whole, e.scale, e.witnesses = prior.facts, prior.whole, prior.scale, slices.Clip(prior.witnesses)
 		e.word, e.unit, e.notLookalike = prior.word, prior.unit, prior.notLookalike
+		e.sources, e.spelling = slices.Clip(prior.sources), prior.spelling
 	}
 	return e
 }
@@ -75,13 +86,17 @@ func (e *Evidence) has(some facts) bool { return e.facts&some != 0 }
 
 // Merge adds what other has seen, under rules that agree.
 func (e *Evidence) Merge(other *Evidence) {
-	e.facts |= other.facts | when(differ(e.word, other.word), severalWords) | when(differ(e.unit, other.unit), severalUnits)
+	e.facts |= other.facts | other.earlier | when(differ(e.word, other.word), severalWords) | when(differ(e.unit, other.unit), severalUnits)
 	e.word, e.unit, e.notLookalike = cmp.Or(e.word, other.word), cmp.Or(e.unit, other.unit), e.notLookalike|other.notLookalike
 	e.cells, e.words = e.cells+other.cells, e.words+other.words
 	for m := range e.whole {
 		e.whole[m], e.scale[m] = max(e.whole[m], other.whole[m]), max(e.scale[m], other.scale[m])
 	}
-	e.witnesses = append(e.witnesses, other.witnesses...)
+	e.witnesses, e.files = append(e.witnesses, other.witnesses...), append(e.files, other.files...)
+	if other.sources == nil {
+		e.sources, e.files = append(e.sources, other.rules.Source), append(e.files, fileFacts{other.file, other.facts, other.example})
+	}
+	e.sources, e.spelling = append(e.sources, other.sources...), cmp.Or(e.spelling, other.spelling)
 }
 
 func differ(a, b string) bool { return a != "" && b != "" && a != b }
@@ -214,5 +229,11 @@ func (w *Watch) show(text *vec.Vector, row int) {
 func (w *Watch) testify(text *vec.Vector, row int, news facts, key string) {
 	cell := text.Text(row)
 	w.facts |= news
+	if news&dependsOnSpelling != 0 {
+		w.example = string(cell[:min(len(cell), longestWitness)])
+	}
+	if news&^w.earlier == 0 && key == "" {
+		return // An earlier file has the witness.
+	}
 	w.witnesses = append(w.witnesses, witness{string(cell[:min(len(cell), longestWitness)]), key, w.Spot.Place(row), w.Spot.Morsel, news})
 }

@@ -1,7 +1,9 @@
 package cells
 
 import (
+	"cmp"
 	"encoding/csv"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -15,14 +17,21 @@ type hint struct {
 	declare string
 }
 
-func (h hint) render(columns []string) string {
-	if h.declare == "" {
-		return h.text
+// columnList returns the list that chooses the input's columns which the cells are from.
+func (e *Evidence) columnList(otherwise string) string {
+	sources := append(slices.Clone(e.sources), e.rules.Source)
+	slices.SortFunc(sources, func(a, b Source) int { return cmp.Or(a.Position-b.Position, cmp.Compare(a.Name, b.Name)) })
+	sources = slices.Compact(sources)
+	var names []string
+	for _, source := range sources {
+		names = append(names, cmp.Or(source.Name, otherwise))
+	}
+	if last := len(names) - 1; last > 2 && sources[last].Position-sources[0].Position == last {
+		names = []string{names[0] + ":" + names[last]}
 	}
 	var list strings.Builder
-	w := csv.NewWriter(&list)
-	_ = w.WriteAll([][]string{columns}) // A Builder does not fail.
-	return h.text + " --type " + shellWord(strings.TrimSuffix(list.String(), "\n")+"="+h.declare)
+	_ = csv.NewWriter(&list).WriteAll([][]string{names}) // A Builder does not fail.
+	return strings.TrimSuffix(list.String(), "\n")
 }
 
 // shellWord quotes text as one word of a shell. Text that a terminal would act on is escaped.

@@ -36,8 +36,6 @@ type ParsePlan struct {
 	hint hint
 	// note tells of a choice that was made in giving the column its type.
 	note string
-	// sources, if set, are the names that flags know the column by.
-	sources []string
 	// doubtful is set if the cells are numbers or dates, but could mean two things.
 	doubtful bool
 	// quiet is set if the column is not remarked on, though it has a hint.
@@ -84,6 +82,9 @@ func (r *ParsePlan) Same(other *ParsePlan) bool {
 		r.refused == other.refused && r.empty == other.empty && r.blank == other.blank && slices.Equal(r.DateFormats(), other.DateFormats())
 }
 
+// Confirm gives r, a guess that stood, what only all the values tell: how each file is spelled.
+func (r *ParsePlan) Confirm(decided *ParsePlan) { r.evidence.spelling = decided.evidence.spelling }
+
 // DecimalMark is the mark of a column of numbers, and otherwise empty.
 func (r *ParsePlan) DecimalMark() string {
 	if kindOf(r.Type) != numberKind {
@@ -129,23 +130,19 @@ func (r *ParsePlan) problem(column string) error {
 	return fault.At(r.witness.Place, column, "%s %s; %s", fault.Quote(r.witness.Value), r.reason, r.wayOut(column))
 }
 
-// From returns r for a column that is made of the input's columns of these names, for hints to name.
-func (r *ParsePlan) From(sources []string) *ParsePlan {
-	r.sources = sources
-	return r
-}
-
 func (r *ParsePlan) wayOut(column string) string {
-	if r.sources == nil {
-		return r.hint.render([]string{column})
+	if r.hint.declare == "" {
+		return r.hint.text
 	}
-	return r.hint.render(r.sources)
+	return r.hint.text + " --type " + shellWord(r.evidence.columnList(column)+"="+r.hint.declare)
 }
 
 // Remark returns a note on a column that the user may not expect to be text, or
 // to be read as it is. It is empty for a clean column.
 func (r *ParsePlan) Remark(column string) string {
 	switch {
+	case r.note == "" && !r.IsText() && r.evidence.spelling != nil && r.evidence.spelling.note != "":
+		return fmt.Sprintf("column %s %s", fault.Quote(column), r.evidence.spelling.note)
 	case r.note != "":
 		return strings.TrimSuffix(fmt.Sprintf("column %s %s; %s", fault.Quote(column), r.note, r.wayOut(column)), "; ")
 	case r.hint.text == "" || r.quiet:

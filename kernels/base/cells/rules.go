@@ -23,6 +23,10 @@ import (
 // Rules are what a file's dialect and the user say about a column. They are
 // not changed once in use.
 type Rules struct {
+	// Source is the column that flags know these cells by, for hints. It may have no name.
+	Source Source
+	// Delimiter is that of the file. Only files that share it lend each other a spelling.
+	Delimiter byte
 	// DecimalCommas is set where commas are not the delimiter, so that 12,5 can be a number.
 	DecimalCommas bool
 	// ThousandsPoints is set in semicolon files, where 1.234 is often above a thousand.
@@ -47,6 +51,19 @@ type Rules struct {
 
 	// prior is the evidence of a whole column, of which these cells are a part.
 	prior *Evidence
+}
+
+// A Source is a column of a file.
+type Source struct {
+	Name     string
+	Position int
+}
+
+// InDialectOf returns r for cells that are in the file of other.
+func (r *Rules) InDialectOf(other *Rules) *Rules {
+	moved := *r
+	moved.Delimiter, moved.DecimalCommas, moved.ThousandsPoints = other.Delimiter, other.DecimalCommas, other.ThousandsPoints
+	return &moved
 }
 
 // maxDateFormats leaves a fact for each, and for the usual three.

@@ -22,7 +22,14 @@ func (e *Evidence) Pinned() bool {
 	case momentKind:
 		return r.DatesOnly
 	}
-	return true
+	return !e.savedAsText() || e.has(someValue|someNullWord|someNull)
+}
+
+func (e *Evidence) savedAsText() bool { return e.rules.Pinned && sameType(e.rules.Declared, textType) }
+
+// onlyBlanks reports whether every cell is "" or spaces. Beside nulls, those were written to be told from them.
+func (e *Evidence) onlyBlanks() bool {
+	return e.has(someBlank) && !e.has(someValue|someNullWord|someNull)
 }
 
 func (e *Evidence) allows(m mark) bool {
@@ -150,6 +157,8 @@ func (e *Evidence) decide(ordering bool) *ParsePlan {
 	case r != nil:
 		r.refused = e.rules.Declared != nil
 		return r
+	case e.onlyBlanks() && (e.rules.Declared == nil && !e.rules.DatesOnly || e.savedAsText()):
+		return &ParsePlan{Type: textType, reason: "every cell is empty", empty: true, blank: true}
 	case e.rules.Declared != nil:
 		return e.declaredPlan()
 	case e.has(mergesKeys):
@@ -161,9 +170,7 @@ func (e *Evidence) decide(ordering bool) *ParsePlan {
 	case !e.has(someValue) && e.has(someNullWord):
 		return e.plan(textType, someNullWord, "has no number or date beside it").unless("use --null to make it null")
 	case !e.has(someValue):
-		// Beside nulls, "" was written to be told from them.
-		blank := e.has(someBlank) && !e.has(someNull)
-		return &ParsePlan{Type: textType, reason: "every cell is empty", empty: blank || !e.has(someBlank), blank: blank}
+		return &ParsePlan{Type: textType, reason: "every cell is empty", empty: !e.has(someBlank)}
 	case !e.has(notBool):
 		return e.plan(arrow.FixedWidthTypes.Boolean, someValue, "is true or false, like every value")
 	case e.formatsOpen():

@@ -7,6 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/swivel-etl/swivel/kernels/base/meaning"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/flow"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/base/cast"
@@ -161,10 +165,37 @@ func (a aggregate) bindExtreme(n *plan.Node, i int) (hashagg.Measure, error) {
 	}
 	result := plan.Column{Field: arg.Field}.Detached()
 	m := hashagg.Measure{Input: inputOf(arg), Aggregate: accum.Extreme(a.function == "max", result)}
+	if categories := result.Categories(); categories != nil {
+		return extremeCategory(a.function == "max", arg, result, categories), err
+	}
 	if rules := arg.MaybeNumbers(); rules != nil {
 		m.Aggregate = accum.UntypedExtreme(a.function == "max", result, rules)
 	}
 	return m, err
+}
+
+// extremeCategory compares ordered categories by their positions.
+func extremeCategory(greatest bool, arg plan.Arg, result plan.Column, categories []string) hashagg.Measure {
+	rank, texts, positions := meaning.Ranker(categories), vec.Strings(categories...).WithType(result.Type), arrow.PrimitiveTypes.Int32
+	m := hashagg.Measure{Aggregate: accum.Extreme(greatest, plan.NewColumn("", positions))}
+	m.Input = hashagg.Input{Name: arg.Name, Type: positions, Of: func(b *flow.Batch) (*vec.Vector, error) {
+		v, err := arg.Of(b)
+		if err == nil {
+			v, err = rank(b.Arena, v)
+		}
+		return v, b.Explain(arg.Name, err)
+	}}
+	m.Column = func(accum.Extent) (plan.Column, error) { return result, nil }
+	m.Finish = func(a *mem.Arena, results []*vec.Vector, _ arrow.DataType) (*vec.Vector, error) {
+		rows := mem.Filled[int32](a, results[0].Rows(), -1)
+		for row := range rows {
+			if at := results[0].At(row); at >= 0 {
+				rows[row] = vec.Values[int32](results[0])[at]
+			}
+		}
+		return texts.Take(a, rows, true).Flat(a), nil
+	}
+	return m
 }
 
 func checkKey(c plan.Column) error {

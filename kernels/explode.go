@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/swivel-etl/swivel/kernels/base/meaning"
+
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -125,9 +127,9 @@ func (e *exploder) itemColumns(c plan.Column, nth int) ([]plan.Column, error) {
 	}
 	switch t := vec.StorageType(c.Type).(type) {
 	case *arrow.MapType:
-		return []plan.Column{plan.NewColumn(name+"_key", t.KeyType()), plan.NewColumn(name+"_value", t.ItemType())}, nil
+		return []plan.Column{itemColumn(name+"_key", t.KeyField()), itemColumn(name+"_value", t.ItemField())}, nil
 	case arrow.ListLikeType:
-		return []plan.Column{plan.NewColumn(name, t.Elem())}, nil
+		return []plan.Column{itemColumn(name, t.ElemField())}, nil
 	case *arrow.NullType:
 		return []plan.Column{plan.NewColumn(name, t)}, nil
 	case arrow.BinaryDataType:
@@ -139,6 +141,12 @@ func (e *exploder) itemColumns(c plan.Column, nth int) ([]plan.Column, error) {
 		return []plan.Column{item}, nil
 	}
 	return nil, fault.Usagef("column %s has the type %s; only text, lists and maps explode", fault.Quote(c.Name), cast.TypeName(c.Type))
+}
+
+// itemColumn returns the column for the values of a nested field.
+func itemColumn(name string, child arrow.Field) plan.Column {
+	child.Name, child.Nullable = name, true
+	return plan.Column{Field: meaning.Derived(child)}
 }
 
 func (e *exploder) apply(b *flow.Batch, emit flow.Emit) error {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/swivel-etl/swivel/kernels/base/meaning"
+
 	"github.com/swivel-etl/swivel/kernels/internal/accum"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -106,6 +108,9 @@ func (g grouping) layout(keys plan.Schema, columnOf func(measure int) (plan.Colu
 		column, err := columnOf(i)
 		if err != nil {
 			return layout, measureError(m.label, err)
+		}
+		if column.Name != m.label {
+			column.Field = meaning.Derived(column.Field)
 		}
 		column.Name = m.label
 		layout.Schema.Columns = append(layout.Schema.Columns, column)

@@ -14,7 +14,11 @@ package kernels
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/swivel-etl/swivel/kernels/base/meaning"
 
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
@@ -31,7 +35,16 @@ func resolve(in plan.Schema, flag string, specs []string) ([]int, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	}
-	return positions, nil
+	// A range or a pattern is not meant to take in pandas' row labels.
+	return slices.DeleteFunc(positions, func(i int) bool {
+		c := in.Columns[i]
+		return meaning.IsRowLabel(c.Field) && !slices.Contains(specs, c.Name) && !slices.Contains(specs, strconv.Itoa(i+1))
+	}), nil
+}
+
+// otherData returns the positions of the columns that are in none of lists, and are not pandas' row labels.
+func otherData(in plan.Schema, lists ...[]int) []int {
+	return slices.DeleteFunc(columns.Others(len(in.Columns), lists...), func(i int) bool { return meaning.IsRowLabel(in.Columns[i].Field) })
 }
 
 // joined lists options for the details of a node.

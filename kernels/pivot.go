@@ -134,7 +134,7 @@ func (p *pivoter) bind(n *plan.Node, aggregates []aggregate) error {
 				used = append(used, m.column)
 			}
 		}
-		by = columns.Others(len(in.Columns), on, used)
+		by = otherData(in, on, used)
 		if len(by) > 0 {
 			p.note = fmt.Sprintf("pivot has a row for each %s; --by chooses other keys", columns.List(columns.Pick(in.Names(), by)))
 		}

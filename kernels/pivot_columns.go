@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/swivel-etl/swivel/kernels/base/meaning"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/base/cells"
@@ -176,6 +178,9 @@ func sortable(values *vec.Vector, c plan.Column) *vec.Vector {
 	if !vec.IsString(values.Type) {
 		return values
 	}
+	if ranks, err := meaning.Ranker(c.Categories())(nil, values); err == nil {
+		return ranks
+	}
 	if c.Untyped == nil && cells.Observed(values, new(cells.Rules)).ParsePlan().DecimalMark() != "" {
 		return values
 	}
@@ -234,6 +239,10 @@ func (p *pivoter) form(i int) (plan.Column, hashagg.MeasureLayout, error) {
 	column, err := p.table.Column(i)
 	if err != nil {
 		return column, hashagg.MeasureLayout{}, measureError(p.measures[i].label, err)
+	}
+	column.Field = meaning.Derived(column.Field)
+	if p.Fill != nil {
+		column.Field = meaning.Filled(column.Field, *p.Fill)
 	}
 	layout, fill := hashagg.MeasureLayout{Type: column.Type}, p.Fill
 	if fill == nil && p.measures[i].Counts {

@@ -139,13 +139,15 @@ func (u *unpivoter) choose(in plan.Schema) (chosen []int, err error) {
 	if u.kept, err = resolve(in, "--keep", u.Keep); err != nil {
 		return nil, err
 	}
-	switch others := columns.Others(len(in.Columns), chosen, u.kept); {
+	switch others := otherData(in, chosen, u.kept); {
+	case len(u.Columns) > 0 && len(chosen) == 0:
+		return nil, fault.Usagef("-c chooses no column to unpivot")
 	case len(u.Columns) == 0 && len(others) == 0:
 		return nil, fault.Usagef("--keep leaves no column to unpivot")
 	case len(u.Columns) == 0:
 		chosen = others
 	case len(u.Keep) == 0:
-		u.kept = others
+		u.kept = columns.Others(len(in.Columns), chosen)
 	}
 	return chosen, nil
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/swivel-etl/swivel/kernels/base/meaning"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/base/cast"
@@ -58,8 +60,10 @@ func (s *stack) bind(n *plan.Node, asText, needsNulls bool) (plan.Column, error)
 		return pooled, err
 	}
 	if !asText {
-		if typed, err := s.bindTyped(n); typed || err != nil {
-			return plan.NewColumn(s.name, s.t), err
+		if typed, err := s.bindTyped(n); err != nil {
+			return plan.Column{}, err
+		} else if typed {
+			return s.described(cols)
 		}
 	}
 	for slot, i := range s.sources {
@@ -68,6 +72,25 @@ func (s *stack) bind(n *plan.Node, asText, needsNulls bool) (plan.Column, error)
 		}
 	}
 	return plan.NewColumn(s.name, s.t), nil
+}
+
+// described returns the column of values, with what is true of all of cols.
+func (s *stack) described(cols []plan.Column) (plan.Column, error) {
+	values := plan.NewColumn(s.name, s.t)
+	if len(cols) == 0 {
+		return values, nil
+	}
+	merged := cols[0].Field
+	for _, c := range cols[1:] {
+		var err error
+		if merged, err = meaning.Merge(merged, c.Field); err != nil {
+			return values, fault.At(fault.Place{}, "", "columns %s and %s cannot become one, as %v; unpivot them apart, or use --as-text", fault.Quote(merged.Name), fault.Quote(c.Name), err)
+		}
+	}
+	if arrow.TypeEqual(vec.ValueType(merged.Type), s.t) {
+		values.Metadata = meaning.Derived(merged).Metadata
+	}
+	return values, nil
 }
 
 // bindTyped reports whether the columns have a common type. If they have none,

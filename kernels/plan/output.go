@@ -2,6 +2,7 @@ package plan
 
 import (
 	"github.com/swivel-etl/swivel/kernels/base/columns"
+	"github.com/swivel-etl/swivel/kernels/base/meaning"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
@@ -25,7 +26,9 @@ func (o Output) Plan(in *Node) (*Node, error) {
 func (o Output) node(in *Node) (*Node, error) {
 	n := in.Then("write")
 	args, err := n.NeedEach(columns.Others(len(in.Schema.Columns)), o.Form)
-	n.Details, n.Irrevocable, n.Schema.Columns = o.Details, o.Irrevocable, args.Columns()
+	sameRows := in.id == 0 && in.graph.stage.first && in.Limit == nil
+	n.Schema = SchemaOf(meaning.Gather(Schema{Columns: args.Columns()}.fields(), in.Schema.Metadata, sameRows))
+	n.Details, n.Irrevocable, n.Schema.Headerless = o.Details, o.Irrevocable, in.Schema.Headerless
 	n.Open = func(env *flow.Env) (Operator, error) {
 		sink, err := o.Open(env, n.Schema)
 		return Operator{Sink: argSink{sink, args}}, err

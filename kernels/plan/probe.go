@@ -36,9 +36,7 @@ func (g *graph) sampleThroughSteps(origin *Node, emit flow.Emit) error {
 			ids = append(ids, id)
 		}
 	}
-	settings := g.env.Settings
-	settings.Threads, settings.Stats = 1, new(flow.Stats)
-	env := flow.NewEnv(g.env.Context, settings)
+	env := quietEnv(g.env.Context, g.env.Settings)
 	defer env.Budget.Close()
 	defer env.AbortAll()
 	// The rows are copied, as no batch may outlive its scan.

@@ -25,12 +25,15 @@ const recordCells, leastRows = 4 * flow.BatchRows, 1024
 // Records returns a source that reads records once. Errors in their rows name
 // file, which may be empty. The caller releases the reader after the run.
 func Records(records array.RecordReader, file string) Source {
-	return &recordSource{records: records, file: file}
+	return describe(&recordSource{records: records, file: file})
 }
 
 type recordSource struct {
 	records array.RecordReader
 	file    string
+	// first is the first record that has rows, while it is the reader's current one.
+	// A scan that stops there, to look at its dictionaries, can be made again.
+	first arrow.RecordBatch
 }
 
 func (s *recordSource) Schema() Schema { return SchemaOf(s.records.Schema()) }
@@ -40,7 +43,7 @@ func (s *recordSource) Scan(env *flow.Env, request Request) (flow.Scan, error) {
 	if env.MorselSize > 0 {
 		rows = max(1, env.MorselSize/32)
 	}
-	return &recordScan{recordSource: s, ctx: env.Context, used: request.Used, batchRows: int64(rows)}, nil
+	return &recordScan{recordSource: s, ctx: env.Context, record: s.first, used: request.Used, batchRows: int64(rows)}, nil
 }
 
 type recordScan struct {
@@ -88,7 +91,10 @@ func (s *recordScan) Next() (flow.Morsel, error) {
 		if more, err := s.read(); !more {
 			return nil, err
 		}
-		s.record, s.at = s.records.RecordBatch(), 0
+		s.record, s.at, s.first = s.records.RecordBatch(), 0, nil
+		if s.row == 0 {
+			s.first = s.record
+		}
 	}
 	record, from, firstRow := s.record, s.at, s.row
 	to := min(from+s.batchRows, record.NumRows())

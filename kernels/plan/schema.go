@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/swivel-etl/swivel/kernels/base/meaning"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/base/cells"
@@ -73,13 +75,15 @@ func SchemaOf(schema *arrow.Schema) Schema {
 	return s
 }
 
-// Arrow returns the schema of record batches that hold the rows.
-func (s Schema) Arrow() *arrow.Schema {
+// Arrow returns the schema of record batches that hold the rows, with metadata that is true of them.
+func (s Schema) Arrow() *arrow.Schema { return meaning.Gather(s.fields(), s.Metadata, false) }
+
+func (s Schema) fields() []arrow.Field {
 	fields := make([]arrow.Field, len(s.Columns))
 	for i, c := range s.Columns {
 		fields[i] = c.Field
 	}
-	return arrow.NewSchema(fields, &s.Metadata)
+	return fields
 }
 
 // With returns the schema of a step that reshapes s into columns. It leaves
@@ -111,8 +115,9 @@ func (c Column) Detached() Column {
 	return c
 }
 
-// Categories returns the values of a column of ordered categories, least first, or else nil.
-func (c Column) Categories() []string { return categoriesOf(c.Field) }
+// Categories returns the values of a column of ordered categories, least first, or else
+// nil. It is empty if their order is not known.
+func (c Column) Categories() []string { return meaning.Categories(c.Field) }
 
 // Pooled returns a column that holds the cells of all of columns, with one type
 // that all of them decide. It fails unless they are untyped, of one origin, and

@@ -83,6 +83,12 @@ func (s *stage) buildOn(env *flow.Env, source Source, end Step) (_ *graph, err e
 // plan builds the stage on guessed types if a wrong guess can be undone and
 // mayGuess is set. Otherwise it scans the input for its types first.
 func (s *stage) plan(env *flow.Env, end Step, mayGuess bool) (*graph, error) {
+	// Records must not be read before the run, so their categories are found only now.
+	if records, ok := s.source.(*described); ok {
+		if err := records.findCategories(env.Context); err != nil {
+			return nil, err
+		}
+	}
 	for {
 		g, err := s.build(env, end)
 		if err == nil {

@@ -3,6 +3,7 @@ package csv
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
@@ -37,7 +38,14 @@ type chunkScan struct {
 	ended  bool
 	baton  chan baton
 
-	skippedRows, keptRows, badRows atomic.Int64
+	rows atomic.Int64
+	// finished is set when the end of the text has been decoded.
+	finished atomic.Bool
+	// These are for the notes at the end.
+	odd         [oddities]int
+	badRows     int
+	firstBadRow BadRow
+	total       error
 }
 
 // A baton is what a chunk needs to know of those before it.
@@ -73,17 +81,29 @@ func (s *Source) Scan(env *flow.Env, request plan.Request) (flow.Scan, error) {
 }
 
 func (s *chunkScan) Close() error {
-	note := func(count int64, format string) {
+	o := s.source.options
+	note := func(count int, noun, format string) {
 		if count > 0 {
-			s.env.Notef("%s: "+format, s.source.input.Name, plural(count, "row"))
+			s.env.Notef("%s: "+format, s.source.input.Name, plural(count, noun))
 		}
 	}
-	note(s.skippedRows.Load(), "skipped %s of bare separators; --empty-rows keep reads them as nulls")
-	if !s.source.options.EmptyRowsAreData {
-		note(s.keptRows.Load(), "kept %s of bare separators as nulls; --empty-rows skip leaves them out")
+	note(s.odd[skippedBare], "row", "skipped %s of bare separators; --empty-rows keep reads them as nulls")
+	if !o.EmptyRowsAreData {
+		note(s.odd[keptBare], "row", "kept %s of bare separators as nulls; --empty-rows skip leaves them out")
 	}
-	note(s.badRows.Load(), "set aside %s; see the --bad-rows file")
-	return s.text.Close()
+	if o.Comment == 0 {
+		note(s.odd[commentLine], "comment line", "skipped %s among the rows; --comment none reads them as data")
+	}
+	note(s.odd[repeatedHeader], "line", "skipped %s with the header again; with --no-header every line is data")
+	if s.total != nil {
+		s.env.Notef("%v", s.total)
+	}
+	err := s.text.Close()
+	if first := s.firstBadRow; s.badRows > 0 && s.finished.Load() && s.rows.Load() == 0 {
+		return fault.At(s.source.at(first.Line), "", "every row is bad, so --bad-rows would leave nothing; here %s: %s; run without --bad-rows to see the ways out", first.Reason, fault.Quote(first.Text))
+	}
+	note(s.badRows, "row", "set aside %s; see the --bad-rows file")
+	return err
 }
 
 // A chunk is some bytes of the text, with headroom before and a spare byte after.
@@ -160,8 +180,12 @@ func (s *chunkScan) decode(w *flow.Worker, c *chunk, in <-chan baton, out chan<-
 	if len(before.tail) == 0 && before.carry.afterCR == 1 && bytes.HasPrefix(body.text, []byte{'\n'}) {
 		skip = 1
 	}
-	end := s.cut(body)
+	end := s.cut(before.tail, body)
 	next := handOn(before, body, skip, end, carryOut)
+	var runaway baton
+	if s.source.options.BadRow != nil && carryOut.inQuotes == 1 && len(next.tail) > s.env.SizeLimit() {
+		runaway, next = s.source.closeQuote(next)
+	}
 	if err := s.checkSize(next, len(before.tail)+body.firstEndFrom(0), before.line); err != nil {
 		return err
 	}
@@ -173,15 +197,38 @@ func (s *chunkScan) decode(w *flow.Worker, c *chunk, in <-chan baton, out chan<-
 		head := x.find(b.Arena, before.tail)
 		head.walk(carry{})
 		t := x.tokensOf(b.Arena, c.behind(before.tail)[:len(before.tail)+end+1], head, body)
-		t.start, b.Last = int32(skip), !c.last
+		t.start, b.Last = int32(skip), !c.last && runaway.tail == nil
 		if err := s.emitRows(w, b, t, before.line, emit); err != nil {
 			return err
 		}
 	}
-	if c.last && len(next.tail) > 0 {
-		return s.decodeTail(w, next, emit)
+	if runaway.tail != nil {
+		if err := s.decodeTail(w, runaway, false, emit); err != nil {
+			return err
+		}
 	}
-	return nil
+	if !c.last {
+		return nil
+	}
+	err := s.decodeTail(w, next, true, emit)
+	s.finished.Store(err == nil)
+	return err
+}
+
+// closeQuote gives up on a quote that has been open for too long. It returns the
+// whole lines of the tail, and a baton that starts afresh after them.
+func (s *Source) closeQuote(open baton) (lines, rest baton) {
+	end := bytes.LastIndexAny(open.tail[:len(open.tail)-1], "\r\n")
+	if end < open.opened {
+		return baton{}, open
+	}
+	from := after(open.tail, int32(end))
+	lines = baton{carry: carry{inQuotes: 1}, tail: open.tail[:from], line: open.line}
+	rest = baton{tail: slices.Clone(open.tail[from:]), line: open.line + countLines(lines.tail)}
+	walked := s.find(nil, rest.tail)
+	rest.carry = walked.walk(carry{})
+	rest.opened = max(walked.opened, 0)
+	return lines, rest
 }
 
 // behind returns tail followed by the chunk's bytes.
@@ -194,9 +241,13 @@ func (c *chunk) behind(tail []byte) []byte {
 }
 
 // cut returns the end of the last record that this chunk decodes, or -1. Rows
-// of bare separators are held back while it is not known that data follows them.
-func (s *chunkScan) cut(body *stretch) int {
+// of bare separators are held back while it is not known that data follows them,
+// and so is a row that looks like a total.
+func (s *chunkScan) cut(tail []byte, body *stretch) int {
 	end := body.lastEnd()
+	if end >= 0 && s.source.seeksTotal() {
+		end = s.source.holdTotal(tail, body, end)
+	}
 	if s.source.emptyRows != keepInner || s.source.width == 1 || end < 0 {
 		return end
 	}
@@ -250,20 +301,25 @@ func (s *Source) unclosed(line int64, how string) error {
 }
 
 // decodeTail decodes what is left at the end: a record with no line end, and
-// rows that were held back.
-func (s *chunkScan) decodeTail(w *flow.Worker, last baton, emit flow.Emit) error {
+// rows that were held back. Before the end it decodes the lines from closeQuote.
+func (s *chunkScan) decodeTail(w *flow.Worker, last baton, atEnd bool, emit flow.Emit) error {
+	if len(last.tail) == 0 {
+		return nil
+	}
 	b := w.NewBatch(len(s.used))
 	defer b.Release()
 	text := append(mem.Make[byte](b.Arena, len(last.tail)+2)[:0], last.tail...)
 	if last.carry.afterEscape == 1 {
 		text = append(text, s.source.escape)
 	}
-	if last.carry.inQuotes == 0 {
-		text = endLine(text, last.carry.midField == 1)
-	}
+	open := last.carry.inQuotes == 1
+	text = endLine(text, !open && last.carry.midField == 1)
 	t := s.source.tokenize(b.Arena, text)
-	b.Last, t.atEnd = true, true
-	if err := s.emitRows(w, b, t, last.line, emit); err != nil || last.carry.inQuotes == 0 {
+	if open && s.source.options.BadRow != nil {
+		t.text, t.unclosed, open = text, true, false
+	}
+	b.Last, t.atEnd = atEnd, atEnd && !open
+	if err := s.emitRows(w, b, t, last.line, emit); err != nil || !open {
 		return err
 	}
 	return s.unclosed(last, "is never closed")

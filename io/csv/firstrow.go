@@ -228,6 +228,15 @@ func (l *layout) headerRows() int {
 	return 1 + n
 }
 
+// canRepeat reports whether a line like the header would clearly be one. A name
+// over one column of words may well be among them.
+func (l *layout) canRepeat(header []row) bool {
+	if l.width() == 1 {
+		return kindOf(header[0].cells[0]) == word && all(columnOf(l.body(l.header), 0), isValue)
+	}
+	return header[0].filled > 0 && (len(header) > 1 || !all(header[0].cells, isDatum))
+}
+
 // joinNames joins the rows of a header with underscores. A name in an upper row
 // also stands over the blanks to its right, until a name begins in a row above.
 func joinNames(rows []row) []string {

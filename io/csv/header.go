@@ -44,43 +44,57 @@ func (s *Source) nameColumns() {
 	}
 }
 
-var errHasValue = errors.New("the column has a value")
-
 // dropEmptyColumns drops those of the last unnamed columns that are empty in the
 // whole input, as a delimiter at the end of each line makes them.
 func (s *Source) dropEmptyColumns(ctx context.Context, unnamed int) error {
+	first, keep := s.width-unnamed, s.width-unnamed
+	err := s.probe(ctx, first, s.width, func(b *flow.Batch) func() bool {
+		filled := s.width
+		for filled > first && b.Cols[filled-1-first].TextSize() == 0 {
+			filled--
+		}
+		return func() bool {
+			keep = max(keep, filled)
+			return keep == s.width
+		}
+	})
+	s.names = s.names[:keep]
+	if keep < s.width {
+		s.notef("dropped %s at the end with no name and no value", plural(s.width-keep, "column"))
+	}
+	return err
+}
+
+var errProbed = errors.New("the probe has its answer")
+
+// probe reads the columns from position first up to end in a pass of its own. The
+// function that look returns for each batch is called in order, and reports
+// whether that was enough.
+func (s *Source) probe(ctx context.Context, first, end int, look func(*flow.Batch) func() bool) error {
 	probe := *s
-	probe.options.PadRows, probe.options.BadRow, probe.notes = true, func(BadRow) error { return nil }, nil
-	probe.nullWords = make([][]string, s.width)
-	for range s.width {
+	probe.options.PadRows, probe.options.BadRow, probe.options.Footer = true, func(BadRow) error { return nil }, new(0)
+	probe.notes, probe.nullWords, probe.schema.Columns = nil, make([][]string, s.width), nil
+	probe.firstColumn = first
+	for range end - first {
 		probe.schema.Columns = append(probe.schema.Columns, plan.NewColumn("", arrow.BinaryTypes.String))
 	}
 	probe.input.Open = func(bool) (io.ReadCloser, error) { return s.input.Open(true) }
-	first, keep := s.width-unnamed, s.width-unnamed
 	settings := flow.SettingsOf(ctx)
 	settings.Note, settings.Stats = nil, nil
 	err := plan.Run(flow.WithSettings(ctx, settings), &probe, plan.Output{Form: plan.AsText, Open: func(*flow.Env, plan.Schema) (flow.Sink, error) {
 		return flow.Ordered(func(b *flow.Batch) (func() error, error) {
-			filled := s.width
-			for filled > first && b.Cols[filled-1].TextSize() == 0 {
-				filled--
-			}
+			isEnough := look(b)
 			return func() error {
-				keep = max(keep, filled)
-				if keep == s.width {
-					return errHasValue
+				if isEnough() {
+					return errProbed
 				}
 				return nil
 			}, nil
 		}, func() error { return nil }), nil
 	}})
 	// The real pass reports a fault in the input, or ends before it.
-	if _, inData := errors.AsType[*fault.Data](err); err != nil && !inData && !errors.Is(err, errHasValue) {
-		return err
+	if _, inData := errors.AsType[*fault.Data](err); inData || errors.Is(err, errProbed) {
+		return nil
 	}
-	s.names = s.names[:keep]
-	if keep < s.width {
-		s.notes = append(s.notes, "dropped "+plural(s.width-keep, "column")+" at the end with no name and no value")
-	}
-	return nil
+	return err
 }

@@ -33,6 +33,8 @@ type text struct {
 	io.Closer
 	// file is set if the text can be read at any offset.
 	file sizedFile
+	// decodedFrom names the encoding of the input, unless it is UTF-8.
+	decodedFrom string
 }
 
 const utf8Mark = "\ufeff"
@@ -50,10 +52,20 @@ func (s *Source) open(again bool) (*text, error) {
 		return nil, errors.Join(s.readError(err), raw.Close())
 	}
 	named, _ := s.options.encoding() // Check has passed.
-	utf16 := bytes.HasPrefix(start, []byte{0xff, 0xfe}) || bytes.HasPrefix(start, []byte{0xfe, 0xff})
-	if utf16 || named != unicode.UTF8 && string(start) != utf8Mark {
-		t.Reader = transform.NewReader(buffered, unicode.BOMOverride(named.NewDecoder()))
-	} else {
+	switch {
+	case bytes.HasPrefix(start, []byte{0xff, 0xfe}):
+		named, t.decodedFrom = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "UTF-16"
+	case bytes.HasPrefix(start, []byte{0xfe, 0xff}):
+		named, t.decodedFrom = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), "UTF-16"
+	case named != unicode.UTF8 && string(start) != utf8Mark:
+		t.decodedFrom = s.options.Encoding
+	}
+	if t.decodedFrom != "" {
+		t.Reader = transform.NewReader(buffered, newStrictDecoder(named))
+	}
+	if s.rewrite != (rewrite{}) {
+		t.Reader = s.newRewriter(t.Reader)
+	} else if t.decodedFrom == "" {
 		t.file, _ = raw.(sizedFile)
 	}
 	return t, nil

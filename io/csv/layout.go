@@ -33,7 +33,8 @@ type row struct {
 	spaced bool
 }
 
-func newLayout(x syntax, text []byte, headed, findTitles bool) *layout {
+func newLayout(x syntax, text []byte, o ReadOptions) *layout {
+	headed := !o.lacksHeader()
 	l := &layout{syntax: x, headed: headed, openQuote: -1}
 	text = mem.Clone(nil, text) // Removing quotes changes it.
 	s := x.find(nil, text)
@@ -42,6 +43,9 @@ func newLayout(x syntax, text []byte, headed, findTitles bool) *layout {
 	}
 	t := x.tokensOf(nil, text[:s.lastEnd()+1], s)
 	for r := range t.all {
+		if o.Comment != 0 && text[r.start] == o.Comment {
+			continue
+		}
 		// A run of blank rows counts as one.
 		if next := t.rowOf(r); len(l.rows) == 0 || next.filled > 0 || l.rows[len(l.rows)-1].filled > 0 {
 			l.rows = append(l.rows, next)
@@ -58,8 +62,11 @@ func newLayout(x syntax, text []byte, headed, findTitles bool) *layout {
 		}
 		return l
 	}
-	if headed && findTitles {
+	if headed && o.Skip == nil {
 		l.skipTitles()
+	}
+	if !o.NoComments {
+		l.dropComments(o.Skip == nil)
 	}
 	agreeing, all := 0, 0
 	for _, r := range l.rows[l.header:] {

@@ -3,11 +3,9 @@ package csv
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/ianaindex"
+	"unicode"
 
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
@@ -17,7 +15,10 @@ import (
 type ReadOptions struct {
 	// Delimiter is found from the rows if it is 0.
 	Delimiter byte
-	// Quote is '"' if it is 0. NoQuotes makes quotes plain text.
+	// LongDelimiter, in its place, is several bytes such as "::", or Whitespace.
+	LongDelimiter string
+	// Quote is '"' if it is 0; a quoted field that seems to hold whole rows is then
+	// an error. NoQuotes makes quotes plain text.
 	Quote    byte
 	NoQuotes bool
 	// Escape, usually '\\', takes the meaning from a delimiter, quote or line end after it.
@@ -34,6 +35,14 @@ type ReadOptions struct {
 	// NoHeader names the columns c1, c2, ...; Names does the same with its own.
 	NoHeader bool
 	Names    []string
+
+	// Comment starts the lines that are skipped. If it is 0, lines that are clearly
+	// comments are, unless NoComments is set.
+	Comment    byte
+	NoComments bool
+	// Footer is the number of last rows to drop. If nil, a last row that looks like
+	// a total gets a note, and is an error in an aggregate.
+	Footer *int
 
 	// EmptyRows is "skip", the default, or "keep", for rows of bare separators.
 	EmptyRows string
@@ -63,6 +72,9 @@ type ReadOptions struct {
 	// Schema pins the dialect and the types, where the other options leave them open.
 	Schema *SavedSchema
 }
+
+// Whitespace is the LongDelimiter that stands for any run of spaces and tabs.
+const Whitespace = "whitespace"
 
 // A BadRow is a row that was set aside.
 type BadRow struct {
@@ -96,6 +108,9 @@ func (o ReadOptions) lacksHeader() bool { return o.NoHeader || o.Names != nil }
 
 func (o ReadOptions) syntax() syntax {
 	x := syntax{o.Delimiter, cmp.Or(o.Quote, '"'), o.Escape}
+	if o.LongDelimiter != "" {
+		x.delimiter = standIn
+	}
 	if o.NoQuotes {
 		x.quote = 0
 	}
@@ -105,28 +120,53 @@ func (o ReadOptions) syntax() syntax {
 	return x
 }
 
-func (o ReadOptions) encoding() (encoding.Encoding, error) {
-	name := cmp.Or(o.Encoding, "utf-8")
-	if found, err := htmlindex.Get(name); err == nil {
-		return found, nil
-	}
-	if found, _ := ianaindex.IANA.Encoding(name); found != nil {
-		return found, nil
-	}
-	return nil, fault.Usagef("--encoding %s is not known; use a name such as windows-1252, latin1, utf-16le, shift_jis or gbk", fault.Quote(name))
-}
-
-// ParseChar reads a delimiter or the like as users type it: the character, \t,
-// or one of tab, comma, semicolon, bar, pipe and space. Empty text gives 0.
+// ParseChar reads a delimiter or the like as users type it: the character, \t or
+// \x01, or one of tab, comma, semicolon, bar, pipe and space. Empty text gives 0.
 func ParseChar(flag, text string) (byte, error) {
 	named := map[string]byte{"": 0, `\t`: '\t', "tab": '\t', "comma": ',', "semicolon": ';', "bar": '|', "pipe": '|', "space": ' ', `\\`: '\\'}
 	if c, ok := named[strings.ToLower(text)]; ok {
 		return c, nil
 	}
-	if len(text) != 1 {
+	text = unescape(text)
+	if len(text) != 1 || text[0] == 0 {
 		return 0, fault.Usagef("%s takes one ASCII character, or tab, and not %s", flag, fault.Quote(text))
 	}
 	return text[0], nil
+}
+
+func unescape(text string) string {
+	if plain, err := strconv.Unquote(`"` + text + `"`); err == nil {
+		return plain
+	}
+	return text
+}
+
+// SetDelimiter sets Delimiter or LongDelimiter from text as users type it.
+func (o *ReadOptions) SetDelimiter(text string) error {
+	c, err := ParseChar("--delimiter", text)
+	o.Delimiter, o.LongDelimiter = c, ""
+	if err == nil {
+		return nil
+	}
+	o.LongDelimiter = unescape(text)
+	return o.checkLongDelimiter()
+}
+
+func (o ReadOptions) checkLongDelimiter() error {
+	// A word is more likely a misspelt name.
+	isBarred := func(r rune) bool {
+		return r < 0x80 && (unicode.IsLetter(r) || unicode.IsDigit(r)) || strings.ContainsRune("\x00\r\n\x1f\"", r)
+	}
+	switch long := o.LongDelimiter; {
+	case long == "":
+	case long != Whitespace && strings.ContainsFunc(long, isBarred):
+		return fault.Usagef(`--delimiter takes a character, signs such as :: or \x01, tab or whitespace, and not %s`, fault.Quote(long))
+	case o.Delimiter != 0:
+		return fault.Usagef("set Delimiter or LongDelimiter, and not both")
+	case o.Escape != 0:
+		return fault.Usagef("--escape needs a delimiter of one character")
+	}
+	return nil
 }
 
 func checkChar(flag string, c byte) error {
@@ -144,6 +184,10 @@ func (o ReadOptions) Check() error {
 		return fault.Usagef("--delimiter must differ from --quote and --escape")
 	case o.Skip != nil && *o.Skip < 0:
 		return fault.Usagef("--skip takes a number of lines from 0, and not %d", *o.Skip)
+	case o.Comment != 0 && (o.Comment == o.Delimiter || o.Comment == x.quote):
+		return fault.Usagef("--comment must differ from --delimiter and --quote")
+	case o.Footer != nil && *o.Footer < 0:
+		return fault.Usagef("--footer takes a number of rows from 0, and not %d", *o.Footer)
 	case o.HeaderRows < 0 || o.HeaderRows > maxHeaderRows:
 		return fault.Usagef("--header-rows takes a number from 1 to %d, and not %d", maxHeaderRows, o.HeaderRows)
 	case o.hasHeader() && o.lacksHeader():
@@ -155,5 +199,6 @@ func (o ReadOptions) Check() error {
 	}
 	_, badEncoding := o.encoding()
 	_, _, badColumnOption := o.columnRules(nil, cells.Rules{}, false)
-	return cmp.Or(checkChar("--delimiter", x.delimiter), checkChar("--quote", x.quote), checkChar("--escape", x.escape), badEncoding, badColumnOption)
+	return cmp.Or(checkChar("--delimiter", x.delimiter), checkChar("--quote", x.quote), checkChar("--escape", x.escape),
+		checkChar("--comment", o.Comment), o.checkLongDelimiter(), badEncoding, badColumnOption)
 }

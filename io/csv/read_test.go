@@ -27,10 +27,12 @@ func (file) Close() error { return nil }
 type way struct {
 	morsel, threads int
 	stream, vectors bool
+	// sizeLimit, if not 0, is that of a row.
+	sizeLimit int64
 }
 
 func randomWay(random *rand.Rand) way {
-	return way{[]int{1, 3, 7, 63, 64, 65, 200, 0}[random.IntN(8)], 1 + random.IntN(3), random.IntN(2) == 0, random.IntN(2) == 0}
+	return way{[]int{1, 3, 7, 63, 64, 65, 200, 0}[random.IntN(8)], 1 + random.IntN(3), random.IntN(2) == 0, random.IntN(2) == 0, 0}
 }
 
 func inputOf(text string, stream bool) Input {
@@ -52,7 +54,7 @@ type result struct {
 func read(t testing.TB, text string, options ReadOptions, w way) (result, error) {
 	defer basetest.UseVectors(basetest.UseVectors(w.vectors))
 	var r result
-	ctx := flow.WithSettings(t.Context(), flow.Settings{Threads: w.threads, MorselSize: w.morsel, Note: func(note string) { r.notes = append(r.notes, note) }})
+	ctx := flow.WithSettings(t.Context(), flow.Settings{Threads: w.threads, MorselSize: w.morsel, MemoryLimit: 8 * w.sizeLimit, Note: func(note string) { r.notes = append(r.notes, note) }})
 	source, err := NewSource(ctx, inputOf(text, w.stream), options)
 	if err != nil {
 		return r, err
@@ -85,7 +87,7 @@ func (r result) String() string {
 	return strings.Join(rows, " / ")
 }
 
-var plain = ReadOptions{Delimiter: ',', Skip: new(0), EmptyRows: "keep"}
+var plain = ReadOptions{Delimiter: ',', Quote: '"', Skip: new(0), NoComments: true, EmptyRows: "keep"}
 
 func TestRandomTablesComeBack(t *testing.T) {
 	pieces := []string{"a", "b", "é", ",", `"`, `""`, "\n", "\r\n", "\r", " ", strings.Repeat("x", 70), ";"}

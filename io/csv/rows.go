@@ -3,10 +3,9 @@ package csv
 import (
 	"bytes"
 	"cmp"
-	"fmt"
+	"encoding/binary"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	fastutf8 "github.com/segmentio/asm/utf8"
@@ -27,35 +26,54 @@ type grid struct {
 	// starts has the start of each row, and ends the end of each of its fields.
 	starts, ends []int32
 
-	// skippedRows and keptRows are the lines of bare separators.
-	skippedRows, keptRows []int64
-	badRows               []BadRow
+	// odd has the lines of each oddity.
+	odd     [oddities][]int64
+	badRows []BadRow
+	// rejoined is set if some rows come from lines that were tokenized on their own.
+	rejoined bool
+	// nullMarks is set if some cell may be nullMark.
+	nullMarks bool
 	// err is the fault at which the rows stop.
 	err error
 }
 
+// nullMark is how databases write a null. In quotes it is text.
+const nullMark = `\N`
+
 func (s *chunkScan) emitRows(w *flow.Worker, b *flow.Batch, t *tokens, line int64, emit flow.Emit) error {
 	g := s.source.gridOf(b.Arena, t, line)
-	err := g.emit(b, s.used, emit)
-	if g.skippedRows == nil && g.keptRows == nil && g.badRows == nil {
+	s.rows.Add(int64(len(g.starts)))
+	var err error
+	if t.atEnd && g.err == nil && s.source.seeksTotal() {
+		err = s.emitLast(g, b, emit)
+	} else {
+		err = g.emit(b, s.used, emit)
+	}
+	if g.badRows == nil && all(g.odd[:], func(lines []int64) bool { return lines == nil }) {
 		return cmp.Or(err, g.err)
 	}
 	if last, stopped := flow.StoppedAt(err); stopped {
 		// The input is as if it ended there.
 		later := func(line int64) bool { return line > last.Line }
-		g.skippedRows, g.keptRows = slices.DeleteFunc(g.skippedRows, later), slices.DeleteFunc(g.keptRows, later)
+		for o := range g.odd {
+			g.odd[o] = slices.DeleteFunc(g.odd[o], later)
+		}
 		g.badRows = slices.DeleteFunc(g.badRows, func(row BadRow) bool { return later(row.Line) })
 	}
 	// The batch stays alive until then, or its scan could be closed first.
 	return cmp.Or(w.InOrder(b.Arena, func() error { return s.account(g) }), err, g.err)
 }
 
-// account counts the odd rows of g, and hands over those set aside.
+// account counts the odd rows of g, and hands over those set aside. Its calls go in order.
 func (s *chunkScan) account(g *grid) error {
-	s.skippedRows.Add(int64(len(g.skippedRows)))
-	s.keptRows.Add(int64(len(g.keptRows)))
-	s.badRows.Add(int64(len(g.badRows)))
+	for o, lines := range g.odd {
+		s.odd[o] += len(lines)
+	}
 	for _, row := range g.badRows {
+		if s.badRows == 0 {
+			s.firstBadRow = row
+		}
+		s.badRows++
 		if err := s.source.options.BadRow(row); err != nil {
 			return err
 		}
@@ -64,21 +82,57 @@ func (s *chunkScan) account(g *grid) error {
 }
 
 func (s *Source) gridOf(a *mem.Arena, t *tokens, line int64) *grid {
-	g := &grid{tokens: t, source: s, line: line}
+	g := &grid{tokens: t, source: s, line: line, nullMarks: bytes.Contains(t.text, []byte(nullMark))}
 	valid := t.ascii || fastutf8.Valid(t.text)
 	if !valid || !g.isRegular(a) {
 		g.sift(a, valid)
+	}
+	if g.rejoined { // They may have outgrown the arena's memory, and its slack.
+		g.starts, g.ends = mem.Clone(a, g.starts), mem.Clone(a, g.ends)
 	}
 	return g
 }
 
 // isRegular finds the rows of the usual text, in which every record is one.
 func (g *grid) isRegular(a *mem.Arena) bool {
-	if len(g.tokens.ends) != g.records*g.source.width || len(g.afterQuotes) > 0 {
+	s := g.source
+	if len(g.tokens.ends) != g.records*s.width || len(g.afterQuotes) > 0 || g.unclosed {
 		return false
 	}
 	g.starts, g.ends = mem.Make[int32](a, g.records), g.tokens.ends
-	return findStarts(g.starts, g.ends, mem.RawOf(g.text), g.start, g.source.width, g.delimiter)
+	text := mem.RawOf(g.text)
+	return findStarts(g.starts, g.ends, text, g.start, s.width, g.delimiter) &&
+		!g.hidesOddRows(s.header != nil && s.headerStart.startsAny(text, g.starts, g.quoted))
+}
+
+// A prefix is the first bytes of the header, unquoted and quoted, as words under masks.
+type prefix struct{ plain, plainMask, quoted, quotedMask uint64 }
+
+func newPrefix(names []string, x syntax) (p prefix) {
+	word := func(text string) (word, mask uint64) {
+		var padded [8]byte
+		n := copy(padded[:], text)
+		return binary.LittleEndian.Uint64(padded[:]), 1<<(8*n) - 1
+	}
+	name, _, _ := strings.Cut(names[0], string(rune(x.quote)))
+	p.quoted, p.quotedMask = word(string(rune(x.quote)) + name)
+	if len(names) > 1 && name == names[0] && name == strings.TrimSpace(name) {
+		name += string(rune(x.delimiter))
+	}
+	p.plain, p.plainMask = word(name)
+	return p
+}
+
+// startsAny reports whether some row starts as the header does.
+func (p prefix) startsAny(text mem.Raw, starts []int32, quoted bool) bool {
+	return anyWord(text, starts, p.plain, p.plainMask) || quoted && anyWord(text, starts, p.quoted, p.quotedMask)
+}
+
+func anyWord(text mem.Raw, starts []int32, word, mask uint64) bool {
+	differs := func(start int32) bool { return text.Word(int(start))&mask != word }
+	for ; len(starts) >= 4 && differs(starts[0]) && differs(starts[1]) && differs(starts[2]) && differs(starts[3]); starts = starts[4:] {
+	}
+	return !all(starts[:min(len(starts), 4)], differs)
 }
 
 // findStarts reports whether every width fields end a line, and hold some text.
@@ -104,104 +158,12 @@ func findStarts(starts, ends []int32, text mem.Raw, start int32, width int, deli
 	return true
 }
 
-// sift finds the rows record by record, passing over, filling or refusing the odd ones.
-func (g *grid) sift(a *mem.Arena, validText bool) {
-	s := g.source
-	most := g.records
-	if !s.options.PadRows && s.emptyRows == skipAll {
-		most = min(most, len(g.tokens.ends)/max(len(s.names), 1))
-	}
-	g.starts = mem.Make[int32](a, most)[:0]
-	g.ends = mem.Make[int32](a, min(most*s.width, 2*len(g.tokens.ends)))[:0]
-	lines := lineCounter{text: g.text, at: g.start, line: g.line}
-	trailing := 0 // rows of bare separators with no data after them yet
-	for r := range g.all {
-		if !validText && !utf8.Valid(g.text[r.start:r.end()]) {
-			g.err = s.notUTF8(g.text[r.start:r.end()], lines.upTo(r.start))
-			return
-		}
-		bare := r.isBare() && s.width > 1
-		switch {
-		case s.width > 1 && len(r.ends) == 1 && len(bytes.Trim(g.text[r.start:r.end()], " \t")) == 0:
-			continue // A blank line.
-		case bare && s.emptyRows == skipAll:
-			g.skippedRows = append(g.skippedRows, lines.upTo(r.start))
-			continue
-		case bare:
-			g.keptRows = append(g.keptRows, lines.upTo(r.start))
-			trailing++
-		default:
-			trailing = 0
-			if reason, hint := s.flaw(r); reason != "" {
-				g.setAside(r, lines.upTo(r.start), reason, hint)
-				if g.err != nil {
-					return
-				}
-				continue
-			}
-		}
-		g.starts = append(g.starts, r.start)
-		g.ends = append(g.ends, r.ends[:min(len(r.ends), s.width)]...)
-		for range s.width - len(r.ends) {
-			g.ends = append(g.ends, r.end())
-		}
-	}
-	if g.atEnd && s.emptyRows == keepInner {
-		g.starts = g.starts[:len(g.starts)-trailing]
-		kept := len(g.keptRows) - trailing
-		g.keptRows, g.skippedRows = g.keptRows[:kept], append(g.skippedRows, g.keptRows[kept:]...)
-	}
+func (g *grid) record(row int) record {
+	return record{start: g.starts[row], ends: g.ends[row*g.source.width:][:g.source.width]}
 }
 
-// flaw says what is wrong with a record, if anything.
-func (s *Source) flaw(r record) (reason, hint string) {
-	const setAside = "set such rows aside with --bad-rows FILE"
-	n := len(r.ends)
-	switch {
-	case r.strayText:
-		return "text follows a closing quote", `write a quote inside quotes twice, read \" with --escape \, use --quote none, or ` + setAside
-	case n > s.width:
-		hint = fmt.Sprintf("quote text that holds %s, set the delimiter with -d, pass over lines above the header with --skip N, or %s", fault.Quote([]byte{s.delimiter}), setAside)
-	case n < len(s.names) && !s.options.PadRows:
-		hint = "fill short rows with --pad-rows, or " + setAside
-	default:
-		return "", ""
-	}
-	if s.options.Names != nil && s.options.Schema == nil {
-		hint = "give --names a name for each field, " + hint
-	}
-	return fmt.Sprintf("the row has %s, and the table has %s", plural(n, "field"), plural(s.width, "column")), hint
-}
-
-func (g *grid) setAside(r record, line int64, reason, hint string) {
-	text := g.text[r.start:r.end()]
-	if g.source.options.BadRow == nil {
-		g.err = fault.At(g.source.at(line), "", "%s: %s; %s", reason, fault.Quote(text), hint)
-		return
-	}
-	g.badRows = append(g.badRows, BadRow{File: g.source.input.Name, Line: line, Reason: reason, Text: string(text)})
-}
-
-func (s *Source) notUTF8(text []byte, line int64) error {
-	at := 0
-	for r, size := utf8.DecodeRune(text); r != utf8.RuneError || size > 1; r, size = utf8.DecodeRune(text[at:]) {
-		at += size
-	}
-	around := text[max(at-20, 0):min(at+20, len(text))]
-	return fault.At(s.at(line+countLines(text[:at])), "", "byte 0x%02X in %s is not UTF-8; name the file's encoding with --encoding, such as --encoding windows-1252",
-		text[at], fault.Quote(around))
-}
-
-// A lineCounter gives the lines of positions that come in order.
-type lineCounter struct {
-	text []byte
-	at   int32
-	line int64
-}
-
-func (c *lineCounter) upTo(at int32) int64 {
-	c.line, c.at = c.line+countLines(c.text[c.at:at]), at
-	return c.line
+func (g *grid) place(row int) fault.Place {
+	return g.source.at(g.line + countLines(g.text[g.start:g.starts[row]]))
 }
 
 // emit passes the rows on in b, with a vector for each column that is used.
@@ -212,12 +174,10 @@ func (g *grid) emit(b *flow.Batch, used []bool, emit flow.Emit) error {
 	}
 	for i := range b.Cols {
 		if used == nil || used[i] {
-			b.Cols[i] = g.column(b.Arena, i)
+			b.Cols[i] = g.column(b.Arena, g.source.firstColumn+i)
 		}
 	}
-	b.Origin = func(row int) fault.Place {
-		return g.source.at(g.line + countLines(g.text[g.start:g.starts[row]]))
-	}
+	b.Origin = g.place
 	return emit(b)
 }
 
@@ -237,6 +197,13 @@ func (g *grid) column(a *mem.Arena, i int) *vec.Vector {
 			}
 		}
 	}
+	if g.nullMarks {
+		for row, start := range starts {
+			if string(g.text[start:max(start, ends[row])]) == nullMark {
+				null[row], ends[row] = true, start
+			}
+		}
+	}
 	v := &vec.Vector{Type: arrow.BinaryTypes.String, Size: rows, Data: g.text, Starts: starts, Ends: ends}
 	if vec.Any(null) {
 		v.Null = null
@@ -253,7 +220,7 @@ func (g *grid) column(a *mem.Arena, i int) *vec.Vector {
 func (g *grid) unquoteAll(a *mem.Arena, starts, ends []int32) {
 	raw := mem.RawOf(g.text)
 	switch {
-	case g.escape != 0 || len(g.afterQuotes) > 0:
+	case g.escape != 0 || len(g.afterQuotes) > 0 || g.rejoined:
 		for row, start := range starts {
 			if start < ends[row] {
 				starts[row], ends[row] = g.unquote(start, ends[row])

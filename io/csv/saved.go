@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -37,8 +38,11 @@ type Dialect struct {
 	// HeaderRows is the number of rows in the header, if it was given.
 	HeaderRows int `json:"header_rows,omitempty"`
 	// Skip is the number of lines above the header.
-	Skip  int      `json:"skip"`
-	Nulls []string `json:"nulls,omitempty"`
+	Skip int `json:"skip"`
+	// Comment is a character or "none", and Footer a number of rows, if they were given.
+	Comment string   `json:"comment,omitempty"`
+	Footer  *int     `json:"footer,omitempty"`
+	Nulls   []string `json:"nulls,omitempty"`
 }
 
 // A SavedColumn is a column's type and how its values are spelled.
@@ -71,9 +75,18 @@ func ParseSchema(data []byte) (*SavedSchema, error) {
 
 // under returns o with the dialect wherever o says nothing.
 func (d *Dialect) under(o ReadOptions) (ReadOptions, error) {
-	delimiter, badDelimiter := ParseChar("delimiter", d.Delimiter)
+	var badDelimiter, badComment error
+	if o.Delimiter == 0 && o.LongDelimiter == "" {
+		badDelimiter = o.SetDelimiter(d.Delimiter)
+	}
+	if o.Comment == 0 && !o.NoComments {
+		o.NoComments = d.Comment == "none"
+		if !o.NoComments {
+			o.Comment, badComment = ParseChar("comment", d.Comment)
+		}
+	}
 	escape, badEscape := ParseChar("escape", d.Escape)
-	o.Delimiter, o.Escape, o.Encoding = cmp.Or(o.Delimiter, delimiter), cmp.Or(o.Escape, escape), cmp.Or(o.Encoding, d.Encoding)
+	o.Footer, o.Escape, o.Encoding = cmp.Or(o.Footer, d.Footer), cmp.Or(o.Escape, escape), cmp.Or(o.Encoding, d.Encoding)
 	o.Skip, o.Nulls = cmp.Or(o.Skip, &d.Skip), slices.Concat(d.Nulls, o.Nulls)
 	var badQuote error
 	if o.Quote == 0 && !o.NoQuotes {
@@ -82,7 +95,7 @@ func (d *Dialect) under(o ReadOptions) (ReadOptions, error) {
 			o.Quote, badQuote = ParseChar("quote", d.Quote)
 		}
 	}
-	return o, cmp.Or(badDelimiter, badEscape, badQuote)
+	return o, cmp.Or(badDelimiter, badEscape, badQuote, badComment)
 }
 
 func (o ReadOptions) withSaved() ReadOptions {
@@ -99,6 +112,12 @@ func (o ReadOptions) withSaved() ReadOptions {
 	}
 	o, _ = o.Schema.Dialect.under(o) // ParseSchema has checked it.
 	return o
+}
+
+// hasQuotedName reports whether s was saved by a release that took padding for
+// text, and so kept the quotes after it. Such a schema needs that reading.
+func (s *SavedSchema) hasQuotedName() bool {
+	return s != nil && slices.ContainsFunc(s.Columns, func(c SavedColumn) bool { return strings.HasPrefix(c.Name, `"`) })
 }
 
 // pin gives the columns that s has their saved types and spellings, where rules leave them open.

@@ -16,15 +16,50 @@ const (
 	// A dialect is judged on sniffRecords records, or fewer if they take up sniffBytes.
 	sniffRecords = 64
 	sniffBytes   = 1 << 20
+
+	usualDelimiters = ",;\t|"
 )
 
 // sniff finds the delimiter, the header and where the rows start. It returns
 // how many of the last columns have no name and, so far, no value.
-func (s *Source) sniff(limit int) (unnamed int, err error) {
-	t, err := s.open(true)
+func (s *Source) sniff() (unnamed int, err error) {
+	start, err := s.readStart()
 	if err != nil {
 		return 0, err
 	}
+	if l := start.layout; l.hasHeader() {
+		end := max(indexLineEnd(start.text), 0)
+		s.rewrite.doubleCR = bytes.HasPrefix(start.text[end:], []byte("\r\r\n"))
+		s.rewrite.padded = l.isPadded(start.text[start.above:], !l.headed || l.judgeFirstRow() == isData) && !s.options.Schema.hasQuotedName()
+		if s.rewrite != (rewrite{}) {
+			// The text changes, now that more is known of it.
+			s.delimiter = l.delimiter
+			if start, err = s.readStart(); err != nil {
+				return 0, err
+			}
+			start.rival = l.rival
+		}
+	}
+	unnamed, err = s.adopt(start.layout, start.text, start.above)
+	s.offset = min(s.offset, int64(start.size))
+	return unnamed, err
+}
+
+// A fileStart is the first size bytes of the text, with their layout from position above on.
+type fileStart struct {
+	*layout
+	text        []byte
+	above, size int
+}
+
+// readStart reads enough of the text to judge its layout.
+func (s *Source) readStart() (*fileStart, error) {
+	t, err := s.open(true)
+	if err != nil {
+		return nil, err
+	}
+	limit := s.sizeLimit
+	s.decodedFrom = t.decodedFrom
 	defer t.Close() //nolint:errcheck // It was only read.
 	var start []byte
 	for size := 4 << 10; ; size *= 4 {
@@ -32,7 +67,7 @@ func (s *Source) sniff(limit int) (unnamed int, err error) {
 		start = append(mem.Make[byte](nil, size+1)[:0], start...)
 		n, err := t.fill(start[len(start):size])
 		if err != nil {
-			return 0, s.readError(err)
+			return nil, s.readError(err)
 		}
 		start = start[:len(start)+n]
 		whole, text := len(start) < size, start
@@ -47,13 +82,11 @@ func (s *Source) sniff(limit int) (unnamed int, err error) {
 		enough := len(best.rows) >= sniffRecords || size >= sniffBytes && best.hasHeader()
 		switch {
 		case (whole || size > limit) && !best.hasHeader() && best.openQuote >= 0:
-			return 0, s.unclosed(line+countLines(text[above:above+best.openQuote]), "is never closed")
+			return nil, s.unclosed(line+countLines(text[above:above+best.openQuote]), "is never closed")
 		case whole || enough || size > limit && best.hasHeader():
-			unnamed, err := s.adopt(best, text, above)
-			s.offset = min(s.offset, int64(len(start)))
-			return unnamed, err
+			return &fileStart{best, text, above, len(start)}, nil
 		case size > limit:
-			return 0, s.tooLong(line, limit)
+			return nil, s.tooLong(line, limit)
 		}
 	}
 }
@@ -69,7 +102,7 @@ func (s *Source) skipLines(text []byte) int {
 		lines = *s.options.Skip
 	}
 	if found := separatorLine.FindSubmatch(text[at:min(at+256, len(text))]); found != nil && found[1][0] != s.quote {
-		s.delimiter, lines = cmp.Or(s.options.Delimiter, found[1][0]), max(lines, 1)
+		s.delimiter, lines = cmp.Or(s.delimiter, found[1][0]), max(lines, 1)
 	}
 	for range lines {
 		end := bytes.IndexAny(text[at:], "\r\n")
@@ -86,9 +119,9 @@ func (s *Source) bestLayout(text []byte) *layout {
 	x, o := s.syntax, s.options
 	headed := !o.lacksHeader()
 	if x.delimiter != 0 {
-		return newLayout(x, text, headed, o.Skip == nil)
+		return newLayout(x, text, o)
 	}
-	delimiters := []byte{',', ';', '\t', '|'}
+	delimiters := []byte(usualDelimiters)
 	if strings.Contains(strings.ToLower(s.input.Name), ".tsv") {
 		delimiters = []byte{'\t', ',', ';', '|'}
 	}
@@ -98,7 +131,7 @@ func (s *Source) bestLayout(text []byte) *layout {
 		if i > 0 && (bytes.IndexByte(text, delimiter) < 0 || delimiter == x.quote || delimiter == x.escape) {
 			continue
 		}
-		if l := newLayout(x, text, headed, o.Skip == nil); i == 0 || l.isPlausible() {
+		if l := newLayout(x, text, o); i == 0 || l.isPlausible() {
 			layouts = append(layouts, l)
 		}
 	}
@@ -127,6 +160,11 @@ func oneIf(condition bool) int {
 	return 0
 }
 
+func opensWithComment(text []byte) bool {
+	text = bytes.TrimLeft(text, utf8Mark+"\r\n")
+	return bytes.HasPrefix(text, []byte("##")) || hasCommentMark(string(text[:max(indexLineEnd(text), 0)]))
+}
+
 // adopt takes the layout of text from position above on.
 func (s *Source) adopt(l *layout, text []byte, above int) (unnamed int, err error) {
 	o := s.options
@@ -150,7 +188,7 @@ func (s *Source) adopt(l *layout, text []byte, above int) (unnamed int, err erro
 	case bytes.IndexByte(text[start:end], 0) >= 0 && (l.headed || bytes.Count(text[start:end], []byte{0}) > (end-start)/3):
 		return 0, fault.At(s.at(line), "", "the first row holds zero bytes, so this is not UTF-8 text; if it is UTF-16, use --encoding utf-16le or utf-16be")
 	case header[0].strayText && judged != isData:
-		return 0, fault.At(s.at(line), "", "text follows a closing quote in the header: %s; set the delimiter with -d, or use --quote none", fault.Quote(text[start:end]))
+		return 0, fault.At(s.at(line), "", "text follows a closing quote in the header: %s; set the delimiter with -d, or use --quote none", fault.Quote(s.asWritten(text[start:end])))
 	}
 	if l.rival != 0 {
 		s.notef("took %q as the delimiter, though %q fits the rows too; -d sets it", l.delimiter, l.rival)
@@ -170,6 +208,28 @@ func (s *Source) adopt(l *layout, text []byte, above int) (unnamed int, err erro
 		s.names, s.offset = joinNames(header), int64(after(text, int32(end)))
 	}
 	s.width, s.line, s.skipped = len(s.names), lineOf(int(s.offset)), int(lineOf(start)-1)
+	if o.Comment != 0 && !l.hasTitles() {
+		s.skipped = int(lineOf(above) - 1) // The next file may have more comments, or fewer.
+	}
+	s.commented = o.Comment != 0 || start > 0 && opensWithComment(text)
+	if judged == isHeader && l.canRepeat(header) {
+		for _, r := range header {
+			s.header = append(s.header, r.cells)
+		}
+		written, _, _ := strings.Cut(string(text[start:end]), string(rune(s.delimiter)))
+		first := slices.Clone(header[0].cells)
+		if strings.TrimSpace(written) == first[0] {
+			first[0] = written
+		}
+		s.headerStart = newPrefix(first, s.syntax)
+	}
+	s.labelLines = map[string]int64{}
+	for _, r := range slices.Backward(l.rows[l.header+oneIf(judged != isData):]) {
+		if at := totalLabel(r.cells); at >= 0 {
+			s.labelLines[r.cells[at]] = lineOf(above + r.start)
+		}
+	}
+	s.noteDialect(l, text[above:])
 
 	switch {
 	case s.guessedNoHeader:
@@ -186,7 +246,7 @@ func (s *Source) adopt(l *layout, text []byte, above int) (unnamed int, err erro
 	for _, r := range l.rows[l.header:] {
 		filled = max(filled, r.filled)
 	}
-	if o.Names != nil || header[0].filled == 0 {
+	if o.Names != nil || header[0].filled == 0 || s.trailingDelimiter {
 		return 0, nil
 	}
 	return max(s.width-filled, 0), nil

@@ -6,6 +6,7 @@
 package csv
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -19,7 +20,10 @@ type Source struct {
 	input   Input
 	options ReadOptions
 	syntax
-	emptyRows emptyRows
+	rewrite     rewrite
+	emptyRows   emptyRows
+	sizeLimit   int
+	decodedFrom string
 
 	// The rows start at offset in the decoded text, on line; skipped lines lie above the header.
 	offset  int64
@@ -32,7 +36,21 @@ type Source struct {
 	nullWords [][]string
 	notes     []string
 
+	// firstColumn is the field that is the first column. Only a probe leaves some out.
+	firstColumn int
+
 	guessedNoHeader bool
+	// trailingDelimiter is set if width counts an empty field that the header lacks.
+	trailingDelimiter bool
+	// commented is set if comments may have the width of a row.
+	commented bool
+	// header has the cells of each row of the header, if a line that repeats one is to be skipped.
+	header      [][]string
+	headerStart prefix
+	// labelLines has the first line, among the first rows, of each label of a total.
+	labelLines map[string]int64
+	// widthHint is the likely cause of a row of the wrong width.
+	widthHint string
 }
 
 // NewSource reads the start of in, for its dialect and the names of its
@@ -43,7 +61,9 @@ func NewSource(ctx context.Context, in Input, options ReadOptions) (*Source, err
 	}
 	s := &Source{input: in, options: options.withSaved()}
 	s.syntax, s.emptyRows = s.options.syntax(), s.options.emptyRows()
-	unnamed, err := s.sniff(flow.SettingsOf(ctx).SizeLimit())
+	s.sizeLimit = flow.SettingsOf(ctx).SizeLimit()
+	s.rewrite = rewrite{longDelimiter: s.options.LongDelimiter, comment: s.options.Comment, footer: *cmp.Or(s.options.Footer, new(0))}
+	unnamed, err := s.sniff()
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +93,7 @@ func (s *Source) notef(format string, args ...any) {
 // Dialect is how the input is written, as given or as found.
 func (s *Source) Dialect() Dialect {
 	d := Dialect{
-		Delimiter: string(rune(s.delimiter)), Quote: "none", Encoding: s.options.Encoding,
+		Delimiter: s.delimiterName(), Footer: s.options.Footer, Quote: "none", Encoding: s.options.Encoding,
 		Header: !s.schema.Headerless, HeaderRows: s.options.HeaderRows, Skip: s.skipped, Nulls: s.options.Nulls,
 	}
 	if s.quote != 0 {
@@ -82,7 +102,16 @@ func (s *Source) Dialect() Dialect {
 	if s.escape != 0 {
 		d.Escape = string(rune(s.escape))
 	}
+	if s.options.NoComments {
+		d.Comment = "none"
+	} else if s.options.Comment != 0 {
+		d.Comment = string(rune(s.options.Comment))
+	}
 	return d
+}
+
+func (s *Source) delimiterName() string {
+	return cmp.Or(s.options.LongDelimiter, string(rune(s.delimiter)))
 }
 
 func (s *Source) at(line int64) fault.Place { return fault.Place{File: s.input.Name, Line: line} }

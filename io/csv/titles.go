@@ -25,6 +25,23 @@ func (l *layout) skipTitles() {
 	}
 }
 
+// dropComments leaves the comments among the rows out of the layout. With
+// aboveToo, it passes over those above the table that skipTitles has left.
+func (l *layout) dropComments(aboveToo bool) {
+	isNoRow := func(r row) bool { return r.filled == 0 || isComment(r) }
+	if at := slices.IndexFunc(l.rows, func(r row) bool { return !isNoRow(r) }); aboveToo && at > l.header {
+		// In one column, "# of items" is the name unless another follows.
+		isName := len(l.rows[at].cells) == 1 && kindOf(l.rows[at].cells[0]) == word && at+1 < len(l.rows) && isValue(l.rows[at+1].cells[0])
+		if isName || !l.headed && len(l.rows[at].cells) != l.width() {
+			l.header = at
+		}
+	}
+	below := slices.DeleteFunc(l.rows[l.header+1:], func(r row) bool {
+		return isComment(r) && l.hasTitles() || strings.HasPrefix(r.cells[0], "#") && len(r.cells) != l.width()
+	})
+	l.rows = l.rows[:l.header+1+len(below)]
+}
+
 // areTitles reports whether the lines above header are clearly no part of the
 // table. In doubt they are part of it: an error is better than a lost row.
 func (l *layout) areTitles(titles []row, header row, below []row) bool {

@@ -18,6 +18,10 @@ type tokens struct {
 	records                int
 	afterQuotes            []int32
 	ascii, quoted, doubled bool
+	// multiline is set if some record may have several lines.
+	multiline bool
+	// unclosed is set if text goes on after the records, with whole lines inside a quote that is never closed.
+	unclosed bool
 	// atEnd is set if no record follows in the file.
 	atEnd bool
 }
@@ -43,6 +47,7 @@ func (x syntax) tokensOf(a *mem.Arena, text []byte, stretches ...*stretch) *toke
 		}
 		t.records, base = t.records+s.records, base+len(s.text)
 		t.ascii, t.quoted, t.doubled = t.ascii && s.ascii, t.quoted || s.quoted, t.doubled || s.doubled
+		t.multiline = t.multiline || s.lines > s.records
 	}
 	for ; len(t.ends) > 0 && int(t.ends[len(t.ends)-1]) >= len(text); t.ends = t.ends[:len(t.ends)-1] {
 		if text[:base][t.ends[len(t.ends)-1]] != x.delimiter {
@@ -79,6 +84,8 @@ type record struct {
 }
 
 func (r record) end() int32 { return r.ends[len(r.ends)-1] }
+
+func (t *tokens) textOf(r record) []byte { return t.text[r.start:r.end()] }
 
 // isBare reports whether the record is separators and nothing else.
 func (r record) isBare() bool { return int(r.end()-r.start) == len(r.ends)-1 }
@@ -130,6 +137,25 @@ func (t *tokens) unquote(start, end int32) (from, to int32) {
 
 func (x syntax) isSpecial(c byte) bool {
 	return c == x.delimiter || c == x.quote || c == x.escape || c == '\n' || c == '\r'
+}
+
+// indexLineEnd returns the position of the first CR or LF in text, or -1.
+func indexLineEnd(text []byte) int {
+	// It looks a little at a time, as a file may have only one of the two.
+	const step = 256
+	for from := 0; from < len(text); from += step {
+		part := text[from:min(from+step, len(text))]
+		lf := bytes.IndexByte(part, '\n')
+		if lf >= 0 {
+			part = part[:lf]
+		}
+		if cr := bytes.IndexByte(part, '\r'); cr >= 0 {
+			return from + cr
+		} else if lf >= 0 {
+			return from + lf
+		}
+	}
+	return -1
 }
 
 // countLines is the number of line ends in text.

@@ -139,12 +139,14 @@ func (s *stretch) firstEndFrom(from int) int {
 	return -1
 }
 
-// lastEnd returns the last record end, or -1.
-func (s *stretch) lastEnd() int {
-	for i := len(s.recordEnds) - 1; i >= 0; i-- {
-		if ends := s.recordEnds[i]; ends != 0 {
+// lastEndBefore returns the last record end before position to, or -1.
+func (s *stretch) lastEndBefore(to int) int {
+	for i := (to+scan.BlockBytes-1)/scan.BlockBytes - 1; i >= 0; i-- {
+		if ends := s.recordEnds[i] & (1<<(to-i*scan.BlockBytes) - 1); ends != 0 {
 			return i*scan.BlockBytes + bits.Len64(ends) - 1
 		}
 	}
 	return -1
 }
+
+func (s *stretch) lastEnd() int { return s.lastEndBefore(len(s.text)) }

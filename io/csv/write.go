@@ -53,7 +53,11 @@ func NewSink(_ *flow.Env, in plan.Schema, w io.Writer, options WriteOptions) (fl
 		for i, c := range in.Columns {
 			names[i] = vec.Strings(c.Name)
 		}
-		preamble = append(preamble, options.lines(nil, 1, names)...)
+		// A reader finds the delimiter and the padding from the header.
+		misleads := func(name []byte) bool {
+			return bytes.ContainsAny(name, usualDelimiters) || bytes.HasPrefix(name, []byte{' '})
+		}
+		preamble = append(preamble, options.lines(nil, 1, names, misleads)...)
 	}
 	write := func(text []byte) error {
 		if preamble != nil {
@@ -66,7 +70,10 @@ func NewSink(_ *flow.Env, in plan.Schema, w io.Writer, options WriteOptions) (fl
 		return err
 	}
 	return flow.Ordered(func(b *flow.Batch) (func() error, error) {
-		text := options.lines(b.Arena, b.Rows, b.Cols)
+		text := options.lines(b.Arena, b.Rows, b.Cols, nil)
+		if bytes.Contains(text, []byte(nullMark)) {
+			text = options.lines(b.Arena, b.Rows, b.Cols, func(cell []byte) bool { return string(cell) == nullMark })
+		}
 		return func() error { return write(text) }, nil
 	}, func() error { return write(nil) }), nil
 }
@@ -77,8 +84,9 @@ type fields struct {
 	starts, ends []int32
 }
 
-// lines returns the text of the rows, in a.
-func (o WriteOptions) lines(a *mem.Arena, rows int, cols []*vec.Vector) []byte {
+// lines returns the text of the rows, in a. Cells for which alsoQuote, which may
+// be nil, reports true get quotes even if CSV needs none.
+func (o WriteOptions) lines(a *mem.Arena, rows int, cols []*vec.Vector, alsoQuote func([]byte) bool) []byte {
 	if len(cols) == 0 || rows == 0 {
 		return nil
 	}
@@ -87,7 +95,7 @@ func (o WriteOptions) lines(a *mem.Arena, rows int, cols []*vec.Vector) []byte {
 	defer scratch.Release()
 	all, size := make([]fields, len(cols)), rows*(len(cols)+1)
 	for i, col := range cols {
-		v, _ := col.Map(scratch, func(v *vec.Vector) (*vec.Vector, error) { return o.fields(scratch, v), nil })
+		v, _ := col.Map(scratch, func(v *vec.Vector) (*vec.Vector, error) { return o.fields(scratch, v, alsoQuote), nil })
 		v = v.Flat(scratch)
 		all[i], size = fields{mem.RawOf(v.Data), v.Starts[:rows], v.Ends[:rows]}, size+v.TextSize()
 	}
@@ -119,11 +127,11 @@ func joinPortable(text []byte, all []fields, rows int, delimiter byte, lineEnd u
 }
 
 // fields returns the values of v, which has no Index, as they are written.
-func (o WriteOptions) fields(a *mem.Arena, v *vec.Vector) *vec.Vector {
+func (o WriteOptions) fields(a *mem.Arena, v *vec.Vector, alsoQuote func([]byte) bool) *vec.Vector {
 	id := v.Type.ID()
 	isText := v.Layout() != vec.Fixed || id == arrow.FIXED_SIZE_BINARY || id == arrow.EXTENSION
 	text := format.Text(a, v).Flat(a)
-	if !isText && strings.IndexByte(",;\t|", o.Delimiter) >= 0 {
+	if !isText && strings.IndexByte(usualDelimiters, o.Delimiter) >= 0 {
 		return text
 	}
 	if isText && o.Excel {
@@ -132,6 +140,9 @@ func (o WriteOptions) fields(a *mem.Arena, v *vec.Vector) *vec.Vector {
 	quote, anyEmpty := scan.Contains(a, text.Data, text.Starts, text.Ends, scan.Targets{o.Delimiter, '"', '\n', '\r'})
 	for i := 0; anyEmpty && i < text.Size; i++ {
 		quote[i] = quote[i] || text.Starts[i] == text.Ends[i] && (text.Null == nil || !text.Null[i])
+	}
+	for i := 0; alsoQuote != nil && i < text.Size; i++ {
+		quote[i] = quote[i] || alsoQuote(text.Text(i))
 	}
 	if !vec.Any(quote) {
 		return text

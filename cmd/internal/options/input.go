@@ -28,8 +28,8 @@ func (in *Input) Flags() []Flag {
 		toggle(&in.Union, "union", "let inputs lack columns, which are then null"),
 		Text(&in.SourceColumn, "source-col", "NAME", "add a column with the path of each row's file"),
 		path(&in.schemaPath, "schema", "FILE", "use the types and dialect saved by swivel schema -o"),
-		char(&c.Delimiter, "delimiter", "the delimiter (default: comma, semicolon, tab or bar, whichever fits)"),
-		quote(c),
+		delimiter(c),
+		charOrNone(&c.Quote, &c.NoQuotes, "quote", `the quote, or none (default: ")`),
 		char(&c.Escape, "escape", `the character, usually \, that makes a quote or delimiter after it plain text`),
 		Text(&c.Encoding, "encoding", "NAME", "the encoding of text that is not UTF-8, such as windows-1252"),
 		count("skip", "the number of lines above the header (default: titles are found)", 0, func(n int64) { c.Skip = new(int(n)) }),
@@ -37,6 +37,8 @@ func (in *Input) Flags() []Flag {
 		count("header-rows", "the header has this many rows; join their names with _", 1, func(n int64) { c.HeaderRows = int(n) }),
 		toggle(&c.NoHeader, "no-header", "there is no header; name the columns c1, c2, ..."),
 		List(&c.Names, "names", "NAMES", "there is no header; give the columns these names"),
+		charOrNone(&c.Comment, &c.NoComments, "comment", "skip lines that start with this character, or none (default: clear # comments)"),
+		count("footer", "drop this many last rows; 0 keeps a row that looks like a total", 0, func(n int64) { c.Footer = new(int(n)) }),
 		Repeated(&c.Nulls, "null", "[COLS=]WORD", "a word that means null; may repeat"),
 		several(&c.Types, "type", "COL=TYPE", "the type that a column's values must fit; may repeat", "="),
 		toggle(&c.AllText, "all-text", "make every column text"),
@@ -49,12 +51,21 @@ func (in *Input) Flags() []Flag {
 	}
 }
 
-func quote(c *csv.ReadOptions) Flag {
-	f := char(&c.Quote, "quote", `the quote, or none (default: ")`)
+func delimiter(c *csv.ReadOptions) Flag {
+	return parsed("delimiter", "CHAR", `the delimiter; also ::, \x01 or whitespace (default: comma, semicolon, tab or bar, whichever fits)`, func(text string) error {
+		if c.SetDelimiter(text) != nil {
+			return errors.New(`it takes a character, signs such as :: or \x01, tab or whitespace`)
+		}
+		return nil
+	})
+}
+
+func charOrNone(target *byte, none *bool, name, help string) Flag {
+	f := char(target, name, help)
 	setChar := f.Set
 	f.Set = func(text string) error {
-		c.NoQuotes = text == "none" || text == ""
-		if !c.NoQuotes && setChar(text) != nil {
+		*none = text == "none" || text == ""
+		if !*none && setChar(text) != nil {
 			return errors.New("it takes one ASCII character, or none")
 		}
 		return nil

@@ -1,0 +1,55 @@
+package csv
+
+import (
+	"bytes"
+	"cmp"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/ianaindex"
+	"golang.org/x/text/transform"
+
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+)
+
+func (o ReadOptions) encoding() (encoding.Encoding, error) {
+	name := cmp.Or(o.Encoding, "utf-8")
+	// IANA's UTF-16 is big-endian where there is no mark, and real files are not.
+	if found, _ := ianaindex.IANA.Encoding(name); found != nil && !strings.EqualFold(name, "utf-16") {
+		return found, nil
+	}
+	// Browsers know more names, such as cp1252 and utf8.
+	if found, err := htmlindex.Get(name); err == nil && found != encoding.Replacement {
+		return found, nil
+	}
+	return nil, fault.Usagef("--encoding %s is not known; use a name such as windows-1252, latin1, utf-16le, shift_jis or gbk", fault.Quote(name))
+}
+
+const replacementChar = "\ufffd"
+
+// A strictDecoder spoils each U+FFFD that a decoder writes for bytes that it
+// cannot decode. The check for UTF-8 then reports it, in order and with its line.
+type strictDecoder struct {
+	transform.Transformer
+	// literal is how the encoding itself writes U+FFFD, if it can.
+	literal []byte
+}
+
+func newStrictDecoder(e encoding.Encoding) strictDecoder {
+	literal, err := e.NewEncoder().Bytes([]byte(replacementChar))
+	if err != nil {
+		literal = nil
+	}
+	literal = bytes.TrimPrefix(bytes.TrimPrefix(literal, []byte{0xff, 0xfe}), []byte{0xfe, 0xff})
+	return strictDecoder{e.NewDecoder(), literal}
+}
+
+func (d strictDecoder) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	nDst, nSrc, err = d.Transformer.Transform(dst, src, atEOF)
+	found := bytes.Count(dst[:nDst], []byte(replacementChar))
+	if found > 0 && (d.literal == nil || found > bytes.Count(src[:nSrc], d.literal)) {
+		copy(dst, bytes.ReplaceAll(dst[:nDst], []byte(replacementChar), []byte("\xff\xff\xff")))
+	}
+	return nDst, nSrc, err
+}

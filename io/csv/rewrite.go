@@ -1,0 +1,231 @@
+package csv
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+)
+
+// standIn takes the place of a long delimiter. It is ASCII's unit separator.
+const standIn = 0x1f
+
+// A rewrite turns a rare dialect into plain CSV, line for line, before the
+// parallel reader sees it. So usual files pay nothing for these dialects.
+type rewrite struct {
+	// longDelimiter becomes standIn.
+	longDelimiter string
+	// padded drops the spaces around fields, and doubleCR makes CR CR LF one line end.
+	padded, doubleCR bool
+	// A line that starts with comment is cut down to that character.
+	comment byte
+	// footer is the number of last rows to drop.
+	footer int
+}
+
+type rewriter struct {
+	rewrite
+	syntax
+	source *Source
+	lines  *bufio.Scanner
+	line   int64
+	// skip is the number of lines that pass unchanged.
+	skip int64
+
+	// inQuotes and midField tell that the last line did not end its row.
+	inQuotes, midField bool
+	rowLine            int64
+	// out is rewritten text, from position base of the whole. Its rows that may be
+	// the footer start at held.
+	out  bytes.Buffer
+	base int
+	held []int
+	// firstRow is set until the header has passed, which is never part of the footer.
+	firstRow bool
+	err      error
+}
+
+func (s *Source) newRewriter(text io.Reader) *rewriter {
+	r := &rewriter{rewrite: s.rewrite, syntax: s.syntax, source: s, lines: bufio.NewScanner(text), firstRow: !s.options.lacksHeader()}
+	if s.options.Skip != nil {
+		r.skip = int64(*s.options.Skip)
+	}
+	r.lines.Buffer(make([]byte, 64<<10), s.sizeLimit)
+	r.lines.Split(r.splitLine)
+	return r
+}
+
+// splitLine is a bufio.SplitFunc for lines with their ends.
+func (r *rewriter) splitLine(data []byte, atEOF bool) (int, []byte, error) {
+	end := indexLineEnd(data)
+	switch {
+	case !atEOF && (end < 0 || data[end] == '\r' && end+2 >= len(data)), len(data) == 0:
+		return 0, nil, nil
+	case end < 0:
+		end = len(data)
+	case r.doubleCR && bytes.HasPrefix(data[end:], []byte("\r\r\n")):
+		end += 3
+	default:
+		end = int(after(data, int32(end)))
+	}
+	return end, data[:end], nil
+}
+
+func (r *rewriter) Read(p []byte) (int, error) {
+	ready := func() int {
+		if len(r.held) > 0 {
+			return r.held[0] - r.base
+		}
+		return r.out.Len()
+	}
+	for r.err == nil && ready() < len(p) {
+		r.err = r.next()
+	}
+	if ready() == 0 {
+		return 0, r.err
+	}
+	n := copy(p, r.out.Next(min(ready(), len(p))))
+	r.base += n
+	return n, nil
+}
+
+// next rewrites one line.
+func (r *rewriter) next() error {
+	s := r.source
+	if !r.lines.Scan() {
+		switch err := r.lines.Err(); {
+		case errors.Is(err, bufio.ErrTooLong):
+			return s.tooLong(r.line+1, s.sizeLimit)
+		case err != nil:
+			return err
+		case r.inQuotes && r.footer > 0 && r.rowLine < r.line:
+			return s.unclosed(r.rowLine, "is never closed")
+		}
+		return io.EOF
+	}
+	r.line++
+	whole := r.lines.Bytes()
+	if r.line == 1 {
+		whole = bytes.TrimPrefix(whole, []byte(utf8Mark))
+	}
+	line := bytes.TrimRight(whole, "\r\n")
+	end := whole[max(len(line), len(whole)-2):]
+	startsRow := !r.inQuotes && !r.midField
+	switch {
+	case r.line <= r.skip:
+		r.out.Write(line)
+	case startsRow && r.comment != 0 && len(line) > 0 && line[0] == r.comment:
+		r.out.WriteByte(r.comment)
+	case r.longDelimiter != "" && bytes.IndexByte(line, standIn) >= 0:
+		return fault.At(s.at(r.line), "", `the line holds the character \x1f, which cannot be read with a long delimiter; if it is the delimiter, use -d '\x1f'`)
+	default:
+		if startsRow {
+			r.startRow(line)
+		}
+		r.fields(line)
+	}
+	r.out.Write(end)
+	if len(r.held) > 0 && r.base+r.out.Len()-r.held[0] > s.sizeLimit {
+		return fault.At(s.at(r.rowLine), "", "the rows that --footer holds back are longer than the limit of %s; check that the quotes here are closed, or give a smaller number", humanize.IBytes(uint64(s.sizeLimit)))
+	}
+	return nil
+}
+
+// startRow holds back a row that may be of the footer. Blank rows do not count.
+func (r *rewriter) startRow(line []byte) {
+	r.rowLine = r.line
+	if r.footer == 0 || len(bytes.TrimLeft(line, usualDelimiters+" ")) == 0 {
+		return
+	}
+	if !r.firstRow {
+		r.held = append(r.held, r.base+r.out.Len())
+		r.held = r.held[max(len(r.held)-r.footer, 0):]
+	}
+	r.firstRow = false
+}
+
+// fields rewrites the fields of a line, and follows its quotes.
+func (r *rewriter) fields(line []byte) {
+	padding := ""
+	if r.longDelimiter == Whitespace {
+		padding = " \t"
+	} else if r.padded {
+		padding = " "
+	}
+	if padding == "" && r.longDelimiter == "" && r.escape == 0 && bytes.IndexByte(line, r.quote) < 0 {
+		r.out.Write(line)
+		return
+	}
+	for {
+		if !r.inQuotes && !r.midField {
+			line = bytes.TrimLeft(line, padding)
+			if r.quote != 0 && len(line) > 0 && line[0] == r.quote {
+				r.out.WriteByte(r.quote)
+				r.inQuotes, line = true, line[1:]
+			}
+		}
+		for r.inQuotes {
+			at := r.index(line, r.quote)
+			if at < 0 {
+				r.out.Write(line)
+				return
+			}
+			r.inQuotes = at+1 < len(line) && line[at+1] == r.quote
+			at += 1 + oneIf(r.inQuotes)
+			r.out.Write(line[:at])
+			line = line[at:]
+		}
+		at, size := r.nextDelimiter(line)
+		if at < 0 {
+			r.midField = r.isEscaped(line, len(line))
+			r.out.Write(bytes.TrimRight(line, padding))
+			return
+		}
+		r.out.Write(bytes.TrimRight(line[:at], padding))
+		if r.longDelimiter != "" {
+			r.out.WriteByte(standIn)
+		} else {
+			r.out.WriteByte(line[at])
+		}
+		r.midField, line = false, line[at+size:]
+	}
+}
+
+// nextDelimiter returns the position of the first delimiter in line, or -1, and its size.
+func (r *rewriter) nextDelimiter(line []byte) (at, size int) {
+	switch {
+	case r.longDelimiter == Whitespace:
+		return bytes.IndexAny(bytes.TrimRight(line, " \t"), " \t"), 1
+	case r.longDelimiter != "":
+		return bytes.Index(line, []byte(r.longDelimiter)), len(r.longDelimiter)
+	case r.delimiter == 0: // It has yet to be found.
+		return bytes.IndexAny(line, usualDelimiters), 1
+	}
+	return r.index(line, r.delimiter), 1
+}
+
+// index returns the position of the first c in line that is not escaped, or -1.
+func (x syntax) index(line []byte, c byte) int {
+	for from := 0; ; from++ {
+		at := bytes.IndexByte(line[from:], c)
+		if at < 0 {
+			return -1
+		}
+		from += at
+		if !x.isEscaped(line, from) {
+			return from
+		}
+	}
+}
+
+func (x syntax) isEscaped(line []byte, at int) bool {
+	escapes := 0
+	for x.escape != 0 && escapes < at && line[at-1-escapes] == x.escape {
+		escapes++
+	}
+	return escapes%2 == 1
+}

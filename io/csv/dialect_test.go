@@ -180,7 +180,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		{text: "k,v,w / 1,\"Heroes,x / 2,y,12\"", want: "--quote none"},
 		{text: "k,v / 1,'a,b'", want: `use --quote "'"`},
 		{text: `"a","b" / "r1",1,2 / "r2",3,4`, want: "use --skip 1 --names row,a,b"},
-		{text: "k::v / 1::a,b", want: "use -d '::'"},
+		{text: "k::v / 1::a / 2::a,b", want: "use -d '::'"},
 		{text: "a,b\r\r / 1,2\r\r / 3\r\r", want: "line 3: the row has 1 field"},
 		{text: "a,b / " + strings.Repeat("1,2, / ", 99) + "1,2,3", want: "line 101: the row has 3 fields, and the table has 2"},
 		{text: "k::v / 1::2::3", options: ReadOptions{LongDelimiter: "::"}, want: `"1::2::3"`},

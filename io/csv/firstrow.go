@@ -49,6 +49,9 @@ func kindOf(cell string) kind {
 	return figure
 }
 
+// isWord leaves out the marks that people put in empty cells.
+func isWord(cell string) bool { return kindOf(cell) == word && strings.Trim(cell, "-–.?") != "" }
+
 func isValue(cell string) bool { return kindOf(cell) > word }
 
 func isYear(cell string) bool {
@@ -133,6 +136,8 @@ func (l *layout) judgeFirstRow() verdict {
 		return isUnclear
 	case len(values) == 0:
 		return isHeader
+	case len(values) > 1 && len(body) > 0 && all(values, func(i int) bool { return kindOf(body[0].cells[i]) == word }):
+		return isHeader // Columns are numbered above their names.
 	case all(values, func(i int) bool { return isYear(first[i]) }):
 		alike := func(test func(string) bool) bool {
 			return len(body) > 0 && all(values, func(i int) bool { return slices.ContainsFunc(columnOf(body, i), test) })
@@ -216,9 +221,9 @@ func (l *layout) headerRows() int {
 		labels := 0
 		for i, cell := range r.cells[:len(first)] {
 			k := kindOf(cell)
-			if k == word && strings.Trim(cell, "-.?") != "" || merged && k > word {
+			if isWord(cell) || merged && k > word {
 				column := columnOf(rows[n:], i)
-				labels += oneIf(len(column) > 0 && all(column, isDatum))
+				labels += oneIf(slices.ContainsFunc(column, isDatum) && !slices.ContainsFunc(column, isWord))
 			}
 		}
 		if labels == 0 || labels == 1 && len(rows)-n == 1 && !merged && r.cells[0] != "" {

@@ -84,11 +84,13 @@ func (s *Source) noteDialect(l *layout, text []byte) {
 		}
 		s.widthHint = fmt.Sprintf("so have the rows after it, as when R writes row names; if so use --skip %d --names %s, and otherwise quote text that holds %q, or set such rows aside with --bad-rows FILE", s.line-1, names, s.delimiterName())
 	}
-	if s.options.Delimiter == 0 && s.options.LongDelimiter == "" && (l.width() == 1 || l.agreement < 1) {
+	if s.options.Delimiter == 0 && s.options.LongDelimiter == "" && (l.width() == 1 || l.agreement < 1 || l.hasTitles()) {
 		if other := l.otherDelimiter(text); other != "" {
 			s.widthHint = fmt.Sprintf("if the lines are to be split at %s, use -d %[1]s", other)
 			if l.width() == 1 {
 				s.notef("found one column; %s, and otherwise -d comma", s.widthHint)
+			} else if l.hasTitles() {
+				s.notef("%s", s.widthHint)
 			}
 		}
 	}

@@ -115,10 +115,16 @@ func TestRandomTablesComeBack(t *testing.T) {
 					row[i] = null
 				}
 			}
+			if strings.TrimSpace(row[0]) == "a" { // It could repeat the header.
+				row[0], fields[0] = "z", "z"
+			}
 			want.rows, text = append(want.rows, row), text+strings.Join(fields, ",")
 		}
 		if random.IntN(2) == 0 || strings.HasSuffix(text, "\n") || strings.HasSuffix(text, "\r") {
 			text += "\r\n"
+		}
+		if strings.HasPrefix(text, "a\r\r\n") {
+			continue // That is one line end.
 		}
 		w := randomWay(random)
 		got, err := read(t, text, plain, w)

@@ -24,7 +24,6 @@ const longestTotal = 64 << 10
 // totalLabel returns the position of the label if the cells look like a row of
 // totals, and otherwise -1. Such a row has a number, and no word but its label.
 func totalLabel(cells []string) int {
-	isWord := func(cell string) bool { return kindOf(cell) == word && strings.Trim(cell, "-–.") != "" }
 	at := slices.IndexFunc(cells, isWord)
 	if at < 0 {
 		return -1

@@ -52,7 +52,7 @@ func (in *Input) Flags() []Flag {
 }
 
 func delimiter(c *csv.ReadOptions) Flag {
-	return parsed("delimiter", "CHAR", `the delimiter; also ::, \x01 or whitespace (default: comma, semicolon, tab or bar, whichever fits)`, func(text string) error {
+	return Parsed("delimiter", "CHAR", `the delimiter; also ::, \x01 or whitespace (default: comma, semicolon, tab or bar, whichever fits)`, func(text string) error {
 		if c.SetDelimiter(text) != nil {
 			return errors.New(`it takes a character, signs such as :: or \x01, tab or whitespace`)
 		}

@@ -42,7 +42,7 @@ class InputFlags(RunFlags, total=False):
     union: let inputs lack columns, which are then null
     source_col: add a column with the path of each row's file
     schema: use the types and dialect saved by swivel schema -o
-    delimiter: the delimiter (default: comma, semicolon, tab or bar, whichever fits)
+    delimiter: the delimiter; also ::, \x01 or whitespace (default: comma, semicolon, tab or bar, whichever fits)
     quote: the quote, or none (default: ")
     escape: the character, usually \, that makes a quote or delimiter after it plain text
     encoding: the encoding of text that is not UTF-8, such as windows-1252
@@ -51,6 +51,8 @@ class InputFlags(RunFlags, total=False):
     header_rows: the header has this many rows; join their names with _
     no_header: there is no header; name the columns c1, c2, ...
     names: there is no header; give the columns these names
+    comment: skip lines that start with this character, or none (default: clear # comments)
+    footer: drop this many last rows; 0 keeps a row that looks like a total
     null: a word that means null
     type: the type that a column's values must fit
     all_text: make every column text
@@ -75,6 +77,8 @@ class InputFlags(RunFlags, total=False):
     header_rows: int
     no_header: bool
     names: Texts
+    comment: str
+    footer: int
     null: Pairs
     type: Pairs
     all_text: bool

@@ -2,9 +2,13 @@ package parquet
 
 import (
 	"bytes"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	pq "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
@@ -105,4 +109,23 @@ func TestSchemaThatClaimsTooMuch(t *testing.T) {
 	data := emptyFile(func(m *metadata.FileMetaData) { m.GetSchema()[0].NumChildren = new(int32(1<<31 - 1)) }, schema.NewInt32Node("a", 0, -1))
 	_, err := openBytes(t.Context(), data)
 	wantError(t, err, "t.parquet", "schema is malformed")
+}
+
+func TestFieldIDsAreNeverRepeated(t *testing.T) {
+	field := func(name, id string, kind arrow.DataType) arrow.Field {
+		return arrow.Field{Name: name, Type: kind, Nullable: true, Metadata: arrow.NewMetadata([]string{fieldIDKey}, []string{id})}
+	}
+	number := arrow.PrimitiveTypes.Int64
+	fields := []arrow.Field{field("a", "1", number), field("b", "01", number), field("c", "2", arrow.StructOf(field("d", "1", number), field("e", "3", number)))}
+	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema(fields, nil), strings.NewReader("[{}]"))
+	data := must(writeRecords(t.Context(), WriteOptions{}, must(record, err)))
+	var ids []int32
+	for _, e := range footerOf(data).GetSchema()[1:] {
+		ids = append(ids, e.GetFieldID())
+	}
+	// The stored schema must not bring the repeats back.
+	read := must(readAll(t.Context(), data)).Schema()
+	if !slices.Equal(ids, []int32{1, 0, 2, 0, 3}) || read.Field(1).HasMetadata() {
+		t.Errorf("the ids are %v, in %s", ids, read)
+	}
 }

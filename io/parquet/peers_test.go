@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -81,4 +83,28 @@ func TestPublicFiles(t *testing.T) {
 	from, to := filepath.Join(os.Getenv("SWIVEL_TEST_DATA"), "parquet-testing"), t.TempDir()
 	convertAll(t, from, to)
 	peers(t, "compare", from, to)
+}
+
+func TestTypesOfOnePeer(t *testing.T) {
+	folder := t.TempDir()
+	peers(t, "own_types", folder)
+	read := func(name string) (arrow.RecordBatch, error) {
+		return readAll(t.Context(), must(os.ReadFile(filepath.Join(folder, name+".parquet"))))
+	}
+	whole := &arrow.Decimal128Type{Precision: 38}
+	polars := must(read("int128"))
+	for i, want := range []arrow.Array{
+		fromJSON(whole, `["-1267650600228229401496703205376",null]`),
+		fromJSON(arrow.LargeListOf(whole), `[["18446744073709551616"],null]`),
+		fromJSON(arrow.FixedWidthTypes.Duration_us, "[86400000000,null]"),
+	} {
+		if !array.Equal(polars.Column(i), want) {
+			t.Errorf("got %v of type %s, want %v", polars.Column(i), polars.Column(i).DataType(), want)
+		}
+	}
+	for _, name := range []string{"long_int128", "long_uint128"} {
+		_, err := read(name)
+		wantError(t, err, `row 2, column "a"`, "38 digits")
+	}
+	sameValues(t, must(read("interval")), recordOf(fromJSON(arrow.FixedWidthTypes.MonthDayNanoInterval, `[{"months":14,"days":3,"nanoseconds":4005000000}]`)))
 }

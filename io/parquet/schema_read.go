@@ -2,9 +2,7 @@ package parquet
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	pq "github.com/apache/arrow-go/v18/parquet"
@@ -21,16 +19,15 @@ var errTooDeep = refusef("a column nests deeper than the limit of %d; write the 
 type schemaReader struct {
 	leaves []*sourceLeaf
 	column string
-	// spark is set if 96-bit timestamps have at most microseconds.
-	spark bool
+	spark  sparkFile
 }
 
-func (s *source) readSchema(root *schema.GroupNode, keys, values []string) error {
+func (s *source) readSchema(root *schema.GroupNode, metadata arrow.Metadata) error {
 	if root.NumFields() > flow.MaxColumns {
 		return refusef("%d columns are more than the limit of %d; write the file again with fewer", root.NumFields(), flow.MaxColumns)
 	}
 	r := new(schemaReader)
-	r.spark = slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(key, "org.apache.spark.") })
+	r.spark, s.schema.Metadata = readSparkKeys(without(metadata, storedSchemaKey))
 	for i := range root.NumFields() {
 		r.column = root.Field(i).Name()
 		column, err := r.field(root.Field(i), levels{}, 0)
@@ -40,17 +37,11 @@ func (s *source) readSchema(root *schema.GroupNode, keys, values []string) error
 		s.columns = append(s.columns, column)
 	}
 	s.leaves = r.leaves
-	if i := slices.Index(keys, storedSchemaKey); i >= 0 {
-		if stored := decodeSchema(values[i]); stored != nil && stored.NumFields() == len(s.columns) {
-			for k, column := range s.columns {
-				s.restore(column, stored.Field(k))
-			}
-		}
-		keys, values = slices.Delete(keys, i, i+1), slices.Delete(values, i, i+1)
+	if text, ok := metadata.GetValue(storedSchemaKey); ok {
+		s.restoreSchema(text)
 	}
-	s.schema.Metadata = arrow.NewMetadata(keys, values)
 	for _, l := range s.leaves {
-		l.prepare()
+		l.prepare(&r.spark)
 	}
 	return nil
 }
@@ -99,7 +90,7 @@ func (r *schemaReader) value(n schema.Node, at levels, depth int) (*node, error)
 
 func (r *schemaReader) leaf(field arrow.Field, primitive *schema.PrimitiveNode, at levels) (*node, error) {
 	stored := leafType{primitive.PhysicalType(), primitive.LogicalType(), primitive.TypeLength()}
-	field.Type = arrowType(stored, r.spark)
+	field.Type = arrowType(stored, r.spark.written)
 	if field.Type == nil {
 		return nil, fmt.Errorf("the type of column %s does not fit the way it is stored", fault.Quote(r.column))
 	}

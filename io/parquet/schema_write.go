@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -17,7 +18,7 @@ import (
 // planSchema lays out the nodes and leaves of the file, and returns its schema.
 func (s *sink) planSchema() (root *schema.GroupNode, err error) {
 	var fields schema.FieldList
-	if s.columns, fields, err = s.planFields(s.typed.Schema.Fields(), "", levels{}, 0); err != nil {
+	if s.columns, fields, err = s.planFields(s.schema.Fields(), "", levels{}, 0); err != nil {
 		return nil, err
 	}
 	return schema.NewGroupNode("schema", pq.Repetitions.Required, fields, noFieldID)
@@ -51,7 +52,7 @@ func (s *sink) planField(field arrow.Field, column, name string, at levels, dept
 	if !utf8.ValidString(field.Name) {
 		return refuse("Parquet needs names in UTF-8; change it with select --rename")
 	}
-	t, id, repetition := valueType(field.Type), fieldID(field), pq.Repetitions.Required
+	t, id, repetition := valueType(field.Type), s.claimFieldID(&field), pq.Repetitions.Required
 	field.Nullable = field.Nullable || t.ID() == arrow.NULL
 	if field.Nullable {
 		at, repetition = at.optional(), pq.Repetitions.Optional
@@ -112,13 +113,20 @@ func (s *sink) planFields(fields []arrow.Field, column string, at levels, depth 
 	return nodes, parts, nil
 }
 
-func fieldID(field arrow.Field) int32 {
-	if text, ok := field.Metadata.GetValue(fieldIDKey); ok {
-		if id, err := strconv.ParseInt(text, 10, 32); err == nil {
-			return int32(id)
-		}
+// claimFieldID returns the id of field. If an earlier field has that id, it
+// takes it off this one, since readers that go by ids would confuse the two.
+func (s *sink) claimFieldID(field *arrow.Field) int32 {
+	text, ok := field.Metadata.GetValue(fieldIDKey)
+	if !ok {
+		return noFieldID
 	}
-	return noFieldID
+	id, err := strconv.ParseInt(text, 10, 32)
+	if err != nil || id < 0 || s.fieldIDs[id] {
+		field.Metadata = without(field.Metadata, fieldIDKey)
+		return noFieldID
+	}
+	s.fieldIDs[id] = true
+	return int32(id)
 }
 
 // taggedLogical adds to plain the logical type that a field's extension type or metadata names.
@@ -135,30 +143,30 @@ func taggedLogical(field arrow.Field, plain schema.LogicalType) schema.LogicalTy
 	return plain
 }
 
-func without(metadata arrow.Metadata, key string) (keys, values []string) {
-	for i, other := range metadata.Keys() {
-		if other != key {
-			keys, values = append(keys, other), append(values, metadata.Values()[i])
+func without(metadata arrow.Metadata, unwanted ...string) arrow.Metadata {
+	var keys, values []string
+	for i, key := range metadata.Keys() {
+		if !slices.Contains(unwanted, key) {
+			keys, values = append(keys, key), append(values, metadata.Values()[i])
 		}
 	}
-	return keys, values
+	return arrow.NewMetadata(keys, values)
 }
 
 func (s *sink) writeFooter() error {
-	keys, values := without(s.typed.Schema.Metadata(), storedSchemaKey)
-	metadata := arrow.NewMetadata(keys, values)
+	metadata := without(s.schema.Metadata(), storedSchemaKey)
 	stored, err := encodeSchema(arrow.NewSchema(s.storedFields(s.columns), &metadata))
 	if err != nil {
 		return err
 	}
-	return s.file.close(len(s.leaves), append(keys, storedSchemaKey), append(values, stored))
+	return s.file.close(len(s.leaves), append(metadata.Keys(), storedSchemaKey), append(metadata.Values(), stored))
 }
 
 // storedFields returns nodes as Arrow readers should give them back.
 func (s *sink) storedFields(nodes []*node) []arrow.Field {
 	fields := fieldsOf(nodes)
 	for i, n := range nodes {
-		fields[i].Type, fields[i].Metadata = s.storedType(n, n.field.Type), arrow.NewMetadata(without(n.field.Metadata, logicalTypeKey))
+		fields[i].Type, fields[i].Metadata = s.storedType(n, n.field.Type), without(n.field.Metadata, logicalTypeKey)
 	}
 	return fields
 }

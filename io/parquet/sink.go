@@ -59,14 +59,14 @@ func (o WriteOptions) codec() (codec.Codec, error) {
 }
 
 type sink struct {
-	env *flow.Env
-	// typed has the types of the batches.
-	typed struct{ Schema *arrow.Schema }
+	env    *flow.Env
+	schema *arrow.Schema
 	// columns and leaves are in the order of the file.
-	columns []*node
-	leaves  []*leafWriter
-	lanes   []lane
-	file    *fileWriter
+	columns  []*node
+	leaves   []*leafWriter
+	fieldIDs map[int64]bool
+	lanes    []lane
+	file     *fileWriter
 	// mostRows and mostBytes close a row group.
 	mostRows, mostBytes int
 }
@@ -86,8 +86,7 @@ func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flo
 	if err != nil {
 		return nil, err
 	}
-	s := &sink{env: env, mostRows: groupRows}
-	s.typed.Schema = in.Arrow()
+	s := &sink{env: env, schema: in.Arrow(), fieldIDs: map[int64]bool{}, mostRows: groupRows}
 	s.file = &fileWriter{env: env, to: w, codec: method}
 	root, err := s.planSchema()
 	if err != nil {

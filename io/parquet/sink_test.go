@@ -128,6 +128,8 @@ func TestTypesThatParquetLacks(t *testing.T) {
 	fixed := fromJSON(arrow.FixedSizeListOf(2, arrow.BinaryTypes.String), `[["a",null],null,["b","c"]]`)
 	for _, test := range [][2]arrow.Array{
 		{fixed, fixed},
+		{fromJSON(arrow.FixedWidthTypes.DayTimeInterval, `[{"days":2,"milliseconds":3},null]`),
+			fromJSON(arrow.FixedWidthTypes.MonthDayNanoInterval, `[{"days":2,"nanoseconds":3000000},null]`)},
 		{scaled(3, -2, `["-123"]`), scaled(5, 0, `["-12300"]`)},
 		{scaled(2, 4, `["12"]`), scaled(4, 4, `["12"]`)},
 	} {
@@ -152,7 +154,10 @@ func TestTypesThatParquetLacks(t *testing.T) {
 		{recordOf(scaled(3, 0, `["999","1000"]`)), `row 2, column "a": Parquet cannot hold "1000"`},
 		{recordOf(scaled(19, 0, `["1","-10000000000000000000"]`)), `row 2, column "a": Parquet cannot hold`},
 		{recordOf(seconds.NewArray()), `row 2, column "a": Parquet cannot hold`},
-		{recordOf(array.MakeArrayOfNull(memory.DefaultAllocator, arrow.FixedWidthTypes.MonthDayNanoInterval, 1)), "Parquet has no type for"},
+		{recordOf(fromJSON(arrow.StructOf(), "[{}]")), "Parquet has no type for"},
+		{recordOf(fromJSON(arrow.FixedWidthTypes.MonthInterval, `[{"months":1},{"months":-1}]`)), `row 2, column "a": Parquet cannot hold`},
+		{recordOf(fromJSON(arrow.FixedWidthTypes.DayTimeInterval, `[{"milliseconds":-1}]`)), `row 1, column "a": Parquet cannot hold`},
+		{recordOf(fromJSON(arrow.FixedWidthTypes.MonthDayNanoInterval, `[{"nanoseconds":1}]`)), `row 1, column "a": Parquet cannot hold`},
 	} {
 		_, err := writeRecords(t.Context(), WriteOptions{}, test.record)
 		wantError(t, err, test.problem)

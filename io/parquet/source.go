@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	pq "github.com/apache/arrow-go/v18/parquet"
 
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
@@ -99,7 +100,7 @@ func (s *source) load(file File, limit int) error {
 		return footerError(err)
 	}
 	s.groups = footer.Groups
-	if err := s.readSchema(root, decoded.KeyValueMetadata().Keys(), decoded.KeyValueMetadata().Values()); err != nil {
+	if err := s.readSchema(root, arrow.NewMetadata(decoded.KeyValueMetadata().Keys(), decoded.KeyValueMetadata().Values())); err != nil {
 		return err
 	}
 	if err := s.checkGroups(decoded.NumRows); err != nil {

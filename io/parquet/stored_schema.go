@@ -28,19 +28,42 @@ func encodeSchema(schema *arrow.Schema) (string, error) {
 	return base64.StdEncoding.EncodeToString(stream.Bytes()[:stream.Len()-endOfStream]), nil
 }
 
-// decodeSchema returns nil for a schema that it cannot read. The values do not
-// depend on it.
-func decodeSchema(text string) *arrow.Schema {
+// restoreSchema adds what the stored schema says to the columns. It ignores one
+// that cannot be read, as the values do not depend on it.
+func (s *source) restoreSchema(text string) {
 	message, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
 	if err != nil {
-		return nil
+		return
 	}
 	// A map is two fields deep.
-	stored, _, err := flatguard.DecodeSchema(message, flatguard.Limits{Fields: flow.MaxColumns, Depth: 2*flow.MaxDepth + 1})
-	if err != nil {
+	stored, unknown, err := flatguard.DecodeSchema(message, flatguard.Limits{Fields: flow.MaxColumns, Depth: 2*flow.MaxDepth + 1})
+	if err != nil || stored.NumFields() != len(s.columns) {
+		return
+	}
+	for _, field := range unknown {
+		if l := s.leafAt(field.Path); l != nil && (field.Type == flatguard.Int128 || field.Type == flatguard.Uint128) &&
+			arrow.TypeEqual(l.field.Type, &arrow.FixedSizeBinaryType{ByteWidth: 16}) {
+			l.field.Type, l.int128 = decimalType(maxDecimal128, 0), field.Type
+		}
+	}
+	for i, column := range s.columns {
+		s.restore(column, stored.Field(i))
+	}
+}
+
+// leafAt returns the leaf at a path of child positions, or nil.
+func (s *source) leafAt(path []int) (l *sourceLeaf) {
+	nodes := s.columns
+	for _, i := range path {
+		if i >= len(nodes) {
+			return nil
+		}
+		l, nodes = s.leaves[nodes[i].first], nodes[i].children
+	}
+	if len(nodes) > 0 {
 		return nil
 	}
-	return stored
+	return l
 }
 
 // restore gives n what the stored field adds to it, wherever the two agree.

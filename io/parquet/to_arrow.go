@@ -4,12 +4,15 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	pq "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 	"github.com/segmentio/asm/utf8"
 
+	"github.com/swivel-etl/swivel/io/internal/flatguard"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -25,10 +28,12 @@ type sourceLeaf struct {
 	// capacity is the most values that a dictionary may have.
 	capacity int
 	allNull  bool
+	// int128 is flatguard.Int128 or Uint128 if the stored schema gives the leaf that type.
+	int128 string
 }
 
 // prepare is called when the leaf's type is final.
-func (l *sourceLeaf) prepare() {
+func (l *sourceLeaf) prepare(spark *sparkFile) {
 	l.capacity = math.MaxInt32
 	if dictionary := l.dictionaryType(); dictionary != nil {
 		l.capacity = dictionaryCapacity(dictionary)
@@ -50,10 +55,17 @@ func (l *sourceLeaf) prepare() {
 		convert = narrow[uint16]
 	case arrow.DecimalType:
 		convert = func(a *mem.Arena, stored *vec.Vector) ([]byte, error) { return l.decimals(a, stored, vec.Width(t)) }
-	case *arrow.TimestampType:
-		if l.physical == pq.Types.Int96 {
-			convert = func(a *mem.Arena, stored *vec.Vector) ([]byte, error) { return fromInt96(a, stored, storage.Unit) }
+		if l.int128 != "" {
+			convert = l.checkInt128
 		}
+	case *arrow.MonthDayNanoIntervalType:
+		convert = fromIntervals
+	case *arrow.Date32Type:
+		if spark.legacy {
+			convert = rebaseDates
+		}
+	case *arrow.TimestampType:
+		convert = l.timestampConverter(storage, spark)
 	case *arrow.NullType:
 		convert = func(a *mem.Arena, stored *vec.Vector) ([]byte, error) {
 			if stored.Size > 0 {
@@ -73,6 +85,50 @@ func (l *sourceLeaf) prepare() {
 			return &vec.Vector{Type: t, Size: values.Size, Data: data}, err
 		}
 	}
+}
+
+// timestampConverter returns nil if timestamps are read as they are stored.
+func (l *sourceLeaf) timestampConverter(t *arrow.TimestampType, spark *sparkFile) func(*mem.Arena, *vec.Vector) ([]byte, error) {
+	switch {
+	case l.physical == pq.Types.Int96:
+		return func(a *mem.Arena, stored *vec.Vector) ([]byte, error) {
+			values, err := fromInt96(a, stored, t.Unit)
+			if err == nil && spark.legacyInt96 {
+				err = spark.rebaseTimestamps(values, t.Unit)
+			}
+			return mem.Cast[byte](values), err
+		}
+	case spark.legacy && t.TimeZone != "" && t.Unit != arrow.Nanosecond: // Spark rebases no others.
+		return func(a *mem.Arena, stored *vec.Vector) ([]byte, error) {
+			values := mem.Clone(a, vec.Values[int64](stored))
+			return mem.Cast[byte](values), spark.rebaseTimestamps(values, t.Unit)
+		}
+	}
+	return nil
+}
+
+// checkInt128 makes sure that Polars' integers fit the decimal whose layout they have.
+func (l *sourceLeaf) checkInt128(a *mem.Arena, stored *vec.Vector) ([]byte, error) {
+	data := mem.Clone(a, stored.Data) // In a page they are not aligned.
+	limit := decimal128.GetScaleMultiplier(maxDecimal128)
+	for i, value := range mem.Cast[decimal128.Num](data)[:stored.Size] {
+		if !value.Less(limit) || !value.Greater(limit.Negate()) || l.int128 == flatguard.Uint128 && value.Sign() < 0 {
+			return nil, fault.InRow(i, "a 128-bit integer has more than the 38 digits of a decimal; have the column written as text, or leave it out with --select")
+		}
+	}
+	return data, nil
+}
+
+func fromIntervals(a *mem.Arena, stored *vec.Vector) ([]byte, error) {
+	values := mem.Make[arrow.MonthDayNanoInterval](a, stored.Size)
+	for i := range values {
+		part := func(k int) uint32 { return binary.LittleEndian.Uint32(stored.Data[i*intervalBytes+4*k:]) }
+		if max(part(0), part(1)) > math.MaxInt32 {
+			return nil, fault.InRow(i, "an interval of %d months and %d days is more than Arrow can hold; leave the column out with --select", part(0), part(1))
+		}
+		values[i] = arrow.MonthDayNanoInterval{Months: int32(part(0)), Days: int32(part(1)), Nanoseconds: int64(part(2)) * int64(time.Millisecond)}
+	}
+	return mem.Cast[byte](values), nil
 }
 
 // storageOf looks through an extension type, but not through a dictionary.
@@ -177,7 +233,7 @@ func resize(to, from []byte, toBig, fromBig bool) bool {
 }
 
 // fromInt96 reads nanoseconds of a day, each followed by its Julian day.
-func fromInt96(a *mem.Arena, stored *vec.Vector, unit arrow.TimeUnit) ([]byte, error) {
+func fromInt96(a *mem.Arena, stored *vec.Vector, unit arrow.TimeUnit) ([]int64, error) {
 	const julianEpoch, nanosPerDay = 2_440_588, 86_400_000_000_000
 	values := mem.Make[int64](a, stored.Size)
 	for i := range values {
@@ -196,5 +252,5 @@ func fromInt96(a *mem.Arena, stored *vec.Vector, unit arrow.TimeUnit) ([]byte, e
 			return nil, fault.InRow(i, "a 96-bit timestamp %d days from 1970 is outside the years 1677 to 2262, which nanoseconds can hold; have it written as a 64-bit timestamp", days)
 		}
 	}
-	return mem.Cast[byte](values), nil
+	return values, nil
 }

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"math/bits"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal256"
@@ -53,6 +54,14 @@ func converterFor(t arrow.DataType, l *leaf) converter {
 		if t.Unit == arrow.Second {
 			return rescale[int64, int64](1000, 1)
 		}
+	case *arrow.MonthIntervalType:
+		return toIntervals(func(n arrow.MonthInterval) (int32, int32, int64) { return int32(n), 0, 0 })
+	case *arrow.DayTimeIntervalType:
+		return toIntervals(func(n arrow.DayTimeInterval) (int32, int32, int64) {
+			return 0, n.Days, int64(n.Milliseconds) * int64(time.Millisecond)
+		})
+	case *arrow.MonthDayNanoIntervalType:
+		return toIntervals(func(n arrow.MonthDayNanoInterval) (int32, int32, int64) { return n.Months, n.Days, n.Nanoseconds })
 	case arrow.DecimalType:
 		return decimalConverter(t, l)
 	}
@@ -65,6 +74,20 @@ func extend[T int8 | uint8 | int16 | uint16](a *mem.Arena, v *vec.Vector) ([]byt
 		wide[i] = int32(value)
 	}
 	return mem.Cast[byte](wide), -1
+}
+
+func toIntervals[T any](parts func(T) (months, days int32, nanos int64)) converter {
+	return func(a *mem.Arena, v *vec.Vector) ([]byte, int) {
+		stored := mem.Make[[3]uint32](a, v.Size)
+		for i, value := range vec.Values[T](v) {
+			months, days, nanos := parts(value)
+			stored[i] = [3]uint32{uint32(months), uint32(days), uint32(nanos / int64(time.Millisecond))}
+			if min(months, days) < 0 || int64(stored[i][2])*int64(time.Millisecond) != nanos {
+				return nil, i
+			}
+		}
+		return mem.Cast[byte](stored), -1
+	}
 }
 
 func rescale[From, To int32 | int64](times, over int64) converter {

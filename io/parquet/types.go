@@ -71,6 +71,8 @@ var exactTypes = []struct {
 const (
 	maxDecimal128 = 38
 	maxDecimal256 = 76
+	// An INTERVAL is months, days and milliseconds, each an unsigned 32-bit integer.
+	intervalBytes = 12
 )
 
 // arrowType returns the type of a leaf's values, or nil if it makes no sense.
@@ -79,6 +81,8 @@ func arrowType(stored leafType, spark bool) arrow.DataType {
 	switch logical := logical.(type) {
 	case schema.NullLogicalType:
 		return arrow.Null
+	case schema.IntervalLogicalType:
+		return arrow.FixedWidthTypes.MonthDayNanoInterval
 	case schema.DecimalLogicalType:
 		return decimalType(logical.Precision(), logical.Scale())
 	case schema.TimestampLogicalType:
@@ -90,7 +94,7 @@ func arrowType(stored leafType, spark bool) arrow.DataType {
 	}
 	switch {
 	case stored.physical == pq.Types.Int96 && spark:
-		return &arrow.TimestampType{Unit: arrow.Microsecond}
+		return &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"}
 	case stored.physical == pq.Types.Int96:
 		return &arrow.TimestampType{Unit: arrow.Nanosecond}
 	case stored.physical == pq.Types.FixedLenByteArray && logical.IsNone():
@@ -117,6 +121,11 @@ func decimalType(precision, scale int32) arrow.DataType {
 // parquetType returns how values of type t are stored, and the type that they
 // are read back with. That is nil if Parquet has no form for them.
 func parquetType(t arrow.DataType) (stored leafType, readBack arrow.DataType) {
+	switch t.ID() {
+	case arrow.INTERVAL_MONTHS, arrow.INTERVAL_DAY_TIME, arrow.INTERVAL_MONTH_DAY_NANO:
+		// Arrow readers give the bytes of an INTERVAL, and the stored schema must agree with them.
+		return leafType{pq.Types.FixedLenByteArray, schema.IntervalLogicalType{}, intervalBytes}, &arrow.FixedSizeBinaryType{ByteWidth: intervalBytes}
+	}
 	for _, exact := range exactTypes {
 		if arrow.TypeEqual(exact.arrow, t) {
 			return leafType{exact.physical, exact.logical, vec.Width(t)}, t
@@ -199,7 +208,7 @@ func splitLogical(t schema.LogicalType) (plain schema.LogicalType, tag string) {
 	switch t := t.(type) {
 	case schema.EnumLogicalType, schema.JSONLogicalType:
 		return schema.StringLogicalType{}, strings.ToLower(t.String())
-	case schema.BSONLogicalType, schema.IntervalLogicalType, schema.VariantLogicalType:
+	case schema.BSONLogicalType, schema.VariantLogicalType:
 		return noLogicalType, strings.ToLower(t.String())
 	case schema.GeometryLogicalType, schema.GeographyLogicalType:
 		text, _ := json.Marshal(t) // It holds only strings.
@@ -220,7 +229,7 @@ func joinLogical(plain schema.LogicalType, tag string) schema.LogicalType {
 	}
 	_ = json.Unmarshal([]byte(tag), &spatial) // Other tags leave it empty.
 	candidates := []schema.LogicalType{
-		schema.EnumLogicalType{}, schema.JSONLogicalType{}, schema.BSONLogicalType{}, schema.IntervalLogicalType{}, schema.VariantLogicalType{},
+		schema.EnumLogicalType{}, schema.JSONLogicalType{}, schema.BSONLogicalType{}, schema.VariantLogicalType{},
 		schema.GeometryLogicalType{Crs: spatial.CRS}, schema.GeographyLogicalType{Crs: spatial.CRS, Algorithm: spatial.Algorithm},
 	}
 	if t, ok := plain.(schema.TimeLogicalType); ok {

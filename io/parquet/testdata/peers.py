@@ -161,6 +161,18 @@ def write(folder):
     duck.execute(f"COPY (SELECT {extras} FROM t) TO '{folder}/duckdb_extras.parquet'")
 
 
+def own_types(folder):
+    """Types that only their own writer reads back."""
+    pl.DataFrame({
+        "a": pl.Series([-(2**100), None], dtype=pl.Int128),
+        "b": pl.Series([[2**64], None], dtype=pl.List(pl.UInt128)),
+        "c": [datetime.timedelta(days=1), None],
+    }).write_parquet(folder / "int128.parquet")
+    pl.DataFrame({"a": pl.Series([10**38 - 1, -(10**38)], dtype=pl.Int128)}).write_parquet(folder / "long_int128.parquet")
+    pl.DataFrame({"a": pl.Series([0, 2**128 - 1], dtype=pl.UInt128)}).write_parquet(folder / "long_uint128.parquet")
+    duckdb.execute(f"COPY (SELECT INTERVAL '14 months 3 days 4.005 seconds') TO '{folder}/interval.parquet'")
+
+
 def plain(values):
     """Python values that are equal just when the Arrow values are."""
     kind = values.type
@@ -208,10 +220,13 @@ def compare_parquet(path, out):
     copy, want = out / (path.name + ".copy"), attempt(pq.read_table, path)
     read = pa.ipc.open_stream(out / (path.name + ".read")).read_all()
     if path.name == "int96_from_spark.parquet":
-        want = pa.table({"a": pa.array(SPARK_MICROS, pa.timestamp("us"))})
+        want = pa.table({"a": pa.array(SPARK_MICROS, pa.timestamp("us", "UTC"))})
     same(f"{path.name} copied", pq.read_table(copy, page_checksum_verification=True), read if want is None else want)
     if want is None:
         return
+    if path.name == "duckdb_extras.parquet":  # pyarrow gives an interval's bytes.
+        same("intervals", read.select(["i"]), by_duckdb(path).select(["i"]))
+        read = read.set_column(2, "i", want["i"])
     same(f"{path.name} read", read, want)
     for got, field in zip(pq.read_schema(copy), want.schema):
         if got.type != field.type and str(got.type).replace("element", "") != str(field.type).replace("element", ""):
@@ -264,5 +279,5 @@ def filter_(out):
                 problems.append(f"{name} = {value}: {got} rows, want {want}")
 
 
-{"write": write, "compare": compare, "filter": filter_}[sys.argv[1]](*map(pathlib.Path, sys.argv[2:]))
+{"write": write, "own_types": own_types, "compare": compare, "filter": filter_}[sys.argv[1]](*map(pathlib.Path, sys.argv[2:]))
 sys.exit("\n".join(problems) or None)

@@ -154,20 +154,34 @@ func (c Codec) stream(src []byte, read func(io.Reader) error) error {
 	return read(reader)
 }
 
-// expandHadoop reads blocks that each follow their two sizes, expanded and not.
+// expandHadoop reads blocks. Each is its expanded size and one or more chunks,
+// and each chunk follows its compressed size.
 func expandHadoop(dst, src []byte) bool {
-	for len(src) >= 8 {
-		expanded, size := int64(binary.BigEndian.Uint32(src)), int64(binary.BigEndian.Uint32(src[4:]))
-		src = src[8:]
-		if expanded > int64(len(dst)) || size > int64(len(src)) {
-			return false
+	size := func() (n int64, ok bool) {
+		if len(src) < 4 {
+			return 0, false
 		}
-		if n, err := lz4.UncompressBlock(src[:size], dst[:expanded]); err != nil || int64(n) != expanded {
-			return false
-		}
-		dst, src = dst[expanded:], src[size:]
+		n, src = int64(binary.BigEndian.Uint32(src)), src[4:]
+		return n, true
 	}
-	return len(dst) == 0 && len(src) == 0
+	for len(src) > 0 {
+		left, ok := size()
+		if !ok || left > int64(len(dst)) {
+			return false
+		}
+		for left > 0 {
+			chunk, ok := size()
+			if !ok || chunk > int64(len(src)) {
+				return false
+			}
+			n, err := lz4.UncompressBlock(src[:chunk], dst[:left:left])
+			if err != nil {
+				return false
+			}
+			dst, src, left = dst[n:], src[chunk:], left-int64(n)
+		}
+	}
+	return len(dst) == 0
 }
 
 // Bound is the room that Compress needs for size bytes.

@@ -2,7 +2,9 @@ package codec
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math/rand/v2"
+	"strings"
 	"testing"
 )
 
@@ -22,6 +24,26 @@ func TestRoundTripAndWrongSizes(t *testing.T) {
 			if c.Expand(got, packed) == nil || c.Expand(got[:len(want)-1], packed) == nil || c.Plausible(packed, 1<<30) {
 				t.Errorf("codec %d accepts another size than %d", c, len(want))
 			}
+		}
+	}
+}
+
+func TestHadoopBlocksOfSeveralChunks(t *testing.T) {
+	var want, page []byte
+	for _, block := range [][]string{{"first chunk ", "second chunk ", "third"}, {"another block"}} {
+		page = binary.BigEndian.AppendUint32(page, uint32(len(strings.Join(block, ""))))
+		for _, chunk := range block {
+			packed, _ := LZ4.Compress(make([]byte, Bound(len(chunk))), []byte(chunk), Hint{})
+			page, want = append(binary.BigEndian.AppendUint32(page, uint32(len(packed))), packed...), append(want, chunk...)
+		}
+	}
+	got := make([]byte, len(want))
+	if err := HadoopLZ4.Expand(got, page); err != nil || !bytes.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
+	}
+	for end := range page {
+		if HadoopLZ4.Expand(got, page[:end]) == nil {
+			t.Errorf("the first %d bytes were taken for the page", end)
 		}
 	}
 }

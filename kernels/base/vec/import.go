@@ -83,6 +83,11 @@ func fromOffsets[Offset int32 | int64](a *mem.Arena, v *Vector, data arrow.Array
 	offsets := mem.Cast[Offset](bufferBytes(data, 1))[data.Offset():][:v.Size+1]
 	first, last := offsets[0], offsets[v.Size]
 	checkTextSize(int(last - first))
+	// With nothing to change and slack at hand, even a large dictionary costs no time.
+	if narrow, ok := any(offsets).([]int32); ok && first == 0 && v.Null == nil && 4*(cap(narrow)-len(narrow)) >= mem.Slack && cap(bufferBytes(data, 2))-int(last) >= mem.Slack {
+		v.Data, v.Starts, v.Ends = bufferBytes(data, 2)[:last], narrow[:v.Size], narrow[1:]
+		return
+	}
 	v.Data = bufferBytes(data, 2)[first:last]
 	if cap(v.Data)-len(v.Data) < mem.Slack {
 		v.Data = mem.Clone(a, v.Data)

@@ -2,6 +2,7 @@ package items
 
 import (
 	"bytes"
+	"fmt"
 	"math/bits"
 	"regexp"
 
@@ -15,6 +16,20 @@ import (
 type Splitter struct {
 	Separator []byte
 	Pattern   *regexp.Regexp
+	// MemoryLimit, if not zero, is that of the run. A batch whose items would take
+	// most of it is refused.
+	MemoryLimit int64
+}
+
+// checkCount refuses more items than a batch can hold.
+func (s Splitter) checkCount(items int) {
+	const itemBytes = 12 // a start, an end and a parent
+	if items > vec.MaxText {
+		panic(vec.TooLarge{})
+	}
+	if need := 2 * itemBytes * int64(items); s.MemoryLimit > 0 && need > s.MemoryLimit {
+		panic(vec.Unsupported{Reason: fmt.Sprintf("the cells of one batch have %d items, too many for the memory limit; raise --memory-limit to %dMB", items, need/1e6+1)})
+	}
 }
 
 // Of returns the items of each row of v. Those of text are spans of it.
@@ -41,22 +56,6 @@ func (s Splitter) Of(a *mem.Arena, v *vec.Vector) *Lists {
 	return &Lists{Items: []*vec.Vector{text}, Offsets: offsets, vacant: text.Null}
 }
 
-func (s Splitter) splitAtPattern(a *mem.Arena, v *vec.Vector, offsets []int32) *vec.Vector {
-	starts, ends := mem.Make[int32](a, 4*v.Size)[:0], mem.Make[int32](a, 4*v.Size)[:0]
-	for row, start := range v.Starts {
-		offsets[row], starts = int32(len(starts)), append(starts, start)
-		cell := v.Text(row)
-		for _, match := range s.Pattern.FindAllIndex(cell, -1) {
-			// An empty match at either end separates nothing.
-			if match[1] > 0 && match[0] < len(cell) {
-				ends, starts = append(ends, start+int32(match[0])), append(starts, start+int32(match[1]))
-			}
-		}
-		ends = append(ends, v.Ends[row])
-	}
-	return &vec.Vector{Data: v.Data, Starts: starts, Ends: ends}
-}
-
 // splitAtSeparator marks where the separator may start, in all the text at once.
 // Each row's marks, and one for its end, then give the ends of its items.
 func (s Splitter) splitAtSeparator(a *mem.Arena, v *vec.Vector, offsets []int32) *vec.Vector {
@@ -81,9 +80,7 @@ func (s Splitter) splitAtSeparator(a *mem.Arena, v *vec.Vector, offsets []int32)
 		s.confirm(v, masks, bases)
 	}
 	items := countItems(offsets, masks, v)
-	if items > vec.MaxText {
-		panic(vec.TooLarge{})
-	}
+	s.checkCount(items)
 	ends := scan.Positions(mem.Make[int32](a, items)[:0], masks, bases)
 	starts, length := mem.Make[int32](a, items+1), int32(len(s.Separator))
 	bulk.Add(starts[1:], ends, length)

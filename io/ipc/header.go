@@ -22,7 +22,7 @@ const (
 // Slots of the tables in Arrow's Message.fbs and File.fbs.
 const (
 	batchLength, batchNodes, batchBuffers, batchCompression, batchVariadic = 0, 1, 2, 3, 4
-	dictionaryID, dictionaryData                                           = 0, 1
+	dictionaryID, dictionaryData, dictionaryIsDelta                        = 0, 1, 2
 	footerSchema, footerDictionaries, footerBatches                        = 1, 2, 3
 )
 

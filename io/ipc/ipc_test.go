@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"runtime"
 	"slices"
@@ -13,10 +14,12 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"go.uber.org/goleak"
 
+	"github.com/swivel-etl/swivel/io/internal/flatguard"
 	"github.com/swivel-etl/swivel/io/ipc"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
@@ -140,7 +143,8 @@ func TestRoundTrip(t *testing.T) {
 }
 
 func inputs() [][]byte {
-	return [][]byte{write(ipc.WriteOptions{}), foreign(), foreign(arrowipc.WithZstd())}
+	deltas, _ := dictionaryStream(words(arrow.BinaryTypes.String, 13), []int{2, 13}, 2)
+	return [][]byte{write(ipc.WriteOptions{}), foreign(), foreign(arrowipc.WithZstd()), deltas}
 }
 
 func TestDamageIsAnErrorOrLeavesTheRowCount(t *testing.T) {
@@ -208,4 +212,106 @@ func FuzzRead(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) { _, _ = count(t, data) })
+}
+
+// dictionaryStream has a batch of rows rows for each of sizes, whose dictionary is
+// the front of values of that size. It also returns the rows.
+func dictionaryStream(values arrow.Array, sizes []int, rows int) (stream []byte, want []string) {
+	var out bytes.Buffer
+	dataType := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: values.DataType()}
+	schema := arrow.NewSchema([]arrow.Field{{Name: "k", Type: dataType, Nullable: true}}, nil)
+	w := arrowipc.NewWriter(&out, arrowipc.WithSchema(schema), arrowipc.WithDictionaryDeltas(true))
+	var dictionary arrow.Array
+	for batch, size := range sizes {
+		if dictionary == nil || dictionary.Len() != size {
+			dictionary = array.NewSlice(values, 0, int64(size))
+		}
+		indices := array.NewInt32Builder(memory.DefaultAllocator)
+		for row := range rows {
+			i := size - 1 - (row*(batch+1))%size
+			indices.Append(int32(i))
+			want = append(want, `{"k":`+string(must(json.Marshal(values.GetOneForMarshal(i))))+`}`)
+		}
+		must(0, w.Write(array.NewRecordBatch(schema, []arrow.Array{array.NewDictionaryArray(dataType, indices.NewArray(), dictionary)}, int64(rows))))
+	}
+	must(0, w.Close())
+	return out.Bytes(), want
+}
+
+func words(t arrow.DataType, n int) arrow.Array {
+	b := array.NewBuilder(memory.DefaultAllocator, t)
+	for i := range n {
+		if i == 11 {
+			b.AppendNull()
+		} else {
+			must(0, b.AppendValueFromString(fmt.Sprint("word", i)))
+		}
+	}
+	return b.NewArray()
+}
+
+// rewrite reads a stream and writes it as one again.
+func rewrite(t *testing.T, stream []byte) (out []byte) {
+	must(0, read(t, stream, func(records array.RecordReader) (err error) {
+		defer records.Release()
+		out, err = writeRecords(records, ipc.WriteOptions{Stream: true})
+		return err
+	}))
+	return out
+}
+
+func TestDictionariesThatGrowShrinkAndStay(t *testing.T) {
+	for _, dataType := range []arrow.DataType{arrow.BinaryTypes.String, arrow.BinaryTypes.LargeString} {
+		stream, want := dictionaryStream(words(dataType, 9000), []int{3, 5, 5, 13, 20, 4, 4, 6000, 6000, 7000, 9000, 9000}, 20)
+		if got, err := rowsOf(must(arrowipc.NewReader(bytes.NewReader(rewrite(t, stream))))); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%v: got %v and %v, want %v", dataType, got, err, want)
+		}
+	}
+}
+
+func TestWorkOnALargeDictionaryIsLinear(t *testing.T) {
+	const rows = 500
+	for _, grows := range []bool{false, true} {
+		allocated := func(batches int) uint64 {
+			sizes := slices.Repeat([]int{batches * rows}, batches)
+			for i := 0; grows && i < batches; i++ {
+				sizes[i] = (i + 1) * rows
+			}
+			stream, _ := dictionaryStream(words(arrow.BinaryTypes.String, batches*rows), sizes, rows)
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			rewrite(t, stream)
+			runtime.ReadMemStats(&after)
+			return after.TotalAlloc - before.TotalAlloc
+		}
+		if few, many := allocated(20), allocated(200); many > 12*few {
+			t.Errorf("growing %v: ten times the rows take %d bytes for %d", grows, many, few)
+		}
+	}
+}
+
+func TestInt128IsReadAsADecimalOrRefusedByName(t *testing.T) {
+	for value, want := range map[decimal128.Num]string{
+		decimal128.FromI64(-5):     `{"wide":"-5"}`,
+		decimal128.New(1<<63-1, 0): `column "wide": a 128-bit integer has more than the 38 digits`,
+	} {
+		var stream bytes.Buffer
+		b := array.NewDecimal128Builder(memory.DefaultAllocator, &arrow.Decimal128Type{Precision: 38, Scale: 1})
+		b.Append(value)
+		w := arrowipc.NewWriter(&stream)
+		must(0, errors.Join(w.Write(array.NewRecordBatch(arrow.NewSchema([]arrow.Field{{Name: "wide", Type: b.Type()}}, nil), []arrow.Array{b.NewArray()}, 1)), w.Close()))
+		// The precision and scale of a Decimal lie where an Int has its width and sign.
+		field := flatguard.Root(stream.Bytes()[8:]).Child(flatguard.MessageHeader).Children(1)[0]
+		dataType := field.Child(3)
+		field.MutateByteSlot(8, 2)
+		dataType.MutateInt32Slot(4, 128)
+		var got []string
+		err := read(t, stream.Bytes(), func(records array.RecordReader) (err error) {
+			got, err = rowsOf(records)
+			return err
+		})
+		if !strings.Contains(fmt.Sprint(got, err), want) {
+			t.Errorf("got %v and %v, want %s", got, err, want)
+		}
+	}
 }

@@ -37,6 +37,8 @@ type messages struct {
 	bytesRead *atomic.Int64
 	// schemaMessage is the first message, once it has been read.
 	schemaMessage flatguard.Message
+	// growing has, by column, the dictionaries whose deltas this package adds up.
+	growing map[int]*growingDictionary
 
 	// A file has its schema message, until that is read, and the blocks still to come.
 	file   sizedFile
@@ -129,6 +131,9 @@ func (m *messages) checked(header, body []byte) (*arrowipc.Message, error) {
 	case arrowipc.MessageSchema:
 		m.schemaMessage = message
 	case arrowipc.MessageDictionaryBatch:
+		if column, ok := m.schemaMessage.DictionaryColumns[content.Int64(dictionaryID)]; ok && m.growing[column] != nil {
+			m.growing[column].intercept(content)
+		}
 		expanded, err = checkBatch(content.Child(dictionaryData), body, m.schemaMessage.DictionaryViews[content.Int64(dictionaryID)])
 	case arrowipc.MessageRecordBatch:
 		expanded, err = checkBatch(content, body, m.schemaMessage.Views)

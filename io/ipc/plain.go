@@ -4,19 +4,7 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/memory"
-
-	"github.com/swivel-etl/swivel/kernels/base/vec"
-	"github.com/swivel-etl/swivel/kernels/flow"
 )
-
-// toArray returns the rows of v as type t, which may lack dictionaries that v's type has.
-func toArray(a *flow.Arena, t arrow.DataType, v *vec.Vector) arrow.Array {
-	if t.ID() == arrow.DICTIONARY && v.HasLargeDictionary() {
-		v = new(vec.DictionaryCopy).Detach(v)
-	}
-	return vec.ToArrow(memory.DefaultAllocator, a, t, v)
-}
 
 // plainType returns t with the type of its values for each dictionary, at any depth.
 func plainType(t arrow.DataType) arrow.DataType {

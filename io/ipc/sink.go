@@ -2,10 +2,12 @@ package ipc
 
 import (
 	"io"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -23,7 +25,7 @@ type recordWriter interface {
 	Close() error
 }
 
-// NewSink returns a sink that writes to w, from its parts and Close alone.
+// NewSink returns a sink that writes to w, in the order of the input.
 //
 // A stream keeps dictionaries of text, and sends one again when it changes. A
 // file can hold only one for a column, so it gets plain values. So do other
@@ -31,7 +33,7 @@ type recordWriter interface {
 func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flow.Sink, error) {
 	fields := in.Arrow().Fields()
 	for i, field := range fields {
-		if !opts.Stream || vec.LayoutOf(field.Type) != vec.Text {
+		if !opts.Stream || field.Type.ID() != arrow.DICTIONARY || vec.LayoutOf(field.Type) != vec.Text {
 			fields[i].Type = plainType(field.Type)
 		}
 		if depthOf(fields[i].Type) > maxDepth {
@@ -48,14 +50,25 @@ func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flo
 	} else if out, err = arrowipc.NewFileWriter(w, arrowipc.WithSchema(schema)); err != nil {
 		return nil, err
 	}
+	dictionaries := make([]vec.DictionaryCopy, len(fields))
 	return flow.Ordered(func(b *flow.Batch) (func() error, error) {
-		arrays := make([]arrow.Array, len(b.Cols))
-		for i, v := range b.Cols {
-			arrays[i] = toArray(b.Arena, fields[i].Type, v)
-			b.Arena.Hold(int(arrays[i].Data().SizeInBytes()), func() {})
+		arrays, cols := make([]arrow.Array, len(b.Cols)), slices.Clone(b.Cols)
+		rows := int64(b.Rows)
+		for i, v := range cols {
+			if fields[i].Type.ID() != arrow.DICTIONARY || !v.HasLargeDictionary() {
+				arrays[i] = vec.ToArrow(memory.DefaultAllocator, b.Arena, fields[i].Type, v)
+				b.Arena.Hold(int(arrays[i].Data().SizeInBytes()), func() {})
+			}
 		}
-		record := array.NewRecordBatch(schema, arrays, int64(b.Rows))
-		return func() error { return out.Write(record) }, nil
+		return func() error {
+			// Which large dictionary comes first is known only here, in order.
+			for i, v := range cols {
+				if arrays[i] == nil {
+					arrays[i] = vec.ToArrow(memory.DefaultAllocator, nil, fields[i].Type, dictionaries[i].Detach(v))
+				}
+			}
+			return out.Write(array.NewRecordBatch(schema, arrays, rows))
+		}, nil
 	}, out.Close), nil
 }
 

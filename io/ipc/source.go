@@ -15,10 +15,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/swivel-etl/swivel/io/internal/flatguard"
@@ -88,10 +90,10 @@ type records struct {
 	input     io.Closer
 	used      []bool
 	validator validator
-	// wideIntegers are the fields that Polars wrote as 128-bit integers.
-	wideIntegers []flatguard.UnknownField
-	rows         int64
-	err          error
+	messages  *messages
+	record    arrow.RecordBatch
+	rows      int64
+	err       error
 }
 
 func openRecords(in Input, again bool, settings flow.Settings, bytesRead *atomic.Int64) (*records, error) {
@@ -110,7 +112,7 @@ func openRecords(in Input, again bool, settings flow.Settings, bytesRead *atomic
 		if r.Reader, err = arrowipc.NewReaderFromMessageReader(stream); err != nil {
 			return err
 		}
-		r.wideIntegers = stream.schemaMessage.Unknown
+		r.messages, stream.growing = stream, growingDictionaries(r.Schema())
 		return checkFields(r.Schema().Fields())
 	})
 	if err != nil {
@@ -126,25 +128,35 @@ func (r *records) Next() bool {
 		if !more {
 			return r.Reader.Err()
 		}
-		record := r.RecordBatch()
+		record := r.Reader.RecordBatch()
+		columns := slices.Clone(record.Columns())
 		r.validator.nextBatch()
 		for i, arr := range record.Columns() {
 			column = record.ColumnName(i)
 			if int64(arr.Len()) != record.NumRows() {
 				return fmt.Errorf("it has %d rows in a batch of %d", arr.Len(), record.NumRows())
 			}
-			if r.used[i] {
-				if err := r.validator.check(arr); err != nil {
+			if !r.used[i] {
+				continue
+			}
+			if dictionary := r.messages.growing[i]; dictionary != nil {
+				whole, err := dictionary.complete(arr, &r.validator)
+				if err != nil {
 					return err
 				}
+				arr, columns[i] = whole, whole
+			}
+			if err := r.validator.check(arr); err != nil {
+				return err
 			}
 		}
-		for _, field := range r.wideIntegers {
+		for _, field := range r.messages.schemaMessage.Unknown {
 			column = field.Column
 			if i := field.Path[0]; r.used[i] && !fitsDecimal(record.Column(i).Data(), field.Path[1:], field.Type == flatguard.Int128) {
 				return refusal("a 128-bit integer has more than the 38 digits that can be read; write the column as text, or leave it out")
 			}
 		}
+		r.record = array.NewRecordBatch(record.Schema(), columns, record.NumRows())
 		r.rows += record.NumRows()
 		return nil
 	})
@@ -153,6 +165,8 @@ func (r *records) Next() bool {
 	}
 	return more && err == nil
 }
+
+func (r *records) RecordBatch() arrow.RecordBatch { return r.record }
 
 func (r *records) Err() error { return r.err }
 

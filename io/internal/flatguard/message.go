@@ -78,6 +78,9 @@ type Message struct {
 	// reads a count of buffers for each, whether or not the batch has one.
 	Views           int
 	DictionaryViews map[int64]int
+	// DictionaryColumns has the column that uses each dictionary id, or -1 if a
+	// child or several fields use it.
+	DictionaryColumns map[int64]int
 }
 
 // Check checks the metadata of a message and, if it holds one, its schema.
@@ -154,7 +157,7 @@ func (c *checker) message(header []byte) (err error) {
 		return errors.New("the schema has no list of columns")
 	}
 	c.metadata(schema, schemaMetadata)
-	c.DictionaryViews = map[int64]int{}
+	c.DictionaryViews, c.DictionaryColumns = map[int64]int{}, map[int64]int{}
 	c.Views, err = c.fields(schema.Children(schemaFields), nil, nil)
 	return err
 }
@@ -203,6 +206,11 @@ func (c *checker) fields(fields []Table, column []byte, path []int) (views int, 
 		}
 		if field.Has(fieldDictionary) {
 			id := field.Child(fieldDictionary).Int64(dictionaryID)
+			_, shared := c.DictionaryColumns[id]
+			c.DictionaryColumns[id] = i
+			if shared || len(path) > 1 {
+				c.DictionaryColumns[id] = -1
+			}
 			c.DictionaryViews[id] = max(c.DictionaryViews[id], own)
 		} else {
 			views += own

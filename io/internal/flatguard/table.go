@@ -56,6 +56,9 @@ func (t Table) Has(slot int) bool { return t.offset(slot) != 0 }
 // Byte returns the byte in a slot, or 0.
 func (t Table) Byte(slot int) byte { return t.GetByteSlot(vtableOffset(slot), 0) }
 
+// ClearByte sets the byte in a slot to 0.
+func (t Table) ClearByte(slot int) { t.MutateByteSlot(vtableOffset(slot), 0) }
+
 // Int64 returns the integer in a slot, or 0.
 func (t Table) Int64(slot int) int64 { return t.GetInt64Slot(vtableOffset(slot), 0) }
 

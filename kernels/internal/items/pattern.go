@@ -1,6 +1,7 @@
 package items
 
 import (
+	"math"
 	"regexp"
 	"regexp/syntax"
 	"unicode/utf8"
@@ -51,17 +52,8 @@ func (s Splitter) splitAtPattern(a *mem.Arena, v *vec.Vector, offsets []int32) *
 type matcher func(text []byte, found func(from, to int))
 
 func matcherOf(pattern *regexp.Regexp) matcher {
-	if class, repeats := asciiClassOf(pattern); class != nil {
-		return func(text []byte, found func(from, to int)) {
-			for at := 0; at < len(text); at++ {
-				if from := at; class[text[at]] {
-					for repeats && at+1 < len(text) && class[text[at+1]] {
-						at++
-					}
-					found(from, at+1)
-				}
-			}
-		}
+	if simple := simplePatternOf(pattern); simple != nil {
+		return simple.matches
 	}
 	return func(text []byte, found func(from, to int)) {
 		// Only this method of Regexp allocates nothing for a match. A match is a slice
@@ -74,31 +66,94 @@ func matcherOf(pattern *regexp.Regexp) matcher {
 	}
 }
 
-// asciiClassOf recognises the commonest separators, such as [,;] and \s+, which a
-// table finds far sooner than package regexp. For any other it returns nil.
-func asciiClassOf(pattern *regexp.Regexp) (class *[256]bool, repeats bool) {
+// A simplePattern is ASCII characters of one class, with padding of others that may
+// come before and after: [,;] or \s+ or \s*,\s*. Most separators are such, and
+// tables find them over ten times sooner than package regexp.
+type simplePattern struct{ before, core, after term }
+
+// A term matches up to most characters of a class.
+type term struct {
+	class [256]bool
+	most  int
+}
+
+func (p *simplePattern) matches(text []byte, found func(from, to int)) {
+	for at, last := 0, 0; at < len(text); {
+		if !p.core.class[text[at]] {
+			at++
+			continue
+		}
+		from := at
+		for from > last && at-from < p.before.most && p.before.class[text[from-1]] {
+			from--
+		}
+		at = p.after.skip(text, p.core.skip(text, at))
+		last = at
+		found(from, at)
+	}
+}
+
+func (t *term) skip(text []byte, from int) (to int) {
+	to = from
+	for to < len(text) && to-from < t.most && t.class[text[to]] {
+		to++
+	}
+	return to
+}
+
+// simplePatternOf returns nil for a pattern that is not simple.
+func simplePatternOf(pattern *regexp.Regexp) *simplePattern {
 	tree, err := syntax.Parse(pattern.String(), syntax.Perl)
 	if err != nil {
-		return nil, false
+		return nil
 	}
-	repeats = tree.Op == syntax.OpPlus && tree.Flags&syntax.NonGreedy == 0
-	if repeats {
+	p, rest := new(simplePattern), []*syntax.Regexp{tree}
+	if tree.Op == syntax.OpConcat {
+		rest = tree.Sub
+	}
+	for _, t := range []*term{&p.before, &p.core, &p.after} {
+		if len(rest) > 0 && (rest[0].Op == syntax.OpStar || rest[0].Op == syntax.OpQuest) == (t != &p.core) {
+			if !t.parse(rest[0]) {
+				return nil
+			}
+			rest = rest[1:]
+		}
+	}
+	for c, inCore := range p.core.class {
+		if inCore && p.before.class[c] {
+			return nil // The padding might have to give characters back.
+		}
+	}
+	if len(rest) > 0 || p.core.most == 0 {
+		return nil
+	}
+	return p
+}
+
+func (t *term) parse(tree *syntax.Regexp) (ok bool) {
+	if tree.Flags&syntax.NonGreedy != 0 {
+		return false
+	}
+	t.most = 1
+	switch tree.Op {
+	case syntax.OpStar, syntax.OpPlus:
+		tree, t.most = tree.Sub[0], math.MaxInt
+	case syntax.OpQuest:
 		tree = tree.Sub[0]
 	}
 	ranges := tree.Rune
 	if tree.Op == syntax.OpLiteral && len(ranges) == 1 && tree.Flags&syntax.FoldCase == 0 {
 		ranges = []rune{ranges[0], ranges[0]}
 	} else if tree.Op != syntax.OpCharClass {
-		return nil, false
+		return false
 	}
-	class = new([256]bool)
 	for i := 0; i < len(ranges); i += 2 {
 		if ranges[i+1] >= utf8.RuneSelf {
-			return nil, false
+			return false
 		}
 		for c := ranges[i]; c <= ranges[i+1]; c++ {
-			class[c] = true
+			t.class[c] = true
 		}
 	}
-	return class, repeats
+	return true
 }

@@ -19,7 +19,7 @@ func TestPatternsSplitAsPackageRegexpDoes(t *testing.T) {
 			cells[i] += alphabet[random.IntN(len(alphabet))]
 		}
 	}
-	for _, text := range []string{`;`, `[,;]`, `\s+`, `;+?`, `(?i)a`, `[^a]`, `[aé]+`, `\s*;\s*`, `a*`, `\b`, `^a`, `(?m)^|;$`, `(?s).`, `a|ab`, `x?`} {
+	for _, text := range []string{`;`, `[,;]`, `\s+`, `;+?`, `(?i)a`, `[^a]`, `[aé]+`, `\s*;\s*`, `a*`, `\b`, `^a`, `(?m)^|;$`, `(?s).`, `a|ab`, ` ?;+,?`, `a*[ab]`, `;[; ]*`, `a*b*`, `a?[,;]+a*b`, `\s*?;\s*?`, `(?U);+`, `;,`, ` *; ?`, `x?`} {
 		pattern := regexp.MustCompile(text)
 		lists := Splitter{Pattern: pattern}.Of(nil, vec.Strings(cells...))
 		for row, cell := range cells {
@@ -37,7 +37,7 @@ func TestPatternsSplitAsPackageRegexpDoes(t *testing.T) {
 func TestLongCellTakesLittleBesideItsSpans(t *testing.T) {
 	const items = 200_000
 	cell := vec.Strings(strings.Repeat("a;", items))
-	for _, text := range []string{`[,;]`, `\s*;\s*`} {
+	for _, text := range []string{`\s*;\s*`, `;|,,`} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		lists := Splitter{Pattern: regexp.MustCompile(text)}.Of(nil, cell)

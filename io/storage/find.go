@@ -100,8 +100,9 @@ func isPassedOver(match, pattern string) bool {
 type walk struct {
 	base  string
 	found []*File
-	// checked has the folders that checkAbove has looked at.
-	checked map[string]bool
+	// checked has the folders that checkAbove has looked at, and resolved the results of resolve.
+	checked  map[string]bool
+	resolved map[string]string
 }
 
 // visit follows links, but not back into one of the folders above. jumped is

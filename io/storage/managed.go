@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -47,17 +48,10 @@ func isFolderWith(path string, patterns []string) bool {
 
 // checkAbove refuses a path that lies, at any depth, in a folder with such a log.
 func (w *walk) checkAbove(path string) error {
-	path, err := filepath.Abs(path)
-	if err == nil {
-		path, err = filepath.EvalSymlinks(path)
-	}
-	if err != nil {
-		return nil // Reading the path reports what is wrong with it.
-	}
 	if w.checked == nil {
-		w.checked = map[string]bool{}
+		w.checked, w.resolved = map[string]bool{}, map[string]string{}
 	}
-	for dir := filepath.Dir(path); !w.checked[dir]; dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(w.resolve(path)); !w.checked[dir]; dir = filepath.Dir(dir) {
 		w.checked[dir] = true
 		for _, log := range tableLogs {
 			if err := checkNotLog(dir, log.folder); err != nil {
@@ -66,4 +60,22 @@ func (w *walk) checkAbove(path string) error {
 		}
 	}
 	return nil
+}
+
+// resolve returns path as an absolute one with no links. Below the walk's base it
+// looks at each name once, as a glob may match thousands of files.
+func (w *walk) resolve(path string) string {
+	if w.resolved[path] != "" {
+		return w.resolved[path]
+	}
+	info, err := os.Lstat(path)
+	if err == nil && info.Mode()&os.ModeSymlink == 0 && len(path) > len(w.base) {
+		w.resolved[path] = filepath.Join(w.resolve(filepath.Dir(path)), filepath.Base(path))
+	} else {
+		// Reading the path reports what is wrong with it.
+		absolute, _ := filepath.Abs(path)
+		target, _ := filepath.EvalSymlinks(absolute)
+		w.resolved[path] = cmp.Or(target, absolute)
+	}
+	return w.resolved[path]
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
@@ -20,7 +21,7 @@ type Options interface {
 func Apply(ctx context.Context, in array.RecordReader, options Options) (array.RecordReader, error) {
 	step, err := options.Step()
 	if err != nil {
-		return nil, err
+		return nil, fault.Respell(ctx, err)
 	}
 	return plan.Chain(ctx, in, step)
 }
@@ -29,7 +30,7 @@ func Apply(ctx context.Context, in array.RecordReader, options Options) (array.R
 func applyToBatch(ctx context.Context, in arrow.RecordBatch, options Options) ([]arrow.RecordBatch, error) {
 	step, err := options.Step()
 	if err != nil {
-		return nil, err
+		return nil, fault.Respell(ctx, err)
 	}
 	reader, err := array.NewRecordReader(in.Schema(), []arrow.RecordBatch{in})
 	if err != nil {

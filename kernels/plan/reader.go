@@ -8,13 +8,15 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
 // A reader is a job that runs when its first batch is asked for. Until then it
 // can be handed to Chain or Drain, which take over the job: the steps of both
 // then share one run, with no record batch between them. Schema runs only the
-// stages before the last, so looking at it changes no answer.
+// stages before the last, so looking at it changes no answer. Its errors and
+// notes name options as its caller does; see fault.Spelling.
 type reader struct {
 	refs   atomic.Int64
 	job    *job
@@ -48,6 +50,12 @@ func NewReader(ctx context.Context, source Source, release func()) array.RecordR
 }
 
 func newReader(ctx context.Context, s *stage, release func()) *reader {
+	if flow.HasSettings(ctx) && flow.SettingsOf(ctx).Note != nil {
+		settings, callerCtx := flow.SettingsOf(ctx), ctx
+		note := settings.Note
+		settings.Note = func(text string) { note(fault.RespellNote(callerCtx, text)) }
+		ctx = flow.WithSettings(ctx, settings)
+	}
 	r := &reader{job: &job{stage: s}, release: release}
 	r.job.ctx, r.cancel = context.WithCancelCause(ctx)
 	r.refs.Store(1)
@@ -62,7 +70,7 @@ func Chain(ctx context.Context, in array.RecordReader, steps ...Step) (array.Rec
 	r := takeOver(ctx, in, steps)
 	if err := r.job.check(); err != nil {
 		r.Release()
-		return nil, err
+		return nil, fault.Respell(ctx, err)
 	}
 	return r, nil
 }
@@ -71,7 +79,7 @@ func Chain(ctx context.Context, in array.RecordReader, steps ...Step) (array.Rec
 func Drain(ctx context.Context, in array.RecordReader, steps ...Step) error {
 	r := takeOver(ctx, in, steps)
 	defer r.Release()
-	return r.job.run(nil)
+	return fault.Respell(ctx, r.job.run(nil))
 }
 
 // takeOver returns a new reader of the rows of in after steps. It ends when either context does.
@@ -184,7 +192,7 @@ func (r *reader) Next() bool {
 
 func (r *reader) RecordBatch() arrow.RecordBatch { return r.current }
 func (r *reader) Record() arrow.RecordBatch      { return r.current }
-func (r *reader) Err() error                     { return r.err }
+func (r *reader) Err() error                     { return fault.Respell(r.job.ctx, r.err) }
 func (r *reader) Retain()                        { r.refs.Add(1) }
 
 // Release stops the run and waits for it, if this was the last reference.

@@ -22,17 +22,29 @@ const (
 	Python                 // sep=";"
 )
 
-type spellingKey struct{}
+type callerKey struct{}
 
-// WithSpelling returns a context whose runs name options as s does.
-func WithSpelling(ctx context.Context, s Spelling) context.Context {
-	return context.WithValue(ctx, spellingKey{}, s)
+// A caller is what Respell needs to know of a run.
+type caller struct {
+	spelling Spelling
+	paths    []string
 }
 
-// SpellingOf returns the spelling of ctx, which is Go by default.
-func SpellingOf(ctx context.Context) Spelling {
-	s, _ := ctx.Value(spellingKey{}).(Spelling)
-	return s
+// WithSpelling returns a context whose runs name options as s does, and leave paths alone.
+func WithSpelling(ctx context.Context, s Spelling, paths ...string) context.Context {
+	return context.WithValue(ctx, callerKey{}, caller{s, paths})
+}
+
+// Respell returns err in the spelling of ctx, which is Go's by default.
+func Respell(ctx context.Context, err error) error {
+	c, _ := ctx.Value(callerKey{}).(caller)
+	return c.spelling.Error(err, c.paths...)
+}
+
+// RespellNote is Respell for a note.
+func RespellNote(ctx context.Context, note string) string {
+	c, _ := ctx.Value(callerKey{}).(caller)
+	return c.spelling.Text(note, c.paths...)
 }
 
 // An option is a flag of the command. The list of them is in options.go.

@@ -76,7 +76,7 @@ func (p *Plan) context(ctx context.Context, host Host) context.Context {
 	if !p.job.Run.Quiet && host.Note != nil {
 		settings.Note = func(text string) { host.Note(p.spelling.Text(text, p.paths()...)) }
 	}
-	return fault.WithSpelling(flow.WithSettings(ctx, settings), p.spelling)
+	return fault.WithSpelling(flow.WithSettings(ctx, settings), p.spelling, p.paths()...)
 }
 
 func (p *Plan) respell(err error) error { return p.spelling.Error(err, p.paths()...) }

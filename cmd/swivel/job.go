@@ -26,12 +26,13 @@ type job struct {
 	// hasOutputFlags tells of each stage whether it was given any.
 	hasOutputFlags []bool
 	statsFormat    string
+	explain        bool
 }
 
 func (j *job) runFlags() []options.Flag {
 	stats := options.TextOrJSON(&j.statsFormat, "stats", "report rows, bytes, time and memory on standard error, as text or json")
 	stats.Bare = "text"
-	return append(j.Run.Flags(), stats)
+	return append(j.Run.Flags(), stats, options.Toggle(&j.explain, "explain", "print the plan, with what each input reads and skips, and run nothing"))
 }
 
 func (j *job) run(ctx context.Context) error {
@@ -68,6 +69,13 @@ func (j *job) run(ctx context.Context) error {
 	}
 	if preview != nil {
 		steps = append(steps, plan.Head(previewRows+1), preview)
+	}
+	if j.explain {
+		text, err := plan.Explain(ctx, j.Source, steps...)
+		if err == nil {
+			_, err = io.WriteString(j.stdout, escapeLines(text))
+		}
+		return err
 	}
 	j.showProgress()
 	err = plan.Run(ctx, j.Source, steps...)

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"strings"
 	"sync"
 	"syscall"
 
@@ -70,9 +69,5 @@ func run(args []string, stdout, stderr io.Writer) int {
 
 // say writes a message, with what could act on a terminal escaped.
 func say(to io.Writer, message string) {
-	lines := strings.Split(message, "\n")
-	for i, line := range lines {
-		lines[i] = escapeControls(line)
-	}
-	_, _ = fmt.Fprintln(to, strings.Join(lines, "\n")) // There is nowhere left to report to.
+	_, _ = fmt.Fprintln(to, escapeLines(message)) // There is nowhere left to report to.
 }

@@ -52,6 +52,15 @@ func escapeControls(text string) string {
 	return escaped.String()
 }
 
+// escapeLines is escapeControls for text of several lines.
+func escapeLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = escapeControls(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 // A previewer is an output that keeps rows, to show them as a table after the run.
 type previewer struct {
 	terminal io.Writer

@@ -3,6 +3,7 @@ package jsonplan
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -28,6 +29,27 @@ func TestReads(t *testing.T) {
 			t.Errorf("%s reads %s, want %s", step, got, want)
 		}
 		rows.Release()
+	}
+}
+
+func TestExplainRunsNothing(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, output := range []string{"null", `"out.csv"`} {
+		p, err := Parse(`[{"command": "gen", "table": "sales"}, {"command": "select", "columns": "year", "output": `+output+`}, {"command": "explain"}]`, fault.JSON)
+		if err != nil {
+			t.Fatal(err)
+		}
+		rows, err := p.Open(t.Context(), Host{})
+		if err != nil || !rows.Next() {
+			t.Fatal(err)
+		}
+		if got := rows.RecordBatch().Column(0).ValueStr(0); !strings.Contains(got, "reads year\n") {
+			t.Errorf("the plan is\n%s", got)
+		}
+		rows.Release()
+	}
+	if files, _ := os.ReadDir("."); len(files) > 0 {
+		t.Errorf("explain wrote %v", files)
 	}
 }
 

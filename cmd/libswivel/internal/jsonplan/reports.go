@@ -14,7 +14,7 @@ import (
 // A report ends a plan with a table about its rows, in place of the rows.
 type report func(ctx context.Context, job *command.Job, steps []plan.Step) (array.RecordReader, error)
 
-var reports = map[string]report{"schema": describe, "reads": reads}
+var reports = map[string]report{"schema": describe, "reads": reads, "explain": explain}
 
 // describe reports each column's type, as the command schema does.
 func describe(ctx context.Context, job *command.Job, steps []plan.Step) (array.RecordReader, error) {
@@ -53,6 +53,18 @@ func reads(ctx context.Context, job *command.Job, steps []plan.Step) (array.Reco
 			}
 		}
 	})
+}
+
+// explain reports the plan as one text, and runs nothing.
+func explain(ctx context.Context, job *command.Job, steps []plan.Step) (array.RecordReader, error) {
+	if n := len(job.Stages); n == 1 || len(job.Stages[n-2].Outputs()) == 0 {
+		steps = append(steps, plan.Output{Details: "to the caller", Form: plan.Typed})
+	}
+	text, err := plan.Explain(ctx, job.Source, steps...)
+	if err != nil {
+		return nil, err
+	}
+	return build(ctx, []arrow.Field{textField("plan")}, func(columns []array.Builder) { columns[0].(*array.StringBuilder).Append(text) })
 }
 
 func textField(name string) arrow.Field {

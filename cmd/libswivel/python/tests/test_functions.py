@@ -50,7 +50,7 @@ def test_keywords_are_the_flags_of_the_commands() -> None:
     sections = dict(re.findall(r"^## ([^\n]+)\n(.*?)(?=^## |\Z)", reference, re.M | re.S))
     flags = {title: set(re.findall(r"^ +(?:-\w, )?--([a-z-]+)", text, re.M)) for title, text in sections.items()}
     commands = [name for name in swivel.__all__ if name.islower() and name != "allocated_bytes"]
-    shared = set().union(*(names for title, names in flags.items() if title not in commands)) - {"stats"}
+    shared = set().union(*(names for title, names in flags.items() if title not in commands)) - {"stats", "explain"}
     assert "delimiter" in shared
     assert {title for title in flags if title.islower()} == set(commands)
     for command in commands:

@@ -1,6 +1,9 @@
 package command
 
 import (
+	"cmp"
+	"encoding/json"
+
 	"github.com/swivel-etl/swivel/cmd/internal/options"
 	"github.com/swivel-etl/swivel/kernels"
 )
@@ -30,7 +33,7 @@ A cell without data is null, or 0 for a count.
 			options.ColumnList(&o.By, "by", "the keys of the rows (default: every column not otherwise used)"),
 			options.Several(&o.Aggregates, "agg", "EXPR", "what fills the cells; may repeat", "("),
 			options.ColumnList(&o.Values, "values", "fill each cell with its only value of these columns"),
-			options.List(&o.In, "in", "VALUE[=NAME],...", "make these columns, in this order, and no others"),
+			declaredColumns(o),
 			options.Choice(&o.ColumnOrder, "column-order", "sorted (default) or first-seen", "sorted", "first-seen"),
 			options.Parsed("fill", "VALUE", "the value of cells that had no row", func(text string) error {
 				o.Fill = &text
@@ -42,3 +45,20 @@ A cell without data is null, or 0 for a count.
 		}
 	}),
 })
+
+// declaredColumns returns --in. The items of an array are values taken whole, which may be null.
+func declaredColumns(o *kernels.PivotOptions) options.Flag {
+	f := options.List(&o.In, "in", "VALUE[=NAME],...", "make these columns, in this order, and no others")
+	setText := f.SetJSON
+	f.FromJSON = func(value json.RawMessage) error {
+		if value[0] != '[' {
+			return setText(value)
+		}
+		items, err := options.ParseItems(value)
+		for _, item := range items {
+			o.InValues = append(o.InValues, kernels.PivotValue{Value: item.First, Name: *cmp.Or(item.Second, new(""))})
+		}
+		return err
+	}
+	return f
+}

@@ -144,7 +144,7 @@ class Target(dict[str, object]):
 
 
 def _plain(value: object) -> object:
-    if isinstance(value, str | bool | int):
+    if value is None or isinstance(value, str | bool | int):
         return value
     if isinstance(value, os.PathLike):
         return os.fspath(value)
@@ -153,13 +153,11 @@ def _plain(value: object) -> object:
     if isinstance(value, Target):
         return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, Mapping):
-        return [f"{key}={item}" for key, item in value.items()]
+        return [[_plain(key), _plain(item)] for key, item in value.items()]
     if isinstance(value, Iterable) and not isinstance(value, bytes):
         return [_plain(item) for item in value]
     if isinstance(value, SupportsIndex):
         return int(value)
-    if value is None:
-        return "null"
     raise TypeError(f"an option cannot be of the type {type(value).__name__}")
 
 

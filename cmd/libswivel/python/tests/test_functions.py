@@ -45,6 +45,20 @@ def test_each_function() -> None:
     assert pa.table(swivel.gen("visits", 7)).num_rows == 7
 
 
+def test_lists_and_dicts_are_taken_whole() -> None:
+    table = pa.table({"k": ["x=1", None, "x", "x"], "a,b": [1, 2, 3, 4]})
+    assert columns(swivel.pivot(table, "k", by=[], agg="count()", in_={None: "none", "x=1": "a=b"})) == {
+        "none": [1],
+        "a=b": [1],
+    }
+    assert columns(swivel.pivot(table, "k", by=[], agg="count()", in_=["x=1", None])) == {"x=1": [1], "null": [1]}
+    assert columns(swivel.pivot(table, "k", by=[], agg="count()", in_="x=1")) == {"1": [2]}
+    renamed = swivel.select(table[:1], 2, cast={"a,b": "text"}, rename={"a,b": "c=d"})
+    assert columns(renamed) == {"c=d": ["1"]}
+    with pytest.raises(swivel.UsageError, match="cannot hold ="):
+        swivel.convert("t.csv", null={"a": "x=y"})
+
+
 def test_keywords_are_the_flags_of_the_commands() -> None:
     reference = (ROOT / "docs/commands.md").read_text()
     sections = dict(re.findall(r"^## ([^\n]+)\n(.*?)(?=^## |\Z)", reference, re.M | re.S))

@@ -9,7 +9,7 @@
 
 #include "bridge.h"
 
-/* The order is that of _PYTHON_FUNCTIONS in _library.py. */
+/* The order is that of _PYTHON_FUNCTIONS in _library.py; the last two fields follow them there. */
 static struct Python {
   int (*is_initialized)(void);
   int (*holds_gil)(void);

@@ -69,8 +69,9 @@ def _load() -> tuple[ctypes.PyDLL, int]:
     ):
         function = getattr(library, name)
         function.restype, function.argtypes = result, arguments
-    functions = [*(ctypes.pythonapi[name] for name in _PYTHON_FUNCTIONS), _note, threading.main_thread().ident or 0]
-    library.swivel_python_init((c_void_p * len(functions))(*(ctypes.cast(f, c_void_p) for f in functions)))
+    functions = [*(ctypes.pythonapi[name] for name in _PYTHON_FUNCTIONS), _note]
+    words = [*(ctypes.cast(f, c_void_p) for f in functions), c_void_p(threading.main_thread().ident)]
+    library.swivel_python_init((c_void_p * len(words))(*words))
     return library, os.getpid()
 
 

@@ -98,6 +98,8 @@ func TestReadings(t *testing.T) {
 		{commas, "2024-01-05" + strings.Repeat("|0000-00-00", 30), "text", "--null 0000-00-00"},
 		{commas, strings.Repeat("n/k|", 30) + "1", "text", "--null n/k"},
 		{commas, "1|2|3|4|5|?|not known", "text", "--null '?' --null 'not known'"},
+		{commas, "1|x", "text", ""},
+		{commas, "1|-", "text", "--null -"},
 		{commas, "US|US|US", "text", ""},
 		{commas, "1/22/20|1/2/20", "text", "dates with --date-format %m/%d/%y"},
 		{commas, "22.01.20", "text", "--date-format %d.%m.%y"},

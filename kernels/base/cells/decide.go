@@ -3,6 +3,7 @@ package cells
 import (
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -242,7 +243,9 @@ func (e *Evidence) textPlan() *ParsePlan {
 	}
 	someTyped := e.has(someNumber | someMoment | someClock)
 	few := !e.DefinitelyText() && e.cells > 2*e.words && (someTyped || e.first(someValue).facts&someWord == 0)
-	if !few && (e.has(severalWords) || !someTyped) {
+	// One word beside one number could as well be a column of text.
+	oneKind := someTyped && !e.has(severalWords) && (e.words > 1 || !e.has(someNumber) || !strings.ContainsFunc(e.word, unicode.IsLetter))
+	if !few && !oneKind {
 		return e.plan(textType, someWord, "is not a number, a date or a bool")
 	}
 	_, many := e.valueKind()

@@ -34,13 +34,15 @@ func (e *Evidence) columnList(otherwise string) string {
 	return strings.TrimSuffix(list.String(), "\n")
 }
 
+func isHidden(r rune) bool { return !unicode.IsGraphic(r) }
+
 // shellWord quotes text as one word of a shell. Text that a terminal would act on is escaped.
 func shellWord(text string) string {
 	needsQuotes := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("%+,-./:=@_", r)
 	}
 	switch {
-	case strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) }):
+	case strings.ContainsFunc(text, isHidden):
 		return fault.Quote(text)
 	case strings.ContainsFunc(text, needsQuotes):
 		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
@@ -55,7 +57,7 @@ func (e *Evidence) nullHint() string {
 	}
 	flags := "use"
 	for _, w := range e.distinct(someWord) {
-		if strings.Contains(w.key, "=") || len(w.key) >= longestWitness {
+		if strings.Contains(w.key, "=") || strings.ContainsFunc(w.key, isHidden) || len(w.key) >= longestWitness {
 			return "mend it" // --null cannot name such a word.
 		}
 		flags += " --null " + shellWord(w.key)

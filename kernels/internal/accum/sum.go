@@ -180,7 +180,10 @@ func (s *sum) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 }
 
 // largeNumber is the size from which a float64 keeps fewer than four decimal places.
-const largeNumber = 1 << 40
+const (
+	largeNumber   = 1 << largeExponent
+	largeExponent = 40
+)
 
 // A compensated is a sum of floats, and what rounding has taken from it (Neumaier).
 type compensated [2]float64
@@ -209,7 +212,7 @@ func (s *sum) addFloats(cells []int32, values []float64) {
 //
 //go:noinline
 func addSmall(negated []float64, cells []int32, values []float64, row int) int {
-	const least = (1023 + 40) << 53 // The bits of largeNumber, less its sign.
+	const least = (1023 + largeExponent) << 53 // The bits of largeNumber, less its sign.
 	// Adding zero turns minus zero into zero.
 	values = values[:len(cells)]
 	if len(negated) > 1 {

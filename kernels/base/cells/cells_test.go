@@ -88,6 +88,7 @@ func TestReadings(t *testing.T) {
 		{commas, "345.1|250.01|345.10", "float64 345.1|250.01|345.1", `both "345.1" (line 1) and "345.10"`},
 		{commas, "345.1|250.10|1.0|1", "float64 345.1|250.1|1|1", ""},
 		{commas, "$9.50|$1,200.00", "text", "--type v=float64"},
+		{commas, "9%|10%|20%|1.5%", "text", "--type v=float64"},
 		{commas, "9%|100%", "text", "--type v=int64"},
 		{commas, "$9|€10", "text", "another unit"},
 		{commas, "$|%|()|-|US$", "text", ""},

@@ -65,7 +65,9 @@ type Evidence struct {
 
 	// shapes are the plain numbers, for each mark, that have nothing new to show.
 	shapes [2]shapes
-	number number
+	// quantities are those that have nothing new to show.
+	quantities map[quantityShape]bool
+	number     number
 }
 
 // NewEvidence returns the evidence of no cells.
@@ -204,7 +206,18 @@ func (w *Watch) show(text *vec.Vector, row int) {
 		w.words++
 		return
 	}
+	var shape quantityShape
+	hasShape := w.has(quantity) && shape.set(cell)
+	if hasShape && w.quantities[shape] {
+		return
+	}
 	shown := w.classify(cell)
+	if hasShape && shown&(quantity|coded) == quantity && len(w.quantities) < mostQuantityShapes {
+		if w.quantities == nil {
+			w.quantities = map[quantityShape]bool{}
+		}
+		w.quantities[shape] = true
+	}
 	news, key := shown&^w.facts, ""
 	switch unit := w.number.unit; {
 	case shown&someWord != 0:

@@ -70,3 +70,27 @@ func cutUnit(text []byte) (rest, unit []byte) {
 	}
 	return text, nil
 }
+
+// A quantityShape is the length and the text of a short quantity, with 1 for each digit
+// but a leading zero. Quantities of one shape prove the same.
+type quantityShape [floatDigits + 1]byte
+
+const mostQuantityShapes = 256
+
+// set reports whether cell has a shape. One with an exponent has none, as its digits matter.
+func (s *quantityShape) set(cell []byte) bool {
+	if len(cell) >= len(s) {
+		return false
+	}
+	s[0] = byte(len(cell))
+	for i, c := range cell {
+		if c|0x20 == 'e' {
+			return false
+		}
+		if c-'1' < 9 || c == '0' && i > 0 && cell[i-1]-'0' <= 9 {
+			c = '1'
+		}
+		s[i+1] = c
+	}
+	return true
+}

@@ -32,6 +32,7 @@ func (e *Evidence) EnterFile(file int) {
 	e.earlier |= e.facts
 	e.facts &= severalUnits | twins
 	e.file, e.example, e.shapes = file, "", [2]shapes{}
+	clear(e.quantities)
 }
 
 // A File is one of several that a column comes from.

@@ -1,0 +1,386 @@
+package expr
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/base/columns"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/keys"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/plan"
+)
+
+func comparisonOperators() []Function {
+	return []Function{
+		{
+			Name: "=", Aliases: []string{"!="}, Usage: "x = y, x != y", bindNode: (*Scope).bindComparison,
+			Doc: "Whether they are equal, or differ. `==` and `<>` say the same.", Example: "1.50 = 1.5",
+		},
+		{
+			Name: "<", Aliases: []string{"<=", ">", ">="}, Usage: "x < y, x <= y, x > y, x >= y", bindNode: (*Scope).bindComparison,
+			Doc: "Their order. Text goes by its bytes, and NaN is above every number.", Example: "date '2024-01-31' < '2024-02-01'",
+		},
+		{
+			Name: "between", Usage: "x [not] between low and high", bindNode: (*Scope).bindBetween,
+			Doc: "Whether x is at least low and at most high.", Example: "5 between 1 and 5",
+		},
+		{
+			Name: "in", Usage: "x [not] in (a, ...)", bindNode: (*Scope).bindIn,
+			Doc: "Whether x equals one of them; null if it equals none and one is null.", Example: "'Q2' in ('Q1', 'Q2')",
+		},
+	}
+}
+
+func isOrdering(operator string) bool { return operator[0] == '<' || operator[0] == '>' }
+
+// mirrored is the operator for the same operands in the other order.
+func mirrored(operator string) string {
+	switch operator[0] {
+	case '<':
+		return ">" + operator[1:]
+	case '>':
+		return "<" + operator[1:]
+	}
+	return operator
+}
+
+func (s *Scope) bindBetween(n *Node, want form) (*Expr, error) {
+	return s.bind(n.AsCall("and", n.AsCall(">=", n.Args[0], n.Args[1]), n.AsCall("<=", n.Args[0], n.Args[2])), want)
+}
+
+func (s *Scope) bindIn(n *Node, want form) (*Expr, error) {
+	x, items := n.Args[0], n.Args[1:]
+	var literals, tests []*Node
+	for _, item := range items {
+		if item.isLiteral() {
+			literals = append(literals, item)
+		} else {
+			tests = append(tests, item.AsCall("=", x, item))
+		}
+	}
+	if len(tests) == 0 {
+		return s.compareWithLiterals(n, "=", x, literals)
+	}
+	if len(literals) > 0 {
+		tests = append(tests, n.AsCall("in", append([]*Node{x}, literals...)...))
+	}
+	for len(tests) > 1 {
+		tests = append(tests[2:], n.AsCall("or", tests[0], tests[1]))
+	}
+	return s.bind(tests[0], want)
+}
+
+func (s *Scope) bindComparison(n *Node, _ form) (*Expr, error) {
+	operator, x, y := n.Text, n.Args[0], n.Args[1]
+	switch {
+	case y.isLiteral() && !x.isLiteral():
+		return s.compareWithLiterals(n, operator, x, []*Node{y})
+	case x.isLiteral() && !y.isLiteral():
+		return s.compareWithLiterals(n, mirrored(operator), y, []*Node{x})
+	}
+	want := asTyped
+	if isOrdering(operator) {
+		want = asOrdered
+	}
+	args, err := s.bindAlike(n.Args, want)
+	if err != nil {
+		return nil, err
+	}
+	return s.compare(n, operator, args[0], args[1])
+}
+
+// compareWithLiterals reads literals, quoted or not, as values of x's type. Only = takes several.
+func (s *Scope) compareWithLiterals(n *Node, operator string, operand *Node, literals []*Node) (*Expr, error) {
+	texts := make([]string, len(literals))
+	for i, literal := range literals {
+		texts[i] = literal.Text
+	}
+	want := asTyped
+	if isOrdering(operator) {
+		want = asOrdered
+	} else if s.isPliable(operand) && vec.IsString(inferred(texts...).Type) {
+		want = asText // No type could make a cell equal to a word.
+	}
+	x, err := s.bind(operand, want)
+	if err != nil {
+		return nil, err
+	}
+	values := vec.Strings(texts...)
+	isNumber, _ := new(cells.Comparer).IsNumber([]byte(texts[0]))
+	switch {
+	case isNull(x):
+		return s.null(n, boolType), nil
+	case isOrdering(operator) && isNumber && x.column != nil && x.column.arg.MaybeNumbers() != nil:
+		return s.loop(n, boolType, comparedAsNumbers(x.column.arg.MaybeNumbers(), operator, texts[0]), x)
+	case vec.LayoutOf(x.Type) == vec.Text:
+		i := slices.IndexFunc(literals, func(literal *Node) bool { return literal.Kind != TextNode })
+		if i >= 0 && x.column == nil && !s.isPliable(operand) {
+			return nil, literals[i].Errorf("%s is text, and %s is not; write %s to compare as text, or cast the text", fault.Quote(operand.String()), texts[i], inQuotes(texts[i], "'"))
+		}
+		values = values.WithType(x.Type)
+	case cells.CheckDeclared(x.Type) != nil && !isOrdering(operator) && (x.column != nil || literals[0].Kind == TextNode):
+		x, err = s.convert(x, textType)
+	default:
+		values, err = literalsBeside(x, literals)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if values.Size == 1 {
+		return s.compare(n, operator, x, s.constant(literals[0], values))
+	}
+	return s.among(n, x, values)
+}
+
+// inferred returns texts with the type that a column of them would have.
+func inferred(texts ...string) *vec.Vector {
+	text := vec.Strings(texts...)
+	if typed, err := cells.Observed(text, &cells.Rules{PreferDecimals: true}).ParsePlan().Convert(nil, text, nil); err == nil && typed.NullRows(nil) == nil {
+		return typed.Flat(nil)
+	}
+	return text
+}
+
+// literalsBeside gives literals the type of x or, as for 2.5 beside integers, one that holds both.
+func literalsBeside(x *Expr, literals []*Node) (*vec.Vector, error) {
+	values := []*Expr{x.scope.null(x.node, x.Type)}
+	for _, literal := range literals {
+		v := readLiteral(x, literal.Text)
+		if v != nil {
+			values = append(values, x.scope.constant(literal, v))
+		}
+		if _, alike := commonType([]*Expr{x, values[len(values)-1]}); v == nil || !alike {
+			return nil, literal.Errorf("%s has the type %s, and %s cannot be compared with that; give a value of that type, or cast it to text first",
+				x.description(), cast.TypeName(x.Type), fault.Quote(literal.Text))
+		}
+	}
+	if _, err := x.scope.convertAll(literals[0], values); err != nil {
+		return nil, err
+	}
+	parts := make([]*vec.Vector, len(literals))
+	for i, e := range values[1:] {
+		if e.constant == nil {
+			return nil, e.node.Errorf("this value and the others have no one type")
+		}
+		parts[i] = e.constant
+	}
+	return vec.Concat(nil, parts...)
+}
+
+func (e *Expr) description() string {
+	if e.column != nil {
+		return "column " + fault.Quote(e.column.name)
+	}
+	return fault.Quote(e.node.String())
+}
+
+// readLiteral returns text as a value of x's type, or else of any, or else nil.
+func readLiteral(x *Expr, text string) *vec.Vector {
+	t := x.Type
+	if x.column != nil && x.column.plan != nil {
+		if v, ok := x.column.plan.Literal(text); ok {
+			return v
+		}
+	}
+	if t.ID() == arrow.FLOAT64 || t.ID() == arrow.FLOAT32 {
+		nearest, err := strconv.ParseFloat(text, 8*vec.Width(t))
+		if err != nil {
+			return nil
+		}
+		v, _ := cast.Exact(nil, vec.Of(floatType, []float64{nearest}, nil), t) // It has been rounded to t.
+		return v
+	}
+	if cells.CheckDeclared(t) == nil {
+		if v, err := parsing(t, nil)(nil, vec.Strings(text)); err == nil && v.At(0) >= 0 {
+			return v
+		}
+	}
+	v := inferred(text)
+	if exact, err := cast.Exact(nil, v, t); err == nil {
+		return exact
+	}
+	if v.Type.ID() == arrow.DECIMAL128 {
+		// Without the digits that it does not need, more types have room for it.
+		if narrow, err := cast.Exact(nil, v, decimalType(max(min(len(text), narrowDigits), scaleOf(v.Type)), scaleOf(v.Type))); err == nil {
+			return narrow
+		}
+	}
+	return v
+}
+
+// compare binds an operator to operands of any types.
+func (s *Scope) compare(n *Node, operator string, x, y *Expr) (*Expr, error) {
+	if isNull(x) || isNull(y) {
+		return s.null(n, boolType), nil
+	}
+	if x.constant != nil && y.constant == nil {
+		operator, x, y = mirrored(operator), y, x
+	}
+	if _, alike := commonType([]*Expr{x, y}); alike && y.constant != nil && zoneName(x.Type) == zoneName(y.Type) {
+		// The column is then left as it is, and a source can use the condition.
+		if v, err := cast.Exact(nil, y.constant, x.Type); err == nil && !arrow.IsFloating(x.Type.ID()) {
+			y = s.constant(y.node, v)
+		}
+	}
+	args := []*Expr{x, y}
+	if isOrdering(operator) {
+		if err := s.rankCategories(args); err != nil {
+			return nil, err
+		}
+	}
+	t, err := s.convertAll(n, args)
+	if err == nil && comparableType(t) != t {
+		t = comparableType(t)
+		for i := 0; i < len(args) && err == nil; i++ {
+			args[i], err = s.convert(args[i], t)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	test := equalLoop(t)
+	if isOrdering(operator) {
+		test = lessLoop(t)
+		if test == nil || t.ID() == arrow.STRING && vec.LayoutOf(x.Type) == vec.Nested {
+			return nil, refuse(n, x, "values that have an order")
+		}
+	}
+	swap, negate := operator == ">" || operator == "<=", operator == "!=" || operator == "<=" || operator == ">="
+	e, err := s.loop(n, boolType, func(in *Input) (*vec.Vector, error) {
+		out := mem.Make[bool](in.Arena, in.Rows)
+		test(out, in.Args[bit[int32](swap)], in.Args[bit[int32](!swap)])
+		if negate {
+			out = inverted(in.Arena, out)
+		}
+		return bools(out), nil
+	}, args...)
+	if err == nil && operator != "!=" && args[1].constant != nil && args[1].constant.At(0) >= 0 {
+		op := plan.Comparison(operator)
+		if operator == "=" {
+			op = plan.In
+		}
+		e.state(args[0], op, args[1].constant)
+	}
+	return e, err
+}
+
+// state records that e is true just where a column meets a condition, if x is a column.
+func (e *Expr) state(x *Expr, op plan.Comparison, values *vec.Vector) {
+	if x.column != nil && x.column.defined == nil && x.column.untyped == nil {
+		e.conditions = []plan.Condition{{Column: x.column.position, Op: op, Values: values}}
+	}
+}
+
+// Conditions are simple ones that every row meets for which e is true.
+func (e *Expr) Conditions() []plan.Condition { return e.conditions }
+
+// comparableType is the type in which values of type t are compared.
+func comparableType(t arrow.DataType) arrow.DataType {
+	switch {
+	case vec.LayoutOf(t) == vec.Nested:
+		return textType
+	case t.ID() == arrow.FLOAT16:
+		return floatType
+	case isPeriod(t) && t.ID() != arrow.DURATION:
+		return arrow.FixedWidthTypes.Duration_us
+	}
+	return t
+}
+
+// rankCategories replaces operands by their positions, if one has ordered categories.
+func (s *Scope) rankCategories(args []*Expr) error {
+	at := slices.IndexFunc(args, func(e *Expr) bool { return e.column != nil && e.column.categories != nil })
+	if at < 0 {
+		return nil
+	}
+	ordered, categories := args[at], args[at].column.categories
+	set := setOf(vec.Strings(categories...))
+	for i, e := range args {
+		if !vec.IsString(e.Type) {
+			return refuse(ordered.node, e, "one of its categories")
+		}
+		if e.column != nil && e.column.categories != nil && !slices.Equal(e.column.categories, categories) {
+			return e.node.Errorf("%s and %s have different categories, so they have no order; cast them to text to compare their bytes", ordered.description(), e.description())
+		}
+		var err error
+		args[i], err = s.loop(e.node, arrow.PrimitiveTypes.Int32, func(in *Input) (*vec.Vector, error) {
+			ranks := set.Find(in.Arena, keys.Encode(in.Arena, in.Args[0]))
+			for row, rank := range ranks {
+				if rank < 0 && !in.IsNull(row) {
+					return nil, fault.InRow(row, "%s is not one of the categories of %s, which are %s", fault.Quote(in.Args[0].Text(row)), ordered.description(), columns.List(categories))
+				}
+			}
+			return vec.Of(arrow.PrimitiveTypes.Int32, ranks, nil), nil
+		}, e)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func setOf(values *vec.Vector) *keys.Table {
+	set := new(keys.Table)
+	set.Intern(nil, keys.Encode(nil, values))
+	return set
+}
+
+// among tests whether x is one of values, whose type holds x's.
+func (s *Scope) among(n *Node, x *Expr, values *vec.Vector) (*Expr, error) {
+	const fewValues = 4
+	args := []*Expr{x, s.null(n, values.Type)}
+	if _, err := s.convertAll(n, args); err != nil {
+		return nil, err
+	}
+	set, equal := setOf(values), equalLoop(values.Type)
+	e, err := s.loop(n, boolType, func(in *Input) (*vec.Vector, error) {
+		a, v := in.Arena, in.Args[0]
+		if values.Size > fewValues || values.Type.ID() == arrow.FLOAT16 {
+			found := mem.Make[bool](a, in.Rows)
+			for row, id := range set.Find(a, keys.Encode(a, v)) {
+				found[row] = id >= 0
+			}
+			return bools(found), nil
+		}
+		var found []bool
+		for i := range values.Size {
+			same := mem.Make[bool](a, in.Rows)
+			equal(same, v, repeated(a, values.Slice(a, i, i+1), in.Rows))
+			found = either(a, found, same)
+		}
+		return bools(found), nil
+	}, args[0])
+	if err == nil {
+		e.state(args[0], plan.In, values)
+	}
+	return e, err
+}
+
+// comparedAsNumbers orders a column that is text for want of one type, such as one with 007 in it.
+func comparedAsNumbers(rules *cells.Rules, operator, literal string) Loop {
+	bound := []byte(literal)
+	if rules.DecimalMark == ',' {
+		bound = bytes.ReplaceAll(bytes.ReplaceAll(bound, []byte(","), nil), []byte("."), []byte(","))
+	}
+	outcomes := [3]bool{operator[0] == '<', strings.HasSuffix(operator, "="), operator[0] == '>'}
+	return func(in *Input) (*vec.Vector, error) {
+		v, comparer := in.Args[0], cells.NewComparer(rules)
+		meets, null := mem.Make[bool](in.Arena, in.Rows), mem.Make[bool](in.Arena, in.Rows)
+		for i := range meets {
+			isNumber, missing := comparer.IsNumber(v.Text(i))
+			if !isNumber && !missing {
+				return nil, fault.InRow(i, "%s is not a number, so it cannot be compared with %s; use --null if it means missing, or compare as text with --type COLUMN=text", fault.Quote(v.Text(i)), literal)
+			}
+			meets[i], null[i] = isNumber && outcomes[comparer.Compare(v.Text(i), bound)+1], missing
+		}
+		return vec.Of(boolType, meets, null), nil
+	}
+}

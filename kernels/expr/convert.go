@@ -1,0 +1,230 @@
+package expr
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+func castFunctions() []Function {
+	return []Function{
+		{
+			Name: "cast", Usage: "cast(x as TYPE), x::TYPE", Takes: []Param{Any, Text}, bindNode: (*Scope).bindCast,
+			Doc: "The same value in another type, or an error if it would change.", Example: "'12.50'::decimal(6,2)",
+		},
+		{
+			Name: "try_cast", Usage: "try_cast(x as TYPE)", Takes: []Param{Any, Text}, bindNode: (*Scope).bindCast,
+			Doc: "Like cast, with null in place of an error.", Example: "try_cast(2.5 as int)",
+		},
+	}
+}
+
+// A conversion changes the type of a vector with no Index.
+type conversion func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error)
+
+func (convert conversion) loop(in *Input) (*vec.Vector, error) { return convert(in.Arena, in.Args[0]) }
+
+// convert gives e the type t, exactly or with an error in its row.
+func (s *Scope) convert(e *Expr, t arrow.DataType) (*Expr, error) {
+	if arrow.TypeEqual(e.Type, t) {
+		return e, nil
+	}
+	if isNull(e) {
+		return s.null(e.node, t), nil
+	}
+	convert, err := conversionOf(e, t)
+	if err != nil {
+		return nil, err
+	}
+	return s.loop(e.node, t, convert.loop, e)
+}
+
+func conversionOf(e *Expr, t arrow.DataType) (conversion, error) {
+	from := e.Type
+	switch {
+	case vec.IsString(from) && vec.LayoutOf(t) != vec.Text && cells.CheckDeclared(t) == nil:
+		return parsing(t, e.rules()), nil
+	case isInstant(from) && isInstant(t) && (zoneName(from) == "") != (zoneName(t) == ""):
+		convert, err := acrossZones(from, t)
+		return convert, e.node.locate(err)
+	case from.ID() == arrow.TIMESTAMP && isClock(t):
+		convert, err := clockOf(from, t)
+		return convert, e.node.locate(err)
+	case isPeriod(from) && isPeriod(t) && (from.ID() != arrow.DURATION || t.ID() != arrow.DURATION):
+		return periodConversion(t), nil
+	case !cast.Possible(from, t):
+		return nil, e.node.Errorf("%s has the type %s, which cannot be cast to %s", fault.Quote(e.node.String()), cast.TypeName(from), cast.TypeName(t))
+	}
+	return func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) { return cast.Exact(a, v, t) }, nil
+}
+
+// parsing reads text as t. A timestamp with no offset is a time in t's zone.
+func parsing(t arrow.DataType, rules *cells.Rules) conversion {
+	declared := cells.Declared(t, rules)
+	return func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
+		parsed, err := declared.Convert(a, v, nil)
+		if err == nil || zoneName(t) == "" {
+			return parsed, err
+		}
+		local, notLocal := cells.Declared(withoutZone(t), rules).Convert(a, v, nil)
+		if notLocal != nil {
+			return nil, err
+		}
+		convert, err := acrossZones(local.Type, t)
+		if err != nil {
+			return nil, err
+		}
+		return convert(a, local.Flat(a))
+	}
+}
+
+func (s *Scope) bindCast(n *Node, _ form) (*Expr, error) {
+	t, err := cast.ParseType(n.Args[1].Text)
+	if err != nil {
+		return nil, n.Args[1].locate(err)
+	}
+	want := asTyped
+	if vec.LayoutOf(t) == vec.Text {
+		want = asText
+	}
+	e, err := s.bind(n.Args[0], want)
+	if err != nil {
+		return nil, err
+	}
+	if want == asTyped && e.column != nil && e.column.plan != nil {
+		if err := e.column.plan.Doubt(e.column.name); err != nil {
+			return nil, err
+		}
+	}
+	if isNull(e) {
+		return s.null(n, t), nil
+	}
+	convert, err := conversionOf(e, t)
+	if err != nil {
+		return nil, err
+	}
+	if n.IsCall("try_cast") {
+		return s.loop(n, t, trying(convert, t, e.rules()).loop, e)
+	}
+	hint := "try_cast gives null for such values"
+	switch {
+	case n.Args[0].isLiteral():
+		return s.loop(n, t, convert.loop, e)
+	case isNumeric(e.Type) && isNumeric(t):
+		hint = "round it first, or use try_cast to get null"
+	case isInstant(e.Type) && isInstant(t):
+		hint = "use date_trunc first, or try_cast to get null"
+	}
+	return s.loop(n, t, func(in *Input) (*vec.Vector, error) {
+		v, err := convert.loop(in)
+		return v, fault.WithHint(err, hint)
+	}, e)
+}
+
+// trying returns convert with nulls in place of errors. A conversion stops at
+// its first bad row, so after one it is given stretches that grow from one row.
+func trying(convert conversion, t arrow.DataType, rules *cells.Rules) conversion {
+	return func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
+		if whole, err := convert(a, v); err == nil {
+			return whole, nil
+		}
+		if vec.IsString(v.Type) {
+			v = withNulls(a, v, hopeless(a, v, t, rules))
+		}
+		var parts []*vec.Vector
+		for from, stretch := 0, v.Size; from < v.Size; {
+			to := min(from+stretch, v.Size)
+			part, err := convert(a, v.Slice(a, from, to).Flat(a))
+			cell, inRow := errors.AsType[*fault.Cell](err)
+			switch {
+			case err == nil:
+				parts, from, stretch = append(parts, part), to, 2*stretch
+			case !inRow:
+				return nil, err
+			case to == from+1:
+				parts, from, stretch = append(parts, vec.Nulls(a, t, 1)), to, 1
+			default:
+				stretch = max(cell.Row, 1)
+			}
+		}
+		return vec.Concat(a, parts...)
+	}
+}
+
+// hopeless marks, cheaply, most of the text that cannot be read as t.
+func hopeless(a *mem.Arena, text *vec.Vector, t arrow.DataType, rules *cells.Rules) []bool {
+	if !isNumeric(t) && !isInstant(t) {
+		return nil
+	}
+	marks, numbers := mem.Make[bool](a, text.Size), cells.NewComparer(cmp.Or(rules, new(cells.Rules)))
+	for row := range marks {
+		cell := text.Text(row)
+		marks[row] = !slices.ContainsFunc(cell, func(c byte) bool { return c-'0' <= 9 })
+		if marks[row] && arrow.IsFloating(t.ID()) {
+			isNumber, _ := numbers.IsNumber(cell) // NaN and Inf have no digit.
+			marks[row] = !isNumber
+		}
+	}
+	return marks
+}
+
+// commonType is a type for the values of all of args, whose nulls fit any.
+func commonType(args []*Expr) (arrow.DataType, bool) {
+	var types []arrow.DataType
+	zone := ""
+	for _, e := range args {
+		if !isNull(e) {
+			types, zone = append(types, e.Type), cmp.Or(zone, zoneName(e.Type))
+		}
+	}
+	for i, t := range types {
+		switch {
+		case zone != "" && isInstant(t) && zoneName(t) == "":
+			types[i] = &arrow.TimestampType{Unit: unitOf(t), TimeZone: zone}
+		case isPeriod(t) && slices.ContainsFunc(types, func(other arrow.DataType) bool { return other.ID() != t.ID() && isPeriod(other) }):
+			types[i] = intervalType
+		}
+	}
+	return cast.Common(types...)
+}
+
+// convertAll gives args their common type. Text in quotes is read as the dates or times beside it.
+func (s *Scope) convertAll(call *Node, args []*Expr) (arrow.DataType, error) {
+	at := slices.IndexFunc(args, func(e *Expr) bool { return isInstant(e.Type) || isClock(e.Type) })
+	for i, e := range args {
+		if at >= 0 && e.node.Kind == TextNode && vec.IsString(e.Type) {
+			v, err := literalsBeside(args[at], []*Node{e.node})
+			if err != nil {
+				return nil, err
+			}
+			args[i] = s.constant(e.node, v)
+		}
+	}
+	t, ok := commonType(args)
+	for n := 2; !ok; n++ {
+		if _, fits := commonType(args[:n]); !fits {
+			before, _ := commonType(args[:n-1])
+			return nil, refuse(call, args[n-1], "values of one kind, here "+cast.TypeName(before))
+		}
+	}
+	for i, e := range args {
+		var err error
+		if arrow.IsFloating(t.ID()) && arrow.IsDecimal(e.Type.ID()) {
+			args[i], err = s.asNumber(call, e, Float)
+		} else {
+			args[i], err = s.convert(e, t)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}

@@ -1,0 +1,379 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/plan"
+)
+
+func logicOperators() []Function {
+	return []Function{
+		{
+			Name: "and", Usage: "x and y", bindNode: (*Scope).bindAndOr,
+			Doc: "False if either is false; otherwise null if either is null.", Example: "false and null",
+		},
+		{
+			Name: "or", Usage: "x or y", bindNode: (*Scope).bindAndOr,
+			Doc: "True if either is true; otherwise null if either is null.", Example: "false or null",
+		},
+		{
+			Name: "not", Usage: "not x", Takes: []Param{Bool}, bindNode: (*Scope).bindNot,
+			Doc: "The opposite.", Example: "not 1 = 2",
+		},
+		{
+			Name: "is null", Usage: "x is null, x is not null", bindNode: (*Scope).bindIsNull,
+			Doc: "Whether x is null. `is true` and `is false` are never null either.", Example: "'' is null",
+		},
+	}
+}
+
+func (s *Scope) bindNot(n *Node, _ form) (*Expr, error) {
+	x, err := s.bindParam(n, n.Args[0], Bool)
+	if err != nil {
+		return nil, err
+	}
+	e, err := s.loop(n, boolType, func(in *Input) (*vec.Vector, error) {
+		return bools(inverted(in.Arena, vec.Values[bool](in.Args[0]))), nil
+	}, x)
+	if err == nil && n.Args[0].IsCall("is null") && x.conditions != nil {
+		e.perRow, e.conditions = true, []plan.Condition{{Column: x.conditions[0].Column, Op: plan.IsNotNull}}
+	}
+	return e, err
+}
+
+func (s *Scope) bindIsNull(n *Node, _ form) (*Expr, error) {
+	x, err := s.bind(n.Args[0], asNulls)
+	if err != nil {
+		return nil, err
+	}
+	run := func(f *frame) (*vec.Vector, error) {
+		v, err := f.eval(x)
+		if err != nil {
+			return nil, err
+		}
+		if null := v.NullRows(f.arena); null != nil {
+			return bools(null), nil
+		}
+		return bools(mem.Zeroed[bool](f.arena, f.rows)), nil
+	}
+	e, err := s.computed(n, boolType, []*Expr{x}, run)
+	if err == nil {
+		e.perRow = x.column != nil
+		e.state(x, plan.IsNull, nil)
+	}
+	return e, err
+}
+
+func (s *Scope) bindAndOr(n *Node, _ form) (*Expr, error) {
+	left, err := s.bindParam(n, n.Args[0], Bool)
+	if err != nil {
+		return nil, err
+	}
+	leave := s.inBranch()
+	right, err := s.bindParam(n, n.Args[1], Bool)
+	leave()
+	if err != nil {
+		return nil, err
+	}
+	decisive := n.IsCall("or")
+	e, err := s.computed(n, boolType, []*Expr{left, right}, func(f *frame) (*vec.Vector, error) {
+		x, err := f.eval(left)
+		if err != nil {
+			return nil, err
+		}
+		a, decided := f.arena, rowsWith(f.arena, x, decisive)
+		if vec.Count(decided) == f.rows {
+			return x, nil
+		}
+		y, err := f.evalUnless(right, decided)
+		if err != nil {
+			return nil, err
+		}
+		decided = either(a, decided, rowsWith(a, y, decisive))
+		null := without(a, either(a, x.NullRows(a), y.NullRows(a)), decided)
+		if !decisive {
+			decided = inverted(a, decided)
+		}
+		return vec.Of(boolType, decided, null), nil
+	})
+	if err == nil && !decisive {
+		e.conditions = slices.Concat(left.conditions, right.conditions)
+	}
+	return e, err
+}
+
+// evalUnless evaluates a condition, but gives the rows that skip marks any result and no error.
+func (f *frame) evalUnless(e *Expr, skip []bool) (*vec.Vector, error) {
+	skipped := vec.Count(skip)
+	if skipped == 0 {
+		return f.eval(e)
+	}
+	// Picking rows out costs about as much as a simple comparison of them all.
+	if skipped < f.rows*3/4 {
+		all := *f
+		all.trial = true
+		if v, err := all.eval(e); !f.mustRetry(err) {
+			return v, err
+		}
+	}
+	rows := vec.Where(f.arena, skip, false)
+	v, err := f.evalRows(e, rows)
+	if err != nil {
+		return nil, err
+	}
+	index := mem.Zeroed[int32](f.arena, f.rows)
+	for i, row := range rows {
+		index[row] = int32(i)
+	}
+	return v.Flat(f.arena).Take(f.arena, index, false), nil
+}
+
+func choiceFunctions() []Function {
+	return []Function{
+		{
+			Name: "case", Usage: "case [x] when a then b ... [else c] end", bindNode: (*Scope).bindCase,
+			Doc: "The value of the first condition that is true, or of the first a that equals x.", Example: "case when 2 > 1 then 'big' else 'small' end",
+		},
+		{
+			Name: "if", Usage: "if(condition, x, y)", Takes: []Param{Bool, Any, Any}, bindNode: (*Scope).bindCase,
+			Doc: "x if the condition is true, and y if it is false or null.", Example: "if(null, 1, 2)",
+		},
+		{
+			Name: "coalesce", Aliases: []string{"ifnull"}, Usage: "coalesce(x, ...)", Takes: []Param{Any}, bindNode: (*Scope).bindCoalesce,
+			Doc: "The first that is not null.", Example: "coalesce(null, 0)",
+		},
+		{
+			Name: "nullif", Usage: "nullif(x, y)", Takes: []Param{Any, Any}, bindNode: (*Scope).bindNullIf,
+			Doc: "Null if x equals y, and otherwise x.", Example: "nullif(-999, -999)",
+		},
+		{
+			Name: "greatest", Usage: "greatest(x, ...)", Takes: []Param{Any}, bindNode: (*Scope).bindExtreme,
+			Doc: "The greatest of those that are not null.", Example: "greatest(1, null, 3)",
+		},
+		{
+			Name: "least", Usage: "least(x, ...)", Takes: []Param{Any}, bindNode: (*Scope).bindExtreme,
+			Doc: "The least of those that are not null.", Example: "least('b', 'a')",
+		},
+	}
+}
+
+// isPliable reports whether the type of n may depend on the form in which it is asked for.
+func (s *Scope) isPliable(n *Node) bool {
+	switch {
+	case n.IsCall("case") || n.IsCall("if"):
+		_, values := caseParts(n)
+		return slices.ContainsFunc(values, s.isPliable)
+	case n.IsCall("coalesce") || n.IsCall("ifnull"):
+		return slices.ContainsFunc(n.Args, s.isPliable)
+	case n.IsCall("nullif") && len(n.Args) > 0:
+		return s.isPliable(n.Args[0])
+	}
+	return s.isUntyped(n)
+}
+
+// bindAlike binds values that are to have one type. Untyped text beside other
+// text stays as written, unless it is to be ordered.
+func (s *Scope) bindAlike(nodes []*Node, want form) ([]*Expr, error) {
+	args, pliable := make([]*Expr, len(nodes)), []int(nil)
+	isText := func(e *Expr) bool {
+		return e != nil && vec.IsString(e.Type) && (e.node.Kind != TextNode || !isTemporal(inferred(e.node.Text).Type))
+	}
+	for i, n := range nodes {
+		if s.isPliable(n) {
+			pliable = append(pliable, i)
+			continue
+		}
+		var err error
+		args[i], err = s.bind(n, want)
+		if err != nil {
+			return nil, err
+		}
+	}
+	for again := len(pliable) > 0; again; {
+		if (want == asTyped || want == asNulls) && slices.ContainsFunc(args, isText) {
+			want = asText
+		}
+		for _, i := range pliable {
+			var err error
+			args[i], err = s.bind(nodes[i], want)
+			if err != nil {
+				return nil, err
+			}
+		}
+		_, alike := commonType(args)
+		again = !alike && want == asTyped && slices.ContainsFunc(args, isText)
+	}
+	return args, nil
+}
+
+// bindChoices is bindAlike for the results of a choice, which it gives one type.
+func (s *Scope) bindChoices(n *Node, nodes []*Node, want form) ([]*Expr, arrow.DataType, error) {
+	defer s.inBranch()()
+	if want == asNulls {
+		want = asTyped
+	}
+	args, err := s.bindAlike(nodes, want)
+	if err != nil {
+		return nil, nil, err
+	}
+	t, alike := commonType(args)
+	switch {
+	case !alike && want == asText:
+		t = textType
+	case alike && t.ID() == arrow.DECIMAL256 && !slices.ContainsFunc(args, func(e *Expr) bool { return e.Type.ID() == arrow.DECIMAL256 }):
+		// The precision of a CSV column is seldom used up, and few readers know wider decimals.
+		t = decimalType(narrowDigits, scaleOf(t))
+	default:
+		t, err = s.convertAll(n, args)
+		return args, t, err
+	}
+	for i := 0; i < len(args) && err == nil; i++ {
+		args[i], err = s.convert(args[i], t)
+	}
+	return args, t, err
+}
+
+// caseParts takes case and if apart. There is one more value than conditions.
+func caseParts(n *Node) (conditions, values []*Node) {
+	for i, arg := range n.Args {
+		if i%2 == 0 && i < len(n.Args)-1 {
+			conditions = append(conditions, arg)
+		} else {
+			values = append(values, arg)
+		}
+	}
+	return conditions, values
+}
+
+func (s *Scope) bindCase(n *Node, want form) (*Expr, error) {
+	conditionNodes, valueNodes := caseParts(n)
+	values, t, err := s.bindChoices(n, valueNodes, want)
+	if err != nil {
+		return nil, err
+	}
+	defer s.inBranch()()
+	conditions := make([]*Expr, len(conditionNodes))
+	for i, condition := range conditionNodes {
+		conditions[i], err = s.bindParam(n, condition, Bool)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return s.computed(n, t, slices.Concat(conditions, values), func(f *frame) (*vec.Vector, error) {
+		a, result := f.arena, newMerger(f.arena, f.rows)
+		rest := vec.Sequence(a, 0, f.rows)
+		for i := 0; len(rest) > 0; i++ {
+			rows := rest
+			rest = nil
+			if i < len(conditions) {
+				v, err := f.evalRows(conditions[i], rows)
+				if err != nil {
+					return nil, err
+				}
+				met := True(a, v)
+				rows, rest = f.among(rows, met, true), f.among(rows, met, false)
+			}
+			if len(rows) == f.rows {
+				return f.eval(values[i])
+			}
+			if _, err := f.evalInto(result, values[i], rows); err != nil {
+				return nil, err
+			}
+		}
+		return result.vector()
+	})
+}
+
+// among returns those of rows whose flag, by position among them, is want.
+func (f *frame) among(rows []int32, flags []bool, want bool) []int32 {
+	positions := vec.Where(f.arena, flags, want)
+	if len(rows) == f.rows {
+		return positions
+	}
+	return vec.Gather(f.arena, rows, positions)
+}
+
+// evalInto gives some rows of a result the value of e, and returns what it put there.
+func (f *frame) evalInto(result *merger, e *Expr, rows []int32) (v *vec.Vector, err error) {
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	v = e.constant
+	if v == nil {
+		v, err = f.evalRows(e, rows)
+	}
+	if err == nil {
+		result.put(rows, v)
+	}
+	return v, err
+}
+
+func (s *Scope) bindCoalesce(n *Node, want form) (*Expr, error) {
+	args, t, err := s.bindChoices(n, n.Args, want)
+	if err != nil {
+		return nil, err
+	}
+	args = slices.DeleteFunc(args, func(e *Expr) bool { return e.constant != nil && e.constant.At(0) < 0 })
+	if len(args) == 0 {
+		return s.null(n, t), nil
+	}
+	return s.computed(n, t, args, func(f *frame) (*vec.Vector, error) {
+		result, rest := newMerger(f.arena, f.rows), vec.Sequence(f.arena, 0, f.rows)
+		for i := 0; i < len(args) && len(rest) > 0; i++ {
+			v, err := f.evalInto(result, args[i], rest)
+			if err != nil {
+				return nil, err
+			}
+			null := v.NullRows(f.arena)
+			if null == nil && v.Rows() == f.rows {
+				return v, nil
+			}
+			rest = f.among(rest, null, true)
+		}
+		return result.vector()
+	})
+}
+
+func (s *Scope) bindNullIf(n *Node, want form) (*Expr, error) {
+	return s.bindCase(n.AsCall("case", n.AsCall("=", n.Args...), n.as(NullNode, ""), n.Args[0]), want)
+}
+
+func (s *Scope) bindExtreme(n *Node, want form) (*Expr, error) {
+	if want != asNumber && want != asNumberOrTime {
+		want = asOrdered
+	}
+	args, t, err := s.bindChoices(n, n.Args, want)
+	if err != nil {
+		return nil, err
+	}
+	less := lessLoop(t)
+	if less == nil {
+		return nil, refuse(n, args[0], "values that have an order")
+	}
+	greatest := n.IsCall("greatest")
+	return s.call(n, &Function{Returns: t, SeesNulls: true, Loop: func(in *Input) (*vec.Vector, error) {
+		a, best := in.Arena, in.Args[0]
+		for _, next := range in.Args[1:] {
+			better := mem.Make[bool](a, in.Rows)
+			if greatest {
+				less(better, best, next)
+			} else {
+				less(better, next, best)
+			}
+			index := mem.Make[int32](a, in.Rows)
+			for row, takesNext := range without(a, either(a, better, best.Null), next.Null) {
+				index[row] = int32(row) + int32(in.Rows)*bit[int32](takesNext)
+			}
+			both, err := vec.Concat(a, best, next)
+			if err != nil {
+				return nil, err
+			}
+			best = both.Take(a, index, false).Flat(a)
+		}
+		return best, nil
+	}}, args...)
+}

@@ -1,0 +1,155 @@
+package expr
+
+import (
+	"bytes"
+	"math"
+	"math/bits"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/internal/order"
+)
+
+// A test compares two vectors of one type, with no Index, row by row. All the
+// comparisons are made of two, equal and less, which agree with package order.
+type test func(out []bool, x, y *vec.Vector)
+
+// equalLoop serves any type that is not nested.
+func equalLoop(t arrow.DataType) test {
+	switch {
+	case vec.LayoutOf(t) == vec.Text:
+		return equalText
+	case t.ID() == arrow.FLOAT64:
+		return equalFloats[float64]
+	case t.ID() == arrow.FLOAT32:
+		return equalFloats[float32]
+	}
+	switch vec.Width(t) {
+	case 1:
+		return equal[uint8]
+	case 2:
+		return equal[uint16]
+	case 4:
+		return equal[uint32]
+	case 8:
+		return equal[uint64]
+	case 16:
+		return equal[int128]
+	}
+	return func(out []bool, x, y *vec.Vector) {
+		for i := range out {
+			out[i] = bytes.Equal(x.Bytes(i), y.Bytes(i))
+		}
+	}
+}
+
+// lessLoop returns nil if t has no order.
+func lessLoop(t arrow.DataType) test {
+	switch t.ID() {
+	case arrow.INT8:
+		return less[int8]
+	case arrow.INT16:
+		return less[int16]
+	case arrow.UINT8:
+		return less[uint8]
+	case arrow.UINT16:
+		return less[uint16]
+	case arrow.UINT32:
+		return less[uint32]
+	case arrow.UINT64:
+		return less[uint64]
+	case arrow.INT32, arrow.DATE32, arrow.TIME32:
+		return less[int32]
+	case arrow.INT64, arrow.DATE64, arrow.TIME64, arrow.TIMESTAMP, arrow.DURATION:
+		return less[int64]
+	case arrow.FLOAT32:
+		return lessFloats[float32]
+	case arrow.FLOAT64:
+		return lessFloats[float64]
+	case arrow.DECIMAL128:
+		return lessDecimals
+	}
+	switch {
+	case !order.Has(t):
+		return nil
+	case order.HasRanks(t):
+		return func(out []bool, x, y *vec.Vector) {
+			less[int64](out, vec.Of(intType, order.Ranks(nil, x), nil), vec.Of(intType, order.Ranks(nil, y), nil))
+		}
+	}
+	compare := order.Compare(t)
+	return func(out []bool, x, y *vec.Vector) {
+		for i := range out {
+			out[i] = compare(x.Bytes(i), y.Bytes(i)) < 0
+		}
+	}
+}
+
+func operands[T any](out []bool, x, y *vec.Vector) (left, right []T) {
+	return vec.Values[T](x)[:len(out)], vec.Values[T](y)[:len(out)]
+}
+
+func equal[T uint8 | uint16 | uint32 | uint64 | int128](out []bool, x, y *vec.Vector) {
+	left, right := operands[T](out, x, y)
+	for i := range out {
+		out[i] = left[i] == right[i]
+	}
+}
+
+func less[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64](out []bool, x, y *vec.Vector) {
+	left, right := operands[T](out, x, y)
+	for i := range out {
+		out[i] = left[i] < right[i]
+	}
+}
+
+func equalFloats[T float32 | float64](out []bool, x, y *vec.Vector) {
+	left, right := operands[T](out, x, y)
+	for i := range out {
+		out[i] = left[i] == right[i]
+		if isNaN(right[i]) {
+			out[i] = isNaN(left[i])
+		}
+	}
+}
+
+func lessFloats[T float32 | float64](out []bool, x, y *vec.Vector) {
+	left, right := operands[T](out, x, y)
+	for i := range out {
+		out[i] = left[i] < right[i]
+		if isNaN(right[i]) {
+			out[i] = !isNaN(left[i])
+		}
+	}
+}
+
+func isNaN[T float32 | float64](x T) bool { return math.IsNaN(float64(x)) }
+
+func lessDecimals(out []bool, x, y *vec.Vector) {
+	left, right := operands[int128](out, x, y)
+	for i := range out {
+		const sign = 1 << 63
+		_, borrow := bits.Sub64(left[i].low, right[i].low, 0)
+		_, borrow = bits.Sub64(uint64(left[i].high)^sign, uint64(right[i].high)^sign, borrow)
+		out[i] = borrow != 0
+	}
+}
+
+// equalText has no branch for values of up to eight bytes.
+func equalText(out []bool, x, y *vec.Vector) {
+	left, right := mem.RawOf(x.Data), mem.RawOf(y.Data)
+	xStarts, xEnds, yStarts, yEnds := x.Starts[:len(out)], x.Ends[:len(out)], y.Starts[:len(out)], y.Ends[:len(out)]
+	for i := range out {
+		n := yEnds[i] - yStarts[i]
+		differ := (left.Word(int(xStarts[i]))^right.Word(int(yStarts[i])))&firstBytes(int(n)) | uint64((xEnds[i]-xStarts[i])^n)
+		out[i] = differ == 0
+		if n > 8 && differ == 0 {
+			out[i] = bytes.Equal(x.Text(i), y.Text(i))
+		}
+	}
+}
+
+// firstBytes is a mask for the first n bytes of a word, or all of them.
+func firstBytes(n int) uint64 { return uint64(1)<<(8*uint(n)) - 1 }

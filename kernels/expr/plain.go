@@ -1,0 +1,282 @@
+package expr
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+// The plain form of a condition is COLUMN OP VALUE, where neither needs quotes.
+// It gives the tree that the same condition would have with quotes.
+
+var plainSyntax = sync.OnceValue(func() (syntax struct{ operator, connective, keyword, call, listItem *regexp.Regexp }) {
+	syntax.operator = regexp.MustCompile(`(?i)<=|>=|!=|<>|==|!~|[=<>~]|\s(?:not\s+)?in[\s(]|\sis\s+(?:not\s+)?null\s*$`)
+	syntax.connective = regexp.MustCompile(`(?i)[\s)'"](?:and|or)[\s(]+(?:not[\s(]+)*`)
+	syntax.keyword = regexp.MustCompile(`(?i)\s(?:not\s+)?(?:in|between|i?like|is)[\s(]`)
+	syntax.call = regexp.MustCompile(`^(\w+)\(`)
+	syntax.listItem = regexp.MustCompile(`^\s*(?:"(?:[^"]|"")*"\s*|'(?:[^']|'')*'\s*)?[^,]*`)
+	return syntax
+})
+
+// Condition binds an expression that is true or false, or the plain form of one.
+func (s *Scope) Condition(text string) (*Expr, error) {
+	s.parts = 0
+	n, err := s.ParseCondition(text)
+	if err != nil {
+		return nil, err
+	}
+	e, err := s.bind(n, asTyped)
+	if err != nil {
+		return nil, err
+	}
+	if e.Type.ID() != arrow.BOOL && !isNull(e) {
+		return nil, n.Errorf("a condition is true or false, such as COLUMN OP VALUE, where OP is =, !=, <, <=, >, >=, in, ~, is null or is not null")
+	}
+	return s.convert(e, boolType)
+}
+
+// A plainCondition is text cut at an operator that has a column before it.
+type plainCondition struct {
+	source   string
+	column   *Node
+	operator string
+	// The operator is at source[at:], and the value is source[valueAt:].
+	at, valueAt int
+}
+
+func (p *plainCondition) value() string { return strings.TrimSpace(p.source[p.valueAt:]) }
+
+// ParseCondition is Parse for text that may be in the plain form, which only the columns can tell.
+func (s *Scope) ParseCondition(text string) (*Node, error) {
+	p, unknown := s.cutAtOperator(text)
+	if p == nil {
+		n, err := Parse(text)
+		if err != nil && unknown != nil {
+			return nil, unknown
+		}
+		return n, err
+	}
+	if p.value() == "" && !strings.HasPrefix(p.operator, "is") {
+		return nil, errorAt(text, len(text), `a value must follow %s; write '' for empty text, or use "is null"`, p.operator)
+	}
+	whole, err := p.asExpression()
+	if s.isExpression(p, whole) {
+		return whole, err
+	}
+	return s.plainTree(p, whole)
+}
+
+// cutAtOperator takes the first operator that has a column's name or position before it,
+// so that names can hold spaces and operators. Unknown is the error for mere words there.
+func (s *Scope) cutAtOperator(text string) (p *plainCondition, unknown error) {
+	for i, at := range plainSyntax().operator.FindAllStringIndex(text, maxChain) {
+		name, written := unquote(text[:at[0]]), strings.TrimSpace(text[:at[0]])
+		start := strings.Index(text, written)
+		column := &Node{Kind: ColumnNode, Text: name, source: text, start: start, mark: start, end: start + len(written), quoted: true}
+		_, err := s.finder.One(name)
+		if err == nil {
+			operator := strings.TrimSuffix(text[at[0]:at[1]], "(")
+			return &plainCondition{text, column, usualSpelling(strings.Join(strings.Fields(strings.ToLower(operator)), " ")), at[0], at[0] + len(operator)}, nil
+		}
+		if _, notExpression := Parse(written); i == 0 && name != "" && !strings.ContainsAny(name, `()'"`) && (notExpression != nil && !s.hasKeyword(written) || wordLength(name) == len(name)) {
+			unknown = column.locate(err)
+		}
+	}
+	return nil, unknown
+}
+
+func (s *Scope) hasKeyword(text string) bool {
+	return plainSyntax().keyword.MatchString(text+" ") || plainSyntax().connective.MatchString(text+" ") || strings.HasPrefix(strings.ToLower(text), "not ")
+}
+
+// asExpression parses all of the text. A name of several words stays one, and a position becomes a number.
+func (p *plainCondition) asExpression() (*Node, error) {
+	if n, err := Parse(p.column.String()); err == nil && n.isLiteral() {
+		return Parse(p.source)
+	}
+	return parseFrom([]token{{nameToken, p.column.Text, p.column.start, p.column.end}}, p.source, p.at)
+}
+
+// isExpression reports whether the value is more than a value. Whole is nil if the text does not parse.
+func (s *Scope) isExpression(p *plainCondition, whole *Node) bool {
+	value, isRegexp := p.value(), strings.HasSuffix(p.operator, "~")
+	first, err := lexOne(value+" ", 0)
+	isQuoted := err == nil && (first.kind == textToken || first.kind == nameToken)
+	switch {
+	case strings.HasPrefix(p.operator, "is"):
+		return false
+	case isQuoted && first.end == len(value):
+		_, isColumn := s.named(first.text)
+		return first.kind == nameToken && isColumn && whole != nil && !strings.HasSuffix(p.operator, "in")
+	case s.goesOn(value):
+		return true
+	case strings.HasSuffix(p.operator, "in") && whole == nil:
+		return false
+	case whole == nil:
+		call := plainSyntax().call.FindStringSubmatch(value)
+		return !isRegexp && (isQuoted || call != nil && IsFunction(strings.ToLower(call[1])) && s.mentionsColumn(value))
+	}
+	if _, isLone := s.named(value); isLone {
+		return false
+	}
+	test := whole
+	if test.IsCall("not") {
+		test = test.Args[0]
+	}
+	if test.IsCall("in") && !slices.ContainsFunc(test.Args[1:], func(item *Node) bool { return item.Kind == NullNode || item.Kind == CallNode && s.computes(item) }) {
+		return false
+	}
+	if isRegexp && test.IsCall("~") && !test.Args[1].named && !test.Args[1].IsCall("||") {
+		return false // a.b, a+b and (a) are regular expressions.
+	}
+	return test.IsCall("in") || whole.has(func(n *Node) bool { return n.start >= p.valueAt && s.computes(n) })
+}
+
+// named finds a column by a name that could not be a number or a date.
+func (s *Scope) named(name string) (position int, ok bool) {
+	position, err := s.finder.One(name)
+	return position, err == nil && name != "" && vec.IsString(inferred(name).Type) && !isNumber(strings.TrimPrefix(name, "+"))
+}
+
+// goesOn reports whether a value has "and" or "or" in it, and then what looks like another condition.
+func (s *Scope) goesOn(value string) bool {
+	syntax := plainSyntax()
+	// Quoted items of a list may hold anything.
+	if items := splitList(value); len(items) > 1 && !slices.ContainsFunc(items, func(item string) bool { return !isWhollyQuoted(item) && syntax.connective.MatchString(item) }) {
+		return false
+	}
+	for _, at := range syntax.connective.FindAllStringIndex(value, maxChain) {
+		rest := value[at[1]:]
+		if strings.ContainsAny(rest, "=<>~") {
+			return true
+		}
+		if keyword := syntax.keyword.FindStringIndex(rest); keyword != nil {
+			if _, isColumn := s.named(unquote(rest[:keyword[0]])); isColumn {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isWhollyQuoted(text string) bool {
+	text = strings.TrimSpace(text)
+	t, err := lexOne(text+" ", 0)
+	return err == nil && t.end == len(text) && (t.kind == textToken || t.kind == nameToken)
+}
+
+func (s *Scope) mentionsColumn(text string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(text, func(r rune) bool { return wordLength(string(r)) == 0 }), func(word string) bool {
+		_, isColumn := s.named(word)
+		return isColumn
+	})
+}
+
+// computes reports whether n mentions a column, calls a function or has text in quotes.
+func (s *Scope) computes(n *Node) bool {
+	switch name, isName := dottedName(n); {
+	case isName:
+		_, isColumn := s.named(name)
+		return isColumn || n.quoted
+	case n.named && IsFunction(n.Text) && n.source[n.mark+wordLength(n.source[n.mark:])] == '(':
+		return true
+	case n.IsCall("cast"):
+		return n.Args[0].isLiteral()
+	case n.Kind == TextNode:
+		return n.source[n.start] == '\''
+	}
+	return n.IsCall("interval") || slices.ContainsFunc(n.Args, s.computes)
+}
+
+// plainTree returns the tree of a condition whose value has no quotes. Whole, which may be nil, is the text as an expression.
+func (s *Scope) plainTree(p *plainCondition, whole *Node) (*Node, error) {
+	operator, negated := p.operator, true
+	switch operator {
+	case "!~":
+		operator = "~"
+	case "not in":
+		operator = "in"
+	case "is not null":
+		operator = "is null"
+	default:
+		negated = false
+	}
+	values := []string{p.value()}
+	if operator == "in" {
+		values = splitList(p.value())
+	} else if operator == "is null" {
+		values = nil
+	}
+	args, at := []*Node{p.column}, p.valueAt
+	for _, value := range values {
+		value = strings.TrimSpace(value)
+		at += strings.Index(p.source[at:], value)
+		n := &Node{Kind: TextNode, Text: unquote(value), source: p.source, start: at, mark: at, end: at + len(value)}
+		at = n.end
+		// A list with no brackets is not SQL, so its words are values.
+		if _, isColumn := s.named(n.Text); isColumn && value[0] != '\'' && (operator != "in" || p.value()[0] == '(') {
+			if value[0] != '"' && s.couldBeText(p) {
+				return nil, n.Errorf("%s is the name of a column and could be a value too; write %s for the column, or %s for the text", n.Text, inQuotes(n.Text, `"`), inQuotes(n.Text, "'"))
+			}
+			n = n.AsColumn(n.Text)
+		}
+		args = append(args, n)
+	}
+	if whole != nil && s.isArithmetic(p, whole) {
+		return whole, nil
+	}
+	n := &Node{Kind: CallNode, Text: operator, Args: args, source: p.source, start: p.column.start, mark: p.at, end: len(p.source)}
+	if negated {
+		n = n.AsCall("not", n)
+	}
+	return n, nil
+}
+
+// typeOf is the type that the column of p is compared in, or nil if it has none.
+func (s *Scope) typeOf(p *plainCondition) arrow.DataType {
+	want := asTyped
+	if isOrdering(p.operator) {
+		want = asOrdered
+	}
+	if x, err := s.bind(p.column, want); err == nil {
+		return x.Type
+	}
+	return nil
+}
+
+func (s *Scope) couldBeText(p *plainCondition) bool {
+	return strings.HasSuffix(p.operator, "~") || vec.LayoutOf(cmp.Or(s.typeOf(p), arrow.DataType(arrow.Null))) == vec.Text
+}
+
+// isArithmetic reports whether the value is the like of 60 * 60, beside numbers. 2024-01-31 is not.
+func (s *Scope) isArithmetic(p *plainCondition, whole *Node) bool {
+	if !whole.IsCall(p.operator) || p.operator == "in" || p.operator == "~" || len(whole.Args) != 2 || whole.Args[0].Kind != ColumnNode {
+		return false
+	}
+	value := whole.Args[1]
+	if value.isLiteral() && p.value()[0] != '(' || value.has(func(n *Node) bool { return n.Kind != CallNode && n.Kind != NumberNode }) || !vec.IsString(inferred(p.value()).Type) {
+		return false
+	}
+	x, err := s.bind(p.column, asTyped)
+	return err == nil && isNumeric(x.Type)
+}
+
+// splitList cuts a list, in brackets or not, at the commas outside quotes.
+func splitList(list string) []string {
+	if strings.HasPrefix(list, "(") && strings.HasSuffix(list, ")") {
+		list = list[1 : len(list)-1]
+	}
+	var items []string
+	for more := true; more; {
+		item := plainSyntax().listItem.FindString(list)
+		items = append(items, item)
+		list, more = strings.CutPrefix(list[len(item):], ",")
+	}
+	return items
+}

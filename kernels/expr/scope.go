@@ -1,0 +1,270 @@
+package expr
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/dustin/go-humanize"
+
+	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/base/columns"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
+)
+
+// A Scope binds expressions for a node of a plan, and adds the columns that they
+// read to its needs.
+//
+//	scope := expr.NewScope(node)
+//	e, err := scope.Bind(tree, plan.Exact)
+//	node.Open = func(env *flow.Env) (plan.Operator, error) { scope.Open(env); ... e.Eval(batch) ... }
+type Scope struct {
+	node *plan.Node
+	// columns are those of the node's input, as Define has changed them, and sources says where each comes from.
+	columns []plan.Column
+	sources []source
+	finder  *columns.Finder
+	inputs  []*input
+	// divisions are the calls that may divide by zero.
+	divisions []*Call
+	// parts counts the nodes bound for one expression, and branches those around the present one that rows may skip.
+	parts, branches int
+}
+
+// A source is a position in the node's batches or, if it is not nil, an expression.
+type source struct {
+	position int
+	defined  *Expr
+}
+
+// An input is a column in one form. Its vector is made once for each batch.
+type input struct {
+	source
+	name string
+	form plan.Form
+	arg  plan.Arg
+	// plan is nil unless the values are parsed from untyped text, and untyped has the rules of such text.
+	plan       *cells.ParsePlan
+	untyped    *cells.Rules
+	categories []string
+}
+
+// NewScope returns a scope over the columns of the first input of n.
+func NewScope(n *plan.Node) *Scope {
+	in := n.Inputs[0].Schema
+	s := &Scope{node: n, columns: slices.Clone(in.Columns), sources: make([]source, len(in.Columns)), finder: columns.NewFinder(in.Names())}
+	for i := range s.sources {
+		s.sources[i].position = i
+	}
+	return s
+}
+
+// Bind checks n, which may be any part of a tree. Untyped text that becomes the
+// result, as in x or coalesce(x, y), is read in the given form; Numbers counts as
+// Exact. It is for the caller to check that the Type suits it.
+func (s *Scope) Bind(n *Node, form plan.Form) (*Expr, error) {
+	want := asTyped
+	switch form {
+	case plan.AsText, plan.AsList:
+		want = asText
+	case plan.Nulls:
+		want = asNulls
+	case plan.Ordered:
+		want = asOrdered
+	case plan.Numbers, plan.Exact:
+		want = asNumber
+	}
+	s.parts = 0
+	return s.bind(n, want)
+}
+
+// Column returns the position among Columns of the one that n names, if it names one and does no more.
+func (s *Scope) Column(n *Node) (position int, ok bool) {
+	name, ok := dottedName(n)
+	if !ok {
+		return 0, false
+	}
+	position, err := s.finder.One(name)
+	return position, err == nil
+}
+
+// dottedName is the name of the column that a or a.b.c would be.
+func dottedName(n *Node) (string, bool) {
+	if n.IsCall(".") && !n.Args[0].quoted {
+		front, ok := dottedName(n.Args[0])
+		return front + "." + n.Args[1].Text, ok
+	}
+	return n.Text, n.Kind == ColumnNode
+}
+
+func (s *Scope) isUntyped(n *Node) bool {
+	i, ok := s.Column(n)
+	return ok && s.columns[i].Untyped != nil
+}
+
+// Define adds a column at the end of Columns, or replaces the one of just that
+// name. A copy of a column keeps its text, and its type is left open if that one's is.
+func (s *Scope) Define(name string, n *Node) error {
+	var column plan.Column
+	var from source
+	if i, isCopy := s.Column(n); isCopy {
+		column, from = s.columns[i], s.sources[i]
+		column.Name = name
+	} else {
+		e, err := s.Bind(n, plan.Typed)
+		if err != nil {
+			return err
+		}
+		column, from = plan.NewColumn(name, e.Type), source{position: len(s.inputs), defined: e}
+		s.inputs = append(s.inputs, &input{source: from, name: name})
+	}
+	if i := slices.IndexFunc(s.columns, func(c plan.Column) bool { return c.Name == name }); i >= 0 {
+		s.columns[i], s.sources[i] = column, from
+		return nil
+	}
+	s.columns, s.sources = append(s.columns, column), append(s.sources, from)
+	s.finder = columns.NewFinder(plan.Schema{Columns: s.columns}.Names())
+	return nil
+}
+
+// Columns describes what Eval gives.
+func (s *Scope) Columns() []plan.Column { return s.columns }
+
+// Eval returns the vectors of Columns for a batch.
+func (s *Scope) Eval(b *flow.Batch) ([]*vec.Vector, error) {
+	f, cols := s.frame(b), make([]*vec.Vector, len(s.sources))
+	for i, from := range s.sources {
+		if from.defined == nil {
+			cols[i] = b.Cols[from.position]
+			continue
+		}
+		var err error
+		cols[i], err = f.input(from.position)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return cols, nil
+}
+
+func (s *Scope) frame(b *flow.Batch) *frame {
+	f := &frame{arena: b.Arena, rows: b.Rows, loaded: make([]*vec.Vector, len(s.inputs))}
+	f.load = func(i int) (*vec.Vector, error) {
+		in := s.inputs[i]
+		if in.defined == nil {
+			return in.arg.Of(b)
+		}
+		v, err := f.eval(in.defined)
+		return v, b.Explain(in.defined.columnName(), err)
+	}
+	return f
+}
+
+func (s *Scope) bindColumn(n *Node, name string, want form) (*Expr, error) {
+	i, err := s.finder.One(name)
+	if usage, ok := errors.AsType[*fault.Usage](err); ok {
+		return nil, n.Errorf("%s; for text, write %s", usage.Problem, inQuotes(name, "'"))
+	}
+	if err != nil {
+		return nil, err
+	}
+	at := s.sources[i].position
+	if defined := s.sources[i].defined; defined == nil {
+		at, err = s.need(i, want)
+	} else if defined.constant != nil {
+		return s.constant(n, defined.constant), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	in := s.inputs[at]
+	e := &Expr{scope: s, node: n, column: in, inputs: []int{at}}
+	switch {
+	case in.defined != nil:
+		e.Type = in.defined.Type
+	case in.plan != nil && in.plan.IsEmpty() && want != asNulls:
+		return s.null(n, arrow.Null), nil
+	default:
+		e.Type = vec.ValueType(in.arg.Type)
+	}
+	return e, nil
+}
+
+// need returns the position among the inputs of column i in a form.
+func (s *Scope) need(i int, want form) (int, error) {
+	c, position := s.columns[i], s.sources[i].position
+	form := [...]plan.Form{
+		asTyped: plan.Typed, asText: plan.AsText, asNulls: plan.Nulls, asOrdered: plan.Ordered, asNumber: plan.Exact, asNumberOrTime: plan.Exact,
+	}[want]
+	if c.Untyped == nil {
+		form = plan.Typed
+	} else if want == asNumberOrTime {
+		// Only a look: a need that is not used would keep the column from being parsed just once.
+		arg, _ := s.node.NeedOf(c, position, plan.Ordered)
+		s.node.Needs = s.node.Needs[:len(s.node.Needs)-1]
+		if isTemporal(arg.Type) || arg.ParsePlan.IsEmpty() || arg.ParsePlan.Doubt(c.Name) != nil {
+			form = plan.Ordered
+		}
+	}
+	if at := slices.IndexFunc(s.inputs, func(in *input) bool { return in.source == s.sources[i] && in.form == form }); at >= 0 {
+		return at, nil
+	}
+	arg, err := s.node.NeedOf(c, position, form)
+	if err != nil {
+		return 0, err
+	}
+	s.inputs = append(s.inputs, &input{
+		source: s.sources[i], name: c.Name, form: form, arg: arg, plan: arg.ParsePlan, untyped: c.Untyped, categories: c.Categories(),
+	})
+	return len(s.inputs) - 1, nil
+}
+
+// rules returns those of the untyped column that e is, or nil.
+func (e *Expr) rules() *cells.Rules {
+	if e.column == nil {
+		return nil
+	}
+	return e.column.untyped
+}
+
+// Open starts the counts for the notes on a scan. The node's Open calls it.
+func (s *Scope) Open(env *flow.Env) {
+	for _, c := range s.divisions {
+		c.zeroDivisions.Store(0)
+	}
+	if len(s.divisions) > 0 {
+		env.Enlist(divisionNotes{env, s.divisions})
+	}
+}
+
+// Stream is plan.Node.Stream for the scope's node, with Open.
+func (s *Scope) Stream(schema plan.Schema, apply func(*flow.Batch, flow.Emit) error) *plan.Node {
+	s.node.Schema = schema
+	s.node.Open = func(env *flow.Env) (plan.Operator, error) {
+		s.Open(env)
+		return plan.Streaming(apply), nil
+	}
+	return s.node
+}
+
+// divisionNotes is a transaction so that it is told when the run has ended well.
+type divisionNotes struct {
+	env   *flow.Env
+	calls []*Call
+}
+
+func (divisionNotes) Abort() {}
+
+func (d divisionNotes) Commit() error {
+	for _, c := range d.calls {
+		if rows := c.zeroDivisions.Load(); rows == 1 {
+			d.env.Notef("%s is null in 1 row, where it divides by zero", fault.Quote(c.node.String()))
+		} else if rows > 1 {
+			d.env.Notef("%s is null in %s rows, where it divides by zero", fault.Quote(c.node.String()), humanize.Comma(rows))
+		}
+	}
+	return nil
+}

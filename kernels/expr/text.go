@@ -1,0 +1,308 @@
+package expr
+
+import (
+	"bytes"
+	"math/bits"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/scan"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+// The functions in this file look at text or cut it, and copy none.
+
+func textFunctions() []Function {
+	two := []Param{Text, Text}
+	trim := func(name, doc string, left, right bool) Function {
+		return Function{Name: name, Usage: name + "(text, [characters])", Takes: two, Returns: textType, Loop: trimming(left, right), Doc: doc, Example: name + "('..a..', '.')"}
+	}
+	return []Function{
+		{
+			Name: "length", Aliases: []string{"len"}, Usage: "length(text)", Takes: []Param{Any}, bindNode: (*Scope).bindLength,
+			Doc: "The number of characters (code points), or of items in a list.", Example: "length('Zoë')",
+		},
+		trim("trim", "The text without spaces, or any of the characters, at its ends.", true, true),
+		trim("ltrim", "The same at its start.", true, false),
+		trim("rtrim", "The same at its end.", false, true),
+		{
+			Name: "substr", Aliases: []string{"substring"}, Usage: "substr(text, start, [count])", Takes: []Param{Text, Integer, Integer}, Returns: textType, Loop: substr,
+			Doc: "Characters from start, which counts from 1, or from the end if negative.", Example: "substr('2024-05-19', 6, 2)",
+		},
+		{
+			Name: "left", Usage: "left(text, count)", Takes: []Param{Text, Integer}, Returns: textType, Loop: left,
+			Doc: "The first characters; with a negative count, all but the last.", Example: "left('swivel', 2)",
+		},
+		{
+			Name: "right", Usage: "right(text, count)", Takes: []Param{Text, Integer}, Returns: textType, Loop: right,
+			Doc: "The last characters; with a negative count, all but the first.", Example: "right('swivel', 2)",
+		},
+		{
+			Name: "split_part", Usage: "split_part(text, separator, n)", Takes: []Param{Text, Text, Integer}, Returns: textType, Loop: splitPart,
+			Doc: "Part n, from 1, or from the end if negative. Past the last it is empty.", Example: "split_part('a,b,c', ',', -1)",
+		},
+		{
+			Name: "contains", Usage: "contains(text, part)", Takes: []Param{Any, Any}, bindNode: (*Scope).bindContains,
+			Doc: "Whether part is in the text, or an item of a list.", Example: "contains('swivel', 'ive')",
+		},
+		{
+			Name: "starts_with", Usage: "starts_with(text, part)", Takes: two, Returns: boolType, Loop: hasAffix(false),
+			Doc: "Whether the text starts so.", Example: "starts_with('swivel', 'sw')",
+		},
+		{
+			Name: "ends_with", Usage: "ends_with(text, part)", Takes: two, Returns: boolType, Loop: hasAffix(true),
+			Doc: "Whether the text ends so.", Example: "ends_with('swivel', 'sw')",
+		},
+	}
+}
+
+const highBits = 0x8080808080808080
+
+// countChars takes a span of a vector, which has slack to read into.
+func countChars(text []byte) int {
+	raw, n := mem.RawOf(text), len(text)
+	for at := 0; at < len(text); at += 8 {
+		word := raw.Word(at)
+		n -= bits.OnesCount64(word &^ (word << 1) & highBits & firstBytes(len(text)-at))
+	}
+	return n
+}
+
+// skipChars is the position in a span after n characters, or its end.
+func skipChars(text []byte, n int64) int {
+	if n >= int64(len(text)) {
+		return len(text)
+	}
+	if n <= 8 && mem.RawOf(text).Word(0)&highBits&firstBytes(int(max(n, 0))) == 0 {
+		return int(max(n, 0))
+	}
+	// Each byte is at most one character, so this never goes too far.
+	at := 0
+	for n > 0 && at < len(text) {
+		end := min(at+int(n), len(text))
+		n, at = n-int64(countChars(text[at:end])), end
+	}
+	for at < len(text) && !utf8.RuneStart(text[at]) {
+		at++
+	}
+	return at
+}
+
+// cut returns the part of each row of the first argument that span chooses.
+func cut(in *Input, span func(row int, text []byte) (from, to int)) (*vec.Vector, error) {
+	v := in.Args[0]
+	starts, ends := mem.Make[int32](in.Arena, in.Rows), mem.Make[int32](in.Arena, in.Rows)
+	for row, start := range v.Starts {
+		from, to := span(row, v.Data[start:v.Ends[row]])
+		starts[row], ends[row] = start+int32(from), start+int32(to)
+	}
+	return &vec.Vector{Type: textType, Size: in.Rows, Null: v.Null, Data: v.Data, Starts: starts, Ends: ends}, nil
+}
+
+// bindTextOrList binds the first argument of a function that serves both.
+func (s *Scope) bindTextOrList(n *Node) (*Expr, error) {
+	x, err := s.bind(n.Args[0], asText)
+	if err != nil || isList(x.Type) {
+		return x, err
+	}
+	return s.convert(x, textType)
+}
+
+func (s *Scope) bindLength(n *Node, _ form) (*Expr, error) {
+	x, err := s.bindTextOrList(n)
+	if err != nil {
+		return nil, err
+	}
+	if isList(x.Type) {
+		return s.listLength(n, x)
+	}
+	return s.loop(n, intType, func(in *Input) (*vec.Vector, error) {
+		out := mem.Make[int64](in.Arena, in.Rows)
+		for row := range out {
+			out[row] = int64(countChars(in.Args[0].Text(row)))
+		}
+		return vec.Of(intType, out, nil), nil
+	}, x)
+}
+
+func trimming(left, right bool) Loop {
+	return func(in *Input) (*vec.Vector, error) {
+		if len(in.Args) > 1 {
+			return cut(in, func(row int, text []byte) (from, to int) {
+				characters := mem.String(in.Args[1].Text(row))
+				if right {
+					text = bytes.TrimRight(text, characters)
+				}
+				if left {
+					from = len(text) - len(bytes.TrimLeft(text, characters))
+				}
+				return from, len(text)
+			})
+		}
+		// Spaces of every width count, and tabs do not, as in DuckDB.
+		isSpace := func(r rune) bool { return unicode.Is(unicode.Zs, r) }
+		return cut(in, func(_ int, text []byte) (from, to int) {
+			for to = len(text); right && to > 0 && text[to-1] == ' '; {
+				to--
+			}
+			if right && to > 0 && text[to-1] >= utf8.RuneSelf {
+				to = len(bytes.TrimRightFunc(text[:to], isSpace))
+			}
+			for left && from < to && text[from] == ' ' {
+				from++
+			}
+			if left && from < to && text[from] >= utf8.RuneSelf {
+				from = to - len(bytes.TrimLeftFunc(text[from:to], isSpace))
+			}
+			return from, to
+		})
+	}
+}
+
+// bounded keeps sums of positions from overflowing; no text is so long.
+func bounded(n int64) int64 { return min(max(n, -1<<40), 1<<40) }
+
+func substr(in *Input) (*vec.Vector, error) {
+	starts, counts := vec.Values[int64](in.Args[1]), []int64(nil)
+	if len(in.Args) > 2 {
+		counts = vec.Values[int64](in.Args[2])
+	}
+	return cut(in, func(row int, text []byte) (from, to int) {
+		first := bounded(starts[row]) - 1
+		if first < -1 {
+			first += int64(countChars(text)) + 1
+		}
+		if counts == nil {
+			return skipChars(text, first), len(text)
+		}
+		last := first + bounded(counts[row])
+		first, last = max(min(first, last), 0), max(first, last)
+		from = skipChars(text, first)
+		if from == len(text) {
+			return from, from
+		}
+		return from, from + skipChars(text[from:], last-first)
+	})
+}
+
+func left(in *Input) (*vec.Vector, error) {
+	counts := vec.Values[int64](in.Args[1])
+	return cut(in, func(row int, text []byte) (from, to int) {
+		n := counts[row]
+		if n < 0 {
+			n += int64(countChars(text))
+		}
+		return 0, skipChars(text, n)
+	})
+}
+
+func right(in *Input) (*vec.Vector, error) {
+	counts := vec.Values[int64](in.Args[1])
+	return cut(in, func(row int, text []byte) (from, to int) {
+		skipped := -bounded(counts[row])
+		if skipped > 0 {
+			return skipChars(text, skipped), len(text)
+		}
+		chars := countChars(text)
+		if chars == len(text) {
+			return int(max(int64(chars)+skipped, 0)), len(text)
+		}
+		return skipChars(text, int64(chars)+skipped), len(text)
+	})
+}
+
+// index is bytes.Index for a span of a vector. Most are too short for that to get going.
+func index(text, part []byte) int {
+	if len(part) == 0 || len(text) > 64 {
+		return bytes.Index(text, part)
+	}
+	raw, last := mem.RawOf(text), len(part)-1
+	for at, places := 0, len(text)-last; at < places; at += 8 {
+		found := scan.Equal(raw.Word(at), part[0]) & scan.Equal(raw.Word(at+last), part[last]) & firstBytes(places-at)
+		for ; found != 0; found &= found - 1 {
+			if i := at + bits.TrailingZeros64(found)/8; last < 2 || bytes.Equal(text[i:i+len(part)], part) {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+func splitPart(in *Input) (*vec.Vector, error) {
+	positions := vec.Values[int64](in.Args[2])
+	return cut(in, func(row int, text []byte) (from, to int) {
+		separator, n := in.Args[1].Text(row), bounded(positions[row])
+		switch {
+		case n < 0 && len(separator) == 0:
+			n += int64(countChars(text)) + 1
+		case n < 0:
+			n += int64(bytes.Count(text, separator)) + 2
+		}
+		switch {
+		case n <= 0:
+			return 0, 0
+		case len(separator) == 0:
+			return skipChars(text, n-1), skipChars(text, n)
+		}
+		for ; ; n-- {
+			at := index(text[from:], separator)
+			switch {
+			case at < 0 && n == 1:
+				return from, len(text)
+			case at < 0:
+				return 0, 0
+			case n == 1:
+				return from, from + at
+			}
+			from += at + len(separator)
+		}
+	})
+}
+
+func (s *Scope) bindContains(n *Node, _ form) (*Expr, error) {
+	x, err := s.bindTextOrList(n)
+	if err != nil {
+		return nil, err
+	}
+	if isList(x.Type) {
+		return s.listContains(n, x)
+	}
+	part, err := s.bindParam(n, n.Args[1], Text)
+	if err != nil {
+		return nil, err
+	}
+	return s.loop(n, boolType, func(in *Input) (*vec.Vector, error) {
+		out := mem.Make[bool](in.Arena, in.Rows)
+		for row := range out {
+			out[row] = index(in.Args[0].Text(row), in.Args[1].Text(row)) >= 0
+		}
+		return bools(out), nil
+	}, x, part)
+}
+
+func hasAffix(atEnd bool) Loop {
+	return func(in *Input) (*vec.Vector, error) {
+		return bools(affixes(in.Arena, in.Args[0], in.Args[1], atEnd)), nil
+	}
+}
+
+// affixes marks the rows of text that start, or end, with those of parts.
+func affixes(a *mem.Arena, text, parts *vec.Vector, atEnd bool) []bool {
+	bounds, out := mem.Make[int32](a, text.Size), mem.Make[bool](a, text.Size)
+	for row, start := range text.Starts {
+		n := min(parts.Ends[row]-parts.Starts[row], text.Ends[row]-start)
+		bounds[row] = start + n
+		if atEnd {
+			bounds[row] = text.Ends[row] - n
+		}
+	}
+	affix := *text
+	if atEnd {
+		affix.Starts = bounds
+	} else {
+		affix.Ends = bounds
+	}
+	equalText(out, &affix, parts)
+	return out
+}

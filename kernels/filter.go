@@ -8,19 +8,19 @@ import (
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/expr"
 	"github.com/swivel-etl/swivel/kernels/flow"
-	"github.com/swivel-etl/swivel/kernels/internal/condition"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // FilterOptions are the options of Filter.
 type FilterOptions struct {
-	// Where has each condition as COLUMN OP VALUE. OP is =, !=, <, <=, >, >=, in
-	// (before a list with commas), ~ (before a regexp), "is null" or "is not null".
+	// Where has each condition as an expression; see package expr. In the plain
+	// form COLUMN OP VALUE, such as city = New York, neither side needs quotes.
 	Where []string
 }
 
-// Filter keeps the rows that meet every condition. A null meets only "is null".
+// Filter keeps the rows for which every condition is true, and so not null.
 func Filter(ctx context.Context, in array.RecordReader, options FilterOptions) (array.RecordReader, error) {
 	return Apply(ctx, in, options)
 }
@@ -36,19 +36,21 @@ func (o FilterOptions) Step() (plan.Step, error) {
 func (o FilterOptions) plan(in *plan.Node) (*plan.Node, error) {
 	n := in.Then("filter")
 	n.Details, n.RowWise, n.Schema.RowsDropped = joined("", o.Where), true, true
-	tests := make([]condition.Test, len(o.Where))
+	scope, conditions := expr.NewScope(n), make([]*expr.Expr, len(o.Where))
 	for i, text := range o.Where {
-		var err error
-		if tests[i], err = condition.Bind(n, text); err != nil {
-			return nil, fmt.Errorf("--where %s: %w", fault.Quote(text), err)
+		condition, err := scope.Condition(text)
+		if err != nil {
+			return nil, fmt.Errorf("--where: %w", err)
 		}
+		conditions[i], n.Conditions = condition, append(n.Conditions, condition.Conditions()...)
 	}
-	return n.Stream(n.Schema, func(b *flow.Batch, emit flow.Emit) error {
-		for _, test := range tests {
-			meets, err := test(b)
+	return scope.Stream(n.Schema, func(b *flow.Batch, emit flow.Emit) error {
+		for _, condition := range conditions {
+			v, err := condition.Eval(b)
 			if err != nil {
 				return err
 			}
+			meets := expr.True(b.Arena, v)
 			if kept := vec.Count(meets); kept == 0 {
 				return nil
 			} else if kept < b.Rows {

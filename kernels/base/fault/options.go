@@ -26,6 +26,7 @@ var options = []option{
 	{"encoding", "", "CSV.Encoding", false, ""},
 	{"escape", "", "CSV.Escape", false, ""},
 	{"excel", "", "CSV.Excel", true, ""},
+	{"expr", "e", "Expressions", false, ""},
 	{"fill", "", "Fill", false, ""},
 	{"footer", "", "CSV.Footer", false, ""},
 	{"format", "", "Format", false, "arrow csv json parquet text tsv"},

@@ -8,6 +8,7 @@ from ._signatures import Columns, Pairs, Path, Targets, Texts, Value, Values, sh
 
 __all__ = [
     "convert",
+    "derive",
     "distinct",
     "explode",
     "filter",
@@ -349,6 +350,29 @@ def group(
 
 
 @shows_flags
+def derive(
+    source: Source,
+    expr: Pairs,
+    *,
+    by: Columns | None = None,
+    **flags: Unpack[Flags],
+) -> Result:
+    r"""
+    Add or replace columns by expressions.
+
+    A new column goes at the end, and one of the same name is replaced in its place.
+    A later expression may use an earlier one.
+
+    EXPR is the scalar part of SQL, with DuckDB's names: 'text' goes in single quotes,
+    and a "Name With Spaces" in double quotes. docs/expressions.md lists the functions.
+
+    expr: a column to compute
+    by: the groups within which a function looks at other rows (default: the whole table)
+    """
+    return call("derive", locals())
+
+
+@shows_flags
 def filter(
     source: Source,
     where: Texts,
@@ -357,11 +381,15 @@ def filter(
     r"""
     Keep the rows that meet conditions.
 
-    OP is =, !=, <, <=, >, >=, in (before a list with commas), ~ (before a regular
-    expression), is null or is not null. A row must meet every condition, and a null
-    meets only is null.
+    A row is kept if every condition is true, and so not null. The plain form COL OP
+    VALUE needs no quotes, as in city = New York, if VALUE mentions no column and calls
+    no function. OP is =, !=, <, <=, >, >=, [not] in (before a list with commas), ~ or !~
+    (before a regular expression), is null or is not null.
 
-    where: COL OP VALUE
+    EXPR is the scalar part of SQL, with DuckDB's names: 'text' goes in single quotes,
+    and a "Name With Spaces" in double quotes. docs/expressions.md lists the functions.
+
+    where: an expression, or COL OP VALUE
     """
     return call("filter", locals())
 

@@ -107,10 +107,9 @@ type Env struct {
 	Budget  *mem.Budget
 
 	// pools has one for each worker; common serves work outside any worker.
-	pools         []*mem.Pool
-	common        *mem.Pool
-	running       atomic.Pointer[pass]
-	IsIrrevocable bool
+	pools   []*mem.Pool
+	common  *mem.Pool
+	running atomic.Pointer[pass]
 
 	mu           sync.Mutex
 	notes        []string
@@ -139,10 +138,6 @@ func (e *Env) Enlist(t Transaction) {
 	defer e.mu.Unlock()
 	e.transactions = append(e.transactions, t)
 }
-
-// Irrevocable says, from Bind, that the step's output cannot be taken
-// back, so the types that it depends on must be known and not guessed.
-func (e *Env) Irrevocable() { e.IsIrrevocable = true }
 
 // Spawn lets a lane hand work that needs no order to any worker. Jobs are done
 // before more input is read, and before sinks close. Outside a pass, as in

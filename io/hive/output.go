@@ -3,8 +3,8 @@ package hive
 import (
 	"cmp"
 	"io"
-	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/swivel-etl/swivel/io/storage"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
@@ -13,6 +13,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
+	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
 // A Format says how the file of each partition is written.
@@ -30,9 +31,7 @@ type Sink interface {
 	Abandon()
 }
 
-// A partitionedOutput writes Hive folders. Rows are first sorted into their
-// partitions, on disk if need be, and then each file is written in one go: so
-// no more files and encoders are open than there are threads.
+// A partitionedOutput is the step that writes Hive folders.
 type partitionedOutput struct {
 	path   string
 	by     []string
@@ -79,8 +78,8 @@ func (o partitionedOutput) Plan(in *plan.Node) (*plan.Node, error) {
 	return in, cmp.Or(badKey, err)
 }
 
-func (o partitionedOutput) open(env *flow.Env, schema plan.Schema, keys, values plan.Args) (w *partitionWriter, err error) {
-	w = &partitionWriter{sorter: newSorter(env), format: o.format, schema: schema}
+func (o partitionedOutput) open(env *flow.Env, schema plan.Schema, keys, values plan.Args) (w *writer, err error) {
+	w = &writer{env: env, format: o.format, schema: schema, keys: keys, values: values}
 	for _, key := range keys {
 		w.keyNames = append(w.keyNames, key.Name)
 		if strings.HasPrefix(key.Name, "_") {
@@ -88,73 +87,17 @@ func (o partitionedOutput) open(env *flow.Env, schema plan.Schema, keys, values 
 		}
 	}
 	// A format refuses a schema before any row is read.
-	if _, err := o.format.NewSink(env, w.schema, discard{io.Discard}, 1); err != nil {
+	probe, err := o.format.NewSink(env, w.schema, discard{io.Discard}, 1)
+	if err != nil {
 		return nil, err
 	}
-	w.folderOf = w.pathOf
-	w.split = func(b *flow.Batch) (key, cols []*vec.Vector, err error) {
-		key, badKey := keys.Of(b)
-		cols, err = values.Of(b)
-		return folderKeys(env, b.Arena, w.keyNames, key), cols, cmp.Or(badKey, err)
+	w.fileLanes = probe.Lanes()
+	if w.folder, err = storage.CreateFolder(env, o.path); err != nil {
+		return nil, err
 	}
-	w.folder, err = storage.CreateFolder(env, o.path)
-	return w, err
-}
-
-// A partitionWriter is a sorter that writes its partitions when it is closed.
-type partitionWriter struct {
-	*sorter
-	format   Format
-	keyNames []string
-	// schema is that of the files.
-	schema plan.Schema
-	folder *storage.Folder
-}
-
-// pathOf returns the path of the partition of a row of b.
-func (w *partitionWriter) pathOf(b *flow.Batch, key []*vec.Vector, row int) (string, error) {
-	const longestName = 255
-	names := make([]string, len(key))
-	for i, v := range key {
-		names[i] = folderName(w.keyNames[i], v, row)
-		if len(names[i]) > longestName {
-			return "", fault.At(b.Place(row), w.keyNames[i], "%s is too long for the name of a folder; give --partition-by a column of shorter values", fault.Quote(names[i]))
-		}
-	}
-	return filepath.Join(names...), nil
-}
-
-func (w *partitionWriter) Close() error {
-	if err := w.folder.Begin(); err != nil {
-		return err
-	}
-	return w.drain(w.write)
-}
-
-// write does for one file what the driver does for a sink.
-func (w *partitionWriter) write(folder string, rows rowSource) error {
-	file, err := w.folder.Add(folder, w.format.FileName)
-	if err != nil {
-		return err
-	}
-	defer file.Abandon()
-	sink, err := w.format.NewSink(w.env, w.schema, file, max(1, w.env.Threads/len(w.folders)))
-	if err != nil {
-		return err
-	}
-	defer sink.Abandon()
-	prepare := sink.Worker()
-	err = rows(func(b *flow.Batch) error {
-		part, err := prepare(b)
-		for lane := 0; lane < sink.Lanes() && part != nil && err == nil; lane++ {
-			scratch := w.env.NewArena()
-			err = part(lane, scratch)
-			scratch.Release()
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return sink.Close()
+	w.begin = sync.OnceValue(w.folder.Begin)
+	w.spooled = spool.NewStreams(env, fanOut)
+	w.spooled.Spawn = env.Spawn
+	env.Enlist(w)
+	return w, nil
 }

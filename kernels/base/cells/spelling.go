@@ -142,8 +142,8 @@ func (e *Evidence) fileSpellings(fileOf func(file int) File) (files []fileSpelli
 			continue
 		}
 		f.File = fileOf(number)
-		if f.Rules == nil {
-			return nil
+		if f.Rules == nil || f.Rules.Delimiter == 0 {
+			return nil // The cells are not the file's own, but such as the name of its folder.
 		}
 		own := &Evidence{rules: f.Rules, formats: e.formats, facts: f.facts, unit: e.unit}
 		switch format := own.likelyFormat(); {

@@ -172,6 +172,9 @@ func (f *file) open(ctx context.Context, opts ReadOptions) error {
 	}
 	f.empty = len(head) == 0
 	source, err := detectFormat(head).open(ctx, f.File, head, opts)
+	if _, isText := source.(*csv.Source); err == nil && !isText {
+		source, err = plan.Describe(ctx, source)
+	}
 	if err == nil {
 		*f = *f.with(source)
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/swivel-etl/swivel/kernels/base/meaning"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/io/storage"
@@ -96,8 +98,10 @@ func (in *Input) merge(i int) (plan.Column, error) {
 			merged.Untyped = merged.Untyped.Pooled(c.Untyped)
 		}
 	}
-	if alike {
-		return merged, nil
+	described, err := commonMeaning(holders, column)
+	if err != nil || alike {
+		merged.Type, merged.Metadata = described.Type, described.Metadata
+		return merged, err
 	}
 	t, err := commonType(holders, column)
 	if err != nil {
@@ -107,7 +111,27 @@ func (in *Input) merge(i int) (plan.Column, error) {
 		}
 	}
 	merged.Field = plan.NewColumn(merged.Name, t).Field
+	if err == nil && (vec.IsString(t) && vec.IsString(described.Type) || arrow.TypeEqual(t, vec.ValueType(described.Type))) {
+		merged.Metadata = described.Metadata
+	}
 	return merged, err
+}
+
+// commonMeaning returns the first field that has values, with the metadata that is true of them all.
+func commonMeaning(holders []*file, column func(*file) plan.Column) (arrow.Field, error) {
+	hasValues := func(f *file) bool { return !column(f).AllNull && column(f).Type.ID() != arrow.NULL }
+	first := holders[max(0, slices.IndexFunc(holders, hasValues))]
+	merged := column(first).Field
+	for _, f := range holders {
+		if f == first || !hasValues(f) {
+			continue
+		}
+		var err error
+		if merged, err = meaning.Merge(merged, column(f).Field); err != nil {
+			return merged, fault.At(fault.Place{File: f.Name}, merged.Name, "it does not mean the same as in %s: %v; leave it out with --select, or write both files alike", storage.Display(first.Name), err)
+		}
+	}
+	return merged, nil
 }
 
 func commonType(holders []*file, column func(*file) plan.Column) (arrow.DataType, error) {

@@ -14,7 +14,7 @@ import (
 // A Clash is two columns whose equal bytes stand for different values.
 type Clash struct{ First, Second string }
 
-func (c *Clash) Error() string { return "one holds " + c.First + ", and the other " + c.Second }
+func (c *Clash) Error() string { return "the first holds " + c.First + ", and the second " + c.Second }
 
 func clash(first, second string) error {
 	words := func(label string) string {

@@ -1,0 +1,4 @@
+package parquet
+
+// Rows implements plan.RowCounter.
+func (s *source) Rows() int64 { return s.rows }

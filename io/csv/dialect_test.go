@@ -125,7 +125,7 @@ func TestRowsThatAreNotData(t *testing.T) {
 
 		{"city,n / Rome,1 / city,n / Oslo,2", ReadOptions{}, "city|n / Rome|1 / Oslo|2", "1 line with the header again"},
 		{"city,n / Rome,1 / \ufeffcity,n / \"city\",\"n\" / Oslo,2", ReadOptions{}, "city|n / Rome|1 / Oslo|2", "2 lines"},
-		{"k,v / " + many + "k,v / k,2", ReadOptions{}, "k|v / " + manyRead + "k|2", "header again"},
+		{"k,v / " + many + "k,v / " + many + "k,2", ReadOptions{}, "k|v / " + manyRead + manyRead + "k|2", "header again"},
 		{"n / 1 / n / 2", ReadOptions{}, "n / 1 / 2", "header again"},
 		{"word / a / word", ReadOptions{}, "word / a / word", ""},
 
@@ -168,6 +168,7 @@ func TestRareDialects(t *testing.T) {
 		{"k,v / x,\"Hello / Bob, hi\"", ReadOptions{}, "k|v / x|Hello\nBob, hi", ""},
 		{"k\tv / 1\t\"a / 2\tb\"", ReadOptions{Quote: '"'}, "k|v / 1|a\n2\tb", ""},
 		{`k,v / \N,"\N" / a\N,\N`, ReadOptions{}, `k|v / <null>|\N / a\N|<null>`, ""},
+		{"k,v / " + strings.Repeat("a,b / ", 99) + `\N,b / ` + strings.Repeat("a,b / ", 99) + "a,b", ReadOptions{}, "k|v / " + strings.Repeat("a|b / ", 99) + "<null>|b / " + strings.Repeat("a|b / ", 99) + "a|b", ""},
 		{`k,v / \N,\\N`, ReadOptions{Escape: '\\'}, `k|v / <null>|\N`, ""},
 		{"v / \x81 / \x8d", ReadOptions{Encoding: "latin1"}, "v / \u0081 / \u008d", ""},
 		{"v / \x84\x31\xa4\x37", ReadOptions{Encoding: "gb18030"}, "v / \ufffd", ""},

@@ -40,6 +40,10 @@ type grid struct {
 // nullMark is how databases write a null. In quotes it is text.
 const nullMark = `\N`
 
+func hasNullMark(text []byte) bool {
+	return bytes.Contains(text[skipToByte(text, nullMark[0]):], []byte(nullMark))
+}
+
 func (s *chunkScan) emitRows(w *flow.Worker, b *flow.Batch, t *tokens, line int64, emit flow.Emit) error {
 	g := s.source.gridOf(b.Arena, t, line)
 	s.rows.Add(int64(len(g.starts)))
@@ -82,7 +86,7 @@ func (s *chunkScan) account(g *grid) error {
 }
 
 func (s *Source) gridOf(a *mem.Arena, t *tokens, line int64) *grid {
-	g := &grid{tokens: t, source: s, line: line, nullMarks: bytes.Contains(t.text, []byte(nullMark))}
+	g := &grid{tokens: t, source: s, line: line, nullMarks: hasNullMark(t.text)}
 	valid := t.ascii || fastutf8.Valid(t.text)
 	if !valid || !g.isRegular(a) {
 		g.sift(a, valid)
@@ -102,37 +106,51 @@ func (g *grid) isRegular(a *mem.Arena) bool {
 	g.starts, g.ends = mem.Make[int32](a, g.records), g.tokens.ends
 	text := mem.RawOf(g.text)
 	return findStarts(g.starts, g.ends, text, g.start, s.width, g.delimiter) &&
-		!g.hidesOddRows(s.header != nil && s.headerStart.startsAny(text, g.starts, g.quoted))
+		!g.hidesOddRows(s.header != nil && s.headerStart.startsAny(g.text, g.starts))
 }
 
-// A prefix is the first bytes of the header, unquoted and quoted, as words under masks.
-type prefix struct{ plain, plainMask, quoted, quotedMask uint64 }
+// A prefix is the first bytes of a line, as a word under a mask.
+type prefix struct{ word, mask uint64 }
 
-func newPrefix(names []string, x syntax) (p prefix) {
-	word := func(text string) (word, mask uint64) {
-		var padded [8]byte
-		n := copy(padded[:], text)
-		return binary.LittleEndian.Uint64(padded[:]), 1<<(8*n) - 1
-	}
-	name, _, _ := strings.Cut(names[0], string(rune(x.quote)))
-	p.quoted, p.quotedMask = word(string(rune(x.quote)) + name)
-	if len(names) > 1 && name == names[0] && name == strings.TrimSpace(name) {
-		name += string(rune(x.delimiter))
-	}
-	p.plain, p.plainMask = word(name)
-	return p
+func newPrefix(text string) prefix {
+	var padded [8]byte
+	n := copy(padded[:], text)
+	return prefix{binary.LittleEndian.Uint64(padded[:]), 1<<(8*n) - 1}
 }
 
-// startsAny reports whether some row starts as the header does.
-func (p prefix) startsAny(text mem.Raw, starts []int32, quoted bool) bool {
-	return anyWord(text, starts, p.plain, p.plainMask) || quoted && anyWord(text, starts, p.quoted, p.quotedMask)
+func (p prefix) isAt(text mem.Raw, start int32) bool { return text.Word(int(start))&p.mask == p.word }
+
+// A headerStart is how a line that repeats the header begins, with quotes or without.
+type headerStart struct{ plain, quoted prefix }
+
+// newHeaderStart takes the header's line as it is written.
+func newHeaderStart(line string, x syntax) headerStart {
+	name, _, delimited := strings.Cut(line, string(rune(x.delimiter)))
+	quote := string(rune(x.quote))
+	if rest, isQuoted := strings.CutPrefix(line, quote); isQuoted {
+		name, _, _ = strings.Cut(rest, quote)
+	}
+	h := headerStart{plain: newPrefix(name), quoted: newPrefix(quote + name)}
+	if delimited {
+		h.plain = newPrefix(name + string(rune(x.delimiter)))
+	}
+	return h
 }
 
-func anyWord(text mem.Raw, starts []int32, word, mask uint64) bool {
-	differs := func(start int32) bool { return text.Word(int(start))&mask != word }
-	for ; len(starts) >= 4 && differs(starts[0]) && differs(starts[1]) && differs(starts[2]) && differs(starts[3]); starts = starts[4:] {
+// startsAny reports whether a row that starts at one of starts begins as the header does.
+func (h headerStart) startsAny(text []byte, starts []int32) bool {
+	raw := mem.RawOf(text)
+	for _, start := range starts[h.skipUnlike(text, starts):] {
+		if h.plain.isAt(raw, start) || h.quoted.isAt(raw, start) {
+			return true
+		}
 	}
-	return !all(starts[:min(len(starts), 4)], differs)
+	return false
+}
+
+func (h headerStart) starts(line []byte) bool {
+	text := mem.RawOf(line)
+	return h.plain.isAt(text, 0) || h.quoted.isAt(text, 0)
 }
 
 // findStarts reports whether every width fields end a line, and hold some text.

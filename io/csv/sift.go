@@ -128,14 +128,21 @@ func (g *grid) hidesOddRows(likeHeader bool) bool {
 	s := g.source
 	likeHeader = likeHeader || len(s.header) > 1 || s.header != nil && !g.ascii && bytes.Contains(g.text, []byte(utf8Mark))
 	comments := s.commented && bytes.IndexByte(g.text, s.commentChar()) >= 0
-	multiline := g.multiline && s.doubtsQuotes()
-	if !likeHeader && !comments && !multiline && !s.trailingDelimiter {
+	last := -1
+	for _, at := range g.innerEnds {
+		row, _ := slices.BinarySearch(g.starts, at)
+		if row > 0 && row != last && g.swallowsRows(g.record(row-1)) {
+			return true
+		}
+		last = row
+	}
+	if !likeHeader && !comments && !s.trailingDelimiter {
 		return false
 	}
 	for row := range g.starts {
 		r := g.record(row)
 		if likeHeader && s.repeatsHeader(g.textOf(r), r) || comments && s.isComment(g.textOf(r), s.width) ||
-			multiline && g.swallowsRows(r) || s.fieldsOf(r) > s.namedWidth() {
+			s.fieldsOf(r) > s.namedWidth() {
 			return true
 		}
 	}
@@ -173,6 +180,9 @@ func (s *Source) isComment(text []byte, fields int) bool {
 
 // repeatsHeader reports whether a record is a row of the header, as in files that were joined.
 func (s *Source) repeatsHeader(text []byte, r record) bool {
+	if len(s.header) == 1 && !s.headerStart.starts(bytes.TrimPrefix(text, []byte(utf8Mark))) {
+		return false // As on the fast path, so that both agree.
+	}
 	return slices.ContainsFunc(s.header, func(names []string) bool {
 		if len(r.ends) != len(names) {
 			return false
@@ -199,20 +209,23 @@ func (s *Source) doubtsQuotes() bool { return s.options.Quote == 0 && s.quote !=
 // with stray quotes: each line has the table's width, and numbers where the first has.
 func (g *grid) swallowsRows(r record) bool {
 	s, text := g.source, mem.String(g.textOf(r))
-	if !g.multiline || !s.doubtsQuotes() || indexLineEnd(g.textOf(r)) < 0 || s.escape != 0 {
+	if g.innerEnds == nil || !s.doubtsQuotes() || s.escape != 0 {
+		return false
+	}
+	count := 0
+	for rest := g.text[r.start : r.end()+1]; len(rest) > 0; {
+		end := indexLineEnd(rest)
+		if end > 0 && bytes.Count(rest[:end], []byte{s.delimiter}) != s.width-1 {
+			return false
+		}
+		count, rest = count+oneIf(end > 0), rest[end+1:]
+	}
+	if count < 2 {
 		return false
 	}
 	delimiter := string(rune(s.delimiter))
-	lines := strings.FieldsFuncSeq(text, func(c rune) bool { return c == '\n' || c == '\r' })
-	count := 0
-	for line := range lines {
-		if strings.Count(line, delimiter) != s.width-1 {
-			return false
-		}
-		count++
-	}
 	var first []string
-	for line := range lines {
+	for line := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == '\n' || c == '\r' }) {
 		cells := strings.Split(line, delimiter)
 		if first == nil {
 			first = cells
@@ -224,7 +237,7 @@ func (g *grid) swallowsRows(r record) bool {
 		}
 	}
 	// Lines of prose can have the right number of commas by chance.
-	return count > 1 && (slices.ContainsFunc(first, isValue) || s.delimiter == '\t' || count > 2 && !strings.Contains(text, delimiter+" "))
+	return slices.ContainsFunc(first, isValue) || s.delimiter == '\t' || count > 2 && !strings.Contains(text, delimiter+" ")
 }
 
 // namedWidth is the number of fields that a row may fill.

@@ -216,12 +216,7 @@ func (s *Source) adopt(l *layout, text []byte, above int) (unnamed int, err erro
 		for _, r := range header {
 			s.header = append(s.header, r.cells)
 		}
-		written, _, _ := strings.Cut(string(text[start:end]), string(rune(s.delimiter)))
-		first := slices.Clone(header[0].cells)
-		if strings.TrimSpace(written) == first[0] {
-			first[0] = written
-		}
-		s.headerStart = newPrefix(first, s.syntax)
+		s.headerStart = newHeaderStart(string(text[start:end]), s.syntax)
 	}
 	s.labelLines = map[string]int64{}
 	for _, r := range slices.Backward(l.rows[l.header+oneIf(judged != isData):]) {

@@ -46,7 +46,7 @@ type Source struct {
 	commented bool
 	// header has the cells of each row of the header, if a line that repeats one is to be skipped.
 	header      [][]string
-	headerStart prefix
+	headerStart headerStart
 	// labelLines has the first line, among the first rows, of each label of a total.
 	labelLines map[string]int64
 	// widthHint is the likely cause of a row of the wrong width.

@@ -18,8 +18,8 @@ type tokens struct {
 	records                int
 	afterQuotes            []int32
 	ascii, quoted, doubled bool
-	// multiline is set if some record may have several lines.
-	multiline bool
+	// innerEnds has the line ends that lie inside records, and perhaps some others.
+	innerEnds []int32
 	// unclosed is set if text goes on after the records, with whole lines inside a quote that is never closed.
 	unclosed bool
 	// atEnd is set if no record follows in the file.
@@ -42,12 +42,14 @@ func (x syntax) tokensOf(a *mem.Arena, text []byte, stretches ...*stretch) *toke
 			bases[i] = int32(base + i*scan.BlockBytes)
 		}
 		t.ends = scan.Positions(t.ends, s.separators, bases)
+		if s.lines > s.records {
+			t.innerEnds = append(t.innerEnds, s.innerEnds(a, bases)...)
+		}
 		for _, at := range s.afterQuotes {
 			t.afterQuotes = append(t.afterQuotes, at+int32(base))
 		}
 		t.records, base = t.records+s.records, base+len(s.text)
 		t.ascii, t.quoted, t.doubled = t.ascii && s.ascii, t.quoted || s.quoted, t.doubled || s.doubled
-		t.multiline = t.multiline || s.lines > s.records
 	}
 	for ; len(t.ends) > 0 && int(t.ends[len(t.ends)-1]) >= len(text); t.ends = t.ends[:len(t.ends)-1] {
 		if text[:base][t.ends[len(t.ends)-1]] != x.delimiter {

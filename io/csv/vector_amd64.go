@@ -25,3 +25,26 @@ func (s *stretch) walkFast(from int, c *carry) int {
 
 //go:noescape
 func walkVector(s *stretch, c *carry, from, to int) (stopped int)
+
+// skipToByte returns a position in text that no c comes before. On text with
+// none it takes half the instructions of bytes.IndexByte.
+func skipToByte(text []byte, c byte) int {
+	if !scan.Vectors() {
+		return 0
+	}
+	return skipVector(text, c)
+}
+
+//go:noescape
+func skipVector(text []byte, c byte) (at int)
+
+// skipUnlike returns a number of first rows that do not begin as the header does.
+func (h headerStart) skipUnlike(text []byte, starts []int32) int {
+	if !scan.Vectors() {
+		return 0
+	}
+	return skipUnlikeVector(text, starts, &h)
+}
+
+//go:noescape
+func skipUnlikeVector(text []byte, starts []int32, h *headerStart) (rows int)

@@ -129,6 +129,32 @@ func (s *stretch) walkQuotes(i int, quotes, bounds uint64, last uint, c carry) (
 	}
 }
 
+// innerEnds lists the line ends that end no record, from the base of each block.
+// It may add the LF of a CRLF that lies across two blocks.
+func (s *stretch) innerEnds(a *mem.Arena, bases []int32) []int32 {
+	ends := mem.Make[int32](a, s.lines-s.records+len(s.blocks))[:0]
+	for i, inner := nextInnerEnds(s.blocks, s.recordEnds, 0); inner != 0; i, inner = nextInnerEnds(s.blocks, s.recordEnds, i+1) {
+		for ; inner != 0; inner &= inner - 1 {
+			ends = append(ends, bases[i]+int32(bits.TrailingZeros64(inner)))
+		}
+	}
+	return ends
+}
+
+// nextInnerEnds is a function of its own so that its loop stays in registers.
+//
+//go:noinline
+func nextInnerEnds(blocks []scan.Block, recordEnds []uint64, from uint) (block uint, inner uint64) {
+	recordEnds = recordEnds[:len(blocks)]
+	for i := from; i < uint(len(blocks)); i++ {
+		lf, cr := blocks[i][2], blocks[i][3]
+		if inner := (cr | lf&^(cr<<1)) &^ recordEnds[i]; inner != 0 {
+			return i, inner
+		}
+	}
+	return 0, 0
+}
+
 // firstEndFrom returns the first record end at or after position from, or -1.
 func (s *stretch) firstEndFrom(from int) int {
 	for i := from / scan.BlockBytes; i < len(s.recordEnds); i++ {

@@ -114,3 +114,73 @@ quotes:
 	CMOVQEQ stretch_opened(DI), BX
 	MOVQ    BX, stretch_opened(DI)
 	JMP     store
+
+// func skipVector(text []byte, c byte) (at int)
+TEXT ·skipVector(SB), NOSPLIT, $0-40
+	MOVQ         text_base+0(FP), SI
+	MOVQ         text_len+8(FP), DX
+	MOVBLZX      c+24(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTB X0, Y0
+	ANDQ         $-128, DX
+	XORQ         AX, AX
+	JMP          more
+
+blocks:
+	VPCMPEQB (SI)(AX*1), Y0, Y1
+	VPCMPEQB 32(SI)(AX*1), Y0, Y2
+	VPCMPEQB 64(SI)(AX*1), Y0, Y3
+	VPCMPEQB 96(SI)(AX*1), Y0, Y4
+	VPOR     Y1, Y2, Y1
+	VPOR     Y3, Y4, Y3
+	VPOR     Y1, Y3, Y1
+	VPTEST   Y1, Y1
+	JNE      done
+	ADDQ     $128, AX
+
+more:
+	CMPQ AX, DX
+	JLT  blocks
+
+done:
+	VZEROUPPER
+	MOVQ AX, at+32(FP)
+	RET
+
+// It compares the first four bytes of eight rows at a time.
+// func skipUnlikeVector(text []byte, starts []int32, h *headerStart) (rows int)
+TEXT ·skipUnlikeVector(SB), NOSPLIT, $0-64
+	MOVQ         text_base+0(FP), SI
+	MOVQ         starts_base+24(FP), DI
+	MOVQ         starts_len+32(FP), DX
+	MOVQ         h+48(FP), BX
+	VPBROADCASTD headerStart_plain+prefix_word(BX), Y4
+	VPBROADCASTD headerStart_plain+prefix_mask(BX), Y5
+	VPBROADCASTD headerStart_quoted+prefix_word(BX), Y6
+	VPBROADCASTD headerStart_quoted+prefix_mask(BX), Y7
+	ANDQ         $-8, DX
+	XORQ         AX, AX
+	JMP          more
+
+eight:
+	VMOVDQU    (DI)(AX*4), Y0
+	VPCMPEQD   Y1, Y1, Y1
+	VPXOR      Y2, Y2, Y2
+	VPGATHERDD Y1, (SI)(Y0*1), Y2
+	VPAND      Y2, Y5, Y3
+	VPAND      Y2, Y7, Y2
+	VPCMPEQD   Y3, Y4, Y3
+	VPCMPEQD   Y2, Y6, Y2
+	VPOR       Y2, Y3, Y2
+	VPTEST     Y2, Y2
+	JNE        done
+	ADDQ       $8, AX
+
+more:
+	CMPQ AX, DX
+	JLT  eight
+
+done:
+	VZEROUPPER
+	MOVQ AX, rows+56(FP)
+	RET

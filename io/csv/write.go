@@ -71,7 +71,7 @@ func NewSink(_ *flow.Env, in plan.Schema, w io.Writer, options WriteOptions) (fl
 	}
 	return flow.Ordered(func(b *flow.Batch) (func() error, error) {
 		text := options.lines(b.Arena, b.Rows, b.Cols, nil)
-		if bytes.Contains(text, []byte(nullMark)) {
+		if hasNullMark(text) {
 			text = options.lines(b.Arena, b.Rows, b.Cols, func(cell []byte) bool { return string(cell) == nullMark })
 		}
 		return func() error { return write(text) }, nil

@@ -111,7 +111,7 @@ func kernelWith[Options twoInputOptions](withHelp string, flags func(*Options) [
 var entries []*Command
 
 // register adds c to the table, which stays sorted by group and name.
-func register(c Command) *Command {
+func register(c Command) *Command { //nolint:unparam // The result lets an entry be a declaration.
 	at, _ := slices.BinarySearchFunc(entries, &c, func(a, b *Command) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Name, b.Name))
 	})

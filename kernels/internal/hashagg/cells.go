@@ -13,15 +13,15 @@ const (
 	sparseFromRatio, denseFromRatio = 24, 8
 	// smallPlaces are dense however few are filled.
 	smallPlaces = 1 << 18
-	// widestDirect is the bits in a group's mask.
-	widestDirect = 32
+	// widestComputed is the bits in a group's mask.
+	widestComputed = 32
 	// vacant is the group of a cell id that no pair has.
 	vacant = -1
 )
 
 // A cellMap gives ids to the pairs of a group and a column that occur.
 //
-// While there are only the few columns that came first, an id is worked out:
+// While there are only the few columns that came first, an id is computed:
 // group times width plus column. That saves a cache miss for each row and puts
 // the results in order, at the price of vacant ids. After that, ids are looked
 // up: in a plain array while it is well filled and in a hash table otherwise, so
@@ -29,7 +29,7 @@ const (
 type cellMap struct {
 	budget *mem.Budget
 	count  int
-	// width, while ids are worked out, is above 0, and filled marks each group's columns.
+	// width, while ids are computed, is above 0, and filled marks each group's columns.
 	width  int
 	filled mem.Slab[uint32]
 	// allFilled spares keeping those marks, where a cell with no row may as well exist.
@@ -47,12 +47,12 @@ type cellMap struct {
 
 // intern returns the cell of each row; ids are below groupCount and columnCount.
 func (m *cellMap) intern(a *mem.Arena, groups, columns []int32, groupCount, columnCount int) []int32 {
-	affordable := func(width int) bool { return width <= widestDirect || m.allFilled && groupCount*width <= smallPlaces }
+	affordable := func(width int) bool { return width <= widestComputed || m.allFilled && groupCount*width <= smallPlaces }
 	if m.count == 0 && affordable(columnCount) {
 		m.width = columnCount
 	}
 	if columnCount <= m.width && affordable(m.width) {
-		return m.workOut(a, groups, columns, groupCount)
+		return m.computeIDs(a, groups, columns, groupCount)
 	}
 	if m.width > 0 {
 		m.list()
@@ -98,26 +98,26 @@ func (m *cellMap) intern(a *mem.Arena, groups, columns []int32, groupCount, colu
 	return cells
 }
 
-func (m *cellMap) workOut(a *mem.Arena, groups, columns []int32, groupCount int) []int32 {
+func (m *cellMap) computeIDs(a *mem.Arena, groups, columns []int32, groupCount int) []int32 {
 	m.count = groupCount * m.width
 	if !m.allFilled {
 		m.filled.Grow(m.budget, groupCount)
 		mem.Ahead(m.filled.Items, groups, func(from, to int) {
 			filled, columns := m.filled.Items, columns[from:to]
 			for row, group := range groups[from:to] {
-				filled[group] |= 1 << (columns[row] & (widestDirect - 1))
+				filled[group] |= 1 << (columns[row] & (widestComputed - 1))
 			}
 		})
 	}
 	return bulk.Cross(a, groups, m.width, columns)
 }
 
-// exists is 1 if a cell whose id is worked out does, and otherwise 0.
+// exists is 1 if a cell whose id is computed does, and otherwise 0.
 func (m *cellMap) exists(group, column int) int {
 	if m.allFilled {
 		return 1
 	}
-	return int(m.filled.Items[group] >> (column & (widestDirect - 1)) & 1)
+	return int(m.filled.Items[group] >> (column & (widestComputed - 1)) & 1)
 }
 
 func (m *cellMap) growDense(groupCount, columnCount int) {

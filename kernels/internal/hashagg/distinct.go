@@ -21,7 +21,7 @@ const mostHotKeys = 512
 //
 // Partitioned by key, a few keys would keep few cores busy, and each partition
 // would hold most of the values again. So if the first batch has few keys, they
-// are hot: their rows are partitioned by value, and take a bit each. The grid
+// are hot: their rows are partitioned by value, and take a bit each. The table
 // still sees every key, for its order, and gets the hot counts at the end.
 // Which batch comes first changes only the speed.
 type Distinct struct {
@@ -40,9 +40,9 @@ type valueLane struct {
 	counts *accum.Distinct
 }
 
-// NewDistinct returns an empty grid with one measure.
+// NewDistinct returns an empty table with one measure.
 func NewDistinct(env *flow.Env, by []Input, value Input) *Distinct {
-	// The grid's batches have the keys and then the values that are not hot.
+	// The table's batches have the keys and then the values that are not hot.
 	column := func(in Input, i int) Input {
 		in.Of = func(b *flow.Batch) (*vec.Vector, error) { return b.Cols[i], nil }
 		return in
@@ -56,7 +56,7 @@ func NewDistinct(env *flow.Env, by []Input, value Input) *Distinct {
 	return d
 }
 
-// Lanes are those of the grid, and then those for hot keys.
+// Lanes are those of the table, and then those for hot keys.
 func (d *Distinct) Lanes() int { return d.Table.Lanes() + len(d.byValue) }
 
 func (d *Distinct) chooseHot(a *mem.Arena, rows int, by []*vec.Vector, entries keys.Entries) {
@@ -101,7 +101,7 @@ func (d *Distinct) Worker() func(*flow.Batch) (flow.Part, error) {
 	}
 }
 
-// divide returns the rows of b that the grid needs, and the part for the hot lanes.
+// divide returns the rows of b that the table needs, and the part for the hot lanes.
 func (d *Distinct) divide(b *flow.Batch, values *vec.Vector, entries keys.Entries) (*flow.Batch, flow.Part) {
 	a := b.Arena
 	cells, firsts := d.hot.Find(a, entries.Encoded), entries.First
@@ -148,7 +148,7 @@ func (d *Distinct) divide(b *flow.Batch, values *vec.Vector, entries keys.Entrie
 	}
 }
 
-// Close adds the counts of the hot keys to the grid, and closes that.
+// Close adds the counts of the hot keys to the table, and closes that.
 func (d *Distinct) Close() error {
 	if d.hot.Len() == 0 {
 		return d.Table.Close()
@@ -171,7 +171,7 @@ func (d *Distinct) Close() error {
 	defer p.batch.Release()
 	p.keys = new(keys.Compactor).Compact(p.batch.Arena, len(totals), p.by, true)
 	p.rows = rows{isState: true, values: []*vec.Vector{vec.Of(arrow.PrimitiveTypes.Int64, totals, nil)}}
-	part := d.cut(p)
+	part := d.partition(p)
 	if err := d.env.Parallel(d.Table.Lanes(), part); err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/internal/store"
 )
 
-// A groupKeys numbers the different rows of some inputs, and gives them back as first seen.
+// groupKeys numbers the different rows of some inputs, and gives them back as first seen.
 type groupKeys struct {
 	*keys.List
 	types []arrow.DataType

@@ -1,5 +1,5 @@
 // Package hashagg is the engine of pivot, group, distinct and split: it folds rows
-// into a grid of groups by columns, and gives that back in first-seen order.
+// into cells, one for each group and column, and gives them back in first-seen order.
 //
 //	worker                          lane = hash partition           result
 //	fold repeated keys              keys -> groups                  merge the partitions
@@ -34,8 +34,8 @@ const (
 	rowsPerReducedCell = 8
 	// A lane whose keys repeat much has little to do, and keeps up with several
 	// workers. Fewer partitions then save the cost of cutting.
-	threadsPerQuietLane = 2
-	// TotalColumn is the id of the column of totals, in a grid that has one.
+	threadsPerLightLane = 2
+	// TotalColumn is the id of the column of totals, in a table that has one.
 	TotalColumn = 0
 	// TotalName heads that column, and the row of totals.
 	TotalName = "total"
@@ -54,7 +54,7 @@ type Measure struct {
 	accum.Aggregate
 }
 
-// Config describes a grid.
+// Config describes a Table.
 type Config struct {
 	By       []Input
 	Measures []Measure
@@ -76,7 +76,7 @@ type Config struct {
 // A ConflictMessage builds the error for two values in one cell, given the values of By and of On.
 type ConflictMessage func(key, column string, c *accum.Conflict) string
 
-// A Table is a flow.Sink.
+// A Table is a hash aggregation: a flow.Sink that gives its Result once it is closed.
 type Table struct {
 	Config
 	env *flow.Env
@@ -87,9 +87,9 @@ type Table struct {
 	reducible, orderless bool
 	lanes                []*lane
 	// partitions is how many of the lanes are used. Whichever batch comes first decides.
-	partitions  int
-	chooseWidth sync.Once
-	// total is the grid of the group of totals. It has the last lane.
+	partitions       int
+	choosePartitions sync.Once
+	// total is the table of the group of totals. It has the last lane.
 	total *Table
 	// LeftOut counts the rows outside the declared columns.
 	LeftOut atomic.Int64
@@ -102,13 +102,13 @@ type Table struct {
 	keySize int64
 }
 
-// New returns an empty grid.
+// New returns an empty table.
 func New(env *flow.Env, config Config) *Table {
-	g := &Table{Config: config, env: env, reducible: true, orderless: true}
+	t := &Table{Config: config, env: env, reducible: true, orderless: true}
 	for i, m := range config.Measures {
 		for _, f := range m.Funcs {
-			g.funcs, g.measureOf = append(g.funcs, f), append(g.measureOf, i)
-			g.reducible, g.orderless = g.reducible && f.Reducible, g.orderless && f.Orderless
+			t.funcs, t.measureOf = append(t.funcs, f), append(t.measureOf, i)
+			t.reducible, t.orderless = t.reducible && f.Reducible, t.orderless && f.Orderless
 		}
 	}
 	partitions := 1
@@ -117,34 +117,34 @@ func New(env *flow.Env, config Config) *Table {
 	}
 	for range partitions {
 		l := &lane{columns: newGroupKeys(env.Budget, config.On)}
-		l.partition = newPartition(g, l, 0)
-		g.lanes = append(g.lanes, l)
+		l.partition = newPartition(t, l, 0)
+		t.lanes = append(t.lanes, l)
 	}
 	if config.Totals && len(config.By) > 0 {
 		config.By = nil
-		g.total = New(env, config)
+		t.total = New(env, config)
 	}
-	return g
+	return t
 }
 
 // firstColumn is the id of the first column of values.
-func (g *Table) firstColumn() int32 {
-	if g.Totals {
+func (t *Table) firstColumn() int32 {
+	if t.Totals {
 		return TotalColumn + 1
 	}
 	return 0
 }
 
 // Lanes is the number of partitions.
-func (g *Table) Lanes() int {
-	if g.total != nil {
-		return len(g.lanes) + 1
+func (t *Table) Lanes() int {
+	if t.total != nil {
+		return len(t.lanes) + 1
 	}
-	return len(g.lanes)
+	return len(t.lanes)
 }
 
 // Worker returns the function that prepares a worker's batches.
-func (g *Table) Worker() func(*flow.Batch) (flow.Part, error) { return (&worker{Table: g}).prepare }
+func (t *Table) Worker() func(*flow.Batch) (flow.Part, error) { return (&worker{Table: t}).prepare }
 
 // A share is the part of a prepared batch for one partition.
 type share struct {
@@ -161,21 +161,21 @@ type lane struct {
 	columns   groupKeys
 }
 
-func (l *lane) columnCount(g *Table) int {
-	return int(g.firstColumn()) + max(l.columns.Len(), len(g.DeclaredNames))
+func (l *lane) columnCount(t *Table) int {
+	return int(t.firstColumn()) + max(l.columns.Len(), len(t.DeclaredNames))
 }
 
-func (l *lane) take(a *mem.Arena, g *Table, p *prepared, s share) error {
+func (l *lane) take(a *mem.Arena, t *Table, p *prepared, s share) error {
 	if s.columns != nil {
-		ids := vec.Sequence(a, 0, len(g.DeclaredNames))
-		if g.Declared == nil {
+		ids := vec.Sequence(a, 0, len(t.DeclaredNames))
+		if t.Declared == nil {
 			ids, _ = l.columns.add(a, p.onKeys, p.on, nil)
-			if err := g.CheckColumns(l.columns.Len()); err != nil {
+			if err := t.CheckColumns(l.columns.Len()); err != nil {
 				return err
 			}
 		}
 		for i := range ids {
-			ids[i] += g.firstColumn()
+			ids[i] += t.firstColumn()
 		}
 		s.columns = vec.Gather(a, append(ids, TotalColumn), s.columns)
 	}

@@ -44,7 +44,7 @@ func (m message) positionsOf(a *mem.Arena, entries []int32) []int64 {
 
 // A partition holds the groups of some keys, numbered in first-seen order.
 type partition struct {
-	grid   *Table
+	table  *Table
 	lane   *lane
 	level  int
 	budget *mem.Budget
@@ -60,17 +60,17 @@ type partition struct {
 
 	// streams, once set, hold all that the partition has been given.
 	streams *spool.HashStreams
-	// isLone is set if the partition will get one key only. It cannot be cut, so
+	// hasOneKey is set if the partition will get one key only. It cannot be cut, so
 	// its accumulators have to spill on their own.
-	isLone bool
+	hasOneKey bool
 }
 
-func newPartition(g *Table, l *lane, level int) *partition {
-	p := &partition{grid: g, lane: l, level: level, budget: g.env.Budget.Part()}
-	// The reducible functions give a cell with no row what the table would.
-	p.groups, p.cells = newGroupKeys(p.budget, g.By), cellMap{budget: p.budget, allFilled: g.reducible && !g.Filled}
-	for _, f := range g.funcs {
-		state := f.New(g.env, p.budget)
+func newPartition(t *Table, l *lane, level int) *partition {
+	p := &partition{table: t, lane: l, level: level, budget: t.env.Budget.Part()}
+	// The reducible functions give a cell with no row what the result would.
+	p.groups, p.cells = newGroupKeys(p.budget, t.By), cellMap{budget: p.budget, allFilled: t.reducible && !t.Filled}
+	for _, f := range t.funcs {
+		state := f.New(t.env, p.budget)
 		p.states = append(p.states, state)
 		if spiller, ok := state.(accum.Spiller); ok {
 			p.spillers = append(p.spillers, spiller)
@@ -98,9 +98,9 @@ func (p *partition) take(a *mem.Arena, m message) error {
 	}
 	cells, count := groups, p.groups.Len()
 	if m.columns != nil {
-		cells = p.cells.intern(a, groups, m.columns, count, p.lane.columnCount(p.grid))
+		cells = p.cells.intern(a, groups, m.columns, count, p.lane.columnCount(p.table))
 	}
-	if len(p.grid.On) > 0 {
+	if len(p.table.On) > 0 {
 		count = p.cells.count
 	}
 	if count > p.capacity {
@@ -116,11 +116,11 @@ func (p *partition) take(a *mem.Arena, m message) error {
 			continue
 		}
 		i := m.firstFunc + k
-		err := p.grid.funcs[i].Fold(a, p.states[i], cells, v, m.isState)
+		err := p.table.funcs[i].Fold(a, p.states[i], cells, v, m.isState)
 		if conflict, ok := errors.AsType[*accum.Conflict](err); !ok && err != nil {
-			return fmt.Errorf("column %s: %w", fault.Quote(p.grid.Measures[p.grid.measureOf[i]].Name), err)
+			return fmt.Errorf("column %s: %w", fault.Quote(p.table.Measures[p.table.measureOf[i]].Name), err)
 		} else if ok && (earliest == nil || conflict.Row < earliest.Row) {
-			earliest, measure = conflict, p.grid.measureOf[i]
+			earliest, measure = conflict, p.table.measureOf[i]
 		}
 	}
 	if earliest != nil {
@@ -130,7 +130,7 @@ func (p *partition) take(a *mem.Arena, m message) error {
 }
 
 func (p *partition) explain(a *mem.Arena, m message, group int32, measure int, c *accum.Conflict) error {
-	g := p.grid
+	t := p.table
 	describe := func(inputs []Input, from groupKeys, id int32) string {
 		parts := make([]string, len(inputs))
 		for i, v := range from.take(a, []int32{id}) {
@@ -139,10 +139,10 @@ func (p *partition) explain(a *mem.Arena, m message, group int32, measure int, c
 		return strings.Join(parts, ", ")
 	}
 	column := ""
-	if m.columns != nil && g.Declared != nil {
-		column = fault.Quote(g.DeclaredNames[m.columns[c.Row]])
+	if m.columns != nil && t.Declared != nil {
+		column = fault.Quote(t.DeclaredNames[m.columns[c.Row]])
 	} else if m.columns != nil {
-		column = describe(g.On, p.lane.columns, m.columns[c.Row]-g.firstColumn())
+		column = describe(t.On, p.lane.columns, m.columns[c.Row]-t.firstColumn())
 	}
 	var place fault.Place
 	if row := c.Row; m.batch != nil {
@@ -151,7 +151,7 @@ func (p *partition) explain(a *mem.Arena, m message, group int32, measure int, c
 		}
 		place = m.batch.Place(row)
 	}
-	return fault.At(place, g.Measures[measure].Name, "%s", g.Conflict(describe(g.By, p.groups, group), column, c))
+	return fault.At(place, t.Measures[measure].Name, "%s", t.Conflict(describe(t.By, p.groups, group), column, c))
 }
 
 // makeRoom spills if m might not fit in the budget.
@@ -163,11 +163,11 @@ func (p *partition) makeRoom(a *mem.Arena, m message) error {
 	}
 	// Cutting a partition that is already tiny would only multiply it.
 	const tiny = 256 << 10
-	if !p.budget.Exceeded(p.grid.env.Threads, growth) || p.level > 0 && p.budget.State() < tiny {
+	if !p.budget.Exceeded(p.table.env.Threads, growth) || p.level > 0 && p.budget.State() < tiny {
 		return nil
 	}
-	if len(p.grid.By) > 0 && !p.isLone && p.level < spool.MaxLevel {
-		return p.evict(a)
+	if len(p.table.By) > 0 && !p.hasOneKey && p.level < spool.MaxLevel {
+		return p.spillAll(a)
 	}
 	for _, spiller := range p.spillers {
 		if err := spiller.Spill(a); err != nil {
@@ -177,9 +177,9 @@ func (p *partition) makeRoom(a *mem.Arena, m message) error {
 	return nil
 }
 
-// evict writes the groups, then the cells, then each accumulator's state.
-func (p *partition) evict(a *mem.Arena) error {
-	p.streams = spool.NewHashStreams(p.grid.env, p.level)
+// spillAll writes the groups, then the cells, then each accumulator's state.
+func (p *partition) spillAll(a *mem.Arena) error {
+	p.streams = spool.NewHashStreams(p.table.env, p.level)
 	defer p.budget.Close()
 	p.groups.Seal()
 	p.cells.sparse.Free()
@@ -195,7 +195,7 @@ func (p *partition) evict(a *mem.Arena) error {
 		return p.write(a, m)
 	}
 	sendCells := func(a *mem.Arena, cells []int32, r rows) error {
-		if len(p.grid.On) == 0 {
+		if len(p.table.On) == 0 {
 			return send(a, cells, r)
 		}
 		r.of, r.columns = vec.Gather(a, p.cells.groups.Items, cells), vec.Gather(a, p.cells.columns.Items, cells)
@@ -203,7 +203,7 @@ func (p *partition) evict(a *mem.Arena) error {
 		return send(a, r.of, r)
 	}
 	err := spool.InPieces(a, len(p.positions.Items), func(a *mem.Arena, groups []int32) error { return send(a, groups, rows{}) })
-	if err == nil && !p.grid.reducible {
+	if err == nil && !p.table.reducible {
 		// The state of the others has a row for every cell; that of these may not.
 		err = spool.InPieces(a, p.cells.count, func(a *mem.Arena, cells []int32) error { return sendCells(a, cells, rows{}) })
 	}
@@ -233,8 +233,8 @@ func (p *partition) write(a *mem.Arena, m message) error {
 
 // replay builds the partition of one of p's streams.
 func (p *partition) replay(a *mem.Arena, stream int) (*partition, error) {
-	child := newPartition(p.grid, p.lane, p.level+1)
-	child.isLone = p.streams.HasOneHash(stream)
+	child := newPartition(p.table, p.lane, p.level+1)
+	child.hasOneKey = p.streams.HasOneHash(stream)
 	return child, p.streams.Replay(a, stream, func(a *mem.Arena, c spool.Chunk) error {
 		m := message{by: c.Entries[1:], positions: vec.Values[int64](c.Entries[0])}
 		m.keys, m.first = keys.Encode(a, m.by...), vec.Sequence(a, 0, len(m.positions))

@@ -16,17 +16,17 @@ import (
 
 // OnValues returns the values that make each column that was found, by On input.
 // Row i is the column with the id FirstColumn + i.
-func (g *Table) OnValues() []*vec.Vector {
-	columns := g.lanes[0].columns
+func (t *Table) OnValues() []*vec.Vector {
+	columns := t.lanes[0].columns
 	return columns.take(nil, vec.Sequence(nil, 0, columns.Len()))
 }
 
 // FirstColumn is the id of the first column that is not that of totals.
-func (g *Table) FirstColumn() int { return int(g.firstColumn()) }
+func (t *Table) FirstColumn() int { return int(t.firstColumn()) }
 
 // Column returns the unnamed column that a measure's results need.
-func (g *Table) Column(measure int) (plan.Column, error) {
-	return g.Measures[measure].Column(g.extents[measure])
+func (t *Table) Column(measure int) (plan.Column, error) {
+	return t.Measures[measure].Column(t.extents[measure])
 }
 
 // A Layout says what a closed Table's result holds after its By columns.
@@ -34,7 +34,7 @@ type Layout struct {
 	Schema plan.Schema
 	// Measures says how the values of each measure are given.
 	Measures []MeasureLayout
-	// Cells has the measure and the grid's column for each of those columns.
+	// Cells has the measure and the table's column for each of those columns.
 	Cells []Cell
 }
 
@@ -49,8 +49,8 @@ type MeasureLayout struct {
 // A Cell names a column of results.
 type Cell struct{ Measure, Column int }
 
-// Result returns the groups of a closed grid as a source. With totals, its By columns are text.
-func (g *Table) Result(layout Layout) plan.Source { return &resultSource{g, layout} }
+// Result returns the groups of a closed table as a source. With totals, its By columns are text.
+func (t *Table) Result(layout Layout) plan.Source { return &resultSource{t, layout} }
 
 type resultSource struct {
 	*Table
@@ -134,7 +134,7 @@ func (s *resultScan) assemble(b *flow.Batch, pieces []piece, order []int32, isTo
 	if !slices.Contains(s.used[len(s.By):], true) {
 		return nil
 	}
-	// Each column of the grid is an index into the cells of all the pieces.
+	// Each column of the table is an index into the cells of all the pieces.
 	index, cells, stride := sources, b.Rows, vec.Staggered(b.Rows)
 	if len(s.On) > 0 {
 		index, cells = mem.Filled[int32](a, s.lanes[0].columnCount(s.Table)*stride, -1), 0

@@ -23,7 +23,7 @@ type run struct {
 
 // blocks returns r as the merger takes it. A partition in memory is one block, whose values
 // are left where they are.
-func (r run) blocks(g *Table) spool.Run[*block] {
+func (r run) blocks(t *Table) spool.Run[*block] {
 	return func() (*block, []int64, error) {
 		if p := r.partition; p != nil {
 			r.partition = nil
@@ -38,7 +38,7 @@ func (r run) blocks(g *Table) spool.Run[*block] {
 			return nil, nil, err
 		}
 		r.handles = r.handles[1:]
-		b := g.blockOf(cols)
+		b := t.blockOf(cols)
 		return &b, b.positions, nil
 	}
 }
@@ -60,10 +60,10 @@ type block struct {
 
 // Close finishes the partitions. If one has spilled they all end on disk, to
 // leave the memory to the replays.
-func (g *Table) Close() error {
-	g.extents = make([]accum.Extent, len(g.Measures))
+func (t *Table) Close() error {
+	t.extents = make([]accum.Extent, len(t.Measures))
 	var spilled, whole []*partition
-	for _, l := range g.lanes {
+	for _, l := range t.lanes {
 		if l.partition.streams != nil {
 			spilled = append(spilled, l.partition)
 		} else {
@@ -72,49 +72,49 @@ func (g *Table) Close() error {
 	}
 	var log *spill.Log
 	if spilled != nil {
-		log = spool.NewLog(g.env)
+		log = spool.NewLog(t.env)
 	}
-	err := g.env.Parallel(len(g.lanes), func(i int, a *mem.Arena) error {
+	err := t.env.Parallel(len(t.lanes), func(i int, a *mem.Arena) error {
 		if i < len(whole) {
-			return g.finish(a, whole[i], log)
+			return t.finish(a, whole[i], log)
 		}
 		return spilled[i-len(whole)].streams.Flush()
 	})
 	for _, p := range spilled {
 		if err == nil {
-			err = g.env.Parallel(p.streams.Len(), func(stream int, a *mem.Arena) error { return g.finishStream(a, p, stream, log) })
+			err = t.env.Parallel(p.streams.Len(), func(stream int, a *mem.Arena) error { return t.finishStream(a, p, stream, log) })
 		}
 		p.streams.Close()
 	}
-	if err == nil && g.total != nil {
-		if err = g.total.Close(); err == nil {
-			for i, extent := range g.total.extents {
-				g.extents[i] = g.extents[i].With(extent)
+	if err == nil && t.total != nil {
+		if err = t.total.Close(); err == nil {
+			for i, extent := range t.total.extents {
+				t.extents[i] = t.extents[i].With(extent)
 			}
 		}
 	}
 	return err
 }
 
-func (g *Table) finishStream(a *mem.Arena, parent *partition, stream int, log *spill.Log) error {
+func (t *Table) finishStream(a *mem.Arena, parent *partition, stream int, log *spill.Log) error {
 	p, err := parent.replay(a, stream)
 	if err != nil {
 		return err
 	}
 	if p.streams == nil {
-		return g.finish(a, p, log)
+		return t.finish(a, p, log)
 	}
 	defer p.streams.Close()
 	err = p.streams.Flush()
 	for stream := 0; stream < p.streams.Len() && err == nil; stream++ {
-		err = g.finishStream(a, p, stream, log)
+		err = t.finishStream(a, p, stream, log)
 	}
 	return err
 }
 
 // finish seals p and makes a run of it, in log unless that is nil.
-func (g *Table) finish(a *mem.Arena, p *partition, log *spill.Log) error {
-	if len(g.By) == 0 && p.groups.Len() == 0 {
+func (t *Table) finish(a *mem.Arena, p *partition, log *spill.Log) error {
+	if len(t.By) == 0 && p.groups.Len() == 0 {
 		// No rows still have a count.
 		empty := message{keys: new(keys.Compactor).Compact(a, 0, nil, false).Encoded, first: []int32{0}}
 		empty.isState = true
@@ -139,19 +139,19 @@ func (g *Table) finish(a *mem.Arena, p *partition, log *spill.Log) error {
 			return err
 		}
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	for i, extent := range extents {
-		g.extents[g.measureOf[i]] = g.extents[g.measureOf[i]].With(extent)
+		t.extents[t.measureOf[i]] = t.extents[t.measureOf[i]].With(extent)
 	}
-	g.runs, g.groups, g.keySize = append(g.runs, r), g.groups+int64(groups), g.keySize+keySize
+	t.runs, t.groups, t.keySize = append(t.runs, r), t.groups+int64(groups), t.keySize+keySize
 	return nil
 }
 
 func (p *partition) writeRun(a *mem.Arena, log *spill.Log) (run, error) {
 	defer p.budget.Close()
 	// The merge holds a block of every run: hundreds, and many more at each further level.
-	blockBytes := max(min(p.grid.env.MemoryLimit/2048/int64(len(p.grid.lanes)), 256<<10)>>(3*max(p.level-1, 0)), 4<<10)
+	blockBytes := max(min(p.table.env.MemoryLimit/2048/int64(len(p.table.lanes)), 256<<10)>>(3*max(p.level-1, 0)), 4<<10)
 	r, groups := run{log: log}, len(p.positions.Items)
 	step := int(max(1, blockBytes*int64(groups)/max(p.budget.State(), 1)))
 	for from := 0; from < groups; from += step {
@@ -173,7 +173,7 @@ func (p *partition) writeRun(a *mem.Arena, log *spill.Log) (run, error) {
 func (p *partition) block(a *mem.Arena, from, to int) (block, error) {
 	groups := vec.Sequence(a, from, to)
 	b, cells := block{positions: p.positions.Items[from:to], by: p.groups.take(a, groups), base: int32(from)}, groups
-	if len(p.grid.On) > 0 {
+	if len(p.table.On) > 0 {
 		cells, b.groups, b.columns = p.cells.cellsOf(a, from, to)
 		cells = mem.Clone(a, cells)
 	}
@@ -199,8 +199,8 @@ func (b block) vectors(a *mem.Arena) []*vec.Vector {
 	return slices.Concat(cols, b.by, b.results)
 }
 
-func (g *Table) blockOf(cols []*vec.Vector) block {
-	b := block{positions: vec.Values[int64](cols[0]), by: cols[3:][:len(g.By)], results: cols[3+len(g.By):]}
+func (t *Table) blockOf(cols []*vec.Vector) block {
+	b := block{positions: vec.Values[int64](cols[0]), by: cols[3:][:len(t.By)], results: cols[3+len(t.By):]}
 	if cols[1] != nil {
 		b.groups, b.columns = vec.Values[int32](cols[1]), vec.Values[int32](cols[2])
 	}

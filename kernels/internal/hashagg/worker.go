@@ -87,7 +87,7 @@ func (w *worker) prepare(b *flow.Batch) (flow.Part, error) {
 	if w.Totals {
 		return w.withTotals(p, columns), nil
 	}
-	return w.cut(p), nil
+	return w.partition(p), nil
 }
 
 // withTotals gives each row of p again, to a column after the others, and then
@@ -100,12 +100,12 @@ func (w *worker) withTotals(p *prepared, columns int) flow.Part {
 	all := *p
 	w.reduce(a, p, columns+1)
 	if w.total == nil {
-		return w.cut(p)
+		return w.partition(p)
 	}
 	all.by, all.keys = nil, w.by.Compact(a, 2*n, nil, false)
 	all.of = all.keys.Of
 	w.reduce(a, &all, columns+1)
-	part, total := w.cut(p), w.total.cut(&all)
+	part, total := w.partition(p), w.total.partition(&all)
 	return func(lane int, scratch *mem.Arena) error {
 		if lane == len(w.lanes) {
 			return total(0, scratch)
@@ -215,17 +215,17 @@ func (w *worker) reduce(a *mem.Arena, p *prepared, columns int) {
 	}
 }
 
-// cut makes each partition's share of the rows, here where they are in cache.
-func (g *Table) cut(p *prepared) flow.Part {
+// partition makes each partition's share of the rows, here where they are in cache.
+func (t *Table) partition(p *prepared) flow.Part {
 	a := p.batch.Arena
-	g.chooseWidth.Do(func() {
+	t.choosePartitions.Do(func() {
 		fewKeys := len(p.keys.Keys)*rowsPerReducedCell <= p.batch.Rows || keys.FewCombinations(p.by)
-		g.partitions = len(g.lanes)
-		if g.reducible && fewKeys {
-			g.partitions = (len(g.lanes) + threadsPerQuietLane - 1) / threadsPerQuietLane
+		t.partitions = len(t.lanes)
+		if t.reducible && fewKeys {
+			t.partitions = (len(t.lanes) + threadsPerLightLane - 1) / threadsPerLightLane
 		}
 	})
-	shares := make([]share, g.partitions)
+	shares := make([]share, t.partitions)
 	if len(shares) == 1 {
 		shares[0] = share{keys: p.keys.Encoded, first: p.keys.First, rows: p.rows}
 		if p.keys.First == nil {
@@ -251,6 +251,6 @@ func (g *Table) cut(p *prepared) flow.Part {
 		if lane >= len(shares) {
 			return nil
 		}
-		return g.lanes[lane].take(scratch, g, p, shares[lane])
+		return t.lanes[lane].take(scratch, t, p, shares[lane])
 	}
 }

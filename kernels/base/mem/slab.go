@@ -51,6 +51,9 @@ func (s *Slab[T]) Grow(budget *Budget, n int) {
 	if used := int64(n * size); used > s.charged && budget != nil {
 		// Charging a little ahead keeps the shared counters out of hot loops.
 		used += used / 16
+		if s.mapped == nil {
+			used = max(used, int64(cap(s.Items)*size)) // On the heap, all of it has its pages.
+		}
 		budget.Charge(used - s.charged)
 		s.budget, s.charged = budget, used
 	}

@@ -113,7 +113,7 @@ func New(env *flow.Env, config Config) *Table {
 	}
 	partitions := 1
 	if len(config.By) > 0 {
-		partitions = min(env.Threads, mostPartitions)
+		partitions = min(env.Threads, mostPartitions, t.partitionsThatFit())
 	}
 	for range partitions {
 		l := &lane{columns: newGroupKeys(env.Budget, config.On)}

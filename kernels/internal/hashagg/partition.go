@@ -179,6 +179,9 @@ func (p *partition) makeRoom(a *mem.Arena, m message) error {
 
 // spillAll writes the groups, then the cells, then each accumulator's state.
 func (p *partition) spillAll(a *mem.Arena) error {
+	if err := p.table.checkWidth(true); err != nil {
+		return err
+	}
 	p.streams = spool.NewHashStreams(p.table.env, p.level)
 	defer p.budget.Close()
 	p.groups.Seal()

@@ -65,7 +65,10 @@ func (t *resultSource) Scan(_ *flow.Env, request plan.Request) (flow.Scan, error
 		size += extent.Bytes
 	}
 	s := &resultScan{resultSource: t, used: request.Used, totalLeft: t.total != nil}
-	s.batchRows = int(min(int64(flow.RowsPerBatch(len(request.Used))), max(1, flow.BatchBytes*t.groups/max(size, 1))))
+	// A cell takes memory even if it is empty, as most are in a wide pivot.
+	const leastCells, limitPerCell = 1 << 18, 512
+	rowsThatFit := max(leastCells, t.env.MemoryLimit/limitPerCell) / int64(len(request.Used)+1)
+	s.batchRows = int(min(int64(flow.RowsPerBatch(len(request.Used))), rowsThatFit, max(1, flow.BatchBytes*t.groups/max(size, 1))))
 	runs := make([]spool.Run[*block], len(t.runs))
 	for i, r := range t.runs {
 		runs[i] = r.blocks(t.Table)

@@ -56,6 +56,9 @@ func Read(b *flow.Batch, inputs []Input) ([]*vec.Vector, error) {
 }
 
 func (w *worker) prepare(b *flow.Batch) (flow.Part, error) {
+	if err := w.checkWidth(false); err != nil {
+		return nil, err
+	}
 	p := &prepared{batch: b}
 	var err error
 	if p.by, err = Read(b, w.By); err != nil {

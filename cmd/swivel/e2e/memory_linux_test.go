@@ -59,3 +59,22 @@ func TestMemoryLimitBoundsTheProcess(t *testing.T) {
 		f.equal(f.read("got.csv"), f.read("want.csv"))
 	}
 }
+
+func TestMemoryLimitHoldsOnAnyNumberOfCores(t *testing.T) {
+	slow(t)
+	t.Setenv("GOMAXPROCS", "256")
+	f := newFolder(t)
+	f.output(words("gen visits --rows 1500000 -o v.parquet")...)
+	f.output(words("gen trips --rows 700000 -o t.csv")...)
+	for i, job := range []string{
+		"explode v.parquet -c page --sep ; then group --by page --agg count() -o OUT.csv",
+		"unpivot t.csv --keep id -c 4:7 -o OUT.parquet",
+		"group t.csv --by token --agg sum(fare) --agg first(note) -o OUT.csv.zst",
+		"convert t.csv --partition-by zone -o OUT",
+	} {
+		job = strings.Replace(job, "OUT", strconv.Itoa(i), 1)
+		if peak := f.stats(words(job + " --threads 256 --memory-limit 128MB")...).PeakMemory; peak > 1.2*128e6 {
+			t.Errorf("%s: the peak was %d MB", job, peak/1e6)
+		}
+	}
+}

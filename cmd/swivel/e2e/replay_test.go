@@ -135,11 +135,13 @@ func TestSettingsChangeNoResult(t *testing.T) {
 				if settings.MemoryLimit > 0 && one.spilled == 0 || want.spilled > 0 {
 					t.Errorf("%s: spilled %d bytes, and %d without a limit", what, one.spilled, want.spilled)
 				}
-				settings.Threads = oneOf(r, 2, 3, 8)
-				many := f.play(input, p, settings)
-				f.equal(many.text, one.text)
-				if many.parquet != one.parquet {
-					t.Errorf("%s: %d threads change the bytes of Parquet", what, settings.Threads)
+				// A low memory limit has room for two workers, however many are asked for.
+				for _, settings.Threads = range []int{oneOf(r, 2, 3, 8), 64} {
+					many := f.play(input, p, settings)
+					f.equal(many.text, one.text)
+					if many.parquet != one.parquet {
+						t.Errorf("%s: %d threads change the bytes of Parquet", what, settings.Threads)
+					}
 				}
 			}
 		}
@@ -166,7 +168,7 @@ func TestThreadsChangeNoByte(t *testing.T) {
 	f := newFolder(t)
 	f.output(words("gen trips --rows 20000 -o t.csv")...)
 	var first string
-	for _, threads := range words("1 2 7") {
+	for _, threads := range words("1 2 7 64") {
 		f.output(words("convert t.csv -o a.parquet then convert -o b.arrow then convert -o c.csv.gz then convert -o d.tsv.zst then unpivot --keep 1 -o e.parquet --compression zstd --threads " + threads)...)
 		all := strings.Join(each(words("a.parquet b.arrow c.csv.gz d.tsv.zst e.parquet"), f.read), "")
 		if first == "" {
@@ -179,7 +181,6 @@ func TestThreadsChangeNoByte(t *testing.T) {
 // Spilling a partition again shows as bytes beyond those of spilling everything once.
 func TestSpillsRecursively(t *testing.T) {
 	t.Parallel()
-	slow(t)
 	f := newFolder(t)
 	f.output(words("gen trips --rows 500000 then select -c 1,10,5 -o t.parquet")...)
 	const job = "group t.parquet --by 2 --agg list(1) --agg median(3) --agg distinct(1) --threads 1 -o "

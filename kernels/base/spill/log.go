@@ -57,7 +57,8 @@ func (l *Log) reserve(size int) ([]byte, Handle) {
 	taken := size + mem.Slack
 	if len(l.blocks) == 0 || l.used+taken > len(l.blocks[len(l.blocks)-1]) {
 		blockSize := max(taken, int(min(max(l.budget.State(), leastBlock), mostBlock)))
-		if l.budget.Exceeded(1, int64(blockSize)) {
+		// The log counts double, as it is still there while its reader needs memory.
+		if l.budget.Exceeded(1, l.budget.State()+int64(blockSize)) {
 			return nil, Handle{}
 		}
 		var block mem.Slab[byte]

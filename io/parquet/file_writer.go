@@ -218,7 +218,7 @@ func (f *fileWriter) writeGroup(g *rowGroup) error {
 			return err
 		}
 	}
-	return errors.Join(f.footer.EndGroup(int64(g.rows)), f.out.Flush())
+	return errors.Join(f.footer.EndGroup(int64(g.rows)), f.out.Flush(), f.checkFooter(f.footer.Size()))
 }
 
 func (f *fileWriter) close(leaves int, keys, values []string) error {
@@ -231,10 +231,9 @@ func (f *fileWriter) close(leaves int, keys, values []string) error {
 		size += len(part)
 		f.write(part)
 	}
-	if size > math.MaxInt32 {
-		return fault.At(fault.Place{}, "", "a Parquet footer cannot have %d bytes; write fewer columns, or use --partition-by", size)
+	if err := f.checkFooter(int64(size)); err != nil {
+		return err
 	}
 	f.write(append(binary.LittleEndian.AppendUint32(nil, uint32(size)), magic...))
-	f.buffers.free = nil
 	return f.out.Flush()
 }

@@ -46,6 +46,9 @@ type leafWriter struct {
 	stored    arrow.DataType
 	convert   converter
 	sortOrder sortOrder
+	// lateDictionary is set if there is no memory for an open dictionary in every
+	// leaf. Values then stay plain until a page is full, even if they come as a dictionary.
+	lateDictionary bool
 	// interning tells workers that keys are likely to be needed. It saves time
 	// in the lane, and has no effect on the file.
 	interning atomic.Bool

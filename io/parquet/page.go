@@ -79,7 +79,7 @@ func (r *pageReader) bytes(offset int64, n int) ([]byte, error) {
 
 func (r *pageReader) checkSize(size int) error {
 	if size > r.pageLimit {
-		return refusef("a page of %d bytes is more than the limit of %d (2 GiB, or half of --memory-limit); raise that, or have the file written with smaller pages", size, r.pageLimit)
+		return refusef("a page of %d bytes is more than the limit of %d (half of the memory limit); give %s, or have the file written with smaller pages", size, r.pageLimit, suggestLimit(2*int64(size)))
 	}
 	return nil
 }

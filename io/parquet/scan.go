@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"context"
 	"math"
 	"sync"
 
@@ -36,6 +37,8 @@ type scan struct {
 	hasDictionaryType bool
 	// pageLimit is the most bytes that one part of a page may expand to.
 	pageLimit int
+	// running has a token for each morsel in progress. It is nil if every worker may have one.
+	running chan struct{}
 
 	// group is the next row group, and row the number of rows given to morsels.
 	group int
@@ -59,6 +62,10 @@ func (s *source) Scan(env *flow.Env, request plan.Request) (flow.Scan, error) {
 				sc.hasDictionaryType = sc.hasDictionaryType || s.leaves[column.first+k].dictionaryType() != nil
 			}
 		}
+	}
+	if err := sc.planMemory(); err != nil {
+		_ = file.Close() // The first error says more.
+		return nil, err
 	}
 	return sc, nil
 }
@@ -113,12 +120,30 @@ func (s *scan) take(rows, batchRows int) rowRange {
 	return taken
 }
 
+// Next waits for room. Tokens go to morsels in order, and no morsel waits for a
+// later one, so those that hold them finish.
 func (s *scan) Next() (flow.Morsel, error) {
+	morsel := s.nextMorsel()
+	if morsel == nil || s.running == nil {
+		return morsel, nil
+	}
+	select {
+	case s.running <- struct{}{}:
+	case <-s.env.Scanning().Done():
+		return nil, context.Cause(s.env.Scanning())
+	}
+	return func(w *flow.Worker, emit flow.Emit) error {
+		defer func() { <-s.running }()
+		return morsel(w, emit)
+	}, nil
+}
+
+func (s *scan) nextMorsel() flow.Morsel {
 	if s.split != nil && s.split.left > 0 {
-		return s.nextRange(), nil
+		return s.nextRange()
 	}
 	if s.group == len(s.groups) {
-		return nil, nil
+		return nil
 	}
 	from := s.group
 	rows, size := s.groups[from].Rows, s.decodedSize(s.groups[from])
@@ -133,7 +158,7 @@ func (s *scan) Next() (flow.Morsel, error) {
 			s.split.leads[k].cursor = newCursor(s.leaves[i], s.groups[from:s.group])
 		}
 		s.splits = append(s.splits, s.split)
-		return s.nextRange(), nil
+		return s.nextRange()
 	}
 	for tiny := rows < tinyRows && !s.hasDictionaryType; tiny && s.group < len(s.groups); s.group++ {
 		next := s.groups[s.group]
@@ -155,7 +180,7 @@ func (s *scan) Next() (flow.Morsel, error) {
 			cursors[k] = newCursor(s.leaves[i], groups)
 		}
 		return s.emit(in, cursors, taken, emit)
-	}, nil
+	}
 }
 
 // extent returns the bytes of the file that hold the used chunks of groups.
@@ -194,6 +219,7 @@ func (s *scan) emitBatch(in *pageReader, cursors []cursor, first int64, rows int
 	b := in.worker.NewBatch(len(s.columns))
 	defer b.Release()
 	b.Rows, b.Last, b.Origin = rows, last, s.origin(first)
+	b.Arena.Hold(waitingLeafBytes*len(s.usedLeaves), func() {})
 	in.text = 0
 	for _, i := range s.used {
 		column := s.columns[i]

@@ -196,6 +196,7 @@ func (sh shredder) leaf(n *node, v *vec.Vector, s stripe) (err error) {
 	switch {
 	case asTheyAre:
 		index, v = v.Index, v.Base()
+	case l.lateDictionary && dictionaryType == nil:
 	case v.Repeats() || v.Shared != 0 && v.Index != nil && v.Size <= 2*rows:
 		v, index = inUse(a, v)
 	}

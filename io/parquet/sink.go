@@ -21,13 +21,11 @@ const (
 	groupRows  = 256 << 10
 	groupBytes = 16 << 20
 	// A table of thousands of columns gets chunkBytes for each, up to
-	// wideGroupBytes, or its footer would rival its data.
-	chunkBytes     = 8 << 10
-	wideGroupBytes = 32 << 20
-	maxLanes       = 32
-	// leafOverhead is what a waiting batch keeps on the Go heap for each leaf. In a
-	// batch of thousands of columns and a few rows, that is most of it.
-	leafOverhead = 1 << 10
+	// wideGroupBytes but at least leastChunkBytes, or its footer would rival its data.
+	chunkBytes      = 8 << 10
+	leastChunkBytes = 1 << 10
+	wideGroupBytes  = 32 << 20
+	maxLanes        = 32
 )
 
 // WriteOptions say how a Parquet file is written.
@@ -88,13 +86,20 @@ func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flo
 	}
 	s := &sink{env: env, schema: in.Arrow(), fieldIDs: map[int64]bool{}, mostRows: groupRows}
 	s.file = &fileWriter{env: env, to: w, codec: method}
+	// Planning takes memory too, so the columns alone are checked first.
+	if need := writerBaseBytes + int64(len(in.Columns))*writerLeafBytes; !fitsLimit(need, env.MemoryLimit) {
+		return nil, errTooWide(len(in.Columns), need)
+	}
 	root, err := s.planSchema()
 	if err != nil {
 		return nil, err
 	}
+	if err := s.planMemory(); err != nil {
+		return nil, err
+	}
 	s.file.footer = meta.NewFooterWriter(root, method)
 	s.lanes = make([]lane, max(1, min(len(s.leaves), maxLanes, 8*env.Threads)))
-	s.mostBytes = int(min(int64(min(max(groupBytes, chunkBytes*len(s.leaves)), wideGroupBytes)), env.MemoryLimit/16))
+	s.mostBytes = int(min(int64(min(max(groupBytes, chunkBytes*len(s.leaves)), max(wideGroupBytes, leastChunkBytes*len(s.leaves)))), env.MemoryLimit/16))
 	if env.MorselSize > 0 {
 		s.mostRows = min(groupRows, env.MorselSize)
 	}
@@ -112,7 +117,7 @@ type shreddedRows struct {
 func (s *sink) Worker() func(*flow.Batch) (flow.Part, error) {
 	return func(b *flow.Batch) (flow.Part, error) {
 		slices, err := s.prepare(b, b.Cols)
-		b.Arena.Hold(leafOverhead*len(s.leaves), func() {})
+		b.Arena.Hold(waitingLeafBytes*len(s.leaves), func() {})
 		return func(lane int, scratch *flow.Arena) error {
 			for i := range slices {
 				if err := s.add(lane, scratch, &slices[i]); err != nil {
@@ -210,6 +215,7 @@ func (s *sink) Close() error {
 	for _, table := range s.file.tables.free {
 		table.Free()
 	}
+	s.file.tables.free, s.file.buffers.free = nil, nil
 	if err != nil {
 		return err
 	}

@@ -40,7 +40,7 @@ func NewSource(ctx context.Context, name string, size int64, open func() (File, 
 		return nil, err
 	}
 	s := &source{name: name, size: size, open: open}
-	if err = s.load(file, flow.SettingsOf(ctx).SizeLimit()); err != nil {
+	if err = s.load(file, flow.SettingsOf(ctx).MemoryLimit); err != nil {
 		_ = file.Close() // The first error says more.
 		return nil, s.explain(err, 0, "")
 	}
@@ -85,14 +85,18 @@ func readAt(file io.ReaderAt, data []byte, offset int64) error {
 	return readError{err}
 }
 
-func (s *source) load(file File, limit int) error {
+func (s *source) load(file File, limit int64) error {
 	data, err := s.readFooter(file, limit)
 	if err != nil {
 		return err
 	}
+	size := int64(len(data))
 	footer, err := meta.ScanFooter(data)
 	if err != nil {
 		return footerError(err)
+	}
+	if !fitsLimit(readerBytes(footer.Items, 0, 0), limit) {
+		return s.errLargeFooter(size, footer.Items)
 	}
 	// A list or map is two groups deep.
 	decoded, root, err := footer.Decode(2 * flow.MaxDepth)
@@ -117,6 +121,12 @@ func (s *source) load(file File, limit int) error {
 	return nil
 }
 
+// errLargeFooter suggests a limit under which every leaf can be read, if its pages are of a usual size.
+func (s *source) errLargeFooter(size int64, leaves int) error {
+	need := max(size*footerShare, readerBytes(leaves, leaves, 0)+size+min(s.size, int64(leaves)*chunkBytes))
+	return refusef("its footer of %d bytes takes more memory than the limit; give %s, or have the file written with fewer columns or row groups", size, suggestLimit(need))
+}
+
 func footerError(err error) error {
 	switch {
 	case errors.Is(err, meta.ErrTooDeep):
@@ -127,7 +137,7 @@ func footerError(err error) error {
 	return fmt.Errorf("its footer cannot be read, as %w", err)
 }
 
-func (s *source) readFooter(file File, limit int) ([]byte, error) {
+func (s *source) readFooter(file File, limit int64) ([]byte, error) {
 	var tail [4 + len(magic)]byte
 	if s.size < int64(len(magic)+len(tail)) {
 		return nil, errors.New("it is too short to have a footer")
@@ -143,8 +153,12 @@ func (s *source) readFooter(file File, limit int) ([]byte, error) {
 		return nil, errors.New("it has no footer, so it was cut short or is still being written")
 	case s.dataEnd < int64(len(magic)):
 		return nil, fmt.Errorf("its footer claims %d bytes, more than the file has", size)
-	case size > int64(limit):
-		return nil, refusef("its footer of %d bytes is more than the limit of %d (256 MiB, or an eighth of --memory-limit); raise that, or have the file written with fewer row groups", size, limit)
+	case size > footerLimit(limit):
+		var head [12]byte
+		if err := readAt(file, head[:], s.dataEnd); err != nil {
+			return nil, err
+		}
+		return nil, s.errLargeFooter(size, min(meta.SchemaNodes(head[:]), int(size)))
 	}
 	data := make([]byte, size)
 	return data, readAt(file, data, s.dataEnd)

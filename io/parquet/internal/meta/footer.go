@@ -9,8 +9,10 @@ package meta
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"unicode/utf8"
 
@@ -26,7 +28,7 @@ import (
 // A Footer describes a file.
 type Footer struct {
 	Groups []RowGroup
-	// Items counts the schema's nodes and the other list items that Decode builds.
+	// Items is the length of the longest list that Decode builds, which is usually the schema.
 	Items int
 	// rest is the encoded footer without its row groups.
 	rest []byte
@@ -88,8 +90,8 @@ func ScanFooter(data []byte) (*Footer, error) {
 		case id == encryptionField:
 			f.problem = ErrEncrypted
 		case f.AtList():
-			for range f.List() {
-				footer.Items++
+			for i := range f.List() {
+				footer.Items = max(footer.Items, i+1)
 			}
 		}
 	}
@@ -100,6 +102,17 @@ func ScanFooter(data []byte) (*Footer, error) {
 		return nil, errIncomplete
 	}
 	return footer, f.problem
+}
+
+// SchemaNodes returns the size of the schema of a footer that starts with head,
+// or 0 if it does not start in the usual way.
+func SchemaNodes(head []byte) int {
+	// These are the version's field, and after its value the field of a long list of structs.
+	if len(head) < 4 || head[0] != 0x15 || head[2] != 0x19 || head[3] != 0xfc {
+		return 0
+	}
+	n, _ := binary.Uvarint(head[4:])
+	return int(min(n, math.MaxInt32))
 }
 
 // newLike and newElementOf return a new value of one of arrow-go's Thrift types,

@@ -109,3 +109,6 @@ func (f *FooterWriter) Finish(leaves int, keys, values []string) ([][]byte, erro
 	err := m.Write(context.Background(), protocolOver(&encoded))
 	return fillList(encoded.Bytes(), rowGroupsField, len(f.groups), f.groups...), err
 }
+
+// Size is the bytes of the row groups so far.
+func (f *FooterWriter) Size() int64 { return int64(f.size) }

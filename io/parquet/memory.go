@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
+	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
 // Every leaf has state that cannot go to disk, so a limit has room for only so
@@ -75,15 +76,24 @@ func (s *scan) expandedBytes(room int64) (int64, error) {
 	for _, i := range s.usedLeaves {
 		page, err := in.header(largest.Chunks[i].Start)
 		if err == nil && page.Kind == meta.DictionaryPage {
-			most += int64(page.RawSize)
+			most += pageMemory(page.PageHeader)
 			page, err = in.header(page.body + int64(page.Size))
 		}
 		if err != nil {
 			return 0, s.explain(err, 0, s.leaves[i].column)
 		}
-		most += int64(page.RawSize)
+		most += pageMemory(page.PageHeader)
 	}
 	return most, nil
+}
+
+// pageMemory counts the copies that later steps make of a value too large to share a batch.
+func pageMemory(h meta.PageHeader) int64 {
+	const copies = 8
+	if value := h.RawSize / max(h.Entries, 1); value > flow.BatchBytes {
+		return int64(h.RawSize) + copies*int64(value-flow.BatchBytes)
+	}
+	return int64(h.RawSize)
 }
 
 // planMemory refuses a scan that has no room for one morsel, and limits the

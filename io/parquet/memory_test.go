@@ -49,6 +49,7 @@ func TestRefusalsNameALimitThatWorks(t *testing.T) {
 		"footer of the Parquet file": write(longNames),
 		"t.parquet: its footer":      read(written(longNames)),
 		"takes more memory":          read(written(wideRecord(30_000, "c", one))),
+		"each of the 1 col":          read(written(recordOf(texts(1, func(int) string { return strings.Repeat("x", 30<<20) })))),
 		"each of the 50 columns":     read(writeByArrow(largePages, pq.WithStats(false), pq.WithCompression(compress.Codecs.Snappy))),
 	} {
 		err := run(with(flow.Settings{MemoryLimit: leastLimit}))

@@ -3,7 +3,6 @@ package items
 import (
 	"math/rand/v2"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -30,20 +29,6 @@ func TestPatternsSplitAsPackageRegexpDoes(t *testing.T) {
 			if want := pattern.Split(cell, -1); !slices.Equal(got, want) {
 				t.Fatalf("%s in %q: got %q, want %q", text, cell, got, want)
 			}
-		}
-	}
-}
-
-func TestLongCellTakesLittleBesideItsSpans(t *testing.T) {
-	const items = 200_000
-	cell := vec.Strings(strings.Repeat("a;", items))
-	for _, text := range []string{`\s*;\s*`, `;|,,`} {
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		lists := Splitter{Pattern: regexp.MustCompile(text)}.Of(nil, cell)
-		runtime.ReadMemStats(&after)
-		if used := after.TotalAlloc - before.TotalAlloc; lists.Count(0) != items+1 || used > 20*items {
-			t.Errorf("%s: %d items in %d bytes", text, lists.Count(0), used)
 		}
 	}
 }

@@ -137,7 +137,8 @@ func TestRandomTablesComeBack(t *testing.T) {
 // FuzzRead demands that every way of reading agrees, and that text which
 // encoding/csv accepts gives the same cells.
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{"a,b\n1,2\n", "\"a\"\"\",b\r\n\"x\ny\",5\" pipe\n", "a,\"b", "\"a\"x,b\n,\n\n1", "a\\,b,c\\\n\\\\\n\xff"} {
+	for _, seed := range []string{"a,b\n1,2\n", "# c\nk, v\na, 1\nk, v\n# d\n", "k,v\na,1\nk,v\n,\nTotal,1\r\n,\n\n", "k,v\n1,\"a\n2,b\"\n",
+		"\"a\"\"\",b\r\n\"x\ny\",5\" pipe\n", "a,\"b", "\"a\"x,b\n,\n\n1", "a\\,b,c\\\n\\\\\n\xff"} {
 		f.Add(seed, uint64(len(seed)))
 	}
 	f.Fuzz(func(t *testing.T, text string, seed uint64) {

@@ -86,6 +86,10 @@ func (s *Source) Schema() plan.Schema { return s.schema }
 // looks like data. ReadOptions.Header overrules that.
 func (s *Source) GuessedNoHeader() bool { return s.guessedNoHeader }
 
+// Notes are the remarks on the start of the input, which a scan gives too. They
+// can explain an error that comes before any scan, such as an unknown column.
+func (s *Source) Notes() []string { return s.notes }
+
 func (s *Source) notef(format string, args ...any) {
 	s.notes = append(s.notes, fmt.Sprintf(format, args...))
 }

@@ -32,13 +32,20 @@ def sources(data: pd.DataFrame, folder: Path) -> list[str | pd.DataFrame]:
 
 
 def test_ordered_categories(tmp_path: Path) -> None:
-    enum = pl.DataFrame({"x": [1, 2, 3, 4], "level": pl.Series(frame().level.tolist(), dtype=pl.Enum(["low", "mid", "high"]))})
+    enum = pl.DataFrame(
+        {"x": [1, 2, 3, 4], "level": pl.Series(frame().level.tolist(), dtype=pl.Enum(["low", "mid", "high"]))}
+    )
     enum.write_parquet(tmp_path / "enum.parquet")
     for source in [*sources(frame(), tmp_path), enum, str(tmp_path / "enum.parquet")]:
         extremes = swivel.group(source, agg="min(level),max(level)")
         assert pa.table(extremes).to_pylist() == [{"min_level": "low", "max_level": "high"}]
         assert pa.table(swivel.filter(source, "level >= mid"))["x"].to_pylist() == [1, 2, 4]
-        assert pa.table(swivel.pivot(source, "level", by="x", agg="count()")).column_names == ["x", "low", "mid", "high"]
+        assert pa.table(swivel.pivot(source, "level", by="x", agg="count()")).column_names == [
+            "x",
+            "low",
+            "mid",
+            "high",
+        ]
 
 
 def test_an_unnamed_index_is_no_data(tmp_path: Path) -> None:
@@ -74,7 +81,13 @@ def test_two_inputs(tmp_path: Path) -> None:
 
 
 def test_aggregates_have_no_field_id(tmp_path: Path) -> None:
-    fields = [pa.field(name, pa.int64(), metadata={"PARQUET:field_id": number}) for name, number in [("a", "1"), ("b", "2")]]
+    fields = [
+        pa.field(name, pa.int64(), metadata={"PARQUET:field_id": number}) for name, number in [("a", "1"), ("b", "2")]
+    ]
     pq.write_table(pa.table([[1], [2]], schema=pa.schema(fields)), tmp_path / "in.parquet")
     swivel.group(tmp_path / "in.parquet", by="a", agg="min(b),max(b)", output=tmp_path / "out.parquet")
-    assert [field.metadata for field in pq.read_schema(tmp_path / "out.parquet")] == [{b"PARQUET:field_id": b"1"}, None, None]
+    assert [field.metadata for field in pq.read_schema(tmp_path / "out.parquet")] == [
+        {b"PARQUET:field_id": b"1"},
+        None,
+        None,
+    ]

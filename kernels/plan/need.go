@@ -92,7 +92,7 @@ func (n *Node) NeedText(column int) Arg {
 func (n *Node) NeedKept(column int, someDropped bool) (Arg, Column, error) {
 	in := n.Inputs[0].Schema
 	kept := in.Columns[column].Detached()
-	if kept.Untyped != nil && (someDropped || in.RowsDropped) {
+	if kept.Untyped != nil && (someDropped || in.RowsDropped || n.graph.spansFiles(in.Columns[column])) {
 		all, err := n.Need(column, Nulls)
 		if err != nil {
 			return all, kept, err

@@ -221,7 +221,7 @@ func (s *Streams) read(a *mem.Arena, f flushed, i int) (Chunk, error) {
 // Replay gives the rows of stream i to visit, as chunks that each lie in an arena that is
 // then freed. Small shares that are alike come joined. Different streams may be replayed side by side.
 func (s *Streams) Replay(a *mem.Arena, i int, visit func(*mem.Arena, Chunk) error) error {
-	const enoughBytes = 256 << 10
+	enoughBytes := min(256<<10, s.env.MemoryLimit/64)
 	written := slices.DeleteFunc(slices.Clone(s.written), func(f flushed) bool { return f.handles[i].Bytes() == 0 })
 	for len(written) > 0 {
 		n, size := 1, written[0].handles[i].Bytes()

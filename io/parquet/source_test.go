@@ -167,7 +167,7 @@ func TestLimits(t *testing.T) {
 	wantError(t, open(t.Context(), 0, flow.MaxColumns+1, "v"), "t.parquet", "100001 columns")
 	small := with(flow.Settings{MemoryLimit: 8000})
 	_, err := readAll(small, writeByArrow(recordOf(texts(1, func(int) string { return strings.Repeat("x", 5000) })), pq.WithStats(false)))
-	wantError(t, err, "t.parquet", "a page of", "--memory-limit")
+	wantError(t, err, "t.parquet", "a page of", "Settings.MemoryLimit")
 	_, err = openBytes(t.Context(), []byte("PARE\x00\x00\x00\x00PARE"))
 	wantError(t, err, "t.parquet", "encrypted")
 }

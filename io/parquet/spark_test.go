@@ -46,7 +46,7 @@ func sparkSample(pairs ...string) []byte {
 		binary.LittleEndian.PutUint64(wide[i][:], uint64(millis%86_400_000*1e6))
 		binary.LittleEndian.PutUint32(wide[i][8:], uint32(millis/86_400_000))
 	}
-	group := w.AppendRowGroup()
+	group := must(w.AppendRowGroupChecked())
 	must(must(group.NextColumn()).(*file.Int32ColumnChunkWriter).WriteBatch(legacyDays, slices.Repeat([]int16{1}, len(wide)), make([]int16, len(wide))))
 	must(must(group.NextColumn()).(*file.Int96ColumnChunkWriter).WriteBatch(wide, nil, nil))
 	for range 2 {

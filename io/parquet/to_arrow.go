@@ -62,7 +62,7 @@ func (l *sourceLeaf) prepare(spark *sparkFile) {
 		convert = fromIntervals
 	case *arrow.Date32Type:
 		if spark.legacy {
-			convert = rebaseDates
+			convert = func(a *mem.Arena, stored *vec.Vector) ([]byte, error) { return rebaseDates(a, stored), nil }
 		}
 	case *arrow.TimestampType:
 		convert = l.timestampConverter(storage, spark)

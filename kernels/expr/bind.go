@@ -55,7 +55,7 @@ func (s *Scope) bind(n *Node, want form) (*Expr, error) {
 		return s.null(n, arrow.Null), nil
 	}
 	f := lookUp(n.Text)
-	if f == nil {
+	if f == nil || n.named && f.isOperator {
 		return nil, unknownFunction(n)
 	}
 	if least, most := f.arity(); n.named && (len(n.Args) < least || len(n.Args) > most) {

@@ -297,17 +297,17 @@ func comparableType(t arrow.DataType) arrow.DataType {
 
 // rankCategories replaces operands by their positions, if one has ordered categories.
 func (s *Scope) rankCategories(args []*Expr) error {
-	at := slices.IndexFunc(args, func(e *Expr) bool { return e.column != nil && e.column.categories != nil })
-	if at < 0 {
+	ordered := withCategories(args)
+	if ordered == nil {
 		return nil
 	}
-	ordered, categories := args[at], args[at].column.categories
+	categories := ordered.categories
 	set := setOf(vec.Strings(categories...))
 	for i, e := range args {
 		if !vec.IsString(e.Type) {
-			return refuse(ordered.node, e, "one of its categories")
+			return e.node.Errorf("%s is ordered by its categories, and %s is not text; put it in single quotes", ordered.description(), fault.Quote(e.node.String()))
 		}
-		if e.column != nil && e.column.categories != nil && !slices.Equal(e.column.categories, categories) {
+		if e.categories != nil && !slices.Equal(e.categories, categories) {
 			return e.node.Errorf("%s and %s have different categories, so they have no order; cast them to text to compare their bytes", ordered.description(), e.description())
 		}
 		var err error
@@ -323,6 +323,14 @@ func (s *Scope) rankCategories(args []*Expr) error {
 		if err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// withCategories returns the first of args that has ordered categories, or nil.
+func withCategories(args []*Expr) *Expr {
+	if i := slices.IndexFunc(args, func(e *Expr) bool { return e.categories != nil }); i >= 0 {
+		return args[i]
 	}
 	return nil
 }

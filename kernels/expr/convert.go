@@ -44,7 +44,11 @@ func (s *Scope) convert(e *Expr, t arrow.DataType) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.loop(e.node, t, convert.loop, e)
+	converted, err := s.loop(e.node, t, convert.loop, e)
+	if err == nil && vec.IsString(t) {
+		converted.categories = e.categories
+	}
+	return converted, err
 }
 
 func conversionOf(e *Expr, t arrow.DataType) (conversion, error) {

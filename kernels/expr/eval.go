@@ -30,6 +30,8 @@ type Expr struct {
 	// perRow is set if run is no dearer than spreading its results over the rows would be.
 	perRow     bool
 	conditions []plan.Condition
+	// categories, if not nil, are the values in their order.
+	categories []string
 }
 
 // Eval returns a row for each row of b. An error in a row has its place.

@@ -53,6 +53,8 @@ type Function struct {
 
 	// bindNode takes the place of Takes and Bind where one argument decides how another is read.
 	bindNode func(s *Scope, n *Node, want form) (*Expr, error)
+	// isOperator is set if the parser gives the call its arguments, and it cannot be written as name(...).
+	isOperator bool
 }
 
 // A section is a heading of the reference, with its functions.
@@ -62,8 +64,12 @@ type section struct {
 }
 
 func builtins() []section {
+	operators := slices.Concat(arithmeticOperators(), comparisonOperators(), patternOperators(), logicOperators(), nestedOperators())
+	for i := range operators {
+		operators[i].isOperator = true
+	}
 	return []section{
-		{"Operators", slices.Concat(arithmeticOperators(), comparisonOperators(), patternOperators(), logicOperators(), nestedOperators())},
+		{"Operators", operators},
 		{"Nulls, choices and casts", slices.Concat(choiceFunctions(), castFunctions())},
 		{"Numbers", mathFunctions()},
 		{"Text", slices.Concat(textFunctions(), buildingFunctions(), patternFunctions())},
@@ -126,7 +132,10 @@ func Register(f Function) error {
 }
 
 // IsFunction reports whether name, in lower case, is a scalar function.
-func IsFunction(name string) bool { return lookUp(name) != nil }
+func IsFunction(name string) bool {
+	f := lookUp(name)
+	return f != nil && !f.isOperator
+}
 
 // arity is the least and the most arguments.
 func (f *Function) arity() (least, most int) {
@@ -142,7 +151,7 @@ func unknownFunction(n *Node) error {
 	table.Unlock()
 	nearest, least := "", len(n.Text)/2+1
 	for _, name := range names {
-		if distance := levenshtein.ComputeDistance(n.Text, name); distance < least && wordLength(name) == len(name) {
+		if distance := levenshtein.ComputeDistance(n.Text, name); distance < least && IsFunction(name) {
 			nearest, least = name, distance
 		}
 	}
@@ -201,9 +210,12 @@ func (c *Call) Refuse(i int, wanted string) error { return refuse(c.node, c.Args
 
 func refuse(call *Node, arg *Expr, wanted string) error {
 	hint := "cast it first"
-	if arg.Type.ID() == arrow.STRING && arg.constant != nil {
+	switch written := arg.node.String(); {
+	case arg.node.Kind == TextNode:
 		hint = "text is in single quotes, and a column's name in double quotes or none"
-	} else if arg.column != nil && arg.column.plan != nil && arg.column.plan.IsText() {
+	case arg.constant != nil && isNumeric(arg.Type) && isInstant(inferred(written).Type):
+		hint = "for the date, write " + inQuotes(written, "'")
+	case arg.column != nil && arg.column.plan != nil && arg.column.plan.IsText():
 		hint = "that is because " + arg.column.plan.Why() + "; use --null or --type, or try_cast"
 	}
 	return arg.node.Errorf("%s needs %s, and %s has the type %s; %s", operatorName(call), wanted, fault.Quote(arg.node.String()), cast.TypeName(arg.Type), hint)

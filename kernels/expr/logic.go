@@ -263,7 +263,7 @@ func (s *Scope) bindCase(n *Node, want form) (*Expr, error) {
 			return nil, err
 		}
 	}
-	return s.computed(n, t, slices.Concat(conditions, values), func(f *frame) (*vec.Vector, error) {
+	return s.choice(n, t, conditions, values, func(f *frame) (*vec.Vector, error) {
 		a, result := f.arena, newMerger(f.arena, f.rows)
 		rest := vec.Sequence(a, 0, f.rows)
 		for i := 0; len(rest) > 0; i++ {
@@ -286,6 +286,15 @@ func (s *Scope) bindCase(n *Node, want form) (*Expr, error) {
 		}
 		return result.vector()
 	})
+}
+
+// choice is computed for a result that is one of values, and so keeps their order of categories.
+func (s *Scope) choice(n *Node, t arrow.DataType, conditions, values []*Expr, run func(*frame) (*vec.Vector, error)) (*Expr, error) {
+	e, err := s.computed(n, t, slices.Concat(conditions, values), run)
+	if ordered := withCategories(values); err == nil && ordered != nil {
+		e.categories = ordered.categories
+	}
+	return e, err
 }
 
 // among returns those of rows whose flag, by position among them, is want.
@@ -321,7 +330,7 @@ func (s *Scope) bindCoalesce(n *Node, want form) (*Expr, error) {
 	if len(args) == 0 {
 		return s.null(n, t), nil
 	}
-	return s.computed(n, t, args, func(f *frame) (*vec.Vector, error) {
+	return s.choice(n, t, nil, args, func(f *frame) (*vec.Vector, error) {
 		result, rest := newMerger(f.arena, f.rows), vec.Sequence(f.arena, 0, f.rows)
 		for i := 0; i < len(args) && len(rest) > 0; i++ {
 			v, err := f.evalInto(result, args[i], rest)
@@ -350,6 +359,28 @@ func (s *Scope) bindExtreme(n *Node, want form) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	ordered := withCategories(args)
+	if ordered == nil {
+		return s.extreme(n, t, args)
+	}
+	if err := s.rankCategories(args); err != nil {
+		return nil, err
+	}
+	rank, err := s.extreme(n, args[0].Type, args)
+	if err != nil {
+		return nil, err
+	}
+	names := vec.Strings(ordered.categories...)
+	e, err := s.loop(n, textType, func(in *Input) (*vec.Vector, error) {
+		return names.Take(in.Arena, vec.Values[int32](in.Args[0]), true), nil // The rank of a null is -1.
+	}, rank)
+	if err == nil {
+		e.categories = ordered.categories
+	}
+	return e, err
+}
+
+func (s *Scope) extreme(n *Node, t arrow.DataType, args []*Expr) (*Expr, error) {
 	less := lessLoop(t)
 	if less == nil {
 		return nil, refuse(n, args[0], "values that have an order")

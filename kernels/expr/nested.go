@@ -208,10 +208,11 @@ func (s *Scope) bindSearch(n *Node, list *Expr, sought *Node) (*Expr, search, er
 	}
 	args := []*Expr{s.null(list.node, itemType(list.Type)), x}
 	t, err := s.convertAll(n, args)
-	if err == nil {
-		t = comparableType(t)
-		x, err = s.convert(args[1], t)
+	if err != nil {
+		return nil, nil, err
 	}
+	t = comparableType(t)
+	x, err = s.convert(args[1], t)
 	equal := equalLoop(t)
 	return x, func(in *Input) (*items.Lists, []int32, error) {
 		a, lists := in.Arena, items.Splitter{}.Of(in.Arena, in.Args[0])

@@ -219,7 +219,7 @@ func (p *parser) word(t token) *Node {
 		return p.node(BoolNode, word, t)
 	case word == "not":
 		return p.call("not", t, p.expression(notLevel))
-	case word == "case" && levelOf(next) == 0 && (next.is("(") || next.kind != symbolToken && next.kind != endToken):
+	case word == "case" && p.startsCase():
 		return p.caseWhen(t)
 	case word == "interval" && (next.kind == numberToken || next.kind == textToken || next.is("(") || p.negativeAmountFollows()):
 		return p.interval(t)
@@ -285,6 +285,15 @@ func (p *parser) typeName() *Node {
 		}
 	}
 	return n
+}
+
+// startsCase tells the keyword from a column named case.
+func (p *parser) startsCase() bool {
+	next := p.peek()
+	if next.is("-") || next.is("not") {
+		return slices.ContainsFunc(p.tokens[p.next:], func(t token) bool { return t.is("when") })
+	}
+	return next.is("(") || levelOf(next) == 0 && next.kind != symbolToken && next.kind != endToken && !next.is("then") && !next.is("as")
 }
 
 func (p *parser) caseWhen(t token) *Node {

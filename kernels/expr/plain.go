@@ -60,6 +60,9 @@ func (s *Scope) ParseCondition(text string) (*Node, error) {
 		if err != nil && unknown != nil {
 			return nil, unknown
 		}
+		if err == nil {
+			err = s.checkNumberedColumns(n)
+		}
 		return n, err
 	}
 	if p.value() == "" && !strings.HasPrefix(p.operator, "is") {
@@ -67,9 +70,33 @@ func (s *Scope) ParseCondition(text string) (*Node, error) {
 	}
 	whole, err := p.asExpression()
 	if s.isExpression(p, whole) {
+		if err == nil {
+			err = s.checkNumberedColumns(whole)
+		}
 		return whole, err
 	}
 	return s.plainTree(p, whole)
+}
+
+// checkNumberedColumns refuses 2020 > 5 and ..., where the plain form would have meant a column.
+func (s *Scope) checkNumberedColumns(whole *Node) (err error) {
+	whole.Walk(func(n *Node) bool {
+		if n.IsCall("and") || n.IsCall("or") || n.IsCall("not") {
+			return true
+		}
+		if n.Kind != CallNode || n.named || n.Args[0].Kind != NumberNode || err != nil {
+			return false
+		}
+		left := n.Args[0]
+		i, unknown := s.finder.One(left.Text)
+		// 1 = 1 is how programs start a list of conditions.
+		pointless := !slices.ContainsFunc(n.Args[1:], func(arg *Node) bool { return !arg.isLiteral() || n.IsCall("=") && arg.Text == left.Text })
+		if unknown == nil && (s.columns[i].Name == left.Text || pointless) {
+			err = left.Errorf("%s could be a number or a column; write %s for the column, or put the number on the right", left.Text, inQuotes(s.columns[i].Name, `"`))
+		}
+		return false
+	})
+	return err
 }
 
 // cutAtOperator takes the first operator that has a column's name or position before it,
@@ -84,20 +111,25 @@ func (s *Scope) cutAtOperator(text string) (p *plainCondition, unknown error) {
 			operator := strings.TrimSuffix(text[at[0]:at[1]], "(")
 			return &plainCondition{text, column, usualSpelling(strings.Join(strings.Fields(strings.ToLower(operator)), " ")), at[0], at[0] + len(operator)}, nil
 		}
-		if _, notExpression := Parse(written); i == 0 && name != "" && !strings.ContainsAny(name, `()'"`) && (notExpression != nil && !s.hasKeyword(written) || wordLength(name) == len(name)) {
+		if _, notExpression := Parse(written); i == 0 && name != "" && !strings.ContainsAny(name, `()'"`) && (notExpression != nil && !hasKeyword(written) || wordLength(name) == len(name)) {
 			unknown = column.locate(err)
 		}
 	}
 	return nil, unknown
 }
 
-func (s *Scope) hasKeyword(text string) bool {
+func hasKeyword(text string) bool {
 	return plainSyntax().keyword.MatchString(text+" ") || plainSyntax().connective.MatchString(text+" ") || strings.HasPrefix(strings.ToLower(text), "not ")
+}
+
+func (p *plainCondition) startsWithLiteral() bool {
+	n, err := Parse(p.column.String())
+	return err == nil && n.isLiteral()
 }
 
 // asExpression parses all of the text. A name of several words stays one, and a position becomes a number.
 func (p *plainCondition) asExpression() (*Node, error) {
-	if n, err := Parse(p.column.String()); err == nil && n.isLiteral() {
+	if p.startsWithLiteral() {
 		return Parse(p.source)
 	}
 	return parseFrom([]token{{nameToken, p.column.Text, p.column.start, p.column.end}}, p.source, p.at)
@@ -123,7 +155,7 @@ func (s *Scope) isExpression(p *plainCondition, whole *Node) bool {
 		return !isRegexp && (isQuoted || call != nil && IsFunction(strings.ToLower(call[1])) && s.mentionsColumn(value))
 	}
 	if _, isLone := s.named(value); isLone {
-		return false
+		return p.startsWithLiteral() // 5 < n is not about the fifth column.
 	}
 	test := whole
 	if test.IsCall("not") {
@@ -254,13 +286,13 @@ func (s *Scope) couldBeText(p *plainCondition) bool {
 	return strings.HasSuffix(p.operator, "~") || vec.LayoutOf(cmp.Or(s.typeOf(p), arrow.DataType(arrow.Null))) == vec.Text
 }
 
-// isArithmetic reports whether the value is the like of 60 * 60, beside numbers. 2024-01-31 is not.
+// isArithmetic reports whether the value is the like of 60 * 60 or of "1 or 2", beside numbers. 2024-01-31 is not.
 func (s *Scope) isArithmetic(p *plainCondition, whole *Node) bool {
-	if !whole.IsCall(p.operator) || p.operator == "in" || p.operator == "~" || len(whole.Args) != 2 || whole.Args[0].Kind != ColumnNode {
-		return false
-	}
-	value := whole.Args[1]
-	if value.isLiteral() && p.value()[0] != '(' || value.has(func(n *Node) bool { return n.Kind != CallNode && n.Kind != NumberNode }) || !vec.IsString(inferred(p.value()).Type) {
+	value := p.value()
+	if strings.Trim(p.operator, "<=>!") != "" || p.startsWithLiteral() || isNumber(strings.TrimPrefix(value, "+")) || !vec.IsString(inferred(value).Type) ||
+		whole.has(func(n *Node) bool {
+			return n.start >= p.valueAt && (n.named || n.Kind != CallNode && n.Kind != NumberNode)
+		}) {
 		return false
 	}
 	x, err := s.bind(p.column, asTyped)

@@ -47,9 +47,8 @@ type input struct {
 	form plan.Form
 	arg  plan.Arg
 	// plan is nil unless the values are parsed from untyped text, and untyped has the rules of such text.
-	plan       *cells.ParsePlan
-	untyped    *cells.Rules
-	categories []string
+	plan    *cells.ParsePlan
+	untyped *cells.Rules
 }
 
 // NewScope returns a scope over the columns of the first input of n.
@@ -181,7 +180,7 @@ func (s *Scope) bindColumn(n *Node, name string, want form) (*Expr, error) {
 		return nil, err
 	}
 	in := s.inputs[at]
-	e := &Expr{scope: s, node: n, column: in, inputs: []int{at}}
+	e := &Expr{scope: s, node: n, column: in, inputs: []int{at}, categories: s.columns[i].Categories()}
 	switch {
 	case in.defined != nil:
 		e.Type = in.defined.Type
@@ -217,7 +216,7 @@ func (s *Scope) need(i int, want form) (int, error) {
 		return 0, err
 	}
 	s.inputs = append(s.inputs, &input{
-		source: s.sources[i], name: c.Name, form: form, arg: arg, plan: arg.ParsePlan, untyped: c.Untyped, categories: c.Categories(),
+		source: s.sources[i], name: c.Name, form: form, arg: arg, plan: arg.ParsePlan, untyped: c.Untyped,
 	})
 	return len(s.inputs) - 1, nil
 }

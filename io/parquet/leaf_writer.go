@@ -24,6 +24,8 @@ const (
 	// trialValues are enough for their repeats to tell how many different values
 	// a whole chunk has.
 	trialValues = 16 << 10
+	// However large a row group is, a dictionary stays below mostDictionaryValues.
+	mostDictionaryValues = 1 << 20
 	// After a dictionary fails its trial, this many chunks are plain without one.
 	chunksWithoutTrial = 3
 )
@@ -128,7 +130,7 @@ func (l *leafWriter) add(t laneCall, s *physicalStripe) error {
 // the dictionary to go on. Drawn at random from d kinds, n values show about
 // n*2d/(n+2d) of them; this asks for d to be at most half of the whole chunk.
 func (l *leafWriter) dictionaryPays(n int, filled float64) bool {
-	whole := float64(l.values) / filled
+	whole := min(float64(l.values)/filled, mostDictionaryValues)
 	return l.dictionaryType() != nil || float64(l.table.Len())*(float64(n)+whole) <= float64(n)*whole
 }
 

@@ -32,10 +32,16 @@ const (
 type WriteOptions struct {
 	// Compression is snappy (the default), zstd, gzip, lz4 or none.
 	Compression string
+	// RowGroupSize, if not 0, is the number of rows in each row group but the last.
+	// It is an error if they take more than a quarter of the memory limit.
+	RowGroupSize int64
 }
 
 // Check returns a usage error if the options are not valid.
 func (o WriteOptions) Check() error {
+	if o.RowGroupSize < 0 {
+		return fault.Usagef("--row-group-size %d is not a number of rows; give 1 or more", o.RowGroupSize)
+	}
 	_, err := o.codec()
 	return err
 }
@@ -65,8 +71,9 @@ type sink struct {
 	fieldIDs map[int64]bool
 	lanes    []lane
 	file     *fileWriter
-	// mostRows and mostBytes close a row group.
+	// mostRows and mostBytes close a row group. If exact is set, only rows do, and more bytes are an error.
 	mostRows, mostBytes int
+	exact               bool
 }
 
 // A lane writes every len(lanes)th leaf. All lanes count the same rows and
@@ -80,10 +87,10 @@ type lane struct {
 // NewSink returns a sink that writes rows of in to w as a Parquet file. It
 // writes nothing before it gets rows or is closed, and does not close w.
 func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flow.Sink, error) {
-	method, err := opts.codec()
-	if err != nil {
+	if err := opts.Check(); err != nil {
 		return nil, err
 	}
+	method, _ := opts.codec() // Check has seen it.
 	s := &sink{env: env, schema: in.Arrow(), fieldIDs: map[int64]bool{}, mostRows: groupRows}
 	s.file = &fileWriter{env: env, to: w, codec: method}
 	// Planning takes memory too, so the columns alone are checked first.
@@ -103,8 +110,16 @@ func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flo
 	if env.MorselSize > 0 {
 		s.mostRows = min(groupRows, env.MorselSize)
 	}
+	if opts.RowGroupSize > 0 {
+		s.exact, s.mostRows, s.mostBytes = true, int(opts.RowGroupSize), int(env.MemoryLimit/exactGroupShare)
+	}
+	if s.serial() {
+		s.lanes = s.lanes[:1]
+	}
 	return s, nil
 }
+
+func (s *sink) serial() bool { return s.exact && s.mostRows < leastParallelRows }
 
 func (s *sink) Lanes() int { return len(s.lanes) }
 
@@ -115,12 +130,16 @@ type shreddedRows struct {
 }
 
 func (s *sink) Worker() func(*flow.Batch) (flow.Part, error) {
+	add := s.add
+	if s.exact {
+		add = s.addExactly
+	}
 	return func(b *flow.Batch) (flow.Part, error) {
 		slices, err := s.prepare(b, b.Cols)
 		b.Arena.Hold(waitingLeafBytes*len(s.leaves), func() {})
 		return func(lane int, scratch *flow.Arena) error {
 			for i := range slices {
-				if err := s.add(lane, scratch, &slices[i]); err != nil {
+				if err := add(lane, scratch, &slices[i]); err != nil {
 					return err
 				}
 			}
@@ -169,7 +188,13 @@ func (s *sink) add(number int, scratch *mem.Arena, rows *shreddedRows) error {
 	}
 	l.rows, l.bytes = l.rows+rows.rows, l.bytes+rows.bytes
 	filled := min(1, max(float64(l.rows)/float64(s.mostRows), float64(l.bytes)/float64(s.mostBytes)))
+	if s.exact && l.bytes >= s.mostBytes {
+		return s.errLargeGroup(l)
+	}
 	call := laneCall{scratch: scratch, lane: l, filled: filled, spawn: s.env.Spawn}
+	if s.serial() {
+		call.spawn = runHere(scratch)
+	}
 	for i := number; i < len(s.leaves); i += len(s.lanes) {
 		if err := s.leaves[i].add(call, &rows.leaves[i]); err != nil {
 			return err
@@ -196,18 +221,22 @@ func (s *sink) closeGroup(number int, call laneCall) error {
 	return s.file.finish(group, func() { group.rows = rows })
 }
 
+// runHere returns a stand-in for Env.Spawn that runs each job at once.
+func runHere(scratch *mem.Arena) func(job func(*mem.Arena) error) error {
+	return func(job func(*mem.Arena) error) error {
+		own := scratch.Child()
+		defer own.Release()
+		return job(own)
+	}
+}
+
 func (s *sink) Close() error {
 	err := s.env.Parallel(len(s.lanes), func(number int, scratch *mem.Arena) error {
 		l := &s.lanes[number]
 		if l.group == nil {
 			return nil
 		}
-		here := func(job func(*mem.Arena) error) error {
-			own := scratch.Child()
-			defer own.Release()
-			return job(own)
-		}
-		return s.closeGroup(number, laneCall{scratch: scratch, lane: l, filled: 1, spawn: here})
+		return s.closeGroup(number, laneCall{scratch: scratch, lane: l, filled: 1, spawn: runHere(scratch)})
 	})
 	for _, l := range s.leaves {
 		l.releaseTable()

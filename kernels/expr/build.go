@@ -131,6 +131,9 @@ func rewritten(a *mem.Arena, v *vec.Vector, fine func(text []byte) bool, write f
 }
 
 func normalize(in *Input) (*vec.Vector, error) {
+	if rulerFor(in.Args[0]) {
+		return in.Args[0], nil
+	}
 	fine := func(text []byte) bool { return isASCII(text) || norm.NFC.QuickSpan(text) == len(text) }
 	return rewritten(in.Arena, in.Args[0], fine, func(out *vec.Builder, text []byte) { out.Append(norm.NFC.Bytes(text)) }), nil
 }
@@ -156,6 +159,21 @@ func newWriter(in *Input, size int) writer {
 func (w *writer) write(text []byte) {
 	w.out.Copy(w.at, mem.RawOf(text), 0, len(text))
 	w.at += len(text)
+}
+
+// repeat writes count characters of fill, over and over.
+func (w *writer) repeat(fill []byte, chars ruler, count int64) {
+	if len(fill) == 1 {
+		for at := 0; at < int(count); at += 8 {
+			w.out.SetWord(w.at+at, uint64(fill[0])*(highBits>>7))
+		}
+		w.at += int(count)
+		return
+	}
+	for each := max(chars.count(fill), 1); count >= each; count -= each {
+		w.write(fill)
+	}
+	w.write(fill[:chars.skip(fill, count)])
 }
 
 func (w *writer) end(row int) { w.v.Ends[row] = int32(w.at) }
@@ -254,9 +272,10 @@ func replaceText(in *Input) (*vec.Vector, error) {
 func padding(onLeft bool) Loop {
 	return func(in *Input) (*vec.Vector, error) {
 		out := vec.NewBuilder(in.Arena, in.Rows, in.Args[0].TextSize()+8*in.Rows)
+		chars := rulerFor(in.Args[0]) && rulerFor(in.Args[2])
 		for row, count := range vec.Values[int64](in.Args[1]) {
 			text, fill := in.Args[0].Text(row), in.Args[2].Text(row)
-			missing := max(count, 0) - int64(countChars(text))
+			missing := max(count, 0) - chars.count(text)
 			switch {
 			case in.IsNull(row):
 				out.AppendNull()
@@ -264,7 +283,7 @@ func padding(onLeft bool) Loop {
 			case count > mostPadding:
 				return nil, fault.InRow(row, "text is padded to at most %d characters, and not %d", mostPadding, count)
 			case missing <= 0:
-				out.Append(text[:skipChars(text, count)])
+				out.Append(text[:chars.skip(text, count)])
 				continue
 			case len(fill) == 0:
 				return nil, fault.InRow(row, "%s cannot be padded with empty text; give a character to fill with", fault.Quote(text))
@@ -274,11 +293,7 @@ func padding(onLeft bool) Loop {
 			if !onLeft {
 				w.write(text)
 			}
-			chars := int64(max(countChars(fill), 1))
-			for ; missing >= chars; missing -= chars {
-				w.write(fill)
-			}
-			w.write(fill[:skipChars(fill, missing)])
+			w.repeat(fill, chars, missing)
 			if onLeft {
 				w.write(text)
 			}

@@ -9,7 +9,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/mattn/go-runewidth"
+
+	"github.com/swivel-etl/swivel/kernels/base/format"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
 func TestValues(t *testing.T) {
@@ -146,10 +150,57 @@ func TestShortcutsAgreeWithTheLibrary(t *testing.T) {
 		if remainder(x, y) != math.Mod(x, y) || roundFloat(x) != math.Round(x) {
 			t.Fatalf("%v %% %v is %v, and rounded %v", x, y, remainder(x, y), roundFloat(x))
 		}
+		if got, want := power(x, y-2), math.Pow(x, y-2); got != want && math.Abs(got/want-1) > 1e-14 || math.IsNaN(got) != math.IsNaN(want) {
+			t.Fatalf("pow(%v, %v) is %v, want %v", x, y-2, got, want)
+		}
 	}
 	for days := int64(firstTableDay - 40); days < firstTableDay+tableDays+40; days++ {
 		if date := theCalendar().date(days); date != slowDate(days) || theCalendar().monthStart(date.months()) != days-int64(date.day)+1 {
 			t.Fatalf("day %d is %v", days, date)
+		}
+	}
+}
+
+func TestSearchesAgreeWithTheLibrary(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 1))
+	text := func(most int) string {
+		letters := make([]byte, r.IntN(most))
+		for i := range letters {
+			letters[i] = "aaaaaab"[r.IntN(7)]
+		}
+		return string(letters)
+	}
+	for range 2000 {
+		texts, part := make([]string, 1+r.IntN(20)), text(1+r.IntN(70))
+		for i := range texts {
+			texts[i] = text(1+r.IntN(100)) + part[r.IntN(2)*len(part):] + text(3)
+		}
+		v := vec.Strings(texts...)
+		for row, got := range containing(nil, v, []byte(part)) {
+			if want := strings.Index(texts[row], part); got != (want >= 0) || index(v.Text(row), []byte(part)) != want {
+				t.Fatalf("%q in row %d of %q", part, row, texts)
+			}
+		}
+	}
+}
+
+// What try_cast makes of a value must not depend on the values beside it.
+func TestTryCastIsCastOfEachRow(t *testing.T) {
+	cells := strings.Split("1|2.5|300|x|1e2|1E-2|NaN|-inf|$5|R$5|5%|€5|(7)|1,234.5|1,234| 8 |NA||12a|0x1F|5 kr|2024-01-31|2024-02-30|3 Jan 2024|2024-01-31 10:00|true", "|")
+	for _, target := range []arrow.DataType{arrow.PrimitiveTypes.Int8, intType, floatType, decimalType(4, 1), dateType, timestampType, boolType} {
+		convert := parsing(target, nil)
+		all, err := trying(convert, target)(nil, vec.Strings(cells...))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for row, cell := range cells {
+			want := "null"
+			if one, err := convert(nil, vec.Strings(cell)); err == nil {
+				want = format.Value(one, 0)
+			}
+			if got := format.Value(all, row); got != want {
+				t.Errorf("%q as %s is %s, want %s", cell, target, got, want)
+			}
 		}
 	}
 }

@@ -1,9 +1,12 @@
 package expr
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"slices"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -11,6 +14,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/scan"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
@@ -74,6 +78,11 @@ func conversionOf(e *Expr, t arrow.DataType) (conversion, error) {
 func parsing(t arrow.DataType, rules *cells.Rules) conversion {
 	declared := cells.Declared(t, rules)
 	return func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
+		if isNumeric(t) {
+			if err := refuseUnits(a, v); err != nil {
+				return nil, err
+			}
+		}
 		parsed, err := declared.Convert(a, v, nil)
 		if err == nil || zoneName(t) == "" {
 			return parsed, err
@@ -90,6 +99,20 @@ func parsing(t arrow.DataType, rules *cells.Rules) conversion {
 	}
 }
 
+// refuseUnits keeps a cast from dropping $ or %, as one batch cannot show that all values have the same.
+func refuseUnits(a *mem.Arena, text *vec.Vector) error {
+	if signs, _ := scan.Contains(a, text.Data, text.Starts, text.Ends, scan.Targets{'$', '%', '$', '%'}); !vec.Any(signs) && bool(rulerFor(text)) {
+		return nil
+	}
+	isUnit := func(r rune) bool { return r == '%' || r == '$' || r >= utf8.RuneSelf && unicode.Is(unicode.Sc, r) }
+	for row := range text.Size {
+		if bytes.ContainsFunc(text.Text(row), isUnit) {
+			return fault.InRow(row, "%s has a unit, which a number would lose; take it out with replace or trim", fault.Quote(text.Text(row)))
+		}
+	}
+	return nil
+}
+
 func (s *Scope) bindCast(n *Node, _ form) (*Expr, error) {
 	t, err := cast.ParseType(n.Args[1].Text)
 	if err != nil {
@@ -98,6 +121,8 @@ func (s *Scope) bindCast(n *Node, _ form) (*Expr, error) {
 	want := asTyped
 	if vec.LayoutOf(t) == vec.Text {
 		want = asText
+	} else if i, ok := s.Column(n.Args[0]); ok && s.columns[i].Untyped != nil && isNumeric(t) && isNumeric(s.orderedArg(i).Type) {
+		want = asOrdered // It reads a column that has one unit throughout.
 	}
 	e, err := s.bind(n.Args[0], want)
 	if err != nil {
@@ -116,7 +141,7 @@ func (s *Scope) bindCast(n *Node, _ form) (*Expr, error) {
 		return nil, err
 	}
 	if n.IsCall("try_cast") {
-		return s.loop(n, t, trying(convert, t, e.rules()).loop, e)
+		return s.loop(n, t, trying(convert, t).loop, e)
 	}
 	hint := "try_cast gives null for such values"
 	switch {
@@ -134,47 +159,55 @@ func (s *Scope) bindCast(n *Node, _ form) (*Expr, error) {
 }
 
 // trying returns convert with nulls in place of errors. A conversion stops at
-// its first bad row, so after one it is given stretches that grow from one row.
-func trying(convert conversion, t arrow.DataType, rules *cells.Rules) conversion {
+// one bad row, so it is run on short stretches to find them all, and then again.
+func trying(convert conversion, t arrow.DataType) conversion {
 	return func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
-		if whole, err := convert(a, v); err == nil {
-			return whole, nil
+		converted, err := convert(a, v)
+		if err != nil && vec.IsString(v.Type) {
+			v = withNulls(a, v, hopeless(a, v, t))
+			converted, err = convert(a, v)
 		}
-		if vec.IsString(v.Type) {
-			v = withNulls(a, v, hopeless(a, v, t, rules))
-		}
-		var parts []*vec.Vector
-		for from, stretch := 0, v.Size; from < v.Size; {
-			to := min(from+stretch, v.Size)
-			part, err := convert(a, v.Slice(a, from, to).Flat(a))
+		for {
 			cell, inRow := errors.AsType[*fault.Cell](err)
-			switch {
-			case err == nil:
-				parts, from, stretch = append(parts, part), to, 2*stretch
-			case !inRow:
-				return nil, err
-			case to == from+1:
-				parts, from, stretch = append(parts, vec.Nulls(a, t, 1)), to, 1
-			default:
-				stretch = max(cell.Row, 1)
+			if !inRow || v.At(cell.Row) < 0 {
+				return converted, err
 			}
+			bad := mem.Zeroed[bool](a, v.Size)
+			bad[cell.Row] = true
+			for from, stretch := 0, 1; from < v.Size; {
+				to := min(from+stretch, v.Size)
+				_, err := convert(a, v.Slice(a, from, to).Flat(a))
+				stretch *= 2
+				if cell, inRow := errors.AsType[*fault.Cell](err); inRow {
+					bad[from+cell.Row], to, stretch = true, from+cell.Row+1, 4
+				}
+				from = to
+			}
+			v = withNulls(a, v, bad).Flat(a)
+			converted, err = convert(a, v)
 		}
-		return vec.Concat(a, parts...)
 	}
 }
 
-// hopeless marks, cheaply, most of the text that cannot be read as t.
-func hopeless(a *mem.Arena, text *vec.Vector, t arrow.DataType, rules *cells.Rules) []bool {
-	if !isNumeric(t) && !isInstant(t) {
+// hopeless marks, cheaply, most of the text that cannot be read as t, and no other.
+func hopeless(a *mem.Arena, text *vec.Vector, t arrow.DataType) []bool {
+	isNumber := isNumeric(t)
+	if !isNumber && !isInstant(t) {
 		return nil
 	}
-	marks, numbers := mem.Make[bool](a, text.Size), cells.NewComparer(cmp.Or(rules, new(cells.Rules)))
+	marks, numbers := mem.Make[bool](a, text.Size), new(cells.Comparer)
 	for row := range marks {
+		// No number has $, % or a letter other than e beside its digits.
+		var digits, misfits uint64
 		cell := text.Text(row)
-		marks[row] = !slices.ContainsFunc(cell, func(c byte) bool { return c-'0' <= 9 })
-		if marks[row] && arrow.IsFloating(t.ID()) {
-			isNumber, _ := numbers.IsNumber(cell) // NaN and Inf have no digit.
-			marks[row] = !isNumber
+		for _, c := range cell {
+			digits |= bit[uint64](c-'0' <= 9)
+			misfits |= bit[uint64]((c|' ')-'a' < 26)&^bit[uint64](c|' ' == 'e') | bit[uint64](c-'$' < 2)
+		}
+		marks[row] = digits == 0 || isNumber && misfits != 0
+		if digits == 0 && arrow.IsFloating(t.ID()) {
+			isSpecial, _ := numbers.IsNumber(cell) // NaN and Inf
+			marks[row] = !isSpecial
 		}
 	}
 	return marks

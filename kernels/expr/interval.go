@@ -223,6 +223,19 @@ func bindAddInterval(c *Call, sign int64) error {
 		return c.node.locate(err)
 	}
 	t, perDay := c.Returns, ticksIn(day, c.Returns)
+	if err := c.Convert(0, t); err != nil {
+		return err
+	}
+	if err := c.Convert(1, intervalType); err != nil {
+		return err
+	}
+	// Most intervals are one number of ticks, whatever they are added to.
+	if by := c.Args[1].constant; by != nil && location == time.UTC && !isClock(t) && vec.Values[interval](by)[0].Months == 0 {
+		if ticks, err := periodConversion(&arrow.DurationType{Unit: unit})(nil, by); err == nil {
+			c.Args[1], c.Loop = c.scope.constant(c.Args[1].node, ticks), integerLoop(c.node.Text, t)
+			return nil
+		}
+	}
 	tick := newDivisor(int64(unit.Multiplier()))
 	c.Loop = func(in *Input) (*vec.Vector, error) {
 		x, out := vectors[int64, int64](in)
@@ -259,8 +272,5 @@ func bindAddInterval(c *Call, sign int64) error {
 		}
 		return vec.Of(t, out, nil), nil
 	}
-	if err := c.Convert(0, t); err != nil {
-		return err
-	}
-	return c.Convert(1, intervalType)
+	return nil
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/format"
-	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
@@ -268,13 +267,32 @@ func exp(in *Input) (*vec.Vector, error) {
 }
 
 func pow(in *Input) (*vec.Vector, error) {
-	x, out := vec.Values[float64](in.Args[0]), mem.Make[float64](in.Arena, in.Rows)
-	for i, y := range vec.Values[float64](in.Args[1]) {
-		if y == 2 {
-			out[i] = x[i] * x[i]
-		} else {
-			out[i] = math.Pow(x[i], y)
-		}
+	x, out := vectors[float64, float64](in)
+	for i, y := range vec.Values[float64](in.Args[1])[:len(x)] {
+		out[i] = power(x[i], y)
 	}
 	return vec.Of(floatType, out, nil), nil
+}
+
+// power is math.Pow, which spends most of its time guarding against results near the ends of the range.
+func power(x, y float64) float64 {
+	whole := math.RoundToEven(y)
+	if usual := x > 1e-300 && x < 1e300 && whole >= 0 && whole <= 64; !usual {
+		return math.Pow(x, y)
+	}
+	result := 1.0
+	if fraction := y - whole; math.Abs(fraction) == 0.5 && y > 0 {
+		result, whole = math.Sqrt(x), y-0.5
+	} else if fraction != 0 {
+		result = math.Exp(fraction * math.Log(x))
+	}
+	for n, square := int(whole), x; n > 0; n, square = n>>1, square*square {
+		if n&1 != 0 {
+			result *= square
+		}
+	}
+	if result > 1e-150 && result < 1e150 {
+		return result
+	}
+	return math.Pow(x, y)
 }

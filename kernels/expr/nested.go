@@ -222,7 +222,11 @@ func (s *Scope) bindSearch(n *Node, list *Expr, sought *Node) (*Expr, search, er
 			return nil, nil, amongRows(err, parents)
 		}
 		all, same := all.Flat(a), mem.Make[bool](a, len(parents))
-		equal(same, all, in.Args[1].Take(a, parents, false).Flat(a))
+		if x.constant != nil {
+			equal(same, all, repeated(a, x.constant, len(parents)))
+		} else {
+			equal(same, all, in.Args[1].Take(a, parents, false).Flat(a))
+		}
 		slots := mem.Filled[int32](a, in.Rows, -1)
 		for _, slot := range slices.Backward(vec.Where(a, without(a, same, all.Null), true)) {
 			slots[parents[slot]] = slot

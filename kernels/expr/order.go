@@ -74,6 +74,8 @@ func lessLoop(t arrow.DataType) test {
 	switch {
 	case !order.Has(t):
 		return nil
+	case vec.LayoutOf(t) == vec.Text:
+		return lessText
 	case order.HasRanks(t):
 		return func(out []bool, x, y *vec.Vector) {
 			less[int64](out, vec.Of(intType, order.Ranks(nil, x), nil), vec.Of(intType, order.Ranks(nil, y), nil))
@@ -147,6 +149,20 @@ func equalText(out []bool, x, y *vec.Vector) {
 		out[i] = differ == 0
 		if n > 8 && differ == 0 {
 			out[i] = bytes.Equal(x.Text(i), y.Text(i))
+		}
+	}
+}
+
+// lessText looks further only if the first eight bytes do not decide.
+func lessText(out []bool, x, y *vec.Vector) {
+	prefix := func(v *vec.Vector, i int) uint64 {
+		return bits.ReverseBytes64(mem.RawOf(v.Data).Word(int(v.Starts[i])) & firstBytes(int(v.Ends[i]-v.Starts[i])))
+	}
+	for i := range out {
+		left, right := prefix(x, i), prefix(y, i)
+		out[i] = left < right
+		if left == right {
+			out[i] = bytes.Compare(x.Text(i), y.Text(i)) < 0
 		}
 	}
 }

@@ -244,6 +244,12 @@ func likeLiterals(a *mem.Arena, text *vec.Vector, literals []*vec.Vector) []bool
 	if middle == nil && (prefix == 0 || suffix == 0) {
 		return out
 	}
+	if middle != nil && prefix+suffix == 0 {
+		out = containing(a, text, middle[0])
+		if len(middle) == 1 {
+			return out
+		}
+	}
 	for _, row := range vec.Where(a, out, true) {
 		rest := text.Text(int(row))
 		if len(rest) < prefix+suffix {

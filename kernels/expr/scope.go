@@ -201,10 +201,7 @@ func (s *Scope) need(i int, want form) (int, error) {
 	if c.Untyped == nil {
 		form = plan.Typed
 	} else if want == asNumberOrTime {
-		// Only a look: a need that is not used would keep the column from being parsed just once.
-		arg, _ := s.node.NeedOf(c, position, plan.Ordered)
-		s.node.Needs = s.node.Needs[:len(s.node.Needs)-1]
-		if isTemporal(arg.Type) || arg.ParsePlan.IsEmpty() || arg.ParsePlan.Doubt(c.Name) != nil {
+		if arg := s.orderedArg(i); isTemporal(arg.Type) || arg.ParsePlan.IsEmpty() || arg.ParsePlan.Doubt(c.Name) != nil {
 			form = plan.Ordered
 		}
 	}
@@ -219,6 +216,14 @@ func (s *Scope) need(i int, want form) (int, error) {
 		source: s.sources[i], name: c.Name, form: form, arg: arg, plan: arg.ParsePlan, untyped: c.Untyped,
 	})
 	return len(s.inputs) - 1, nil
+}
+
+// orderedArg is what column i would be in the form Ordered. It is only a look, as
+// a need that is not used would keep the column from being parsed just once.
+func (s *Scope) orderedArg(i int) plan.Arg {
+	arg, _ := s.node.NeedOf(s.columns[i], s.sources[i].position, plan.Ordered) // One that is refused is text.
+	s.node.Needs = s.node.Needs[:len(s.node.Needs)-1]
+	return arg
 }
 
 // rules returns those of the untyped column that e is, or nil.

@@ -211,7 +211,7 @@ func bindStrptime(c *Call) error {
 	parse := cells.NewEvidence(rules).ParsePlan()
 	convert := conversion(func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) { return parse.Convert(a, v, nil) })
 	if c.node.IsCall("try_strptime") {
-		c.Loop = trying(convert, c.Returns, nil).loop
+		c.Loop = trying(convert, c.Returns).loop
 		return nil
 	}
 	c.Loop = func(in *Input) (*vec.Vector, error) {

@@ -2,12 +2,10 @@ package expr
 
 import (
 	"bytes"
-	"math/bits"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
-	"github.com/swivel-etl/swivel/kernels/base/scan"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
@@ -57,38 +55,6 @@ func textFunctions() []Function {
 	}
 }
 
-const highBits = 0x8080808080808080
-
-// countChars takes a span of a vector, which has slack to read into.
-func countChars(text []byte) int {
-	raw, n := mem.RawOf(text), len(text)
-	for at := 0; at < len(text); at += 8 {
-		word := raw.Word(at)
-		n -= bits.OnesCount64(word &^ (word << 1) & highBits & firstBytes(len(text)-at))
-	}
-	return n
-}
-
-// skipChars is the position in a span after n characters, or its end.
-func skipChars(text []byte, n int64) int {
-	if n >= int64(len(text)) {
-		return len(text)
-	}
-	if n <= 8 && mem.RawOf(text).Word(0)&highBits&firstBytes(int(max(n, 0))) == 0 {
-		return int(max(n, 0))
-	}
-	// Each byte is at most one character, so this never goes too far.
-	at := 0
-	for n > 0 && at < len(text) {
-		end := min(at+int(n), len(text))
-		n, at = n-int64(countChars(text[at:end])), end
-	}
-	for at < len(text) && !utf8.RuneStart(text[at]) {
-		at++
-	}
-	return at
-}
-
 // cut returns the part of each row of the first argument that span chooses.
 func cut(in *Input, span func(row int, text []byte) (from, to int)) (*vec.Vector, error) {
 	v := in.Args[0]
@@ -118,9 +84,9 @@ func (s *Scope) bindLength(n *Node, _ form) (*Expr, error) {
 		return s.listLength(n, x)
 	}
 	return s.loop(n, intType, func(in *Input) (*vec.Vector, error) {
-		out := mem.Make[int64](in.Arena, in.Rows)
+		out, chars := mem.Make[int64](in.Arena, in.Rows), rulerFor(in.Args[0])
 		for row := range out {
-			out[row] = int64(countChars(in.Args[0].Text(row)))
+			out[row] = chars.count(in.Args[0].Text(row))
 		}
 		return vec.Of(intType, out, nil), nil
 	}, x)
@@ -164,78 +130,57 @@ func trimming(left, right bool) Loop {
 func bounded(n int64) int64 { return min(max(n, -1<<40), 1<<40) }
 
 func substr(in *Input) (*vec.Vector, error) {
-	starts, counts := vec.Values[int64](in.Args[1]), []int64(nil)
+	chars, starts, counts := rulerFor(in.Args[0]), vec.Values[int64](in.Args[1]), []int64(nil)
 	if len(in.Args) > 2 {
 		counts = vec.Values[int64](in.Args[2])
 	}
 	return cut(in, func(row int, text []byte) (from, to int) {
 		first := bounded(starts[row]) - 1
 		if first < -1 {
-			first += int64(countChars(text)) + 1
+			first += chars.count(text) + 1
 		}
 		if counts == nil {
-			return skipChars(text, first), len(text)
+			return chars.skip(text, first), len(text)
 		}
 		last := first + bounded(counts[row])
 		first, last = max(min(first, last), 0), max(first, last)
-		from = skipChars(text, first)
+		from = chars.skip(text, first)
 		if from == len(text) {
 			return from, from
 		}
-		return from, from + skipChars(text[from:], last-first)
+		return from, from + chars.skip(text[from:], last-first)
 	})
 }
 
 func left(in *Input) (*vec.Vector, error) {
-	counts := vec.Values[int64](in.Args[1])
+	chars, counts := rulerFor(in.Args[0]), vec.Values[int64](in.Args[1])
 	return cut(in, func(row int, text []byte) (from, to int) {
 		n := counts[row]
 		if n < 0 {
-			n += int64(countChars(text))
+			n += chars.count(text)
 		}
-		return 0, skipChars(text, n)
+		return 0, chars.skip(text, n)
 	})
 }
 
 func right(in *Input) (*vec.Vector, error) {
-	counts := vec.Values[int64](in.Args[1])
+	chars, counts := rulerFor(in.Args[0]), vec.Values[int64](in.Args[1])
 	return cut(in, func(row int, text []byte) (from, to int) {
 		skipped := -bounded(counts[row])
-		if skipped > 0 {
-			return skipChars(text, skipped), len(text)
+		if skipped <= 0 {
+			skipped += chars.count(text)
 		}
-		chars := countChars(text)
-		if chars == len(text) {
-			return int(max(int64(chars)+skipped, 0)), len(text)
-		}
-		return skipChars(text, int64(chars)+skipped), len(text)
+		return chars.skip(text, skipped), len(text)
 	})
 }
 
-// index is bytes.Index for a span of a vector. Most are too short for that to get going.
-func index(text, part []byte) int {
-	if len(part) == 0 || len(text) > 64 {
-		return bytes.Index(text, part)
-	}
-	raw, last := mem.RawOf(text), len(part)-1
-	for at, places := 0, len(text)-last; at < places; at += 8 {
-		found := scan.Equal(raw.Word(at), part[0]) & scan.Equal(raw.Word(at+last), part[last]) & firstBytes(places-at)
-		for ; found != 0; found &= found - 1 {
-			if i := at + bits.TrailingZeros64(found)/8; last < 2 || bytes.Equal(text[i:i+len(part)], part) {
-				return i
-			}
-		}
-	}
-	return -1
-}
-
 func splitPart(in *Input) (*vec.Vector, error) {
-	positions := vec.Values[int64](in.Args[2])
+	chars, positions := ruler(false), vec.Values[int64](in.Args[2])
 	return cut(in, func(row int, text []byte) (from, to int) {
 		separator, n := in.Args[1].Text(row), bounded(positions[row])
 		switch {
 		case n < 0 && len(separator) == 0:
-			n += int64(countChars(text)) + 1
+			n += chars.count(text) + 1
 		case n < 0:
 			n += int64(bytes.Count(text, separator)) + 2
 		}
@@ -243,7 +188,7 @@ func splitPart(in *Input) (*vec.Vector, error) {
 		case n <= 0:
 			return 0, 0
 		case len(separator) == 0:
-			return skipChars(text, n-1), skipChars(text, n)
+			return chars.skip(text, n-1), chars.skip(text, n)
 		}
 		for ; ; n-- {
 			at := index(text[from:], separator)
@@ -272,6 +217,9 @@ func (s *Scope) bindContains(n *Node, _ form) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if v := part.constant; v != nil && v.At(0) >= 0 {
+		return s.loop(n, boolType, func(in *Input) (*vec.Vector, error) { return bools(containing(in.Arena, in.Args[0], v.Text(0))), nil }, x)
+	}
 	return s.loop(n, boolType, func(in *Input) (*vec.Vector, error) {
 		out := mem.Make[bool](in.Arena, in.Rows)
 		for row := range out {
@@ -285,24 +233,4 @@ func hasAffix(atEnd bool) Loop {
 	return func(in *Input) (*vec.Vector, error) {
 		return bools(affixes(in.Arena, in.Args[0], in.Args[1], atEnd)), nil
 	}
-}
-
-// affixes marks the rows of text that start, or end, with those of parts.
-func affixes(a *mem.Arena, text, parts *vec.Vector, atEnd bool) []bool {
-	bounds, out := mem.Make[int32](a, text.Size), mem.Make[bool](a, text.Size)
-	for row, start := range text.Starts {
-		n := min(parts.Ends[row]-parts.Starts[row], text.Ends[row]-start)
-		bounds[row] = start + n
-		if atEnd {
-			bounds[row] = text.Ends[row] - n
-		}
-	}
-	affix := *text
-	if atEnd {
-		affix.Starts = bounds
-	} else {
-		affix.Ends = bounds
-	}
-	equalText(out, &affix, parts)
-	return out
 }

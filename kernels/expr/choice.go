@@ -1,0 +1,326 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+func choiceFunctions() []Function {
+	return []Function{
+		{
+			Name: "case", Usage: "case [x] when a then b ... [else c] end", bindNode: (*Scope).bindCase,
+			Doc: "The value of the first condition that is true, or of the first a that equals x.", Example: "case when 2 > 1 then 'big' else 'small' end",
+		},
+		{
+			Name: "if", Usage: "if(condition, x, y)", Takes: []Param{Bool, Any, Any}, bindNode: (*Scope).bindCase,
+			Doc: "x if the condition is true, and y if it is false or null.", Example: "if(null, 1, 2)",
+		},
+		{
+			Name: "coalesce", Aliases: []string{"ifnull"}, Usage: "coalesce(x, ...)", Takes: []Param{Any}, bindNode: (*Scope).bindCoalesce,
+			Doc: "The first that is not null.", Example: "coalesce(null, 0)",
+		},
+		{
+			Name: "nullif", Usage: "nullif(x, y)", Takes: []Param{Any, Any}, bindNode: (*Scope).bindNullIf,
+			Doc: "Null if x equals y, and otherwise x.", Example: "nullif(-999, -999)",
+		},
+		{
+			Name: "greatest", Usage: "greatest(x, ...)", Takes: []Param{Any}, bindNode: (*Scope).bindExtreme,
+			Doc: "The greatest of those that are not null.", Example: "greatest(1, null, 3)",
+		},
+		{
+			Name: "least", Usage: "least(x, ...)", Takes: []Param{Any}, bindNode: (*Scope).bindExtreme,
+			Doc: "The least of those that are not null.", Example: "least('b', 'a')",
+		},
+	}
+}
+
+// isPliable reports whether the type of n may depend on the form in which it is asked for.
+func (s *Scope) isPliable(n *Node) bool {
+	switch {
+	case n.IsCall("case") || n.IsCall("if"):
+		_, values := caseParts(n)
+		return slices.ContainsFunc(values, s.isPliable)
+	case n.IsCall("coalesce") || n.IsCall("ifnull"):
+		return slices.ContainsFunc(n.Args, s.isPliable)
+	case n.IsCall("nullif") && len(n.Args) > 0:
+		return s.isPliable(n.Args[0])
+	}
+	return s.isUntyped(n)
+}
+
+// bindAlike binds values that are to have one type. Untyped text beside other
+// text stays as written, unless it is to be ordered.
+func (s *Scope) bindAlike(nodes []*Node, want form) ([]*Expr, error) {
+	args, pliable := make([]*Expr, len(nodes)), []int(nil)
+	isText := func(e *Expr) bool {
+		return e != nil && vec.IsString(e.Type) && (e.node.Kind != TextNode || !isTemporal(inferred(e.node.Text).Type))
+	}
+	for i, n := range nodes {
+		if s.isPliable(n) {
+			pliable = append(pliable, i)
+			continue
+		}
+		var err error
+		args[i], err = s.bind(n, want)
+		if err != nil {
+			return nil, err
+		}
+	}
+	for again := len(pliable) > 0; again; {
+		if (want == asTyped || want == asNulls) && slices.ContainsFunc(args, isText) {
+			want = asText
+		}
+		for _, i := range pliable {
+			var err error
+			args[i], err = s.bind(nodes[i], want)
+			if err != nil {
+				return nil, err
+			}
+		}
+		_, alike := commonType(args)
+		again = !alike && want == asTyped && slices.ContainsFunc(args, isText)
+	}
+	return args, nil
+}
+
+// bindChoices is bindAlike for the results of a choice, which it gives one type.
+func (s *Scope) bindChoices(n *Node, nodes []*Node, want form) ([]*Expr, arrow.DataType, error) {
+	defer s.inBranch()()
+	if want == asNulls {
+		want = asTyped
+	}
+	args, err := s.bindAlike(nodes, want)
+	if err != nil {
+		return nil, nil, err
+	}
+	t, alike := commonType(args)
+	switch {
+	case !alike && want == asText:
+		t = textType
+	case alike && t.ID() == arrow.DECIMAL256 && !slices.ContainsFunc(args, func(e *Expr) bool { return e.Type.ID() == arrow.DECIMAL256 }):
+		// The precision of a CSV column is seldom used up, and few readers know wider decimals.
+		t = decimalType(narrowDigits, scaleOf(t))
+	default:
+		t, err = s.convertAll(n, args)
+		return args, t, err
+	}
+	for i := 0; i < len(args) && err == nil; i++ {
+		args[i], err = s.convert(args[i], t)
+	}
+	return args, t, err
+}
+
+// caseParts takes case and if apart. There is one more value than conditions.
+func caseParts(n *Node) (conditions, values []*Node) {
+	for i, arg := range n.Args {
+		if i%2 == 0 && i < len(n.Args)-1 {
+			conditions = append(conditions, arg)
+		} else {
+			values = append(values, arg)
+		}
+	}
+	return conditions, values
+}
+
+func (s *Scope) bindCase(n *Node, want form) (*Expr, error) {
+	conditionNodes, valueNodes := caseParts(n)
+	values, t, err := s.bindChoices(n, valueNodes, want)
+	if err != nil {
+		return nil, err
+	}
+	defer s.inBranch()()
+	conditions := make([]*Expr, len(conditionNodes))
+	for i, condition := range conditionNodes {
+		conditions[i], err = s.bindParam(n, condition, Bool)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(conditions) == 1 && isAtHand(values[0]) && isAtHand(values[1]) && isWord(t) {
+		return s.call(n, &Function{Returns: t, SeesNulls: true, Loop: func(in *Input) (*vec.Vector, error) {
+			return blend(in.Arena, True(in.Arena, in.Args[0]), in.Args[1], in.Args[2])
+		}}, conditions[0], values[0], values[1])
+	}
+	return s.choice(n, t, conditions, values, func(f *frame) (*vec.Vector, error) {
+		a, result := f.arena, newMerger(f.arena, f.rows)
+		rest := vec.Sequence(a, 0, f.rows)
+		for i := 0; len(rest) > 0; i++ {
+			rows := rest
+			rest = nil
+			if i < len(conditions) {
+				v, err := f.evalRows(conditions[i], rows)
+				if err != nil {
+					return nil, err
+				}
+				met := True(a, v)
+				rows, rest = f.among(rows, met, true), f.among(rows, met, false)
+			}
+			if len(rows) == f.rows {
+				return f.eval(values[i])
+			}
+			if _, err := f.evalInto(result, values[i], rows); err != nil {
+				return nil, err
+			}
+		}
+		return result.vector()
+	})
+}
+
+// isAtHand reports whether e takes no work and can raise no error, so that it need not be kept from any row.
+func isAtHand(e *Expr) bool { return e.constant != nil || e.column != nil }
+
+func isWord(t arrow.DataType) bool { return vec.LayoutOf(t) == vec.Fixed && vec.Width(t) == 8 }
+
+// blend has the rows of x where a flag is set, and those of y elsewhere. None of them has an Index.
+func blend(a *mem.Arena, flags []bool, x, y *vec.Vector) (*vec.Vector, error) {
+	if isWord(x.Type) {
+		out := mem.Make[uint64](a, len(flags))[:len(flags)]
+		chosen, others := operands[uint64](flags, x, y)
+		for i, flag := range flags {
+			out[i] = others[i] ^ (others[i]^chosen[i])&-bit[uint64](flag)
+		}
+		null := without(a, y.Null, flags)
+		if x.Null != nil {
+			null = either(a, null, without(a, x.Null, inverted(a, flags)))
+		}
+		return vec.Of(x.Type, out, null), nil
+	}
+	index := mem.Make[int32](a, len(flags))
+	for row, flag := range flags {
+		index[row] = int32(row) + int32(len(flags))*bit[int32](flag)
+	}
+	both, err := vec.Concat(a, y, x)
+	if err != nil {
+		return nil, err
+	}
+	return both.Take(a, index, false).Flat(a), nil
+}
+
+// choice is computed for a result that is one of values, and so keeps their order of categories.
+func (s *Scope) choice(n *Node, t arrow.DataType, conditions, values []*Expr, run func(*frame) (*vec.Vector, error)) (*Expr, error) {
+	e, err := s.computed(n, t, slices.Concat(conditions, values), run)
+	if ordered := withCategories(values); err == nil && ordered != nil {
+		e.categories = ordered.categories
+	}
+	return e, err
+}
+
+// among returns those of rows whose flag, by position among them, is want.
+func (f *frame) among(rows []int32, flags []bool, want bool) []int32 {
+	positions := vec.Where(f.arena, flags, want)
+	if len(rows) == f.rows {
+		return positions
+	}
+	return vec.Gather(f.arena, rows, positions)
+}
+
+// evalInto gives some rows of a result the value of e, and returns what it put there.
+func (f *frame) evalInto(result *merger, e *Expr, rows []int32) (v *vec.Vector, err error) {
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	v = e.constant
+	if v == nil {
+		v, err = f.evalRows(e, rows)
+	}
+	if err == nil {
+		result.put(rows, v)
+	}
+	return v, err
+}
+
+func (s *Scope) bindCoalesce(n *Node, want form) (*Expr, error) {
+	args, t, err := s.bindChoices(n, n.Args, want)
+	if err != nil {
+		return nil, err
+	}
+	args = slices.DeleteFunc(args, func(e *Expr) bool { return e.constant != nil && e.constant.At(0) < 0 })
+	if len(args) == 0 {
+		return s.null(n, t), nil
+	}
+	if len(args) == 2 && isAtHand(args[1]) && isWord(t) {
+		return s.call(n, &Function{Returns: t, SeesNulls: true, Loop: func(in *Input) (*vec.Vector, error) {
+			if in.Args[0].Null == nil {
+				return in.Args[0], nil
+			}
+			return blend(in.Arena, in.Args[0].Null, in.Args[1], in.Args[0])
+		}}, args...)
+	}
+	return s.choice(n, t, nil, args, func(f *frame) (*vec.Vector, error) {
+		result, rest := newMerger(f.arena, f.rows), vec.Sequence(f.arena, 0, f.rows)
+		for i := 0; i < len(args) && len(rest) > 0; i++ {
+			v, err := f.evalInto(result, args[i], rest)
+			if err != nil {
+				return nil, err
+			}
+			null := v.NullRows(f.arena)
+			if null == nil && v.Rows() == f.rows {
+				return v, nil
+			}
+			rest = f.among(rest, null, true)
+		}
+		return result.vector()
+	})
+}
+
+func (s *Scope) bindNullIf(n *Node, want form) (*Expr, error) {
+	return s.bindCase(n.AsCall("case", n.AsCall("=", n.Args...), n.as(NullNode, ""), n.Args[0]), want)
+}
+
+func (s *Scope) bindExtreme(n *Node, want form) (*Expr, error) {
+	if want != asNumber && want != asNumberOrTime {
+		want = asOrdered
+	}
+	args, t, err := s.bindChoices(n, n.Args, want)
+	if err != nil {
+		return nil, err
+	}
+	ordered := withCategories(args)
+	if ordered == nil {
+		return s.extreme(n, t, args)
+	}
+	if err := s.rankCategories(args); err != nil {
+		return nil, err
+	}
+	rank, err := s.extreme(n, args[0].Type, args)
+	if err != nil {
+		return nil, err
+	}
+	names := vec.Strings(ordered.categories...)
+	e, err := s.loop(n, textType, func(in *Input) (*vec.Vector, error) {
+		return names.Take(in.Arena, vec.Values[int32](in.Args[0]), true), nil // The rank of a null is -1.
+	}, rank)
+	if err == nil {
+		e.categories = ordered.categories
+	}
+	return e, err
+}
+
+func (s *Scope) extreme(n *Node, t arrow.DataType, args []*Expr) (*Expr, error) {
+	less := lessLoop(t)
+	if less == nil {
+		return nil, refuse(n, args[0], "values that have an order")
+	}
+	greatest := n.IsCall("greatest")
+	return s.call(n, &Function{Returns: t, SeesNulls: true, Loop: func(in *Input) (*vec.Vector, error) {
+		a, best := in.Arena, in.Args[0]
+		for _, next := range in.Args[1:] {
+			better := mem.Make[bool](a, in.Rows)
+			if greatest {
+				less(better, best, next)
+			} else {
+				less(better, next, best)
+			}
+			var err error
+			best, err = blend(a, without(a, either(a, better, best.Null), next.Null), next, best)
+			if err != nil {
+				return nil, err
+			}
+		}
+		return best, nil
+	}}, args...)
+}

@@ -2,10 +2,12 @@ package kernels
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/internal/dedup"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
@@ -13,9 +15,12 @@ import (
 type HeadOptions struct {
 	// Rows is how many to keep.
 	Rows int64
+	// By, if set, are keys, and Rows are kept of each.
+	By []string
 }
 
-// Head gives the first rows, and stops reading there.
+// Head gives the first rows, and stops reading there. With keys it reads all the
+// rows, and gives the first of each key in input order.
 func Head(ctx context.Context, in array.RecordReader, options HeadOptions) (array.RecordReader, error) {
 	return Apply(ctx, in, options)
 }
@@ -25,5 +30,10 @@ func (o HeadOptions) Step() (plan.Step, error) {
 	if o.Rows < 0 {
 		return nil, fault.Usagef("-n cannot be negative")
 	}
-	return plan.Head(o.Rows), nil
+	if len(o.By) == 0 {
+		return plan.Head(o.Rows), nil
+	}
+	return plan.StepFunc(func(in *plan.Node) (*plan.Node, error) {
+		return keepByKey(in, o.By, fmt.Sprint("keeping the first ", o.Rows), dedup.Config{Name: "head", Rows: o.Rows})
+	}), nil
 }

@@ -39,6 +39,8 @@ type Node struct {
 
 	// Open starts the node's work, for one scan of its inputs. If it is nil, rows pass unchanged.
 	Open func(env *flow.Env) (Operator, error)
+	// OpenLimited, if not nil, is called in place of Open where only the node's first rows are read.
+	OpenLimited func(env *flow.Env, rows int64) (Operator, error)
 
 	graph *graph
 	// id is the node's position in its graph, which is the same in every attempt.

@@ -1,6 +1,12 @@
 package plan
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/swivel-etl/swivel/kernels/flow"
+)
 
 // A rewritten plan is copies of some of a graph's nodes, each after its inputs.
 // Passes change it, and leave the graph as it is.
@@ -9,6 +15,7 @@ type rewritten []*Node
 // optimize runs the passes.
 func (p rewritten) optimize() rewritten {
 	p.stopAtLimits()
+	p.pushLimits()
 	p = p.insertParsing()
 	p.pruneColumns()
 	p.pushConditions()
@@ -67,6 +74,20 @@ func (p rewritten) needs() []Need {
 func (p rewritten) stopAtLimits() {
 	for _, n := range p {
 		n.stops = n.Limit != nil && p.isSoleReader(n)
+	}
+}
+
+// pushLimits gives a node the limit of its only reader, if it can do less for one.
+func (p rewritten) pushLimits() {
+	for _, n := range p {
+		if n.OpenLimited == nil {
+			continue
+		}
+		if readers := p.readers(n); len(readers) == 1 && readers[0].Limit != nil {
+			rows := *readers[0].Limit
+			n.Details = strings.TrimSpace(fmt.Sprintf("%s for the first %d rows", strings.TrimSpace(n.Details), rows))
+			n.Open = func(env *flow.Env) (Operator, error) { return n.OpenLimited(env, rows) }
+		}
 	}
 }
 
@@ -129,7 +150,7 @@ type parsedColumn struct {
 // insertParsing puts a parse node after each origin of text whose type matters.
 // That node checks the guesses against every value.
 func (p rewritten) insertParsing() rewritten {
-	parsed := parsedColumns(p.needs())
+	parsed := parsedColumns(p.needs(), slices.ContainsFunc(p, func(n *Node) bool { return n.Holds }))
 	var all rewritten
 	for _, n := range p {
 		all = append(all, n)
@@ -146,7 +167,8 @@ func (p rewritten) insertParsing() rewritten {
 }
 
 // parsedColumns returns the columns that needs have guesses on, by origin.
-func parsedColumns(needs []Need) map[int][]parsedColumn {
+// Held says that some node may put the rows of several batches in one.
+func parsedColumns(needs []Need, held bool) map[int][]parsedColumn {
 	guesses, asText, seen := map[columnID][]*guess{}, map[columnID]bool{}, map[*guess]bool{}
 	var ids []columnID
 	for _, need := range needs {
@@ -163,7 +185,7 @@ func parsedColumns(needs []Need) map[int][]parsedColumn {
 	conversions := map[columnID]*guess{}
 	for id, all := range guesses {
 		if !asText[id] {
-			conversions[id] = commonConversion(all)
+			conversions[id] = commonConversion(all, held)
 		}
 	}
 	// Columns that count as one are converted all or none, as steps mix their cells.
@@ -183,15 +205,15 @@ func parsedColumns(needs []Need) map[int][]parsedColumn {
 }
 
 // commonConversion returns the guess whose values serve all of guesses, or nil.
-func commonConversion(guesses []*guess) *guess {
+func commonConversion(guesses []*guess, held bool) *guess {
 	first := slices.IndexFunc(guesses, func(g *guess) bool { return g.form != Nulls })
 	if first < 0 {
 		return nil
 	}
 	common := guesses[first]
 	for _, g := range guesses {
-		// The scale of Numbers varies by batch, so those of several columns could not be mixed.
-		varies := g.form == Numbers && len(g.columns) > 1
+		// The scale of Numbers varies by batch, so those of several columns or batches could not be mixed.
+		varies := g.form == Numbers && (len(g.columns) > 1 || held)
 		if varies || g.plan.IsText() || len(g.columns) != len(common.columns) || g.form != Nulls && !g.plan.Same(common.plan) {
 			return nil
 		}

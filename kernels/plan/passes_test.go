@@ -105,6 +105,9 @@ func TestPasses(t *testing.T) {
 		n.Schema.Columns, n.RowWise = slices.Clone(n.Schema.Columns), true
 		slices.Reverse(n.Schema.Columns)
 	})
+	limited := node("sort", func(n *plan.Node) {
+		n.OpenLimited = func(*flow.Env, int64) (plan.Operator, error) { return plan.Operator{}, nil }
+	})
 	for name, c := range map[string]struct {
 		steps      []plan.Step
 		has, lacks string
@@ -114,6 +117,9 @@ func TestPasses(t *testing.T) {
 		"a first head belongs to the scan": {[]plan.Step{plan.Head(3), needing(0, plan.AsText)}, "skips b, c / stops after 3 rows", "head"},
 		"a later head stops the scan":      {[]plan.Step{reversed, plan.Head(3)}, "3. head, from 2 / stops after 3 rows", "keeps"},
 		"unless a branch wants the rest":   {[]plan.Step{plan.Branch(reversed), plan.Head(3)}, "3. head, from 1 / keeps 3 rows", "stops"},
+		"a node gets its reader's limit":   {[]plan.Step{limited, plan.Head(3)}, "2. sort for the first 3 rows, from 1 / 3. head", "keeps"},
+		"unless it has another reader":     {[]plan.Step{limited, plan.Branch(reversed), plan.Head(3)}, "2. sort, from 1", "first"},
+		"or a filter comes between":        {[]plan.Step{limited, where(0), plan.Head(3)}, "2. sort, from 1", "first"},
 		"conditions follow their column":   {[]plan.Step{reversed, where(2)}, "may skip rows unless a < m", "unless c"},
 		"but not past a head":              {[]plan.Step{reversed, plan.Head(3), where(2)}, "filter", "may skip"},
 		"nor past a branch":                {[]plan.Step{plan.Branch(reversed), where(0)}, "filter", "may skip"},
@@ -232,6 +238,19 @@ func TestGuessesAreCheckedOnEveryInput(t *testing.T) {
 				t.Fatalf("%s: got %v and %s, after %d scans and %d openings", name, err, got, source.scans, out.opened)
 			}
 		})
+	}
+}
+
+func TestALimitReachesTheOperator(t *testing.T) {
+	var got int64
+	limited := node("sort", func(n *plan.Node) {
+		n.OpenLimited = func(_ *flow.Env, rows int64) (plan.Operator, error) {
+			got = rows
+			return plan.Operator{}, nil
+		}
+	})
+	if err := plan.Run(t.Context(), textsOf("a / x"), limited, plan.Head(3)); err != nil || got != 3 {
+		t.Errorf("got %v and the limit %d", err, got)
 	}
 }
 

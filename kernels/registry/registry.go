@@ -26,6 +26,10 @@ const (
 	Pivot    = "swivel.pivot"
 	Group    = "swivel.group"
 	Distinct = "swivel.distinct"
+	Sort     = "swivel.sort"
+	Unique   = "swivel.unique"
+	Derive   = "swivel.derive"
+	Filter   = "swivel.filter"
 )
 
 // Options makes a kernel's options fit for compute.CallFunction.
@@ -55,6 +59,10 @@ var functions = []compute.Function{
 	function[kernels.PivotOptions](Pivot, "Turn the values of a column into columns"),
 	function[kernels.GroupOptions](Group, "Aggregate the rows of each key"),
 	function[kernels.DistinctOptions](Distinct, "Count the different values for each key"),
+	function[kernels.SortOptions](Sort, "Put the rows in order"),
+	function[kernels.UniqueOptions](Unique, "Keep one row for each key"),
+	function[kernels.DeriveOptions](Derive, "Add columns that expressions work out"),
+	function[kernels.FilterOptions](Filter, "Keep the rows that meet conditions"),
 }
 
 func function[Own kernels.Options](name, summary string) compute.Function {

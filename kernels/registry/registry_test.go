@@ -64,6 +64,10 @@ func TestFunctionsTakeBatchesAndTables(t *testing.T) {
 		{registry.Pivot, kernels.PivotOptions{On: email, Values: page}, "a[Auto;Mail] b[Auto]"},
 		{registry.Group, kernels.GroupOptions{By: email, Aggregates: []string{"count()"}}, "email[a b] count[1 1]"},
 		{registry.Distinct, kernels.DistinctOptions{Columns: page}, "distinct_page[2]"},
+		{registry.Sort, kernels.SortOptions{By: page}, "email[b a] page[Auto Auto;Mail]"},
+		{registry.Unique, kernels.UniqueOptions{}, "email[a b] page[Auto;Mail Auto]"},
+		{registry.Derive, kernels.DeriveOptions{Expressions: []string{"page = length(page)"}}, "email[a b] page[9 4]"},
+		{registry.Filter, kernels.FilterOptions{Where: []string{"email = b"}}, "email[b] page[Auto]"},
 	} {
 		for _, in := range []compute.Datum{&compute.RecordDatum{Value: batch}, &compute.TableDatum{Value: table}} {
 			before := alloc.CurrentAlloc()

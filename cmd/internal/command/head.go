@@ -11,8 +11,9 @@ var _ = register(Command{
 	Group:      Choosing,
 	Synonyms:   []string{"limit"},
 	Positional: []string{"rows?"},
-	Usage:      "[-n N]",
-	Details:    `Reading stops there, as if the input ended, unless an earlier step has an output.`,
+	Usage:      "[-n N] [--by COLS]",
+	Details:    `Reading stops there, as if the input ended, unless an earlier step has an output.
+With --by it keeps the first N rows of each key, in input order, and reads everything.`,
 	Examples: []Example{{
 		File: "sales.csv", Content: "year,quarter,sales\n2024,Q1,10.5\n2024,Q2,7\n2024,Q1,1.5\n2025,Q2,4\n",
 		Command: `swivel head sales.csv -n 1`,
@@ -22,6 +23,7 @@ var _ = register(Command{
 		o.Rows = 10
 		return []options.Flag{
 			options.Count("rows", "the number of rows to keep (default: 10)", 0, func(n int64) { o.Rows = n }).WithShort("n"),
+			options.ColumnList(&o.By, "by", "keep that many rows of each key"),
 		}
 	}),
 })

@@ -18,7 +18,9 @@ __all__ = [
     "pivot",
     "schema",
     "select",
+    "sort",
     "split",
+    "unique",
     "unpivot",
 ]
 
@@ -398,14 +400,18 @@ def filter(
 def head(
     source: Source,
     rows: int | None = None,
+    *,
+    by: Columns | None = None,
     **flags: Unpack[Flags],
 ) -> Result:
     r"""
     Keep the first rows.
 
     Reading stops there, as if the input ended, unless an earlier step has an output.
+    With by= it keeps the first N rows of each key, in input order, and reads everything.
 
     rows: the number of rows to keep (default: 10)
+    by: keep that many rows of each key
     """
     return call("head", locals())
 
@@ -433,3 +439,46 @@ def select(
     cast: give a column another type
     """
     return call("select", locals())
+
+
+@shows_flags
+def sort(
+    source: Source,
+    by: Columns | None = None,
+    *,
+    desc: Columns | None = None,
+    natural: bool = False,
+    **flags: Unpack[Flags],
+) -> Result:
+    r"""
+    Put the rows in order.
+
+    Rows that tie keep their order, and nulls come last. Numbers, money, dates and times
+    go by value, ordered categories in their order, and other text by its bytes. Before
+    head, only the rows that it needs are kept.
+
+    by: the keys; later ones break ties (default: those of desc=)
+    desc: the keys that go from the greatest to the least
+    natural: take digits in text as numbers: wk2 before wk10
+    """
+    return call("sort", locals())
+
+
+@shows_flags
+def unique(
+    source: Source,
+    by: Columns | None = None,
+    *,
+    keep: Literal["first", "last"] | None = None,
+    **flags: Unpack[Flags],
+) -> Result:
+    r"""
+    Keep one row for each key.
+
+    Rows keep their order, and null is a key like any other. CSV cells compare as written,
+    unless type= gives their column a type.
+
+    by: the keys (default: all columns)
+    keep: which row of a key stays (default: first)
+    """
+    return call("unique", locals())

@@ -3,20 +3,18 @@ package kernels
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
-
-	"github.com/swivel-etl/swivel/kernels/base/meaning"
-	"github.com/swivel-etl/swivel/kernels/base/mem"
-	"github.com/swivel-etl/swivel/kernels/flow"
+	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/base/cast"
-	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/meaning"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/expr"
+	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/accum"
 	"github.com/swivel-etl/swivel/kernels/internal/hashagg"
 	"github.com/swivel-etl/swivel/kernels/internal/order"
@@ -24,83 +22,124 @@ import (
 )
 
 var (
-	functions        = []string{"sum", "count", "distinct", "mean", "min", "max", "first", "last", "median", "stddev", "list", "join"}
-	functionSynonyms = map[string]string{"avg": "mean", "std": "stddev", "count_distinct": "distinct"}
-
-	aggregateSyntax = regexp.MustCompile(`(?s)^\s*(?:(.*?)\s*=\s*)??(\w+)\s*\((.*)\)\s*$`)
-	separatorSyntax = regexp.MustCompile(`(?s)^(.*?),\s*(?:'((?:[^']|'')*)'|"((?:[^"]|"")*)")\s*$`)
+	functions = []string{
+		"sum", "count", "distinct", "mean", "min", "max", "first", "last", "median", "quantile", "stddev", "var", "corr", "list", "join",
+	}
+	functionSynonyms = map[string]string{
+		"avg": "mean", "std": "stddev", "stddev_samp": "stddev", "variance": "var", "var_samp": "var", "quantile_cont": "quantile", "count_distinct": "distinct",
+	}
 )
 
-// An aggregate is a parsed [NAME=]FUNC(COLUMN).
-type aggregate struct{ name, function, column, separator string }
-
-func parseAggregates(texts []string) ([]aggregate, error) {
-	aggregates := make([]aggregate, len(texts))
-	for i, text := range texts {
-		var err error
-		if aggregates[i], err = parseAggregate(text); err != nil {
-			return nil, err
-		}
-	}
-	return aggregates, nil
+// isAggregate reports whether name, in lower case, is an aggregate function.
+func isAggregate(name string) bool {
+	return slices.Contains(functions, cmp.Or(functionSynonyms[name], name))
 }
 
-func parseAggregate(text string) (aggregate, error) {
-	match := aggregateSyntax.FindStringSubmatch(text)
-	if match == nil {
-		return aggregate{}, fault.Usagef("--agg %s is not of the form FUNC(COLUMN) or NAME=FUNC(COLUMN), such as sum(sales)", fault.Quote(text))
+// An aggregateFunc is a function with its constant arguments.
+type aggregateFunc struct {
+	function string
+	// separator belongs to join, and fraction to quantile.
+	separator string
+	fraction  float64
+}
+
+func newAggregateFunc(name string) aggregateFunc {
+	return aggregateFunc{function: cmp.Or(functionSynonyms[name], name), separator: ","}
+}
+
+// usage is a call of f, for messages.
+func (f aggregateFunc) usage() string {
+	return f.function + cmp.Or(map[string]string{"quantile": "(sales, 0.9)", "corr": "(price, sales)", "join": "(name, ';')"}[f.function], "(sales)")
+}
+
+// arity is the number of operands that vary from row to row.
+func (f aggregateFunc) arity() int {
+	if f.function == "corr" {
+		return 2
 	}
-	function := strings.ToLower(match[2])
-	a := aggregate{name: match[1], function: cmp.Or(functionSynonyms[function], function), column: match[3], separator: ","}
-	if found := separatorSyntax.FindStringSubmatch(a.column); found != nil && a.function == "join" {
-		a.column, a.separator = found[1], strings.ReplaceAll(found[2], "''", "'")+strings.ReplaceAll(found[3], `""`, `"`)
-	}
-	a.column = strings.TrimSpace(a.column)
-	if a.function == "count" && a.column == "*" {
-		a.column = ""
-	}
+	return 1
+}
+
+// setFraction reports whether text is a number from 0 to 1.
+func (f *aggregateFunc) setFraction(text string) bool {
+	var err error
+	f.fraction, err = strconv.ParseFloat(text, 64)
+	return err == nil && f.fraction >= 0 && f.fraction <= 1
+}
+
+// bindAggregateCall binds a call for which isAggregate holds. Scope is one of n, in
+// which nothing was defined. The caller opens it, and sets n.Aggregates.
+func bindAggregateCall(n *plan.Node, scope *expr.Scope, call *expr.Node) (hashagg.Measure, error) {
+	f, args := newAggregateFunc(call.Text), call.Args
 	switch {
-	case !slices.Contains(functions, a.function):
-		return a, fault.Usagef("--agg %s: there is no function %s; there are %s", fault.Quote(text), fault.Quote(match[2]), strings.Join(functions, ", "))
-	case a.column == "" && a.function != "count":
-		return a, fault.Usagef("--agg %s needs a column, as in %s(sales)", fault.Quote(text), a.function)
+	case f.function == "count" && len(args) == 0:
+		return hashagg.Measure{Aggregate: accum.Count()}, nil
+	case f.function == "join" && len(args) == 2 && args[1].Kind == expr.TextNode:
+		f.separator, args = args[1].Text, args[:1]
+	case f.function == "quantile":
+		if len(args) != 2 || args[1].Kind != expr.NumberNode || !f.setFraction(args[1].Text) {
+			return hashagg.Measure{}, call.Errorf("quantile needs a number from 0 to 1, as in %s", f.usage())
+		}
+		args = args[:1]
 	}
-	return a, nil
+	b := &measureBinder{node: n, scope: scope}
+	operands, err := b.operands(f, call, args)
+	if err != nil {
+		return hashagg.Measure{}, err
+	}
+	return b.bind(f, operands)
 }
 
-// A measure is an aggregate bound to a column, which is -1 for count().
-type measure struct {
-	hashagg.Measure
-	label  string
+// A measureBinder binds the aggregates of one node.
+type measureBinder struct {
+	node  *plan.Node
+	scope *expr.Scope
+}
+
+// An operand is a column of the input or, if tree is not nil, an expression.
+type operand struct {
 	column int
+	tree   *expr.Node
 }
 
-// bindAggregates gives a measure for each column that each aggregate chooses.
-func bindAggregates(n *plan.Node, aggregates []aggregate) ([]measure, error) {
-	in := n.Inputs[0].Schema
-	n.Aggregates = len(aggregates) > 0
-	var measures []measure
-	for _, a := range aggregates {
-		if a.column == "" {
-			measures = append(measures, measure{hashagg.Measure{Aggregate: accum.Count()}, cmp.Or(a.name, "count"), -1})
-			continue
-		}
-		chosen, err := resolve(in, "--agg", []string{a.column})
-		if specs, badList := columns.Split(a.column); err != nil && badList == nil && !slices.Equal(specs, []string{a.column}) {
-			chosen, err = resolve(in, "--agg", specs)
-		}
-		if err != nil {
-			return nil, err
-		}
-		for _, i := range chosen {
-			m, err := a.bind(n, i)
-			if err != nil {
-				return nil, err
+// operands checks the arguments of a call, less the constant ones.
+func (b *measureBinder) operands(f aggregateFunc, call *expr.Node, args []*expr.Node) (operands []operand, err error) {
+	if len(args) != f.arity() {
+		return nil, call.Errorf("%s has the wrong number of arguments: write %s", call.Text, f.usage())
+	}
+	for _, arg := range args {
+		arg.Walk(func(n *expr.Node) bool {
+			if n.Kind == expr.CallNode && isAggregate(n.Text) && !expr.IsFunction(n.Text) {
+				err = n.Errorf("an aggregate cannot hold another; make a column of this one first, with derive")
 			}
-			measures = append(measures, measure{m, cmp.Or(a.name, a.function+"_"+in.Columns[i].Name), i})
+			return err == nil
+		})
+		if i, isColumn := b.scope.Column(arg); isColumn {
+			operands = append(operands, operand{column: i})
+		} else {
+			operands = append(operands, operand{tree: arg})
 		}
 	}
-	return measures, nil
+	return operands, err
+}
+
+// An argument is an operand in one form. Of an expression's Arg, only the Field is set.
+type argument struct {
+	plan.Arg
+	input hashagg.Input
+}
+
+func (b *measureBinder) need(o operand, form plan.Form) (argument, error) {
+	if o.tree == nil {
+		arg, err := b.node.Need(o.column, form)
+		return argument{arg, inputOf(arg)}, err
+	}
+	e, err := b.scope.Bind(o.tree, form)
+	if err != nil {
+		return argument{}, err
+	}
+	input := hashagg.Input{Name: o.tree.String(), Type: e.Type, Of: e.Eval}
+	return argument{plan.Arg{Field: plan.NewColumn(input.Name, input.Type).Field}, input}, nil
 }
 
 // inputOf gives a column to a hash aggregation.
@@ -108,70 +147,136 @@ func inputOf(arg plan.Arg) hashagg.Input {
 	return hashagg.Input{Name: arg.Name, Type: arg.Type, Of: arg.Of}
 }
 
-func (a aggregate) bind(n *plan.Node, i int) (hashagg.Measure, error) {
-	switch a.function {
-	case "sum", "mean", "median", "stddev":
-		return a.bindArithmetic(n, i)
-	case "min", "max":
-		return a.bindExtreme(n, i)
+func (b *measureBinder) bind(f aggregateFunc, operands []operand) (hashagg.Measure, error) {
+	switch o := operands[0]; f.function {
+	case "count":
+		arg, err := b.need(o, plan.Nulls)
+		return hashagg.Measure{Input: arg.input, Aggregate: accum.Count()}, err
 	case "join":
-		return hashagg.Measure{Input: inputOf(n.NeedText(i)), Aggregate: accum.Join(a.separator)}, nil
+		arg, err := b.need(o, plan.AsText)
+		return hashagg.Measure{Input: arg.input, Aggregate: accum.Join(f.separator)}, err
 	case "list":
-		arg, err := n.Need(i, plan.Typed)
-		return hashagg.Measure{Input: inputOf(arg), Aggregate: accum.List(vec.ValueType(arg.Type))}, err
+		arg, err := b.need(o, plan.Typed)
+		if err != nil {
+			return hashagg.Measure{}, err
+		}
+		return hashagg.Measure{Input: arg.input, Aggregate: accum.List(vec.ValueType(arg.Type))}, nil
 	case "distinct":
-		input, err := distinctValues(n, i)
+		return b.bindDistinct(o)
+	case "first":
+		return b.bindPick(accum.First, o)
+	case "last":
+		return b.bindPick(accum.Last, o)
+	case "min", "max":
+		return b.bindExtreme(f, o)
+	case "corr":
+		return b.bindCorr(f, o, operands[1])
+	default:
+		return b.bindArithmetic(f, o)
+	}
+}
+
+func (b *measureBinder) bindDistinct(o operand) (hashagg.Measure, error) {
+	if o.tree == nil {
+		input, err := distinctValues(b.node, o.column)
 		return hashagg.Measure{Input: input, Aggregate: accum.CountDistinct()}, err
 	}
-	arg, err := n.Need(i, plan.Nulls)
-	if a.function == "count" || err != nil {
-		return hashagg.Measure{Input: inputOf(arg), Aggregate: accum.Count()}, err
+	arg, err := b.need(o, plan.Typed)
+	if err == nil {
+		err = checkKey(plan.Column{Field: arg.Field})
 	}
-	_, result, err := n.NeedKept(i, true)
-	choice := map[string]accum.Choice{"first": accum.First, "last": accum.Last}[a.function]
-	return hashagg.Measure{Input: inputOf(arg), Aggregate: accum.Pick(choice, result)}, err
+	return hashagg.Measure{Input: arg.input, Aggregate: accum.CountDistinct()}, err
 }
 
-func (a aggregate) refuse(arg plan.Arg, needed string) error {
-	return fault.At(fault.Place{}, arg.Name, "%s needs %s, and the column has the type %s", a.function, needed, cast.TypeName(vec.ValueType(arg.Type)))
-}
-
-func (a aggregate) bindArithmetic(n *plan.Node, i int) (hashagg.Measure, error) {
-	arg, err := n.Need(i, plan.Numbers)
+func (b *measureBinder) bindPick(choice accum.Choice, o operand) (hashagg.Measure, error) {
+	form := plan.Nulls
+	if o.tree != nil {
+		form = plan.Typed
+	}
+	arg, err := b.need(o, form)
+	result := plan.Column{Field: arg.Field}
+	if err == nil && o.tree == nil {
+		_, result, err = b.node.NeedKept(o.column, true)
+	}
 	if err != nil {
 		return hashagg.Measure{}, err
 	}
-	m, t := hashagg.Measure{Input: inputOf(arg)}, vec.ValueType(arg.Type)
-	if !accum.IsNumeric(t) && (t.ID() != arrow.DURATION || a.function != "sum") {
-		return m, a.refuse(arg, "numbers")
+	return hashagg.Measure{Input: arg.input, Aggregate: accum.Pick(choice, result)}, nil
+}
+
+func (f aggregateFunc) refuse(o operand, arg argument, needed string) error {
+	name := cast.TypeName(vec.ValueType(arg.Type))
+	if o.tree != nil {
+		return o.tree.Errorf("%s needs %s, and this has the type %s; cast it first", f.function, needed, name)
 	}
-	switch parsed := arg.ParsePlan != nil && !arg.ParsePlan.IsDeclared(); a.function {
+	return fault.At(fault.Place{}, arg.Name, "%s needs %s, and the column has the type %s", f.function, needed, name)
+}
+
+func (b *measureBinder) needNumbers(f aggregateFunc, o operand) (argument, error) {
+	arg, err := b.need(o, plan.Numbers)
+	if err != nil {
+		return arg, err
+	}
+	if t := vec.ValueType(arg.Type); !accum.IsNumeric(t) && (t.ID() != arrow.DURATION || f.function != "sum") {
+		return arg, f.refuse(o, arg, "numbers")
+	}
+	return arg, nil
+}
+
+func (b *measureBinder) bindArithmetic(f aggregateFunc, o operand) (hashagg.Measure, error) {
+	arg, err := b.needNumbers(f, o)
+	m := hashagg.Measure{Input: arg.input}
+	if err != nil {
+		return m, err
+	}
+	switch parsed := arg.ParsePlan != nil && !arg.ParsePlan.IsDeclared(); f.function {
 	case "sum":
-		m.Aggregate = accum.Sum(t, parsed)
+		m.Aggregate = accum.Sum(vec.ValueType(arg.Type), parsed)
 	case "mean":
 		m.Aggregate = accum.Mean(parsed)
 	case "median":
 		m.Aggregate = accum.Median()
+	case "quantile":
+		m.Aggregate = accum.Quantile(f.fraction)
+	case "var":
+		m.Aggregate = accum.Variance()
 	default:
 		m.Aggregate = accum.Stddev()
 	}
 	return m, nil
 }
 
-func (a aggregate) bindExtreme(n *plan.Node, i int) (hashagg.Measure, error) {
-	arg, err := n.Need(i, plan.Ordered)
-	if err == nil && !order.Has(arg.Type) {
-		err = a.refuse(arg, "values that have an order")
+func (b *measureBinder) bindCorr(f aggregateFunc, first, second operand) (hashagg.Measure, error) {
+	x, badX := b.needNumbers(f, first)
+	y, badY := b.needNumbers(f, second)
+	m := hashagg.Measure{Input: x.input, Aggregate: accum.Corr()}
+	m.Type, m.Of = accum.PointType, func(batch *flow.Batch) (*vec.Vector, error) {
+		xs, badX := x.input.Of(batch)
+		ys, badY := y.input.Of(batch)
+		if err := cmp.Or(badX, badY); err != nil {
+			return nil, err
+		}
+		return accum.Points(batch.Arena, xs, ys), nil
 	}
-	result := plan.Column{Field: arg.Field}.Detached()
-	m := hashagg.Measure{Input: inputOf(arg), Aggregate: accum.Extreme(a.function == "max", result)}
+	return m, cmp.Or(badX, badY)
+}
+
+func (b *measureBinder) bindExtreme(f aggregateFunc, o operand) (hashagg.Measure, error) {
+	arg, err := b.need(o, plan.Ordered)
+	if err == nil && !order.Has(arg.Type) {
+		err = f.refuse(o, arg, "values that have an order")
+	}
+	if err != nil {
+		return hashagg.Measure{}, err
+	}
+	greatest, result := f.function == "max", plan.Column{Field: arg.Field}.Detached()
 	if categories := result.Categories(); categories != nil {
-		return extremeCategory(a.function == "max", arg, result, categories), err
+		return extremeCategory(greatest, arg.Arg, result, categories), nil
 	}
 	if rules := arg.MaybeNumbers(); rules != nil {
-		m.Aggregate = accum.UntypedExtreme(a.function == "max", result, rules)
+		return hashagg.Measure{Input: arg.input, Aggregate: accum.UntypedExtreme(greatest, result, rules)}, nil
 	}
-	return m, err
+	return hashagg.Measure{Input: arg.input, Aggregate: accum.Extreme(greatest, result)}, nil
 }
 
 // extremeCategory compares ordered categories by their positions.
@@ -249,7 +354,7 @@ func bindKeys(n *plan.Node, positions []int) (inputs []hashagg.Input, out []plan
 // picked returns the measure that takes one of the values of column i as it is.
 func picked(n *plan.Node, choice accum.Choice, i int, someDropped bool) (measure, error) {
 	arg, result, err := n.NeedKept(i, someDropped)
-	return measure{hashagg.Measure{Input: inputOf(arg), Aggregate: accum.Pick(choice, result)}, arg.Name, i}, err
+	return measure{Measure: hashagg.Measure{Input: inputOf(arg), Aggregate: accum.Pick(choice, result)}, label: arg.Name, column: i}, err
 }
 
 func tableMeasures(measures []measure) []hashagg.Measure {

@@ -304,6 +304,6 @@ func TestAggregatesLoseNothing(t *testing.T) {
 		t.expectError(tableOf(`o v / "null" 1 / null 2`, text, integers), `those of the value "null" and of the value null`, sum)
 		t.expectError(tableOf(`k o v / 1 "a" 1 / 2 "a" 2 / 2 "a" 3 / 1 "a" 4`, integers, text, integers), `the cell for "k" = "2" and "o" = "a" has two values`,
 			kernels.PivotOptions{On: list("o"), Values: list("v")})
-		t.expectError(tableOf("o v / 1 1 / 2 1 / 3 1", integers, integers), "--max-columns", kernels.PivotOptions{On: list("o"), Values: list("v"), MaxColumns: 2})
+		t.expectError(tableOf("o v / 1 1 / 2 1 / 3 1", integers, integers), "MaxColumns", kernels.PivotOptions{On: list("o"), Values: list("v"), MaxColumns: 2})
 	})
 }

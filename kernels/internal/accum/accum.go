@@ -124,15 +124,3 @@ type Conflict struct {
 }
 
 func (*Conflict) Error() string { return "a cell has two values" }
-
-// unseen returns the nulls of cells, given which have had a value.
-func unseen(a *mem.Arena, seen []bool, cells []int32) []bool {
-	null := mem.Make[bool](a, len(cells))
-	for row, cell := range cells {
-		null[row] = !seen[cell]
-	}
-	if !vec.Any(null) {
-		return nil
-	}
-	return null
-}

@@ -18,31 +18,47 @@ import (
 var float64Type = arrow.PrimitiveTypes.Float64
 
 // Median is the middle value, or the mean of the middle two, as a float.
-func Median() Aggregate {
+func Median() Aggregate { return Quantile(0.5) }
+
+// Quantile is the float that lies a fraction of the way through the sorted
+// values, interpolated between the two nearest.
+func Quantile(fraction float64) Aggregate {
 	f := Func{SkipsNulls: true, New: func(env *flow.Env, budget *mem.Budget) Accumulator {
-		return &median{log: log{budget: budget}, env: env}
+		return &quantile{log: log{budget: budget}, env: env, fraction: fraction}
 	}}
 	return Aggregate{Funcs: []Func{f}, Column: alwaysOf(float64Type)}
 }
 
-type median struct {
+type quantile struct {
 	log
-	env   *flow.Env
-	ranks mem.Slab[int64]
+	fraction float64
+	env      *flow.Env
+	ranks    mem.Slab[int64]
 
 	disk    *spill.Log
 	written []spill.Handle
 
-	// middles has, after Seal, the ranks of the two middle values of each cell.
-	middles mem.Slab[[2]int64]
-	seen    mem.Slab[bool]
+	// After Seal, nearest has the ranks of the values on either side of each cell's
+	// quantile, and sizes the number of its values.
+	nearest mem.Slab[[2]int64]
+	sizes   mem.Slab[int64]
 }
 
-func (m *median) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
+// places returns the positions, among n sorted values, of those on either side of
+// the quantile, and how far it lies from the first to the second.
+func (m *quantile) places(n int64) (low, high int64, weight float64) {
+	at := float64(m.fraction * float64(n-1))
+	if whole := math.Round(at); math.Abs(at-whole) <= whole*0x1p-52 {
+		return int64(whole), int64(whole), 0 // 0.29 * 100 is just short of 29.
+	}
+	return int64(at), int64(at) + 1, at - math.Floor(at)
+}
+
+func (m *quantile) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 	return m.Merge(a, cells, vec.Of(arrow.PrimitiveTypes.Int64, order.Ranks(a, vec.Of(float64Type, Floats(a, v), nil)), nil))
 }
 
-func (m *median) Merge(a *mem.Arena, cells []int32, ranks *vec.Vector) error {
+func (m *quantile) Merge(a *mem.Arena, cells []int32, ranks *vec.Vector) error {
 	if m.disk != nil {
 		handle, err := m.disk.Append(a, []*vec.Vector{vec.Of(arrow.PrimitiveTypes.Int32, cells, nil), ranks})
 		m.written = append(m.written, handle)
@@ -53,16 +69,16 @@ func (m *median) Merge(a *mem.Arena, cells []int32, ranks *vec.Vector) error {
 	return nil
 }
 
-func (m *median) Export(a *mem.Arena, emit Emit) error {
+func (m *quantile) Export(a *mem.Arena, emit Emit) error {
 	return m.export(a, func(scratch *mem.Arena, rows []int32) (*vec.Vector, error) {
 		return vec.Of(arrow.PrimitiveTypes.Int64, vec.Gather(scratch, m.ranks.Items, rows), nil), nil
 	}, emit)
 }
 
 // Growth is the copy that Seal makes.
-func (m *median) Growth(int) int64 { return 8 * int64(len(m.ranks.Items)) }
+func (m *quantile) Growth(int) int64 { return 8 * int64(len(m.ranks.Items)) }
 
-func (m *median) Spill(a *mem.Arena) error {
+func (m *quantile) Spill(a *mem.Arena) error {
 	if m.disk != nil {
 		return nil
 	}
@@ -73,9 +89,9 @@ func (m *median) Spill(a *mem.Arena) error {
 	return err
 }
 
-func (m *median) Seal(a *mem.Arena) (Extent, error) {
-	m.middles.Grow(m.budget, m.n)
-	m.seen.Grow(m.budget, m.n)
+func (m *quantile) Seal(a *mem.Arena) (Extent, error) {
+	m.nearest.Grow(m.budget, m.n)
+	m.sizes.Grow(m.budget, m.n)
 	if m.disk != nil {
 		defer m.disk.Close()
 		return Extent{}, m.selectOnDisk(a)
@@ -87,9 +103,10 @@ func (m *median) Seal(a *mem.Arena) (Extent, error) {
 	}
 	m.cells.Free()
 	m.ranks.Free()
-	for cell := range m.middles.Items {
+	for cell := range m.nearest.Items {
 		if from, to := m.rowsOf(int32(cell)); from < to {
-			m.middles.Items[cell], m.seen.Items[cell] = middleTwo(sorted.Items[from:to]), true
+			low, high, _ := m.places(int64(to - from))
+			m.nearest.Items[cell], m.sizes.Items[cell] = selectPair(sorted.Items[from:to], int(low), int(high)), int64(to-from)
 		}
 	}
 	sorted.Free()
@@ -97,10 +114,10 @@ func (m *median) Seal(a *mem.Arena) (Extent, error) {
 	return Extent{}, nil
 }
 
-// middleTwo reorders values to find those in the middle; of an odd number, the same twice.
-func middleTwo(values []int64) [2]int64 {
+// selectPair reorders values to find those that sorting would put at low and at
+// high, which is the same place or the next.
+func selectPair(values []int64, low, high int) [2]int64 {
 	const sortedOutright = 16
-	middle := len(values) / 2
 	for from, to := 0, len(values); ; {
 		if to-from <= sortedOutright {
 			slices.Sort(values[from:to])
@@ -108,7 +125,7 @@ func middleTwo(values []int64) [2]int64 {
 		}
 		pivot := values[from+rand.IntN(to-from)]
 		less := from + partition(values[from:to], pivot)
-		if middle < less {
+		if high < less {
 			to = less
 			continue
 		}
@@ -121,14 +138,14 @@ func middleTwo(values []int64) [2]int64 {
 			break
 		}
 		from += partition(values[from:to], pivot+1)
-		if middle < from {
+		if high < from {
 			break
 		}
 	}
-	if len(values)%2 == 1 {
-		return [2]int64{values[middle], values[middle]}
+	if low == high {
+		return [2]int64{values[high], values[high]}
 	}
-	return [2]int64{slices.Max(values[:middle]), values[middle]}
+	return [2]int64{slices.Max(values[:high]), values[high]}
 }
 
 // partition moves the values below pivot to the front, with no branch, and returns their number.
@@ -143,9 +160,9 @@ func partition(values []int64, pivot int64) int {
 	return less
 }
 
-// selectOnDisk finds the middle values a byte at a time, from the top, with
+// selectOnDisk finds the nearest values a byte at a time, from the top, with
 // one pass over the log for each byte.
-func (m *median) selectOnDisk(a *mem.Arena) error {
+func (m *quantile) selectOnDisk(a *mem.Arena) error {
 	var counts mem.Slab[[2][256]int64]
 	counts.Grow(m.budget, m.n)
 	defer counts.Free()
@@ -173,7 +190,8 @@ func (m *median) selectOnDisk(a *mem.Arena) error {
 				for _, n := range counts.Items[cell][0] {
 					total += n
 				}
-				places[cell], m.seen.Items[cell] = [2]int64{(total - 1) / 2, total / 2}, total > 0
+				low, high, _ := m.places(max(total, 1))
+				places[cell], m.sizes.Items[cell] = [2]int64{low, high}, total
 			}
 			for side := range prefixes[cell] {
 				next, counts := 0, &counts.Items[cell][side]
@@ -181,20 +199,34 @@ func (m *median) selectOnDisk(a *mem.Arena) error {
 					places[cell][side] -= counts[next]
 				}
 				prefixes[cell][side] = prefixes[cell][side]<<8 | uint64(next)
-				m.middles.Items[cell][side] = int64(prefixes[cell][side] ^ 1<<63)
+				m.nearest.Items[cell][side] = int64(prefixes[cell][side] ^ 1<<63)
 			}
 		}
 	}
 	return nil
 }
 
-func (m *median) Result(a *mem.Arena, cells []int32) (*vec.Vector, error) {
-	pairs := vec.Values[float64](order.FromRanks(float64Type, mem.Cast[int64](vec.Gather(a, m.middles.Items, cells)), nil))
-	medians := mem.Make[float64](a, len(cells))
-	for row := range medians {
-		medians[row] = midpoint(pairs[2*row], pairs[2*row+1])
+func (m *quantile) Result(a *mem.Arena, cells []int32) (*vec.Vector, error) {
+	pairs := vec.Values[float64](order.FromRanks(float64Type, mem.Cast[int64](vec.Gather(a, m.nearest.Items, cells)), nil))
+	results, null := mem.Make[float64](a, len(cells)), mem.Make[bool](a, len(cells))
+	for row, cell := range cells {
+		_, _, weight := m.places(m.sizes.Items[cell])
+		results[row], null[row] = interpolate(pairs[2*row], pairs[2*row+1], weight), m.sizes.Items[cell] == 0
 	}
-	return vec.Of(float64Type, medians, unseen(a, m.seen.Items, cells)), nil
+	if !vec.Any(null) {
+		null = nil
+	}
+	return vec.Of(float64Type, results, null), nil
+}
+
+func interpolate(low, high, weight float64) float64 {
+	if low == high || weight == 0.5 {
+		return midpoint(low, high)
+	}
+	if distance := high - low; !math.IsInf(distance, 0) {
+		return low + float64(distance*weight)
+	}
+	return float64(low*(1-weight)) + float64(high*weight)
 }
 
 // midpoint halves short decimals as decimals, so that between 0.1 and 0.2 lies 0.15.

@@ -26,7 +26,7 @@ func TestMiddleTwo(t *testing.T) {
 			values[i] = math.MaxInt64 - random.Int64N(spread)
 		}
 		sorted := slices.Sorted(slices.Values(values))
-		if got, want := middleTwo(values), [2]int64{sorted[(len(sorted)-1)/2], sorted[len(sorted)/2]}; got != want {
+		if got, want := selectPair(values, (len(values)-1)/2, len(values)/2), [2]int64{sorted[(len(sorted)-1)/2], sorted[len(sorted)/2]}; got != want {
 			t.Fatalf("the middle of %v is %v, not %v", sorted, got, want)
 		}
 	}

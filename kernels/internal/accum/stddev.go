@@ -10,13 +10,26 @@ import (
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
-// Stddev is the standard deviation of a sample; it is null for fewer than two values.
-func Stddev() Aggregate {
+// Variance is that of a sample; it is null for fewer than two values.
+func Variance() Aggregate {
 	f := Func{
-		New:        func(_ *flow.Env, budget *mem.Budget) Accumulator { return &stddev{budget: budget} },
+		New:        func(_ *flow.Env, budget *mem.Budget) Accumulator { return &variance{budget: budget} },
 		SkipsNulls: true, Reducible: true, Orderless: true,
 	}
 	return Aggregate{Funcs: []Func{f}, Column: alwaysOf(arrow.PrimitiveTypes.Float64)}
+}
+
+// Stddev is the square root of Variance.
+func Stddev() Aggregate {
+	stddev := Variance()
+	stddev.Finish = func(a *mem.Arena, results []*vec.Vector, t arrow.DataType) (*vec.Vector, error) {
+		roots := mem.Make[float64](a, results[0].Size)
+		for row, square := range vec.Values[float64](results[0]) {
+			roots[row] = math.Sqrt(square)
+		}
+		return vec.Of(t, roots, results[0].Null), nil
+	}
+	return stddev
 }
 
 // moments are kept about the running mean (Welford), since a plain sum of
@@ -24,16 +37,27 @@ func Stddev() Aggregate {
 // values less origin, the cell's first, so that it has digits for their differences.
 type moments struct{ count, origin, mean, squares float64 }
 
+// distanceTo is the mean of other less that of m.
+func (m moments) distanceTo(other moments) float64 {
+	return other.origin - m.origin + (other.mean - m.mean)
+}
+
+// with returns the moments of the values of both, of which neither is empty.
+func (m moments) with(other moments) moments {
+	count, delta := m.count+other.count, m.distanceTo(other)
+	return moments{count, m.origin, m.mean + delta*other.count/count, m.squares + other.squares + delta*delta*m.count*other.count/count}
+}
+
 var momentsType = &arrow.FixedSizeBinaryType{ByteWidth: 32}
 
-type stddev struct {
+type variance struct {
 	budget *mem.Budget
 	cells  mem.Slab[moments]
 }
 
-func (s *stddev) Grow(n int) { s.cells.Grow(s.budget, n) }
+func (s *variance) Grow(n int) { s.cells.Grow(s.budget, n) }
 
-func (s *stddev) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
+func (s *variance) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 	for row, value := range Floats(a, v) {
 		m := &s.cells.Items[cells[row]]
 		if m.count == 0 {
@@ -52,31 +76,30 @@ func (s *stddev) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 	return nil
 }
 
-func (s *stddev) Merge(_ *mem.Arena, cells []int32, v *vec.Vector) error {
+func (s *variance) Merge(_ *mem.Arena, cells []int32, v *vec.Vector) error {
 	for row, other := range vec.Values[moments](v) {
 		if m := &s.cells.Items[cells[row]]; m.count == 0 {
 			*m = other
 		} else if other.count > 0 {
-			count, delta := m.count+other.count, other.origin-m.origin+(other.mean-m.mean)
-			*m = moments{count, m.origin, m.mean + delta*other.count/count, m.squares + other.squares + delta*delta*m.count*other.count/count}
+			*m = m.with(other)
 		}
 	}
 	return nil
 }
 
-func (s *stddev) Export(a *mem.Arena, emit Emit) error {
+func (s *variance) Export(a *mem.Arena, emit Emit) error {
 	return exportResults(a, len(s.cells.Items), func(scratch *mem.Arena, cells []int32) (*vec.Vector, error) {
 		return vec.Of(momentsType, vec.Gather(scratch, s.cells.Items, cells), nil), nil
 	}, emit)
 }
 
-func (*stddev) Seal(*mem.Arena) (Extent, error) { return Extent{}, nil }
+func (*variance) Seal(*mem.Arena) (Extent, error) { return Extent{}, nil }
 
-func (s *stddev) Result(a *mem.Arena, cells []int32) (*vec.Vector, error) {
-	deviations, null := mem.Make[float64](a, len(cells)), mem.Make[bool](a, len(cells))
+func (s *variance) Result(a *mem.Arena, cells []int32) (*vec.Vector, error) {
+	variances, null := mem.Make[float64](a, len(cells)), mem.Make[bool](a, len(cells))
 	for row, cell := range cells {
 		m := s.cells.Items[cell]
-		deviations[row], null[row] = math.Sqrt(m.squares/(m.count-1)), m.count < 2
+		variances[row], null[row] = m.squares/(m.count-1), m.count < 2
 	}
-	return vec.Of(arrow.PrimitiveTypes.Float64, deviations, null), nil
+	return vec.Of(arrow.PrimitiveTypes.Float64, variances, null), nil
 }

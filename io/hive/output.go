@@ -2,6 +2,7 @@ package hive
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"strings"
 	"sync"
@@ -36,12 +37,14 @@ type partitionedOutput struct {
 	path   string
 	by     []string
 	format Format
+	// existing is nil if the folder must be new.
+	existing *Existing
 }
 
 // Output returns the step that writes a folder at path, partitioned by some
-// columns. It reports at once a path that cannot be written.
-func Output(path string, by []string, format Format) (plan.Step, error) {
-	return partitionedOutput{path, by, format}, storage.ProbeFolder(path)
+// columns, or joins the existing one if that is not nil. It reports at once a path that cannot be written.
+func Output(path string, by []string, format Format, existing *Existing) (plan.Step, error) {
+	return partitionedOutput{path, by, format, existing}, storage.ProbeFolder(path, existing.merge())
 }
 
 type discard struct{ io.Writer }
@@ -49,18 +52,25 @@ type discard struct{ io.Writer }
 func (discard) Close() error { return nil }
 
 func (o partitionedOutput) Plan(in *plan.Node) (*plan.Node, error) {
-	n := in.Then("write")
-	n.Details = storage.Display(o.path) + " as folders of " + o.format.Name
 	by, err := columns.Resolve(in.Schema.Names(), o.by)
 	if err != nil {
-		return nil, fault.Usagef("--partition-by: %v", err)
+		return nil, fmt.Errorf("--partition-by: %w", err)
 	}
 	for _, c := range columns.Pick(in.Schema.Columns, by) {
 		if vec.LayoutOf(c.Type) == vec.Nested || c.Name == "" {
 			return nil, fault.Usagef("--partition-by: the column %s, of type %s, cannot name folders; choose one that has a name and is not nested", fault.Quote(c.Name), cast.TypeName(c.Type))
 		}
 	}
-	rest := columns.Others(len(in.Schema.Columns), by)
+	rows := in
+	if o.existing != nil && o.existing.Columns != nil {
+		if rows, err = o.conform(in, by); err != nil {
+			return nil, err
+		}
+		by = columns.Others(len(by))
+	}
+	n := rows.Then("write")
+	n.Details = storage.Display(o.path) + " as folders of " + o.format.Name
+	rest := columns.Others(len(rows.Schema.Columns), by)
 	if len(rest) == 0 {
 		return nil, fault.Usagef("--partition-by names every column, which leaves none for the files; leave one out")
 	}
@@ -92,7 +102,7 @@ func (o partitionedOutput) open(env *flow.Env, schema plan.Schema, keys, values 
 		return nil, err
 	}
 	w.fileLanes = probe.Lanes()
-	if w.folder, err = storage.CreateFolder(env, o.path); err != nil {
+	if w.folder, err = storage.CreateFolder(env, o.path, o.existing.merge()); err != nil {
 		return nil, err
 	}
 	w.begin = sync.OnceValue(w.folder.Begin)

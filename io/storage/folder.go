@@ -17,34 +17,37 @@ import (
 // A Folder is the draft of a folder of files, under a hidden name.
 type Folder struct {
 	name, target, hidden string
+	// merge is nil if the target must be absent or empty.
+	merge *Merge
 	// adding is shared by calls of Add, so that none makes a folder behind discard.
 	adding    sync.RWMutex
 	discarded bool
 }
 
 // ProbeFolder tries whether a folder can be made at path.
-func ProbeFolder(path string) error {
+func ProbeFolder(path string, merge *Merge) error {
 	if IsInPlace(path) {
 		return fault.Usagef("--partition-by writes a folder; name one with -o")
 	}
 	registry.Lock()
 	defer registry.Unlock()
-	d := newFolder(path)
+	d := newFolder(path, merge)
 	defer d.discard()
 	return d.create()
 }
 
 // CreateFolder returns a folder that appears at path when the run of env commits.
-func CreateFolder(env *flow.Env, path string) (*Folder, error) {
-	return registerDraft(env, path, func() (*Folder, error) { return newFolder(path), nil })
+// With merge, it may join one that is there.
+func CreateFolder(env *flow.Env, path string, merge *Merge) (*Folder, error) {
+	return registerDraft(env, path, func() (*Folder, error) { return newFolder(path, merge), nil })
 }
 
-func newFolder(name string) *Folder {
+func newFolder(name string, merge *Merge) *Folder {
 	target := followLinks(filepath.Clean(name))
 	if absolute, err := filepath.Abs(target); err == nil {
 		target = absolute // The folder . does not tell what holds it.
 	}
-	return &Folder{name: name, target: target}
+	return &Folder{name: name, target: target, merge: merge}
 }
 
 func (d *Folder) create() error {
@@ -124,14 +127,23 @@ func (d *Folder) stage() error {
 	case !info.IsDir():
 		return fmt.Errorf("cannot write %s: it is a file, and --partition-by writes a folder; remove it, or name another", Display(d.name))
 	}
+	if d.merge != nil {
+		if d.merge.Replace && d.hidden != "" {
+			return cannotWrite(d.name, syncAll(d.hidden))
+		}
+		return nil
+	}
 	entries, err := os.ReadDir(d.target)
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !isDraft(e.Name()) }) {
-		return fmt.Errorf("cannot write %s: the folder is not empty, and old parts would mix with the new; remove it, or name another", Display(d.name))
+		return fmt.Errorf("cannot write %s: the folder is not empty, and old parts would mix with the new; give --if-exists append or replace, remove it, or name another", Display(d.name))
 	}
 	return cannotWrite(d.name, err)
 }
 
 func (d *Folder) publish() error {
+	if _, err := os.Stat(d.target); err == nil && d.merge != nil {
+		return cannotWrite(d.name, d.mergeIn())
+	}
 	if filepath.Dir(d.hidden) == d.target {
 		return cannotWrite(d.name, d.moveIn())
 	}

@@ -50,6 +50,9 @@ func chooseEncoding(path string, opts WriteOptions) (encoding, error) {
 	if e.codec != nil && e.format.form != plan.AsText {
 		return e, fault.Usagef("cannot write %s: %s is for csv and tsv, not for %s; leave it off (Parquet is compressed inside, as --compression says)", storage.Display(path), e.codec.Extension, e.format.extensions[0])
 	}
+	if opts.Parquet.RowGroupSize != 0 && e.format != formatOf("parquet") {
+		return e, fault.Usagef("--row-group-size is for Parquet, and %s is %s; leave it out", storage.DisplayOr(path, "standard output"), e.format.extensions[0])
+	}
 	return e, cmp.Or(opts.CSV.Check(), opts.Parquet.Check())
 }
 

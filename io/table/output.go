@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/swivel-etl/swivel/io/csv"
@@ -24,6 +26,9 @@ type WriteOptions struct {
 	// PartitionBy chooses columns, and makes the path a folder with a Hive
 	// folder for each of their values. Its default format is parquet.
 	PartitionBy []string
+	// IfExists says what to do if that folder holds a table: "error", the default;
+	// "append" a file to each partition; or "replace" the partitions that are written.
+	IfExists string
 	// Stdout takes the place of os.Stdout.
 	Stdout io.Writer
 }
@@ -33,7 +38,7 @@ type WriteOptions struct {
 func Write(ctx context.Context, in array.RecordReader, path string, opts WriteOptions) error {
 	output, err := Output(path, opts)
 	if err != nil {
-		return err
+		return fault.Respell(ctx, err)
 	}
 	return plan.Drain(ctx, in, output)
 }
@@ -45,8 +50,12 @@ func Output(path string, opts WriteOptions) (plan.Step, error) {
 	if err != nil {
 		return nil, err
 	}
+	existing, err := enc.existing(path)
+	if err != nil {
+		return nil, err
+	}
 	if len(opts.PartitionBy) > 0 {
-		return hive.Output(path, opts.PartitionBy, enc.forHive())
+		return hive.Output(path, opts.PartitionBy, enc.forHive(), existing)
 	}
 	if err := storage.Probe(path); err != nil {
 		return nil, err

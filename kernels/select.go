@@ -73,6 +73,9 @@ func (o SelectOptions) plan(input *plan.Node) (*plan.Node, error) {
 	if err := cmp.Or(badColumn, badDrop, o.rename(in, all)); err != nil {
 		return nil, err
 	}
+	if i := slices.IndexFunc(dropped, func(i int) bool { return all[i].IsImplied() }); i >= 0 {
+		return nil, fault.Usagef("--drop: %s is a field of a struct; flatten that first", fault.Quote(all[dropped[i]].Name))
+	}
 	if len(o.Columns) == 0 {
 		kept = columns.Others(len(all))
 	}
@@ -98,7 +101,7 @@ func (o SelectOptions) plan(input *plan.Node) (*plan.Node, error) {
 			return nil, err
 		}
 	}
-	out := in.With(columns.Pick(all, kept))
+	out := in.With(plan.Chosen(columns.Pick(all, kept)))
 	return n.Stream(out, func(b *flow.Batch, emit flow.Emit) error {
 		cols := columns.Pick(b.Cols, kept)
 		for place, i := range kept {

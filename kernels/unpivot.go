@@ -23,6 +23,10 @@ import (
 type UnpivotOptions struct {
 	// Columns become rows, and Keep stay columns. Either one alone implies the rest.
 	Columns, Keep []string
+	// In, in place of Columns, has groups of columns that each become a row, as
+	// COLUMNS=LABEL or as SQL's (a, b) AS 'x'. ValueColumn then has a name for
+	// each column of a group, with commas between.
+	In []string
 	// NameColumn is "name" and ValueColumn "value" if they are empty.
 	NameColumn, ValueColumn string
 	// NoNameColumn leaves the names out.
@@ -58,7 +62,13 @@ func UnpivotBatch(ctx context.Context, in arrow.RecordBatch, options UnpivotOpti
 
 // Step implements Options.
 func (o UnpivotOptions) Step() (plan.Step, error) {
-	if len(o.Columns) == 0 && len(o.Keep) == 0 {
+	groups, err := parseGroups(o.In)
+	switch {
+	case err != nil:
+		return nil, err
+	case groups != nil && (len(o.Columns) > 0 || o.Pattern != ""):
+		return nil, fault.Usagef("--in names the columns and their labels, so it goes with neither -c nor --pattern")
+	case len(o.Columns) == 0 && len(o.Keep) == 0 && groups == nil:
 		return nil, fault.Usagef("unpivot needs the columns to turn into rows, -c COLUMNS, or those to keep, --keep COLUMNS")
 	}
 	var pattern *regexp.Regexp
@@ -72,9 +82,9 @@ func (o UnpivotOptions) Step() (plan.Step, error) {
 		}
 	}
 	return plan.Cutting(plan.StepFunc(func(in *plan.Node) (*plan.Node, error) {
-		n, u := in.Then("unpivot"), &unpivoter{UnpivotOptions: o}
+		n, u := in.Then("unpivot"), &unpivoter{UnpivotOptions: o, groups: groups}
 		out, err := u.bind(n, pattern)
-		n.Details, n.RowWise = joined("", o.Columns)+joined("keeping", o.Keep), o.RowNumber == ""
+		n.Details, n.RowWise = joined("", slices.Concat(o.Columns, o.In))+joined("keeping", o.Keep), o.RowNumber == ""
 		n.Schema = in.Schema.With(out)
 		n.Schema.RowsDropped = n.Schema.RowsDropped || o.DropNulls
 		n.Open = func(*flow.Env) (plan.Operator, error) {
@@ -88,8 +98,9 @@ func (o UnpivotOptions) Step() (plan.Step, error) {
 // An unpivoter makes the same slots, which are rows, of each input row.
 type unpivoter struct {
 	UnpivotOptions
-	kept  []int
-	slots int
+	groups []columnGroup
+	kept   []int
+	slots  int
 	// labels have a row for each slot.
 	labels    []*vec.Vector
 	positions *vec.Vector
@@ -99,15 +110,11 @@ type unpivoter struct {
 
 func (u *unpivoter) bind(n *plan.Node, pattern *regexp.Regexp) ([]plan.Column, error) {
 	in := n.Inputs[0].Schema
-	chosen, err := u.choose(in)
+	labelNames, labels, err := u.choose(in, pattern)
 	if err != nil {
 		return nil, err
 	}
-	labelNames, labels, err := u.arrange(in.Names(), chosen, pattern)
-	if err != nil {
-		return nil, err
-	}
-	out := columns.Pick(in.Columns, u.kept)
+	out := plan.Chosen(columns.Pick(in.Columns, u.kept))
 	for i := 0; i < len(labelNames) && !u.NoNameColumn; i++ {
 		label, values := n.Labels(labelNames[i], labels[i])
 		out, u.labels = append(out, label), append(u.labels, values)
@@ -132,24 +139,28 @@ func (u *unpivoter) bind(n *plan.Node, pattern *regexp.Regexp) ([]plan.Column, e
 	return out, checkNames(out, "choose another name with --name-col or --value-col")
 }
 
-func (u *unpivoter) choose(in plan.Schema) (chosen []int, err error) {
-	if chosen, err = resolve(in, "-c", u.Columns); err != nil {
-		return nil, err
+// choose sets the kept columns, and returns what arrange does for the others.
+func (u *unpivoter) choose(in plan.Schema, pattern *regexp.Regexp) (labelNames []string, labels [][]string, err error) {
+	chosen, badColumn := resolve(in, "-c", u.Columns)
+	kept, badKeep := resolve(in, "--keep", u.Keep)
+	grouped, groupLabels, badGroup := u.arrangeGroups(in)
+	if err := cmp.Or(badColumn, badKeep, badGroup); err != nil {
+		return nil, nil, err
 	}
-	if u.kept, err = resolve(in, "--keep", u.Keep); err != nil {
-		return nil, err
+	u.kept = kept
+	if len(u.Keep) == 0 {
+		u.kept = columns.Others(len(in.Columns), chosen, grouped)
 	}
-	switch others := otherData(in, chosen, u.kept); {
-	case len(u.Columns) > 0 && len(chosen) == 0:
-		return nil, fault.Usagef("-c chooses no column to unpivot")
-	case len(u.Columns) == 0 && len(others) == 0:
-		return nil, fault.Usagef("--keep leaves no column to unpivot")
-	case len(u.Columns) == 0:
-		chosen = others
-	case len(u.Keep) == 0:
-		u.kept = columns.Others(len(in.Columns), chosen)
+	if u.groups != nil {
+		return []string{cmp.Or(u.NameColumn, "name")}, [][]string{groupLabels}, nil
 	}
-	return chosen, nil
+	if len(u.Columns) == 0 {
+		chosen = otherData(in, kept)
+	}
+	if len(chosen) == 0 {
+		return nil, nil, fault.Usagef("--keep leaves no column to unpivot")
+	}
+	return u.arrange(in.Names(), chosen, pattern)
 }
 
 // arrange gives each chosen column its stack and slot. It returns the names of

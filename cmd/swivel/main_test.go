@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,6 +12,11 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/swivel-etl/swivel/io/table"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -24,6 +30,7 @@ func TestScripts(t *testing.T) {
 		Dir: filepath.Join("testdata", "script"),
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"gives": gives, "fails": fails, "repeat": repeat,
+			"events": func(ts *testscript.TestScript, _ bool, _ []string) { ts.Check(writeEvents(ts.MkAbs("."))) },
 		},
 	})
 }
@@ -50,6 +57,25 @@ func repeat(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(err)
 	text := args[1] + "\n" + strings.Repeat(args[3]+"\n", times) + strings.Join(args[4:], "\n")
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o666))
+}
+
+// writeEvents makes events.parquet, whose structs no CSV file could give.
+func writeEvents(dir string) error {
+	field := func(name string, t arrow.DataType) arrow.Field {
+		return arrow.Field{Name: name, Type: t, Nullable: true}
+	}
+	text := arrow.BinaryTypes.String
+	schema := arrow.NewSchema([]arrow.Field{
+		field("id", arrow.PrimitiveTypes.Int64),
+		field("actor", arrow.StructOf(field("login", text), field("home", arrow.StructOf(field("city", text))))),
+		field("commits", arrow.ListOf(arrow.StructOf(field("sha", text), field("lines", arrow.PrimitiveTypes.Int64)))),
+	}, nil)
+	rows := array.NewJSONReader(strings.NewReader(`
+		{"id": 1, "actor": {"login": "ann", "home": {"city": "Oslo"}}, "commits": [{"sha": "a", "lines": 5}, {"sha": "b", "lines": 7}]}
+		{"id": 2, "actor": null, "commits": []}
+		{"id": 3, "actor": {"login": "ann", "home": null}, "commits": [null]}`), schema, array.WithChunk(-1))
+	defer rows.Release()
+	return table.Write(context.Background(), rows, filepath.Join(dir, "events.parquet"), table.WriteOptions{})
 }
 
 // runTranscript runs the "$ " lines of a transcript in dir, and demands what
@@ -80,6 +106,9 @@ func runTranscript(t *testing.T, dir, transcript string) {
 func TestHelpExamples(t *testing.T) {
 	for _, c := range command.All() {
 		dir := t.TempDir()
+		if err := writeEvents(dir); err != nil {
+			t.Fatal(err)
+		}
 		for _, e := range c.Examples {
 			runTranscript(t, dir, e.String())
 		}

@@ -87,7 +87,11 @@ func (e *explainer) node(n *Node, inputs []string) {
 	if n.source != nil {
 		var read, skipped, conditions []string
 		for i, c := range n.Schema.Columns {
-			if n.request.Used[i] {
+			if fields := n.request.Fields[i]; fields != nil {
+				for _, path := range fields {
+					read = append(read, shownName(c.Name+"."+strings.Join(path, ".")))
+				}
+			} else if n.request.Used[i] {
 				read = append(read, shownName(c.Name))
 			} else {
 				skipped = append(skipped, shownName(c.Name))

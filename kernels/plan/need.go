@@ -65,6 +65,9 @@ func (n *Node) Need(column int, form Form) (Arg, error) {
 // NeedOf is Need for c, which is at position in the batches of any input.
 func (n *Node) NeedOf(c Column, position int, form Form) (Arg, error) {
 	need, arg := Need{Name: c.Name, Form: form, from: c.from}, Arg{Field: c.Field, position: position, form: form, untyped: c.Untyped}
+	if c.path != nil {
+		need.from = c.within
+	}
 	var err error
 	switch {
 	case c.Untyped != nil && form >= Nulls:

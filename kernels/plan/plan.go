@@ -41,6 +41,9 @@ type Source interface {
 type Request struct {
 	// Used marks the columns that are read; batches may have nil for the others.
 	Used []bool
+	// Fields has, for some of the struct columns, the paths of the only fields that
+	// are read. A source may give null for the others, and keeps the column's type.
+	Fields map[int][][]string
 	// Conditions are met by every row that matters. A source may skip the rows
 	// that fail one, and need not.
 	Conditions []Condition
@@ -111,7 +114,7 @@ func (s sequence) Plan(in *Node) (_ *Node, err error) {
 			in.next = append(in.next, s[i:]...)
 			break
 		}
-		if in, err = step.Plan(in); err != nil {
+		if in, err = planWithFields(step, in); err != nil {
 			return nil, err
 		}
 	}

@@ -52,6 +52,10 @@ type Column struct {
 	from []columnID
 	// values, if not nil, are all that an untyped column can hold.
 	values *vec.Vector
+	// within and path are set for a field of a struct: from of that column, and the names on the way down.
+	within  []columnID
+	path    []string
+	implied bool
 }
 
 // A columnID names a column by its origin, the node in which it first appears.
@@ -110,8 +114,8 @@ func (s Schema) check() error {
 
 // Detached returns c for the schema of a blocking step's result.
 func (c Column) Detached() Column {
-	c.from, c.values, c.Family = nil, nil, 0
-	c.Type, c.Nullable, c.AllNull = vec.ValueType(c.Type), true, false
+	c = Column{Field: c.Field, Untyped: c.Untyped}
+	c.Type, c.Nullable = vec.ValueType(c.Type), true
 	return c
 }
 

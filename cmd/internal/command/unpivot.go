@@ -11,7 +11,7 @@ var _ = register(Command{
 	Group:      Reshaping,
 	Synonyms:   []string{"melt", "gather", "stack"},
 	Positional: []string{"columns?"},
-	Usage:      "(-c COLS | --keep COLS)",
+	Usage:      "(-c COLS | --keep COLS | --in COLS=LABEL...)",
 	Details: `Each row gives a row for each chosen column: the kept columns, then the column's
 name and its value. The values get the narrowest type that holds them all exactly.`,
 	Examples: []Example{{
@@ -22,14 +22,18 @@ name and its value. The values get the narrowest type that holds them all exactl
 		File: "orders.csv", Content: "id,qty_1,price_1,qty_2,price_2\n7,2,9.90,1,4.50\n",
 		Command: `swivel unpivot orders.csv --keep id --pattern '(?P<value>qty|price)_(?P<month>\d+)'`,
 		Output:  "id,month,qty,price\n7,1,2,9.90\n7,2,1,4.50\n",
+	}, {
+		Command: `swivel unpivot orders.csv --in qty_1,price_1=Jan --in qty_2,price_2=Feb --value-col qty,price`,
+		Output:  "id,name,qty,price\n7,Jan,2,9.90\n7,Feb,1,4.50\n",
 	}},
 	Define: kernel(func(o *kernels.UnpivotOptions) []options.Flag {
 		return []options.Flag{
 			options.ColumnList(&o.Columns, "columns", "the columns to turn into rows (default: all that are not kept)").WithShort("c"),
 			options.ColumnList(&o.Keep, "keep", "the columns to keep (default: all the others)"),
+			options.Several(&o.In, "in", "COLS=LABEL", "in place of -c: columns that become one row, and its label; may repeat", "="),
 			options.Text(&o.NameColumn, "name-col", "NAME", "the column of names (default: name)"),
 			options.Toggle(&o.NoNameColumn, "no-name-col", "leave the column of names out"),
-			options.Text(&o.ValueColumn, "value-col", "NAME", "the column of values (default: value)"),
+			options.Text(&o.ValueColumn, "value-col", "NAME", "the column of values (default: value), or one for each column of an --in"),
 			options.Toggle(&o.DropNulls, "drop-nulls", "drop the rows whose value is null"),
 			options.Toggle(&o.AsText, "as-text", "make the values text, for columns with no type in common"),
 			options.Text(&o.Pattern, "pattern", "REGEXP", "take names apart: each named group is a column, and the group value names the columns of values"),

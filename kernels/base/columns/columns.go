@@ -137,10 +137,18 @@ func (f *Finder) One(spec string) (int, error) {
 		return 0, fault.Usagef("there is no column %s: positions run from 1 to %d", fault.Quote(spec), len(f.names))
 	}
 	if nearest, distance := f.nearest(spec); distance < max(len(nearest), len(spec))*3/4 {
-		return 0, fault.Usagef("there is no column %s; did you mean %s? %s", fault.Quote(spec), fault.Quote(nearest), f.list())
+		return 0, &Unknown{spec, fault.Usagef("there is no column %s; did you mean %s? %s", fault.Quote(spec), fault.Quote(nearest), f.list())}
 	}
-	return 0, fault.Usagef("there is no column %s. %s", fault.Quote(spec), f.list())
+	return 0, &Unknown{spec, fault.Usagef("there is no column %s. %s", fault.Quote(spec), f.list())}
 }
+
+// Unknown is the usage error for a name that no column has.
+type Unknown struct {
+	Spec string
+	error
+}
+
+func (u *Unknown) Unwrap() error { return u.error }
 
 func (f *Finder) all(spec string) ([]int, error) {
 	one, err := f.One(spec)

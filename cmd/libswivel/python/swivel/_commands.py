@@ -12,6 +12,7 @@ __all__ = [
     "distinct",
     "explode",
     "filter",
+    "flatten",
     "gen",
     "group",
     "head",
@@ -97,7 +98,10 @@ class FormatFlags(InputFlags, total=False):
     r"""
     format: csv, tsv, parquet or arrow, whatever the extension
     partition_by: make the output a folder, with a Hive folder for each value of these columns
+    if_exists: if that folder holds a table: append files to it, or replace the partitions that are written
+        (default: error)
     compression: for Parquet: snappy (default), zstd, gzip, lz4 or none
+    row_group_size: for Parquet: the rows in each row group (default: as many as suit the columns)
     out_delimiter: the delimiter to write (default: comma)
     write_header: write the header, or with False do not (default: if the input has one)
     excel: write CSV for spreadsheets: a byte-order mark, CRLF, and formulas made text
@@ -105,7 +109,9 @@ class FormatFlags(InputFlags, total=False):
 
     format: str
     partition_by: Columns
+    if_exists: Literal["error", "append", "replace"]
     compression: Literal["snappy", "zstd", "gzip", "lz4", "none"]
+    row_group_size: int
     out_delimiter: str
     write_header: bool
     excel: bool
@@ -205,6 +211,23 @@ def explode(
 
 
 @shows_flags
+def flatten(
+    source: Source,
+    columns: Columns | None = None,
+    **flags: Unpack[Flags],
+) -> Result:
+    r"""
+    Turn structs into columns.
+
+    Each field, at any depth, becomes a column such as actor.login, in the struct's place.
+    Any COLS may name such a field with no flatten, and only that field is read from Parquet.
+
+    columns: the structs to flatten (default: all)
+    """
+    return call("flatten", locals())
+
+
+@shows_flags
 def pivot(
     source: Source,
     on: Columns,
@@ -273,6 +296,7 @@ def unpivot(
     columns: Columns | None = None,
     *,
     keep: Columns | None = None,
+    in_: Pairs | None = None,
     name_col: str | None = None,
     no_name_col: bool = False,
     value_col: str | None = None,
@@ -291,9 +315,10 @@ def unpivot(
 
     columns: the columns to turn into rows (default: all that are not kept)
     keep: the columns to keep (default: all the others)
+    in_: in place of columns=: columns that become one row, and its label
     name_col: the column of names (default: name)
     no_name_col: leave the column of names out
-    value_col: the column of values (default: value)
+    value_col: the column of values (default: value), or one for each column of an in_=
     drop_nulls: drop the rows whose value is null
     as_text: make the values text, for columns with no type in common
     pattern: take names apart: each named group is a column, and the group value names the columns of values

@@ -108,6 +108,8 @@ func (s *Scope) compareWithLiterals(n *Node, operator string, operand *Node, lit
 		want = asOrdered
 	} else if s.isPliable(operand) && vec.IsString(inferred(texts...).Type) {
 		want = asText // No type could make a cell equal to a word.
+	} else if s.ordersAsNumbers(operand) {
+		want = asOrdered
 	}
 	x, err := s.bind(operand, want)
 	if err != nil {
@@ -142,11 +144,18 @@ func (s *Scope) compareWithLiterals(n *Node, operator string, operand *Node, lit
 
 // inferred returns texts with the type that a column of them would have.
 func inferred(texts ...string) *vec.Vector {
-	text := vec.Strings(texts...)
+	// In a file 1e3 may be a code. From a user it is a number, as 1e+3 is anywhere.
+	spelled := slices.Clone(texts)
+	for i, text := range texts {
+		if e := strings.IndexAny(text, "eE") + 1; e > 0 && isNumber(text) && countDigits(text[e:]) > 0 {
+			spelled[i] = text[:e] + "+" + text[e:]
+		}
+	}
+	text := vec.Strings(spelled...)
 	if typed, err := cells.Observed(text, &cells.Rules{PreferDecimals: true}).ParsePlan().Convert(nil, text, nil); err == nil && typed.NullRows(nil) == nil {
 		return typed.Flat(nil)
 	}
-	return text
+	return vec.Strings(texts...)
 }
 
 // literalsBeside gives literals the type of x or, as for 2.5 beside integers, one that holds both.

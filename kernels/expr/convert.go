@@ -121,8 +121,8 @@ func (s *Scope) bindCast(n *Node, _ form) (*Expr, error) {
 	want := asTyped
 	if vec.LayoutOf(t) == vec.Text {
 		want = asText
-	} else if i, ok := s.Column(n.Args[0]); ok && s.columns[i].Untyped != nil && isNumeric(t) && isNumeric(s.orderedArg(i).Type) {
-		want = asOrdered // It reads a column that has one unit throughout.
+	} else if isNumeric(t) && s.ordersAsNumbers(n.Args[0]) {
+		want = asOrdered
 	}
 	e, err := s.bind(n.Args[0], want)
 	if err != nil {

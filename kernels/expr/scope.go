@@ -226,6 +226,12 @@ func (s *Scope) orderedArg(i int) plan.Arg {
 	return arg
 }
 
+// ordersAsNumbers reports whether n is untyped numbers, which may share a unit such as $.
+func (s *Scope) ordersAsNumbers(n *Node) bool {
+	i, ok := s.Column(n)
+	return ok && s.columns[i].Untyped != nil && isNumeric(s.orderedArg(i).Type)
+}
+
 // rules returns those of the untyped column that e is, or nil.
 func (e *Expr) rules() *cells.Rules {
 	if e.column == nil {

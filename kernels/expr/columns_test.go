@@ -32,7 +32,7 @@ var sample = sync.OnceValue(func() arrow.RecordBatch {
 		fields, arrays = append(fields, arrow.Field{Name: name, Type: arr.DataType(), Nullable: true}), append(arrays, arr)
 	}
 	parse := func(t arrow.DataType, values string) arrow.Array {
-		arr, _, err := array.FromJSON(memory.DefaultAllocator, t, strings.NewReader("["+values+"]"), array.WithUseNumber())
+		arr, _, err := array.FromJSON(memory.DefaultAllocator, t, strings.NewReader("["+values+"]"))
 		if err != nil {
 			panic(err)
 		}
@@ -111,6 +111,14 @@ func TestColumnsOfEveryLayout(t *testing.T) {
 	for expression, want := range columnCases {
 		if got, err := derived(t, expression); got != want || err != nil {
 			t.Errorf("%s is %s (%v), want %s", expression, got, err, want)
+		}
+	}
+}
+
+func TestPlainFormTakesFields(t *testing.T) {
+	for where, want := range map[string]int{"actor.login = ann": 1, "actor.login in ann,bo": 2, "s != actor.login": 2, "s != word.csv": 3, `actor.login = 'bo' or "actor".id = 3`: 2} {
+		if got, err := lastColumn(t, kernels.FilterOptions{Where: []string{where}}); len(strings.Fields(got)) != want || err != nil {
+			t.Errorf("%s keeps %d rows (%v), want %d", where, len(strings.Fields(got)), err, want)
 		}
 	}
 }

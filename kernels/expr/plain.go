@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,6 +22,9 @@ var plainSyntax = sync.OnceValue(func() (syntax struct{ operator, connective, ke
 	syntax.listItem = regexp.MustCompile(`^\s*(?:"(?:[^"]|"")*"\s*|'(?:[^']|'')*'\s*)?[^,]*`)
 	return syntax
 })
+
+// mostOperatorsInName bounds the search for the end of a name such as "a<b=c".
+const mostOperatorsInName = 32
 
 // Condition binds an expression that is true or false, or the plain form of one.
 func (s *Scope) Condition(text string) (*Expr, error) {
@@ -102,16 +104,21 @@ func (s *Scope) checkNumberedColumns(whole *Node) (err error) {
 // cutAtOperator takes the first operator that has a column's name or position before it,
 // so that names can hold spaces and operators. Unknown is the error for mere words there.
 func (s *Scope) cutAtOperator(text string) (p *plainCondition, unknown error) {
-	for i, at := range plainSyntax().operator.FindAllStringIndex(text, maxChain) {
+	for i, at := range plainSyntax().operator.FindAllStringIndex(text, mostOperatorsInName+1) {
 		name, written := unquote(text[:at[0]]), strings.TrimSpace(text[:at[0]])
 		start := strings.Index(text, written)
 		column := &Node{Kind: ColumnNode, Text: name, source: text, start: start, mark: start, end: start + len(written), quoted: true}
 		_, err := s.finder.One(name)
+		parsed, notExpression := Parse(text[:at[0]])
+		if err != nil && notExpression == nil && parsed.IsCall(".") && s.startsWithStruct(parsed) {
+			column, _ = parsed.Rewrite(func(n *Node) (*Node, error) { n.source = text; return n, nil })
+			err = nil
+		}
 		if err == nil {
 			operator := strings.TrimSuffix(text[at[0]:at[1]], "(")
 			return &plainCondition{text, column, usualSpelling(strings.Join(strings.Fields(strings.ToLower(operator)), " ")), at[0], at[0] + len(operator)}, nil
 		}
-		if _, notExpression := Parse(written); i == 0 && name != "" && !strings.ContainsAny(name, `()'"`) && (notExpression != nil && !hasKeyword(written) || wordLength(name) == len(name)) {
+		if i == 0 && name != "" && !strings.ContainsAny(name, `()'"`) && (notExpression != nil && !hasKeyword(written) || wordLength(name) == len(name)) {
 			unknown = column.locate(err)
 		}
 	}
@@ -129,7 +136,7 @@ func (p *plainCondition) startsWithLiteral() bool {
 
 // asExpression parses all of the text. A name of several words stays one, and a position becomes a number.
 func (p *plainCondition) asExpression() (*Node, error) {
-	if p.startsWithLiteral() {
+	if p.startsWithLiteral() || p.column.Kind != ColumnNode {
 		return Parse(p.source)
 	}
 	return parseFrom([]token{{nameToken, p.column.Text, p.column.start, p.column.end}}, p.source, p.at)
@@ -144,8 +151,7 @@ func (s *Scope) isExpression(p *plainCondition, whole *Node) bool {
 	case strings.HasPrefix(p.operator, "is"):
 		return false
 	case isQuoted && first.end == len(value):
-		_, isColumn := s.named(first.text)
-		return first.kind == nameToken && isColumn && whole != nil && !strings.HasSuffix(p.operator, "in")
+		return first.kind == nameToken && s.isName(first.text) && whole != nil && !strings.HasSuffix(p.operator, "in")
 	case s.goesOn(value):
 		return true
 	case strings.HasSuffix(p.operator, "in") && whole == nil:
@@ -154,7 +160,7 @@ func (s *Scope) isExpression(p *plainCondition, whole *Node) bool {
 		call := plainSyntax().call.FindStringSubmatch(value)
 		return !isRegexp && (isQuoted || call != nil && IsFunction(strings.ToLower(call[1])) && s.mentionsColumn(value))
 	}
-	if _, isLone := s.named(value); isLone {
+	if s.isName(value) {
 		return p.startsWithLiteral() // 5 < n is not about the fifth column.
 	}
 	test := whole
@@ -167,13 +173,18 @@ func (s *Scope) isExpression(p *plainCondition, whole *Node) bool {
 	if isRegexp && test.IsCall("~") && !test.Args[1].named && !test.Args[1].IsCall("||") {
 		return false // a.b, a+b and (a) are regular expressions.
 	}
-	return test.IsCall("in") || whole.has(func(n *Node) bool { return n.start >= p.valueAt && s.computes(n) })
+	computes := test.IsCall("in")
+	whole.Walk(func(n *Node) bool {
+		computes = computes || n.start >= p.valueAt && s.computes(n)
+		return n.start < p.valueAt
+	})
+	return computes
 }
 
-// named finds a column by a name that could not be a number or a date.
-func (s *Scope) named(name string) (position int, ok bool) {
-	position, err := s.finder.One(name)
-	return position, err == nil && name != "" && vec.IsString(inferred(name).Type) && !isNumber(strings.TrimPrefix(name, "+"))
+// isName reports whether a column has this name, and it could not be a number or a date.
+func (s *Scope) isName(name string) bool {
+	_, err := s.finder.One(name)
+	return err == nil && name != "" && vec.IsString(inferred(name).Type) && !isNumber(strings.TrimPrefix(name, "+"))
 }
 
 // goesOn reports whether a value has "and" or "or" in it, and then what looks like another condition.
@@ -189,7 +200,7 @@ func (s *Scope) goesOn(value string) bool {
 			return true
 		}
 		if keyword := syntax.keyword.FindStringIndex(rest); keyword != nil {
-			if _, isColumn := s.named(unquote(rest[:keyword[0]])); isColumn {
+			if s.isName(unquote(rest[:keyword[0]])) {
 				return true
 			}
 		}
@@ -204,18 +215,14 @@ func isWhollyQuoted(text string) bool {
 }
 
 func (s *Scope) mentionsColumn(text string) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(text, func(r rune) bool { return wordLength(string(r)) == 0 }), func(word string) bool {
-		_, isColumn := s.named(word)
-		return isColumn
-	})
+	return slices.ContainsFunc(strings.FieldsFunc(text, func(r rune) bool { return wordLength(string(r)) == 0 }), s.isName)
 }
 
 // computes reports whether n mentions a column, calls a function or has text in quotes.
 func (s *Scope) computes(n *Node) bool {
-	switch name, isName := dottedName(n); {
-	case isName:
-		_, isColumn := s.named(name)
-		return isColumn || n.quoted
+	switch name, ok := dottedName(n); {
+	case ok:
+		return s.isName(name) || n.quoted || n.IsCall(".") && s.startsWithStruct(n)
 	case n.named && IsFunction(n.Text) && n.source[n.mark+wordLength(n.source[n.mark:])] == '(':
 		return true
 	case n.IsCall("cast"):
@@ -224,6 +231,14 @@ func (s *Scope) computes(n *Node) bool {
 		return n.source[n.start] == '\''
 	}
 	return n.IsCall("interval") || slices.ContainsFunc(n.Args, s.computes)
+}
+
+// startsWithStruct tells actor.login from data.csv beside a column named data.
+func (s *Scope) startsWithStruct(n *Node) bool {
+	if i, ok := s.Column(n); ok {
+		return vec.LayoutOf(s.columns[i].Type) == vec.Nested
+	}
+	return n.IsCall(".") && s.startsWithStruct(n.Args[0])
 }
 
 // plainTree returns the tree of a condition whose value has no quotes. Whole, which may be nil, is the text as an expression.
@@ -240,9 +255,10 @@ func (s *Scope) plainTree(p *plainCondition, whole *Node) (*Node, error) {
 		negated = false
 	}
 	values := []string{p.value()}
-	if operator == "in" {
+	switch operator {
+	case "in":
 		values = splitList(p.value())
-	} else if operator == "is null" {
+	case "is null":
 		values = nil
 	}
 	args, at := []*Node{p.column}, p.valueAt
@@ -252,7 +268,7 @@ func (s *Scope) plainTree(p *plainCondition, whole *Node) (*Node, error) {
 		n := &Node{Kind: TextNode, Text: unquote(value), source: p.source, start: at, mark: at, end: at + len(value)}
 		at = n.end
 		// A list with no brackets is not SQL, so its words are values.
-		if _, isColumn := s.named(n.Text); isColumn && value[0] != '\'' && (operator != "in" || p.value()[0] == '(') {
+		if s.isName(n.Text) && value[0] != '\'' && (operator != "in" || p.value()[0] == '(') {
 			if value[0] != '"' && s.couldBeText(p) {
 				return nil, n.Errorf("%s is the name of a column and could be a value too; write %s for the column, or %s for the text", n.Text, inQuotes(n.Text, `"`), inQuotes(n.Text, "'"))
 			}
@@ -270,20 +286,17 @@ func (s *Scope) plainTree(p *plainCondition, whole *Node) (*Node, error) {
 	return n, nil
 }
 
-// typeOf is the type that the column of p is compared in, or nil if it has none.
-func (s *Scope) typeOf(p *plainCondition) arrow.DataType {
+// couldBeText reports whether the column of p is compared as text.
+func (s *Scope) couldBeText(p *plainCondition) bool {
+	if strings.HasSuffix(p.operator, "~") {
+		return true
+	}
 	want := asTyped
 	if isOrdering(p.operator) {
 		want = asOrdered
 	}
-	if x, err := s.bind(p.column, want); err == nil {
-		return x.Type
-	}
-	return nil
-}
-
-func (s *Scope) couldBeText(p *plainCondition) bool {
-	return strings.HasSuffix(p.operator, "~") || vec.LayoutOf(cmp.Or(s.typeOf(p), arrow.DataType(arrow.Null))) == vec.Text
+	x, err := s.bind(p.column, want)
+	return err == nil && vec.LayoutOf(x.Type) == vec.Text
 }
 
 // isArithmetic reports whether the value is the like of 60 * 60 or of "1 or 2", beside numbers. 2024-01-31 is not.

@@ -201,7 +201,7 @@ func (s *Scope) need(i int, want form) (int, error) {
 	if c.Untyped == nil {
 		form = plan.Typed
 	} else if want == asNumberOrTime {
-		if arg := s.orderedArg(i); isTemporal(arg.Type) || arg.ParsePlan.IsEmpty() || arg.ParsePlan.Doubt(c.Name) != nil {
+		if ordered := s.node.Peek(c, plan.Ordered); isTemporal(ordered.Type) || ordered.IsEmpty() || ordered.Doubt(c.Name) != nil {
 			form = plan.Ordered
 		}
 	}
@@ -218,18 +218,10 @@ func (s *Scope) need(i int, want form) (int, error) {
 	return len(s.inputs) - 1, nil
 }
 
-// orderedArg is what column i would be in the form Ordered. It is only a look, as
-// a need that is not used would keep the column from being parsed just once.
-func (s *Scope) orderedArg(i int) plan.Arg {
-	arg, _ := s.node.NeedOf(s.columns[i], s.sources[i].position, plan.Ordered) // One that is refused is text.
-	s.node.Needs = s.node.Needs[:len(s.node.Needs)-1]
-	return arg
-}
-
 // ordersAsNumbers reports whether n is untyped numbers, which may share a unit such as $.
 func (s *Scope) ordersAsNumbers(n *Node) bool {
 	i, ok := s.Column(n)
-	return ok && s.columns[i].Untyped != nil && isNumeric(s.orderedArg(i).Type)
+	return ok && s.columns[i].Untyped != nil && isNumeric(s.node.Peek(s.columns[i], plan.Ordered).Type)
 }
 
 // rules returns those of the untyped column that e is, or nil.

@@ -19,6 +19,7 @@ __all__ = [
     "pivot",
     "schema",
     "select",
+    "separate",
     "sort",
     "split",
     "unique",
@@ -266,6 +267,36 @@ def pivot(
     totals: add a column and a row of totals
     """
     return call("pivot", locals())
+
+
+@shows_flags
+def separate(
+    source: Source,
+    columns: Columns,
+    *,
+    sep: str | None = None,
+    into: Texts | None = None,
+    pattern: str | None = None,
+    pad: bool = False,
+    rest: bool = False,
+    trim: bool = False,
+    **flags: Unpack[Flags],
+) -> Result:
+    r"""
+    Cut text into columns.
+
+    The parts take the column's place, and get their types as CSV columns do. An empty
+    part is null. A pattern may match anywhere in the text, unless it has ^ and $.
+
+    columns: the column to cut
+    sep: what separates the parts
+    into: the names of the parts, or of the pattern's groups
+    pattern: make a column of each named group
+    pad: give nulls where there are too few parts, or no match
+    rest: leave the rest in the last column where there are too many parts
+    trim: remove the spaces around each part
+    """
+    return call("separate", locals())
 
 
 @shows_flags

@@ -17,10 +17,10 @@ import (
 
 var errNesting = errors.New("the parts of a nested column do not fit together")
 
-// readColumn reads rows rows of a column from the cursors of its leaves.
-func readColumn(in *pageReader, a *mem.Arena, column *node, cursors []cursor, rows int) (*vec.Vector, error) {
+// readColumn reads some rows of a column from the cursors of its leaves.
+func readColumn(in *pageReader, a *mem.Arena, column *node, cursors []cursor, rows selection) (*vec.Vector, error) {
 	if len(column.children) == 0 {
-		s, err := cursors[0].read(in, a, rows)
+		s, err := cursors[0].readFlat(in, a, rows)
 		if err != nil {
 			return nil, err
 		}
@@ -30,7 +30,7 @@ func readColumn(in *pageReader, a *mem.Arena, column *node, cursors []cursor, ro
 	defer func(text int) { in.text = text }(in.text)
 	as := assembler{arena: a, first: column.first, stripes: make([]stripe, len(cursors))}
 	for i := range cursors {
-		s, err := cursors[i].read(in, a, rows)
+		s, err := cursors[i].read(in, a, rows.from, rows.n)
 		if err != nil {
 			return nil, err
 		}
@@ -43,13 +43,16 @@ func readColumn(in *pageReader, a *mem.Arena, column *node, cursors []cursor, ro
 		}
 		as.stripes[i] = s
 	}
-	nested, err := as.build(column, rows)
+	nested, err := as.build(column, rows.n)
 	if err != nil {
 		return nil, err
 	}
 	v := vec.FromArrow(a, nested)
 	if id := nested.DataType().ID(); (id == arrow.LIST || id == arrow.LARGE_LIST) && len(column.children[0].children) == 0 {
 		v.Items = withNulls(a, as.stripes[0], column.children[0].levels)
+	}
+	if rows.chosen != nil {
+		v = v.Take(a, rows.chosen, false)
 	}
 	return v, nil
 }
@@ -111,6 +114,10 @@ func (as assembler) build(n *node, size int) (arrow.Array, error) {
 	}
 	children := make([]arrow.ArrayData, len(n.children))
 	for i, child := range n.children {
+		if child.omitted != nil {
+			children[i] = array.NewSliceData(child.omitted, 0, int64(size))
+			continue
+		}
 		built, err := as.build(child, childSize)
 		if fixed, ok := storage.(*arrow.FixedSizeListType); ok && err == nil {
 			built, err = as.pad(built, null, offsets, fixed.Len())

@@ -27,6 +27,8 @@ type cursor struct {
 	groups []meta.RowGroup
 	// failed is set on a cursor whose place could not be found.
 	failed error
+	// row is the number of rows that it has passed.
+	row int
 
 	// offset is that of the next page; those that remain of the chunk have
 	// entriesLeft entries, and start rowsLeft rows.
@@ -149,14 +151,29 @@ func (c *cursor) advance(rows int) (started int, whole bool) {
 // expands as few pages as it can, and leaves those with the fork.
 func (c *cursor) fork(in *pageReader, rows int) (fork cursor, err error) {
 	fork = *c
+	fork.row = 0
 	fork.dictionary.retain()
 	fork.page.retain()
-	share := func(p *page) {
+	err = c.skip(in, rows, func(p *page) {
 		if p != nil {
 			p.retain()
 			fork.ahead = append(fork.ahead, p)
 		}
+	})
+	return fork, err
+}
+
+// seek moves c forward to a row.
+func (c *cursor) seek(in *pageReader, row int) error {
+	if c.failed != nil || row == c.row {
+		return c.failed
 	}
+	return c.skip(in, row-c.row, func(*page) {})
+}
+
+// skip moves c past one or more rows, and shows share the pages that it had to expand.
+func (c *cursor) skip(in *pageReader, rows int, share func(*page)) error {
+	c.row += rows
 	for whole := false; rows > 0 || !whole; {
 		if c.pageDone() {
 			known := c.dictionary
@@ -171,7 +188,7 @@ func (c *cursor) fork(in *pageReader, rows int) (fork cursor, err error) {
 				share(c.page)
 			}
 			if err != nil {
-				return fork, err
+				return err
 			}
 			continue
 		}
@@ -182,10 +199,10 @@ func (c *cursor) fork(in *pageReader, rows int) (fork cursor, err error) {
 			continue
 		}
 		if err := c.skipValues(c.page.present(c.leaf.def, from, c.entry)); err != nil {
-			return fork, err
+			return err
 		}
 	}
-	return fork, nil
+	return nil
 }
 
 func (c *cursor) skipValues(n int) (err error) {
@@ -203,26 +220,72 @@ func (c *cursor) skipValues(n int) (err error) {
 	return nil
 }
 
-// read returns the next rows rows. What it points into lives as long as a.
-func (c *cursor) read(in *pageReader, a *mem.Arena, rows int) (stripe, error) {
-	if c.failed != nil {
-		return stripe{}, c.failed
+// fillPage goes on to the next page if this one is done.
+func (c *cursor) fillPage(in *pageReader) error {
+	if !c.pageDone() {
+		return nil
+	}
+	at, err := c.nextHeader(in)
+	if err != nil {
+		return err
+	}
+	return c.enter(in, at)
+}
+
+// A selection is n rows that follow one another, or some of those.
+type selection struct {
+	from, n int
+	// chosen, if not nil, are the only ones that are wanted: in order, and counted from from.
+	chosen []int32
+}
+
+// readFlat is read for a leaf in no list or struct. It converts only the chosen
+// values, and expands only the pages that have any.
+func (c *cursor) readFlat(in *pageReader, a *mem.Arena, rows selection) (stripe, error) {
+	if rows.chosen == nil {
+		return c.read(in, a, rows.from, rows.n)
 	}
 	var room [2]stripe
 	pieces := room[:0]
+	for left := rows.chosen; len(left) > 0; {
+		if err := c.seek(in, rows.from+int(left[0])); err != nil {
+			return stripe{}, err
+		}
+		if err := c.fillPage(in); err != nil {
+			return stripe{}, err
+		}
+		from := c.entry
+		passed, _ := c.advance(int(left[len(left)-1]-left[0]) + 1)
+		c.row += passed
+		n, _ := slices.BinarySearch(left, left[0]+int32(passed))
+		entries := mem.Make[int32](a, n)
+		for i, row := range left[:n] {
+			entries[i] = row - left[0]
+		}
+		piece, err := c.piece(in, a, from, c.entry, entries)
+		if err != nil {
+			return stripe{}, shiftRow(err, func(value int) int { return int(left[piece.rowOf(value, c.leaf.def)]) })
+		}
+		pieces, left = append(pieces, piece), left[n:]
+	}
+	return c.leaf.join(a, pieces)
+}
+
+// read returns rows rows, from row first on. What it points into lives as long as a.
+func (c *cursor) read(in *pageReader, a *mem.Arena, first, rows int) (stripe, error) {
+	if err := c.seek(in, first); err != nil {
+		return stripe{}, err
+	}
+	c.row += rows
+	var room [2]stripe
+	pieces := room[:0]
 	for done, whole := 0, false; done < rows || !whole; {
-		if c.pageDone() {
-			at, err := c.nextHeader(in)
-			if err == nil {
-				err = c.enter(in, at)
-			}
-			if err != nil {
-				return stripe{}, err
-			}
+		if err := c.fillPage(in); err != nil {
+			return stripe{}, err
 		}
 		from, started := c.entry, 0
 		started, whole = c.advance(rows - done)
-		piece, err := c.piece(in, a, from, c.entry)
+		piece, err := c.piece(in, a, from, c.entry, nil)
 		if cell, ok := errors.AsType[*fault.Cell](err); ok {
 			cell.Row = done + piece.rowOf(cell.Row, c.leaf.def)
 		}
@@ -230,9 +293,6 @@ func (c *cursor) read(in *pageReader, a *mem.Arena, rows int) (stripe, error) {
 			return stripe{}, err
 		}
 		pieces, done = append(pieces, piece), done+started
-	}
-	if len(pieces) == 1 {
-		return pieces[0], nil
 	}
 	return c.leaf.join(a, pieces)
 }
@@ -251,8 +311,9 @@ func (s stripe) rowOf(n int, def uint8) int {
 	return row
 }
 
-// piece returns some entries of the page, whose values come next.
-func (c *cursor) piece(in *pageReader, a *mem.Arena, from, to int) (s stripe, err error) {
+// piece returns some entries of the page, whose values come next. If chosen is
+// not nil it keeps only those, which count from from.
+func (c *cursor) piece(in *pageReader, a *mem.Arena, from, to int, chosen []int32) (s stripe, err error) {
 	p, l := c.page, c.leaf
 	n := p.present(l.def, from, to)
 	s.entries = to - from
@@ -262,11 +323,14 @@ func (c *cursor) piece(in *pageReader, a *mem.Arena, from, to int) (s stripe, er
 	if l.rep > 0 {
 		s.rep = p.rep[from:to]
 	}
+	if chosen != nil {
+		chosen = s.narrow(a, chosen)
+	}
 	if p.indexed {
 		if s.def != nil || s.rep != nil {
 			a.Keep(p.arena)
 		}
-		s.values, err = c.indexed(in, a, n)
+		s.values, err = c.indexed(in, a, n, chosen)
 		return s, err
 	}
 	values, err := readPlain(a, l.plainType, l.width(), c.plain, n)
@@ -275,28 +339,51 @@ func (c *cursor) piece(in *pageReader, a *mem.Arena, from, to int) (s stripe, er
 	}
 	p.retain()
 	a.Hold(values.size, p.arena.Release)
-	s.values, c.plain = values.Vector, c.plain[values.size:]
+	c.plain = c.plain[values.size:]
 	if l.width() == 0 {
 		in.text += values.size
 	}
+	if chosen != nil {
+		values = plainValues{Vector: values.Take(a, chosen, false).Flat(a), longest: vec.MaxText}
+	}
+	s.values = values.Vector
 	if l.toArrow != nil {
 		s.values, err = l.toArrow(a, values)
 	}
 	return s, err
 }
 
-func (c *cursor) indexed(in *pageReader, a *mem.Arena, n int) (*vec.Vector, error) {
+// narrow leaves the stripe of a flat column the levels of the chosen entries, and
+// returns the positions of their values.
+func (s *stripe) narrow(a *mem.Arena, chosen []int32) []int32 {
+	s.entries = len(chosen)
+	if s.def == nil {
+		return chosen
+	}
+	positions := vec.Gather(a, bulk.Ranks(a, mem.Cast[bool](s.def)), chosen)
+	s.def = vec.Gather(a, s.def, chosen)
+	if count(s.def, 0) == 0 {
+		s.def = nil
+		return positions
+	}
+	return vec.Gather(a, positions, vec.Where(a, mem.Cast[bool](s.def), true))
+}
+
+func (c *cursor) indexed(in *pageReader, a *mem.Arena, n int, chosen []int32) (*vec.Vector, error) {
 	dictionary := c.dictionary.dictionary
 	v := *dictionary.Vector
 	v.Index = mem.Make[int32](a, n)
 	if err := c.positions.Read(v.Index); err != nil {
 		return nil, err
 	}
+	if chosen != nil {
+		v.Index = vec.Gather(a, v.Index, chosen)
+	}
 	if !bulk.Below(v.Index, v.Size) {
 		return nil, errDictionary
 	}
 	a.Keep(c.dictionary.arena)
-	in.text += n * dictionary.longest
+	in.text += len(v.Index) * dictionary.longest
 	if c.dictionary.hasInvalid {
 		return c.leaf.toArrow(a, plainValues{Vector: v.Flat(a), longest: vec.MaxText})
 	}
@@ -305,6 +392,9 @@ func (c *cursor) indexed(in *pageReader, a *mem.Arena, n int) (*vec.Vector, erro
 
 // join makes one stripe of pieces from several pages.
 func (l *sourceLeaf) join(a *mem.Arena, pieces []stripe) (all stripe, err error) {
+	if len(pieces) == 1 {
+		return pieces[0], nil
+	}
 	var values []*vec.Vector
 	present := 0
 	for _, piece := range pieces {

@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"io"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/parquet/metadata"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/swivel-etl/swivel/io/parquet/internal/codec"
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/keys"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -39,6 +41,8 @@ type fileWriter struct {
 	out     *bufio.Writer
 	offset  int64
 	footer  *meta.FooterWriter
+	// indexed is set if the file gets page indexes.
+	indexed bool
 }
 
 // A rowGroup collects finished pages. It is guarded by fileWriter.mu.
@@ -53,7 +57,7 @@ type rowGroup struct {
 type chunk struct {
 	leaf           *leafWriter
 	dictionary     []byte
-	pages          [][]byte
+	pages          []dataPage
 	entries, nulls int
 	rawSize        int
 	minMax         minMax
@@ -101,12 +105,23 @@ func (f *fileWriter) group(number, leaves, lanes int) *rowGroup {
 func (f *fileWriter) submit(t laneCall, l *leafWriter, d *pageBuffer, kind meta.PageKind) error {
 	g := t.lane.group
 	c := &g.chunks[l.first]
+	described := dataPage{rows: d.entries, entries: d.entries, present: d.present, indexed: d.width > 0}
+	if l.rep > 0 {
+		described.rows = count(d.rep, 0)
+	}
+	if described.indexed && f.indexed {
+		first, last := bulk.Extremes(mem.Cast[int32](d.values))
+		described.firstID, described.lastID = int(first), int(last)
+	}
+	var earlier []dataPage
 	f.mu.Lock()
 	g.unfinished++
 	place := len(c.pages)
 	c.leaf = l
 	if kind == meta.DataV1 {
-		c.pages, c.entries, c.nulls = append(c.pages, nil), c.entries+d.entries, c.nulls+d.entries-d.present
+		c.pages, c.entries, c.nulls = append(c.pages, described), c.entries+d.entries, c.nulls+d.entries-d.present
+	} else if f.indexed {
+		earlier = slices.Clone(c.pages)
 	}
 	f.mu.Unlock()
 	return t.spawn(func(a *mem.Arena) error {
@@ -118,6 +133,7 @@ func (f *fileWriter) submit(t laneCall, l *leafWriter, d *pageBuffer, kind meta.
 		if d.width == 0 && d.present > 0 {
 			found = l.sortOrder.minMax(d.values, l.width())
 		}
+		ofEarlier := l.boundsByDictionary(d, found, earlier)
 		f.recycle(d)
 		encoded := header.Append(make([]byte, 0, meta.MaxWrittenHeader))
 		f.mu.Lock()
@@ -127,9 +143,13 @@ func (f *fileWriter) submit(t laneCall, l *leafWriter, d *pageBuffer, kind meta.
 		return f.finish(g, func() {
 			c.rawSize += len(encoded) + header.RawSize
 			if kind == meta.DataV1 {
-				c.pages[place] = page
+				c.pages[place].data = page
+				c.pages[place].minMax.merge(found, l.sortOrder)
 			} else {
 				c.dictionary = page
+			}
+			for i, bounds := range ofEarlier {
+				c.pages[i].minMax.merge(bounds, l.sortOrder)
 			}
 			c.minMax.merge(found, l.sortOrder)
 		})
@@ -209,12 +229,20 @@ func (f *fileWriter) writeGroup(g *rowGroup) error {
 		}
 		info.DataPageOffset = f.offset
 		for _, page := range c.pages {
-			f.write(page)
+			f.write(page.data)
 		}
 		info.CompressedSize = f.offset - start
 		stats := c.minMax.statistics(&c.leaf.leaf)
 		stats.SetNullCount(int64(c.nulls))
-		if err := f.footer.AddChunk(schema.NewColumn(c.leaf.primitive, int16(c.leaf.def), int16(c.leaf.rep)), info, stats); err != nil {
+		column := schema.NewColumn(c.leaf.primitive, int16(c.leaf.def), int16(c.leaf.rep))
+		if f.indexed {
+			indexes, err := c.pageIndexes(column, info.DataPageOffset)
+			if err != nil {
+				return err
+			}
+			f.footer.AddIndexes(indexes)
+		}
+		if err := f.footer.AddChunk(column, info, stats); err != nil {
 			return err
 		}
 	}
@@ -222,6 +250,10 @@ func (f *fileWriter) writeGroup(g *rowGroup) error {
 }
 
 func (f *fileWriter) close(leaves int, keys, values []string) error {
+	f.write(nil)
+	for _, index := range f.footer.PlaceIndexes(f.offset) {
+		f.write(index)
+	}
 	footer, err := f.footer.Finish(leaves, keys, values)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"sync"
 
 	pq "github.com/apache/arrow-go/v18/parquet"
 
@@ -124,6 +125,9 @@ type page struct {
 	dictionary plainValues
 	// hasInvalid is set if some value of dictionary is not valid.
 	hasInvalid bool
+	// passing marks the values of dictionary that pass the leaf's filter, once it is tested.
+	tested  sync.Once
+	passing []bool
 }
 
 func (p *page) retain() {

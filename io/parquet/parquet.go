@@ -13,6 +13,11 @@
 // alone, and leaves a copy of itself at the start of each range. No page is
 // expanded twice, and no morsel waits for another to finish.
 //
+// With conditions, the footer's statistics rule out row groups, and Bloom filters,
+// page indexes and dictionaries rule out batches. In the rest, the tested columns
+// are read first. A cursor moves only when rows are asked of it, so a page in
+// which no row passes is not expanded.
+//
 // # Writing
 //
 // Workers shred each batch into stripes. Lanes own the leaves: they intern
@@ -59,6 +64,8 @@ type node struct {
 	// first is the position among the file's leaves of the first one under this node.
 	first, leaves int
 	levels
+	// omitted has nulls for a batch of a field that is not read.
+	omitted arrow.ArrayData
 }
 
 // levels place a node's values among the entries of any leaf under it. An entry

@@ -3,10 +3,8 @@ package parquet
 import (
 	"context"
 	"math"
-	"sync"
 
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
-	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
@@ -31,8 +29,12 @@ type scan struct {
 	*source
 	env  *flow.Env
 	file File
-	// used are positions among the columns; usedLeaves are the leaves of those.
-	used, usedLeaves []int
+	used []usedColumn
+	// usedLeaves are positions among the file's leaves.
+	usedLeaves []int
+	// If there are filters, footer has the encoded row groups, for their statistics.
+	filters []*filter
+	footer  []byte
 	// hasDictionaryType is set if a used leaf has a dictionary type, whose order must be kept.
 	hasDictionaryType bool
 	// pageLimit is the most bytes that one part of a page may expand to.
@@ -56,14 +58,15 @@ func (s *source) Scan(env *flow.Env, request plan.Request) (flow.Scan, error) {
 	sc := &scan{source: s, env: env, file: file, pageLimit: int(min(env.MemoryLimit/2, vec.MaxText))}
 	for i, column := range s.columns {
 		if request.Used[i] {
-			sc.used = append(sc.used, i)
-			for k := range column.leaves {
-				sc.usedLeaves = append(sc.usedLeaves, column.first+k)
-				sc.hasDictionaryType = sc.hasDictionaryType || s.leaves[column.first+k].dictionaryType() != nil
-			}
+			sc.used = append(sc.used, usedColumn{i, sc.project(column, request.Fields[i])})
 		}
 	}
-	if err := sc.planMemory(); err != nil {
+	if err = sc.planFilters(request.Conditions); err != nil {
+		err = s.explain(err, 0, "")
+	} else {
+		err = sc.planMemory()
+	}
+	if err != nil {
 		_ = file.Close() // The first error says more.
 		return nil, err
 	}
@@ -123,9 +126,9 @@ func (s *scan) take(rows, batchRows int) rowRange {
 // Next waits for room. Tokens go to morsels in order, and no morsel waits for a
 // later one, so those that hold them finish.
 func (s *scan) Next() (flow.Morsel, error) {
-	morsel := s.nextMorsel()
+	morsel, err := s.nextMorsel()
 	if morsel == nil || s.running == nil {
-		return morsel, nil
+		return morsel, err
 	}
 	select {
 	case s.running <- struct{}{}:
@@ -138,13 +141,27 @@ func (s *scan) Next() (flow.Morsel, error) {
 	}, nil
 }
 
-func (s *scan) nextMorsel() flow.Morsel {
+func (s *scan) nextMorsel() (flow.Morsel, error) {
 	if s.split != nil && s.split.left > 0 {
-		return s.nextRange()
+		return s.nextRange(), nil
 	}
-	if s.group == len(s.groups) {
-		return nil
+	for s.group < len(s.groups) {
+		group := s.groups[s.group]
+		details, admitted, err := s.inspect(group)
+		if err != nil {
+			return nil, err
+		}
+		if admitted {
+			return s.startGroup(details), nil
+		}
+		s.group++
+		s.env.Stats.BytesRead.Add(s.take(int(group.Rows), 0).progress)
 	}
+	return nil, nil
+}
+
+// startGroup returns the first morsel of the next row group.
+func (s *scan) startGroup(details []meta.ChunkDetails) flow.Morsel {
 	from := s.group
 	rows, size := s.groups[from].Rows, s.decodedSize(s.groups[from])
 	s.group++
@@ -153,7 +170,7 @@ func (s *scan) nextMorsel() flow.Morsel {
 		if len(s.usedLeaves) > fewLeaves {
 			most = max(1, most/batchRows/2) * batchRows
 		}
-		s.split = &splitGroup{rows: rows, left: rows, rangeRows: most, batchRows: batchRows, leads: make([]lead, len(s.usedLeaves))}
+		s.split = &splitGroup{RowGroup: s.groups[from], details: details, left: rows, rangeRows: most, batchRows: batchRows, leads: make([]lead, len(s.usedLeaves))}
 		for k, i := range s.usedLeaves {
 			s.split.leads[k].cursor = newCursor(s.leaves[i], s.groups[from:s.group])
 		}
@@ -165,156 +182,44 @@ func (s *scan) nextMorsel() flow.Morsel {
 		if next.Rows >= tinyRows || rows+next.Rows > int64(min(most, gatheredRows)) || size+s.decodedSize(next) > morselBytes {
 			break
 		}
+		if _, admitted, _ := s.inspect(next); !admitted { // The next call of Next meets any error again.
+			break
+		}
 		rows, size = rows+next.Rows, size+s.decodedSize(next)
 	}
 	batchRows, _ = s.shape(rows, size)
 	groups, taken := s.groups[from:s.group], s.take(int(rows), batchRows)
 	return func(w *flow.Worker, emit flow.Emit) error {
-		in := s.newPageReader(w)
-		defer in.release()
-		if err := in.preload(s.extent(groups)); err != nil {
-			return s.explain(err, 0, "")
+		r := s.newRangeReader(w, taken)
+		defer r.release()
+		if len(groups) == 1 {
+			r.failed = r.ruledOut(groups[0], details)
 		}
-		cursors := make([]cursor, len(s.usedLeaves))
+		if len(r.failed) == 0 {
+			if err := r.preload(s.extent(groups)); err != nil {
+				return s.explain(err, 0, "")
+			}
+		}
 		for k, i := range s.usedLeaves {
-			cursors[k] = newCursor(s.leaves[i], groups)
+			r.cursors[k] = newCursor(s.leaves[i], groups)
 		}
-		return s.emit(in, cursors, taken, emit)
+		return r.emit(emit)
 	}
 }
 
-// extent returns the bytes of the file that hold the used chunks of groups.
+// extent returns the bytes of the file that hold the used chunks of groups, or
+// none if too much else lies between those.
 func (s *scan) extent(groups []meta.RowGroup) (from, to int64) {
 	from = math.MaxInt64
+	var worth int64
 	for _, group := range groups {
 		for _, i := range s.usedLeaves {
 			from, to = min(from, group.Chunks[i].Start), max(to, group.Chunks[i].Start+group.Chunks[i].Size)
+			worth += group.Chunks[i].Size + 2*readAhead
 		}
 	}
-	return min(from, to), to
-}
-
-// emit reads a range of rows from cursors, and releases them.
-func (s *scan) emit(in *pageReader, cursors []cursor, rows rowRange, emit flow.Emit) error {
-	defer func() {
-		for i := range cursors {
-			cursors[i].release()
-		}
-	}()
-	for done := 0; done < rows.rows; done += rows.batchRows {
-		n := min(rows.batchRows, rows.rows-done)
-		if err := s.emitBatch(in, cursors, rows.first+int64(done), n, done+n == rows.rows, emit); err != nil {
-			return err
-		}
+	if from > to || to-from > worth {
+		return 0, 0
 	}
-	s.env.Stats.BytesRead.Add(rows.progress)
-	return nil
-}
-
-func (s *scan) origin(first int64) func(row int) fault.Place {
-	return func(row int) fault.Place { return fault.Place{File: s.name, Row: first + int64(row) + 1} }
-}
-
-func (s *scan) emitBatch(in *pageReader, cursors []cursor, first int64, rows int, last bool, emit flow.Emit) error {
-	b := in.worker.NewBatch(len(s.columns))
-	defer b.Release()
-	b.Rows, b.Last, b.Origin = rows, last, s.origin(first)
-	b.Arena.Hold(waitingLeafBytes*len(s.usedLeaves), func() {})
-	in.text = 0
-	for _, i := range s.used {
-		column := s.columns[i]
-		var err error
-		if b.Cols[i], err = readColumn(in, b.Arena, column, cursors[:column.leaves], rows); err != nil {
-			return s.explain(err, first+1, column.field.Name)
-		}
-		cursors = cursors[column.leaves:]
-	}
-	if in.text <= 2*flow.BatchBytes {
-		return emit(b)
-	}
-	from := 0
-	for _, to := range cutByText(b.Arena, b.Cols, rows) {
-		piece := b.Piece(to == rows)
-		piece.Rows, piece.Cols, piece.Origin = to-from, sliceAll(piece.Arena, b.Cols, from, to), s.origin(first+int64(from))
-		err := emit(piece)
-		piece.Release()
-		if err != nil {
-			return err
-		}
-		from = to
-	}
-	return nil
-}
-
-// A splitGroup is a row group that is read in ranges of rows.
-type splitGroup struct {
-	rows, left           int64
-	rangeRows, batchRows int
-	leads                []lead
-}
-
-// A lead runs ahead through one leaf of a splitGroup. Whichever morsel finds it
-// behind moves it on.
-type lead struct {
-	mu     sync.Mutex
-	cursor cursor
-	// row is where cursor stands; forks wait there for their morsels, by first row.
-	row   int64
-	forks map[int64]cursor
-	err   error
-}
-
-func (s *scan) nextRange() flow.Morsel {
-	g := s.split
-	from, taken := g.rows-g.left, s.take(int(min(g.left, int64(g.rangeRows))), g.batchRows)
-	g.left -= int64(taken.rows)
-	return func(w *flow.Worker, emit flow.Emit) error {
-		in := s.newPageReader(w)
-		defer in.release()
-		cursors := make([]cursor, len(g.leads))
-		// Taking the free leads first lets workers expand different columns at once.
-		for i := range g.leads {
-			if l := &g.leads[i]; l.mu.TryLock() {
-				cursors[i] = g.forkAt(in, l, from)
-			}
-		}
-		for i := range g.leads {
-			if l := &g.leads[i]; cursors[i].leaf == nil {
-				l.mu.Lock()
-				cursors[i] = g.forkAt(in, l, from)
-			}
-		}
-		return s.emit(in, cursors, taken, emit)
-	}
-}
-
-// forkAt returns the cursor for the range that starts at row, and unlocks l.
-func (g *splitGroup) forkAt(in *pageReader, l *lead, row int64) cursor {
-	defer l.mu.Unlock()
-	if l.forks == nil {
-		l.forks = map[int64]cursor{}
-	}
-	for ; l.row <= row; l.row += int64(g.rangeRows) {
-		switch {
-		case l.err != nil: // An earlier range meets the same error, and at its true row.
-			l.forks[l.row] = cursor{leaf: l.cursor.leaf, failed: l.err}
-		case g.rows-l.row <= int64(g.rangeRows):
-			l.forks[l.row], l.cursor = l.cursor, cursor{}
-		default:
-			l.forks[l.row], l.err = l.cursor.fork(in, g.rangeRows)
-		}
-	}
-	fork := l.forks[row]
-	delete(l.forks, row)
-	return fork
-}
-
-// release frees what a scan that ended early has left.
-func (g *splitGroup) release() {
-	for i := range g.leads {
-		g.leads[i].cursor.release()
-		for _, fork := range g.leads[i].forks {
-			fork.release()
-		}
-	}
+	return from, to
 }

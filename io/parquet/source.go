@@ -28,7 +28,8 @@ type source struct {
 	groups  []meta.RowGroup
 	rows    int64
 	// dataEnd is where the footer starts.
-	dataEnd int64
+	dataEnd   int64
+	createdBy string
 }
 
 // NewSource reads the footer of the file of size bytes that open gives; errors
@@ -106,6 +107,12 @@ func (s *source) load(file File, limit int64) error {
 	s.groups = footer.Groups
 	if err := s.readSchema(root, arrow.NewMetadata(decoded.KeyValueMetadata().Keys(), decoded.KeyValueMetadata().Values())); err != nil {
 		return err
+	}
+	s.createdBy = decoded.GetCreatedBy()
+	if orders := decoded.GetColumnOrders(); len(orders) == len(s.leaves) {
+		for i, order := range orders {
+			s.leaves[i].typeOrdered = order.IsSetTYPE_ORDER() || order.IsSetIEEE_754_TOTAL_ORDER()
+		}
 	}
 	if err := s.checkGroups(decoded.NumRows); err != nil {
 		return err

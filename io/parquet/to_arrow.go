@@ -28,6 +28,10 @@ type sourceLeaf struct {
 	// capacity is the most values that a dictionary may have.
 	capacity int
 	allNull  bool
+	// typeOrdered is set if the footer says that bounds follow the order of the type.
+	typeOrdered bool
+	// rebased is set if values may be moved from Spark's old calendar.
+	rebased bool
 	// int128 is flatguard.Int128 or Uint128 if the stored schema gives the leaf that type.
 	int128 string
 }
@@ -61,11 +65,13 @@ func (l *sourceLeaf) prepare(spark *sparkFile) {
 	case *arrow.MonthDayNanoIntervalType:
 		convert = fromIntervals
 	case *arrow.Date32Type:
+		l.rebased = spark.legacy
 		if spark.legacy {
 			convert = func(a *mem.Arena, stored *vec.Vector) ([]byte, error) { return rebaseDates(a, stored), nil }
 		}
 	case *arrow.TimestampType:
 		convert = l.timestampConverter(storage, spark)
+		l.rebased = convert != nil
 	case *arrow.NullType:
 		convert = func(a *mem.Arena, stored *vec.Vector) ([]byte, error) {
 			if stored.Size > 0 {

@@ -72,6 +72,9 @@ var (
 // The fields of a footer that are handled here.
 const rowGroupsField, encryptionField = 4, 8
 
+// chunksField is the field of a row group that lists its chunks.
+const chunksField = 1
+
 // ScanFooter finds the chunks of a footer. What it allocates is in proportion to data.
 func ScanFooter(data []byte) (*Footer, error) {
 	f := footerScanner{Reader: thrift.NewReader(data)}
@@ -215,7 +218,7 @@ func (f *footerScanner) rowGroup() RowGroup {
 	group := RowGroup{Rows: -1, From: f.Offset()}
 	for id := range f.Struct() {
 		switch id {
-		case 1:
+		case chunksField:
 			group.Chunks = make([]Chunk, 0, f.chunks)
 			for range f.List() {
 				start := f.Offset()

@@ -28,6 +28,8 @@ type FooterWriter struct {
 	groups [][]byte
 	rows   int64
 	size   int
+	// indexes are those of every chunk, or of none.
+	indexes []PageIndexes
 
 	chunks               bytes.Buffer
 	count                int
@@ -57,14 +59,68 @@ func (f *FooterWriter) AddChunk(leaf *schema.Column, info metadata.ChunkMetaInfo
 	chunk.FileOffset, chunk.MetaData.EncodingStats = 0, nil
 	if stats.HasMin {
 		chunk.MetaData.Statistics.IsMinValueExact, chunk.MetaData.Statistics.IsMaxValueExact = &stats.MinExact, &stats.MaxExact
+		if physical := leaf.PhysicalType(); physical == parquet.Types.Float || physical == parquet.Types.Double {
+			chunk.MetaData.Statistics.NanCount = new(int64) // A chunk with a NaN has no bounds.
+		}
 	}
 	return chunk.Write(context.Background(), protocolOver(&f.chunks))
+}
+
+// PageIndexes are the encoded indexes of a chunk. Column may be empty.
+type PageIndexes struct{ Column, Offset []byte }
+
+// AddIndexes keeps the page indexes of the next chunk, for the end of the file.
+func (f *FooterWriter) AddIndexes(indexes PageIndexes) {
+	const placeBytes = 20
+	f.indexes, f.size = append(f.indexes, indexes), f.size+len(indexes.Column)+len(indexes.Offset)+placeBytes
+}
+
+// PlaceIndexes returns the page indexes, to be written from offset, and adds their places to the chunks.
+func (f *FooterWriter) PlaceIndexes(offset int64) (parts [][]byte) {
+	if len(f.indexes) == 0 {
+		return nil
+	}
+	columnAt, offsetAt := offset, offset
+	for _, indexes := range f.indexes {
+		parts, offsetAt = append(parts, indexes.Column), offsetAt+int64(len(indexes.Column))
+	}
+	for i, group := range f.groups {
+		var placed []byte
+		copied := 0
+		for _, end := range chunkEnds(group) {
+			next := f.indexes[0]
+			// These fields follow the chunk's metadata, and come before the byte that ends it.
+			placed = thrift.AppendExtent(append(placed, group[copied:end-1]...), offsetAt, len(next.Offset))
+			if len(next.Column) > 0 {
+				placed = thrift.AppendExtent(placed, columnAt, len(next.Column))
+			}
+			columnAt, offsetAt = columnAt+int64(len(next.Column)), offsetAt+int64(len(next.Offset))
+			parts, f.indexes, copied = append(parts, next.Offset), f.indexes[1:], end-1
+		}
+		f.groups[i] = append(placed, group[copied:]...)
+	}
+	return parts
+}
+
+// chunkEnds returns where each chunk of an encoded row group ends.
+func chunkEnds(group []byte) (ends []int) {
+	r := thrift.NewReader(group)
+	for id := range r.Struct() {
+		if id != chunksField {
+			continue
+		}
+		for range r.List() {
+			for range r.Struct() {
+			}
+			ends = append(ends, r.Offset())
+		}
+	}
+	return ends
 }
 
 // EndGroup makes a row group of the chunks added since the last. It gets no
 // ordinal, as those stop at 32,767.
 func (f *FooterWriter) EndGroup(rows int64) error {
-	const chunksField = 1
 	group := newElementOf(newFileMetaData().RowGroups)
 	group.NumRows, group.TotalByteSize = rows, f.rawBytes
 	if f.count > 0 {
@@ -110,5 +166,5 @@ func (f *FooterWriter) Finish(leaves int, keys, values []string) ([][]byte, erro
 	return fillList(encoded.Bytes(), rowGroupsField, len(f.groups), f.groups...), err
 }
 
-// Size is the bytes of the row groups so far.
+// Size is the bytes of the row groups so far, with their page indexes.
 func (f *FooterWriter) Size() int64 { return int64(f.size) }

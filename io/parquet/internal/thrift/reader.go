@@ -261,6 +261,11 @@ func AppendInts(data []byte, values ...int) []byte {
 	return data
 }
 
+// AppendExtent appends a 64-bit offset and a 32-bit length as the next fields of a struct.
+func AppendExtent(data []byte, offset int64, length int) []byte {
+	return AppendInts(binary.AppendVarint(append(data, 1<<4|byte(I64)), offset), length)
+}
+
 // AppendStructListHeader appends the start of a list of n structs.
 func AppendStructListHeader(data []byte, n int) []byte {
 	if n < 15 {

@@ -7,20 +7,36 @@
 
 enum SwivelStatus swivel_run(const char *plan, struct ArrowArrayStream *in, struct ArrowArrayStream *out,
                              const struct SwivelHooks *hooks, char **error) {
-  return bridge_run(plan, in, out, hooks, 0, error);
+  return bridge_run(plan, in, NULL, 0, out, hooks, 0, error);
 }
 
-int bridge_run(const char *plan, struct ArrowArrayStream *in, struct ArrowArrayStream *out,
-               const struct SwivelHooks *hooks, int python, char **error) {
+enum SwivelStatus swivel_run_with(const char *plan, struct ArrowArrayStream *in, struct ArrowArrayStream *const *with,
+                                  size_t count, struct ArrowArrayStream *out, const struct SwivelHooks *hooks,
+                                  char **error) {
+  return bridge_run(plan, in, with, count, out, hooks, 0, error);
+}
+
+/* Takes a stream over. NULL is like one that has been released. */
+static struct ArrowArrayStream move(struct ArrowArrayStream *from) {
   struct ArrowArrayStream moved = {0};
-  struct SwivelHooks none = {0};
-  /* In and out may be one struct. */
-  if (in) {
-    moved = *in;
-    in->release = NULL;
+  if (from && from->release) {
+    moved = *from;
+    from->release = NULL;
   }
+  return moved;
+}
+
+int bridge_run(const char *plan, struct ArrowArrayStream *in, struct ArrowArrayStream *const *with, size_t count,
+               struct ArrowArrayStream *out, const struct SwivelHooks *hooks, int python, char **error) {
+  struct SwivelHooks none = {0};
+  /* An input and out may be one struct. */
+  struct ArrowArrayStream moved = move(in), *others = calloc(count + 1, sizeof *others);
+  if (!others) abort();
+  for (size_t i = 0; i < count; i++) others[i] = move(with[i]);
   if (out) memset(out, 0, sizeof *out);
-  return swivelGoRun((char *)plan, in ? &moved : NULL, out, hooks ? *hooks : none, python, error);
+  int status = swivelGoRun((char *)plan, in ? &moved : NULL, others, count, out, hooks ? *hooks : none, python, error);
+  free(others);
+  return status;
 }
 
 enum SwivelStatus swivel_check(const char *plan, char **error) { return bridge_check(plan, 0, error); }

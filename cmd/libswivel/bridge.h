@@ -4,9 +4,9 @@
 
 #include "swivel.h"
 
-/* These are swivel_run and swivel_check, with options named as Python does if that is not 0. */
-int bridge_run(const char *plan, struct ArrowArrayStream *in, struct ArrowArrayStream *out,
-               const struct SwivelHooks *hooks, int python, char **error);
+/* These are swivel_run_with and swivel_check, with options named as Python does if that is not 0. */
+int bridge_run(const char *plan, struct ArrowArrayStream *in, struct ArrowArrayStream *const *with, size_t count,
+               struct ArrowArrayStream *out, const struct SwivelHooks *hooks, int python, char **error);
 int bridge_check(const char *plan, int python, char **error);
 
 void bridge_note(struct SwivelHooks hooks, const char *text);

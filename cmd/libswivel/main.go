@@ -11,10 +11,12 @@ package main
 import "C"
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -37,7 +39,7 @@ func swivelGoCheck(text *C.char, python C.int, message **C.char) C.int {
 }
 
 //export swivelGoRun
-func swivelGoRun(text *C.char, in, out *C.struct_ArrowArrayStream, hooks C.struct_SwivelHooks, python C.int, message **C.char) C.int {
+func swivelGoRun(text *C.char, in, with *C.struct_ArrowArrayStream, count C.size_t, out *C.struct_ArrowArrayStream, hooks C.struct_SwivelHooks, python C.int, message **C.char) C.int {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	s := &stream{hooks: hooks, ctx: ctx, cancel: cancel, busy: make(chan struct{}, 1)}
 	// The work may outlive this call, so it gets copies of the caller's arguments.
@@ -45,7 +47,8 @@ func swivelGoRun(text *C.char, in, out *C.struct_ArrowArrayStream, hooks C.struc
 	if in != nil {
 		in = new(*in)
 	}
-	err := s.await(func() error { return s.start(plan, spelling(python), in, out != nil) })
+	others := slices.Clone(unsafe.Slice(with, count))
+	err := s.await(func() error { return s.start(plan, spelling(python), in, others, out != nil) })
 	if err == nil && out != nil {
 		s.export(out)
 	} else if s.close(); !errors.Is(err, errCancelled) {
@@ -65,13 +68,23 @@ func spelling(python C.int) fault.Spelling {
 }
 
 // start runs a plan to its end or, if its rows are wanted, to their first batch.
-func (s *stream) start(text string, spelling fault.Spelling, in *C.struct_ArrowArrayStream, wanted bool) (err error) {
+func (s *stream) start(text string, spelling fault.Spelling, in *C.struct_ArrowArrayStream, others []C.struct_ArrowArrayStream, wanted bool) (err error) {
 	host := jsonplan.Host{Allocator: buffers, Note: s.note}
+	// Every stream is imported, and so released, even if one of them fails.
 	if in != nil {
-		if host.Rows, err = importStream(in); err != nil {
-			return err
+		if host.Rows, err = importStream(in); err == nil {
+			defer host.Rows.Release()
 		}
-		defer host.Rows.Release()
+	}
+	for _, other := range others {
+		rows, otherErr := importStream(&other)
+		if otherErr == nil {
+			defer rows.Release()
+		}
+		host.Others, err = append(host.Others, rows), cmp.Or(err, otherErr)
+	}
+	if err != nil {
+		return err
 	}
 	p, err := jsonplan.Parse(text, spelling)
 	if err != nil {

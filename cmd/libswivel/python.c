@@ -122,12 +122,13 @@ void *swivel_python_schema(struct ArrowArrayStream *stream) {
 
 int swivel_python_check(const char *plan, char **error) { return bridge_check(plan, 1, error); }
 
-/* Is swivel_run for a caller that holds the GIL. */
-int swivel_python_run(const char *plan, struct ArrowArrayStream *in, struct ArrowArrayStream *out, char **error) {
+/* Is swivel_run_with for a caller that holds the GIL. */
+int swivel_python_run(const char *plan, struct ArrowArrayStream *in, struct ArrowArrayStream *const *with,
+                      size_t count, struct ArrowArrayStream *out, char **error) {
   struct ArrowArrayStream *inner = out ? zeroed(sizeof *inner) : NULL;
   struct SwivelHooks hooks = {python.note, interrupted, NULL};
   void *thread = python.save_thread();
-  int status = bridge_run(plan, in, inner, &hooks, 1, error);
+  int status = bridge_run(plan, in, with, count, inner, &hooks, 1, error);
   python.restore_thread(thread);
   if (status == SWIVEL_CANCELLED) raise_exception(NULL); /* ctypes raises what is set. */
   if (out && status == SWIVEL_OK) {

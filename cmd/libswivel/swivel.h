@@ -2,6 +2,7 @@
 #ifndef SWIVEL_H
 #define SWIVEL_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -81,6 +82,13 @@ struct SwivelHooks {
  * Any number of threads may call it at once. */
 enum SwivelStatus swivel_run(const char *plan, struct ArrowArrayStream *in, struct ArrowArrayStream *out,
                              const struct SwivelHooks *hooks, char **error);
+
+/* Is swivel_run with count further inputs, which the library takes over as it does in.
+ * The plan names each once, by its position from 0, as in
+ * {"command": "join", "with": {"stream": 0}, "on": "id"}. */
+enum SwivelStatus swivel_run_with(const char *plan, struct ArrowArrayStream *in, struct ArrowArrayStream *const *with,
+                                  size_t count, struct ArrowArrayStream *out, const struct SwivelHooks *hooks,
+                                  char **error);
 
 /* Checks as much of a plan as can be checked without its input. */
 enum SwivelStatus swivel_check(const char *plan, char **error);

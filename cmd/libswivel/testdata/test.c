@@ -130,11 +130,26 @@ static void test_an_early_release(void) {
   stream.release(&stream);
 }
 
+static void test_a_second_stream(void) {
+  const char *plan = "{\"command\": \"join\", \"with\": {\"stream\": 0}, \"on\": \"page\", \"how\": \"semi\"}";
+  struct ArrowArrayStream left = pages(1, 0), right = left, *with[] = {&right};
+  struct ArrowArray batch;
+  /* The streams share their one batch, which the right side gets, as it is read first. */
+  input.unreleased++;
+  CHECK(swivel_run_with(plan, &left, with, 1, &right, NULL, NULL) == SWIVEL_OK);
+  CHECK(!left.release && right.get_next(&right, &batch) == 0 && !batch.release);
+  right.release(&right);
+  expect(SWIVEL_USAGE, "0 further streams", plan, pages(1, 0), NULL);
+  left = (struct ArrowArrayStream){0}, right = pages(1, 0);
+  CHECK(swivel_run_with(plan, &left, with, 1, &left, NULL, NULL) == SWIVEL_USAGE && !right.release);
+}
+
 int main(void) {
   test_a_batch_outlives_its_stream();
   test_errors();
   test_a_late_error();
   test_an_early_release();
+  test_a_second_stream();
   CHECK(input.unreleased == 0 && swivel_allocated() == 0);
   puts("ok  \tlibswivel from C");
   return 0;

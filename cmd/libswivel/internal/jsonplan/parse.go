@@ -63,6 +63,12 @@ func (p *Plan) parseStep(given step) error {
 		c = &command.Command{Name: name, Copies: true, Define: func(*command.Stage) ([]options.Flag, func() error) { return nil, nil }}
 	}
 	s := p.job.NewStage(c)
+	hasOther := s.With != nil
+	if hasOther && strings.HasPrefix(string(given["with"]), "{") {
+		if err := p.takeStream(given, s); err != nil {
+			return err
+		}
+	}
 	_, ownErr := p.take(given, slices.Concat(s.OwnFlags, p.job.Run.Flags())...)
 	pathFlags, pathErr := p.take(given, options.Repeated(&p.job.Input.Paths, "input", "", ""))
 	readFlags, readErr := p.take(given, s.InputFlags...)
@@ -74,7 +80,10 @@ func (p *Plan) parseStep(given step) error {
 		return p.unknownKey(s, slices.Min(slices.Collect(maps.Keys(given))))
 	}
 	p.readFlags = append(p.readFlags, pathFlags...)
-	if s.With == nil {
+	switch {
+	case hasOther && s.With == nil && len(readFlags) > 0:
+		return fault.Usagef("%s says how to read files, and %s is not a file", readFlags[0], p.spelling.Name("with"))
+	case !hasOther:
 		p.readFlags = append(p.readFlags, readFlags...)
 	}
 	if err := p.job.Add(s); err != nil {
@@ -83,6 +92,22 @@ func (p *Plan) parseStep(given step) error {
 	if len(writeFlags) > 0 && len(s.Outputs()) == 0 {
 		return fault.Usagef("%s says how to write, and %s has no output path", writeFlags[0], name)
 	}
+	return nil
+}
+
+// takeStream takes a second input of the form {"stream": N}.
+func (p *Plan) takeStream(given step, s *command.Stage) error {
+	var with map[string]int
+	err := json.Unmarshal(given["with"], &with)
+	number, ok := with["stream"]
+	if err != nil || !ok || len(with) > 1 || number < 0 {
+		return fault.Usagef(`%s takes paths, or a stream's number as in {"stream": 0}, and not %s`, p.spelling.Name("with"), fault.Quote([]byte(given["with"])))
+	}
+	if slices.ContainsFunc(p.others, func(o other) bool { return o.number == number }) {
+		return fault.Usagef("two steps would read stream %d", number)
+	}
+	delete(given, "with")
+	p.others = append(p.others, other{number, s.TakeOther()})
 	return nil
 }
 

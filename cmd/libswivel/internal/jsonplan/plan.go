@@ -8,6 +8,7 @@ package jsonplan
 
 import (
 	"context"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -26,12 +27,22 @@ type Plan struct {
 	readFlags []string
 	// report is nil if the plan ends with its rows.
 	report report
+	others []other
+}
+
+// An other is the second input of a step, where that is a stream.
+type other struct {
+	// number is its position in Host.Others.
+	number int
+	give   func(plan.Source) error
 }
 
 // A Host is the program that runs a plan.
 type Host struct {
 	// Rows is the input, or nil if the plan names its own. A run retains it as needed.
-	Rows      array.RecordReader
+	Rows array.RecordReader
+	// Others are the further streams that steps may name. A run retains them as needed.
+	Others    []array.RecordReader
 	Allocator memory.Allocator
 	Note      func(text string)
 }
@@ -41,7 +52,7 @@ type Host struct {
 func (p *Plan) Open(ctx context.Context, host Host) (_ array.RecordReader, err error) {
 	defer func() { err = p.respell(err) }()
 	ctx = p.context(ctx, host)
-	steps, release, err := p.open(ctx, host.Rows)
+	steps, release, err := p.open(ctx, host.Rows, host.Others)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +101,7 @@ func (p *Plan) paths() []string {
 }
 
 // open opens the job's inputs, which release closes, and returns its steps.
-func (p *Plan) open(ctx context.Context, rows array.RecordReader) (steps []plan.Step, release func(), err error) {
+func (p *Plan) open(ctx context.Context, rows array.RecordReader, others []array.RecordReader) (steps []plan.Step, release func(), err error) {
 	switch hasRows := rows != nil || p.job.Source != nil; {
 	case rows != nil && p.job.Source != nil:
 		return nil, nil, fault.Usagef("%s makes rows, so it takes none", p.job.Stages[0].Name)
@@ -98,13 +109,27 @@ func (p *Plan) open(ctx context.Context, rows array.RecordReader) (steps []plan.
 		return nil, nil, fault.Usagef("%s says how to read files, and the input is not a file", p.readFlags[0])
 	case !hasRows && len(p.job.Input.Paths) == 0:
 		return nil, nil, fault.Usagef("there is no input; give a stream, or paths in input")
+	case len(p.others) != len(others) || slices.ContainsFunc(p.others, func(o other) bool { return o.number >= len(others) }):
+		return nil, nil, fault.Usagef("the call has %d further streams, and the plan must name each once, counting from 0", len(others))
 	}
-	release = p.job.Close
+	releases := []func(){p.job.Close}
+	release = func() {
+		for _, release := range releases {
+			release()
+		}
+	}
 	if rows != nil {
 		rows.Retain()
-		p.job.Source, release = plan.Records(rows, ""), func() {
-			p.job.Close()
-			rows.Release()
+		p.job.Source, releases = plan.Records(rows, ""), append(releases, rows.Release)
+	}
+	for _, o := range p.others {
+		source, releaseOther, err := plan.SourceOf(ctx, others[o.number])
+		if err == nil {
+			releases, err = append(releases, releaseOther), o.give(source)
+		}
+		if err != nil {
+			release()
+			return nil, nil, err
 		}
 	}
 	if steps, err = p.job.Open(ctx); err != nil {

@@ -16,6 +16,7 @@ __all__ = [
     "gen",
     "group",
     "head",
+    "join",
     "pivot",
     "schema",
     "select",
@@ -470,6 +471,36 @@ def head(
     by: keep that many rows of each key
     """
     return call("head", locals())
+
+
+@shows_flags
+def join(
+    source: Source,
+    with_: Path | list[Path],
+    on: Pairs,
+    *,
+    columns: Columns | None = None,
+    how: Literal["left", "inner", "full", "semi", "anti"] | None = None,
+    many: bool = False,
+    prefix: str | None = None,
+    **flags: Unpack[Flags],
+) -> Result:
+    r"""
+    Add the columns of another table, by key.
+
+    The input is the left side, and with_= the right, which is best the smaller one.
+    Rows keep the left order, and null keys match nothing. Two keys from CSV match as
+    written, and others by value. Input flags on this step apply to with_=.
+
+    with_: the right side
+    on: the keys; one that has two names is LEFT=RIGHT
+    columns: the right columns to add (default: all but the keys)
+    how: left keeps every row (default), inner those with a match, and full adds the right rows with none; semi
+        keeps the rows with a match and anti the others, and they add no columns
+    many: give a row for each match, where a second one would be an error
+    prefix: put this before the name of every added column
+    """
+    return call("join", locals())
 
 
 @shows_flags

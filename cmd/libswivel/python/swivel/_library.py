@@ -7,7 +7,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from ctypes import POINTER, c_char_p, c_int, c_int64, c_void_p, py_object
+from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_void_p, py_object
 from pathlib import Path
 
 
@@ -65,7 +65,7 @@ def _load() -> tuple[ctypes.PyDLL, int]:
         ("swivel_python_init", None, [c_void_p]),
         ("swivel_python_stream", py_object, []),
         ("swivel_python_schema", py_object, [c_void_p]),
-        ("swivel_python_run", c_int, [c_char_p, c_void_p, c_void_p, POINTER(c_char_p)]),
+        ("swivel_python_run", c_int, [c_char_p, c_void_p, c_void_p, c_size_t, c_void_p, POINTER(c_char_p)]),
     ):
         function = getattr(library, name)
         function.restype, function.argtypes = result, arguments
@@ -99,15 +99,16 @@ def check(plan: bytes) -> None:
     _call(_library().swivel_python_check, plan)
 
 
-def write(plan: bytes, rows: object | None) -> None:
-    """Runs a plan for its files. Rows is the capsule of a stream, if the plan names no input."""
-    _call(_library().swivel_python_run, plan, _address(rows), None)
+def run(plan: bytes, rows: object | None, others: list[object], out: object | None = None) -> None:
+    """Runs a plan for its files, or into out. The streams are capsules; rows is None if the plan names its input."""
+    addresses = (c_void_p * len(others))(*map(_address, others))
+    _call(_library().swivel_python_run, plan, _address(rows), addresses, len(others), _address(out))
 
 
-def start(plan: bytes, rows: object | None) -> object:
+def start(plan: bytes, rows: object | None, others: list[object]) -> object:
     """Runs a plan as far as its first batch, and returns the capsule of its stream."""
     stream: object = _library().swivel_python_stream()
-    _call(_library().swivel_python_run, plan, _address(rows), _address(stream))
+    run(plan, rows, others, stream)
     return stream
 
 

@@ -63,8 +63,9 @@ class Result:
     swivel's functions.
     """
 
-    def __init__(self, rows: _Rows | None, steps: list[Step]) -> None:
+    def __init__(self, rows: _Rows | None, others: list[_Rows], steps: list[Step]) -> None:
         self._rows = rows
+        self._others = others
         self._steps = steps
         # A run that was started for its schema serves the next reader, unless a new one could differ.
         self._started: list[object] = []
@@ -74,7 +75,7 @@ class Result:
             return self._started.pop()
         except IndexError:
             pass
-        return _library.start(_encode(self._steps), self._open())
+        return _library.start(_encode(self._steps), *_open(self._rows, self._others))
 
     def __arrow_c_schema__(self) -> object:
         stream = self.__arrow_c_stream__()
@@ -89,13 +90,16 @@ class Result:
     def _may_change(self) -> bool:
         """Tells whether the inputs can be read again, and might then hold other rows."""
         lists = [step[key] for step in self._steps for key in ("input", "with") if key in step]
+        lists = [item for item in lists if not isinstance(item, dict)]
         paths = [pathlib.Path(str(path)) for item in lists for path in (item if isinstance(item, list) else [item])]
         if any(str(path) == "-" or path.is_fifo() or path.is_char_device() for path in paths):
             return False
-        return bool(paths) if self._rows is None else self._rows.may_change or (bool(paths) and self._rows.is_table)
+        sources = [rows for rows in (self._rows, *self._others) if rows]
+        return all(rows.is_table for rows in sources) and (bool(paths) or any(rows.may_change for rows in sources))
 
-    def _open(self) -> object | None:
-        return self._rows.open() if self._rows else None
+
+def _open(rows: _Rows | None, others: list[_Rows]) -> tuple[object | None, list[object]]:
+    return rows.open() if rows else None, [other.open() for other in others]
 
 
 def call(command: str, arguments: Mapping[str, Any]) -> Result:
@@ -109,12 +113,15 @@ def call(command: str, arguments: Mapping[str, Any]) -> Result:
 
 def then(source: Source | None, command: str, flags: Mapping[str, object]) -> Result:
     """Returns source after one more step. A step with an output runs now."""
-    rows, steps = None, []
+    rows, others, steps = None, [], []
+    other = flags.get("with_")
+    if hasattr(other, "__arrow_c_stream__"):
+        flags = {**flags, "with_": None}
     step: Step = {name.removesuffix("_"): _plain(value) for name, value in flags.items() if value is not None}
     step["command"] = command
     runs_now = "output" in step or "to" in step
     if isinstance(source, Result) and source._steps[-1]["command"] != "schema":
-        rows, steps = source._rows, source._steps
+        rows, others, steps = source._rows, source._others, source._steps
     elif type(source).__name__ == "DuckDBPyRelation" and not runs_now:
         rows = _Snapshot(cast(ArrowStream, source), step)
     elif hasattr(source, "__arrow_c_stream__"):
@@ -125,18 +132,23 @@ def then(source: Source | None, command: str, flags: Mapping[str, object]) -> Re
         step["input"] = _plain(source)
     elif command != "gen":
         raise TypeError(f"a source is a path, paths or has __arrow_c_stream__, unlike {type(source).__name__}")
+    if hasattr(other, "__arrow_c_stream__"):
+        step["with"] = {"stream": len(others)}
+        # A connection runs one relation at a time, and the source may be another.
+        stream = cast(ArrowStream, other)
+        others = [*others, _Snapshot(stream, step) if type(other).__name__ == "DuckDBPyRelation" else _Rows(stream)]
 
     plan = _encode([*steps, step])
     if not runs_now:
         _library.check(plan)
-        return Result(rows, [*steps, step])
-    _library.write(plan, rows.open() if rows else None)
+        return Result(rows, others, [*steps, step])
+    _library.run(plan, *_open(rows, others))
     from ._commands import Flags, InputFlags  # That module imports this one.
 
     # Reading the result must not write the files again.
     output_flags = Flags.__optional_keys__ - InputFlags.__optional_keys__
     step = {name: value for name, value in step.items() if name not in output_flags}
-    return Result(rows, [*steps, step])
+    return Result(rows, others, [*steps, step])
 
 
 class Target(dict[str, object]):

@@ -1,0 +1,89 @@
+package keys
+
+import (
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+// Fold finds the repeated rows of cols that can be found with no hashing: those
+// of small dictionaries, and runs. It returns first and of as in Entries, or nils
+// if that would spare few rows. Unlike those of a Compactor, the entries and
+// their order depend on the vectors alone. Two of them may have one key.
+func Fold(a *mem.Arena, cols []*vec.Vector) (first, of []int32) {
+	const trialRows = 128
+	rows := cols[0].Rows()
+	if codes, size := smallCodes(a, rows/2, cols); codes != nil {
+		of, first = Number(a, codes, size)
+		return first, of
+	}
+	var starts []bool
+	for _, n := range []int{min(rows, trialRows), rows} {
+		starts = runStarts(a, cols, n)
+		if vec.Count(starts) > n/2 {
+			return nil, nil
+		}
+	}
+	of = mem.Make[int32](a, rows)[:len(starts)]
+	run := int32(-1)
+	for row, isStart := range mem.Cast[uint8](starts) {
+		run += int32(isStart)
+		of[row] = run
+	}
+	return vec.Where(a, starts, true), of
+}
+
+// runStarts marks those of the first rows rows that may differ from the one before.
+func runStarts(a *mem.Arena, cols []*vec.Vector, rows int) []bool {
+	starts := mem.Zeroed[bool](a, rows)
+	starts[0] = true
+	for _, col := range cols {
+		if col.Repeats() {
+			markChanges(starts, col.Index)
+			continue
+		}
+		v := col.Slice(a, 0, rows).Flat(a)
+		if v.Null != nil {
+			markChanges(starts, v.Null)
+		}
+		switch fixed := v.Layout() == vec.Fixed; {
+		case fixed && vec.Width(v.Type) == 8:
+			markChanges(starts, vec.Values[uint64](v))
+		case fixed && vec.Width(v.Type) == 4:
+			markChanges(starts, vec.Values[uint32](v))
+		default:
+			for row := 1; row < rows; row++ {
+				starts[row] = starts[row] || string(v.Bytes(row)) != string(v.Bytes(row-1))
+			}
+		}
+	}
+	return starts
+}
+
+func markChanges[T bool | int32 | uint32 | uint64](starts []bool, values []T) {
+	marks, before := mem.Cast[uint8](starts), values[0]
+	for row, value := range values[:len(marks)] {
+		var changed uint8
+		if value != before {
+			changed = 1
+		}
+		marks[row], before = marks[row]|changed, value
+	}
+}
+
+// Reserve gives an empty table room for n keys, which spares it growing.
+func (t *Table) Reserve(n int) {
+	slots := slotsFor(n)
+	t.slots.Grow(t.Budget, slots)
+	t.capacity = capacityOf(len(t.slots.Items))
+}
+
+// ReservedBytes is the size of a table with room for n short keys.
+func ReservedBytes(n int) int64 { return 16 * int64(slotsFor(n)) }
+
+func slotsFor(n int) int {
+	slots := 8 * lineSlots
+	for capacityOf(slots) < n {
+		slots *= 2
+	}
+	return slots
+}

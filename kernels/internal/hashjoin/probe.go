@@ -1,0 +1,298 @@
+package hashjoin
+
+import (
+	"math"
+	"slices"
+
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/keys"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/spool"
+)
+
+// A probe is left rows, with repeats of a key folded into one entry.
+type probe struct {
+	*flow.Batch
+	// of is the entry of each row; nil means one entry for each row.
+	of []int32
+	// key has that of each entry.
+	key *vec.Vector
+}
+
+// matches gives some of the right rows that were found: the stored columns that follow the key.
+type matches func(a *mem.Arena, positions []int32) ([]*vec.Vector, error)
+
+func (t *table) matches(a *mem.Arena, rows []int32) ([]*vec.Vector, error) { return t.take(a, 1, rows) }
+
+// probes gives the rows of b to visit: whole, unless what is added would make them too large.
+func (j *join) probes(b *flow.Batch, visit func(probe) error) error {
+	j.unmatched.rows.Add(int64(b.Rows))
+	for from, step := 0, j.right.mostRows(); from < b.Rows; from += step {
+		piece := b.Piece(from+step >= b.Rows)
+		p, err := j.probeOf(slice(piece, from, min(from+step, b.Rows)))
+		if err == nil {
+			err = visit(p)
+		}
+		piece.Release()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// slice returns the rows of b from, up to but without to.
+func slice(b *flow.Batch, from, to int) *flow.Batch {
+	if to-from == b.Rows {
+		return b
+	}
+	part := b.With(make([]*vec.Vector, len(b.Cols)))
+	part.Rows, part.Origin = to-from, func(row int) fault.Place { return b.Place(from + row) }
+	for i, v := range b.Cols {
+		if v != nil {
+			part.Cols[i] = v.Slice(b.Arena, from, to)
+		}
+	}
+	return part
+}
+
+func (j *join) probeOf(b *flow.Batch) (p probe, err error) {
+	// A spilled join has to compact its batches, and so any must.
+	p.Batch = spool.Compacted(b, j.dictionaries)
+	entries := p.Batch
+	first, of := keys.Fold(b.Arena, j.Left.keyColumns(entries))
+	if first != nil {
+		entries = b.With(make([]*vec.Vector, len(b.Cols)))
+		for _, key := range j.Left.Keys {
+			entries.Cols[key.Position] = p.Cols[key.Position]
+		}
+		entries, p.of = entries.Take(first), of
+	}
+	if p.key, err = j.Left.keyOf(entries); err != nil || j.leftovers == nil {
+		return p, err
+	}
+	return p, j.leftovers.mergeKeys(p.Batch)
+}
+
+// stream joins a left batch with a right side that is in memory.
+func (j *join) stream(b *flow.Batch, emit flow.Emit) error {
+	if j.spilled != nil {
+		return nil
+	}
+	t := j.right.table
+	return j.unmatched.watch(j.probes(b, func(p probe) error {
+		rows := t.find(p.Arena, p.key)
+		if j.Many {
+			return j.streamMany(p, rows, emit)
+		}
+		repeated := -1
+		if t.next.Items != nil && !j.Kind.Filters() {
+			repeated = slices.IndexFunc(rows, func(row int32) bool { return row >= 0 && t.following(row) >= 0 })
+		}
+		return j.emitOne(p, t.matches, rows, repeated, emit)
+	}))
+}
+
+// mostMatches is how many matches of an entry decide the result.
+func (j *join) mostMatches() int {
+	switch {
+	case j.Many:
+		return math.MaxInt
+	case j.Kind.Filters():
+		return 1
+	}
+	return 2
+}
+
+// pieceMatches is how many matches make a batch under Many.
+func (j *join) pieceMatches(b *flow.Batch) int { return min(j.PieceRows(b.Cols), j.right.mostRows()) }
+
+func (j *join) streamMany(p probe, rows []int32, emit flow.Emit) error {
+	if p.of != nil {
+		rows = vec.Gather(p.Arena, rows, p.of)
+	}
+	t, n := j.right.table, j.pieceMatches(p.Batch)
+	pairs := pairing{table: t, rows: rows, each: math.MaxInt}
+	for done, last := 0, false; !last; {
+		piece := p.Piece(true)
+		left, right := pairs.next(piece.Arena, n)
+		last = len(left) < n
+		err := j.emitMany(piece, t.matches, left, right, done, last, emit)
+		if !last {
+			done = int(left[n-1]) + 1
+		}
+		piece.Release()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// emitOne emits the rows of p, whose entries have one match each or -1. Repeated is
+// the first entry that has several, or -1.
+func (j *join) emitOne(p probe, m matches, found []int32, repeated int, emit flow.Emit) error {
+	b, a, of := p.Batch, p.Arena, p.of
+	if repeated >= 0 {
+		// The rows before it go on, as a later head may want no more.
+		row := repeated
+		if of != nil {
+			row = slices.Index(of, int32(repeated))
+			p.of = of[:row]
+		}
+		if row > 0 {
+			p.Batch = slice(b.With(b.Cols), 0, row)
+			p.Last = false
+			if err := j.emitOne(p, m, found[:repeated], -1, emit); err != nil {
+				return err
+			}
+		}
+		return j.repeatedKey(b, row)
+	}
+	var missed []bool
+	if least, _ := bulk.Extremes(found); least < 0 {
+		missed = negatives(a, found)
+		if of != nil {
+			missed = vec.Gather(a, missed, of)
+		}
+	}
+	if !j.Kind.Filters() {
+		j.unmatched.add(j.Left, b, vec.Count(missed), func() int { return slices.Index(missed, true) })
+	}
+	switch {
+	case j.Kind == Anti:
+		return emit(b.Take(vec.Where(a, missed, true)))
+	case missed != nil && (j.Kind == Inner || j.Kind == Semi):
+		kept := vec.Where(a, missed, false)
+		b = b.Take(kept)
+		if of != nil {
+			of = vec.Gather(a, of, kept)
+		} else {
+			found = vec.Gather(a, found, kept)
+		}
+	}
+	return j.emitJoined(b, m, found, of, emit)
+}
+
+func negatives(a *mem.Arena, values []int32) []bool {
+	marks := mem.Make[bool](a, len(values))[:len(values)]
+	for i, value := range values {
+		marks[i] = value < 0
+	}
+	return marks
+}
+
+// emitMany emits pairs of a row of b and a match, and the rows between them that have none.
+// The rows below done have been seen before. If last is set, no more pairs of b follow.
+func (j *join) emitMany(b *flow.Batch, m matches, left, right []int32, done int, last bool, emit flow.Emit) error {
+	a, end := b.Arena, b.Rows
+	if !last {
+		end, b.Last = int(left[len(left)-1])+1, false
+	}
+	room := len(left) + end - done
+	rows, found := mem.Make[int32](a, room)[:0], mem.Make[int32](a, room)[:0]
+	missed, first := 0, 0
+	missUpTo := func(to int) {
+		if missed == 0 {
+			first = done
+		}
+		for ; done < to; done, missed = done+1, missed+1 {
+			if j.Kind != Inner {
+				rows, found = append(rows, int32(done)), append(found, -1)
+			}
+		}
+	}
+	for i, row := range left {
+		if done < int(row) {
+			missUpTo(int(row))
+		}
+		rows, found, done = append(rows, row), append(found, right[i]), int(row)+1
+	}
+	missUpTo(end)
+	j.unmatched.add(j.Left, b, missed, func() int { return first })
+	if len(rows) == 0 {
+		return nil
+	}
+	// Only the stretch in use is behind the vectors, so that work per value is not done for every piece.
+	from := rows[0]
+	b = slice(b, int(from), int(rows[len(rows)-1])+1)
+	bulk.Add(rows, rows, -from)
+	return j.emitJoined(b.Take(rows), m, found, nil, emit)
+}
+
+// emitJoined emits b with the added columns. Found has the match of each entry, or -1, and of the entry of each row.
+func (j *join) emitJoined(b *flow.Batch, m matches, found, of []int32, emit flow.Emit) error {
+	if b.Rows == 0 || j.Kind.Filters() {
+		return emit(b)
+	}
+	// Among has the place of each entry among those with a match. It is nil if all have one.
+	a, hits := b.Arena, found
+	var among []int32
+	if least, _ := bulk.Extremes(found); least < 0 {
+		positions := vec.Where(a, negatives(a, found), false)
+		hits, among = vec.Gather(a, found, positions), spread(a, vec.Sequence(a, 0, len(positions)), positions, len(found))
+	}
+	cols := slices.Grow(slices.Clip(b.Cols), len(j.Added))
+	if len(hits) == 0 {
+		for _, c := range j.right.added {
+			cols = append(cols, c.nulls(a, b.Rows))
+		}
+		return emit(b.With(cols))
+	}
+	stored, err := m(a, hits)
+	if err != nil {
+		return err
+	}
+	if j.leftovers != nil {
+		j.leftovers.mark(vec.Values[int64](stored[len(j.Added)].Flat(a)))
+	}
+	// Index is among for each row. Columns share it, so they cost nothing per row.
+	index := among
+	if of != nil && among != nil {
+		index = vec.Gather(a, among, of)
+	} else if of != nil {
+		index = of
+	}
+	gaps := among != nil && j.Kind != Inner
+	for i, c := range j.right.added {
+		cols = append(cols, c.vector(a, stored[i], index, gaps))
+	}
+	return emit(b.With(cols))
+}
+
+func (c addedColumn) nulls(a *mem.Arena, rows int) *vec.Vector {
+	switch {
+	case c.t == nil:
+		return nil
+	case c.values != nil:
+		return c.values.Take(a, mem.Filled[int32](a, rows, -1), true)
+	}
+	return vec.Nulls(a, c.t, rows)
+}
+
+// vector returns the column for rows that have the stored values at index, which may be nil.
+func (c addedColumn) vector(a *mem.Arena, stored *vec.Vector, index []int32, gaps bool) *vec.Vector {
+	if stored == nil {
+		return nil
+	}
+	v := stored.Flat(a)
+	v = &vec.Vector{Type: v.Type, Size: v.Size, Null: v.NullRows(a), Data: v.Data, Starts: v.Starts, Ends: v.Ends, Nested: v.Nested}
+	isType := c.dictionary != nil && c.dictionary.isType
+	if c.values != nil {
+		v = c.values.Take(a, vec.Values[int32](v), c.dictionary.hasNull)
+		// The fewer values there are, the less later steps do.
+		if index != nil && !isType && 2*v.Rows() <= len(index) && v.Rows() < 2*v.Size {
+			v = v.Flat(a)
+		}
+	}
+	if index != nil {
+		v = v.Take(a, index, gaps)
+	}
+	if isType && c.values == nil {
+		return v.Flat(a) // Its values may repeat, as those of a dictionary should not.
+	}
+	return v
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -94,6 +95,10 @@ func bindAggregateCall(n *plan.Node, scope *expr.Scope, call *expr.Node) (hashag
 type measureBinder struct {
 	node  *plan.Node
 	scope *expr.Scope
+	// projects is set if scope is the Projection of the measures. Its defined
+	// columns, which follow those of the input, are then the trees of shared.
+	projects bool
+	shared   []*expr.Node
 }
 
 // An operand is a column of the input or, if tree is not nil, an expression.
@@ -114,7 +119,7 @@ func (b *measureBinder) operands(f aggregateFunc, call *expr.Node, args []*expr.
 			}
 			return err == nil
 		})
-		if i, isColumn := b.scope.Column(arg); isColumn {
+		if i, isColumn := b.scope.Column(arg); isColumn && i < len(b.node.Inputs[0].Schema.Columns) {
 			operands = append(operands, operand{column: i})
 		} else {
 			operands = append(operands, operand{tree: arg})
@@ -134,12 +139,48 @@ func (b *measureBinder) need(o operand, form plan.Form) (argument, error) {
 		arg, err := b.node.Need(o.column, form)
 		return argument{arg, inputOf(arg)}, err
 	}
-	e, err := b.scope.Bind(o.tree, form)
+	input, err := b.compute(o.tree, form)
 	if err != nil {
 		return argument{}, err
 	}
-	input := hashagg.Input{Name: o.tree.String(), Type: e.Type, Of: e.Eval}
-	return argument{plan.Arg{Field: plan.NewColumn(input.Name, input.Type).Field}, input}, nil
+	return argument{plan.Arg{Field: arrow.Field{Name: input.Name, Type: input.Type, Nullable: true}}, input}, nil
+}
+
+// compute binds an expression. Arithmetic, whose result is the same in every form,
+// is worked out once for this aggregate and the later ones that have it as a part.
+func (b *measureBinder) compute(tree *expr.Node, form plan.Form) (hashagg.Input, error) {
+	input, first := hashagg.Input{Name: tree.String()}, len(b.node.Inputs[0].Schema.Columns)
+	if b.projects {
+		input.Projection = b.scope
+	}
+	// Rewrite goes from the leaves up, and so shared has its trees as rewritten.
+	short, _ := tree.Rewrite(func(n *expr.Node) (*expr.Node, error) {
+		if i := slices.IndexFunc(b.shared, func(shared *expr.Node) bool { return sameTree(n, shared) }); i >= 0 {
+			return n.AsColumn(b.scope.Columns()[first+i].Name), nil
+		}
+		return n, nil
+	})
+	at, isColumn := b.scope.Column(short)
+	isNameFree := !slices.ContainsFunc(b.scope.Columns(), func(c plan.Column) bool { return strings.EqualFold(c.Name, input.Name) })
+	if b.projects && isNameFree && slices.ContainsFunc([]string{"+", "-", "*", "/"}, short.IsCall) {
+		if err := b.scope.Define(input.Name, short); err != nil {
+			return input, err
+		}
+		at, isColumn, b.shared = first+len(b.shared), true, append(b.shared, short)
+	}
+	if isColumn {
+		input.Type, input.Of = b.scope.Columns()[at].Type, func(projected *flow.Batch) (*vec.Vector, error) { return projected.Cols[at], nil }
+		return input, nil
+	}
+	e, err := b.scope.Bind(tree, form)
+	if err == nil {
+		input.Type, input.Of = e.Type, e.Eval
+	}
+	return input, err
+}
+
+func sameTree(x, y *expr.Node) bool {
+	return x.Kind == y.Kind && x.Text == y.Text && slices.EqualFunc(x.Args, y.Args, sameTree)
 }
 
 // inputOf gives a column to a hash aggregation.
@@ -250,6 +291,7 @@ func (b *measureBinder) bindCorr(f aggregateFunc, first, second operand) (hashag
 	x, badX := b.needNumbers(f, first)
 	y, badY := b.needNumbers(f, second)
 	m := hashagg.Measure{Input: x.input, Aggregate: accum.Corr()}
+	m.Projection = cmp.Or(x.input.Projection, y.input.Projection)
 	m.Type, m.Of = accum.PointType, func(batch *flow.Batch) (*vec.Vector, error) {
 		xs, badX := x.input.Of(batch)
 		ys, badY := y.input.Of(batch)

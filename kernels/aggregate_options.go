@@ -85,7 +85,7 @@ type measure struct {
 // bindAggregates gives a measure for each expression, and for each column that an aggregate chooses.
 func bindAggregates(n *plan.Node, aggregates []aggregate) ([]measure, error) {
 	n.Aggregates = len(aggregates) > 0
-	b := &measureBinder{node: n, scope: expr.NewScope(n)}
+	b := &measureBinder{node: n, scope: expr.NewScope(n), projects: true}
 	var measures []measure
 	for _, a := range aggregates {
 		if a.arguments == "" {
@@ -110,16 +110,16 @@ func bindAggregates(n *plan.Node, aggregates []aggregate) ([]measure, error) {
 
 // describe returns a measure with only its label and columns.
 func (b *measureBinder) describe(a aggregate, operands []operand) measure {
-	label, read := a.function, []int(nil)
+	in, label, read := b.node.Inputs[0].Schema.Columns, a.function, []int(nil)
 	for _, o := range operands {
 		if o.tree == nil {
-			label, read = label+"_"+b.node.Inputs[0].Schema.Columns[o.column].Name, append(read, o.column)
+			label, read = label+"_"+in[o.column].Name, append(read, o.column)
 			continue
 		}
 		label += "_" + o.tree.String()
 		o.tree.Walk(func(n *expr.Node) bool {
 			i, isColumn := b.scope.Column(n)
-			if isColumn {
+			if isColumn && i < len(in) {
 				read = append(read, i)
 			}
 			return !isColumn

@@ -21,9 +21,10 @@ import (
 type GroupOptions struct {
 	// By are the keys. Without any there is one row, even for no input.
 	By []string
-	// Aggregates are each [NAME=]FUNC(COLUMN), named FUNC_COLUMN by default. FUNC
-	// is sum, count, distinct, mean, min, max, first, last, median, stddev, list or
-	// join; count() counts rows, and join(COLUMN,';') takes a separator.
+	// Aggregates are each [NAME=]FUNC(X), named FUNC_X by default. X chooses columns
+	// or else is an expression; see package expr. FUNC is sum, count, distinct, mean,
+	// min, max, first, last, median, quantile(X,0.9), stddev, var, corr(X,Y), list
+	// or join(X,';'). count() counts rows.
 	Aggregates []string
 }
 
@@ -57,7 +58,7 @@ func (o GroupOptions) Step() (plan.Step, error) {
 		if err != nil {
 			return nil, err
 		}
-		isDistinct := len(measures) == 1 && aggregates[0].function == "distinct"
+		isDistinct := len(measures) == 1 && aggregates[0].function == "distinct" && measures[0].Projection == nil
 		return n, grouping{by: by, measures: measures, isDistinct: isDistinct, hint: "name the aggregate, as in --agg 'NAME=sum(x)'"}.fill(n)
 	}), err
 }

@@ -19,16 +19,21 @@ var _ = register(Command{
 		File: "sales.csv", Content: "year,quarter,sales\n2024,Q1,10.5\n2024,Q2,7\n2024,Q1,1.5\n2025,Q2,4\n",
 		Command: `swivel group sales.csv --by year --agg 'sum(sales)' --agg "quarters=join(quarter,';')"`,
 		Output:  "year,sum_sales,quarters\n2024,19.0,Q1;Q2;Q1\n2025,4.0,Q2\n",
+	}, {
+		File: "orders.csv", Content: "shop,price,discount\nA,20.00,0.25\nB,8.00,0\nA,10.00,0.5\n",
+		Command: `swivel group orders.csv --by shop --agg 'net=sum(price * (1 - discount))' --agg 'high=quantile(price, 0.9)'`,
+		Output:  "shop,net,high\nA,20.0000,19\nB,8.0000,8\n",
 	}},
 	Define: kernel(func(o *kernels.GroupOptions) []options.Flag {
 		return []options.Flag{
 			options.ColumnList(&o.By, "by", "the keys (default: none, which gives one row)"),
-			options.Several(&o.Aggregates, "agg", "EXPR", "what to work out for each key; may repeat", "("),
+			options.Calls(&o.Aggregates, "agg", "EXPR", "what to work out for each key; may repeat"),
 		}
 	}),
 })
 
-const aggregatesHelp = `EXPR is [NAME=]FUNC(COL). FUNC is sum, count, distinct, mean, min, max, first,
-last, median, stddev, list or join(COL,';'); count() counts rows. All but list pass
-over nulls. avg, std and count_distinct are other names for mean, stddev and distinct.
-Sums of integers and decimals, and of numbers from CSV, are exact.`
+const aggregatesHelp = `EXPR is [NAME=]FUNC(X), where X is one or more columns, or an expression as in
+derive. FUNC is sum, count, distinct, mean, min, max, first, last, median,
+quantile(X,0.9), stddev, var, corr(X,Y), list or join(X,';'); count() counts rows.
+All but list pass over nulls. avg, std and count_distinct are other names for mean,
+stddev and distinct. Sums of integers and decimals, and of numbers from CSV, are exact.`

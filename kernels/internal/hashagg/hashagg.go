@@ -46,6 +46,16 @@ type Input struct {
 	Name string
 	Type arrow.DataType
 	Of   func(b *flow.Batch) (*vec.Vector, error)
+	// Projection, if not nil, makes the columns of the batch that Of is given. Only
+	// measures have one, and those of a table have the same.
+	Projection Projection
+}
+
+// A Projection computes columns once for all the inputs that read them.
+type Projection interface {
+	// Open starts a scan.
+	Open(env *flow.Env)
+	Eval(b *flow.Batch) ([]*vec.Vector, error)
 }
 
 // A Measure is an aggregate of an input, whose Of is nil for one of rows.
@@ -79,7 +89,8 @@ type ConflictMessage func(key, column string, c *accum.Conflict) string
 // A Table is a hash aggregation: a flow.Sink that gives its Result once it is closed.
 type Table struct {
 	Config
-	env *flow.Env
+	env        *flow.Env
+	projection Projection
 	// funcs are those of all the measures, and measureOf says whose each is.
 	funcs     []accum.Func
 	measureOf []int
@@ -104,8 +115,23 @@ type Table struct {
 
 // New returns an empty table.
 func New(env *flow.Env, config Config) *Table {
+	t := newTable(env, config)
+	if t.projection != nil {
+		t.projection.Open(env)
+	}
+	if config.Totals && len(config.By) > 0 {
+		config.By = nil
+		t.total = newTable(env, config)
+	}
+	return t
+}
+
+func newTable(env *flow.Env, config Config) *Table {
 	t := &Table{Config: config, env: env, reducible: true, orderless: true}
 	for i, m := range config.Measures {
+		if m.Projection != nil {
+			t.projection = m.Projection
+		}
 		for _, f := range m.Funcs {
 			t.funcs, t.measureOf = append(t.funcs, f), append(t.measureOf, i)
 			t.reducible, t.orderless = t.reducible && f.Reducible, t.orderless && f.Orderless
@@ -119,10 +145,6 @@ func New(env *flow.Env, config Config) *Table {
 		l := &lane{columns: newGroupKeys(env.Budget, config.On)}
 		l.partition = newPartition(t, l, 0)
 		t.lanes = append(t.lanes, l)
-	}
-	if config.Totals && len(config.By) > 0 {
-		config.By = nil
-		t.total = New(env, config)
 	}
 	return t
 }

@@ -66,17 +66,8 @@ func (w *worker) prepare(b *flow.Batch) (flow.Part, error) {
 	}
 	p.keys = w.by.Compact(b.Arena, b.Rows, p.by, false)
 	p.of = p.keys.Of
-	for _, m := range w.Measures {
-		var v *vec.Vector
-		if m.Of != nil {
-			if v, err = m.Of(b); err != nil {
-				return nil, err
-			}
-		}
-		if m.Inspect != nil {
-			m.Inspect(b, v)
-		}
-		p.values = append(p.values, slices.Repeat([]*vec.Vector{v}, len(m.Funcs))...)
+	if p.values, err = w.readValues(b); err != nil {
+		return nil, err
 	}
 	columns := 1
 	if len(w.On) > 0 {
@@ -91,6 +82,33 @@ func (w *worker) prepare(b *flow.Batch) (flow.Part, error) {
 		return w.withTotals(p, columns), nil
 	}
 	return w.partition(p), nil
+}
+
+// readValues returns the input of each func.
+func (t *Table) readValues(b *flow.Batch) (values []*vec.Vector, err error) {
+	var projected *flow.Batch
+	if t.projection != nil {
+		projected = b.With(nil)
+		projected.Cols, err = t.projection.Eval(b)
+	}
+	for _, m := range t.Measures {
+		var v *vec.Vector
+		switch {
+		case err != nil:
+		case m.Projection != nil:
+			v, err = m.Of(projected)
+		case m.Of != nil:
+			v, err = m.Of(b)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if m.Inspect != nil {
+			m.Inspect(b, v)
+		}
+		values = append(values, slices.Repeat([]*vec.Vector{v}, len(m.Funcs))...)
+	}
+	return values, nil
 }
 
 // withTotals gives each row of p again, to a column after the others, and then

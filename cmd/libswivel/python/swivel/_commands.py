@@ -251,10 +251,11 @@ def pivot(
     Rows come in first-seen order. New columns are sorted by value, with null last.
     A cell without data is null, or 0 for a count.
 
-    EXPR is [NAME=]FUNC(COL). FUNC is sum, count, distinct, mean, min, max, first,
-    last, median, stddev, list or join(COL,';'); count() counts rows. All but list pass
-    over nulls. avg, std and count_distinct are other names for mean, stddev and distinct.
-    Sums of integers and decimals, and of numbers from CSV, are exact.
+    EXPR is [NAME=]FUNC(X), where X is one or more columns, or an expression as in
+    derive. FUNC is sum, count, distinct, mean, min, max, first, last, median,
+    quantile(X,0.9), stddev, var, corr(X,Y), list or join(X,';'); count() counts rows.
+    All but list pass over nulls. avg, std and count_distinct are other names for mean,
+    stddev and distinct. Sums of integers and decimals, and of numbers from CSV, are exact.
 
     on: the columns whose values become columns
     by: the keys of the rows (default: every column not otherwise used)
@@ -397,10 +398,11 @@ def group(
 
     Keys come in first-seen order, and a null key is a group.
 
-    EXPR is [NAME=]FUNC(COL). FUNC is sum, count, distinct, mean, min, max, first,
-    last, median, stddev, list or join(COL,';'); count() counts rows. All but list pass
-    over nulls. avg, std and count_distinct are other names for mean, stddev and distinct.
-    Sums of integers and decimals, and of numbers from CSV, are exact.
+    EXPR is [NAME=]FUNC(X), where X is one or more columns, or an expression as in
+    derive. FUNC is sum, count, distinct, mean, min, max, first, last, median,
+    quantile(X,0.9), stddev, var, corr(X,Y), list or join(X,';'); count() counts rows.
+    All but list pass over nulls. avg, std and count_distinct are other names for mean,
+    stddev and distinct. Sums of integers and decimals, and of numbers from CSV, are exact.
 
     by: the keys (default: none, which gives one row)
     agg: what to work out for each key

@@ -35,6 +35,8 @@ type state = int32
 const unknown state = 0
 
 const (
+	// byteRow is the spare capacity of a table, by which any byte can index any row unchecked.
+	byteRow    = 256
 	cacheBytes = 2 << 20
 	// A transition costs about as much to work out as the fallback spends on this many bytes.
 	transitionCost = 8
@@ -206,7 +208,7 @@ func (d *dfa) intern(context int32) state {
 		return unknown
 	}
 	s := state(len(d.table))
-	d.table = append(d.table, make([]state, len(d.examples))...)
+	d.table = slices.Grow(append(d.table, make([]state, len(d.examples))...), byteRow)
 	d.table[s+firstThreadColumn], d.table[s+threadCountColumn], d.table[s+contextColumn] = int32(len(d.threads)), int32(len(threads)), context
 	d.threads = append(d.threads, threads...)
 	if len(threads) == 0 || threads[0].pc == matchedPC {

@@ -42,22 +42,10 @@ func (re *Regexp) Matcher() *Matcher {
 // Release ends the use of m and of the matches that it returned.
 func (m *Matcher) Release() { m.re.matchers.Put(m) }
 
-// earliest returns a position, at the start of a rune, before which no match starts.
-func (m *Matcher) earliest(text []byte) int {
-	if m.re.tail < 0 {
-		return 0
-	}
-	at := max(len(text)-m.re.tail-1, 0)
-	for at > 0 && !utf8.RuneStart(text[at]) {
-		at--
-	}
-	return at
-}
-
-// Match reports whether text has a match anywhere.
-func (m *Matcher) Match(text []byte) bool {
+// Match reports whether text has a match. Here and below, at is 0 or a position
+// from Candidates: no match starts before it.
+func (m *Matcher) Match(text []byte, at int) bool {
 	if d := m.tester; d.accepts(len(text)) {
-		at := m.earliest(text)
 		s := d.start(text, at)
 		for s > 0 {
 			s, at = d.run(s, text, at)
@@ -79,9 +67,11 @@ func (d *dfa) run(s state, text []byte, at int) (state, int) {
 	table, columns := d.table, &d.byteColumns
 	for ; uint(at) < uint(len(text)); at++ {
 		next := table[uint(s)+uint(columns[text[at]])]
-		// While the processor predicts that the state stays, no load waits for the last.
 		if next == s {
-			continue
+			next, at = stay(table, columns, s, text, at)
+			if next == s {
+				break
+			}
 		}
 		if next == unknown {
 			return s, at
@@ -97,11 +87,23 @@ func (d *dfa) run(s state, text []byte, at int) (state, int) {
 	return s, at
 }
 
+// stay passes the bytes that lead from s to s, and returns where the next leads, or s
+// at the end. While the processor predicts that they do, no load waits for the last.
+func stay(table []state, columns *[256]uint8, s state, text []byte, at int) (state, int) {
+	row := (*[byteRow]state)(table[s : s+byteRow])
+	for at++; uint(at) < uint(len(text)); at++ {
+		if next := row[columns[text[at]]]; next != s {
+			return next, at
+		}
+	}
+	return s, at
+}
+
 // Find returns the start and the end of the first match and then of each group, as
 // regexp's FindSubmatchIndex does, or nil. They are valid until the next search.
-func (m *Matcher) Find(text []byte) []int {
+func (m *Matcher) Find(text []byte, at int) []int {
 	if m.finder.accepts(len(text)) {
-		if match, ok := m.search(text, m.earliest(text)); ok {
+		if match, ok := m.search(text, at); ok {
 			return match
 		}
 	}
@@ -110,13 +112,13 @@ func (m *Matcher) Find(text []byte) []int {
 
 // All yields the matches that regexp's FindAllSubmatchIndex lists. Each is valid until
 // the next. As there, text that one search read past its match is read again by the next.
-func (m *Matcher) All(text []byte) iter.Seq[[]int] {
-	return func(yield func([]int) bool) { m.all(text, yield) }
+func (m *Matcher) All(text []byte, at int) iter.Seq[[]int] {
+	return func(yield func([]int) bool) { m.all(text, at, yield) }
 }
 
-func (m *Matcher) all(text []byte, yield func([]int) bool) {
+func (m *Matcher) all(text []byte, at int, yield func([]int) bool) {
 	yielded, lastEnd := 0, -1
-	for at, ok := m.earliest(text), m.finder.accepts(len(text)); ok; {
+	for ok := m.finder.accepts(len(text)); ok; {
 		var match []int
 		match, ok = m.search(text, at)
 		if !ok {
@@ -182,9 +184,9 @@ func (d *dfa) runLogging(s state, text []byte, at int, log []logEntry) (state, i
 	for ; uint(at) < uint(len(text)); at++ {
 		next := table[uint(s)+uint(columns[text[at]])]
 		if next == s {
-			continue
+			next, at = stay(table, columns, s, text, at)
 		}
-		if next == unknown || len(log) == cap(log) {
+		if next == s || next == unknown || len(log) == cap(log) {
 			break
 		}
 		log = log[:len(log)+1]

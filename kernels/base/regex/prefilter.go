@@ -23,31 +23,85 @@ var (
 func (s byteSet) with(b byte) byteSet { return byteSet{s.low | 1<<(b&15), s.high | 1<<(b>>4)} }
 
 // A prefilter describes windows of bytes, one of which starts inside every match.
-// For each byte of a window, and for its low and its high four bits, a table has a
-// bit for each of eight buckets of windows. This is known as the Teddy algorithm.
-type prefilter [windowBytes][2][16]uint8
+type prefilter struct {
+	buckets buckets
+	// before has the bytes that a match may have before its window. It is nil if most are.
+	before *[256]bool
+}
 
-// Candidates marks the values of text, which has no Index, that may have a match.
-func (m *Matcher) Candidates(a *mem.Arena, text *vec.Vector) []bool {
+// buckets sorts windows into eight buckets, as in the Teddy algorithm. For each byte
+// of a window, and for its low and its high four bits, a table has a bit for each.
+type buckets [windowBytes][2][16]uint8
+
+// Candidates lists the values of text, which has no Index, that may have a match.
+// For each it gives the position in the value from which to search.
+func (m *Matcher) Candidates(a *mem.Arena, text *vec.Vector) (rows, from []int32) {
 	const sampleSize, sampleEvery = 128, 1 << 16
+	rows, from = mem.Make[int32](a, text.Size), mem.Make[int32](a, text.Size)
 	if hasPrefilter() && m.untilSample <= 0 && text.Size >= sampleSize {
-		m.prefilter, m.untilSample = nil, sampleEvery
-		found, fewest := mem.Make[bool](a, sampleSize), sampleSize*3/4
-		prefilters := m.re.prefilters()
-		for i := range prefilters {
-			findWindows(found, text.Data, text.Starts, text.Ends, &prefilters[i])
-			if count := vec.Count(found); count < fewest {
-				m.prefilter, fewest = &prefilters[i], count
-			}
-		}
+		m.choosePrefilter(rows[:sampleSize], from[:sampleSize], text)
+		m.untilSample = sampleEvery
 	}
 	m.untilSample -= text.Size
-	if m.prefilter == nil {
-		return mem.Filled(a, text.Size, true)
+	n := m.prefilter.apply(rows, from, text)
+	if m.re.tail >= 0 {
+		for i, row := range rows[:n] {
+			value := text.Text(int(row))
+			from[i] = int32(runeStart(value, max(int(from[i]), len(value)-m.re.tail)))
+		}
 	}
-	found := mem.Make[bool](a, text.Size)
-	findWindows(found, text.Data, text.Starts, text.Ends, m.prefilter)
-	return found
+	return rows[:n], from[:n]
+}
+
+// choosePrefilter takes the one that leaves least to do in the first values of text,
+// or none. The choice changes no answer.
+func (m *Matcher) choosePrefilter(rows, from []int32, text *vec.Vector) {
+	const searchCost = 16 // in bytes
+	cost := func(p *prefilter) (bytes int) {
+		for i, row := range rows[:p.apply(rows, from, text)] {
+			bytes += searchCost + int(text.Ends[row]-text.Starts[row]-from[i])
+		}
+		return bytes
+	}
+	m.prefilter = nil
+	least, prefilters := cost(nil)*3/4, m.re.prefilters()
+	for i := range prefilters {
+		if bytes := cost(&prefilters[i]); bytes < least {
+			m.prefilter, least = &prefilters[i], bytes
+		}
+	}
+}
+
+// apply lists the candidates among the first len(rows) values, and returns their
+// number. A nil prefilter lets all through.
+func (p *prefilter) apply(rows, from []int32, text *vec.Vector) (n int) {
+	if p == nil {
+		for row := range rows {
+			rows[row], from[row] = int32(row), 0
+		}
+		return len(rows)
+	}
+	n = findWindows(rows, from, text.Data, text.Starts, text.Ends, &p.buckets)
+	if p.before == nil {
+		clear(from[:n])
+		return n
+	}
+	for i, row := range rows[:n] {
+		value, at := text.Text(int(row)), int(from[i]-text.Starts[row])
+		for at > 0 && p.before[value[at-1]] {
+			at--
+		}
+		from[i] = int32(runeStart(value, at))
+	}
+	return n
+}
+
+// runeStart moves a position back until it is not inside a rune.
+func runeStart(text []byte, at int) int {
+	for at > 0 && at < len(text) && !utf8.RuneStart(text[at]) {
+		at--
+	}
+	return at
 }
 
 // prefiltersOf makes a prefilter of what follows each instruction that every match
@@ -57,14 +111,12 @@ func prefiltersOf(prog *syntax.Prog) (prefilters []prefilter) {
 	if len(prog.Inst) > largestProg {
 		return nil
 	}
-	path := pathToMatch(prog, 0)
+	path := pathToMatch(prog)
 	for _, pc := range path[:min(len(path), mostTried)] {
-		if pathToMatch(prog, pc) != nil {
-			continue
-		}
 		b := prefilterBuilder{prog: prog}
-		if b.walk(pc, nil) && !slices.Contains(prefilters, b.prefilter) {
-			prefilters = append(prefilters, b.prefilter)
+		before, isRequired := bytesBefore(prog, pc)
+		if isRequired && b.walk(pc, nil) && !slices.ContainsFunc(prefilters, func(p prefilter) bool { return p.buckets == b.buckets }) {
+			prefilters = append(prefilters, prefilter{b.buckets, before})
 		}
 	}
 	slices.SortStableFunc(prefilters, func(a, b prefilter) int { return a.breadth() - b.breadth() })
@@ -73,17 +125,17 @@ func prefiltersOf(prog *syntax.Prog) (prefilters []prefilter) {
 
 // breadth grows with the number of windows that p lets through.
 func (p *prefilter) breadth() (n int) {
-	for _, buckets := range mem.Cast[byte](p[:]) {
-		n += int(min(buckets, 1))
+	for _, set := range mem.Cast[byte](p.buckets[:]) {
+		n += int(min(set, 1))
 	}
 	return n
 }
 
-// pathToMatch lists the instructions on some way to a match that avoids one of them,
-// or returns nil. Instruction 0 always fails, so to avoid it is to avoid none.
-func pathToMatch(prog *syntax.Prog, avoid uint32) (path []uint32) {
+// explore visits instructions from the start, depth first, without passing one to
+// avoid. It returns a path to a match as soon as it has one, last step first.
+func explore(prog *syntax.Prog, avoid uint32, visit func(*syntax.Inst)) (path []uint32) {
 	visited := make([]bool, len(prog.Inst))
-	visited[0], visited[avoid] = true, true
+	visited[0], visited[avoid] = true, true // Instruction 0 always fails.
 	var reaches func(pc uint32) bool
 	reaches = func(pc uint32) bool {
 		if visited[pc] {
@@ -91,6 +143,7 @@ func pathToMatch(prog *syntax.Prog, avoid uint32) (path []uint32) {
 		}
 		visited[pc] = true
 		inst := &prog.Inst[pc]
+		visit(inst)
 		if inst.Op == syntax.InstMatch || reaches(inst.Out) || inst.Op == syntax.InstAlt && reaches(inst.Arg) {
 			path = append(path, pc)
 			return true
@@ -98,13 +151,41 @@ func pathToMatch(prog *syntax.Prog, avoid uint32) (path []uint32) {
 		return false
 	}
 	reaches(uint32(prog.Start))
+	return path
+}
+
+func pathToMatch(prog *syntax.Prog) []uint32 {
+	path := explore(prog, 0, func(*syntax.Inst) {})
 	slices.Reverse(path)
 	return path
 }
 
+// bytesBefore reports whether every match passes an instruction, and returns
+// prefilter.before for the first time that it does.
+func bytesBefore(prog *syntax.Prog, pc uint32) (before *[256]bool, isRequired bool) {
+	const most = 240
+	before = new([256]bool)
+	hasHigh := false
+	isRequired = nil == explore(prog, pc, func(inst *syntax.Inst) {
+		for ranges := rangesOf(inst); len(ranges) > 0; ranges = ranges[2:] {
+			for r := ranges[0]; r <= min(ranges[1], utf8.RuneSelf-1); r++ {
+				before[r] = true
+			}
+			hasHigh = hasHigh || ranges[1] >= utf8.RuneSelf
+		}
+	})
+	for b := utf8.RuneSelf; b < len(before); b++ {
+		before[b] = hasHigh
+	}
+	if vec.Count(before[:]) > most && before[' '] {
+		return nil, isRequired
+	}
+	return before, isRequired
+}
+
 type prefilterBuilder struct {
 	prog           *syntax.Prog
-	prefilter      prefilter
+	buckets        buckets
 	windows, steps int
 }
 
@@ -141,8 +222,8 @@ func (b *prefilterBuilder) add(window []byteSet) {
 			set = window[i]
 		}
 		for half := range 16 {
-			b.prefilter[i][0][half] |= uint8(set.low>>half&1) << bucket
-			b.prefilter[i][1][half] |= uint8(set.high>>half&1) << bucket
+			b.buckets[i][0][half] |= uint8(set.low>>half&1) << bucket
+			b.buckets[i][1][half] |= uint8(set.high>>half&1) << bucket
 		}
 	}
 }
@@ -171,17 +252,22 @@ func encodingsOf(ranges []rune) [][]byteSet {
 	return slices.DeleteFunc(encodings, func(encoding []byteSet) bool { return encoding == nil })
 }
 
-// findWindowsPortable marks the spans of data, which has mem.Slack, in which a window starts.
-func findWindowsPortable(found []bool, data []byte, starts, ends []int32, p *prefilter) {
+// findWindowsPortable lists those of the first len(rows) spans of data in which a window
+// starts, with the position of the first, and returns their number. Data has mem.Slack.
+func findWindowsPortable(rows, positions []int32, data []byte, starts, ends []int32, b *buckets) (n int) {
 	raw := mem.RawOf(data)
-	for row := range found {
-		found[row] = false
-		for at := int(starts[row]); at < int(ends[row]) && !found[row]; at++ {
-			buckets := uint8(0xff)
-			for i := range p {
-				buckets &= p[i][0][raw.Byte(at+i)&15] & p[i][1][raw.Byte(at+i)>>4]
+	for row := range rows {
+		for at := int(starts[row]); at < int(ends[row]); at++ {
+			set := uint8(0xff)
+			for i := range b {
+				set &= b[i][0][raw.Byte(at+i)&15] & b[i][1][raw.Byte(at+i)>>4]
 			}
-			found[row] = buckets != 0
+			if set != 0 {
+				rows[n], positions[n] = int32(row), int32(at)
+				n++
+				break
+			}
 		}
 	}
+	return n
 }

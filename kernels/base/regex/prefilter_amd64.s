@@ -8,14 +8,16 @@
 	VPAND Y8, Y10, Y10; VPAND Y8, Y11, Y11; \
 	VPSHUFB Y10, low, Y10; VPSHUFB Y11, high, Y11; VPAND Y10, Y11, out
 
-// func findWindowsVector(found []bool, data []byte, starts, ends []int32, p *prefilter)
-TEXT ·findWindowsVector(SB), NOSPLIT, $0-104
-	MOVQ           found_base+0(FP), DI
-	MOVQ           found_len+8(FP), R10
-	MOVQ           data_base+24(FP), SI
-	MOVQ           starts_base+48(FP), R8
-	MOVQ           ends_base+72(FP), R9
-	MOVQ           p+96(FP), AX
+// func findWindowsVector(rows, positions []int32, data []byte, starts, ends []int32, b *buckets) (n int)
+TEXT ·findWindowsVector(SB), NOSPLIT, $0-136
+	MOVQ           rows_base+0(FP), DI
+	MOVQ           rows_len+8(FP), R10
+	MOVQ           positions_base+24(FP), R12
+	MOVQ           data_base+48(FP), SI
+	MOVQ           starts_base+72(FP), R8
+	MOVQ           ends_base+96(FP), R9
+	MOVQ           b+120(FP), AX
+	XORL           R13, R13
 	VBROADCASTI128 (AX), Y0
 	VBROADCASTI128 16(AX), Y1
 	VBROADCASTI128 32(AX), Y2
@@ -47,7 +49,7 @@ block:
 	VPMOVMSKB Y12, BX
 	NOTL      BX
 
-	// AX moves to the first window, or by 32 if there is none.
+	// R11 is the offset of the first window, or 32.
 	TZCNTL BX, R11
 	TESTL  BX, BX
 	JNZ    found
@@ -56,13 +58,16 @@ block:
 	JLT    block
 
 found:
-	ADDQ  R11, AX
-	CMPQ  AX, DX
-	SETLT (DI)(CX*1)
-	INCQ  CX
+	ADDQ R11, AX
+	MOVL CX, (DI)(R13*4)
+	MOVL AX, (R12)(R13*4)
+	CMPQ AX, DX
+	ADCQ $0, R13
+	INCQ CX
 
 more:
 	CMPQ CX, R10
 	JLT  row
+	MOVQ R13, n+128(FP)
 	VZEROUPPER
 	RET

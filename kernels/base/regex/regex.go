@@ -1,12 +1,14 @@
 // Package regex matches regular expressions against vectors of text. Its syntax and
 // its answers are those of package regexp, which is also its fallback.
 //
-// A prefilter first rules out the values that lack four bytes that every match has.
-// A DFA, built as the text needs it, then reads the others. Its states are lists of
-// the NFA's threads, in order of preference. To find groups, each thread also names
-// the thread that it came from and the bounds that it passed. The search logs its
-// changes of state, and the match is traced back through that log. So one automaton
-// serves every pattern, ambiguous or not, in time linear in the text.
+// A prefilter first rules out the values that lack four bytes that every match has,
+// and tells where in the others to start. A DFA, built as the text needs it, reads on
+// from there. Its states are lists of the NFA's threads, in order of preference.
+//
+// To find groups, each thread also names the thread that it came from and the bounds
+// that it passed. The search logs its changes of state, and the match is traced back
+// through that log. So one automaton serves every pattern, ambiguous or not, in time
+// linear in the text.
 package regex
 
 import (
@@ -74,9 +76,10 @@ func (re *Regexp) SubexpNames() []string { return re.fallback.SubexpNames() }
 func (re *Regexp) Matches(a *mem.Arena, text *vec.Vector) []bool {
 	m := re.Matcher()
 	defer m.Release()
-	found := m.Candidates(a, text)
-	for _, row := range vec.Where(a, found, true) {
-		found[row] = m.Match(text.Text(int(row)))
+	found := mem.Zeroed[bool](a, text.Size)
+	rows, from := m.Candidates(a, text)
+	for i, row := range rows {
+		found[row] = m.Match(text.Text(int(row)), int(from[i]))
 	}
 	return found
 }
@@ -96,16 +99,17 @@ func (re *Regexp) Submatches(a *mem.Arena, text *vec.Vector) (groups []*vec.Vect
 			Starts: mem.Clone(a, text.Starts[:text.Size]), Ends: mem.Clone(a, text.Starts[:text.Size]),
 		}
 	}
-	matched = m.Candidates(a, text)
-	for _, row := range vec.Where(a, matched, true) {
-		match, start := m.Find(text.Text(int(row))), text.Starts[row]
+	matched = mem.Zeroed[bool](a, text.Size)
+	rows, from := m.Candidates(a, text)
+	for i, row := range rows {
+		match, start := m.Find(text.Text(int(row)), int(from[i])), text.Starts[row]
 		if match == nil || text.Null != nil && text.Null[row] {
-			matched[row] = false
 			continue
 		}
+		matched[row] = true
 		for i, group := range groups {
-			if from, to := match[2*i], match[2*i+1]; from >= 0 {
-				group.Starts[row], group.Ends[row], group.Null[row] = start+int32(from), start+int32(to), false
+			if match[2*i] >= 0 {
+				group.Starts[row], group.Ends[row], group.Null[row] = start+int32(match[2*i]), start+int32(match[2*i+1]), false
 			}
 		}
 	}

@@ -68,10 +68,10 @@ func agree(t *testing.T, re *Regexp, limit int, texts ...string) {
 	groups, matched := re.Submatches(nil, v)
 	for row, text := range texts {
 		want := oracle.FindStringSubmatchIndex(text)
-		if got := m.Find([]byte(text)); !slices.Equal(got, want) {
+		if got := m.Find([]byte(text), 0); !slices.Equal(got, want) {
 			t.Fatalf("%q in %q: found %v, want %v", re, text, got, want)
 		}
-		if found := want != nil; m.Match([]byte(text)) != found || matches[row] != found || matched[row] != found {
+		if found := want != nil; m.Match([]byte(text), 0) != found || matches[row] != found || matched[row] != found {
 			t.Fatalf("%q in %q: want a match to be %v", re, text, found)
 		}
 		for i, group := range groups {
@@ -81,21 +81,43 @@ func agree(t *testing.T, re *Regexp, limit int, texts ...string) {
 			}
 		}
 		var all [][]int
-		for match := range m.All([]byte(text)) {
+		for match := range m.All([]byte(text), 0) {
 			all = append(all, slices.Clone(match))
 		}
 		if want := oracle.FindAllStringSubmatchIndex(text, -1); !reflect.DeepEqual(all, want) {
 			t.Fatalf("%q in %q: all are %v, want %v", re, text, all, want)
 		}
 	}
-	got, portable := make([]bool, v.Size), make([]bool, v.Size)
 	for _, p := range re.prefilters() {
-		findWindows(got, v.Data, v.Starts, v.Ends, &p)
-		findWindowsPortable(portable, v.Data, v.Starts, v.Ends, &p)
-		for row, text := range texts {
-			if got[row] != portable[row] || matched[row] && !got[row] {
-				t.Fatalf("%q in %q: a prefilter says %v, and its twin %v", re, text, got[row], portable[row])
+		checkPrefilter(t, m, &p, v, groups[0])
+	}
+}
+
+// checkPrefilter demands that p neither drops a match nor starts after one.
+func checkPrefilter(t *testing.T, m *Matcher, p *prefilter, text, matches *vec.Vector) {
+	t.Helper()
+	list := func(find func(_, _ []int32, _ []byte, _, _ []int32, _ *buckets) int) []int32 {
+		rows, positions := make([]int32, text.Size), make([]int32, text.Size)
+		n := find(rows, positions, text.Data, text.Starts, text.Ends, &p.buckets)
+		return append(rows[:n], positions[:n]...)
+	}
+	if got, want := list(findWindows), list(findWindowsPortable); !slices.Equal(got, want) {
+		t.Fatalf("%q: a prefilter finds %v, and its twin %v", m.re, got, want)
+	}
+	m.prefilter, m.untilSample = p, 1
+	rows, from := m.Candidates(nil, text)
+	for row := range text.Size {
+		got, want := -1, -1
+		if matches.At(row) >= 0 {
+			want = int(matches.Starts[row] - text.Starts[row])
+		}
+		if i, ok := slices.BinarySearch(rows, int32(row)); ok {
+			if match := m.Find(text.Text(row), int(from[i])); match != nil {
+				got = match[0]
 			}
+		}
+		if got != want {
+			t.Fatalf("%q in %q: after a prefilter the match is at %d, want %d", m.re, text.Text(row), got, want)
 		}
 	}
 }
@@ -151,7 +173,7 @@ func TestExponentialDFAStaysBounded(t *testing.T) {
 			text[i] = "ab"[r.IntN(2)]
 		}
 		text[99] = 'c'
-		if m.Match(text) != (text[78] == 'a') || 4*len(m.tester.table)+16*len(m.tester.threads) > cacheBytes {
+		if m.Match(text, 0) != (text[78] == 'a') || 4*len(m.tester.table)+16*len(m.tester.threads) > cacheBytes {
 			t.Fatalf("a wrong answer for %s, or a cache beyond its limit", text)
 		}
 		penalized = penalized || m.tester.penalty > 0
@@ -188,8 +210,8 @@ func TestWorkersShareAPattern(t *testing.T) {
 func TestSearchesAllocateNothing(t *testing.T) {
 	m, line, found := MustCompile(`(\d+)\.(\w+)|é`).Matcher(), logLines(1).Text(0), 0
 	allocations := testing.AllocsPerRun(10, func() {
-		if m.Match(line) && m.Find(line) != nil {
-			for range m.All(line) {
+		if m.Match(line, 0) && m.Find(line, 0) != nil {
+			for range m.All(line, 0) {
 				found++
 			}
 		}

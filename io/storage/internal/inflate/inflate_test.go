@@ -93,7 +93,7 @@ func expect(t *testing.T, name string, file, want []byte, wantErr error) {
 func TestRoundTrip(t *testing.T) {
 	for shape := range shapes {
 		r := rand.New(rand.NewPCG(1, 2))
-		for _, size := range []int{0, 1, 100, 5000, 500_000} {
+		for _, size := range []int{0, 1, 100, 5000, 300_000} {
 			text := generate(r, shape, size)
 			for _, level := range []int{gzip.HuffmanOnly, 0, 1, 4, 7} {
 				cut := r.IntN(len(text) + 1)

@@ -16,8 +16,8 @@ const (
 	digitBits = 11
 	// mostKeyBits tell nearly all rows apart, if anything does.
 	mostKeyBits = 4 * digitBits
-	// lengthBits follow a piece of text, to part its end from zero bytes.
-	lengthBits = 3
+	// Text is read pieceBytes at a time. Their number follows in lengthBits, to part its end from zero bytes.
+	pieceBytes, lengthBits = 7, 3
 )
 
 // Sort returns the rows of k in order. Rows that tie keep their order.
@@ -89,8 +89,7 @@ func (s *stretch) pack(room int) (used int) {
 		switch values := mem.Cast[int64](s.spare); {
 		case nulls == len(s.rows):
 		case key.Starts != nil:
-			whole = s.nextBytes(key, (room-used-lengthBits)/8)
-			width, _ = s.appendBits(values, room-used)
+			width, whole = s.appendText(key, room-used)
 		default:
 			vec.GatherTo(values, vec.Values[int64](key), s.rows)
 			for i := 0; nulls > 0 && i < len(values); i++ {
@@ -136,29 +135,56 @@ func (s *stretch) appendBits(values []int64, room int) (width int, whole bool) {
 	return width, width == needed
 }
 
-// nextBytes puts in spare the first n bytes of text that follow what all the rows
-// have in common. It reports whether no value goes on after those.
-func (s *stretch) nextBytes(text *vec.Vector, n int) (whole bool) {
+// appendText shifts into words the bits that differ in the next bytes of text, as far as
+// there is room. It reports whether no value goes on after those.
+func (s *stretch) appendText(text *vec.Vector, room int) (width int, whole bool) {
 	common := text.Text(int(s.rows[0]))
-	// Rows that tie and have ended are equal.
 	if len(common) < s.depth {
-		clear(s.spare)
-		return true
+		return 0, true // Rows that tie and have ended are equal.
 	}
 	common = common[s.depth:]
 	for i := 1; i < len(s.rows) && len(common) > 0; i++ {
 		common = commonPrefix(common, text.Text(int(s.rows[i]))[s.depth:])
 	}
-	depth, longest, data := s.depth+len(common), 0, mem.RawOf(text.Data)
+	s.depth += len(common)
+	words, pieces := s.words, s.spare[:len(s.words)]
+	differing, shortest, longest := s.readPieces(text)
+	n := 0
+	for ; n < min(longest, pieceBytes); n++ {
+		shift := 56 - 8*n
+		more := bits.Len8(uint8(differing >> shift))
+		if width+more+lengthBits > room {
+			break
+		}
+		for i, mask := 0, uint64(1)<<more-1; more > 0 && i < len(words); i++ {
+			words[i] = words[i]<<(more&63) | pieces[i]>>(shift&63)&mask
+		}
+		width += more
+	}
+	if shortest < n {
+		for i, piece := range pieces {
+			words[i] = words[i]<<lengthBits | min(piece&0xff, uint64(n))
+		}
+		width += lengthBits
+	}
+	s.depth += n
+	return width, longest <= n
+}
+
+// readPieces puts in spare the pieceBytes of text from depth, above their number. It returns
+// the bits in which those differ, and the fewest and the most bytes that a value has left.
+func (s *stretch) readPieces(text *vec.Vector) (differing uint64, shortest, longest int) {
+	data, pieces, depth, ones, zeros := mem.RawOf(text.Data), s.spare[:len(s.rows)], s.depth, uint64(0), uint64(0)
+	shortest = pieceBytes
 	for i, row := range s.rows {
 		start := int(text.Starts[row]) + depth
 		left := int(text.Ends[row]) - start
-		length := min(left, n)
-		piece := bits.ReverseBytes64(data.Word(start) & (1<<(8*length&63) - 1))
-		s.spare[i], longest = piece>>((64-8*n)&63)<<lengthBits|uint64(length), max(longest, left)
+		length := min(left, pieceBytes)
+		piece := bits.ReverseBytes64(data.Word(start)&(1<<(8*length&63)-1)) | uint64(length)
+		pieces[i], ones, zeros = piece, ones|piece, zeros|^piece
+		shortest, longest = min(shortest, left), max(longest, left)
 	}
-	s.depth = depth + n
-	return longest <= n
+	return ones & zeros, shortest, longest
 }
 
 func commonPrefix(x, y []byte) []byte {

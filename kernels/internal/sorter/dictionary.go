@@ -30,11 +30,11 @@ type dictionary struct {
 	values *vec.Vector
 }
 
-// bytesPerValue bounds the mean size of a dictionary's values.
-const bytesPerValue = 128
+// Dictionaries do not spill, so the number of values in them all is bounded, and their mean size.
+const valuesInAll, bytesPerValue = 64 << 10, 128
 
 func newDictionary(s *Sorter, t arrow.DataType) *dictionary {
-	d := &dictionary{list: keys.NewList(s.reserved), most: flow.RowsPerBatch(len(s.Types)) / 2}
+	d := &dictionary{list: keys.NewList(s.reserved), most: min(flow.BatchRows/2, valuesInAll/len(s.Types))}
 	if t, ok := t.(*arrow.DictionaryType); ok {
 		d.isType, d.most = true, math.MaxInt16
 		if t.Ordered {
@@ -42,7 +42,7 @@ func newDictionary(s *Sorter, t arrow.DataType) *dictionary {
 		}
 	}
 	// Under a limit, which rows get this far depends on timing.
-	d.full.Store(vec.LayoutOf(t) == vec.Nested || !d.isType && s.Limit < math.MaxInt64)
+	d.full.Store(vec.LayoutOf(t) == vec.Nested || !d.isType && s.isLimited())
 	return d
 }
 
@@ -81,8 +81,7 @@ func bitsOf(t arrow.DataType) arrow.DataType {
 // encode returns the code of each value of what prepare returned, or nil from the first batch that does not fit.
 func (d *dictionary) encode(a *mem.Arena, v *vec.Vector, values keys.Encoded) []int32 {
 	if values.Keys == nil || d.full.Load() {
-		d.full.Store(true)
-		return nil
+		return d.giveUp()
 	}
 	if v.Shared != 0 && v.Shared == d.shared && v.Size == len(d.codes) {
 		return d.codes
@@ -93,14 +92,20 @@ func (d *dictionary) encode(a *mem.Arena, v *vec.Vector, values keys.Encoded) []
 	}
 	ids, _ := d.list.Intern(a, values.Take(a, present))
 	if d.list.Len() > d.most || d.list.TextSize() > bytesPerValue*int64(d.most) {
-		d.full.Store(true)
-		return nil
+		return d.giveUp()
 	}
 	d.valueType, d.shared, d.codes = v.Type, v.Shared, mem.Filled[int32](nil, v.Size, -1)
 	for i, at := range present {
 		d.codes[at] = ids[i]
 	}
 	return d.codes
+}
+
+func (d *dictionary) giveUp() (noCodes []int32) {
+	if !d.full.Swap(true) {
+		d.list.Seal()
+	}
+	return nil
 }
 
 func (d *dictionary) seal() {

@@ -32,12 +32,13 @@ type limits struct {
 func limitsFor(env *flow.Env, config Config) limits {
 	const mostRunBytes, leastRunBytes, arenaBytes = 32 << 20, 256 << 10, 64 << 10
 	room := int(min(env.MemoryLimit/4, 1<<30))
-	l := limits{reserved: int64(room), runRows: cachedRows, runBytes: min(max(room/5, leastRunBytes), mostRunBytes)}
+	l := limits{runRows: cachedRows, runBytes: min(max(room/5, leastRunBytes), mostRunBytes)}
+	l.reserved = int64(min(room, (2*env.Threads+1)*l.runBytes))
 	l.runsAtOnce = max(room/(2*l.runBytes), 1)
 	l.blockBytes = max(min(max(room/1024, 16<<10), 512<<10), 4*vectorBytes*len(config.Types))
 	l.fanIn = max(room/(2*l.blockBytes+arenaBytes), 4)
 	// A run of a few times the limit soon gives a cutoff that most rows fail.
-	if config.Limit < int64(l.runBytes/sortBytes) {
+	if config.Limit < cachedRows/4 {
 		l.runRows = max(4*int(config.Limit), 2*flow.BatchRows)
 	}
 	if env.MorselSize > 0 {

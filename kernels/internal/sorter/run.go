@@ -8,7 +8,6 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/spill"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
-	"github.com/swivel-etl/swivel/kernels/internal/order"
 )
 
 // unsorted is a run in the making. Its arena holds the chunks.
@@ -42,7 +41,10 @@ type run struct {
 }
 
 // stored is a block of a run. Its keys are apart, as the merge reads them sooner.
-type stored struct{ keys, cols spill.Handle }
+type stored struct {
+	keys, cols spill.Handle
+	rows       int
+}
 
 // sortRun makes r of u.
 func (s *Sorter) sortRun(a *mem.Arena, u *unsorted, r *run) error {
@@ -57,25 +59,11 @@ func (s *Sorter) sortRun(a *mem.Arena, u *unsorted, r *run) error {
 	if err != nil {
 		return err
 	}
-	n := int(min(int64(u.rows), s.Limit))
-	if n > 0 && int64(n) == s.Limit {
-		s.lowerCutoff(a, sorted.keys, n-1)
+	r.blocks, err = s.store(a, sorted, int(min(int64(u.rows), s.Limit)))
+	if err == nil && s.isLimited() {
+		s.cutoff.lower(a, sorted.keys, r.blocks, s.Limit)
 	}
-	r.blocks, err = s.store(a, sorted, n)
 	return err
-}
-
-func (s *Sorter) lowerCutoff(a *mem.Arena, keys order.Keys, row int) {
-	s.cutoffMu.Lock()
-	defer s.cutoffMu.Unlock()
-	if old := s.cutoff.Load(); old != nil && keys.Compare(row, *old, 0) >= 0 {
-		return
-	}
-	cutoff := make(order.Keys, len(keys))
-	for i, key := range keys {
-		cutoff[i] = key.Slice(a, row, row+1).Clone(nil)
-	}
-	s.cutoff.Store(&cutoff)
 }
 
 // store logs the first n of the rows as blocks.
@@ -91,7 +79,7 @@ func (s *Sorter) store(a *mem.Arena, r *rows, n int) (blocks []stored, err error
 				to = row + 1
 			}
 		}
-		var block stored
+		block := stored{rows: to - from}
 		scratch := a.Child()
 		block.keys, err = s.log.Append(scratch, slice(scratch, r.keys, from, to))
 		if err == nil {

@@ -13,7 +13,7 @@
 package sorter
 
 import (
-	"sync"
+	"math"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -32,9 +32,11 @@ type Config struct {
 	// Types are those of the columns in the schema. Untyped text may arrive with another.
 	Types []arrow.DataType
 	Keys  func(b *flow.Batch) (order.Keys, error)
-	// Limit is the number of rows that are wanted.
+	// Limit is the number of rows that are wanted, or math.MaxInt64 for all.
 	Limit int64
 }
+
+func (c Config) isLimited() bool { return c.Limit < math.MaxInt64 }
 
 // A Sorter is a flow.Sink. Once it is closed, Scan gives the rows in order.
 type Sorter struct {
@@ -56,9 +58,7 @@ type Sorter struct {
 
 	// sorting counts the runs that other workers have been given.
 	sorting atomic.Int32
-	// cutoff, once set, is a row that Limit earlier rows do not come after. cutoffMu keeps its writers apart.
-	cutoff   atomic.Pointer[order.Keys]
-	cutoffMu sync.Mutex
+	cutoff  cutoff
 }
 
 // New returns an empty sorter.
@@ -110,7 +110,7 @@ func (s *Sorter) Worker() func(*flow.Batch) (flow.Part, error) {
 				c.cols[i], values[i] = s.dictionaries[i].prepare(a, &table, v)
 			}
 		}
-		if cutoff := s.cutoff.Load(); cutoff != nil {
+		if cutoff := s.cutoff.keys.Load(); cutoff != nil {
 			c.take(a, sortKeys.Before(a, *cutoff))
 		}
 		own := c.copyEarly(a, values)

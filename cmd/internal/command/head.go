@@ -12,7 +12,7 @@ var _ = register(Command{
 	Synonyms:   []string{"limit"},
 	Positional: []string{"rows?"},
 	Usage:      "[-n N] [--by COLS]",
-	Details:    `Reading stops there, as if the input ended, unless an earlier step has an output.
+	Details: `Reading stops there, as if the input ended, unless an earlier step has an output.
 With --by it keeps the first N rows of each key, in input order, and reads everything.`,
 	Examples: []Example{{
 		File: "sales.csv", Content: "year,quarter,sales\n2024,Q1,10.5\n2024,Q2,7\n2024,Q1,1.5\n2025,Q2,4\n",

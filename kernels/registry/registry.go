@@ -30,6 +30,8 @@ const (
 	Unique   = "swivel.unique"
 	Derive   = "swivel.derive"
 	Filter   = "swivel.filter"
+	Separate = "swivel.separate"
+	Flatten  = "swivel.flatten"
 )
 
 // Options makes a kernel's options fit for compute.CallFunction.
@@ -63,6 +65,8 @@ var functions = []compute.Function{
 	function[kernels.UniqueOptions](Unique, "Keep one row for each key"),
 	function[kernels.DeriveOptions](Derive, "Add columns that expressions work out"),
 	function[kernels.FilterOptions](Filter, "Keep the rows that meet conditions"),
+	function[kernels.SeparateOptions](Separate, "Cut text into columns"),
+	function[kernels.FlattenOptions](Flatten, "Turn the fields of structs into columns"),
 }
 
 func function[Own kernels.Options](name, summary string) compute.Function {

@@ -68,6 +68,8 @@ func TestFunctionsTakeBatchesAndTables(t *testing.T) {
 		{registry.Unique, kernels.UniqueOptions{}, "email[a b] page[Auto;Mail Auto]"},
 		{registry.Derive, kernels.DeriveOptions{Expressions: []string{"page = length(page)"}}, "email[a b] page[9 4]"},
 		{registry.Filter, kernels.FilterOptions{Where: []string{"email = b"}}, "email[b] page[Auto]"},
+		{registry.Separate, kernels.SeparateOptions{Columns: page, Separator: ";", Into: []string{"x", "y"}, Pad: true}, "email[a b] x[Auto Auto] y[Mail (null)]"},
+		{registry.Flatten, kernels.FlattenOptions{}, "email[a b] page[Auto;Mail Auto]"},
 	} {
 		for _, in := range []compute.Datum{&compute.RecordDatum{Value: batch}, &compute.TableDatum{Value: table}} {
 			before := alloc.CurrentAlloc()

@@ -27,6 +27,9 @@ type Node struct {
 	// RowWise says that the node treats each row by itself, so that a row which
 	// a later node drops need not reach it.
 	RowWise bool
+	// SameRows says that the node gives one row for each that it gets, in order, and
+	// looks at no later one. A limit after it then holds for its input too.
+	SameRows bool
 	// Holds says that no row goes on before the input has ended, as in a sort.
 	Holds bool
 	// Blocking says that later steps read Operator.Result, in a stage of their own.

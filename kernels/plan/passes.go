@@ -83,7 +83,11 @@ func (p rewritten) pushLimits() {
 		if n.OpenLimited == nil {
 			continue
 		}
-		if readers := p.readers(n); len(readers) == 1 && readers[0].Limit != nil {
+		readers := p.readers(n)
+		for len(readers) == 1 && readers[0].SameRows {
+			readers = p.readers(readers[0])
+		}
+		if len(readers) == 1 && readers[0].Limit != nil {
 			rows := *readers[0].Limit
 			n.Details = strings.TrimSpace(fmt.Sprintf("%s for the first %d rows", strings.TrimSpace(n.Details), rows))
 			n.Open = func(env *flow.Env) (Operator, error) { return n.OpenLimited(env, rows) }

@@ -118,6 +118,7 @@ func TestPasses(t *testing.T) {
 		"a later head stops the scan":      {[]plan.Step{reversed, plan.Head(3)}, "3. head, from 2 / stops after 3 rows", "keeps"},
 		"unless a branch wants the rest":   {[]plan.Step{plan.Branch(reversed), plan.Head(3)}, "3. head, from 1 / keeps 3 rows", "stops"},
 		"a node gets its reader's limit":   {[]plan.Step{limited, plan.Head(3)}, "2. sort for the first 3 rows, from 1 / 3. head", "keeps"},
+		"also past the same rows":          {[]plan.Step{limited, node("select", func(n *plan.Node) { n.SameRows = true }), plan.Head(3)}, "2. sort for the first 3 rows", "keeps"},
 		"unless it has another reader":     {[]plan.Step{limited, plan.Branch(reversed), plan.Head(3)}, "2. sort, from 1", "first"},
 		"or a filter comes between":        {[]plan.Step{limited, where(0), plan.Head(3)}, "2. sort, from 1", "first"},
 		"conditions follow their column":   {[]plan.Step{reversed, where(2)}, "may skip rows unless a < m", "unless c"},

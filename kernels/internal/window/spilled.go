@@ -1,0 +1,161 @@
+package window
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/spill"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/spool"
+)
+
+// A block is some rows of results: their numbers, and then a vector for each function.
+type block = []*vec.Vector
+
+// A run is the results of one stream, as blocks on disk, in the order of their numbers.
+type run struct {
+	log     *spill.Log
+	handles []spill.Handle
+}
+
+// add writes b, in pieces small enough for a merge to hold one of every run.
+func (r *run) add(env *flow.Env, a *mem.Arena, b block) error {
+	const leastBytes, mostBytes = 4 << 10, 128 << 10
+	size, count := 0, b[0].Rows()
+	for _, v := range b {
+		switch v.Layout() {
+		case vec.Fixed:
+			size += count * vec.Width(v.Type)
+		case vec.Text:
+			size += 4*count + v.TextSize()
+		case vec.Nested:
+			size += int(v.Nested.Data().SizeInBytes())
+		}
+	}
+	step := max(1, int(min(max(env.MemoryLimit/4096, leastBytes), mostBytes))*count/size)
+	for from := 0; from < count; from += step {
+		piece := make(block, len(b))
+		for i, v := range b {
+			piece[i] = v.Slice(a, from, min(from+step, count))
+		}
+		handle, err := r.log.Append(a, piece)
+		if err != nil {
+			return err
+		}
+		r.handles = append(r.handles, handle)
+	}
+	return nil
+}
+
+// next is a spool.Run. An arena for each run would be mostly empty, so blocks are on the Go heap.
+func (r *run) next() (block, []int64, error) {
+	if len(r.handles) == 0 {
+		return nil, nil, nil
+	}
+	b, err := r.log.Read(nil, r.handles[0])
+	if err != nil {
+		return nil, nil, err
+	}
+	r.handles = r.handles[1:]
+	return b, vec.Values[int64](b[0]), nil
+}
+
+// spilledResults works through the streams of p, and returns the merger of their results,
+// which it keeps in log. Each is given the job of every stream, as by Env.Parallel.
+func (p *partition) spilledResults(log *spill.Log, each func(n int, job func(int, *mem.Arena) error) error) (*spool.Merger[block], error) {
+	defer p.streams.Close()
+	if err := p.streams.Flush(); err != nil {
+		return nil, err
+	}
+	runs := make([]spool.Run[block], p.streams.Len())
+	err := each(len(runs), func(stream int, a *mem.Arena) error {
+		out := &run{log: log}
+		runs[stream] = out.next
+		return p.replay(a, stream, out)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return spool.NewMerger(runs)
+}
+
+// replay gives a stream to a partition of its own, which may spill again, and adds the results to out.
+func (p *partition) replay(a *mem.Arena, stream int, out *run) error {
+	child := newPartition(p.env, p.funcs, p.level+1 < spool.MaxLevel && !p.streams.HasOneHash(stream))
+	child.level = p.level + 1
+	defer child.budget.Close()
+	err := p.streams.Replay(a, stream, func(a *mem.Arena, c spool.Chunk) error {
+		r := rowsOfChunk(a, c)
+		results, err := child.take(a, r)
+		if results == nil || r.isHistory {
+			return err
+		}
+		values, err := child.finish(results, func(row int) fault.Place { return placeOf(r.numbers[row]) })
+		if err != nil {
+			return err
+		}
+		return out.add(p.env, a, append(block{vec.Of(arrow.PrimitiveTypes.Int64, r.numbers, nil)}, values...))
+	})
+	if err != nil || child.streams == nil {
+		return err
+	}
+	return child.addSpilled(a, out)
+}
+
+// placeOf stands for the place of a spilled row.
+func placeOf(number int64) fault.Place {
+	return fault.Place{File: "the input of derive", Row: number + 1}
+}
+
+// addSpilled adds the results of p's streams to out, on one goroutine.
+func (p *partition) addSpilled(a *mem.Arena, out *run) error {
+	log := spool.NewLog(p.env)
+	defer log.Close()
+	merger, err := p.spilledResults(log, func(n int, job func(int, *mem.Arena) error) (err error) {
+		for i := 0; i < n && err == nil; i++ {
+			err = job(i, a)
+		}
+		return err
+	})
+	for err == nil {
+		var m merged
+		m.pieces, m.order, err = merger.Next(flow.BatchRows / 8) // Fewer rows than a batch has, as they may be wide.
+		if len(m.order) == 0 {
+			break
+		}
+		scratch := a.Child()
+		var b block
+		b, err = m.columns(scratch, 0)
+		if err == nil {
+			err = out.add(p.env, scratch, b)
+		}
+		scratch.Release()
+	}
+	return err
+}
+
+// merged are rows that a merger has put in order, and whose values are yet to be moved.
+type merged struct {
+	pieces []spool.Piece[block]
+	order  []int32
+}
+
+// columns returns the vectors of the rows' blocks, from the one at first on.
+func (m merged) columns(a *mem.Arena, first int) ([]*vec.Vector, error) {
+	sources, _ := spool.Interleave(a, m.pieces, m.order)
+	var cols []*vec.Vector
+	parts := make([]*vec.Vector, len(m.pieces))
+	for column := first; column < len(m.pieces[0].Block); column++ {
+		for i, piece := range m.pieces {
+			parts[i] = piece.Block[column].Slice(a, piece.From, piece.To)
+		}
+		all, err := vec.Concat(a, parts...)
+		if err != nil {
+			return nil, err
+		}
+		cols = append(cols, all.Take(a, sources, false).Flat(a))
+	}
+	return cols, nil
+}

@@ -3,9 +3,11 @@ package kernels
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/expr"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -24,14 +26,17 @@ type DeriveOptions struct {
 //
 //	price  units      total = price * units      price  units  total
 //	19.99  3                   ->                19.99  3      59.97
+//
+// The functions row_number, lag, lead, cumsum, fill_down, rolling_sum, rolling_mean and the
+// aggregates of Group look at other rows, in input order. Rows keep their order.
 func Derive(ctx context.Context, in array.RecordReader, options DeriveOptions) (array.RecordReader, error) {
 	return Apply(ctx, in, options)
 }
 
 // An assignment is a column to derive.
 type assignment struct {
-	name  string
-	value *expr.Node
+	text, name string
+	value      *expr.Node
 }
 
 // Step implements Options.
@@ -42,44 +47,167 @@ func (o DeriveOptions) Step() (plan.Step, error) {
 	assignments := make([]assignment, len(o.Expressions))
 	for i, text := range o.Expressions {
 		name, value, err := expr.ParseAssignment(text)
-		if err == nil {
-			err = refuseOtherRows(value)
-		}
 		if err != nil {
 			return nil, err
 		}
-		assignments[i] = assignment{name, value}
+		assignments[i] = assignment{text, name, value}
 	}
 	return plan.StepFunc(func(in *plan.Node) (*plan.Node, error) { return o.plan(in, assignments) }), nil
 }
 
-// refuseOtherRows refuses windows and aggregates.
-func refuseOtherRows(value *expr.Node) (err error) {
-	names := []string{
-		"row_number", "lag", "lead", "cumsum", "fill_down", "rolling_sum", "rolling_mean",
-		"count", "sum", "mean", "avg", "min", "max", "first", "last", "median", "stddev",
+func (o DeriveOptions) plan(in *plan.Node, assignments []assignment) (*plan.Node, error) {
+	d := &deriver{by: o.By, in: in, tail: in, isHidden: map[string]bool{}}
+	for _, name := range in.Schema.Names() {
+		d.isHidden[name] = false
 	}
-	value.Walk(func(n *expr.Node) bool {
-		if slices.ContainsFunc(names, n.IsCall) && !expr.IsFunction(n.Text) {
-			err = n.Errorf("%s looks at other rows, and derive computes each row by itself; use group for aggregates", n.Text)
+	for _, a := range assignments {
+		d.isHidden[a.name] = false
+	}
+	for _, a := range assignments {
+		var err error
+		a.value, err = a.value.Rewrite(d.lift)
+		if err != nil {
+			return nil, err
 		}
-		return err == nil
+		d.waiting = append(d.waiting, a)
+	}
+	if err := d.flush(); err != nil {
+		return nil, err
+	}
+	if _, err := d.keyNames(); err != nil {
+		return nil, err
+	}
+	if visible := d.visible(); len(visible) < len(d.tail.Schema.Columns) {
+		n := d.tail.Then("select")
+		n.Details = "without the windows' own columns"
+		return n.Project(d.tail.Schema.Parts(visible)), nil
+	}
+	return d.tail, nil
+}
+
+// A deriver plans assignments as rounds of nodes. A round computes some calls that look
+// at other rows, as hidden columns, and then the assignments, which refer to those.
+// A call that needs a column of the present round starts the next.
+//
+//	a = x - lag(x), b = lag(y), c = cumsum(a)   window lag(x), lag(y); derive a, b; window cumsum(a); derive c
+type deriver struct {
+	by       []string
+	in, tail *plan.Node
+	// isHidden has every name that is taken.
+	isHidden map[string]bool
+	// keys are the names that by chose for the first call.
+	keys []string
+	// calls and waiting are the present round.
+	calls   []windowCall
+	waiting []assignment
+}
+
+// lift replaces a call that looks at other rows with its hidden column.
+func (d *deriver) lift(n *expr.Node) (*expr.Node, error) {
+	if _, isWindow := reachOf(n); !isWindow {
+		return n, nil
+	}
+	// Assignments before the first call go first, while errors still have their place in the input.
+	if len(d.calls) == 0 || d.needsRound(n) {
+		if err := d.flush(); err != nil {
+			return nil, err
+		}
+	}
+	var err error
+	d.keys, err = d.keyNames()
+	if err != nil {
+		return nil, err
+	}
+	name := n.String()
+	if i := slices.IndexFunc(d.calls, func(c windowCall) bool { return c.tree.String() == name }); i >= 0 {
+		return n.AsColumn(d.calls[i].name), nil
+	}
+	for _, taken := d.isHidden[name]; taken; _, taken = d.isHidden[name] {
+		name += "'"
+	}
+	d.isHidden[name], d.calls = true, append(d.calls, windowCall{name, n})
+	return n.AsColumn(name), nil
+}
+
+// needsRound reports whether call, or its keys, may refer to a column of the present round.
+func (d *deriver) needsRound(call *expr.Node) bool {
+	used := slices.Clone(d.keys)
+	call.Walk(func(n *expr.Node) bool {
+		if n.Kind == expr.ColumnNode {
+			used = append(used, n.Text)
+		}
+		return true
 	})
+	return slices.ContainsFunc(used, func(name string) bool {
+		// The name may differ in letter case, or be the start of one with dots.
+		prefix := strings.ToLower(name) + "."
+		return slices.ContainsFunc(d.calls, func(c windowCall) bool { return c.name == name }) ||
+			slices.ContainsFunc(d.waiting, func(a assignment) bool { return strings.HasPrefix(strings.ToLower(a.name)+".", prefix) })
+	})
+}
+
+// keyNames resolves --by among the columns of the input or, failing that, with those derived so far.
+func (d *deriver) keyNames() ([]string, error) {
+	if d.keys != nil {
+		return d.keys, nil
+	}
+	schema := d.in.Schema
+	positions, err := resolve(schema, "--by", d.by)
+	if err != nil {
+		schema = schema.With(columns.Pick(d.tail.Schema.Columns, d.visible()))
+		positions, err = resolve(schema, "--by", d.by)
+	}
+	return columns.Pick(schema.Names(), positions), err
+}
+
+// visible returns the positions of the columns that are not hidden.
+func (d *deriver) visible() []int {
+	all := d.tail.Schema.Columns
+	return slices.DeleteFunc(columns.Others(len(all)), func(i int) bool { return d.isHidden[all[i].Name] })
+}
+
+// flush adds the nodes of the present round.
+func (d *deriver) flush() error {
+	var by []int
+	for _, key := range d.keys {
+		by = append(by, slices.Index(d.tail.Schema.Names(), key))
+	}
+	for r := range allRows + 1 {
+		calls := slices.DeleteFunc(slices.Clone(d.calls), func(c windowCall) bool {
+			own, _ := reachOf(c.tree)
+			return own != r
+		})
+		if len(calls) == 0 {
+			continue
+		}
+		var err error
+		d.tail, err = planWindows(d.tail, by, r, calls)
+		if err != nil {
+			return err
+		}
+	}
+	assignments := d.waiting
+	d.calls, d.waiting = nil, nil
+	if len(assignments) == 0 {
+		return nil
+	}
+	var err error
+	d.tail, err = planAssignments(d.tail, assignments)
 	return err
 }
 
-func (o DeriveOptions) plan(in *plan.Node, assignments []assignment) (*plan.Node, error) {
-	if _, err := resolve(in.Schema, "--by", o.By); err != nil {
-		return nil, err
-	}
+// planAssignments adds a node for assignments that look at no other rows.
+func planAssignments(in *plan.Node, assignments []assignment) (*plan.Node, error) {
 	n := in.Then("derive")
-	n.Details, n.RowWise = joined("", o.Expressions), true
 	scope := expr.NewScope(n)
+	var texts []string
 	for _, a := range assignments {
 		if err := scope.Define(a.name, a.value); err != nil {
 			return nil, err
 		}
+		texts = append(texts, a.text)
 	}
+	n.Details, n.RowWise = joined("", texts), true
 	return scope.Stream(in.Schema.With(scope.Columns()), func(b *flow.Batch, emit flow.Emit) error {
 		cols, err := scope.Eval(b)
 		if err != nil {

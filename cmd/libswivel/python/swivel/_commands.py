@@ -424,6 +424,10 @@ def derive(
     A new column goes at the end, and one of the same name is replaced in its place.
     A later expression may use an earlier one.
 
+    These look at other rows of the same by= group, in input order, and rows keep
+    their order: row_number(), lag(x[,n]), lead(x[,n]), fill_down(x), cumsum(x),
+    rolling_sum(x,n), rolling_mean(x,n), and any aggregate of group, such as sum(x).
+
     EXPR is the scalar part of SQL, with DuckDB's names: 'text' goes in single quotes,
     and a "Name With Spaces" in double quotes. docs/expressions.md lists the functions.
 

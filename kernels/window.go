@@ -1,0 +1,231 @@
+package kernels
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/meaning"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/expr"
+	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/internal/accum"
+	"github.com/swivel-etl/swivel/kernels/internal/hashagg"
+	"github.com/swivel-etl/swivel/kernels/internal/window"
+	"github.com/swivel-etl/swivel/kernels/plan"
+)
+
+// A reach is the rows of its group that a function looks at. Each has a node of its own.
+type reach uint8
+
+const (
+	earlierRows reach = iota
+	laterRows
+	allRows
+)
+
+// windowFunctions are those that look at other rows, besides the aggregates.
+var windowFunctions = map[string]struct {
+	usage       string
+	least, most int
+	reach       reach
+}{
+	"row_number":   {"row_number()", 0, 0, earlierRows},
+	"lag":          {"lag(x) or lag(x, n)", 1, 2, earlierRows},
+	"lead":         {"lead(x) or lead(x, n)", 1, 2, laterRows},
+	"cumsum":       {"cumsum(x)", 1, 1, earlierRows},
+	"fill_down":    {"fill_down(x)", 1, 1, earlierRows},
+	"rolling_sum":  {"rolling_sum(x, n)", 2, 2, earlierRows},
+	"rolling_mean": {"rolling_mean(x, n)", 2, 2, earlierRows},
+}
+
+// reachOf reports whether n is a call that looks at other rows, and at which.
+func reachOf(n *expr.Node) (_ reach, isWindow bool) {
+	if n.Kind != expr.CallNode || expr.IsFunction(n.Text) {
+		return 0, false
+	}
+	if f, ok := windowFunctions[n.Text]; ok {
+		return f.reach, true
+	}
+	return allRows, isAggregate(n.Text)
+}
+
+// A windowCall is a call whose arguments look at no other rows, and the name of the column that it makes.
+type windowCall struct {
+	name string
+	tree *expr.Node
+}
+
+// planWindows adds a node that gives the columns of in, and then one for each of calls, which have one reach.
+func planWindows(in *plan.Node, by []int, r reach, calls []windowCall) (*plan.Node, error) {
+	n := in.Then("window")
+	n.Holds, n.Aggregates = r != earlierRows, r == allRows
+	keys, _, err := bindKeys(n, by)
+	if err != nil {
+		return nil, err
+	}
+	b := &windowBinder{measureBinder: measureBinder{node: n, scope: expr.NewScope(n)}}
+	var names, keyNames []string
+	var results []plan.Column
+	for _, call := range calls {
+		bind := b.bindFunc
+		if r == allRows {
+			bind = b.bindAggregate
+		}
+		column, err := bind(call.tree)
+		if err != nil {
+			return nil, err
+		}
+		column.Field = meaning.Derived(column.Field)
+		column.Name, column.Nullable = call.name, true
+		names, results = append(names, call.tree.String()), append(results, column)
+	}
+	b.keepOneType()
+	for _, key := range keys {
+		keyNames = append(keyNames, key.Name)
+	}
+	n.Details = joined("", names) + joined("by", keyNames)
+	n.Schema = in.Schema.With(slices.Concat(in.Schema.Columns, results))
+	n.Open = func(env *flow.Env) (plan.Operator, error) {
+		b.scope.Open(env)
+		switch r {
+		case earlierRows:
+			return window.Backward(env, in.Schema, keys, b.funcs), nil
+		case laterRows:
+			return window.Forward(env, in.Schema, keys, b.funcs), nil
+		}
+		return window.Aggregates(env, in.Schema, keys, b.measures, results), nil
+	}
+	return n, nil
+}
+
+// A windowBinder binds the calls of one node, which make either funcs or measures.
+type windowBinder struct {
+	measureBinder
+	funcs    []window.Func
+	measures []hashagg.Measure
+	// carried are the untyped columns whose cells are moved to other rows.
+	carried []int
+}
+
+func (b *windowBinder) input(i int) plan.Column { return b.node.Inputs[0].Schema.Columns[i] }
+
+// bindFunc returns the unnamed column of a call of one of windowFunctions.
+func (b *windowBinder) bindFunc(call *expr.Node) (column plan.Column, err error) {
+	if f := windowFunctions[call.Text]; len(call.Args) < f.least || len(call.Args) > f.most {
+		return column, call.Errorf("%s has the wrong number of arguments: write %s", call.Text, f.usage)
+	}
+	var f window.Func
+	var x hashagg.Input
+	var badArgument error
+	n, badCount := b.rowCount(call)
+	switch call.Text {
+	case "row_number":
+		f, column = window.RowNumber(), plan.NewColumn("", arrow.PrimitiveTypes.Int64)
+	case "lag", "lead":
+		x, column, badArgument = b.needMoved(call.Args[0], plan.Carried)
+		f = window.Lag(x, n)
+	case "fill_down":
+		x, column, badArgument = b.needMoved(call.Args[0], plan.Nulls)
+		f = window.FillDown(x)
+	case "rolling_mean":
+		x, badArgument = b.needAdded(call, false)
+		f, column = window.Mean(x, n), plan.NewColumn("", arrow.PrimitiveTypes.Float64)
+	default:
+		x, badArgument = b.needAdded(call, true)
+		f, column = window.Sum(x, n), plan.NewColumn("", window.SumType(x.Type))
+	}
+	f.Name = call.String()
+	b.funcs = append(b.funcs, f)
+	return column, cmp.Or(badArgument, badCount)
+}
+
+// rowCount returns the n of a call: 1 if lag or lead has none, and 0 if the function takes none.
+func (b *windowBinder) rowCount(call *expr.Node) (int32, error) {
+	if len(call.Args) < 2 {
+		return int32(max(windowFunctions[call.Text].most-1, 0)), nil
+	}
+	e, err := b.scope.Bind(call.Args[1], plan.Exact)
+	if err != nil {
+		return 0, err
+	}
+	least := int64(1)
+	if call.IsCall("lag") || call.IsCall("lead") {
+		least = 0
+	}
+	if v := e.Constant(); v != nil && v.Type.ID() == arrow.INT64 && v.At(0) >= 0 {
+		if n := vec.Values[int64](v)[0]; n >= least && n <= math.MaxInt32 {
+			return int32(n), nil
+		}
+	}
+	return 0, call.Args[1].Errorf("%s needs a number of rows here: a whole number from %d to %d, the same for every row", call.Text, least, math.MaxInt32)
+}
+
+// needMoved binds a value that goes to another row as it is, and returns its column there.
+// A cell of untyped text stays part of its column, and gets the type of that.
+func (b *windowBinder) needMoved(tree *expr.Node, form plan.Form) (hashagg.Input, plan.Column, error) {
+	i, isColumn := b.scope.Column(tree)
+	if !isColumn {
+		arg, err := b.need(operand{tree: tree}, plan.Typed)
+		return arg.input, plan.Column{Field: arg.Field}, err
+	}
+	arg, err := b.need(operand{column: i}, form)
+	if b.input(i).Untyped == nil {
+		return arg.input, b.input(i).Detached(), err
+	}
+	b.carried = append(b.carried, i)
+	return arg.input, b.input(i), err
+}
+
+// keepOneType makes sure that the carried columns have one type in all batches. A later
+// aggregate could have them parsed with a scale for each batch, unless some node holds
+// its rows, or this one needs exact numbers. Only otherwise must they stay text.
+func (b *windowBinder) keepOneType() {
+	for n := b.node; len(n.Inputs) > 0; n = n.Inputs[0] {
+		if n.Holds {
+			return
+		}
+	}
+	for _, i := range b.carried {
+		if !slices.ContainsFunc(b.node.Needs, func(need plan.Need) bool { return need.Name == b.input(i).Name && need.Form == plan.Exact }) {
+			b.node.NeedText(i)
+		}
+	}
+}
+
+// needAdded binds the numbers that call adds up, with one type for the whole column.
+func (b *windowBinder) needAdded(call *expr.Node, takesDurations bool) (hashagg.Input, error) {
+	tree := call.Args[0]
+	e, err := b.scope.Bind(tree, plan.Exact)
+	if err != nil {
+		return hashagg.Input{Type: arrow.Null}, err
+	}
+	if !accum.IsNumeric(e.Type) && (e.Type.ID() != arrow.DURATION || !takesDurations) {
+		err = tree.Errorf("%s needs numbers, and this has the type %s; cast it first", call.Text, cast.TypeName(e.Type))
+	}
+	return hashagg.Input{Name: tree.String(), Type: e.Type, Of: e.Eval}, err
+}
+
+// bindAggregate returns the unnamed column of an aggregate. Unlike that of group, its type is fixed before the run.
+func (b *windowBinder) bindAggregate(call *expr.Node) (plan.Column, error) {
+	if call.IsCall("sum") && len(call.Args) == 1 {
+		x, err := b.needAdded(call, true)
+		b.measures = append(b.measures, hashagg.Measure{Input: x, Aggregate: accum.Sum(x.Type, false)})
+		return plan.NewColumn("", window.SumType(x.Type)), err
+	}
+	m, err := bindAggregateCall(b.node, b.scope, call)
+	if err != nil {
+		return plan.Column{}, err
+	}
+	b.measures = append(b.measures, m)
+	if call.IsCall("first") || call.IsCall("last") {
+		if i, isColumn := b.scope.Column(call.Args[0]); isColumn && b.input(i).Untyped != nil {
+			return b.input(i), nil
+		}
+	}
+	column, err := m.Column(accum.Extent{})
+	return column.Detached(), err
+}

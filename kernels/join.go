@@ -70,6 +70,11 @@ func (o JoinOptions) StepWith(right plan.Source) (plan.Step, error) {
 }
 
 func (o JoinOptions) plan(left, right *plan.Node, kind hashjoin.Kind) (*plan.Node, error) {
+	if text := right.Schema.Text; text != nil {
+		if err := text.Check(nil); err != nil {
+			return nil, fmt.Errorf("on the right side: %w", err)
+		}
+	}
 	leftKeys, rightKeys, err := o.keys(left.Schema, right.Schema)
 	if err != nil {
 		return nil, err
@@ -83,7 +88,7 @@ func (o JoinOptions) plan(left, right *plan.Node, kind hashjoin.Kind) (*plan.Nod
 		config.Added = otherData(right.Schema, rightKeys)
 	}
 	n := left.Then("join", right)
-	n.Details = o.How + " " + joined("on", o.On)
+	n.Details, n.RowWise = o.How+" "+joined("on", o.On), kind.Filters()
 	out := slices.Clone(left.Schema.Columns)
 	for i := range leftKeys {
 		key, err := bindJoinKey(n, leftKeys[i], rightKeys[i], kind == hashjoin.Full)

@@ -79,9 +79,8 @@ func (x *execution) open() error {
 // keepOneType leaves the cells of a further input as text where their type would
 // vary by batch, since its reader mixes the rows of all batches.
 func keepOneType(parse *Node) {
-	above := parse.ancestors()
 	for i, c := range parse.parsed {
-		if above[len(above)-1].id != 0 && c.conversion != nil && c.conversion.form == Numbers {
+		if parse.isFurtherInput() && c.conversion != nil && c.conversion.form == Numbers {
 			parse.parsed[i].conversion = nil
 		}
 	}
@@ -129,8 +128,22 @@ func (x *execution) scan(n *Node) (flow.Scan, error) {
 		x.env.Stats.RowsRead.Store(0)
 		x.env.Stats.BytesRead.Store(0)
 	}
-	n.request.Again = x.isProbe || len(n.graph.unsure()) > 0
+	n.request.Again = x.isProbe || n.mayBeScannedAgain()
 	return n.source.Scan(x.env, n.request)
+}
+
+// mayBeScannedAgain reports whether a guess could still fail once n has been read. Those
+// about further inputs have been verified before the stage's own scan starts.
+func (n *Node) mayBeScannedAgain() bool {
+	return slices.ContainsFunc(n.graph.all, func(made *guess) bool {
+		return !made.certain && (n.id != 0 || !n.graph.nodes[made.columns[0].node].isFurtherInput())
+	})
+}
+
+// isFurtherInput reports whether the rows of n come from another scan than the stage's own.
+func (n *Node) isFurtherInput() bool {
+	above := n.ancestors()
+	return above[len(above)-1].id != 0
 }
 
 // isCounted reports whether scan reads the run's own input, whose rows go into Stats.

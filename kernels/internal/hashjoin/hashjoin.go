@@ -104,7 +104,7 @@ func New(env *flow.Env, config Config) plan.Operator {
 	return plan.Operator{
 		Others:    []flow.Sink{flow.Ordered(j.right.prepare, j.right.finish)},
 		Sink:      leftSink{j},
-		Transform: func() func(*flow.Batch, flow.Emit) error { return j.stream },
+		Transform: func() func(*flow.Batch, flow.Emit) error { return (&prober{join: j}).stream },
 		Rest:      j.rest,
 	}
 }
@@ -127,7 +127,7 @@ func (j *join) rest() (flow.Scan, error) {
 		s.parts = append(s.parts, j.spilled.next)
 	}
 	j.right.table.free()
-	if j.leftovers != nil {
+	if j.leftovers != nil && !j.unmatched.cutShort.Load() {
 		s.parts = append(s.parts, j.leftovers.next)
 	}
 	return s, nil

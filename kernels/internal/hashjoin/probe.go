@@ -18,8 +18,8 @@ type probe struct {
 	*flow.Batch
 	// of is the entry of each row; nil means one entry for each row.
 	of []int32
-	// key has that of each entry.
-	key *vec.Vector
+	// entries has the key columns of each entry.
+	entries *flow.Batch
 }
 
 // matches gives some of the right rows that were found: the stored columns that follow the key.
@@ -62,29 +62,61 @@ func slice(b *flow.Batch, from, to int) *flow.Batch {
 func (j *join) probeOf(b *flow.Batch) (p probe, err error) {
 	// A spilled join has to compact its batches, and so any must.
 	p.Batch = spool.Compacted(b, j.dictionaries)
-	entries := p.Batch
-	first, of := keys.Fold(b.Arena, j.Left.keyColumns(entries))
-	if first != nil {
-		entries = b.With(make([]*vec.Vector, len(b.Cols)))
-		for _, key := range j.Left.Keys {
-			entries.Cols[key.Position] = p.Cols[key.Position]
-		}
-		entries, p.of = entries.Take(first), of
+	p.entries = b.With(make([]*vec.Vector, len(b.Cols)))
+	for _, key := range j.Left.Keys {
+		p.entries.Cols[key.Position] = p.Cols[key.Position]
 	}
-	if p.key, err = j.Left.keyOf(entries); err != nil || j.leftovers == nil {
-		return p, err
+	if first, of := keys.Fold(b.Arena, j.Left.keyColumns(p.entries)); first != nil {
+		p.entries, p.of = p.entries.Take(first), of
 	}
-	return p, j.leftovers.mergeKeys(p.Batch)
+	if j.leftovers != nil {
+		err = j.leftovers.mergeKeys(p.Batch)
+	}
+	return p, err
 }
 
-// stream joins a left batch with a right side that is in memory.
-func (j *join) stream(b *flow.Batch, emit flow.Emit) error {
+// A prober is one worker's part of a join whose right side is in memory.
+type prober struct {
+	*join
+	// rows has the first match of each of the key values named shared. It is nil if some are at fault.
+	shared uint64
+	rows   []int32
+}
+
+// find returns the first match of each entry, or -1. A dictionary that comes again is looked up once.
+func (j *prober) find(entries *flow.Batch) ([]int32, error) {
+	a, position := entries.Arena, j.Left.Keys[0].Position
+	if v := entries.Cols[position]; len(j.Left.Keys) == 1 && v.Shared != 0 && v.Index != nil && v.Size > 0 && v.Size <= 2*flow.BatchRows {
+		if v.Shared != j.shared {
+			values := entries.With(slices.Clone(entries.Cols))
+			values.Cols[position], values.Rows, values.Origin = v.Base(), v.Size, nil
+			j.shared, j.rows = v.Shared, nil
+			// The value at fault may be one that no row uses.
+			if key, err := j.Left.keyOf(values); err == nil {
+				j.rows = slices.Clone(j.right.table.find(a, key))
+			}
+		}
+		if j.rows != nil {
+			return vec.PerRow(a, v, j.rows, -1), nil
+		}
+	}
+	key, err := j.Left.keyOf(entries)
+	if err != nil {
+		return nil, err
+	}
+	return j.right.table.find(a, key), nil
+}
+
+func (j *prober) stream(b *flow.Batch, emit flow.Emit) error {
 	if j.spilled != nil {
 		return nil
 	}
 	t := j.right.table
 	return j.unmatched.watch(j.probes(b, func(p probe) error {
-		rows := t.find(p.Arena, p.key)
+		rows, err := j.find(p.entries)
+		if err != nil {
+			return err
+		}
 		if j.Many {
 			return j.streamMany(p, rows, emit)
 		}

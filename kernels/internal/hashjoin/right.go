@@ -183,12 +183,12 @@ func (r *rightSide) add(a *mem.Arena, cols []*vec.Vector) error {
 			cols[1+i] = codes
 			continue
 		}
+		if err := r.table.decode(a, 1+i, c.dictionary, r.version); err != nil {
+			return err
+		}
 		r.version++
 		c.codedUntil = r.version
 		c.dictionary.table.Free()
-		if err := r.table.decode(a, 1+i, c.dictionary); err != nil {
-			return err
-		}
 	}
 	if cols[0].Size == 0 {
 		return nil

@@ -89,8 +89,12 @@ func (l leftSink) Worker() func(*flow.Batch) (flow.Part, error) {
 }
 
 // setAside logs p, and returns the work that needs order, whose data lies in a.
-func (s *spilled) setAside(a *mem.Arena, p probe) (_ func(*mem.Arena) error, err error) {
-	logged, key := new(loggedBatch), p.key
+func (s *spilled) setAside(a *mem.Arena, p probe) (func(*mem.Arena) error, error) {
+	key, err := s.Left.keyOf(p.entries)
+	if err != nil {
+		return nil, err
+	}
+	logged := new(loggedBatch)
 	var of *vec.Vector
 	switch {
 	case s.Many:

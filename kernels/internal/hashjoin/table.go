@@ -11,6 +11,9 @@ import (
 	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
+// mostRows and mostText keep positions in a table within 31 bits.
+const mostRows, mostText = 1 << 30, 1 << 30
+
 // A table is the stored rows of the right side, or of one partition of it.
 // They are in cols until those outgrow the budget, and then all in streams.
 type table struct {
@@ -99,7 +102,6 @@ func (t *table) reserve(bytes int64) {
 
 // isFull reports whether the rows should go to disk before more come.
 func (t *table) isFull() bool {
-	const mostRows, mostText = 1 << 30, 1 << 30
 	if t.rows == 0 || t.level > spool.MaxLevel {
 		return false
 	}
@@ -137,10 +139,14 @@ func (t *table) spill(a *mem.Arena, version int) error {
 	return nil
 }
 
-// decode replaces the codes in column i with their values.
-func (t *table) decode(a *mem.Arena, i int, d *dictionary) error {
+// decode replaces the codes in column i with their values or, if those might not fit, spills the rows as they are.
+func (t *table) decode(a *mem.Arena, i int, d *dictionary, version int) error {
 	if t.cols == nil {
 		return nil
+	}
+	_, widest := measure(a, []*vec.Vector{d.values.vector()})
+	if size := int64(t.rows) * int64(widest+4); size > mostText || t.budget.Exceeded(1, size) {
+		return t.spill(a, version)
 	}
 	codes := t.cols[i]
 	defer codes.free()

@@ -8,7 +8,7 @@ import swivel
 
 
 @pytest.mark.parametrize("item", [pa.string(), pa.large_string(), pa.binary(), pa.list_(pa.string())], ids=str)
-def test_an_empty_child_needs_no_offsets(item):
+def test_an_empty_child_needs_no_offsets(item: pa.DataType) -> None:
     # As from Spark: a buffer of no bytes, at an address that holds something else.
     nothing = pa.py_buffer(b"\xff" * 64).slice(0, 0)
     if pa.types.is_list(item):
@@ -21,7 +21,7 @@ def test_an_empty_child_needs_no_offsets(item):
     assert pa.table(swivel.explode(table, "tags"))["tags"].to_pylist() == [None, None]
 
 
-def test_unions_and_runs_are_carried():
+def test_unions_and_runs_are_carried() -> None:
     codes, members = pa.array([0, 1, 1], pa.int8()), [pa.array([1, 2, 3]), pa.array(["x", None, "z"])]
     table = pa.table(
         {
@@ -42,7 +42,7 @@ def test_unions_and_runs_are_carried():
     }
 
 
-def test_runs_are_keys_and_values():
+def test_runs_are_keys_and_values() -> None:
     table = pa.table({"key": pc.run_end_encode([1, 1, 2, 2]), "text": pc.run_end_encode(["a", "b", "b", "c"])})
     result = pa.table(swivel.group(table.slice(1), by="key", agg="max(text)"))
     assert result.to_pydict() == {"key": [1, 2], "max_text": ["b", "c"]}

@@ -78,6 +78,10 @@ func (o ExplodeOptions) Step() (plan.Step, error) {
 		e := &exploder{ExplodeOptions: o, splitter: splitter, node: n, in: in.Schema, nullWords: map[int][]string{}}
 		out, err := e.bind()
 		n.Stream(in.Schema.With(out), e.apply)
+		n.Open = func(env *flow.Env) (plan.Operator, error) {
+			e.splitter.MemoryLimit = env.MemoryLimit
+			return plan.Streaming(e.apply), nil
+		}
 		n.Details, n.RowWise = joined("", o.Columns), true
 		n.Schema.RowsDropped = n.Schema.RowsDropped || o.DropEmpty
 		return n, err

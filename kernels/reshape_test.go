@@ -141,7 +141,7 @@ func TestReshapeCases(t *testing.T) {
 
 		both := kernels.UnpivotOptions{Columns: list("a", "b"), NoNameColumn: true}
 		t.expect(tableOf("a b / 3 0.5", integers, floats), tableOf("value / 3 / 0.5"), both)
-		t.expectError(tableOf("a b / 9007199254740993 0.5", integers, floats), "--as-text", both)
+		t.expectError(tableOf("a b / 9007199254740993 0.5", integers, floats), "AsText", both)
 		t.expectError(tableOf(`a b / 1 "x"`, integers, text), `"a" is int64, "b" is text`, both)
 		t.expect(tableOf("a b / 1 null", integers, kind{arrow.Null, list(null)}), tableOf("value / 1 / null"), both)
 		both.AsText = true

@@ -46,7 +46,7 @@ func Split(ctx context.Context, in array.RecordReader, options SplitOptions) ([]
 		err = plan.Drain(ctx, in, step)
 	}
 	if err != nil {
-		return nil, err
+		return nil, fault.Respell(ctx, err)
 	}
 	readers := make([]array.RecordReader, len(tables))
 	for i, table := range tables {

@@ -2,8 +2,10 @@ package csv
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
@@ -33,6 +35,10 @@ type chunkScan struct {
 	text   *text
 	used   []bool
 	size   int
+	// closeText also ends a wait for a pipe whose rows are no longer needed.
+	closeText func() error
+	// labels is nil unless the input cannot be searched again for the label of a total.
+	labels *labelCounts
 
 	offset int64
 	ended  bool
@@ -63,7 +69,7 @@ var errEarlierChunk = errors.New("an earlier chunk failed")
 // Scan starts a pass over the rows.
 func (s *Source) Scan(env *flow.Env, request plan.Request) (flow.Scan, error) {
 	for _, note := range s.notes {
-		env.Notef("%s: %s", s.input.Name, note)
+		env.Notef("%s", note)
 	}
 	text, err := s.openAtRows(request.Again)
 	if err != nil {
@@ -74,7 +80,10 @@ func (s *Source) Scan(env *flow.Env, request plan.Request) (flow.Scan, error) {
 	if env.MorselSize > 0 {
 		scan.size = env.MorselSize
 	}
-	scan.ended = s.width == 0
+	scan.ended, scan.closeText = s.width == 0, sync.OnceValue(text.Close)
+	if s.input.Once && !request.Again && s.seeksTotal() {
+		scan.labels = &labelCounts{counts: map[labelKey]int{}}
+	}
 	scan.baton <- baton{line: s.line}
 	env.Stats.BytesRead.Add(s.offset)
 	return scan, nil
@@ -98,7 +107,7 @@ func (s *chunkScan) Close() error {
 	if s.total != nil {
 		s.env.Notef("%v", s.total)
 	}
-	err := s.text.Close()
+	err := s.closeText()
 	if first := s.firstBadRow; s.badRows > 0 && s.finished.Load() && s.rows.Load() == 0 {
 		return fault.At(s.source.at(first.Line), "", "every row is bad, so --bad-rows would leave nothing; here %s: %s; run without --bad-rows to see the ways out", first.Reason, fault.Quote(first.Text))
 	}
@@ -111,6 +120,8 @@ type chunk struct {
 	buffer []byte
 	arena  *mem.Arena
 	last   bool
+	// counted is called once the labels in it are counted.
+	counted func()
 }
 
 func newChunk(a *mem.Arena, size int) *chunk {
@@ -136,20 +147,25 @@ func (s *chunkScan) Next() (flow.Morsel, error) {
 		}
 	} else {
 		c := newChunk(s.env.NewArena(), s.size)
+		stop := context.AfterFunc(s.env.Scanning(), func() { _ = s.closeText() }) // Close reports the error.
 		n, err := s.text.fill(c.buffer[headroom:])
+		stop()
 		c.buffer, c.last, s.ended = c.buffer[:headroom+n], n < s.size, n < s.size
 		read = func(*flow.Worker) (*chunk, error) { return c, s.source.readError(err) }
 	}
 	in, out := s.baton, make(chan baton, 1)
 	s.baton = out
+	counted := s.labels.expectChunk(s.ended)
 	return func(w *flow.Worker, emit flow.Emit) error {
 		defer close(out)
+		defer counted()
 		c, err := read(w)
 		defer c.arena.Release()
 		if err != nil {
 			return err
 		}
 		s.env.Stats.BytesRead.Add(int64(len(c.buffer) - headroom))
+		c.counted = counted
 		return s.decode(w, c, in, out, emit)
 	}, nil
 }
@@ -198,7 +214,9 @@ func (s *chunkScan) decode(w *flow.Worker, c *chunk, in <-chan baton, out chan<-
 		head.walk(carry{})
 		t := x.tokensOf(b.Arena, c.behind(before.tail)[:len(before.tail)+end+1], head, body)
 		t.start, b.Last = int32(skip), !c.last && runaway.tail == nil
-		if err := s.emitRows(w, b, t, before.line, emit); err != nil {
+		g := s.gridOf(b.Arena, t, before.line)
+		c.counted()
+		if err := s.emitRows(w, b, g, emit); err != nil {
 			return err
 		}
 	}
@@ -319,7 +337,7 @@ func (s *chunkScan) decodeTail(w *flow.Worker, last baton, atEnd bool, emit flow
 		t.text, t.unclosed, open = text, true, false
 	}
 	b.Last, t.atEnd = atEnd, atEnd && !open
-	if err := s.emitRows(w, b, t, last.line, emit); err != nil || !open {
+	if err := s.emitRows(w, b, s.gridOf(b.Arena, t, last.line), emit); err != nil || !open {
 		return err
 	}
 	return s.unclosed(last, "is never closed")

@@ -26,6 +26,17 @@ func (o ReadOptions) encoding() (encoding.Encoding, error) {
 	return nil, fault.Usagef("--encoding %s is not known; use a name such as windows-1252, latin1, utf-16le, shift_jis or gbk", fault.Quote(name))
 }
 
+// browserEncoding returns the name of what browsers take name for, if that is not
+// what it says: for latin1, windows-1252. Otherwise it returns name.
+func browserEncoding(name string) string {
+	found, err := htmlindex.Get(name)
+	if exact, _ := (ReadOptions{Encoding: name}).encoding(); err != nil || found == exact || found == encoding.Replacement {
+		return name
+	}
+	meant, _ := htmlindex.Name(found) // It came from that index.
+	return meant
+}
+
 const replacementChar = "\ufffd"
 
 // A strictDecoder spoils each U+FFFD that a decoder writes for bytes that it

@@ -40,7 +40,7 @@ func (s *Source) nameColumns() {
 		changes = append(changes[:shown], fmt.Sprintf("and %d more", len(changes)-shown))
 	}
 	if changes != nil {
-		s.notes = append(s.notes, "made blank or repeated names unique: "+strings.Join(changes, ", "))
+		s.notef("made blank or repeated names unique: %s", strings.Join(changes, ", "))
 	}
 }
 

@@ -18,8 +18,11 @@ type Input struct {
 	// Name is how messages refer to it.
 	Name string
 	// Open returns the bytes from the start; again says that another Open may
-	// follow. A reader that also has ReadAt and Size is read in parallel.
+	// follow. A reader that also has ReadAt and Size is read in parallel. Any other
+	// may be closed during a Read, which should then end.
 	Open func(again bool) (io.ReadCloser, error)
+	// Once says that Open fails after a call without again, as for a pipe.
+	Once bool
 }
 
 type sizedFile interface {

@@ -44,11 +44,19 @@ func hasNullMark(text []byte) bool {
 	return bytes.Contains(text[skipToByte(text, nullMark[0]):], []byte(nullMark))
 }
 
-func (s *chunkScan) emitRows(w *flow.Worker, b *flow.Batch, t *tokens, line int64, emit flow.Emit) error {
-	g := s.source.gridOf(b.Arena, t, line)
+// gridOf finds the rows of t, and counts them.
+func (s *chunkScan) gridOf(a *mem.Arena, t *tokens, line int64) *grid {
+	g := s.source.gridOf(a, t, line)
 	s.rows.Add(int64(len(g.starts)))
+	if s.labels != nil {
+		s.labels.add(g)
+	}
+	return g
+}
+
+func (s *chunkScan) emitRows(w *flow.Worker, b *flow.Batch, g *grid, emit flow.Emit) error {
 	var err error
-	if t.atEnd && g.err == nil && s.source.seeksTotal() {
+	if g.atEnd && g.err == nil && s.source.seeksTotal() {
 		err = s.emitLast(g, b, emit)
 	} else {
 		err = g.emit(b, s.used, emit)

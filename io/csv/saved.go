@@ -34,7 +34,10 @@ type Dialect struct {
 	Quote    string `json:"quote"`
 	Escape   string `json:"escape,omitempty"`
 	Encoding string `json:"encoding,omitempty"`
-	Header   bool   `json:"header"`
+	// Without ExactEncoding, latin1 and the like mean what browsers take them for,
+	// as they did when older schemas were saved.
+	ExactEncoding bool `json:"exact_encoding,omitempty"`
+	Header        bool `json:"header"`
 	// HeaderRows is the number of rows in the header, if it was given.
 	HeaderRows int `json:"header_rows,omitempty"`
 	// Skip is the number of lines above the header.
@@ -86,7 +89,11 @@ func (d *Dialect) under(o ReadOptions) (ReadOptions, error) {
 		}
 	}
 	escape, badEscape := ParseChar("escape", d.Escape)
-	o.Footer, o.Escape, o.Encoding = cmp.Or(o.Footer, d.Footer), cmp.Or(o.Escape, escape), cmp.Or(o.Encoding, d.Encoding)
+	encoding := d.Encoding
+	if !d.ExactEncoding {
+		encoding = browserEncoding(encoding)
+	}
+	o.Footer, o.Escape, o.Encoding = cmp.Or(o.Footer, d.Footer), cmp.Or(o.Escape, escape), cmp.Or(o.Encoding, encoding)
 	o.Skip, o.Nulls = cmp.Or(o.Skip, &d.Skip), slices.Concat(d.Nulls, o.Nulls)
 	var badQuote error
 	if o.Quote == 0 && !o.NoQuotes {

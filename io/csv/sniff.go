@@ -224,6 +224,11 @@ func (s *Source) adopt(l *layout, text []byte, above int) (unnamed int, err erro
 			s.labelLines[r.cells[at]] = lineOf(above + r.start)
 		}
 	}
+	for i := 0; s.input.Once && i < len(s.names); i++ {
+		if slices.ContainsFunc(l.rows[l.header+oneIf(judged != isData):], func(r row) bool { return i < len(r.cells) && isWord(r.cells[i]) }) {
+			s.wordColumns = append(s.wordColumns, i)
+		}
+	}
 	s.noteDialect(l, text[above:])
 
 	switch {

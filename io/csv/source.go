@@ -49,6 +49,8 @@ type Source struct {
 	headerStart headerStart
 	// labelLines has the first line, among the first rows, of each label of a total.
 	labelLines map[string]int64
+	// wordColumns are those that have a word among the first rows.
+	wordColumns []int
 	// widthHint is the likely cause of a row of the wrong width.
 	widthHint string
 }
@@ -70,6 +72,10 @@ func NewSource(ctx context.Context, in Input, options ReadOptions) (*Source, err
 	if len(s.names) > flow.MaxColumns {
 		return nil, fault.At(s.at(s.line-1), "", "%d columns are more than the limit of %d; if the delimiter is wrong, set it with -d", len(s.names), flow.MaxColumns)
 	}
+	const columnBytes = 2000 // as measured: its name, rules and vectors
+	if err := flow.SettingsOf(ctx).CheckWidth(len(s.names), columnBytes); err != nil {
+		return nil, fault.At(s.at(s.line-1), "", "%v", err)
+	}
 	if unnamed > 0 {
 		if err := s.dropEmptyColumns(ctx, unnamed); err != nil {
 			return nil, err
@@ -86,12 +92,11 @@ func (s *Source) Schema() plan.Schema { return s.schema }
 // looks like data. ReadOptions.Header overrules that.
 func (s *Source) GuessedNoHeader() bool { return s.guessedNoHeader }
 
-// Notes are the remarks on the start of the input, which a scan gives too. They
-// can explain an error that comes before any scan, such as an unknown column.
+// Notes implements plan.Noter, with the remarks on the start of the input.
 func (s *Source) Notes() []string { return s.notes }
 
 func (s *Source) notef(format string, args ...any) {
-	s.notes = append(s.notes, fmt.Sprintf(format, args...))
+	s.notes = append(s.notes, s.input.Name+": "+fmt.Sprintf(format, args...))
 }
 
 // Dialect is how the input is written, as given or as found.
@@ -111,6 +116,7 @@ func (s *Source) Dialect() Dialect {
 	} else if s.options.Comment != 0 {
 		d.Comment = string(rune(s.options.Comment))
 	}
+	d.ExactEncoding = browserEncoding(d.Encoding) != d.Encoding
 	return d
 }
 

@@ -28,15 +28,18 @@ func totalLabel(cells []string) int {
 	if at < 0 {
 		return -1
 	}
-	label, _, _ := strings.Cut(strings.ToLower(cells[at]), " (")
-	label = strings.Trim(label, " :*=-.")
-	// A longer label could be a name, such as Total Recall, unless it leaves other keys blank.
-	isLabel := slices.Contains(totalLabels, label) ||
-		(strings.HasPrefix(label, "total ") || strings.HasSuffix(label, " total")) && slices.Contains(cells, "")
-	if !isLabel || slices.ContainsFunc(cells[at+1:], isWord) || !slices.ContainsFunc(cells, isValue) {
+	if !isLabel(cells[at], slices.Contains(cells, "")) || slices.ContainsFunc(cells[at+1:], isWord) || !slices.ContainsFunc(cells, isValue) {
 		return -1
 	}
 	return at
+}
+
+// isLabel reports whether a cell names a total. A longer label could be a name,
+// such as Total Recall, so it counts only beside a blank key.
+func isLabel(cell string, besideBlank bool) bool {
+	label, _, _ := strings.Cut(strings.ToLower(cell), " (")
+	label = strings.Trim(label, " :*=-.")
+	return slices.Contains(totalLabels, label) || besideBlank && (strings.HasPrefix(label, "total ") || strings.HasSuffix(label, " total"))
 }
 
 // seeksTotal reports whether the user has left open what the last row is.
@@ -100,6 +103,9 @@ func (s *chunkScan) findTotal(g *grid) (int, error) {
 			return 0, nil
 		}
 	}
+	if s.labels.count(at, label) > 1 {
+		return 0, nil
+	}
 	rows, labels := 0, 0
 	err := source.probe(s.env.Context, at, at+1, func(b *flow.Batch) func() bool {
 		found := countCells(b.Cols[0], label)
@@ -108,7 +114,7 @@ func (s *chunkScan) findTotal(g *grid) (int, error) {
 			return labels > 1
 		}
 	})
-	// Only a pipe that was not kept cannot be read again. The rows above then have to do.
+	// Only a pipe that was not kept cannot be read again. The checks above then have to do.
 	if labels > 1 || err == nil && rows == 1 {
 		return 0, nil
 	}

@@ -161,14 +161,23 @@ func (k *Key) Values(text bool) map[*storage.File]*vec.Vector {
 	return values
 }
 
-// parser returns the first of keyParsers that gives every value back as it is written.
-func (k *Key) parser() func(string) *vec.Vector {
-	var texts []string
+// Texts returns the different values that are not null, sorted.
+func (k *Key) Texts() (texts []string) {
 	for _, value := range k.values {
 		if value != nullValue {
 			texts = append(texts, unescape(value))
 		}
 	}
+	slices.Sort(texts)
+	return slices.Compact(texts)
+}
+
+// IsText reports whether no other type holds all the values.
+func (k *Key) IsText() bool { return vec.IsString(k.parser()("").Type) }
+
+// parser returns the first of keyParsers that gives every value back as it is written.
+func (k *Key) parser() func(string) *vec.Vector {
+	texts := k.Texts()
 	for _, parse := range keyParsers {
 		if len(texts) > 0 && !slices.ContainsFunc(texts, func(text string) bool { return format.Value(parse(text), 0) != text }) {
 			return parse

@@ -31,6 +31,10 @@ type recordWriter interface {
 // file can hold only one for a column, so it gets plain values. So do other
 // dictionaries: arrow-go would take two of nearly equal floats for the same.
 func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flow.Sink, error) {
+	const columnBytes = 9000 // as measured: arrow-go's arrays and headers, beside the input's
+	if err := env.CheckWidth(len(in.Columns), columnBytes); err != nil {
+		return nil, err
+	}
 	fields := in.Arrow().Fields()
 	for i, field := range fields {
 		if !opts.Stream || field.Type.ID() != arrow.DICTIONARY || vec.LayoutOf(field.Type) != vec.Text {

@@ -57,9 +57,10 @@ func bare(err error) error {
 }
 
 // Display makes a path fit for a message. It is never shortened, as fault.Quote
-// would: the end of a path is what tells it from its neighbours.
+// would: the end of a path is what tells it from its neighbours. Quotes keep a
+// part of it from being taken for a flag.
 func Display(path string) string {
-	if strings.ContainsFunc(path, func(r rune) bool { return !strconv.IsPrint(r) }) || path == "" {
+	if strings.ContainsFunc(path, func(r rune) bool { return !strconv.IsPrint(r) }) || path == "" || strings.Contains(path, " -") || strings.Contains(path, `"`) {
 		return strconv.Quote(path)
 	}
 	return path

@@ -124,6 +124,9 @@ func readHead(o opener) ([]byte, error) {
 // follow. The reader is a Section if they can be read in any order.
 func (f *File) Open(again bool) (io.ReadCloser, error) { return f.content.open(again) }
 
+// IsPipe reports whether the bytes come only once, unless they are kept.
+func (f *File) IsPipe() bool { return f.object == nil }
+
 // Spool makes Open return Sections, and Size known, for a format that is read
 // from its end. A pipe or a compressed file is copied to the temporary folder.
 func (f *File) Spool(ctx context.Context) error {

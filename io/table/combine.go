@@ -9,6 +9,7 @@ import (
 	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/io/hive"
 	"github.com/swivel-etl/swivel/io/storage"
+	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -111,6 +112,9 @@ func addHiveColumns(ctx context.Context, files []*file, opts csv.ReadOptions) {
 	declared := declaredRules(ctx, names, opts)
 	for _, key := range keys {
 		rules := declared[key.Name]
+		if rules == nil {
+			rules = timeRules(key, opts.ForCutText(nil))
+		}
 		values := key.Values(rules != nil)
 		for _, f := range files {
 			if value := values[f.File]; value != nil && !slices.ContainsFunc(f.columns, func(c plan.Column) bool { return c.Name == key.Name }) {
@@ -119,6 +123,17 @@ func addHiveColumns(ctx context.Context, files []*file, opts csv.ReadOptions) {
 			}
 		}
 	}
+}
+
+// timeRules returns rules for a key of text that has dates or times, so that it is
+// not ordered as text. It returns nil for any other key.
+func timeRules(key *hive.Key, options plan.TextOptions) *cells.Rules {
+	rules, _ := options.For(key.Name, "", nil)
+	rules.Source.Name, rules.Verbatim = key.Name, true
+	if !key.IsText() || !cells.Observed(vec.Strings(key.Texts()...), rules).LookLikeTimes() {
+		return nil
+	}
+	return rules
 }
 
 // matchNames returns the names of all files as first seen, and sets their from.

@@ -102,12 +102,12 @@ func formatNames(prefix, conjunction string) string {
 
 func openDelimited(ctx context.Context, f *storage.File, head []byte, opts ReadOptions) (plan.Source, error) {
 	what, hint := foreignBinary(f.Name, head)
-	if what == "" && opts.CSV.Delimiter == 0 {
+	if what == "" && opts.CSV.Delimiter == 0 && opts.CSV.LongDelimiter == "" {
 		what, hint = foreignText(head)
 	}
 	if what != "" {
 		return nil, fault.At(fault.Place{File: f.Name}, "", "this is %s, which swivel does not read; %s", what, hint)
 	}
 	opts.CSV.EmptyRowsAreData = opts.CSV.EmptyRowsAreData || hive.InPartition(f)
-	return csv.NewSource(ctx, csv.Input{Name: f.Name, Open: f.Open}, opts.CSV)
+	return csv.NewSource(ctx, csv.Input{Name: f.Name, Open: f.Open, Once: f.IsPipe()}, opts.CSV)
 }

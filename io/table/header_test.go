@@ -26,10 +26,10 @@ func TestOptionsThatNameAHeaderGetIt(t *testing.T) {
 	d.equal(strings.Join(*notes, "\n"), "")
 
 	d.equal(d.text("a", reading{Select: []string{"2", "c3"}}), "25,75\n82,14\n")
-	d.misused(d.failure("a", reading{Select: []string{"26"}}), "--select", `"26"`)
-	d.misused(d.failure("a", reading{CSV: csv.ReadOptions{Types: []string{"26=int8"}}}), "--type", `"26"`)
-	d.misused(d.failure("a", reading{SourceColumn: "c1"}), "--source-col")
-	d.misused(d.failure("a", reading{Select: []string{"25"}, CSV: csv.ReadOptions{NoHeader: true}}), "--select")
+	d.misused(d.failure("a", reading{Select: []string{"26"}}), "Select", `"26"`)
+	d.misused(d.failure("a", reading{CSV: csv.ReadOptions{Types: []string{"26=int8"}}}), "CSV.Types", `"26"`)
+	d.misused(d.failure("a", reading{SourceColumn: "c1"}), "SourceColumn")
+	d.misused(d.failure("a", reading{Select: []string{"25"}, CSV: csv.ReadOptions{NoHeader: true}}), "Select")
 }
 
 func TestStepsThatNameAHeaderGetIt(t *testing.T) {
@@ -50,7 +50,7 @@ func TestHeaderOfOtherFilesIsAHeader(t *testing.T) {
 	d := newDesk(t, files{"a": dataLike, "headed": "25,50,75\nx,y,z\nu,v,w\n", "b": "17,12,93\n44,15,26\n"})
 	d.equal(d.text("a headed", reading{}), "50,25,75\n31,82,14\ny,x,z\nv,u,w\n")
 	d.equal(d.text("a b", reading{}), dataLike+d.get("b"))
-	d.fails(d.failure("b headed", reading{}), "--union")
+	d.fails(d.failure("b headed", reading{}), "Union")
 }
 
 func TestBatchesTellTheirFile(t *testing.T) {

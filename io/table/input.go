@@ -26,6 +26,7 @@ import (
 	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/io/storage"
 	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
@@ -51,9 +52,9 @@ type ReadOptions struct {
 // Open returns the rows of paths, which are files, globs, folders, or "-" for
 // standard input, as is no path at all. The caller releases the reader.
 func Open(ctx context.Context, paths []string, opts ReadOptions) (array.RecordReader, error) {
-	in, err := NewInput(ctx, paths, opts)
+	in, err := NewInput(plan.RespellNotes(ctx), paths, opts)
 	if err != nil {
-		return nil, err
+		return nil, fault.Respell(ctx, err)
 	}
 	return plan.NewReader(ctx, in, in.Close), nil
 }
@@ -105,6 +106,11 @@ func NewInput(ctx context.Context, paths []string, opts ReadOptions) (*Input, er
 	err = in.openFiles(ctx, opts)
 	if err == nil {
 		in, err = in.combineWithHeaders(ctx, opts)
+		if note := flow.SettingsOf(ctx).Note; err != nil && note != nil {
+			for _, text := range in.Notes() {
+				note(text)
+			}
+		}
 	}
 	if err != nil {
 		defer in.Close()
@@ -137,6 +143,16 @@ func (in *Input) openFiles(ctx context.Context, opts ReadOptions) error {
 
 // Schema returns the columns of the table.
 func (in *Input) Schema() plan.Schema { return in.schema }
+
+// Notes implements plan.Noter, with the notes of the first file that has any.
+func (in *Input) Notes() []string {
+	for _, f := range in.all {
+		if f.text != nil && len(f.text.Notes()) > 0 {
+			return f.text.Notes()
+		}
+	}
+	return nil
+}
 
 // Close frees what the input holds. No run may be reading it.
 func (in *Input) Close() {

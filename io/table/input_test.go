@@ -64,7 +64,7 @@ func TestCompressedInput(t *testing.T) {
 	}
 	d.MemoryLimit = 128 << 20
 	d.put("wide", "\x28\xb5\x2f\xfd\x00\xa0\x01\x00\x00") // an empty frame with a window of 1 GiB
-	d.fails(d.failure("wide", reading{}), "--memory-limit")
+	d.fails(d.failure("wide", reading{}), "Settings.MemoryLimit")
 }
 
 func TestOtherFormatsAreNamed(t *testing.T) {
@@ -87,12 +87,12 @@ func TestSeveralInputsAreOneTable(t *testing.T) {
 	d := newDesk(t, files{"a": "k,v\n1,5\n", "b": "v;k\n;2\n", "c": "k,x\n3,y\n", "half": "k,v\n4,1.50\n", "zip": "k,v\n5,007\n", "none": "", "head": "k,v\n"})
 	d.equal(d.text("n* a head b", reading{}), "k,v\n1,5\n2,\n")
 	d.equal(d.types("a b", reading{})+", "+d.types("a half", reading{})+", "+d.types("a zip", reading{}), "int64 int64, int64 float64, int64 text")
-	d.fails(d.failure("a c", reading{}), `no column "x"`, "--union")
+	d.fails(d.failure("a c", reading{}), `no column "x"`, "Union")
 	d.equal(d.text("a c", reading{Union: true, SourceColumn: "f"}), "k,v,x,f\n1,5,,a\n3,,y,c\n")
 	d.equal(d.types("a c", reading{Union: true}), "int64 int64 text")
 	d.equal(d.text("a c", reading{Select: []string{"K"}, SourceColumn: "f"}), "k,f\n1,a\n3,c\n")
-	d.misused(d.failure("a", reading{SourceColumn: "k"}), "--source-col")
-	d.misused(d.failure("a", reading{Select: []string{"z"}}), "--select")
+	d.misused(d.failure("a", reading{SourceColumn: "k"}), "SourceColumn")
+	d.misused(d.failure("a", reading{Select: []string{"z"}}), "Select")
 
 	d.convert("a", "int.parquet")
 	d.convert("zip", "text.arrow")
@@ -140,7 +140,7 @@ func TestPipeIsSpooledOnlyForAnotherPass(t *testing.T) {
 	d.equal(d.text("file.parquet", reading{}), text)
 
 	d.TempDir = filepath.Join(d.TempDir, "gone")
-	d.fails(d.copy("-", reading{Stdin: strings.NewReader(text)}, "no.parquet", writing{}), "--temp-dir")
+	d.fails(d.copy("-", reading{Stdin: strings.NewReader(text)}, "no.parquet", writing{}), "Settings.TempDir")
 	broken := io.MultiReader(strings.NewReader("v\n1\n"), iotest.ErrReader(io.ErrUnexpectedEOF))
 	d.fails(d.failure("-", reading{Stdin: broken}), "cannot read standard input")
 }

@@ -1,5 +1,7 @@
 package flow
 
+import "fmt"
+
 // The memory limit is shared out as follows. Shares are soft, and seldom all full at once.
 //
 //	the program itself   a fixed amount
@@ -39,4 +41,15 @@ func (s Settings) idleBytes() int { return int(max(s.MemoryLimit, reservedBytes)
 func (s Settings) mostMorsels(size int64) int {
 	room := max(s.MemoryLimit/8*3, assumedMorselBytes)
 	return int(max(1, room/max(size, 1)))
+}
+
+// CheckWidth refuses more columns than the memory limit has room for, if each takes
+// columnBytes however few the rows. Below 128MB the limit is not kept anyway.
+func (s Settings) CheckWidth(columns int, columnBytes int64) error {
+	const leastLimit, step = 128_000_000, 100_000_000
+	need := reservedBytes + int64(columns)*columnBytes
+	if need <= max(s.MemoryLimit, leastLimit) {
+		return nil
+	}
+	return fmt.Errorf("%d columns need more memory than the limit allows; give --memory-limit %dMB", columns, (2*need/step+1)*100)
 }

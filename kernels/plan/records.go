@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -43,12 +44,13 @@ func (s *recordSource) Scan(env *flow.Env, request Request) (flow.Scan, error) {
 	if env.MorselSize > 0 {
 		rows = max(1, env.MorselSize/32)
 	}
-	return &recordScan{recordSource: s, ctx: env.Context, record: s.first, used: request.Used, batchRows: int64(rows)}, nil
+	return &recordScan{recordSource: s, env: env, importers: make([]vec.Importer, len(request.Used)), record: s.first, used: request.Used, batchRows: int64(rows)}, nil
 }
 
 type recordScan struct {
 	*recordSource
-	ctx       context.Context
+	env       *flow.Env
+	importers []vec.Importer
 	used      []bool
 	batchRows int64
 	// record belongs to the reader; at rows of it, and row of all, are taken.
@@ -56,10 +58,19 @@ type recordScan struct {
 	at, row int64
 }
 
-func (s *recordScan) Close() error { return nil }
+func (s *recordScan) Close() error {
+	for i := range s.importers {
+		s.importers[i].Release()
+	}
+	return nil
+}
 
-// read moves to the next record. A reader cannot be interrupted, so on a cancel
-// it is left behind, with a reference of its own until it returns.
+// patience is how long a record that is no longer needed is waited for, so that
+// a reader which is not blocked is idle when the run returns.
+const patience = 250 * time.Millisecond
+
+// read moves to the next record. A reader cannot be interrupted, so one that is
+// blocked is left behind, with a reference of its own until it returns.
 func (s *recordScan) read() (more bool, err error) {
 	done := make(chan error, 1)
 	s.records.Retain()
@@ -73,10 +84,15 @@ func (s *recordScan) read() (more bool, err error) {
 		s.records.Release()
 		done <- err
 	}()
+	scanning := s.env.Scanning()
 	select {
 	case err = <-done:
-	case <-s.ctx.Done():
-		err = context.Cause(s.ctx)
+	case <-scanning.Done():
+		select {
+		case <-done:
+		case <-time.After(patience):
+		}
+		err = context.Cause(scanning)
 	}
 	if errors.Is(err, errEnded) {
 		return false, nil
@@ -115,7 +131,7 @@ func (s *recordScan) Next() (flow.Morsel, error) {
 			if used {
 				slice := array.NewSlice(record.Column(i), from, to)
 				b.Arena.OnRelease(slice.Release)
-				b.Cols[i] = vec.FromArrow(b.Arena, slice)
+				b.Cols[i] = s.importers[i].FromArrow(b.Arena, slice)
 			}
 		}
 		return emit(b)
@@ -154,14 +170,18 @@ func RecordSink(env *flow.Env, schema *arrow.Schema, write func(arrow.RecordBatc
 			defer arrays[i].Release()
 		}
 		record := array.NewRecordBatch(schema, arrays, int64(b.Rows))
-		b.Arena.Hold(recordSize(record), record.Release)
+		b.Arena.Hold(recordSize(record, b.Cols), record.Release)
 		return func() error { return write(record) }, nil
 	}, func() error { return nil })
 }
 
-func recordSize(record arrow.RecordBatch) int {
+// recordSize leaves out the dictionaries that record shares with the input of cols.
+func recordSize(record arrow.RecordBatch, cols []*vec.Vector) int {
 	size := 0
-	for _, column := range record.Columns() {
+	for i, column := range record.Columns() {
+		if cols[i].SharesDictionary(column) {
+			column = column.(*array.Dictionary).Indices()
+		}
 		size += int(column.Data().SizeInBytes())
 	}
 	return size

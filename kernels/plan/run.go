@@ -42,11 +42,13 @@ func (j *job) advance(end Step, pause bool) error {
 		for attempt := 1; j.stage != nil; {
 			j.begin()
 			g, err := j.stage.plan(j.env, end, j.stage.first && attempt == 1)
-			if err != nil {
-				return err
+			if err == nil && pause && !g.tail.Blocking {
+				if _, err = j.stage.plan(j.env, end, false); err == nil {
+					return nil
+				}
 			}
-			if pause && !g.tail.Blocking {
-				_, err := j.stage.plan(j.env, end, false)
+			if err != nil {
+				addNotes(j.env, j.stage.source)
 				return err
 			}
 			next, err := g.execute()
@@ -62,6 +64,18 @@ func (j *job) advance(end Step, pause bool) error {
 		}
 		return nil
 	})
+}
+
+// A Noter is a source whose scan starts with notes. They are also shown if planning
+// fails, as they may name the cause: a second row of the header, for one.
+type Noter interface{ Notes() []string }
+
+func addNotes(env *flow.Env, source Source) {
+	if noter, ok := source.(Noter); ok {
+		for _, note := range noter.Notes() {
+			env.Notef("%s", note)
+		}
+	}
 }
 
 func (j *job) begin() {
@@ -93,6 +107,8 @@ func (j *job) close() {
 func (j *job) check() error {
 	return dryRun(j.ctx, j.stage, nil, func(g *graph, err error) error {
 		if _, isUsage := errors.AsType[*flow.UsageError](err); isUsage && len(g.unsure()) == 0 {
+			addNotes(g.env, j.stage.source)
+			g.env.ShowNotes()
 			return err
 		}
 		return nil

@@ -47,11 +47,6 @@ func (j *Job) NewStage(c *Command) *Stage {
 		s.OutputFlags = s.Output.Flags()
 	}
 	s.InputFlags = cmp.Or(s.With, &j.Input).Flags()
-	for i, f := range s.InputFlags {
-		if f.Name == "delimiter" {
-			s.InputFlags[i].Short = "d"
-		}
-	}
 	return s
 }
 

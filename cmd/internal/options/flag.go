@@ -53,14 +53,6 @@ const (
 	Paths = "PATH..."
 )
 
-// These are the names by which input.go knows the constructors.
-var (
-	toggle  = Toggle
-	choice  = Choice
-	count   = Count
-	several = Several
-)
-
 // Parsed returns a flag that gives each use to set.
 func Parsed(name, placeholder, help string, set func(string) error) Flag {
 	return Flag{Name: name, Placeholder: placeholder, Help: help, Set: set}

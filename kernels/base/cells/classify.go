@@ -52,6 +52,7 @@ const (
 	orderMatters // a date that the other order of day and month might also read
 	notAddress   // a value unlike 192.168.100.200
 	mergesKeys   // two cells of a key with one value
+	oftenOrdered // dates, times or quantities that make up much of a column with words
 	// notFormat, shifted left by a date format's position, is a value not in it.
 	notFormat
 )

@@ -162,6 +162,8 @@ func (e *Evidence) decide(ordering bool) *ParsePlan {
 		return &ParsePlan{Type: textType, reason: "every cell is empty", empty: true, blank: true}
 	case e.rules.Declared != nil:
 		return e.declaredPlan()
+	case e.rules.Verbatim && !ordering && !e.rules.DatesOnly && !e.formatsOpen():
+		return &ParsePlan{Type: textType, reason: "it is kept as it is written"}
 	case e.has(mergesKeys):
 		return e.plan(textType, mergesKeys, "would have the same value as another key").unless("use --type to make them one key")
 	case e.rules.DatesOnly:

@@ -146,6 +146,9 @@ type Watch struct {
 // Observe takes in every cell of text, which has no Index.
 func (e *Evidence) Observe(a *mem.Arena, text *vec.Vector, spot Spot) {
 	watch := &Watch{e, spot}
+	if e.cells == 0 && spot.Morsel == 0 {
+		defer watch.lookAmongWords(text)
+	}
 	watch.count(text)
 	for row := 0; row < text.Size && !e.DefinitelyText(); row++ {
 		const parsed = someNumber | someMoment | someClock

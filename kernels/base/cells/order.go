@@ -1,8 +1,10 @@
 package cells
 
 import (
+	"bytes"
 	"slices"
 	"time"
+	"unicode"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -27,6 +29,8 @@ func (e *Evidence) unorderedPlan() *ParsePlan {
 	switch {
 	case e.has(someWord) && first&someWord != 0 && first&someLookalike != 0:
 		return e.plan(textType, someWord, "is like a time, but is no time of day").orDeclare("mend it, or order it as text with", "text").refuse()
+	case e.has(oftenOrdered) && !mostlyValues:
+		return e.plan(textType, someWord, "is a word, beside values such as "+fault.Quote(e.first(oftenOrdered).Value)).orDeclare(e.nullHint()+", or order it as text with", "text").refuse()
 	case !e.has(someNumber | someMoment | someClock | someLookalike):
 		return r
 	case !e.has(someWord):
@@ -38,6 +42,43 @@ func (e *Evidence) unorderedPlan() *ParsePlan {
 	}
 	return r
 }
+
+// lookAmongWords finds whether a quarter or more of a column's first batch are dates,
+// times or quantities. Once it has many words, no other cell is looked at.
+func (w *Watch) lookAmongWords(text *vec.Vector) {
+	const samples, longest = 64, 40
+	if !w.has(someWord) {
+		return
+	}
+	var scratch *Evidence
+	var rows []int
+	values, count := 0, min(samples, text.Size)
+	for i := range count {
+		row := i * text.Size / count
+		cell := trim(text.Text(row))
+		if len(cell) == 0 || isMissing(cell) {
+			continue
+		}
+		values++
+		if len(cell) > longest || !bytes.ContainsAny(cell, "0123456789") || bytes.IndexFunc(cell, isPunctuation) < 0 {
+			continue
+		}
+		if scratch == nil {
+			scratch = NewEvidence(w.rules)
+		}
+		if shown := scratch.classify(cell); shown&someWord == 0 && shown&(someMoment|sureClock|someLookalike|quantity) != 0 {
+			rows = append(rows, row)
+		}
+	}
+	if len(rows) >= 2 && 4*len(rows) >= values {
+		w.testify(text, rows[0], oftenOrdered, "")
+	}
+}
+
+func isPunctuation(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
+// LookLikeTimes reports whether some cell is a date or a time, in whatever spelling.
+func (e *Evidence) LookLikeTimes() bool { return e.has(someMoment | sureClock | someLookalike) }
 
 // Observed returns the evidence of a whole column, which has no Index.
 func Observed(text *vec.Vector, rules *Rules) *Evidence {

@@ -48,6 +48,8 @@ type Rules struct {
 	Pinned bool
 	// Key says that cells that differ as written must stay different.
 	Key bool
+	// Verbatim says that the cells get a type only for ordering, or from DateFormats.
+	Verbatim bool
 
 	// prior is the evidence of a whole column, of which these cells are a part.
 	prior *Evidence

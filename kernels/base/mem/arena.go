@@ -137,8 +137,12 @@ func (a *Arena) newBlock(size int) []byte {
 	return block
 }
 
-// Make returns n elements with arbitrary contents, never nil. The capacity
-// includes Slack.
+// Make returns n elements with arbitrary contents, never nil and aligned for any
+// type. They live until a is freed; with a nil arena, as long as they are referred
+// to. T must hold no pointers, as the garbage collector does not look inside, and
+// each element must be written before it is read or reaches an output. The capacity
+// includes Slack, which may be read and overwritten. An append past the capacity
+// leaves the arena and has no Slack.
 func Make[T any](a *Arena, n int) []T {
 	var element T
 	size := n*int(unsafe.Sizeof(element)) + Slack

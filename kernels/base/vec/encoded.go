@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -35,6 +36,55 @@ func (o *origin) hasValuesOf(v *Vector) bool {
 // HasLargeDictionary reports whether ToArrow may share a dictionary with the input.
 func (v *Vector) HasLargeDictionary() bool { return v.origin != nil }
 
+// SharesDictionary reports whether arr, which ToArrow made of v, has the very dictionary of the input.
+func (v *Vector) SharesDictionary(arr arrow.Array) bool {
+	_, isDictionary := arr.(*array.Dictionary)
+	return isDictionary && v.origin != nil && arr.Data().Dictionary() == v.origin.dictionary
+}
+
+// An Importer is FromArrow for the batches of one column. It imports a large ordered
+// dictionary only once while they share it. Workers may use it side by side.
+type Importer struct {
+	mu sync.Mutex
+	// dictionary is retained, so that no other can come to have its buffers.
+	dictionary arrow.ArrayData
+	values     *Vector
+}
+
+// FromArrow is the function of that name.
+func (im *Importer) FromArrow(a *mem.Arena, arr arrow.Array) *Vector {
+	if dictionary, ok := arr.(*array.Dictionary); ok {
+		return fromDictionary(a, dictionary, im)
+	}
+	return FromArrow(a, arr)
+}
+
+// valuesOf returns all the values of a dictionary. The importer may be nil.
+func (im *Importer) valuesOf(a *mem.Arena, dictionary arrow.Array) *Vector {
+	data := dictionary.Data()
+	if im == nil || LayoutOf(data.DataType()) == Nested || len(data.Children()) > 0 || data.DataType().ID() == arrow.DICTIONARY {
+		return FromArrow(a, dictionary).Flat(a)
+	}
+	im.mu.Lock()
+	defer im.mu.Unlock()
+	sameBuffer := func(x, y *memory.Buffer) bool { return x == y || x != nil && y != nil && same(x.Bytes(), y.Bytes()) }
+	if old := im.dictionary; old == nil || old.Len() != data.Len() || old.Offset() != data.Offset() || !slices.EqualFunc(old.Buffers(), data.Buffers(), sameBuffer) {
+		values := FromArrow(nil, dictionary).Flat(nil)
+		im.Release()
+		data.Retain()
+		im.dictionary, im.values = data, values
+	}
+	return im.values
+}
+
+// Release frees what the importer holds. Its vectors stay valid as long as their arrays.
+func (im *Importer) Release() {
+	if im.dictionary != nil {
+		im.dictionary.Release()
+		im.dictionary, im.values = nil, nil
+	}
+}
+
 // A DictionaryCopy serves a writer that keeps the dictionary of a column for longer
 // than the input lives. It copies the first large one, once. Batches with any other
 // get the values that they use, so that one which keeps growing is not sent each time.
@@ -57,7 +107,7 @@ func (c *DictionaryCopy) Detach(v *Vector) *Vector {
 
 // fromDictionary takes only the values in use from a large dictionary, unless it
 // is ordered: then the positions of the values have a meaning.
-func fromDictionary(a *mem.Arena, arr *array.Dictionary) *Vector {
+func fromDictionary(a *mem.Arena, arr *array.Dictionary, importer *Importer) *Vector {
 	indices := FromArrow(a, arr.Indices())
 	index, gaps := toIndex(a, indices), indices.Null != nil
 	// Dictionary() caches its result without a lock, and workers share arrays.
@@ -68,7 +118,7 @@ func fromDictionary(a *mem.Arena, arr *array.Dictionary) *Vector {
 	}
 	from := &origin{dictionary: dictionary.Data()}
 	if arr.DataType().(*arrow.DictionaryType).Ordered {
-		from.values = *FromArrow(a, dictionary).Flat(a)
+		from.values = *importer.valuesOf(a, dictionary)
 	} else {
 		from.codes = renumber(a, index)
 		from.values = *TakeArrow(a, dictionary, from.codes).Flat(a)

@@ -14,7 +14,7 @@ import (
 func FromArrow(a *mem.Arena, arr arrow.Array) *Vector {
 	switch arr := arr.(type) {
 	case *array.Dictionary:
-		return fromDictionary(a, arr)
+		return fromDictionary(a, arr, nil)
 	case *array.RunEndEncoded:
 		return fromRuns(a, arr)
 	}

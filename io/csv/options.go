@@ -66,7 +66,7 @@ type ReadOptions struct {
 	Decimals bool
 	// DecimalMark is '.' or ',', or 0 if the columns are to prove it.
 	DecimalMark byte
-	// DateFormats are each [COLUMNS=]FORMAT; see docs/csv.md.
+	// DateFormats are each [COLUMNS=]FORMAT; see docs/types.md.
 	DateFormats []string
 
 	// Schema pins the dialect and the types, where the other options leave them open.

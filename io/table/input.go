@@ -16,8 +16,10 @@ package table
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -52,7 +54,7 @@ type ReadOptions struct {
 // Open returns the rows of paths, which are files, globs, folders, or "-" for
 // standard input, as is no path at all. The caller releases the reader.
 func Open(ctx context.Context, paths []string, opts ReadOptions) (array.RecordReader, error) {
-	in, err := NewInput(plan.RespellNotes(ctx), paths, opts)
+	in, err := NewInput(ctx, paths, opts)
 	if err != nil {
 		return nil, fault.Respell(ctx, err)
 	}
@@ -106,10 +108,9 @@ func NewInput(ctx context.Context, paths []string, opts ReadOptions) (*Input, er
 	err = in.openFiles(ctx, opts)
 	if err == nil {
 		in, err = in.combineWithHeaders(ctx, opts)
-		if note := flow.SettingsOf(ctx).Note; err != nil && note != nil {
-			for _, text := range in.Notes() {
-				note(text)
-			}
+		// No run will show the notes, and they may name the cause.
+		if notes := in.Notes(); err != nil && len(notes) > 0 {
+			err = fmt.Errorf("%w\nnote: %s", err, strings.Join(notes, "\nnote: "))
 		}
 	}
 	if err != nil {

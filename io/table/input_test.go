@@ -114,7 +114,7 @@ func TestSavedSchemaHoldsForTheWholeTable(t *testing.T) {
 		d.equal(d.types(from, pinned), "float64 int32")
 	}
 	d.fails(d.failure("less", pinned), `no column "v"`)
-	d.fails(d.failure("more", pinned), `"x" is not in --schema`)
+	d.fails(d.failure("more", pinned), `"x" is not in CSV.Schema`)
 	d.fails(d.failure("half.parquet", pinned), "half.parquet, row 1", "1.5")
 }
 

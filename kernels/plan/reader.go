@@ -49,20 +49,15 @@ func NewReader(ctx context.Context, source Source, release func()) array.RecordR
 	return newReader(ctx, newStage(source, nil), release)
 }
 
-// RespellNotes returns a context whose notes name options as the caller does.
-func RespellNotes(ctx context.Context) context.Context {
-	if !flow.HasSettings(ctx) || flow.SettingsOf(ctx).Note == nil {
-		return ctx
-	}
-	settings := flow.SettingsOf(ctx)
-	note := settings.Note
-	settings.Note = func(text string) { note(fault.RespellNote(ctx, text)) }
-	return flow.WithSettings(ctx, settings)
-}
-
 func newReader(ctx context.Context, s *stage, release func()) *reader {
+	if flow.HasSettings(ctx) && flow.SettingsOf(ctx).Note != nil {
+		settings, callerCtx := flow.SettingsOf(ctx), ctx
+		note := settings.Note
+		settings.Note = func(text string) { note(fault.RespellNote(callerCtx, text)) }
+		ctx = flow.WithSettings(ctx, settings)
+	}
 	r := &reader{job: &job{stage: s}, release: release}
-	r.job.ctx, r.cancel = context.WithCancelCause(RespellNotes(ctx))
+	r.job.ctx, r.cancel = context.WithCancelCause(ctx)
 	r.refs.Store(1)
 	return r
 }

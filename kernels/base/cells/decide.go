@@ -171,7 +171,7 @@ func (e *Evidence) decide(ordering bool) *ParsePlan {
 		r.declared = true
 		return r
 	case !e.has(someValue) && e.has(someNullWord):
-		return e.plan(textType, someNullWord, "has no number or date beside it").unless("use --null to make it null")
+		return e.plan(textType, someNullWord, "has no number or date beside it").unless("use --null " + shellWord(string(trim([]byte(e.first(someNullWord).Value)))) + " to make it null")
 	case !e.has(someValue):
 		return &ParsePlan{Type: textType, reason: "every cell is empty", empty: !e.has(someBlank)}
 	case !e.has(notBool):

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,132 +39,6 @@ func patternFunctions() []Function {
 			Name: "regexp_replace", Usage: "regexp_replace(text, regexp, new, [options])", Takes: []Param{Text, Text, Text, Text}, Returns: textType, Bind: bindRegexpReplace,
 			Doc: "The text with new for the first match, or for all with the option `g`. In new, `\\1` is a group.", Example: `regexp_replace('Lee, Ann', '(.*), (.*)', '\2 \1')`,
 		},
-	}
-}
-
-// withMatcher sets the loop of a call whose second argument is a regular
-// expression. Its options, at a position, may hold the letters in allowed.
-func (c *Call) withMatcher(position int, allowed string, loop func(m matcher, options string) (Loop, error)) error {
-	options, err := c.constantText(position, "the options")
-	if err != nil {
-		return err
-	}
-	if strings.Trim(options, allowed) != "" {
-		return c.Args[position].node.Errorf("the options here are the letters %s", allowed)
-	}
-	flags := ""
-	if strings.LastIndexByte(options, 'i') > strings.LastIndexByte(options, 'c') {
-		flags += "(?i)"
-	}
-	if strings.Contains(options, "s") {
-		flags += "(?s)"
-	}
-	return c.compiled(1, func(pattern string) (Loop, error) {
-		if strings.Contains(options, "l") {
-			pattern = regexp.QuoteMeta(pattern)
-		}
-		m, err := compileMatcher(flags + pattern)
-		if err != nil {
-			return nil, err
-		}
-		return loop(m, options)
-	})
-}
-
-func bindMatches(c *Call) error {
-	return c.withMatcher(2, "cils", func(m matcher, _ string) (Loop, error) {
-		return func(in *Input) (*vec.Vector, error) { return bools(m.matches(in.Arena, in.Args[0])), nil }, nil
-	})
-}
-
-func bindExtract(c *Call) error {
-	group := int64(0)
-	if len(c.Args) > 2 {
-		v := c.Constant(2)
-		if v == nil {
-			return c.Args[2].node.Errorf("the group must be one number for every row")
-		}
-		group = vec.Values[int64](v)[0]
-	}
-	return c.withMatcher(3, "cils", func(m matcher, _ string) (Loop, error) {
-		if group < 0 || group > int64(m.groups()) {
-			return nil, noSuchGroup(int(group))
-		}
-		return func(in *Input) (*vec.Vector, error) {
-			return cut(in, func(_ int, text []byte) (from, to int) {
-				if match := m.find(text); match != nil && match[2*group] >= 0 {
-					return match[2*group], match[2*group+1]
-				}
-				return 0, 0
-			})
-		}, nil
-	})
-}
-
-func noSuchGroup(group int) error {
-	return fault.Usagef("the regular expression has no group %d; a group is a part in round brackets", group)
-}
-
-func bindRegexpReplace(c *Call) error {
-	return c.withMatcher(3, "cgils", func(m matcher, options string) (Loop, error) {
-		if v := c.Args[2].constant; v != nil {
-			if _, err := expand(nil, v.Text(0), nil, make([]int, 2+2*m.groups())); err != nil {
-				return nil, err
-			}
-		}
-		all := strings.Contains(options, "g")
-		return func(in *Input) (*vec.Vector, error) {
-			out := vec.NewBuilder(in.Arena, in.Rows, in.Args[0].TextSize())
-			var changed []byte
-			for row := range in.Rows {
-				text, done := in.Args[0].Text(row), 0
-				var matches [][]int
-				switch {
-				case in.IsNull(row):
-				case all:
-					matches = m.findAll(text)
-				default:
-					if match := m.find(text); match != nil {
-						matches = [][]int{match}
-					}
-				}
-				changed = changed[:0]
-				for _, match := range matches {
-					var err error
-					changed, err = expand(append(changed, text[done:match[0]]...), in.Args[2].Text(row), text, match)
-					if err != nil {
-						return nil, fault.InRow(row, "%v", err)
-					}
-					done = match[1]
-				}
-				out.End(append(append(out.Room(len(changed)+len(text)), changed...), text[done:]...))
-			}
-			return out.Vector(textType), nil
-		}, nil
-	})
-}
-
-// expand appends template, with the groups of a match in text for \0 to \9.
-func expand(out, template, text []byte, match []int) ([]byte, error) {
-	for {
-		before, rest, found := bytes.Cut(template, []byte(`\`))
-		out = append(out, before...)
-		switch {
-		case len(out) > vec.MaxText:
-			panic(vec.TooLarge{})
-		case !found:
-			return out, nil
-		case len(rest) > 0 && rest[0] == '\\':
-			out = append(out, '\\')
-		case len(rest) == 0 || rest[0]-'0' > 9:
-			return nil, fault.Usagef(`in the new text, a backslash goes before the number of a group; write \\ for a backslash`)
-		case 2*int(rest[0]-'0') >= len(match):
-			return nil, noSuchGroup(int(rest[0] - '0'))
-		default:
-			group := match[2*(rest[0]-'0'):]
-			out = append(out, text[max(group[0], 0):max(group[1], 0)]...)
-		}
-		template = rest[1:]
 	}
 }
 
@@ -212,8 +85,8 @@ func compileLike(pattern, escape string, folds bool) (func(*mem.Arena, *vec.Vect
 		return nil, fault.Usagef("the pattern ends with its escape character")
 	}
 	if hasAnyOne {
-		m, err := compileMatcher(strings.Join(asRegexp, "") + "$")
-		return m.matches, err
+		re, err := compileRegexp(strings.Join(asRegexp, "") + "$")
+		return re.Matches, err
 	}
 	literals := make([]*vec.Vector, len(parts))
 	for i, part := range parts {

@@ -137,7 +137,9 @@ type argument struct {
 func (b *measureBinder) need(o operand, form plan.Form) (argument, error) {
 	if o.tree == nil {
 		arg, err := b.node.Need(o.column, form)
-		return argument{arg, inputOf(arg)}, err
+		input := inputOf(arg)
+		input.Identity = fmt.Sprint(o.column, " ", form)
+		return argument{arg, input}, err
 	}
 	input, err := b.compute(o.tree, form)
 	if err != nil {
@@ -169,6 +171,7 @@ func (b *measureBinder) compute(tree *expr.Node, form plan.Form) (hashagg.Input,
 		at, isColumn, b.shared = first+len(b.shared), true, append(b.shared, short)
 	}
 	if isColumn {
+		input.Identity = strconv.Itoa(at)
 		input.Type, input.Of = b.scope.Columns()[at].Type, func(projected *flow.Batch) (*vec.Vector, error) { return projected.Cols[at], nil }
 		return input, nil
 	}
@@ -291,7 +294,7 @@ func (b *measureBinder) bindCorr(f aggregateFunc, first, second operand) (hashag
 	x, badX := b.needNumbers(f, first)
 	y, badY := b.needNumbers(f, second)
 	m := hashagg.Measure{Input: x.input, Aggregate: accum.Corr()}
-	m.Projection = cmp.Or(x.input.Projection, y.input.Projection)
+	m.Identity, m.Projection = "", cmp.Or(x.input.Projection, y.input.Projection)
 	m.Type, m.Of = accum.PointType, func(batch *flow.Batch) (*vec.Vector, error) {
 		xs, badX := x.input.Of(batch)
 		ys, badY := y.input.Of(batch)

@@ -82,7 +82,7 @@ func (o DistinctOptions) plan(input *plan.Node) (*plan.Node, error) {
 			return accum.Hashes(b.Arena, v)
 		}
 	}
-	return n, grouping{by: by, measures: []measure{m}, isDistinct: !o.Approximate, hint: "choose another name with --as"}.fill(n)
+	return n, grouping{by: by, measures: []measure{m}, hint: "choose another name with --as"}.fill(n)
 }
 
 // tuples joins inputs into one, which is null wherever any of them is.

@@ -58,8 +58,7 @@ func (o GroupOptions) Step() (plan.Step, error) {
 		if err != nil {
 			return nil, err
 		}
-		isDistinct := len(measures) == 1 && aggregates[0].function == "distinct" && measures[0].Projection == nil
-		return n, grouping{by: by, measures: measures, isDistinct: isDistinct, hint: "name the aggregate, as in --agg 'NAME=sum(x)'"}.fill(n)
+		return n, grouping{by: by, measures: measures, hint: "name the aggregate, as in --agg 'NAME=sum(x)'"}.fill(n)
 	}), err
 }
 
@@ -67,9 +66,7 @@ func (o GroupOptions) Step() (plan.Step, error) {
 type grouping struct {
 	by       []int
 	measures []measure
-	// isDistinct says that the only measure is an exact distinct count.
-	isDistinct bool
-	conflict   hashagg.ConflictMessage
+	conflict hashagg.ConflictMessage
 	// hint says how to part two columns of one name.
 	hint string
 }
@@ -82,14 +79,8 @@ func (g grouping) fill(n *plan.Node) error {
 	}
 	n.Blocking = true
 	n.Open = func(env *flow.Env) (op plan.Operator, _ error) {
-		var table *hashagg.Table
-		if g.isDistinct {
-			distinct := hashagg.NewDistinct(env, by, g.measures[0].Input)
-			op.Sink, table = distinct, distinct.Table
-		} else {
-			table = hashagg.New(env, hashagg.Config{By: by, Measures: tableMeasures(g.measures), Conflict: g.conflict})
-			op.Sink = table
-		}
+		table := hashagg.WithHotKeys(hashagg.New(env, hashagg.Config{By: by, Measures: tableMeasures(g.measures), Conflict: g.conflict}))
+		op.Sink = table
 		op.Result = func() (plan.Source, error) {
 			layout, err := g.layout(n.Schema.With(keys), table.Column)
 			return table.Result(layout), err

@@ -44,7 +44,9 @@ type Spiller interface {
 
 // A Func makes the accumulators of one function of one column.
 type Func struct {
-	New func(env *flow.Env, budget *mem.Budget) Accumulator
+	// Name, if not empty, lets aggregates of one input share an accumulator.
+	Name string
+	New  func(env *flow.Env, budget *mem.Budget) Accumulator
 	// Prepare, if set, takes the place of Flat before Update, to make use of an Index.
 	Prepare func(a *mem.Arena, v *vec.Vector) *vec.Vector
 	// SkipsNulls says that null rows are to be left out of Update and Merge.

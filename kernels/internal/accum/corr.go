@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -30,10 +31,12 @@ var PointType = &arrow.FixedSizeBinaryType{ByteWidth: 32}
 func Points(a *mem.Arena, x, y *vec.Vector) *vec.Vector {
 	x, y = x.Flat(a), y.Flat(a)
 	points, xs, ys := mem.Make[point](a, x.Size), Floats(a, x), Floats(a, y)
-	exactX, exactY := !arrow.IsFloating(x.Type.ID()), !arrow.IsFloating(y.Type.ID())
 	for row := range points {
+		points[row] = point{x: xs[row], y: ys[row]}
+	}
+	exactX, exactY := hasLargeExact(x, xs), hasLargeExact(y, ys)
+	for row := 0; (exactX || exactY) && row < len(points); row++ {
 		p := &points[row]
-		*p = point{x: xs[row], y: ys[row]}
 		if exactX && math.Abs(p.x) >= largeNumber {
 			p.restX = roundingError(x, row, p.x)
 		}
@@ -53,13 +56,24 @@ func Points(a *mem.Arena, x, y *vec.Vector) *vec.Vector {
 	return vec.Of(PointType, points, null)
 }
 
-// comoments are the moments of both sides, and the sum of the products of their deviations.
+// hasLargeExact reports whether v has integers or decimals whose floats may lack digits that matter.
+func hasLargeExact(v *vec.Vector, floats []float64) bool {
+	if arrow.IsFloating(v.Type.ID()) || v.Size == 0 {
+		return false
+	}
+	least, greatest := bulk.Extremes(floats)
+	return max(-least, greatest) >= largeNumber
+}
+
+// comoments are the moments of both sides, and the sum of the products of their
+// deviations. They fill one cache line.
 type comoments struct {
-	x, y     moments
+	count    float64
+	x, y     spread
 	products float64
 }
 
-var comomentsType = &arrow.FixedSizeBinaryType{ByteWidth: 72}
+var comomentsType = &arrow.FixedSizeBinaryType{ByteWidth: 64}
 
 type corr struct {
 	budget *mem.Budget
@@ -69,31 +83,37 @@ type corr struct {
 func (c *corr) Grow(n int) { c.cells.Grow(c.budget, n) }
 
 func (c *corr) Update(_ *mem.Arena, cells []int32, v *vec.Vector) error {
-	states := c.cells.Items
-	for row, p := range vec.Values[point](v) {
-		m := &states[cells[row]]
-		if m.x.count == 0 {
+	points := vec.Values[point](v)
+	mem.Ahead(c.cells.Items, cells, func(from, to int) { addPoints(c.cells.Items, cells[from:to], points[from:to]) })
+	return nil
+}
+
+func addPoints(states []comoments, cells []int32, points []point) {
+	points = points[:len(cells)]
+	for row, cell := range cells {
+		m, p := &states[cell], &points[row]
+		if m.count == 0 {
 			m.x.origin, m.y.origin = p.x, p.y
 		}
-		x, y, count := p.x-m.x.origin+p.restX, p.y-m.y.origin+p.restY, m.x.count+1
-		deltaX, deltaY, weight := x-m.x.mean, y-m.y.mean, 1/count
-		m.x.count, m.y.count = count, count
-		m.x.mean += float64(deltaX * weight)
-		m.y.mean += float64(deltaY * weight)
-		m.x.squares += float64(deltaX * (x - m.x.mean))
-		m.y.squares += float64(deltaY * (y - m.y.mean))
-		m.products += float64(deltaX * (y - m.y.mean))
+		count := m.count + 1
+		weight := 1 / count
+		deltaX, deltaY := p.x-m.x.origin+p.restX-m.x.mean, p.y-m.y.origin+p.restY-m.y.mean
+		stepX, stepY := float64(deltaX*weight), float64(deltaY*weight)
+		m.count, m.x.mean, m.y.mean = count, m.x.mean+stepX, m.y.mean+stepY
+		m.x.squares += float64(deltaX * (deltaX - stepX))
+		m.y.squares += float64(deltaY * (deltaY - stepY))
+		m.products += float64(deltaX * (deltaY - stepY))
 	}
-	return nil
 }
 
 func (c *corr) Merge(_ *mem.Arena, cells []int32, v *vec.Vector) error {
 	for row, other := range vec.Values[comoments](v) {
-		if m := &c.cells.Items[cells[row]]; m.x.count == 0 {
+		if m := &c.cells.Items[cells[row]]; m.count == 0 {
 			*m = other
-		} else if other.x.count > 0 {
-			between := m.x.distanceTo(other.x) * m.y.distanceTo(other.y) * m.x.count * other.x.count / (m.x.count + other.x.count)
-			*m = comoments{m.x.with(other.x), m.y.with(other.y), m.products + other.products + between}
+		} else if other.count > 0 {
+			count := m.count + other.count
+			between := m.x.distanceTo(other.x) * m.y.distanceTo(other.y) * m.count * other.count / count
+			*m = comoments{count, m.x.with(other.x, m.count, other.count), m.y.with(other.y, m.count, other.count), m.products + other.products + between}
 		}
 	}
 	return nil
@@ -112,12 +132,12 @@ func (c *corr) Result(a *mem.Arena, cells []int32) (*vec.Vector, error) {
 	for row, cell := range cells {
 		m := &c.cells.Items[cell]
 		// One root gives just 1 for equal sides, but the product may be out of range.
-		spread := math.Sqrt(m.x.squares * m.y.squares)
-		if spread < 0x1p-500 || math.IsInf(spread, 1) {
-			spread = math.Sqrt(m.x.squares) * math.Sqrt(m.y.squares)
+		size := math.Sqrt(m.x.squares * m.y.squares)
+		if size < 0x1p-500 || math.IsInf(size, 1) {
+			size = math.Sqrt(m.x.squares) * math.Sqrt(m.y.squares)
 		}
-		results[row], null[row] = math.NaN(), m.x.count == 0
-		if r := m.products / spread; spread > 0 && !math.IsInf(spread, 1) && !math.IsNaN(r) {
+		results[row], null[row] = math.NaN(), m.count == 0
+		if r := m.products / size; size > 0 && !math.IsInf(size, 1) && !math.IsNaN(r) {
 			results[row] = max(-1, min(r, 1))
 		}
 	}

@@ -15,6 +15,7 @@ func Count() Aggregate {
 }
 
 var countFunc = Func{
+	Name:      "count",
 	New:       func(_ *flow.Env, budget *mem.Budget) Accumulator { return &count{budget: budget} },
 	Prepare:   func(a *mem.Arena, v *vec.Vector) *vec.Vector { return &vec.Vector{Null: v.NullRows(a)} },
 	Reducible: true, Orderless: true, Counts: true,

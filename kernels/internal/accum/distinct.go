@@ -13,9 +13,12 @@ import (
 	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
+// DistinctName names the func of CountDistinct.
+const DistinctName = "distinct"
+
 // CountDistinct counts the different values of each cell, exactly.
 func CountDistinct() Aggregate {
-	f := Func{SkipsNulls: true, New: func(env *flow.Env, budget *mem.Budget) Accumulator { return NewDistinct(env, budget, 0) }}
+	f := Func{Name: DistinctName, SkipsNulls: true, New: func(env *flow.Env, budget *mem.Budget) Accumulator { return NewDistinct(env, budget, 0) }}
 	f.Prepare = func(_ *mem.Arena, v *vec.Vector) *vec.Vector { return v }
 	return Aggregate{Funcs: []Func{f}, Column: alwaysOf(arrow.PrimitiveTypes.Int64), Counts: true}
 }

@@ -26,7 +26,17 @@ func Extreme(greatest bool, column plan.Column) Aggregate {
 		}
 		return &comparedExtreme{kept: kept{store.New(budget, t)}, compare: order.Compare(t), greatest: greatest}
 	}}
+	if order.HasRanks(t) {
+		f.Prepare = flatUnlessRepeated
+	}
 	return Aggregate{Funcs: []Func{f}, Column: always(column)}
+}
+
+func flatUnlessRepeated(a *mem.Arena, v *vec.Vector) *vec.Vector {
+	if v.Repeats() {
+		return v
+	}
+	return v.Flat(a)
 }
 
 // A rankedExtreme keeps ranks mapped so that the winner is the greatest
@@ -52,19 +62,25 @@ func (e *rankedExtreme) Grow(n int) {
 }
 
 func (e *rankedExtreme) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
-	best, seen, mapping := e.best.Items, e.seen.Items, e.mapping()
-	ranks := order.Ranks(a, v)
-	mem.Ahead(best, cells, func(from, to int) {
-		for row, cell := range cells[from:to] {
-			// Only the worst rank there is leaves a zero, and needs a flag to be told from none.
-			mapped := uint64(ranks[from+row]) ^ mapping
-			best[cell] = max(best[cell], mapped)
-			if mapped == 0 {
-				seen[cell] = true
-			}
-		}
-	})
+	ranks := vec.PerRow(a, v, order.Ranks(a, v.Base()), 0)
+	mem.Ahead(e.best.Items, cells, func(from, to int) { e.keepBest(cells[from:to], ranks[from:to]) })
 	return nil
+}
+
+// Inlined, its loop would run out of registers.
+//
+//go:noinline
+func (e *rankedExtreme) keepBest(cells []int32, ranks []int64) {
+	best, mapping := e.best.Items, e.mapping()
+	ranks = ranks[:len(cells)]
+	for row, cell := range cells {
+		// Only the worst rank there is leaves a zero, and needs a flag to be told from none.
+		mapped := uint64(ranks[row]) ^ mapping
+		best[cell] = max(best[cell], mapped)
+		if mapped == 0 {
+			e.seen.Items[cell] = true
+		}
+	}
 }
 
 func (e *rankedExtreme) Merge(a *mem.Arena, cells []int32, v *vec.Vector) error {

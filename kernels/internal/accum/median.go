@@ -123,7 +123,8 @@ func selectPair(values []int64, low, high int) [2]int64 {
 			slices.Sort(values[from:to])
 			break
 		}
-		pivot := values[from+rand.IntN(to-from)]
+		x, y, z := values[from+rand.IntN(to-from)], values[from+rand.IntN(to-from)], values[from+rand.IntN(to-from)]
+		pivot := max(min(x, y), min(max(x, y), z))
 		less := from + partition(values[from:to], pivot)
 		if high < less {
 			to = less

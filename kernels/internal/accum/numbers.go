@@ -57,18 +57,32 @@ func narrowed(a *mem.Arena, v *vec.Vector) (values []int64, fits bool) {
 			all |= value
 		}
 		return vec.Values[int64](v), all >= 0
-	case arrow.DECIMAL128, arrow.DECIMAL256:
-		words, stride, excess := mem.Cast[int64](v.Data), vec.Width(v.Type)/8, int64(0)
+	case arrow.DECIMAL128:
+		return lowWords(a, vec.Values[[2]int64](v))
+	case arrow.DECIMAL256:
+		// Of the four words, the third and fourth must be the sign of the first.
+		halves, fits := lowWords(a, mem.Cast[[2]int64](v.Data)[:2*v.Size])
 		values = mem.Make[int64](a, v.Size)
 		for row := range values {
-			values[row] = words[row*stride]
-			for _, high := range words[row*stride+1 : (row+1)*stride] {
-				excess |= high ^ values[row]>>63
-			}
+			values[row] = halves[2*row]
+			fits = fits && halves[2*row+1] == values[row]>>63
 		}
-		return values, excess == 0
+		return values, fits
 	}
 	return vec.Values[int64](v), true
+}
+
+// lowWords narrows numbers of two words. Inlined, its loop would run out of registers.
+//
+//go:noinline
+func lowWords(a *mem.Arena, numbers [][2]int64) (values []int64, fits bool) {
+	values, excess := mem.Make[int64](a, len(numbers))[:len(numbers)], int64(0)
+	for row := range numbers {
+		low := numbers[row][0]
+		values[row] = low
+		excess |= numbers[row][1] ^ low>>63
+	}
+	return values, excess == 0
 }
 
 // wideValue returns one unscaled value of integers or decimals.
@@ -127,6 +141,10 @@ func Floats(a *mem.Arena, v *vec.Vector) []float64 {
 		return vec.Values[float64](v)
 	case arrow.FLOAT32:
 		return convert[float64](a, vec.Values[float32](v))
+	case arrow.INT32:
+		return convert[float64](a, vec.Values[int32](v))
+	case arrow.INT64:
+		return convert[float64](a, vec.Values[int64](v))
 	}
 	floats, scale := mem.Make[float64](a, v.Size), scaleOf(v.Type)
 	if v.Type.ID() == arrow.FLOAT16 {

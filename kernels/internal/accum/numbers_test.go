@@ -18,7 +18,7 @@ func TestQuotientIsTheNearestFloat(t *testing.T) {
 	}
 }
 
-func TestMiddleTwo(t *testing.T) {
+func TestSelectPair(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 3000 {
 		values, spread := make([]int64, 1+random.IntN(200)), 1+random.Int64N(300)
@@ -26,8 +26,10 @@ func TestMiddleTwo(t *testing.T) {
 			values[i] = math.MaxInt64 - random.Int64N(spread)
 		}
 		sorted := slices.Sorted(slices.Values(values))
-		if got, want := selectPair(values, (len(values)-1)/2, len(values)/2), [2]int64{sorted[(len(sorted)-1)/2], sorted[len(sorted)/2]}; got != want {
-			t.Fatalf("the middle of %v is %v, not %v", sorted, got, want)
+		high := random.IntN(len(values))
+		low := max(high-random.IntN(2), 0)
+		if got, want := selectPair(values, low, high), [2]int64{sorted[low], sorted[high]}; got != want {
+			t.Fatalf("%v has %v at %d and %d, not %v", sorted, want, low, high, got)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 // Variance is that of a sample; it is null for fewer than two values.
 func Variance() Aggregate {
 	f := Func{
+		Name:       "variance",
 		New:        func(_ *flow.Env, budget *mem.Budget) Accumulator { return &variance{budget: budget} },
 		SkipsNulls: true, Reducible: true, Orderless: true,
 	}
@@ -32,20 +33,25 @@ func Stddev() Aggregate {
 	return stddev
 }
 
-// moments are kept about the running mean (Welford), since a plain sum of
+// A spread is kept about the running mean (Welford), since a plain sum of
 // squares cancels to noise when values are large and close. The mean is of the
 // values less origin, the cell's first, so that it has digits for their differences.
-type moments struct{ count, origin, mean, squares float64 }
+type spread struct{ origin, mean, squares float64 }
 
-// distanceTo is the mean of other less that of m.
-func (m moments) distanceTo(other moments) float64 {
-	return other.origin - m.origin + (other.mean - m.mean)
+// distanceTo is the mean of other less that of s.
+func (s spread) distanceTo(other spread) float64 {
+	return other.origin - s.origin + (other.mean - s.mean)
 }
 
-// with returns the moments of the values of both, of which neither is empty.
-func (m moments) with(other moments) moments {
-	count, delta := m.count+other.count, m.distanceTo(other)
-	return moments{count, m.origin, m.mean + delta*other.count/count, m.squares + other.squares + delta*delta*m.count*other.count/count}
+// with returns the spread of the n values of s and the otherN of other. Neither is 0.
+func (s spread) with(other spread, n, otherN float64) spread {
+	count, delta := n+otherN, s.distanceTo(other)
+	return spread{s.origin, s.mean + delta*otherN/count, s.squares + other.squares + delta*delta*n*otherN/count}
+}
+
+type moments struct {
+	count float64
+	spread
 }
 
 var momentsType = &arrow.FixedSizeBinaryType{ByteWidth: 32}
@@ -58,12 +64,14 @@ type variance struct {
 func (s *variance) Grow(n int) { s.cells.Grow(s.budget, n) }
 
 func (s *variance) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
-	for row, value := range Floats(a, v) {
-		m := &s.cells.Items[cells[row]]
+	states, values := s.cells.Items, Floats(a, v)
+	exact := hasLargeExact(v, values)
+	for row, value := range values {
+		m := &states[cells[row]]
 		if m.count == 0 {
 			m.origin = value
 		}
-		if math.Abs(value) >= largeNumber && !arrow.IsFloating(v.Type.ID()) {
+		if exact && math.Abs(value) >= largeNumber {
 			value = value - m.origin + roundingError(v, row, value)
 		} else {
 			value -= m.origin
@@ -81,7 +89,7 @@ func (s *variance) Merge(_ *mem.Arena, cells []int32, v *vec.Vector) error {
 		if m := &s.cells.Items[cells[row]]; m.count == 0 {
 			*m = other
 		} else if other.count > 0 {
-			*m = m.with(other)
+			*m = moments{m.count + other.count, m.with(other.spread, m.count, other.count)}
 		}
 	}
 	return nil

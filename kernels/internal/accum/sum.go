@@ -95,18 +95,10 @@ func Mean(parsed bool) Aggregate {
 func sumFunc(parsed bool) Func {
 	return Func{
 		New:        func(_ *flow.Env, budget *mem.Budget) Accumulator { return &sum{budget: budget, parsed: parsed} },
-		Prepare:    widened,
+		Name:       "sum",
+		Prepare:    func(_ *mem.Arena, v *vec.Vector) *vec.Vector { return v },
 		SkipsNulls: true, Reducible: true, Orderless: true,
 	}
-}
-
-// widened is Flat, with narrow integers that repeat made int64 once for each value.
-func widened(a *mem.Arena, v *vec.Vector) *vec.Vector {
-	if v.Repeats() && arrow.IsInteger(v.Type.ID()) && vec.Width(v.Type) < 8 {
-		values, _ := narrowed(a, v.Base())
-		v = vec.Of(arrow.PrimitiveTypes.Int64, values, nil).Take(a, v.Index, false)
-	}
-	return v.Flat(a)
 }
 
 // A sum is, for each cell, (narrow + wide) / 10^scale + floats + large. Each
@@ -151,12 +143,16 @@ func (s *sum) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 		return nil
 	}
 	if arrow.IsFloating(v.Type.ID()) {
-		s.addFloats(cells, Floats(a, v))
+		s.addFloats(cells, Floats(a, v.Flat(a)))
 		return nil
 	}
 	s.narrow.Grow(s.budget, s.cells)
 	scale := scaleOf(v.Type)
 	s.rescale(scale)
+	if scale == s.scale && s.addIndexed(a, cells, v) {
+		return s.err
+	}
+	v = v.Flat(a)
 	values, fits := narrowed(a, v)
 	if fits && scale < s.scale {
 		values, fits = timesPowerOfTen(a, values, s.scale-scale)
@@ -167,7 +163,7 @@ func (s *sum) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 		}
 		return s.err
 	}
-	if s.hasRoomFor(values) {
+	if s.hasRoomFor(values, len(values)) {
 		mem.Ahead(s.narrow.Items, cells, func(from, to int) { addUnchecked(s.narrow.Items, cells[from:to], values[from:to]) })
 		return s.err
 	}
@@ -177,6 +173,21 @@ func (s *sum) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 		}
 	})
 	return s.err
+}
+
+// addIndexed adds rows through their Index, so that each value is converted and
+// checked once and none is copied. It reports whether it could.
+func (s *sum) addIndexed(a *mem.Arena, cells []int32, v *vec.Vector) bool {
+	if v.Index == nil || v.Size > 2*len(cells) {
+		return false
+	}
+	values, fits := narrowed(a, v.Base())
+	if reach := s.reach; !fits || !s.hasRoomFor(values, len(cells)) {
+		s.reach = reach // The value that was too large may be one that no row has.
+		return false
+	}
+	mem.Ahead(s.narrow.Items, cells, func(from, to int) { addUncheckedAt(s.narrow.Items, cells[from:to], values, v.Index[from:to]) })
+	return true
 }
 
 // largeNumber is the size from which a float64 keeps fewer than four decimal places.
@@ -236,10 +247,11 @@ func narrowSum(kept int64) int64 {
 	return kept
 }
 
-// hasRoomFor reports whether all values so far are too small for any narrow sum to overflow.
-func (s *sum) hasRoomFor(values []int64) bool {
+// hasRoomFor reports whether the rows so far, and more that have some of values, are
+// too small for any narrow sum to overflow.
+func (s *sum) hasRoomFor(values []int64, rows int) bool {
 	least, greatest := bulk.Extremes(values)
-	s.reach += max(-float64(least), float64(greatest)) * float64(len(values))
+	s.reach += max(-float64(least), float64(greatest)) * float64(rows)
 	return s.reach < 1<<62
 }
 
@@ -249,12 +261,24 @@ func (s *sum) hasRoomFor(values []int64) bool {
 func addUnchecked(narrow []int64, cells []int32, values []int64) {
 	values = values[:len(cells)]
 	for row, cell := range cells {
-		kept := narrow[cell]
-		if kept == 0 {
-			kept = math.MinInt64
-		}
-		narrow[cell] = kept + values[row]
+		narrow[cell] = started(narrow[cell]) + values[row]
 	}
+}
+
+//go:noinline
+func addUncheckedAt(narrow []int64, cells []int32, values []int64, index []int32) {
+	index = index[:len(cells)]
+	for row, cell := range cells {
+		narrow[cell] = started(narrow[cell]) + values[index[row]]
+	}
+}
+
+// started turns a cell that has had no value into one whose sum is 0.
+func started(kept int64) int64 {
+	if kept == 0 {
+		return math.MinInt64
+	}
+	return kept
 }
 
 // addNarrow adds from row on, and returns the first row that would overflow.

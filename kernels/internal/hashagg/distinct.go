@@ -14,20 +14,24 @@ import (
 	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
-// mostHotKeys make the bits of one value a cache line.
-const mostHotKeys = 512
+const (
+	// mostHotKeys make the bits of one value a cache line.
+	mostHotKeys = 512
+	// mostHotFuncs bounds the states that may spill side by side, each with its own buffers.
+	mostHotFuncs = 8
+)
 
-// A Distinct is a Table that counts the different values of one input by key.
+// A Distinct is a Table with no On inputs, some of whose measures count different values.
 //
 // Partitioned by key, a few keys would keep few cores busy, and each partition
 // would hold most of the values again. So if the first batch has few keys, they
-// are hot: their rows are partitioned by value, and take a bit each. The table
+// are hot: their values are partitioned by value, and take a bit each. The table
 // still sees every key, for its order, and gets the hot counts at the end.
 // Which batch comes first changes only the speed.
 type Distinct struct {
 	*Table
-	by    []Input
-	value Input
+	// counting lists the funcs that count different values.
+	counting []int
 
 	choose  sync.Once
 	hot     keys.Table
@@ -37,22 +41,26 @@ type Distinct struct {
 
 type valueLane struct {
 	budget *mem.Budget
-	counts *accum.Distinct
+	// counts has a state for each of Distinct.counting.
+	counts []*accum.Distinct
 }
 
 // NewDistinct returns an empty table with one measure.
 func NewDistinct(env *flow.Env, by []Input, value Input) *Distinct {
-	// The table's batches have the keys and then the values that are not hot.
-	column := func(in Input, i int) Input {
-		in.Of = func(b *flow.Batch) (*vec.Vector, error) { return b.Cols[i], nil }
-		return in
+	return WithHotKeys(New(env, Config{By: by, Measures: []Measure{{value, accum.CountDistinct()}}}))
+}
+
+// WithHotKeys returns the sink to use in the place of an empty table with no On inputs.
+func WithHotKeys(t *Table) *Distinct {
+	d := &Distinct{Table: t}
+	for i, f := range t.funcs {
+		if f.Name == accum.DistinctName {
+			d.counting = append(d.counting, i)
+		}
 	}
-	config := Config{Measures: []Measure{{column(value, len(by)), accum.CountDistinct()}}}
-	for i, in := range by {
-		config.By = append(config.By, column(in, i))
+	if len(d.counting) > 0 && len(d.counting) <= mostHotFuncs {
+		d.byValue = make([]valueLane, min(t.env.Threads, mostPartitions))
 	}
-	d := &Distinct{Table: New(env, config), by: by, value: value}
-	d.byValue = make([]valueLane, min(env.Threads, mostPartitions))
 	return d
 }
 
@@ -69,83 +77,109 @@ func (d *Distinct) chooseHot(a *mem.Arena, rows int, by []*vec.Vector, entries k
 		d.hotKeys = append(d.hotKeys, col.Clone(nil))
 	}
 	for i := range d.byValue {
-		budget := d.env.Budget.Part()
-		d.byValue[i] = valueLane{budget, accum.NewDistinct(d.env, budget, len(chosen))}
+		l := &d.byValue[i]
+		l.budget = d.env.Budget.Part()
+		for range d.counting {
+			l.counts = append(l.counts, accum.NewDistinct(d.env, l.budget, len(chosen)))
+		}
 	}
 }
 
 // Worker returns the function that prepares a worker's batches.
 func (d *Distinct) Worker() func(*flow.Batch) (flow.Part, error) {
-	var compactor keys.Compactor
-	prepareCold := d.Table.Worker()
+	w := &worker{Table: d.Table}
+	if d.byValue == nil {
+		return w.prepare
+	}
 	return func(b *flow.Batch) (flow.Part, error) {
-		a := b.Arena
-		cols, err := Read(b, append(slices.Clip(d.by), d.value))
+		p, err := w.read(b)
 		if err != nil {
 			return nil, err
 		}
-		by, values := cols[:len(d.by)], cols[len(d.by)]
-		compact := sync.OnceValue(func() keys.Entries { return compactor.Compact(a, b.Rows, by, false) })
-		d.choose.Do(func() { d.chooseHot(a, b.Rows, by, compact()) })
-		cold, hot := b.With(cols), func(int, *mem.Arena) error { return nil }
-		if d.hot.Len() > 0 {
-			cold, hot = d.divide(cold, values, compact())
+		d.choose.Do(func() {
+			d.chooseHot(b.Arena, b.Rows, p.by, new(keys.Compactor).Compact(b.Arena, b.Rows, p.by, false))
+		})
+		if d.hot.Len() > 0 || !w.code(p) {
+			w.compact(p)
 		}
-		part, err := prepareCold(cold)
+		hot := d.divide(p)
+		cold, err := w.send(p)
 		return func(lane int, scratch *mem.Arena) error {
 			if lane < d.Table.Lanes() {
-				return part(lane, scratch)
+				return cold(lane, scratch)
 			}
-			return hot(lane-d.Table.Lanes(), scratch)
+			return d.byValue[lane-d.Table.Lanes()].take(scratch, d.env, hot, lane-d.Table.Lanes())
 		}, err
 	}
 }
 
-// divide returns the rows of b that the table needs, and the part for the hot lanes.
-func (d *Distinct) divide(b *flow.Batch, values *vec.Vector, entries keys.Entries) (*flow.Batch, flow.Part) {
-	a := b.Arena
-	cells, firsts := d.hot.Find(a, entries.Encoded), entries.First
-	allHot := !slices.Contains(cells, -1)
-	if firsts == nil {
-		firsts = vec.Sequence(a, 0, b.Rows)
-	} else {
-		cells = vec.Gather(a, cells, entries.Of)
-	}
-	coldRows, skip := firsts, values.NullRows(a)
-	if !allHot {
-		needed, null := mem.Make[bool](a, b.Rows), skip
-		skip = mem.Make[bool](a, b.Rows)
-		for row, cell := range cells {
-			needed[row], skip[row] = cell < 0, cell < 0 || null != nil && null[row]
-		}
-		for _, row := range firsts {
-			needed[row] = true
-		}
-		coldRows = vec.Where(a, needed, true)
-	}
-	cold, coldValues := b.Take(coldRows), mem.Clone(a, coldRows)
-	for i, row := range coldRows {
-		if cells[row] >= 0 {
-			coldValues[i] = -1
-		}
-	}
-	cold.Cols[len(d.by)] = values.Take(a, coldValues, true)
+// hotValues are the values of one func in the rows of hot keys, cut by value.
+type hotValues struct {
+	encoded keys.Encoded
+	cells   []int32
+	shares  []spool.Share
+}
 
-	if skip != nil {
-		rows := vec.Where(a, skip, false)
-		values, cells = values.Take(a, rows, false), vec.Gather(a, cells, rows)
+// divide takes the values of hot keys out of p, and returns them for each func that counts.
+func (d *Distinct) divide(p *prepared) (hot []hotValues) {
+	if d.hot.Len() == 0 {
+		return nil
 	}
-	encoded, of := accum.Repeated(a, values)
-	shares := spool.Split(a, encoded, of, len(d.byValue))
-	return cold, func(lane int, scratch *mem.Arena) error {
-		l, share := d.byValue[lane], shares[lane]
-		if l.budget.Exceeded(d.env.Threads, l.counts.Growth(len(share.Entries))) {
-			if err := l.counts.Spill(scratch); err != nil {
+	a := p.batch.Arena
+	cells := d.hot.Find(a, p.keys.Encoded)
+	allHot := !slices.Contains(cells, -1)
+	if p.of != nil {
+		cells = vec.Gather(a, cells, p.of)
+	}
+	var hotRows, coldRows, coldValues []int32
+	if allHot {
+		coldRows = []int32{}
+	} else {
+		isHot := mem.Make[bool](a, len(cells))
+		coldValues = mem.Make[int32](a, len(cells))
+		for row, cell := range cells {
+			isHot[row], coldValues[row] = cell >= 0, int32(row)|^(cell>>31)
+		}
+		hotRows, coldRows = vec.Where(a, isHot, true), vec.Where(a, isHot, false)
+		cells = vec.Gather(a, cells, hotRows)
+	}
+	for _, f := range d.counting {
+		v := p.values[f]
+		if allHot {
+			p.values[f] = vec.Nulls(a, v.Type, p.batch.Rows)
+		} else {
+			v, p.values[f] = v.Take(a, hotRows, false), v.Take(a, coldValues, true)
+		}
+		hot = append(hot, d.cutByValue(a, cells, v))
+	}
+	if len(d.counting) == len(d.funcs) {
+		p.rows = p.take(a, coldRows) // The keys stay, and make their groups with no row.
+	}
+	return hot
+}
+
+func (d *Distinct) cutByValue(a *mem.Arena, cells []int32, v *vec.Vector) hotValues {
+	if null := v.NullRows(a); null != nil {
+		rows := vec.Where(a, null, false)
+		v, cells = v.Take(a, rows, false), vec.Gather(a, cells, rows)
+	}
+	encoded, of := accum.Repeated(a, v)
+	return hotValues{encoded, cells, spool.Split(a, encoded, of, len(d.byValue))}
+}
+
+func (l valueLane) take(a *mem.Arena, env *flow.Env, hot []hotValues, lane int) error {
+	for i, h := range hot {
+		counts, share := l.counts[i], h.shares[lane]
+		if l.budget.Exceeded(env.Threads, counts.Growth(len(share.Entries))) {
+			if err := counts.Spill(a); err != nil {
 				return err
 			}
 		}
-		return l.counts.Add(scratch, encoded.Take(scratch, share.Entries), share.Of, vec.Gather(scratch, cells, share.Rows))
+		if err := counts.Add(a, h.encoded.Take(a, share.Entries), share.Of, vec.Gather(a, h.cells, share.Rows)); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
 // Close adds the counts of the hot keys to the table, and closes that.
@@ -153,26 +187,28 @@ func (d *Distinct) Close() error {
 	if d.hot.Len() == 0 {
 		return d.Table.Close()
 	}
-	err := d.env.Parallel(len(d.byValue), func(i int, a *mem.Arena) error {
-		_, err := d.byValue[i].counts.Seal(a)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	all, totals := vec.Sequence(nil, 0, d.hot.Len()), make([]int64, d.hot.Len())
-	for _, l := range d.byValue {
-		counts, _ := l.counts.Result(nil, all)
-		for key, n := range vec.Values[int64](counts) {
-			totals[key] += n
-		}
-	}
-	p := &prepared{batch: &flow.Batch{Rows: len(totals), Arena: d.env.NewArena()}, by: d.hotKeys}
+	p := &prepared{batch: &flow.Batch{Rows: d.hot.Len(), Arena: d.env.NewArena()}, by: d.hotKeys}
 	defer p.batch.Release()
-	p.keys = new(keys.Compactor).Compact(p.batch.Arena, len(totals), p.by, true)
-	p.rows = rows{isState: true, values: []*vec.Vector{vec.Of(arrow.PrimitiveTypes.Int64, totals, nil)}}
-	part := d.partition(p)
-	if err := d.env.Parallel(d.Table.Lanes(), part); err != nil {
+	p.keys = new(keys.Compactor).Compact(p.batch.Arena, d.hot.Len(), p.by, true)
+	p.rows = rows{isState: true, values: make([]*vec.Vector, len(d.funcs))}
+	for i, f := range d.counting {
+		err := d.env.Parallel(len(d.byValue), func(lane int, a *mem.Arena) error {
+			_, err := d.byValue[lane].counts[i].Seal(a)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		all, totals := vec.Sequence(nil, 0, d.hot.Len()), make([]int64, d.hot.Len())
+		for _, l := range d.byValue {
+			counts, _ := l.counts[i].Result(nil, all)
+			for key, n := range vec.Values[int64](counts) {
+				totals[key] += n
+			}
+		}
+		p.values[f] = vec.Of(arrow.PrimitiveTypes.Int64, totals, nil)
+	}
+	if err := d.env.Parallel(d.Table.Lanes(), (&worker{Table: d.Table}).partition(p)); err != nil {
 		return err
 	}
 	return d.Table.Close()

@@ -49,6 +49,8 @@ type Input struct {
 	// Projection, if not nil, makes the columns of the batch that Of is given. Only
 	// measures have one, and those of a table have the same.
 	Projection Projection
+	// Identity, if not empty, is the same only for inputs that give the same vectors.
+	Identity string
 }
 
 // A Projection computes columns once for all the inputs that read them.
@@ -91,15 +93,21 @@ type Table struct {
 	Config
 	env        *flow.Env
 	projection Projection
-	// funcs are those of all the measures, and measureOf says whose each is.
+	// funcs are those of all the measures, which share the ones that are alike. measureOf
+	// has the first measure of each func, and funcsOf the funcs of each measure.
 	funcs     []accum.Func
 	measureOf []int
+	funcsOf   [][]int
 	// reducible and orderless are set if all the funcs are so.
 	reducible, orderless bool
 	lanes                []*lane
 	// partitions is how many of the lanes are used. Whichever batch comes first decides.
 	partitions       int
 	choosePartitions sync.Once
+	// coder, which may be nil, is chosen with them. groupOf has, for each of its
+	// codes, the group plus one. Only the lane of a code touches its element.
+	coder   *keys.Coder
+	groupOf func() []int32
 	// total is the table of the group of totals. It has the last lane.
 	total *Table
 	// LeftOut counts the rows outside the declared columns.
@@ -128,12 +136,20 @@ func New(env *flow.Env, config Config) *Table {
 
 func newTable(env *flow.Env, config Config) *Table {
 	t := &Table{Config: config, env: env, reducible: true, orderless: true}
+	t.groupOf = sync.OnceValue(func() []int32 { return make([]int32, t.coder.Size) })
+	t.funcsOf = make([][]int, len(config.Measures))
+	shared := map[[2]string]int{}
 	for i, m := range config.Measures {
 		if m.Projection != nil {
 			t.projection = m.Projection
 		}
 		for _, f := range m.Funcs {
-			t.funcs, t.measureOf = append(t.funcs, f), append(t.measureOf, i)
+			name := [2]string{f.Name, m.Identity}
+			at, isShared := shared[name]
+			if !isShared || f.Name == "" || m.Identity == "" {
+				at, t.funcs, t.measureOf = len(t.funcs), append(t.funcs, f), append(t.measureOf, i)
+			}
+			shared[name], t.funcsOf[i] = at, append(t.funcsOf[i], at)
 			t.reducible, t.orderless = t.reducible && f.Reducible, t.orderless && f.Orderless
 		}
 	}
@@ -170,7 +186,9 @@ func (t *Table) Worker() func(*flow.Batch) (flow.Part, error) { return (&worker{
 
 // A share is the part of a prepared batch for one partition.
 type share struct {
-	keys keys.Encoded
+	// There are keys, or else codes, with one for each row.
+	keys  keys.Encoded
+	codes []int32
 	// first is the row of the batch in which each key first comes.
 	first []int32
 	rows
@@ -201,7 +219,7 @@ func (l *lane) take(a *mem.Arena, t *Table, p *prepared, s share) error {
 		}
 		s.columns = vec.Gather(a, append(ids, TotalColumn), s.columns)
 	}
-	m := message{keys: s.keys, by: p.by, first: s.first, base: l.rowsSeen, rows: s.rows, batch: p.batch}
+	m := message{keys: s.keys, codes: s.codes, by: p.by, first: s.first, base: l.rowsSeen, rows: s.rows, batch: p.batch}
 	l.rowsSeen += int64(p.batch.Rows)
 	return l.partition.take(a, m)
 }

@@ -19,7 +19,9 @@ import (
 
 // A message is keys and rows for a partition, from a batch or from disk.
 type message struct {
-	keys keys.Encoded
+	// There are keys, or else codes.
+	keys  keys.Encoded
+	codes []int32
 	// Key i is row first[i] of by. Its position in the input is positions[i] or,
 	// without those, base + first[i].
 	by        []*vec.Vector
@@ -80,7 +82,7 @@ func newPartition(t *Table, l *lane, level int) *partition {
 }
 
 func (p *partition) take(a *mem.Arena, m message) error {
-	if len(m.keys.Keys) == 0 {
+	if len(m.first) == 0 {
 		return nil
 	}
 	if p.streams == nil {
@@ -89,10 +91,9 @@ func (p *partition) take(a *mem.Arena, m message) error {
 		}
 	}
 	if p.streams != nil {
-		return p.write(a, m)
+		return p.write(a, m.encoded(a))
 	}
-	groups, fresh := p.groups.add(a, m.keys, m.by, m.first)
-	p.positions.Append(p.budget, m.positionsOf(a, fresh)...)
+	groups := p.intern(a, m)
 	if m.of != nil {
 		groups = vec.Gather(a, groups, m.of)
 	}
@@ -129,6 +130,16 @@ func (p *partition) take(a *mem.Arena, m message) error {
 	return nil
 }
 
+// intern returns the group of each of the keys of m.
+func (p *partition) intern(a *mem.Arena, m message) []int32 {
+	if m.codes != nil {
+		return p.internCodes(a, m)
+	}
+	groups, fresh := p.groups.add(a, m.keys, m.by, m.first)
+	p.positions.Append(p.budget, m.positionsOf(a, fresh)...)
+	return groups
+}
+
 func (p *partition) explain(a *mem.Arena, m message, group int32, measure int, c *accum.Conflict) error {
 	t := p.table
 	describe := func(inputs []Input, from groupKeys, id int32) string {
@@ -156,8 +167,8 @@ func (p *partition) explain(a *mem.Arena, m message, group int32, measure int, c
 
 // makeRoom spills if m might not fit in the budget.
 func (p *partition) makeRoom(a *mem.Arena, m message) error {
-	rows := max(len(m.of), len(m.keys.Keys))
-	growth := p.groups.Growth(len(m.keys.Keys)) + p.cells.sparse.Growth(rows)
+	rows := max(len(m.of), len(m.first))
+	growth := p.groups.Growth(len(m.first)) + p.cells.sparse.Growth(rows)
 	for _, spiller := range p.spillers {
 		growth += spiller.Growth(rows)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -217,13 +218,13 @@ func (s *resultScan) assembleKeys(b *flow.Batch, blocks []block, sources []int32
 // finished returns a measure's value for every cell of blocks, and then its fill.
 func (s *resultScan) finished(a *mem.Arena, blocks []block, measure int) (*vec.Vector, error) {
 	m, layout := s.Measures[measure], s.layout.Measures[measure]
-	first, _ := slices.BinarySearch(s.measureOf, measure)
 	var parts []*vec.Vector
 	for _, block := range blocks {
-		v := block.results[first]
+		results := columns.Pick(block.results, s.funcsOf[measure])
+		v := results[0]
 		if m.Finish != nil {
 			var err error
-			if v, err = m.Finish(a, block.results[first:][:len(m.Funcs)], layout.Type); err != nil {
+			if v, err = m.Finish(a, results, layout.Type); err != nil {
 				return nil, err
 			}
 		}

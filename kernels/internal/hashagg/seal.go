@@ -141,8 +141,10 @@ func (t *Table) finish(a *mem.Arena, p *partition, log *spill.Log) error {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for i, extent := range extents {
-		t.extents[t.measureOf[i]] = t.extents[t.measureOf[i]].With(extent)
+	for measure, funcs := range t.funcsOf {
+		for _, f := range funcs {
+			t.extents[measure] = t.extents[measure].With(extents[f])
+		}
 	}
 	t.runs, t.groups, t.keySize = append(t.runs, r), t.groups+int64(groups), t.keySize+keySize
 	return nil

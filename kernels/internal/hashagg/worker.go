@@ -15,13 +15,21 @@ import (
 type worker struct {
 	*Table
 	by, on keys.Compactor
+	// hadManyKeys is set if the last batch had too many keys to be reduced.
+	hadManyKeys  bool
+	dictionaries keys.CodeCache
+	// laneOf has, for each code, its partition plus one.
+	laneOf  []uint8
+	numbers []int32
 }
 
 // A prepared batch is its keys, and rows that refer to them.
 type prepared struct {
 	batch *flow.Batch
 	by    []*vec.Vector
+	// There are keys, or else codes, with one for each row.
 	keys  keys.Entries
+	codes []int32
 	// on and onKeys are the different On values, unless the columns are declared.
 	on     []*vec.Vector
 	onKeys keys.Encoded
@@ -56,19 +64,36 @@ func Read(b *flow.Batch, inputs []Input) ([]*vec.Vector, error) {
 }
 
 func (w *worker) prepare(b *flow.Batch) (flow.Part, error) {
+	p, err := w.read(b)
+	if err != nil {
+		return nil, err
+	}
+	if !w.code(p) {
+		w.compact(p)
+	}
+	return w.send(p)
+}
+
+func (w *worker) read(b *flow.Batch) (p *prepared, err error) {
 	if err := w.checkWidth(false); err != nil {
 		return nil, err
 	}
-	p := &prepared{batch: b}
-	var err error
-	if p.by, err = Read(b, w.By); err != nil {
-		return nil, err
+	p = &prepared{batch: b}
+	p.by, err = Read(b, w.By)
+	if err == nil {
+		p.values, err = w.readValues(b)
 	}
-	p.keys = w.by.Compact(b.Arena, b.Rows, p.by, false)
+	return p, err
+}
+
+func (w *worker) compact(p *prepared) {
+	p.keys = w.by.Compact(p.batch.Arena, p.batch.Rows, p.by, false)
 	p.of = p.keys.Of
-	if p.values, err = w.readValues(b); err != nil {
-		return nil, err
-	}
+}
+
+// send returns the part that gives the rows of p to their partitions.
+func (w *worker) send(p *prepared) (_ flow.Part, err error) {
+	b := p.batch
 	columns := 1
 	if len(w.On) > 0 {
 		if columns, err = w.findColumns(p); err != nil {
@@ -91,10 +116,12 @@ func (t *Table) readValues(b *flow.Batch) (values []*vec.Vector, err error) {
 		projected = b.With(nil)
 		projected.Cols, err = t.projection.Eval(b)
 	}
-	for _, m := range t.Measures {
+	for i, m := range t.Measures {
 		var v *vec.Vector
 		switch {
 		case err != nil:
+		case m.Identity != "" && slices.Min(t.funcsOf[i]) < len(values):
+			v = values[slices.Min(t.funcsOf[i])]
 		case m.Projection != nil:
 			v, err = m.Of(projected)
 		case m.Of != nil:
@@ -106,7 +133,9 @@ func (t *Table) readValues(b *flow.Batch) (values []*vec.Vector, err error) {
 		if m.Inspect != nil {
 			m.Inspect(b, v)
 		}
-		values = append(values, slices.Repeat([]*vec.Vector{v}, len(m.Funcs))...)
+		for len(values) <= slices.Max(t.funcsOf[i]) {
+			values = append(values, v)
+		}
 	}
 	return values, nil
 }
@@ -126,7 +155,7 @@ func (w *worker) withTotals(p *prepared, columns int) flow.Part {
 	all.by, all.keys = nil, w.by.Compact(a, 2*n, nil, false)
 	all.of = all.keys.Of
 	w.reduce(a, &all, columns+1)
-	part, total := w.partition(p), w.total.partition(&all)
+	part, total := w.partition(p), (&worker{Table: w.total}).partition(&all)
 	return func(lane int, scratch *mem.Arena) error {
 		if lane == len(w.lanes) {
 			return total(0, scratch)
@@ -236,37 +265,31 @@ func (w *worker) reduce(a *mem.Arena, p *prepared, columns int) {
 	}
 }
 
+// adaptTo fixes the number of partitions and the coder, by whichever batch comes first.
+func (t *Table) adaptTo(p *prepared) {
+	fewKeys := len(p.keys.Keys)*rowsPerReducedCell <= p.batch.Rows || keys.FewCombinations(p.by)
+	if len(t.By) > 0 && !t.Totals && t.Declared == nil {
+		t.coder = keys.NewCoder(p.batch.Arena, p.by)
+	}
+	if t.coder != nil {
+		fewKeys = fewKeys || t.coder.Sampled <= cachedCodes
+	}
+	t.partitions = len(t.lanes)
+	if t.reducible && fewKeys {
+		t.partitions = (len(t.lanes) + threadsPerLightLane - 1) / threadsPerLightLane
+	}
+}
+
 // partition makes each partition's share of the rows, here where they are in cache.
-func (t *Table) partition(p *prepared) flow.Part {
-	a := p.batch.Arena
-	t.choosePartitions.Do(func() {
-		fewKeys := len(p.keys.Keys)*rowsPerReducedCell <= p.batch.Rows || keys.FewCombinations(p.by)
-		t.partitions = len(t.lanes)
-		if t.reducible && fewKeys {
-			t.partitions = (len(t.lanes) + threadsPerLightLane - 1) / threadsPerLightLane
-		}
-	})
-	shares := make([]share, t.partitions)
-	if len(shares) == 1 {
-		shares[0] = share{keys: p.keys.Encoded, first: p.keys.First, rows: p.rows}
-		if p.keys.First == nil {
-			shares[0].first = vec.Sequence(a, 0, p.batch.Rows)
-		}
-	} else {
-		all := p.rows
-		all.of = nil // Split works those out.
-		for i, s := range spool.Split(a, p.keys.Encoded, p.of, len(shares)) {
-			shares[i] = share{keys: p.keys.Take(a, s.Entries), first: s.Entries, rows: all.take(a, s.Rows)}
-			shares[i].of = s.Of
-			if p.keys.First != nil {
-				shares[i].first = vec.Gather(a, p.keys.First, s.Entries)
-			}
-			for f, v := range shares[i].values {
-				if v != nil && v.Layout() == vec.Fixed && !v.Repeats() {
-					shares[i].values[f] = v.Flat(a)
-				}
-			}
-		}
+func (w *worker) partition(p *prepared) flow.Part {
+	t := w.Table
+	t.choosePartitions.Do(func() { t.adaptTo(p) })
+	w.hadManyKeys = p.codes != nil || len(p.keys.Keys)*rowsPerReducedCell > p.batch.Rows
+	shares := []share{{keys: p.keys.Encoded, codes: p.codes, first: p.keys.First, rows: p.rows}}
+	if t.partitions > 1 {
+		shares = w.split(p)
+	} else if p.keys.First == nil {
+		shares[0].first = w.sequence(p.batch.Rows)
 	}
 	return func(lane int, scratch *mem.Arena) error {
 		if lane >= len(shares) {
@@ -274,4 +297,42 @@ func (t *Table) partition(p *prepared) flow.Part {
 		}
 		return t.lanes[lane].take(scratch, t, p, shares[lane])
 	}
+}
+
+// sequence returns the numbers below n, which nobody may change.
+func (w *worker) sequence(n int) []int32 {
+	if len(w.numbers) < n {
+		w.numbers = vec.Sequence(nil, 0, max(n, 2*len(w.numbers)))
+	}
+	return w.numbers[:n]
+}
+
+func (w *worker) split(p *prepared) []share {
+	a, all, shares := p.batch.Arena, p.rows, make([]share, w.partitions)
+	all.of = nil // Split works those out.
+	var cut []spool.Share
+	if p.codes != nil {
+		cut = w.splitCodes(p)
+	} else {
+		cut = spool.Split(a, p.keys.Encoded, p.of, len(shares))
+	}
+	for i, from := range cut {
+		s := &shares[i]
+		s.first, s.rows = from.Entries, all.take(a, from.Rows)
+		s.of = from.Of
+		if p.codes != nil {
+			s.codes = vec.Gather(a, p.codes, from.Entries)
+		} else {
+			s.keys = p.keys.Take(a, from.Entries)
+		}
+		if p.keys.First != nil {
+			s.first = vec.Gather(a, p.keys.First, from.Entries)
+		}
+		for f, v := range s.values {
+			if v != nil && v.Layout() == vec.Fixed && !v.Repeats() {
+				s.values[f] = v.Flat(a)
+			}
+		}
+	}
+	return shares
 }

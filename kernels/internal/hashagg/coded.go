@@ -1,0 +1,90 @@
+package hashagg
+
+import (
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
+	"github.com/swivel-etl/swivel/kernels/base/keys"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/spool"
+)
+
+// Keys that a keys.Coder serves are hashed only when they first come. Arrays by
+// code then remember their partition and their group. The table of keys still has
+// them all, so coded batches mix with others, and the coder changes only the speed.
+
+// cachedCodes have groups whose state mostly stays in cache.
+const cachedCodes = 1 << 17
+
+// code sets the codes of p, if it has them and they are too many to be reduced.
+// Reducing changes how floats round, so it must not depend on the coder.
+func (w *worker) code(p *prepared) bool {
+	if !w.hadManyKeys || w.coder == nil {
+		return false
+	}
+	codes := w.coder.Codes(p.batch.Arena, p.by, &w.dictionaries)
+	if codes != nil && keys.MoreThan(codes, len(codes)/rowsPerReducedCell) {
+		p.codes = codes
+	}
+	return p.codes != nil
+}
+
+// splitCodes is spool.Split for a coded batch.
+func (w *worker) splitCodes(p *prepared) []spool.Share {
+	if w.laneOf == nil {
+		w.laneOf = make([]uint8, w.coder.Size)
+	}
+	a := p.batch.Arena
+	lanes := vec.Gather(a, w.laneOf, p.codes)
+	if missing := zeros(a, lanes); missing != nil {
+		for i, key := range keys.Encode(a, spool.Take(a, p.by, missing)...).Keys {
+			lane := uint8(key.Lane(w.partitions) + 1)
+			lanes[missing[i]], w.laneOf[p.codes[missing[i]]] = lane, lane
+		}
+	}
+	for row := range lanes {
+		lanes[row]--
+	}
+	shares := make([]spool.Share, w.partitions)
+	for i, rows := range spool.Scatter(a, lanes, w.partitions) {
+		shares[i] = spool.Share{Entries: rows, Rows: rows}
+	}
+	return shares
+}
+
+// zeros returns the positions of the values that are, or nil if none is.
+func zeros[T uint8 | int32](a *mem.Arena, values []T) []int32 {
+	if least, _ := bulk.Extremes(values); least > 0 {
+		return nil
+	}
+	positions, n := mem.Make[int32](a, len(values)), 0
+	for i, value := range values {
+		positions[n] = int32(i)
+		if value == 0 {
+			n++
+		}
+	}
+	return positions[:n]
+}
+
+// encoded returns m with keys in place of codes.
+func (m message) encoded(a *mem.Arena) message {
+	if m.codes != nil {
+		m.keys, m.codes = keys.Encode(a, spool.Take(a, m.by, m.first)...), nil
+	}
+	return m
+}
+
+// internCodes is intern for a coded message.
+func (p *partition) internCodes(a *mem.Arena, m message) []int32 {
+	groupOf := p.table.groupOf()
+	groups := vec.Gather(a, groupOf, m.codes)
+	if missing := zeros(a, groups); missing != nil {
+		unknown := m
+		unknown.first = vec.Gather(a, m.first, missing)
+		for i, group := range p.intern(a, unknown.encoded(a)) {
+			groups[missing[i]], groupOf[m.codes[missing[i]]] = group+1, group+1
+		}
+	}
+	bulk.Add(groups, groups, -1)
+	return groups
+}

@@ -99,7 +99,7 @@ func arrowCell(column arrow.Array, row int) cell {
 // readCells gives header the names in a CSV or Parquet file, and then row each row.
 func readCells(path string, header func([]string), row func([]cell)) error {
 	return eachFile(path, func(f *os.File) error {
-		if isParquet(path) {
+		if isParquet(f.Name()) {
 			return readParquet(f, header, row)
 		}
 		return readCSV(f, header, row)

@@ -55,6 +55,12 @@ func lean(r result) (verdict, bool) {
 	return verdict{"memory", r.Runs[0].PeakBytes <= max(peer.PeakBytes/2, 128*megabyte)}, ok
 }
 
+// frugal asks for no more memory than the fastest peer takes.
+func frugal(r result) (verdict, bool) {
+	peer, ok := r.fastest()
+	return verdict{"memory", r.Runs[0].PeakBytes <= max(peer.PeakBytes, 128*megabyte)}, ok
+}
+
 func compact(r result) (verdict, bool) {
 	peer, ok := r.fastest()
 	return verdict{"size", float64(r.Runs[0].OutputBytes) <= 1.15*float64(peer.OutputBytes)}, ok

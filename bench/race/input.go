@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -30,6 +31,8 @@ type input struct {
 	table string
 	from  *input
 	query string
+	// tpch, instead, names a table of TPC-H, whose scale is 1 at six million rows.
+	tpch string
 	// options go to DuckDB's COPY.
 	options string
 }
@@ -72,7 +75,7 @@ func (in *input) recipe() string {
 	if in == nil {
 		return ""
 	}
-	return fmt.Sprint(generation, in.name, in.table, in.query, in.options, in.from.recipe())
+	return fmt.Sprint(generation, in.name, in.table+in.tpch, in.query, in.options, in.from.recipe())
 }
 
 var errNeedsDuckDB = errors.New("its input is made with DuckDB, which is not in the race")
@@ -85,6 +88,13 @@ func (t *track) provide(ctx context.Context, in *input, scale float64) (string, 
 		writer = tool{Name: t.own.Name, path: t.own.path}
 	} else if !haveDuckDB {
 		return "", errNeedsDuckDB
+	}
+	if in.tpch != "" {
+		i := slices.IndexFunc(t.rivals, func(peer tool) bool { return peer.Name == duckdbRunner })
+		if i < 0 {
+			return "", errNeedsDuckDB // Only the build of 2.0 has the generator.
+		}
+		writer = t.rivals[i]
 	}
 	hash := sha256.Sum256([]byte(in.recipe() + writer.Version))
 	path := filepath.Join(t.cache, "data", fmt.Sprintf("%s-%s-%x-%s", rows, writer.Name, hash[:3], in.name))
@@ -101,7 +111,9 @@ func (t *track) provide(ctx context.Context, in *input, scale float64) (string, 
 	progress("making %s", path)
 	draft := filepath.Clean(in.name)
 	args := []string{"gen", in.table, "--rows", rows, "-o", draft}
-	if writer.Name != t.own.Name {
+	if in.tpch != "" {
+		args = []string{"-c", fmt.Sprintf("CALL dbgen(sf = %s / 6e6); %s", rows, sqlCopy("FROM "+in.tpch, draft, ""))}
+	} else if writer.Name != t.own.Name {
 		query := strings.NewReplacer("{rows}", rows, "{t}", sqlScan(source)).Replace(cmp.Or(in.query, "FROM {t}"))
 		args = []string{"-c", diceMacro + sqlCopy(query, draft, strings.ReplaceAll(in.options, "{rows}", rows))}
 	} else if in.from != nil {

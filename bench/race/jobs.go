@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -12,9 +13,12 @@ type job struct {
 	swivel string
 	// sql and polars hold each idiom that may be the peer's best. The last lines
 	// of one are a query or a frame for each output, and any before them prepare.
-	// The input is {t} in SQL and t in Python, where c is pl.col.
+	// The input is {t} in SQL and t in Python, where c is pl.col. Its path is
+	// {path}, and further inputs are {1}, {2}... in all three.
 	sql, polars []string
 	parseDates  bool
+	// compression is that of Parquet, if not Snappy. partitionBy makes the output a folder.
+	compression, partitionBy string
 	leeway
 }
 
@@ -29,6 +33,19 @@ func (j job) orSQL(idiom string) job {
 
 func (j job) orPolars(idiom string) job {
 	j.polars = append(slices.Clone(j.polars), idiom)
+	return j
+}
+
+// naming returns j with the further input at path in place of placeholder.
+func (j job) naming(placeholder, path string) job {
+	replaced := func(idioms []string, scan string) (all []string) {
+		for _, idiom := range idioms {
+			all = append(all, strings.ReplaceAll(idiom, placeholder, scan))
+		}
+		return all
+	}
+	j.swivel = strings.ReplaceAll(j.swivel, placeholder, `"`+strings.ReplaceAll(path, `"`, `""`)+`"`)
+	j.sql, j.polars = replaced(j.sql, sqlScan(path)), replaced(j.polars, polarsScan(path, strconv.Quote(path), false))
 	return j
 }
 

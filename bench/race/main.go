@@ -37,7 +37,7 @@ func parseOptions(args []string) (options, error) {
 	var o options
 	cache, _ := os.UserCacheDir()
 	flags := pflag.NewFlagSet("race", pflag.ContinueOnError)
-	flags.StringSliceVar(&o.suites, "suite", []string{"race"}, "suites to run: "+strings.Join(suiteNames, ", ")+", or all")
+	flags.StringSliceVar(&o.suites, "suite", []string{"real"}, "suites to run: "+strings.Join(suiteNames, ", ")+", or all")
 	flags.StringVar(&o.only, "only", "", "run the workloads whose names match this regular expression")
 	flags.Float64Var(&o.scale, "scale", 1, "multiply the rows of every input by this")
 	flags.IntVar(&o.runs, "runs", 3, "runs of each command; the fastest counts")

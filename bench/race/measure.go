@@ -95,6 +95,13 @@ func (t *track) race(ctx context.Context, w workload) (result, error) {
 	} else if err != nil {
 		return r, err
 	}
+	for i, other := range w.others {
+		otherPath, err := t.provide(ctx, other, t.scale)
+		if err != nil {
+			return r, err
+		}
+		w.job = w.naming(fmt.Sprintf("{%d}", i+1), otherPath)
+	}
 	heats, err := t.heats(ctx, w, path)
 	if err != nil || t.prepare {
 		return r, err
@@ -128,9 +135,9 @@ func (t *track) race(ctx context.Context, w workload) (result, error) {
 
 // contends reports whether another run of h might still be its tool's fastest.
 func (h *heat) contends(heats []*heat) bool {
-	const definitelyText = 1.5
+	const outOfReach = 1.5
 	return h.Error == "" && !slices.ContainsFunc(heats, func(other *heat) bool {
-		return other.Label == h.Label && other.Error == "" && h.Seconds > definitelyText*other.Seconds
+		return other.Label == h.Label && other.Error == "" && h.Seconds > outOfReach*other.Seconds
 	})
 }
 

@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-var suiteNames = []string{"race", "wide", "options", "scaling", "memory", "api"}
+var suiteNames = []string{"real", "race", "wide", "options", "scaling", "memory", "api"}
 
 var suites = map[string]func() []workload{
-	"race": raceSuite, "wide": wideSuite, "options": optionsSuite, "scaling": scalingSuite, "memory": memorySuite, "api": apiSuite,
+	"real": realSuite, "race": raceSuite, "wide": wideSuite, "options": optionsSuite, "scaling": scalingSuite, "memory": memorySuite, "api": apiSuite,
 }
 
 var (

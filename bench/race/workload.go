@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -11,6 +13,8 @@ import (
 type workload struct {
 	name  string
 	input *input
+	// others are the inputs that the job joins to it.
+	others []*input
 	job
 	// outputs are the files that the job writes; -o is added if there is one.
 	outputs []string
@@ -115,12 +119,29 @@ func (w workload) sqlProgram(idiom, path string) string {
 	if w.piped {
 		path = "/dev/stdin"
 	}
-	statements, queries := w.steps(strings.ReplaceAll(idiom, "{t}", sqlScan(w.peerPath(path))))
+	statements, queries := w.steps(strings.NewReplacer("{t}", sqlScan(w.peerPath(path)), "{path}", sqlString(path)).Replace(idiom))
 	statements = slices.Clone(statements)
+	options := ""
+	if w.compression != "" {
+		options = "COMPRESSION " + w.compression
+	} else if w.partitionBy != "" {
+		options = "FORMAT parquet, PARTITION_BY " + w.partitionBy
+	}
 	for i, query := range queries {
-		statements = append(statements, sqlCopy(query, w.outputs[i], ""))
+		statements = append(statements, sqlCopy(query, w.outputs[i], options))
 	}
 	return w.settings + strings.Join(statements, "; ")
+}
+
+// polarsScan reads source, which is Python for the file at path.
+func polarsScan(path, source string, parseDates bool) string {
+	switch {
+	case isParquet(path):
+		return "pl.scan_parquet(" + source + ")"
+	case parseDates:
+		return "pl.scan_csv(" + source + ", try_parse_dates=True)"
+	}
+	return "pl.scan_csv(" + source + ", try_parse_dates=False)"
 }
 
 // polarsProgram prints its own seconds, so that Python's start is not charged.
@@ -129,20 +150,19 @@ func (w workload) polarsProgram(idiom, engine, path string) string {
 	if w.piped {
 		source = "sys.stdin.buffer.read()"
 	}
-	scan := "pl.scan_csv(" + source + ", try_parse_dates=False)"
-	if isParquet(path) {
-		scan = "pl.scan_parquet(" + source + ")"
-	} else if w.parseDates {
-		scan = "pl.scan_csv(" + source + ", try_parse_dates=True)"
-	}
-	setup, frames := w.steps(idiom)
+	scan := polarsScan(path, source, w.parseDates)
+	setup, frames := w.steps(strings.ReplaceAll(idiom, "{path}", source))
 	var sinks []string
 	for i, frame := range frames {
-		sink := "sink_csv(%q, lazy=True)"
-		if isParquet(w.outputs[i]) {
-			sink = `sink_parquet(%q, compression="snappy", lazy=True)`
+		target := strconv.Quote(w.outputs[i])
+		if w.partitionBy != "" {
+			target = fmt.Sprintf("pl.PartitionBy(%s, key=%q, include_key=False), mkdir=True", target, w.partitionBy)
 		}
-		sinks = append(sinks, "("+frame+").lazy()."+fmt.Sprintf(sink, w.outputs[i]))
+		sink := fmt.Sprintf("sink_parquet(%s, compression=%q, lazy=True)", target, cmp.Or(w.compression, "snappy"))
+		if strings.HasSuffix(w.outputs[i], ".csv") {
+			sink = "sink_csv(" + target + ", lazy=True)"
+		}
+		sinks = append(sinks, "("+frame+").lazy()."+sink)
 	}
 	return strings.Join(slices.Concat(
 		[]string{"import sys, time, polars as pl, polars.selectors as cs", "c = pl.col", fmt.Sprintf("engine = %q", engine), "start = time.perf_counter()", "t = " + scan},

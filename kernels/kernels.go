@@ -1,5 +1,6 @@
-// Package kernels reshapes Arrow tables: explode, unpivot, pivot, group,
-// distinct and split, with the small steps select, filter and head.
+// Package kernels reshapes Arrow tables: explode, unpivot, pivot, separate,
+// flatten and split; group and distinct; and select, filter, derive, sort, unique,
+// join and head.
 //
 // Each operation takes a record reader and gives one. Nothing runs until the
 // last reader is read or written out, and then all of them run as one parallel
@@ -8,8 +9,8 @@
 // the context; see flow.WithSettings.
 //
 // Wherever options take columns, each item is a name, a position from 1, a
-// range "a:b" or a "/regexp/". Errors in options are flow.UsageError, worded
-// with the command's flags, and errors in the data are flow.DataError.
+// range "a:b", a "/regexp/" or a struct's field such as "actor.login". Errors in
+// options are flow.UsageError, and errors in the data are flow.DataError.
 package kernels
 
 import (

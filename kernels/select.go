@@ -70,6 +70,7 @@ func (o SelectOptions) plan(input *plan.Node) (*plan.Node, error) {
 	kept, badColumn := resolve(in, "-c", o.Columns)
 	dropped, badDrop := resolve(in, "--drop", o.Drop)
 	all := slices.Clone(in.Columns)
+	n.SameRows = true
 	if err := cmp.Or(badColumn, badDrop, o.rename(in, all)); err != nil {
 		return nil, err
 	}

@@ -113,7 +113,7 @@ func (s separator) plan(in *plan.Node) (*plan.Node, error) {
 		return nil, fault.Usagef("column %s has the type %s; only text can be cut, so select --cast it to text first", fault.Quote(from.Name), cast.TypeName(from.Type))
 	}
 	n := in.Then("separate")
-	n.Details, n.RowWise = joined("", s.Columns)+joined("into", s.names), true
+	n.Details, n.RowWise, n.SameRows = joined("", s.Columns)+joined("into", s.names), true, true
 	// A part that keeps the column's name takes what the user said of that.
 	form := plan.AsText
 	if slices.Contains(s.names, from.Name) {
@@ -134,6 +134,7 @@ func (s separator) plan(in *plan.Node) (*plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	n.Schema.Headerless = false // The parts have names, even if the lines had none.
 	return n, checkNames(n.Schema.Columns, "choose another name with --into or in --pattern")
 }
 

@@ -60,7 +60,10 @@ func Output(path string, opts WriteOptions) (plan.Step, error) {
 	if err := storage.Probe(path); err != nil {
 		return nil, err
 	}
-	details := storage.DisplayOr(path, "standard output") + " as " + enc.format.extensions[0]
+	details := storage.Display(path) + " as " + enc.format.extensions[0]
+	if path == "-" {
+		details = enc.format.extensions[0] + " to standard output"
+	}
 	return plan.Output{Details: details, Form: enc.format.form, Irrevocable: enc.inPlace, Open: func(env *flow.Env, in plan.Schema) (flow.Sink, error) {
 		target, err := storage.Create(env, path, opts.Stdout)
 		if err != nil {

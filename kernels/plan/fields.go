@@ -92,7 +92,7 @@ func (n *Node) Project(parts []Part) *Node {
 	for i, p := range parts {
 		out[i] = p.Column
 	}
-	n.RowWise = true
+	n.RowWise, n.SameRows = true, true
 	return n.Stream(n.Schema.With(out), func(b *flow.Batch, emit flow.Emit) error {
 		cols := make([]*vec.Vector, len(parts))
 		for i, p := range parts {

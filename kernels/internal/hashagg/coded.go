@@ -12,8 +12,8 @@ import (
 // code then remember their partition and their group. The table of keys still has
 // them all, so coded batches mix with others, and the coder changes only the speed.
 
-// cachedCodes have groups whose state mostly stays in cache.
-const cachedCodes = 1 << 17
+// cachedCells have state that mostly stays in cache.
+const cachedCells = 1 << 17
 
 // code sets the codes of p, if it has them and they are too many to be reduced.
 // Reducing changes how floats round, so it must not depend on the coder.

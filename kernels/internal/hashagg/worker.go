@@ -272,7 +272,7 @@ func (t *Table) adaptTo(p *prepared) {
 		t.coder = keys.NewCoder(p.batch.Arena, p.by)
 	}
 	if t.coder != nil {
-		fewKeys = fewKeys || t.coder.Sampled <= cachedCodes
+		fewKeys = fewKeys || t.coder.Sampled*max(len(p.onKeys.Keys), 1) <= cachedCells
 	}
 	t.partitions = len(t.lanes)
 	if t.reducible && fewKeys {

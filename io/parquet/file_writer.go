@@ -26,6 +26,8 @@ import (
 type fileWriter struct {
 	env   *flow.Env
 	codec codec.Codec
+	// directSlots is the most that the directMap of a leaf may have.
+	directSlots int
 
 	buffers freeList[pageBuffer]
 	tables  freeList[keys.Table]

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"math/bits"
+	"slices"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -64,6 +65,9 @@ type leafWriter struct {
 	table      *keys.Table
 	dictionary *pageBuffer
 	page       *pageBuffer
+	direct     directMap
+	// categories is the size of the last large ordered dictionary in the chunk.
+	categories int
 
 	largestDictionary int
 }
@@ -103,6 +107,9 @@ func (l *leafWriter) add(t laneCall, s *physicalStripe) error {
 	l.page.addLevels(s.stripe, l.def)
 	if v := s.values; v != nil {
 		l.values += v.Rows()
+		if s.categories != nil {
+			l.internCategories(t.scratch, s.categories, v)
+		}
 		if l.mode == interned {
 			l.intern(t.scratch, v, s.keys)
 		} else {
@@ -154,7 +161,9 @@ func (l *leafWriter) chooseEncoding(t laneCall) {
 		done, data = done+n, data[values.size:]
 		pays = l.dictionaryPays(done, t.filled)
 	}
-	l.interning.Store(pays && t.filled < 1)
+	if !pays || t.filled == 1 {
+		l.interning.Store(false)
+	}
 	if pays {
 		tried.values, l.page.values = l.page.values, tried.values
 	} else {
@@ -168,6 +177,7 @@ func (l *leafWriter) chooseEncoding(t laneCall) {
 
 func (l *leafWriter) openDictionary() {
 	l.mode, l.dictionary = interned, l.file.buffers.get()
+	l.direct.ids, l.categories = l.direct.ids[:0], 0
 	if l.table == nil {
 		l.table = l.file.tables.get()
 		l.table.Budget = l.file.env.Budget
@@ -184,25 +194,77 @@ func (l *leafWriter) releaseTable() {
 
 // intern adds the dictionary positions of v's rows to the page.
 func (l *leafWriter) intern(a *mem.Arena, v *vec.Vector, encoded keys.Encoded) {
-	base := v.Base()
-	if encoded.Keys == nil {
-		encoded = keys.Encode(a, base)
-	}
-	ids, fresh := l.table.Intern(a, encoded)
-	if len(fresh) > 0 {
-		l.dictionary.addPlain(base.Take(a, fresh, false).Flat(a), l.width())
-	}
 	at := len(l.page.values)
 	l.page.values, l.page.present = grow(l.page.values, 4*v.Rows()), l.page.present+v.Rows()
-	positions := mem.Cast[int32](l.page.values[at:])
+	positions, base := mem.Cast[int32](l.page.values[at:]), v.Base()
+	ids, before := positions, l.table.Len()
+	if v.Index != nil {
+		ids = mem.Make[int32](a, v.Size)
+	}
+	direct := l.internDirectly(a, ids, base)
+	l.interning.Store(!direct)
+	if !direct {
+		ids = l.internByHash(a, base, encoded)
+	}
 	switch {
+	case v.Index == nil && direct:
 	case v.Index == nil:
 		copy(positions, ids)
-	case len(fresh) == len(ids):
+	case l.table.Len()-before == len(ids):
 		bulk.Add(positions, v.Index, ids[0])
 	default:
 		vec.GatherTo(positions, ids, v.Index)
 	}
+}
+
+// internDirectly sets the ids of v, which has no Index, if its values are integers that lie close together.
+func (l *leafWriter) internDirectly(a *mem.Arena, ids []int32, v *vec.Vector) bool {
+	most := min(l.file.directSlots, directSpread*l.values)
+	intern := func(positions []int32) []int32 {
+		return l.internByHash(a, v.Take(a, positions, false).Flat(a), keys.Encoded{})
+	}
+	switch l.physical {
+	case pq.Types.Int32:
+		return mapDirectly(a, &l.direct, most, ids, vec.Values[int32](v), intern)
+	case pq.Types.Int64:
+		return mapDirectly(a, &l.direct, most, ids, vec.Values[int64](v), intern)
+	}
+	return false
+}
+
+// internByHash returns the ids of v, which has no Index. Its keys may be encoded already.
+func (l *leafWriter) internByHash(a *mem.Arena, v *vec.Vector, encoded keys.Encoded) []int32 {
+	if encoded.Keys == nil {
+		encoded = keys.Encode(a, v)
+	}
+	ids, fresh := l.table.Intern(a, encoded)
+	if len(fresh) > 0 {
+		l.dictionary.addPlain(v.Take(a, fresh, false).Flat(a), l.width())
+	}
+	return ids
+}
+
+// internCategories puts a large ordered dictionary into the chunk's, of which a
+// batch uses some values. It is taken for the last one, or that with more at its
+// end, unless one of those values or the last one's end shows otherwise.
+func (l *leafWriter) internCategories(a *mem.Arena, categories, used *vec.Vector) {
+	has := func(v *vec.Vector) bool { return !slices.Contains(l.table.Find(a, keys.Encode(a, v)), -1) }
+	addFrom := func(first int) {
+		for from := first; from < categories.Size; from += trialValues {
+			own := a.Child()
+			l.internByHash(own, categories.Slice(own, from, min(from+trialValues, categories.Size)), keys.Encoded{})
+			own.Release()
+		}
+	}
+	known := min(l.categories, categories.Size)
+	if known > 0 && !has(categories.Slice(a, known-1, known)) {
+		known = 0
+	}
+	addFrom(known)
+	if !has(used.Base()) {
+		addFrom(0)
+	}
+	l.categories = categories.Size
 }
 
 // cutPage hands the page to any worker.

@@ -31,6 +31,7 @@ func (s *sink) addExactly(number int, scratch *mem.Arena, rows *shreddedRows) er
 		part.bytes = rows.bytes * part.rows / rows.rows
 		own := scratch.Child()
 		for i := number; i < len(s.leaves); i += len(s.lanes) {
+			part.leaves[i].categories = rows.leaves[i].categories
 			part.leaves[i].stripe = s.leaves[i].cutFront(own, &rest[i], rows.leaves[i].values, part.rows)
 		}
 		err := s.add(number, own, &part)

@@ -23,6 +23,8 @@ type physicalStripe struct {
 	size, mostText int
 	// keys are those of the values, if they seemed worth working out early.
 	keys keys.Encoded
+	// categories are all the values of an ordered dictionary, if that is larger than the stripe.
+	categories *vec.Vector
 }
 
 // A shredder turns the columns of a batch into a stripe for each leaf.
@@ -130,23 +132,15 @@ func (sh shredder) nested(n *node, v *vec.Vector, s stripe, outer uint8) error {
 	return nil
 }
 
-// unwrap looks through extension and run-end arrays. It also returns the
+// unwrap looks through extension arrays. It also returns the
 // position of each row's value, or -1.
 func (sh shredder) unwrap(v *vec.Vector) (*vec.Vector, []int32) {
 	at := mem.Make[int32](sh.arena, v.Rows())
 	for row := range at {
 		at[row] = int32(v.At(row))
 	}
-	switch wrapper := v.Nested.(type) {
-	case array.ExtensionArray:
+	if wrapper, ok := v.Nested.(array.ExtensionArray); ok {
 		return sh.unwrap(vec.TakeArrow(sh.arena, wrapper.Storage(), at))
-	case *array.RunEndEncoded:
-		for row, i := range at {
-			if i >= 0 {
-				at[row] = int32(wrapper.GetPhysicalIndex(int(i)))
-			}
-		}
-		return sh.unwrap(vec.TakeArrow(sh.arena, wrapper.Values(), at))
 	}
 	return v, at
 }
@@ -189,13 +183,15 @@ func (sh shredder) leaf(n *node, v *vec.Vector, s stripe) (err error) {
 	}
 	// A dictionary type keeps its values as they are, for their order and for those not in use.
 	dictionaryType := l.dictionaryType()
-	asTheyAre := dictionaryType != nil && v.Index != nil && v.Null == nil && (dictionaryType.Ordered || v.Size <= max(rows, 1024))
+	isDictionary := dictionaryType != nil && v.Index != nil && v.Null == nil
 	dense := *v
 	dense.Null, dense.Gaps, v = nil, false, &dense
 	var index []int32
 	switch {
-	case asTheyAre:
+	case isDictionary && v.Size <= max(rows, 1024):
 		index, v = v.Index, v.Base()
+	case isDictionary && dictionaryType.Ordered:
+		out.categories = v.Base().WithType(l.stored)
 	case l.lateDictionary && dictionaryType == nil:
 	case v.Repeats() || v.Shared != 0 && v.Index != nil && v.Size <= 2*rows:
 		v, index = inUse(a, v)

@@ -105,6 +105,7 @@ func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flo
 		return nil, err
 	}
 	s.file.footer, s.file.indexed = meta.NewFooterWriter(root, method), len(s.leaves) <= mostIndexedLeaves
+	s.file.directSlots = int(min(mostDirectSlots, env.MemoryLimit/directShare/4/int64(max(1, len(s.leaves)))))
 	s.lanes = make([]lane, max(1, min(len(s.leaves), maxLanes, 8*env.Threads)))
 	s.mostBytes = int(min(int64(min(max(groupBytes, chunkBytes*len(s.leaves)), max(wideGroupBytes, leastChunkBytes*len(s.leaves)))), env.MemoryLimit/16))
 	if env.MorselSize > 0 {

@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 func TestBytesDoNotDependOnThreads(t *testing.T) {
@@ -187,5 +188,41 @@ func TestWriteErrors(t *testing.T) {
 	}
 	if _, ok := errors.AsType[*flow.UsageError](WriteOptions{Compression: "rar"}.Check()); !ok {
 		t.Error("an unknown compression is not a usage error")
+	}
+}
+
+func TestLargeOrderedDictionaryIsWrittenOnce(t *testing.T) {
+	const size, each = 60_000, 100
+	kind := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int64, ValueType: arrow.BinaryTypes.String, Ordered: true}
+	categories, others := texts(size, func(i int) string { return fmt.Sprint("c", size-i) }), texts(size, func(i int) string { return fmt.Sprint("d", i) })
+	var records []arrow.RecordBatch
+	for from := size - each; from >= 0; from -= 2 * each {
+		records = append(records, recordOf(array.NewDictionaryArray(kind, integers(each, func(i int) int64 { return int64(from + i) }), categories)))
+	}
+	data := must(writeRecords(t.Context(), WriteOptions{}, records...))
+	if groups := groupsOf(data); len(groups) != 1 {
+		t.Fatalf("%d row groups each have the dictionary", len(groups))
+	}
+	reader := plan.NewReader(t.Context(), must(openBytes(t.Context(), data)), nil)
+	defer reader.Release()
+	if !reader.Next() || !array.Equal(reader.RecordBatch().Column(0).(*array.Dictionary).Dictionary(), categories) {
+		t.Error("the categories changed")
+	}
+	other := recordOf(array.NewDictionaryArray(kind, fromJSON(kind.IndexType, "[5,null]"), others))
+	got := must(readAll(t.Context(), must(writeRecords(t.Context(), WriteOptions{RowGroupSize: each + 1}, records[0], other))))
+	sameValues(t, got.NewSlice(each-1, each+2), recordOf(fromJSON(arrow.BinaryTypes.String, `["c1","d5",null]`)))
+}
+
+func TestIntegersNearAndFarApart(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 4))
+	var records []arrow.RecordBatch
+	for _, least := range []int64{0, -40, 900, math.MaxInt64 - 49, 10, math.MinInt64, -20_000} {
+		records = append(records, recordOf(integers(40_000, func(int) int64 { return least + rng.Int64N(50) })))
+	}
+	for first := range records {
+		want := must(collect(must(array.NewRecordReader(records[0].Schema(), records[first:]))))
+		if !array.RecordEqual(must(readAll(t.Context(), must(writeRecords(t.Context(), WriteOptions{}, records[first:]...)))), want) {
+			t.Errorf("from batch %d on, the values changed", first)
+		}
 	}
 }

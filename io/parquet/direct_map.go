@@ -1,0 +1,89 @@
+package parquet
+
+import (
+	"math"
+	"slices"
+
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+)
+
+const (
+	// mostDirectSlots still fit in the second cache.
+	mostDirectSlots = 64 << 10
+	// The direct maps of a file may take one part in directShare of the memory limit.
+	directShare = 32
+	// A map has at most directSpread slots for each value that it is asked for.
+	directSpread = 8
+)
+
+// A directMap remembers the dictionary ids of integers that lie close together,
+// so that each is hashed once in a chunk. It has no effect on the file.
+type directMap struct {
+	// ids has the id of first and of each integer after it, or -1.
+	first int64
+	ids   []int32
+}
+
+// cover extends m to the integers from least to greatest, unless that takes more than most slots.
+func (m *directMap) cover(least, greatest int64, most int) bool {
+	if len(m.ids) > 0 {
+		least, greatest = min(least, m.first), max(greatest, m.first+int64(len(m.ids)-1))
+	} else {
+		m.first = least
+	}
+	span := uint64(greatest - least)
+	if span < uint64(len(m.ids)) {
+		return true
+	}
+	if span >= uint64(most) {
+		return false
+	}
+	old, shift := m.ids, int(m.first-least)
+	m.first, m.ids = least, slices.Grow(old, int(span)+1-len(old))[:span+1]
+	copy(m.ids[shift:], old)
+	for _, fresh := range [][]int32{m.ids[:shift], m.ids[shift+len(old):]} {
+		for i := range fresh {
+			fresh[i] = -1
+		}
+	}
+	return true
+}
+
+// mapDirectly sets the id of each of values, and calls intern for the positions
+// of those that m lacks. It does nothing if they lie too far apart for most slots.
+func mapDirectly[T int32 | int64](a *mem.Arena, m *directMap, most int, ids []int32, values []T, intern func(positions []int32) []int32) bool {
+	least, greatest := bulk.Extremes(values)
+	if !m.cover(int64(least), int64(greatest), most) {
+		return false
+	}
+	known, first := m.ids, T(m.first)
+	lookUp(ids, known, values, first)
+	if bulk.Below(ids, math.MaxInt32) {
+		return true
+	}
+	const claimed = -2
+	missing := mem.Make[int32](a, len(values))[:0]
+	for i, id := range ids {
+		if id < 0 && known[values[i]-first] != claimed {
+			known[values[i]-first], missing = claimed, append(missing, int32(i))
+		}
+	}
+	for i, id := range intern(missing) {
+		known[values[missing[i]]-first] = id
+	}
+	lookUp(ids, known, values, first)
+	return true
+}
+
+func lookUp[T int32 | int64](ids, known []int32, values []T, first T) {
+	at := 0
+	for ; at+8 <= len(values); at += 8 {
+		to, from := mem.Eight(ids, at), mem.Eight(values, at)
+		to[0], to[1], to[2], to[3] = known[from[0]-first], known[from[1]-first], known[from[2]-first], known[from[3]-first]
+		to[4], to[5], to[6], to[7] = known[from[4]-first], known[from[5]-first], known[from[6]-first], known[from[7]-first]
+	}
+	for ; at < len(values); at++ {
+		ids[at] = known[values[at]-first]
+	}
+}

@@ -17,8 +17,8 @@ const (
 	directSpread = 8
 )
 
-// A directMap remembers the dictionary ids of integers that lie close together,
-// so that each is hashed once in a chunk. It has no effect on the file.
+// A directMap has the dictionary ids of integers that lie close together,
+// so that they need no hashing. It has no effect on the file.
 type directMap struct {
 	// ids has the id of first and of each integer after it, or -1.
 	first int64

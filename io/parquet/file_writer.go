@@ -14,8 +14,8 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/swivel-etl/swivel/io/parquet/internal/codec"
+	"github.com/swivel-etl/swivel/io/parquet/internal/encoding"
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
-	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/keys"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -107,13 +107,9 @@ func (f *fileWriter) group(number, leaves, lanes int) *rowGroup {
 func (f *fileWriter) submit(t laneCall, l *leafWriter, d *pageBuffer, kind meta.PageKind) error {
 	g := t.lane.group
 	c := &g.chunks[l.first]
-	described := dataPage{rows: d.entries, entries: d.entries, present: d.present, indexed: d.width > 0}
+	described := dataPage{rows: d.entries, entries: d.entries, present: d.present, indexed: d.width > 0, leastID: int(d.leastID), greatestID: int(d.greatestID)}
 	if l.rep > 0 {
 		described.rows = count(d.rep, 0)
-	}
-	if described.indexed && f.indexed {
-		first, last := bulk.Extremes(mem.Cast[int32](d.values))
-		described.firstID, described.lastID = int(first), int(last)
 	}
 	var earlier []dataPage
 	f.mu.Lock()
@@ -160,6 +156,9 @@ func (f *fileWriter) submit(t laneCall, l *leafWriter, d *pageBuffer, kind meta.
 
 func (f *fileWriter) encode(a *mem.Arena, l *leafWriter, d *pageBuffer, kind meta.PageKind) (h meta.PageHeader, body []byte, err error) {
 	body = d.values
+	if d.width > 0 && f.codec != codec.None {
+		d.width = encoding.WidthForCycle(mem.Cast[int32](d.values), d.width)
+	}
 	if kind == meta.DataV1 {
 		body = d.body(a, &l.leaf)
 	}

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 	"sync/atomic"
@@ -59,8 +60,8 @@ type leafWriter struct {
 	mode mode
 	// skipTrials is the number of chunks to come that get no trial.
 	skipTrials int
-	// values is the number in the chunk so far; table has the different ones, and
-	// dictionary has those in plain form.
+	// values is the number in the chunk so far, and dictionary has the different ones
+	// in plain form. So has table, unless it is empty as direct has them all.
 	values     int
 	table      *keys.Table
 	dictionary *pageBuffer
@@ -90,7 +91,11 @@ func newLeafWriter(file *fileWriter, l leaf, primitive *schema.PrimitiveNode, t 
 // It doubles: at append's pace, small batches would leave four pages of garbage for each.
 func grow(buffer []byte, n int) []byte {
 	if need := len(buffer) + n + mem.Slack; need > cap(buffer) {
-		buffer = append(make([]byte, 0, max(need, 2*len(buffer))), buffer...)
+		size := 2 * len(buffer)
+		if len(buffer) < pageBytes {
+			size = min(size, pageBytes+pageBytes/8) // A full page is cut.
+		}
+		buffer = append(make([]byte, 0, max(need, size)), buffer...)
 	}
 	return buffer[:len(buffer)+n]
 }
@@ -99,9 +104,7 @@ func (l *leafWriter) add(t laneCall, s *physicalStripe) error {
 	if l.page == nil {
 		l.page = l.file.buffers.get()
 	}
-	// Values that come as a small dictionary already need no trial.
-	repeats := l.values == 0 && s.values != nil && 2*s.values.Size <= len(s.values.Index) && l.physical != pq.Types.Boolean
-	if l.mode == undecided && (repeats || l.dictionaryType() != nil) {
+	if l.mode == undecided && (l.dictionaryType() != nil || l.values == 0 && s.values != nil && l.mustRepeat(s.values)) {
 		l.openDictionary()
 	}
 	l.page.addLevels(s.stripe, l.def)
@@ -133,12 +136,32 @@ func (l *leafWriter) add(t laneCall, s *physicalStripe) error {
 	return nil
 }
 
+// mustRepeat reports whether v needs no trial, as it comes as a small dictionary
+// or has more rows than its range has room for.
+func (l *leafWriter) mustRepeat(v *vec.Vector) bool {
+	return 2*v.Size <= len(v.Index) && l.physical != pq.Types.Boolean || !l.lateDictionary && l.spread(v, v.Size) < uint64(v.Rows()/2)
+}
+
+// spread is the distance between the least and the greatest of the first n values
+// of v. It is as great as can be if they are not integers.
+func (l *leafWriter) spread(v *vec.Vector, n int) uint64 {
+	switch l.physical {
+	case pq.Types.Int32:
+		least, greatest := bulk.Extremes(vec.Values[int32](v)[:n])
+		return uint64(uint32(greatest - least))
+	case pq.Types.Int64:
+		least, greatest := bulk.Extremes(vec.Values[int64](v)[:n])
+		return uint64(greatest - least)
+	}
+	return math.MaxUint64
+}
+
 // dictionaryPays reports whether the first n values have few enough different ones for
 // the dictionary to go on. Drawn at random from d kinds, n values show about
 // n*2d/(n+2d) of them; this asks for d to be at most half of the whole chunk.
 func (l *leafWriter) dictionaryPays(n int, filled float64) bool {
 	whole := min(float64(l.values)/filled, mostDictionaryValues)
-	return l.dictionaryType() != nil || float64(l.table.Len())*(float64(n)+whole) <= float64(n)*whole
+	return l.dictionaryType() != nil || float64(l.dictionary.present)*(float64(n)+whole) <= float64(n)*whole
 }
 
 // chooseEncoding tries a dictionary on the values of the page, and keeps it if it pays.
@@ -166,6 +189,7 @@ func (l *leafWriter) chooseEncoding(t laneCall) {
 	}
 	if pays {
 		tried.values, l.page.values = l.page.values, tried.values
+		tried.leastID, tried.greatestID = l.page.leastID, l.page.greatestID
 	} else {
 		l.releaseTable()
 		l.file.recycle(l.dictionary)
@@ -197,7 +221,7 @@ func (l *leafWriter) intern(a *mem.Arena, v *vec.Vector, encoded keys.Encoded) {
 	at := len(l.page.values)
 	l.page.values, l.page.present = grow(l.page.values, 4*v.Rows()), l.page.present+v.Rows()
 	positions, base := mem.Cast[int32](l.page.values[at:]), v.Base()
-	ids, before := positions, l.table.Len()
+	ids := positions
 	if v.Index != nil {
 		ids = mem.Make[int32](a, v.Size)
 	}
@@ -206,22 +230,43 @@ func (l *leafWriter) intern(a *mem.Arena, v *vec.Vector, encoded keys.Encoded) {
 	if !direct {
 		ids = l.internByHash(a, base, encoded)
 	}
+	least, greatest := bulk.Extremes(ids)
+	if at == 0 {
+		l.page.leastID = least
+	}
+	l.page.leastID, l.page.greatestID = min(l.page.leastID, least), max(l.page.greatestID, greatest)
 	switch {
 	case v.Index == nil && direct:
 	case v.Index == nil:
 		copy(positions, ids)
-	case l.table.Len()-before == len(ids):
+	case least == greatest:
+		bulk.Fill(positions, least)
+	case int(greatest-least) == len(ids)-1 && countsUp(ids):
 		bulk.Add(positions, v.Index, ids[0])
 	default:
 		vec.GatherTo(positions, ids, v.Index)
 	}
 }
 
+func countsUp(ids []int32) bool {
+	for i, id := range ids {
+		if id != ids[0]+int32(i) {
+			return false
+		}
+	}
+	return true
+}
+
 // internDirectly sets the ids of v, which has no Index, if its values are integers that lie close together.
 func (l *leafWriter) internDirectly(a *mem.Arena, ids []int32, v *vec.Vector) bool {
 	most := min(l.file.directSlots, directSpread*l.values)
 	intern := func(positions []int32) []int32 {
-		return l.internByHash(a, v.Take(a, positions, false).Flat(a), keys.Encoded{})
+		missing := v.Take(a, positions, false).Flat(a)
+		if l.table.Len() > 0 {
+			return l.internByHash(a, missing, keys.Encoded{})
+		}
+		l.dictionary.addPlain(missing, l.width())
+		return vec.Sequence(a, l.dictionary.present-missing.Size, l.dictionary.present)
 	}
 	switch l.physical {
 	case pq.Types.Int32:
@@ -234,6 +279,9 @@ func (l *leafWriter) internDirectly(a *mem.Arena, ids []int32, v *vec.Vector) bo
 
 // internByHash returns the ids of v, which has no Index. Its keys may be encoded already.
 func (l *leafWriter) internByHash(a *mem.Arena, v *vec.Vector, encoded keys.Encoded) []int32 {
+	if d := l.dictionary; l.table.Len() < d.present {
+		l.table.Intern(a, keys.Encode(a, &vec.Vector{Type: l.stored, Size: d.present, Data: d.values}))
+	}
 	if encoded.Keys == nil {
 		encoded = keys.Encode(a, v)
 	}
@@ -275,7 +323,7 @@ func (l *leafWriter) cutPage(t laneCall) error {
 	}
 	l.page = nil
 	if l.mode == interned && d.present > 0 {
-		d.width = max(1, bits.Len(uint(l.table.Len()-1)))
+		d.width = max(1, bits.Len(uint(l.dictionary.present-1)))
 	}
 	return l.file.submit(t, l, d, meta.DataV1)
 }
@@ -316,6 +364,8 @@ type pageBuffer struct {
 	// values are plain if width is 0, and otherwise positions of that many bits.
 	values []byte
 	width  int
+	// No position lies outside these.
+	leastID, greatestID int32
 }
 
 // addLevels adds the entries of s; def is the level of a value.

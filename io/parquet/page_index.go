@@ -19,9 +19,9 @@ type dataPage struct {
 	data                   []byte
 	rows, entries, present int
 	minMax                 minMax
-	// If indexed is set, the page's values are among those from firstID to lastID of the dictionary.
-	indexed         bool
-	firstID, lastID int
+	// If indexed is set, the page's values are among those from leastID to greatestID of the dictionary.
+	indexed             bool
+	leastID, greatestID int
 }
 
 // boundsByDictionary returns bounds for each of pages that uses the dictionary d,
@@ -38,10 +38,10 @@ func (l *leafWriter) boundsByDictionary(d *pageBuffer, whole minMax, pages []dat
 	for i, p := range pages {
 		switch {
 		case !p.indexed:
-		case 4*(p.lastID-p.firstID+1) > 3*d.present:
+		case 4*(p.greatestID-p.leastID+1) > 3*d.present:
 			bounds[i] = whole
 		default:
-			bounds[i] = l.sortOrder.minMax(d.values[offset(p.firstID):offset(p.lastID+1)], l.width())
+			bounds[i] = l.sortOrder.minMax(d.values[offset(p.leastID):offset(p.greatestID+1)], l.width())
 		}
 	}
 	return bounds

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -32,6 +33,7 @@ type shredder struct {
 	arena  *mem.Arena
 	leaves []*leafWriter
 	out    []physicalStripe
+	paged  bool
 }
 
 // shiftRow renumbers the row of a fault.Cell error.
@@ -207,7 +209,12 @@ func (sh shredder) leaf(n *node, v *vec.Vector, s stripe) (err error) {
 	if l.interning.Load() {
 		out.keys = keys.Encode(a, v)
 	}
-	out.size += v.Size*l.width() + 2*len(index)
+	const sample = 128
+	width := l.width()
+	if sh.paged && l.spread(v, min(v.Size, sample)) <= math.MaxUint16 {
+		width = 2
+	}
+	out.size += v.Size*width + 2*len(index)
 	if l.width() == 0 {
 		size, longest := bulk.Lengths(v.Starts, v.Ends)
 		out.size, out.mostText = out.size+size+encoding.LengthBytes*v.Size, size

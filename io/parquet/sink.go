@@ -26,6 +26,10 @@ const (
 	leastChunkBytes = 1 << 10
 	wideGroupBytes  = 32 << 20
 	maxLanes        = 32
+	// Up to mostPagedLeaves, there is room for a full page in every leaf. What a row
+	// group then holds is finished pages, in which small integers are small.
+	mostPagedLeaves = 128
+	pagedGroupBytes = 24 << 20
 )
 
 // WriteOptions say how a Parquet file is written.
@@ -74,6 +78,8 @@ type sink struct {
 	// mostRows and mostBytes close a row group. If exact is set, only rows do, and more bytes are an error.
 	mostRows, mostBytes int
 	exact               bool
+	// paged is set if there is room for a full page in every leaf.
+	paged bool
 }
 
 // A lane writes every len(lanes)th leaf. All lanes count the same rows and
@@ -108,6 +114,10 @@ func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flo
 	s.file.directSlots = int(min(mostDirectSlots, env.MemoryLimit/directShare/4/int64(max(1, len(s.leaves)))))
 	s.lanes = make([]lane, max(1, min(len(s.leaves), maxLanes, 8*env.Threads)))
 	s.mostBytes = int(min(int64(min(max(groupBytes, chunkBytes*len(s.leaves)), max(wideGroupBytes, leastChunkBytes*len(s.leaves)))), env.MemoryLimit/16))
+	s.paged = len(s.leaves) <= mostPagedLeaves && int64(len(s.leaves))*2*pageBytes <= env.MemoryLimit/8
+	if s.paged {
+		s.mostBytes = int(min(int64(min(max(groupBytes, 2*pageBytes*len(s.leaves)), pagedGroupBytes)), env.MemoryLimit/16))
+	}
 	if env.MorselSize > 0 {
 		s.mostRows = min(groupRows, env.MorselSize)
 	}
@@ -170,7 +180,7 @@ func (s *sink) prepare(b *flow.Batch, cols []*vec.Vector) ([]shreddedRows, error
 // shred also returns a bound on the text of any one leaf.
 func (s *sink) shred(b *flow.Batch, cols []*vec.Vector, from, to int) (out shreddedRows, text int, err error) {
 	out = shreddedRows{rows: to - from, leaves: make([]physicalStripe, len(s.leaves))}
-	sh := shredder{arena: b.Arena, leaves: s.leaves, out: out.leaves}
+	sh := shredder{arena: b.Arena, leaves: s.leaves, out: out.leaves, paged: s.paged}
 	for i, column := range s.columns {
 		if err := sh.column(column, cols[i]); err != nil {
 			return out, 0, b.Explain(column.field.Name, shiftRow(err, func(row int) int { return from + row }))

@@ -226,3 +226,12 @@ func TestIntegersNearAndFarApart(t *testing.T) {
 		}
 	}
 }
+
+func TestCyclesCompress(t *testing.T) {
+	const rows, period = 250_000, 1941
+	want := recordOf(integers(rows, func(i int) int64 { return int64(i % period) }))
+	data := must(writeRecords(t.Context(), WriteOptions{}, want))
+	if len(data) > rows/4 || !array.Equal(readByArrow(data).Column(0), want.Column(0)) {
+		t.Errorf("the values changed, or %d bytes are too many", len(data))
+	}
+}

@@ -56,7 +56,7 @@ var (
 	zstdEncoders = sync.Pool{New: func() any {
 		// Pages have a checksum of their own.
 		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true),
-			zstd.WithAllLitEntropyCompression(true), zstd.WithWindowSize(1<<20))
+			zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithAllLitEntropyCompression(true), zstd.WithWindowSize(1<<20))
 		return encoder
 	}}
 	gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/parquet-go/bitpack"
 
@@ -196,19 +197,51 @@ func ReadOldLevels(dst []uint8, data []byte, width int, most uint8) error {
 	return nil
 }
 
+// WidthForCycle returns width, or a greater one if values repeat in a cycle,
+// as the names of an unpivot do, and would then compress better. A compressor
+// sees a cycle again only when it starts at the same bit of a byte.
+func WidthForCycle(values []int32, width int) int {
+	period := 1
+	for period < len(values) && values[period] != values[0] {
+		period++
+	}
+	if 2*period > len(values) || period < 8 || !slices.Equal(values[:period], values[period:2*period]) {
+		return width
+	}
+	size := func(width int) int {
+		const copyRatio = 21 // Snappy takes three bytes to copy 64.
+		unseen := period * (8 >> min(3, bits.TrailingZeros(uint(period*width))))
+		return width * (min(unseen, len(values)) + len(values)/copyRatio)
+	}
+	best := width
+	for wider := width + 1; wider <= (width+7)&^7; wider++ {
+		if size(wider) < size(best) {
+			best = wider
+		}
+	}
+	return best
+}
+
 // RunsBound is the most bytes that AppendRuns adds for n values.
 func RunsBound(n, width int) int { return (n/8+2)*(width+2) + 16 }
 
 // AppendRuns encodes values of width bits, at least one. The capacity of dst
 // must have RunsBound and mem.Slack to spare.
 func AppendRuns(dst []byte, values []int32, width int) []byte {
-	packedFrom := 0
+	packedFrom, words := 0, mem.RawOf(mem.Cast[byte](values))
+	// differs is 0 if the eight values from at all equal the two in pair.
+	differs := func(at int, pair uint64) uint64 {
+		return (words.Word(4*at) ^ pair) | (words.Word(4*at+8) ^ pair) | (words.Word(4*at+16) ^ pair) | (words.Word(4*at+24) ^ pair)
+	}
 	for at := 0; at+8 <= len(values); {
 		value, end := values[at], at+8
-		if group := values[at:end]; group[7] != value || group[3] != value ||
-			(group[1]^value)|(group[2]^value)|(group[4]^value)|(group[5]^value)|(group[6]^value) != 0 {
+		pair := uint64(uint32(value)) * (1<<32 + 1)
+		if differs(at, pair) != 0 {
 			at = end
 			continue
+		}
+		for end+8 <= len(values) && differs(end, pair) == 0 {
+			end += 8
 		}
 		for end < len(values) && values[end] == value {
 			end++

@@ -344,7 +344,7 @@ func (c *cursor) piece(in *pageReader, a *mem.Arena, from, to int, chosen []int3
 		in.text += values.size
 	}
 	if chosen != nil {
-		values = plainValues{Vector: values.Take(a, chosen, false).Flat(a), longest: vec.MaxText}
+		values.Vector = values.Take(a, chosen, false).Flat(a)
 	}
 	s.values = values.Vector
 	if l.toArrow != nil {

@@ -88,9 +88,16 @@ func (s *freeList[T]) put(spare *T) {
 	s.free = append(s.free, spare)
 }
 
-func (f *fileWriter) recycle(d *pageBuffer) {
-	*d = pageBuffer{def: d.def[:0], rep: d.rep[:0], values: d.values[:0]}
-	f.buffers.put(d)
+// recycle returns d to the list that it came from.
+func (d *pageBuffer) recycle() {
+	*d = pageBuffer{def: d.def[:0], rep: d.rep[:0], values: d.values[:0], home: d.home}
+	d.home.put(d)
+}
+
+func newPageBuffer(home *freeList[pageBuffer]) *pageBuffer {
+	d := home.get()
+	d.home = home
+	return d
 }
 
 // group returns the row group of that number, which the first lane to ask opens.
@@ -132,7 +139,7 @@ func (f *fileWriter) submit(t laneCall, l *leafWriter, d *pageBuffer, kind meta.
 			found = l.sortOrder.minMax(d.values, l.width())
 		}
 		ofEarlier := l.boundsByDictionary(d, found, earlier)
-		f.recycle(d)
+		d.recycle()
 		encoded := header.Append(make([]byte, 0, meta.MaxWrittenHeader))
 		f.mu.Lock()
 		page := mem.Make[byte](g.arena, len(encoded)+len(body))

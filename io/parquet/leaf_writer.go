@@ -67,6 +67,9 @@ type leafWriter struct {
 	dictionary *pageBuffer
 	page       *pageBuffer
 	direct     directMap
+	// dictionaries is the leaf's own list if there is room. In a shared one, every
+	// buffer in time grows to the size of the largest dictionary.
+	dictionaries *freeList[pageBuffer]
 	// categories is the size of the last large ordered dictionary in the chunk.
 	categories int
 
@@ -84,7 +87,7 @@ type laneCall struct {
 
 // newLeafWriter returns a writer of values of type t.
 func newLeafWriter(file *fileWriter, l leaf, primitive *schema.PrimitiveNode, t arrow.DataType) *leafWriter {
-	return &leafWriter{leaf: l, file: file, primitive: primitive, stored: l.storedType(), convert: converterFor(t, &l), sortOrder: sortOrderOf(&l)}
+	return &leafWriter{leaf: l, file: file, dictionaries: &file.buffers, primitive: primitive, stored: l.storedType(), convert: converterFor(t, &l), sortOrder: sortOrderOf(&l)}
 }
 
 // grow returns buffer with n more bytes, followed by mem.Slack.
@@ -102,7 +105,7 @@ func grow(buffer []byte, n int) []byte {
 
 func (l *leafWriter) add(t laneCall, s *physicalStripe) error {
 	if l.page == nil {
-		l.page = l.file.buffers.get()
+		l.page = newPageBuffer(&l.file.buffers)
 	}
 	if l.mode == undecided && (l.dictionaryType() != nil || l.values == 0 && s.values != nil && l.mustRepeat(s.values)) {
 		l.openDictionary()
@@ -174,7 +177,7 @@ func (l *leafWriter) chooseEncoding(t laneCall) {
 		return
 	}
 	tried := l.page
-	l.page = l.file.buffers.get()
+	l.page = newPageBuffer(&l.file.buffers)
 	l.openDictionary()
 	pays := true
 	for done, data := 0, tried.values; done < tried.present && pays; {
@@ -192,15 +195,15 @@ func (l *leafWriter) chooseEncoding(t laneCall) {
 		tried.leastID, tried.greatestID = l.page.leastID, l.page.greatestID
 	} else {
 		l.releaseTable()
-		l.file.recycle(l.dictionary)
+		l.dictionary.recycle()
 		l.mode, l.dictionary, l.skipTrials = plain, nil, chunksWithoutTrial
 	}
-	l.file.recycle(l.page)
+	l.page.recycle()
 	l.page = tried
 }
 
 func (l *leafWriter) openDictionary() {
-	l.mode, l.dictionary = interned, l.file.buffers.get()
+	l.mode, l.dictionary = interned, newPageBuffer(l.dictionaries)
 	l.direct.ids, l.categories = l.direct.ids[:0], 0
 	if l.table == nil {
 		l.table = l.file.tables.get()
@@ -366,6 +369,7 @@ type pageBuffer struct {
 	width  int
 	// No position lies outside these.
 	leastID, greatestID int32
+	home                *freeList[pageBuffer]
 }
 
 // addLevels adds the entries of s; def is the level of a value.

@@ -117,6 +117,9 @@ func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flo
 	s.paged = len(s.leaves) <= mostPagedLeaves && int64(len(s.leaves))*2*pageBytes <= env.MemoryLimit/8
 	if s.paged {
 		s.mostBytes = int(min(int64(min(max(groupBytes, 2*pageBytes*len(s.leaves)), pagedGroupBytes)), env.MemoryLimit/16))
+		for _, l := range s.leaves {
+			l.dictionaries = new(freeList[pageBuffer])
+		}
 	}
 	if env.MorselSize > 0 {
 		s.mostRows = min(groupRows, env.MorselSize)
@@ -221,7 +224,7 @@ func (s *sink) closeGroup(number int, call laneCall) error {
 	l, scratch := call.lane, call.scratch
 	for i := number; i < len(s.leaves); i += len(s.lanes) {
 		call.scratch = scratch.Child()
-		err := s.leaves[i].closeChunk(call, len(s.leaves) <= maxLanes)
+		err := s.leaves[i].closeChunk(call, s.paged || len(s.leaves) <= maxLanes)
 		call.scratch.Release()
 		if err != nil {
 			return err
@@ -251,6 +254,7 @@ func (s *sink) Close() error {
 	})
 	for _, l := range s.leaves {
 		l.releaseTable()
+		l.dictionaries.free, l.direct.ids = nil, nil
 	}
 	for _, table := range s.file.tables.free {
 		table.Free()

@@ -315,3 +315,20 @@ func TestOnlyNamedFieldsAreRead(t *testing.T) {
 		t.Errorf("%d bytes of %d were read", source.read.Load(), len(data))
 	}
 }
+
+func TestDamagedStatisticsAreNeverAPanic(t *testing.T) {
+	record := recordOf(texts(30, func(i int) string { return fmt.Sprint("v", i/10) }), integers(30, func(i int) int64 { return int64(i) }))
+	data := writeByArrow(record, pq.WithPageIndexEnabled(true), pq.WithBloomFilterEnabled(true), pq.WithMaxBloomFilterBytes(32), pq.WithDataPageSize(1), pq.WithBatchSize(10))
+	ctx := with(flow.Settings{Threads: 1, MorselSize: 32 * 9})
+	for at := range data {
+		damaged := slices.Clone(data)
+		damaged[at] += byte(1 + at%2*0x7e)
+		source, err := openBytes(ctx, damaged)
+		if err == nil {
+			_, err = filtered(ctx, source, "a = 'v1'", "b > 12")
+		}
+		if err != nil && strings.Contains(err.Error(), "internal error") {
+			t.Fatalf("damage at %d: %v", at, err)
+		}
+	}
+}

@@ -74,7 +74,7 @@ func (o DeriveOptions) plan(in *plan.Node, assignments []assignment) (*plan.Node
 	if err := d.flush(); err != nil {
 		return nil, err
 	}
-	if _, err := d.keyNames(); err != nil {
+	if err := d.findKeys(); err != nil {
 		return nil, err
 	}
 	if visible := d.visible(); len(visible) < len(d.tail.Schema.Columns) {
@@ -95,8 +95,8 @@ type deriver struct {
 	in, tail *plan.Node
 	// isHidden has every name that is taken.
 	isHidden map[string]bool
-	// keys are the names that by chose for the first call.
-	keys []string
+	// keys are the positions that by chose for the first call. No column moves until the end.
+	keys []int
 	// calls and waiting are the present round.
 	calls   []windowCall
 	waiting []assignment
@@ -113,9 +113,7 @@ func (d *deriver) lift(n *expr.Node) (*expr.Node, error) {
 			return nil, err
 		}
 	}
-	var err error
-	d.keys, err = d.keyNames()
-	if err != nil {
+	if err := d.findKeys(); err != nil {
 		return nil, err
 	}
 	name := n.String()
@@ -131,7 +129,7 @@ func (d *deriver) lift(n *expr.Node) (*expr.Node, error) {
 
 // needsRound reports whether call, or its keys, may refer to a column of the present round.
 func (d *deriver) needsRound(call *expr.Node) bool {
-	used := slices.Clone(d.keys)
+	used := columns.Pick(d.tail.Schema.Names(), d.keys)
 	call.Walk(func(n *expr.Node) bool {
 		if n.Kind == expr.ColumnNode {
 			used = append(used, n.Text)
@@ -146,18 +144,19 @@ func (d *deriver) needsRound(call *expr.Node) bool {
 	})
 }
 
-// keyNames resolves --by among the columns of the input or, failing that, with those derived so far.
-func (d *deriver) keyNames() ([]string, error) {
+// findKeys resolves --by among the columns of the input or, failing that, with those derived so far.
+func (d *deriver) findKeys() (err error) {
 	if d.keys != nil {
-		return d.keys, nil
+		return nil
 	}
-	schema := d.in.Schema
-	positions, err := resolve(schema, "--by", d.by)
-	if err != nil {
-		schema = schema.With(columns.Pick(d.tail.Schema.Columns, d.visible()))
-		positions, err = resolve(schema, "--by", d.by)
+	d.keys, err = resolve(d.in.Schema, "--by", d.by)
+	if err == nil {
+		return nil
 	}
-	return columns.Pick(schema.Names(), positions), err
+	visible := d.visible()
+	d.keys, err = resolve(d.in.Schema.With(columns.Pick(d.tail.Schema.Columns, visible)), "--by", d.by)
+	d.keys = columns.Pick(visible, d.keys)
+	return err
 }
 
 // visible returns the positions of the columns that are not hidden.
@@ -168,10 +167,6 @@ func (d *deriver) visible() []int {
 
 // flush adds the nodes of the present round.
 func (d *deriver) flush() error {
-	var by []int
-	for _, key := range d.keys {
-		by = append(by, slices.Index(d.tail.Schema.Names(), key))
-	}
 	for r := range allRows + 1 {
 		calls := slices.DeleteFunc(slices.Clone(d.calls), func(c windowCall) bool {
 			own, _ := reachOf(c.tree)
@@ -181,7 +176,7 @@ func (d *deriver) flush() error {
 			continue
 		}
 		var err error
-		d.tail, err = planWindows(d.tail, by, r, calls)
+		d.tail, err = planWindows(d.tail, d.keys, r, calls)
 		if err != nil {
 			return err
 		}

@@ -102,6 +102,17 @@ func TestWindowsMoveValuesOfAnyType(t *testing.T) {
 	})
 }
 
+// The store of nested values is rebuilt several times on the way.
+func TestLongLagOfLists(t *testing.T) {
+	trials(t, 2, func(t trial) {
+		in := table{names: list("x"), kinds: nestedKinds[:1]}
+		for range 8000 {
+			in.rows = append(in.rows, list(oneOf(t.random, append(list(null), nestedKinds[0].values...)...)))
+		}
+		t.expect(in, withWindow(in, "y", 0, 0, shiftedBy(-500)), kernels.DeriveOptions{Expressions: list("y = lag(x, 500)")})
+	})
+}
+
 func TestWindowsAddUp(t *testing.T) {
 	numbers := []kind{
 		integers, kindOf(arrow.PrimitiveTypes.Int8, "-128|0|127"), kindOf(arrow.PrimitiveTypes.Uint64, "0|5"), kindOf(arrow.PrimitiveTypes.Float32, "-2.5|0|8.25"),
@@ -134,7 +145,7 @@ func TestWindowSumsAreExactOrFail(t *testing.T) {
 	})
 }
 
-// Many keys under a small limit are cut twice, and come back with the values that they had in memory.
+// Under a small limit the keys are cut into streams, and those with a frequent key are cut again.
 func TestWindowsSpill(t *testing.T) {
 	const rows, keys = 90_000, 40_000
 	schema := arrow.NewSchema([]arrow.Field{{Name: "i", Type: integers.t}}, nil)
@@ -148,7 +159,7 @@ func TestWindowsSpill(t *testing.T) {
 	options := kernels.DeriveOptions{By: list("k"), Expressions: list(
 		// A few keys have many rows, so that windows are part of the way round when they spill.
 		fmt.Sprintf("k = if(i %% 3 = 0, 'often ' || i %% 11, 'a key that is long ' || i * 7919 %% %d)", keys), "f = nullif(i % 13, 0) / 7", "s = lpad(i, 100, '.')",
-		"n = row_number()", "l = lag(s, 2)", "d = fill_down(f)", "c = cumsum(i)", "w = cumsum(i * 100000000000000000000)", "cf = cumsum(f)",
+		"n = row_number()", "l = lag(s, 2)", "far = lag(s, 2500)", "d = fill_down(f)", "c = cumsum(i)", "w = cumsum(i * 100000000000000000000)", "cf = cumsum(f)",
 		"r = rolling_sum(i, 2)", "m = rolling_mean(f, 5)", "p = lag(string_split(k, ' '))", "e = lead(s)", "g = max(s)", "t = i / sum(i + 1)")}
 	run := func(limit int64, threads int) (records []arrow.RecordBatch, spilled int64) {
 		var stats flow.Stats

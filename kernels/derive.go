@@ -202,7 +202,7 @@ func planAssignments(in *plan.Node, assignments []assignment) (*plan.Node, error
 		}
 		texts = append(texts, a.text)
 	}
-	n.Details, n.RowWise = joined("", texts), true
+	n.Details, n.RowWise, n.SameRows = joined("", texts), true, true
 	return scope.Stream(in.Schema.With(scope.Columns()), func(b *flow.Batch, emit flow.Emit) error {
 		cols, err := scope.Eval(b)
 		if err != nil {

@@ -83,7 +83,7 @@ func planWindows(in *plan.Node, by []int, r reach, calls []windowCall) (*plan.No
 		column.Name, column.Nullable = call.name, true
 		names, results = append(names, call.tree.String()), append(results, column)
 	}
-	b.keepOneType()
+	n.Mixes = true
 	for _, key := range keys {
 		keyNames = append(keyNames, key.Name)
 	}
@@ -107,8 +107,6 @@ type windowBinder struct {
 	measureBinder
 	funcs    []window.Func
 	measures []hashagg.Measure
-	// carried are the untyped columns whose cells are moved to other rows.
-	carried []int
 }
 
 func (b *windowBinder) input(i int) plan.Column { return b.node.Inputs[0].Schema.Columns[i] }
@@ -176,24 +174,7 @@ func (b *windowBinder) needMoved(tree *expr.Node, form plan.Form) (hashagg.Input
 	if b.input(i).Untyped == nil {
 		return arg.input, b.input(i).Detached(), err
 	}
-	b.carried = append(b.carried, i)
 	return arg.input, b.input(i), err
-}
-
-// keepOneType makes sure that the carried columns have one type in all batches. A later
-// aggregate could have them parsed with a scale for each batch, unless some node holds
-// its rows, or this one needs exact numbers. Only otherwise must they stay text.
-func (b *windowBinder) keepOneType() {
-	for n := b.node; len(n.Inputs) > 0; n = n.Inputs[0] {
-		if n.Holds {
-			return
-		}
-	}
-	for _, i := range b.carried {
-		if !slices.ContainsFunc(b.node.Needs, func(need plan.Need) bool { return need.Name == b.input(i).Name && need.Form == plan.Exact }) {
-			b.node.NeedText(i)
-		}
-	}
 }
 
 // needAdded binds the numbers that call adds up, with one type for the whole column.

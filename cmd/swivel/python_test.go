@@ -104,7 +104,7 @@ func pythonParameter(f options.Flag, isOptional bool) string {
 // pythonType tells a flag's type by its placeholder. The names are those of _signatures.py.
 func pythonType(f options.Flag) string {
 	known := map[string]string{
-		options.Bool: "bool", options.Number: "int", options.Columns: "Columns", options.Paths: "Path | list[Path]",
+		options.Bool: "bool", options.Number: "int", options.Columns: "Columns", options.Paths: "Source",
 		"PATH": "Path", "FILE": "Path", "DIR": "Path", "SIZE": "str | int", "VALUE": "Value", "VALUE[=NAME],...": "Values", "PATH=COLS": "Targets",
 	}
 	switch {

@@ -136,7 +136,7 @@ func align(rows [][]string, width, widestCell int, bold bool) (text string, show
 		if i == 0 && bold {
 			line = "\x1b[1m" + line + "\x1b[0m"
 		}
-		text += line + "\n"
+		lines[i] = line
 	}
-	return text, shown
+	return strings.Join(lines, "\n") + "\n", shown
 }

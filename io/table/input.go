@@ -191,6 +191,7 @@ func (f *file) open(ctx context.Context, opts ReadOptions) error {
 	source, err := detectFormat(head).open(ctx, f.File, head, opts)
 	if _, isText := source.(*csv.Source); err == nil && !isText {
 		source, err = plan.Describe(ctx, source)
+		source = plan.WithFields(source, opts.Select)
 	}
 	if err == nil {
 		*f = *f.with(source)

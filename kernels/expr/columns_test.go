@@ -128,7 +128,6 @@ func TestErrorsNameTheRow(t *testing.T) {
 		"if(n < 4, sqrt(n), 0)": `row 4, column "n": -2 has no square root`, "n = 0 and s::int > 1": `row 2: "x" does not fit`,
 		"ln(word::int)": `row 3, column "word": 0 has no logarithm`, "t + interval 1 year": "row 4", "if(n = 0, 'x'::int, 1)": "row 2",
 		"size < 'huge'": `"huge" is not one of the categories`, "actor.name": `its fields are "login", "id"`, "acter.login": `there is no column "acter.login"`,
-		"sum(n)": "looks at other rows",
 	} {
 		if _, err := derived(t, expression); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", expression, err, want)

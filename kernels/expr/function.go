@@ -156,7 +156,7 @@ func unknownFunction(n *Node) error {
 		}
 	}
 	if nearest == "" {
-		return n.Errorf("there is no function %s; docs/expressions.md lists them", fault.Quote(n.Text))
+		return n.Errorf("there is no function %s for a single row; docs/expressions.md lists them, and one that looks at other rows needs a column made by derive", fault.Quote(n.Text))
 	}
 	return n.Errorf("there is no function %s; did you mean %s?", fault.Quote(n.Text), nearest)
 }

@@ -96,6 +96,10 @@ func (s *Scope) bindField(n *Node, want form) (*Expr, error) {
 	if _, isColumn := s.Column(n); isColumn || isName && !s.startsWithColumn(n) {
 		return s.bindColumn(n.AsColumn(name).markedAtStart(), name, want)
 	}
+	if field, found := s.node.Inputs[0].Schema.FindField(name); found && isName && s.onlyField == nil {
+		s.onlyField = &field
+		defer func() { s.onlyField = nil }()
+	}
 	x, err := s.bind(n.Args[0], asText)
 	if err != nil {
 		return nil, err

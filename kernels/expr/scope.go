@@ -32,6 +32,8 @@ type Scope struct {
 	divisions []*Call
 	// parts counts the nodes bound for one expression, and branches those around the present one that rows may skip.
 	parts, branches int
+	// onlyField is set while the struct of a name such as actor.login is bound, to the only part of it that is read.
+	onlyField *plan.Part
 }
 
 // A source is a position in the node's batches or, if it is not nil, an expression.
@@ -205,12 +207,16 @@ func (s *Scope) need(i int, want form) (int, error) {
 			form = plan.Ordered
 		}
 	}
-	if at := slices.IndexFunc(s.inputs, func(in *input) bool { return in.source == s.sources[i] && in.form == form }); at >= 0 {
+	at := slices.IndexFunc(s.inputs, func(in *input) bool { return in.source == s.sources[i] && in.form == form })
+	if at >= 0 && c.Type.ID() != arrow.STRUCT {
 		return at, nil
 	}
+	if s.onlyField != nil {
+		c = s.onlyField.Within(c)
+	}
 	arg, err := s.node.NeedOf(c, position, form)
-	if err != nil {
-		return 0, err
+	if err != nil || at >= 0 {
+		return at, err
 	}
 	s.inputs = append(s.inputs, &input{
 		source: s.sources[i], name: c.Name, form: form, arg: arg, plan: arg.ParsePlan, untyped: c.Untyped,

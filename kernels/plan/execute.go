@@ -54,7 +54,6 @@ func (x *execution) open() error {
 		op := Streaming(func(b *flow.Batch, emit flow.Emit) error { return emit(b) })
 		switch {
 		case n.parsed != nil:
-			keepOneType(n)
 			x.parsers[n] = newParser(x.env, n)
 		case n.Limit != nil:
 			op = Streaming(flow.Limit(*n.Limit, n.stops))
@@ -74,16 +73,6 @@ func (x *execution) open() error {
 	// The stage's own scan is the first node, and comes after the other scans.
 	x.pending = slices.Concat(x.pending[1:], x.pending[:1], rests)
 	return nil
-}
-
-// keepOneType leaves the cells of a further input as text where their type would
-// vary by batch, since its reader mixes the rows of all batches.
-func keepOneType(parse *Node) {
-	for i, c := range parse.parsed {
-		if parse.isFurtherInput() && c.conversion != nil && c.conversion.form == Numbers {
-			parse.parsed[i].conversion = nil
-		}
-	}
 }
 
 // pass sends the rows that from has of its own through the nodes after it.

@@ -60,6 +60,14 @@ func (s Schema) FindField(name string) (Part, bool) {
 	return Part{}, false
 }
 
+// Within returns the struct column c for a need of no more than p, if that is one of its fields.
+func (p Part) Within(c Column) Column {
+	if len(p.within) > 0 && slices.Equal(p.within, slices.Concat(c.from, c.within)) && len(p.path) > len(c.path) && slices.Equal(p.path[:len(c.path)], c.path) {
+		c.within, c.path = p.within, p.path
+	}
+	return c
+}
+
 // Of returns the part's vector, or nil if its column is not in b.
 func (p Part) Of(b *flow.Batch) *vec.Vector {
 	v := b.Cols[p.position]
@@ -162,4 +170,79 @@ func withoutImplied(out, from, in *Node) *Node {
 	}
 	n := out.Then("select")
 	return n.Project(out.Schema.Parts(kept))
+}
+
+// pruneFields tells each scan of the struct columns of which only some fields are needed.
+func (p rewritten) pruneFields() {
+	paths, whole := map[columnID][][]string{}, map[columnID]bool{}
+	needs := p.needs()
+	for _, need := range needs {
+		if need.path != nil && len(need.from) > 0 {
+			paths[need.from[0]] = append(paths[need.from[0]], need.path)
+		}
+	}
+	for i := 0; len(paths) > 0 && i < len(needs); i++ {
+		for _, id := range needs[i].from {
+			whole[id] = whole[id] || needs[i].path == nil
+		}
+	}
+	for _, n := range p {
+		for id, fields := range paths {
+			if n.source != nil && id.node == n.id && !whole[id] {
+				if n.request.Fields == nil {
+					n.request.Fields = map[int][][]string{}
+				}
+				slices.SortFunc(fields, slices.Compare)
+				n.request.Fields[id.position] = slices.CompactFunc(fields, slices.Equal)
+			}
+		}
+	}
+}
+
+// WithFields returns source with a further column for each of names that is a field of one of its structs.
+func WithFields(source Source, names []string) Source {
+	s := &withFields{Source: source, schema: source.Schema()}
+	own := s.schema.Names()
+	for _, name := range names {
+		if field, ok := s.schema.FindField(name); ok && !slices.Contains(own, field.Name) {
+			s.fields, own = append(s.fields, field), append(own, field.Name)
+		}
+	}
+	if s.fields == nil {
+		return source
+	}
+	for _, field := range s.fields {
+		s.schema.Columns = append(slices.Clip(s.schema.Columns), Column{Field: field.Field})
+	}
+	return s
+}
+
+type withFields struct {
+	Source
+	schema Schema
+	fields []Part
+}
+
+func (s *withFields) Schema() Schema { return s.schema }
+
+func (s *withFields) Scan(env *flow.Env, request Request) (flow.Scan, error) {
+	own := len(s.schema.Columns) - len(s.fields)
+	inner := Request{Used: slices.Clone(request.Used[:own]), Fields: map[int][][]string{}, Again: request.Again}
+	inner.Conditions = slices.DeleteFunc(slices.Clone(request.Conditions), func(c Condition) bool { return c.Column >= own })
+	for i, field := range s.fields {
+		if request.Used[own+i] && !request.Used[field.position] {
+			inner.Used[field.position], inner.Fields[field.position] = true, append(inner.Fields[field.position], field.path)
+		}
+	}
+	scan, err := s.Source.Scan(env, inner)
+	if err != nil {
+		return nil, err
+	}
+	return flow.MapScan(scan, func(b *flow.Batch) (*flow.Batch, error) {
+		cols := slices.Clip(b.Cols)
+		for _, field := range s.fields {
+			cols = append(cols, field.Of(b))
+		}
+		return b.With(cols), nil
+	}), nil
 }

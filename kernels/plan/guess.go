@@ -222,7 +222,7 @@ func (g *graph) checkDeclared() {
 		for i, c := range n.Schema.Columns {
 			id := columnID{n.id, i}
 			if c.Untyped != nil && c.Untyped.Declared != nil && slices.Equal(c.from, []columnID{id}) && !isList[id] {
-				n.declared = append(n.declared, Need{c.Name, Nulls, c.from, g.guessFor(c, Nulls)})
+				n.declared = append(n.declared, Need{Name: c.Name, Form: Nulls, from: c.from, guess: g.guessFor(c, Nulls)})
 			}
 		}
 	}

@@ -41,6 +41,8 @@ type Need struct {
 	Form Form
 
 	from []columnID
+	// path, if not nil, leads to the only field of from that is read.
+	path []string
 	// guess is set if the form depends on the type of untyped text.
 	guess *guess
 }
@@ -66,7 +68,7 @@ func (n *Node) Need(column int, form Form) (Arg, error) {
 func (n *Node) NeedOf(c Column, position int, form Form) (Arg, error) {
 	need, arg := Need{Name: c.Name, Form: form, from: c.from}, Arg{Field: c.Field, position: position, form: form, untyped: c.Untyped}
 	if c.path != nil {
-		need.from = c.within
+		need.from, need.path = c.within, c.path
 	}
 	var err error
 	switch {

@@ -32,6 +32,8 @@ type Node struct {
 	SameRows bool
 	// Holds says that no row goes on before the input has ended, as in a sort.
 	Holds bool
+	// Mixes says that the node puts cells of several batches in one, though it streams.
+	Mixes bool
 	// Blocking says that later steps read Operator.Result, in a stage of their own.
 	Blocking bool
 	// Aggregates says that a row which is not data would falsify the result.

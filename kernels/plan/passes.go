@@ -18,6 +18,7 @@ func (p rewritten) optimize() rewritten {
 	p.pushLimits()
 	p = p.insertParsing()
 	p.pruneColumns()
+	p.pruneFields()
 	p.pushConditions()
 	return p
 }
@@ -154,7 +155,7 @@ type parsedColumn struct {
 // insertParsing puts a parse node after each origin of text whose type matters.
 // That node checks the guesses against every value.
 func (p rewritten) insertParsing() rewritten {
-	parsed := parsedColumns(p.needs(), slices.ContainsFunc(p, func(n *Node) bool { return n.Holds }))
+	parsed := parsedColumns(p.needs(), slices.ContainsFunc(p, func(n *Node) bool { return n.Holds || n.Mixes || len(n.Inputs) > 1 }))
 	var all rewritten
 	for _, n := range p {
 		all = append(all, n)

@@ -482,7 +482,7 @@ def head(
 @shows_flags
 def join(
     source: Source,
-    with_: Path | list[Path],
+    with_: Source,
     on: Pairs,
     *,
     columns: Columns | None = None,

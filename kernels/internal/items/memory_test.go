@@ -1,7 +1,3 @@
-// Under the race detector, package regexp loses its pooled memory at random.
-
-//go:build !race
-
 package items
 
 import (

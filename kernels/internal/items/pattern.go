@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/regex"
 	"github.com/swivel-etl/swivel/kernels/base/scan"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
@@ -55,20 +56,17 @@ func matcherOf(pattern *regexp.Regexp) matcher {
 	if simple := simplePatternOf(pattern); simple != nil {
 		return simple.matches
 	}
+	m := regex.MustCompile(pattern.String()).Matcher()
 	return func(text []byte, found func(from, to int)) {
-		// Only this method of Regexp allocates nothing for a match. A match is a slice
-		// of text, so its capacity tells where it starts.
-		pattern.ReplaceAllFunc(text, func(match []byte) []byte {
-			from := cap(text) - cap(match)
-			found(from, from+len(match))
-			return nil
-		})
+		for match := range m.All(text, 0) {
+			found(match[0], match[1])
+		}
 	}
 }
 
 // A simplePattern is ASCII characters of one class, with padding of others that may
 // come before and after: [,;] or \s+ or \s*,\s*. Most separators are such, and
-// tables find them over ten times sooner than package regexp.
+// tables find them sooner than an automaton does.
 type simplePattern struct{ before, core, after term }
 
 // A term matches up to most characters of a class.

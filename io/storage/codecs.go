@@ -9,9 +9,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/swivel-etl/swivel/io/storage/internal/inflate"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 )
 
@@ -71,39 +71,7 @@ func newZstdReader(raw *bufio.Reader, c compressed) (io.Reader, error) {
 }
 
 func newGzipReader(raw *bufio.Reader, _ compressed) (io.Reader, error) {
-	members := &gzipMembers{raw: raw}
-	return members, members.next()
-}
-
-// gzipMembers reads the members of a gzip file in turn. Unlike gzip.Reader, it
-// passes over the zeros with which tapes and block devices pad them.
-type gzipMembers struct {
-	raw    *bufio.Reader
-	member gzip.Reader
-}
-
-func (g *gzipMembers) Read(data []byte) (int, error) {
-	n, err := g.member.Read(data)
-	if errors.Is(err, io.EOF) {
-		err = g.next()
-	}
-	return n, err
-}
-
-func (g *gzipMembers) next() error {
-	for {
-		c, err := g.raw.ReadByte()
-		if err != nil {
-			return err
-		}
-		if c != 0 {
-			break
-		}
-	}
-	_ = g.raw.UnreadByte() // It cannot fail after ReadByte.
-	err := g.member.Reset(g.raw)
-	g.member.Multistream(false)
-	return err
+	return inflate.NewReader(raw), nil
 }
 
 // compressed opens what another opener holds in a codec.

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"sync"
 )
 
 var (
@@ -32,12 +33,25 @@ type Reader struct {
 	err       error
 }
 
+// readers saves clearing large buffers for each of many small files.
+var readers = sync.Pool{New: func() any {
+	r := new(Reader)
+	r.in, r.out = make([]byte, inputBytes+inputSlack), make([]byte, outputLimit+outputSlack)
+	return r
+}}
+
 // NewReader returns a reader of source, which needs no buffer.
 func NewReader(source io.Reader) *Reader {
-	return &Reader{decoder: decoder{
-		input: input{source: source, in: make([]byte, inputBytes+inputSlack)},
-		out:   make([]byte, outputLimit+outputSlack),
-	}}
+	r := readers.Get().(*Reader)
+	r.source = source
+	return r
+}
+
+// Close gives up r, which must not be used or closed again. It leaves the source open.
+func (r *Reader) Close() error {
+	*r = Reader{decoder: decoder{input: input{in: r.in}, out: r.out, packer: r.packer}}
+	readers.Put(r)
+	return nil
 }
 
 // Read gives what was decoded before an error first.

@@ -82,7 +82,9 @@ func expect(t *testing.T, name string, file, want []byte, wantErr error) {
 	t.Helper()
 	eachLoop(func() {
 		for _, source := range []io.Reader{bytes.NewReader(file), iotest.DataErrReader(bytes.NewReader(file)), iotest.OneByteReader(bytes.NewReader(file))} {
-			got, err := io.ReadAll(NewReader(source))
+			r := NewReader(source)
+			got, err := io.ReadAll(r)
+			_ = r.Close() // The next one has its buffers, with their old bytes.
 			if !errors.Is(err, wantErr) || !bytes.HasPrefix(want, got) || err == nil && len(got) < len(want) {
 				t.Fatalf("%s, assembly %v, from a %T: %d bytes and %v, want %d and %v", name, useAssembly, source, len(got), err, len(want), wantErr)
 			}

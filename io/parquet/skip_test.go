@@ -83,7 +83,7 @@ func randomConditions(rng *rand.Rand, record arrow.RecordBatch, columns int) (wh
 			if v.At(row) < 0 || v.Layout() == vec.Nested {
 				return "'1'"
 			}
-			return "'" + strings.ReplaceAll(string(format.Value(v.Slice(nil, row, row+1).Flat(nil), 0)), "'", "''") + "'"
+			return "'" + strings.ReplaceAll(format.Value(v.Slice(nil, row, row+1).Flat(nil), 0), "'", "''") + "'"
 		}
 		where = append(where, strconv.Quote(record.ColumnName(i))+pick(rng, " is null", " is not null", " = "+literal(), " = "+literal(), " < "+literal(),
 			" <= "+literal(), " > "+literal(), " >= "+literal(), " between "+literal()+" and "+literal(), " in ("+literal()+", "+literal()+")"))
@@ -145,7 +145,7 @@ func clustered(rng *rand.Rand, rows int) arrow.Array {
 
 func TestSkippingChangesNoResult(t *testing.T) {
 	const files, tries = 60, 6
-	compared, skipped := 0, 0
+	tried, compared, skipped := 0, 0, 0
 	for seed := range uint64(files) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 5))
@@ -161,6 +161,7 @@ func TestSkippingChangesNoResult(t *testing.T) {
 					pq.WithDictionaryPageSizeLimit(pick[int64](rng, 20, 1<<20)), pq.WithMaxRowGroupLength(pick[int64](rng, 7, 100, 1<<20)))
 			}
 			for range tries {
+				tried++
 				did, fewer := compareSkipping(randomSettings(rng), t, data, randomConditions(rng, record, 4), func(b *flow.Batch) {
 					for row := range b.Rows {
 						if want := vec.Values[int64](b.Cols[0])[b.Cols[0].At(row)] + 1; b.Place(row).Row != want {
@@ -177,7 +178,7 @@ func TestSkippingChangesNoResult(t *testing.T) {
 			}
 		})
 	}
-	if !t.Failed() && (compared < files*tries*2/3 || skipped < compared/2) {
+	if !t.Failed() && (compared < tried*2/3 || skipped < compared/2) {
 		t.Errorf("only %d results were compared, and %d skipped rows", compared, skipped)
 	}
 }

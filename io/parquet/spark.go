@@ -102,12 +102,12 @@ func (z *legacyZone) rebaseSecond(second int64) int64 {
 	return time.Date(1970, time.January, 1+int(rebaseDay(day)), 0, 0, int(local-day*secondsPerDay), 0, z.Location).Unix()
 }
 
-func rebaseDates(a *mem.Arena, stored *vec.Vector) []byte {
+func rebaseDates(a *mem.Arena, stored *vec.Vector) ([]byte, error) {
 	days := mem.Make[int32](a, stored.Size)
 	for i, day := range vec.Values[int32](stored) {
 		days[i] = int32(rebaseDay(int64(day)))
 	}
-	return mem.Cast[byte](days)
+	return mem.Cast[byte](days), nil
 }
 
 // rebaseTimestamps changes values in place.

@@ -67,7 +67,7 @@ func (l *sourceLeaf) prepare(spark *sparkFile) {
 	case *arrow.Date32Type:
 		l.rebased = spark.legacy
 		if spark.legacy {
-			convert = func(a *mem.Arena, stored *vec.Vector) ([]byte, error) { return rebaseDates(a, stored), nil }
+			convert = rebaseDates
 		}
 	case *arrow.TimestampType:
 		convert = l.timestampConverter(storage, spark)

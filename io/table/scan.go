@@ -37,7 +37,7 @@ func (in *Input) Scan(env *flow.Env, request plan.Request) (flow.Scan, error) {
 		}
 		in.badRows.Store(log)
 	}
-	return &scan{in: in, env: env, request: request, waiting: in.files, stopWatching: context.AfterFunc(env.Context, in.cancel)}, nil
+	return &scan{in: in, env: env, request: request, waiting: in.filesToScan(env, request.Conditions), stopWatching: context.AfterFunc(env.Context, in.cancel)}, nil
 }
 
 type scan struct {
@@ -89,13 +89,7 @@ func (s *scan) Next() (flow.Morsel, error) {
 
 func (s *scan) startFile() error {
 	f := s.waiting[0]
-	request := plan.Request{Used: make([]bool, f.ownColumns()), Again: s.request.Again}
-	for i, j := range f.from {
-		if j >= 0 && j < len(request.Used) {
-			request.Used[j] = s.request.Used[i]
-		}
-	}
-	started, err := f.source.Scan(s.env, request)
+	started, err := f.source.Scan(s.env, s.in.requestFor(f, s.request))
 	if err != nil {
 		f.Suspend()
 		return f.Verify(err)

@@ -131,7 +131,7 @@ func (p *pivoter) bind(n *plan.Node, aggregates []aggregate) error {
 	if p.By == nil {
 		for _, m := range p.measures {
 			if m.column >= 0 {
-				used = append(used, m.column)
+				used = append(append(used, m.column), m.otherColumns...)
 			}
 		}
 		by = otherData(in, on, used)

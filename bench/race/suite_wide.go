@@ -66,7 +66,7 @@ func wideSuite() []workload {
 }
 
 // h2oWorkloads are the group-by questions of H2O's db-benchmark, on a table of
-// its shape. Question 7 stops before its subtraction.
+// its shape. Question 7 stops before its subtraction, and 8 and 9 are left out.
 func h2oWorkloads(w func(string, *input, job, string) workload) []workload {
 	table := computed("h2o.parquet", 10e6, `printf('id%03d', 1 + dice(i, 1) % 100) AS id1, printf('id%03d', 1 + dice(i, 2) % 100) AS id2,
 		printf('id%010d', 1 + dice(i, 3) % ({rows} // 100 + 1)) AS id3, (1 + dice(i, 4) % 100)::INT AS id4, (1 + dice(i, 5) % 100)::INT AS id5,

@@ -23,7 +23,7 @@ func pretend(t *testing.T, ownRows, peerRows string) options {
 		}
 	}
 	t.Setenv("SWIVEL_PEERS", dir)
-	return must(parseOptions([]string{"--only=^explode-csv", "--peers=duckdb", "--markdown", "--swivel", filepath.Join(dir, "swivel"), "--cache", dir, "--out", dir}))
+	return must(parseOptions([]string{"--suite=race", "--only=^explode-csv", "--peers=duckdb", "--markdown", "--swivel", filepath.Join(dir, "swivel"), "--cache", dir, "--out", dir}))
 }
 
 func TestRace(t *testing.T) {

@@ -3,8 +3,9 @@ package kernels
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
+
+	"github.com/swivel-etl/swivel/kernels/base/regex"
 
 	"github.com/swivel-etl/swivel/kernels/base/meaning"
 
@@ -68,7 +69,7 @@ func (o ExplodeOptions) Step() (plan.Step, error) {
 	splitter := items.Splitter{Separator: []byte(o.Separator)}
 	if o.Regex {
 		var err error
-		splitter.Pattern, err = regexp.Compile(o.Separator)
+		splitter.Pattern, err = regex.Compile(o.Separator)
 		if err != nil || o.Separator == "" {
 			return nil, fault.Usagef("--regex needs a regular expression in --sep, and %s is not one", fault.Quote(o.Separator))
 		}

@@ -113,10 +113,16 @@ func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flo
 	s.file.footer, s.file.indexed = meta.NewFooterWriter(root, method), len(s.leaves) <= mostIndexedLeaves
 	s.file.directSlots = int(min(mostDirectSlots, env.MemoryLimit/directShare/4/int64(max(1, len(s.leaves)))))
 	s.lanes = make([]lane, max(1, min(len(s.leaves), maxLanes, 8*env.Threads)))
-	s.mostBytes = int(min(int64(min(max(groupBytes, chunkBytes*len(s.leaves)), max(wideGroupBytes, leastChunkBytes*len(s.leaves)))), env.MemoryLimit/16))
+	// From roomyLimit up, only very wide tables get other row groups than with no limit.
+	const roomyLimit = 256e6
+	room := env.MemoryLimit / 16
+	if env.MemoryLimit >= roomyLimit {
+		room = env.MemoryLimit / 10
+	}
+	s.mostBytes = int(min(int64(min(max(groupBytes, chunkBytes*len(s.leaves)), max(wideGroupBytes, leastChunkBytes*len(s.leaves)))), room))
 	s.paged = len(s.leaves) <= mostPagedLeaves && int64(len(s.leaves))*2*pageBytes <= env.MemoryLimit/8
 	if s.paged {
-		s.mostBytes = int(min(int64(min(max(groupBytes, 2*pageBytes*len(s.leaves)), pagedGroupBytes)), env.MemoryLimit/16))
+		s.mostBytes = int(min(int64(min(max(groupBytes, 2*pageBytes*len(s.leaves)), pagedGroupBytes)), room))
 		for _, l := range s.leaves {
 			l.dictionaries = new(freeList[pageBuffer])
 		}

@@ -1,8 +1,9 @@
 package expr
 
 import (
-	"regexp"
 	"slices"
+
+	"github.com/swivel-etl/swivel/kernels/base/regex"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -304,7 +305,7 @@ func bindSplit(c *Call) error {
 	return c.compiled(1, func(separator string) (Loop, error) {
 		splitter := items.Splitter{Separator: []byte(separator)}
 		if separator == "" {
-			splitter.Pattern = regexp.MustCompile("")
+			splitter.Pattern = regex.MustCompile("")
 		}
 		return func(in *Input) (*vec.Vector, error) {
 			a, lists := in.Arena, splitter.Of(in.Arena, in.Args[0])

@@ -146,6 +146,7 @@ func (p *parser) before(w *flow.Worker, emit flow.Emit) flow.Emit {
 func (c parsedColumn) check(b *flow.Batch, evidence *cells.Evidence, lost bool) error {
 	var watch *cells.Watch
 	if evidence != nil {
+		evidence.OnlySummed = len(c.guesses) == 1 && c.guesses[0].form == Numbers
 		watch = &cells.Watch{Evidence: evidence, Spot: spotOf(b)}
 	}
 	text := b.Cols[c.id.position]

@@ -65,7 +65,7 @@ func TestPublicFiles(t *testing.T) {
 		{"tidyr/who.csv", "unpivot --keep 1:4 --drop-nulls --pattern new_?(?P<diagnosis>.*)_(?P<sex>.)(?P<age>.*)", 76_046, 8, 0, "text text text int64 text text text int64", "Namibia,NA,NAM,1995,sp,m,014,"},
 		{"tidyr/us_rent_income.csv", "pivot --on variable --values estimate,moe", 52, 6, 2, "text text int64 int64 int64 int64", "01,Alabama,24476,136,747,3\n"},
 		{"tidyr/fish_encounters.csv", "pivot --on station --values seen --column-order first-seen", 19, 1 + 11, 19*11 - 114, "int64 int64", "4842,1,1,1,1,1,1,1,1,1,1,1\n"},
-		{"tidyr/world_bank_pop.csv", "unpivot --keep country,indicator --name-col year then pivot --on indicator --values value", 266 * 18, 6, anyNumber, "text text float64 float64", "ABW,2000,"},
+		{"tidyr/world_bank_pop.csv", "unpivot --keep country,indicator --name-col year then pivot --on indicator --values value", 266 * 18, 6, anyNumber, "text int64 float64 float64", "ABW,2000,"},
 		{"tidyr/relig_income.csv", "unpivot --keep religion", 180, 3, 0, "text text int64", "Agnostic,Don't know/refused,96\n"},
 	} {
 		t.Run(filepath.Base(c.file), func(t *testing.T) {

@@ -40,6 +40,9 @@ func (w witness) compare(other witness) int {
 // Evidence is what the cells seen so far prove. It belongs to one goroutine,
 // which shows it cells in input order.
 type Evidence struct {
+	// OnlySummed says that the column is only added up, so that it need not be searched for codes.
+	OnlySummed bool
+
 	rules *Rules
 	// formats are the rules' date formats and then, unless DatesOnly, the usual three.
 	formats []DateFormat

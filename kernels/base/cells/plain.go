@@ -108,7 +108,7 @@ func parsePlain(a *mem.Arena, text *vec.Vector, m mark, watch *Watch, makesFloat
 			}
 		}
 	}
-	if watch != nil && !watch.has(twins) {
+	if watch != nil && !watch.OnlySummed && !watch.has(twins) {
 		p.findTwins(text, watch)
 	}
 	return p

@@ -2,7 +2,6 @@ package items
 
 import (
 	"math"
-	"regexp"
 	"regexp/syntax"
 	"unicode/utf8"
 
@@ -17,7 +16,9 @@ import (
 func (s Splitter) splitAtPattern(a *mem.Arena, v *vec.Vector, offsets []int32) *vec.Vector {
 	most := v.Size + v.TextSize()/scan.BlockBytes
 	startMasks, endMasks, bases := mem.Zeroed[uint64](a, most), mem.Zeroed[uint64](a, most), mem.Make[int32](a, most)[:0]
-	matches, items := matcherOf(s.Pattern), 0
+	matches, release := matcherOf(s.Pattern)
+	defer release()
+	items := 0
 	var cell []byte
 	var origin int // the bit of the cell's first byte
 	mark := func(masks []uint64, at int) {
@@ -52,16 +53,16 @@ func (s Splitter) splitAtPattern(a *mem.Arena, v *vec.Vector, offsets []int32) *
 // A matcher calls found with each match that Regexp.FindAllIndex would list.
 type matcher func(text []byte, found func(from, to int))
 
-func matcherOf(pattern *regexp.Regexp) matcher {
+func matcherOf(pattern *regex.Regexp) (_ matcher, release func()) {
 	if simple := simplePatternOf(pattern); simple != nil {
-		return simple.matches
+		return simple.matches, func() {}
 	}
-	m := regex.MustCompile(pattern.String()).Matcher()
+	m := pattern.Matcher()
 	return func(text []byte, found func(from, to int)) {
 		for match := range m.All(text, 0) {
 			found(match[0], match[1])
 		}
-	}
+	}, m.Release
 }
 
 // A simplePattern is ASCII characters of one class, with padding of others that may
@@ -100,7 +101,7 @@ func (t *term) skip(text []byte, from int) (to int) {
 }
 
 // simplePatternOf returns nil for a pattern that is not simple.
-func simplePatternOf(pattern *regexp.Regexp) *simplePattern {
+func simplePatternOf(pattern *regex.Regexp) *simplePattern {
 	tree, err := syntax.Parse(pattern.String(), syntax.Perl)
 	if err != nil {
 		return nil

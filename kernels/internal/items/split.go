@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"math/bits"
-	"regexp"
+
+	"github.com/swivel-etl/swivel/kernels/base/regex"
 
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -15,7 +16,7 @@ import (
 // A Splitter cuts text at Pattern or, if that is nil, at Separator.
 type Splitter struct {
 	Separator []byte
-	Pattern   *regexp.Regexp
+	Pattern   *regex.Regexp
 	// MemoryLimit, if not zero, is that of the run. A batch whose items would take
 	// most of it is refused.
 	MemoryLimit int64

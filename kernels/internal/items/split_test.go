@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/swivel-etl/swivel/kernels/base/regex"
+
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
@@ -20,7 +22,7 @@ func TestPatternsSplitAsPackageRegexpDoes(t *testing.T) {
 	}
 	for _, text := range []string{`;`, `[,;]`, `\s+`, `;+?`, `(?i)a`, `[^a]`, `[aé]+`, `\s*;\s*`, `a*`, `\b`, `^a`, `(?m)^|;$`, `(?s).`, `a|ab`, ` ?;+,?`, `a*[ab]`, `;[; ]*`, `a*b*`, `a?[,;]+a*b`, `\s*?;\s*?`, `(?U);+`, `;,`, ` *; ?`, `x?`} {
 		pattern := regexp.MustCompile(text)
-		lists := Splitter{Pattern: pattern}.Of(nil, vec.Strings(cells...))
+		lists := Splitter{Pattern: regex.MustCompile(text)}.Of(nil, vec.Strings(cells...))
 		for row, cell := range cells {
 			var got []string
 			for slot := lists.Offsets[row]; slot < lists.Offsets[row+1]; slot++ {
@@ -35,7 +37,7 @@ func TestPatternsSplitAsPackageRegexpDoes(t *testing.T) {
 
 func TestTheLimitThatARefusalNamesIsEnough(t *testing.T) {
 	cell := vec.Strings(strings.Repeat(";", 100_000))
-	for _, s := range []Splitter{{Separator: []byte(";")}, {Pattern: regexp.MustCompile(";")}} {
+	for _, s := range []Splitter{{Separator: []byte(";")}, {Pattern: regex.MustCompile(";")}} {
 		s.MemoryLimit = 3e6
 		s.Of(nil, cell)
 		func() {

@@ -102,6 +102,7 @@ func (z *legacyZone) rebaseSecond(second int64) int64 {
 	return time.Date(1970, time.January, 1+int(rebaseDay(day)), 0, 0, int(local-day*secondsPerDay), 0, z.Location).Unix()
 }
 
+//nolint:unparam // It has the signature of every converter.
 func rebaseDates(a *mem.Arena, stored *vec.Vector) ([]byte, error) {
 	days := mem.Make[int32](a, stored.Size)
 	for i, day := range vec.Values[int32](stored) {

@@ -41,7 +41,7 @@ func TestALabelThatAPipeHadBeforeIsNoTotal(t *testing.T) {
 
 func TestAFailedRunDoesNotWaitForAPipe(t *testing.T) {
 	stalled, writer := io.Pipe()
-	defer writer.Close()
+	defer writer.Close() //nolint:errcheck // It only ends the test's own pipe.
 	// The bad row is in the last whole chunk, so the next read is one that waits.
 	rows := "a,b\n" + strings.Repeat("1,2\n", 8<<16-100) + "1,2,3\n" + strings.Repeat("1,2\n", 1000)
 	if _, err := drainPipe(t, io.MultiReader(strings.NewReader(rows), stalled)); err == nil || !strings.Contains(err.Error(), "3 fields") {

@@ -70,7 +70,7 @@ func (e *explainer) stage(g *graph, from int) {
 		if next, err := g.after(n, expected{n.Schema}).build(g.env, nil); err == nil {
 			e.stage(next, numbers[n])
 		} else {
-			e.printf("the steps after %d are planned when its result is known\n", numbers[n])
+			fmt.Fprintf(&e.Builder, "the steps after %d are planned when its result is known\n", numbers[n])
 		}
 	}
 }
@@ -83,7 +83,7 @@ func (e *explainer) node(n *Node, inputs []string) {
 	if len(inputs) > 0 {
 		title += ", from " + strings.Join(inputs, " and ")
 	}
-	e.printf("%d. %s\n", e.count, title)
+	fmt.Fprintf(&e.Builder, "%d. %s\n", e.count, title)
 	if n.source != nil {
 		var read, skipped, conditions []string
 		for i, c := range n.Schema.Columns {
@@ -106,7 +106,7 @@ func (e *explainer) node(n *Node, inputs []string) {
 	}
 	if n.Limit != nil {
 		verb := map[bool]string{false: "keeps", true: "stops after"}[n.stops]
-		e.printf("   %s %d rows\n", verb, *n.Limit)
+		fmt.Fprintf(&e.Builder, "   %s %d rows\n", verb, *n.Limit)
 	}
 	var needs, guesses []string
 	for _, need := range n.Needs {
@@ -123,15 +123,13 @@ func (e *explainer) node(n *Node, inputs []string) {
 	e.list("checks", guesses)
 }
 
-func (e *explainer) printf(format string, args ...any) { e.WriteString(fmt.Sprintf(format, args...)) }
-
 func (e *explainer) list(label string, items []string) {
 	const shown = 12
 	if len(items) > shown {
 		items = append(items[:shown], fmt.Sprintf("and %d more", len(items)-shown))
 	}
 	if len(items) > 0 {
-		e.printf("   %s %s\n", label, strings.Join(items, ", "))
+		fmt.Fprintf(&e.Builder, "   %s %s\n", label, strings.Join(items, ", "))
 	}
 }
 

@@ -184,8 +184,8 @@ func TestSkippingChangesNoResult(t *testing.T) {
 }
 
 func TestSkippingInPublicFiles(t *testing.T) {
-	if os.Getenv("SWIVEL_TEST_DATA") == "" {
-		t.Skip("SWIVEL_TEST_DATA is not set")
+	if os.Getenv("SWIVEL_TEST_DATA") == "" || testing.Short() {
+		t.Skip("it needs SWIVEL_TEST_DATA and a full run")
 	}
 	rng, skipping := rand.New(rand.NewPCG(1, 6)), 0
 	for _, path := range must(filepath.Glob(filepath.Join(os.Getenv("SWIVEL_TEST_DATA"), "parquet-testing", "*.parquet"))) {

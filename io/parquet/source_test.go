@@ -236,6 +236,9 @@ func TestDamageIsNeverAPanicOrAWrongRowCount(t *testing.T) {
 	var before, after runtime.MemStats
 	for n, data := range sampleFiles() {
 		for at := range data {
+			if testing.Short() && at%7 != n%7 {
+				continue
+			}
 			ctx := with(flow.Settings{Threads: 1, MorselSize: at % 2 * 32 * 9})
 			if rows := readDamaged(ctx, t, data[:at]); rows >= 0 {
 				t.Fatalf("file %d cut at %d gave %d rows", n, at, rows)

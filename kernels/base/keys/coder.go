@@ -92,6 +92,11 @@ func integersOf(a *mem.Arena, v *vec.Vector) []int64 {
 	if !isCounted(v.Type) {
 		return nil
 	}
+	return AsInt64(a, v)
+}
+
+// AsInt64 reads values of 1, 2, 4 or 8 bytes as signed integers, so different values stay different.
+func AsInt64(a *mem.Arena, v *vec.Vector) []int64 {
 	switch vec.Width(v.Type) {
 	case 1:
 		return widen(a, vec.Values[int8](v))

@@ -178,7 +178,7 @@ func (s Side) keyOf(b *flow.Batch) (*vec.Vector, error) {
 	case len(cols) == 1 && cols[0].Layout() == vec.Text:
 		key = *cols[0].Flat(a).WithType(arrow.BinaryTypes.Binary)
 	case len(cols) == 1 && !arrow.IsFloating(t.ID()) && slices.Contains([]int{1, 2, 4, 8}, vec.Width(t)):
-		key = *vec.Of(arrow.PrimitiveTypes.Int64, asInt64(a, cols[0].Flat(a)), nil)
+		key = *vec.Of(arrow.PrimitiveTypes.Int64, keys.AsInt64(a, cols[0].Flat(a)), nil)
 	default:
 		key = *keys.Join(a, cols...)
 	}
@@ -197,26 +197,6 @@ func either(a *mem.Arena, x, y []bool) []bool {
 		}
 	}
 	return x
-}
-
-func asInt64(a *mem.Arena, v *vec.Vector) []int64 {
-	switch vec.Width(v.Type) {
-	case 1:
-		return widen(a, vec.Values[int8](v))
-	case 2:
-		return widen(a, vec.Values[int16](v))
-	case 4:
-		return widen(a, vec.Values[int32](v))
-	}
-	return vec.Values[int64](v)
-}
-
-func widen[T int8 | int16 | int32](a *mem.Arena, values []T) []int64 {
-	wide := mem.Make[int64](a, len(values))[:len(values)]
-	for i, value := range values {
-		wide[i] = int64(value)
-	}
-	return wide
 }
 
 // keyColumns returns the vectors of the keys as they are in b.

@@ -48,7 +48,7 @@ func realSuite() []workload {
 		w("prices-lag", retailPrices, task(`sort --by week then derive -e "previous = lag(price)" --by item,store`,
 			"SELECT *, lag(price) OVER (PARTITION BY item, store ORDER BY week) AS previous FROM {t} ORDER BY week",
 			"t.sort('week').with_columns(previous=c('price').shift().over('item', 'store'))"), 2),
-	})
+	}, jsonWorkloads(), xlsxWorkloads())
 }
 
 var (

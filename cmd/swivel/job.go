@@ -48,7 +48,11 @@ func (j *job) run(ctx context.Context) error {
 	if readsStdin {
 		j.Input.Paths = []string{"-"}
 	}
-	preview, err := j.prepare()
+	var notes []string
+	j.Run.Stats = new(flow.Stats)
+	j.Run.Note = func(text string) { notes = append(notes, text) }
+	ctx = flow.WithSettings(ctx, j.Run.Settings)
+	preview, err := j.prepare(ctx)
 	if err != nil {
 		return err
 	}
@@ -56,10 +60,6 @@ func (j *job) run(ctx context.Context) error {
 		return fault.Usagef("there is no input; name files after the command, or pipe a table in")
 	}
 
-	var notes []string
-	j.Run.Stats = new(flow.Stats)
-	j.Run.Note = func(text string) { notes = append(notes, text) }
-	ctx = flow.WithSettings(ctx, j.Run.Settings)
 	tuneCollector(flow.SettingsOf(ctx).MemoryLimit)
 
 	steps, err := j.Open(ctx)
@@ -91,7 +91,7 @@ func (j *job) run(ctx context.Context) error {
 	j.FinishSurveys()
 	for _, s := range j.Stages {
 		if err == nil && s.Survey != nil {
-			err = j.showSchema(s)
+			err = j.showSchema(ctx, s)
 		}
 	}
 	if err == nil && preview != nil {
@@ -121,7 +121,7 @@ func withHint(err error, paths []string) error {
 
 // prepare sends the last stage's rows to standard output unless they have a path,
 // and checks the outputs. It returns a preview if a terminal gets that instead.
-func (j *job) prepare() (preview *previewer, err error) {
+func (j *job) prepare(ctx context.Context) (preview *previewer, err error) {
 	for i, s := range j.Stages {
 		switch isLast := i == len(j.Stages)-1; {
 		case s.Survey != nil && s.Output.Path == "":
@@ -134,7 +134,7 @@ func (j *job) prepare() (preview *previewer, err error) {
 		case isLast:
 			s.Output.Path = "-"
 		}
-		if format := s.Output.Format; (format == "parquet" || format == "arrow") && slices.Contains(s.Outputs(), "-") && isTerminal(j.stdout) {
+		if format := s.Output.Format; (format == "parquet" || format == "arrow" || format == "xlsx") && slices.Contains(s.Outputs(), "-") && isTerminal(j.stdout) {
 			return nil, fault.Usagef("--format %s is not for a terminal; give -o PATH, or redirect the output", format)
 		}
 	}
@@ -148,7 +148,7 @@ func (j *job) prepare() (preview *previewer, err error) {
 	for _, s := range j.Stages {
 		s.Output.Stdout = stdout
 	}
-	return preview, j.Prepare()
+	return preview, j.Prepare(ctx)
 }
 
 // A patientWriter lets a run finish its files when the pipe that it also writes to closes.

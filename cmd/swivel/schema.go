@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"math"
@@ -11,9 +12,9 @@ import (
 )
 
 // showSchema prints or saves what the command schema has found.
-func (j *job) showSchema(s *command.Stage) error {
+func (j *job) showSchema(ctx context.Context, s *command.Stage) error {
 	if s.Output.Path != "-" || s.Output.Format != "text" {
-		return s.Survey.Save(s.Output.Path)
+		return s.Survey.Save(ctx, s.Output.Path)
 	}
 	_, err := io.WriteString(j.stdout, describe(s.Survey))
 	return err

@@ -2,6 +2,7 @@ package hive
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -43,8 +44,8 @@ type partitionedOutput struct {
 
 // Output returns the step that writes a folder at path, partitioned by some
 // columns, or joins the existing one if that is not nil. It reports at once a path that cannot be written.
-func Output(path string, by []string, format Format, existing *Existing) (plan.Step, error) {
-	return partitionedOutput{path, by, format, existing}, storage.ProbeFolder(path, existing.merge())
+func Output(ctx context.Context, path string, by []string, format Format, existing *Existing) (plan.Step, error) {
+	return partitionedOutput{path, by, format, existing}, storage.ProbeFolder(ctx, path, existing.merge())
 }
 
 type discard struct{ io.Writer }

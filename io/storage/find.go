@@ -2,6 +2,7 @@ package storage
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,7 +20,7 @@ import (
 // Find expands paths, which are files, globs, folders, or "-" for standard input,
 // as is no path at all. They keep their order, and what one of them matches is
 // in natural order. On an error it also returns what the other paths gave.
-func Find(paths []string) ([]*File, error) {
+func Find(ctx context.Context, paths []string) ([]*File, error) {
 	if len(paths) == 0 {
 		paths = []string{standardStream}
 	}

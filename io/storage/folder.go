@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -25,7 +26,7 @@ type Folder struct {
 }
 
 // ProbeFolder tries whether a folder can be made at path.
-func ProbeFolder(path string, merge *Merge) error {
+func ProbeFolder(ctx context.Context, path string, merge *Merge) error {
 	if IsInPlace(path) {
 		return fault.Usagef("--partition-by writes a folder; name one with -o")
 	}

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"os"
 
@@ -10,7 +11,7 @@ import (
 )
 
 // Probe tries whether a file can be made at path.
-func Probe(path string) error {
+func Probe(ctx context.Context, path string) error {
 	if IsInPlace(path) {
 		return nil
 	}
@@ -24,7 +25,7 @@ func Probe(path string) error {
 }
 
 // WriteFile writes data to path, whole or not at all; "-" is standard output.
-func WriteFile(path string, data []byte) error {
+func WriteFile(ctx context.Context, path string, data []byte) error {
 	if IsInPlace(path) {
 		return writeAndClose(newInPlace(path, nil), data)
 	}

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -91,7 +92,7 @@ func isInside(path, folder string) bool {
 
 // CheckPaths refuses an output that is also an input or is named twice, under
 // any name. Inputs are as for Find, and "-" among outputs is standard output.
-func CheckPaths(inputs, outputs []string) error {
+func CheckPaths(ctx context.Context, inputs, outputs []string) error {
 	for i, output := range outputs {
 		for _, earlier := range outputs[:i] {
 			if err := checkApart(earlier, output); err != nil {
@@ -106,7 +107,7 @@ func CheckPaths(inputs, outputs []string) error {
 			continue
 		}
 		if found == nil {
-			found, _ = Find(inputs) // Opening the inputs reports what is wrong with them.
+			found, _ = Find(ctx, inputs) // Opening the inputs reports what is wrong with them.
 		}
 		for _, input := range found {
 			if isStdin(input.Path) {

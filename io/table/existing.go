@@ -14,7 +14,7 @@ import (
 )
 
 // existing describes the folder at path, if e is to add to it or to replace parts of it.
-func (e encoding) existing(path string) (*hive.Existing, error) {
+func (e encoding) existing(ctx context.Context, path string) (*hive.Existing, error) {
 	switch {
 	case !slices.Contains([]string{"", "error", "append", "replace"}, e.IfExists):
 		return nil, fault.Usagef("--if-exists is error, append or replace, and not %s", fault.Quote(e.IfExists))
@@ -30,7 +30,7 @@ func (e encoding) existing(path string) (*hive.Existing, error) {
 	}) {
 		return table, nil
 	}
-	files, err := storage.Find([]string{path})
+	files, err := storage.Find(ctx, []string{path})
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (e encoding) existing(path string) (*hive.Existing, error) {
 	}
 	// The first file stands for all, as they were held to one another when they were added.
 	text := csv.ReadOptions{Delimiter: e.CSV.Delimiter, Header: true, Skip: new(0)}
-	first, err := NewInput(context.Background(), []string{files[0].Path}, ReadOptions{CSV: text})
+	first, err := NewInput(ctx, []string{files[0].Path}, ReadOptions{CSV: text})
 	if err != nil {
 		return nil, err
 	}

@@ -2,14 +2,9 @@ package table
 
 import (
 	"bytes"
-	"encoding/json"
-	"errors"
-	"io"
 	"path/filepath"
 	"regexp"
 	"strings"
-
-	"github.com/swivel-etl/swivel/io/storage"
 )
 
 const (
@@ -72,7 +67,6 @@ func foreignBinary(name string, head []byte) (what, hint string) {
 // foreignText is foreignBinary for formats of text.
 func foreignText(head []byte) (what, hint string) {
 	const orDelimiter = "convert it to CSV first, or give -d if it is delimited text"
-	cut := len(head) == storage.HeadBytes
 	head = bytes.TrimLeft(bytes.TrimPrefix(head, []byte("\xef\xbb\xbf")), " \t\r\n")
 	switch {
 	case len(head) == 0:
@@ -80,25 +74,8 @@ func foreignText(head []byte) (what, hint string) {
 		return "HTML", orDelimiter
 	case bytes.HasPrefix(head, []byte("<?xml ")):
 		return "XML", orDelimiter
-	case (head[0] == '{' || head[0] == '[') && isJSON(head, cut):
-		return "JSON", orDelimiter
 	}
 	return "", ""
-}
-
-// isJSON reports whether head is objects or arrays and nothing else, as
-// [id],[name] and [1],[2] are not. If head is cut, the last may be unfinished.
-func isJSON(head []byte, cut bool) bool {
-	values := json.NewDecoder(bytes.NewReader(head))
-	for {
-		var value json.RawMessage
-		if err := values.Decode(&value); err != nil {
-			return errors.Is(err, io.EOF) || cut && errors.Is(err, io.ErrUnexpectedEOF)
-		}
-		if value[0] != '{' && value[0] != '[' {
-			return false
-		}
-	}
 }
 
 // isBinary reports whether head has a control byte that no text has. It keeps

@@ -31,7 +31,7 @@ type format struct {
 }
 
 // formats starts with that of an input which no other matches.
-var formats = []format{{
+var formats = slices.Concat([]format{{
 	extensions: []string{"csv"},
 	form:       plan.AsText,
 	open:       openDelimited,
@@ -73,7 +73,7 @@ var formats = []format{{
 	newSink: func(env *flow.Env, in plan.Schema, w io.Writer, e encoding) (flow.Sink, error) {
 		return ipc.NewSink(env, in, w, ipc.WriteOptions{Stream: e.inPlace || e.extension == "arrows"})
 	},
-}}
+}}, jsonFormats, xlsxFormats)
 
 func startsWith(head []byte, magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
 
@@ -104,6 +104,9 @@ func openDelimited(ctx context.Context, f *storage.File, head []byte, opts ReadO
 	what, hint := foreignBinary(f.Name, head)
 	if what == "" && opts.CSV.Delimiter == 0 && opts.CSV.LongDelimiter == "" {
 		what, hint = foreignText(head)
+		if looksLikeJSON(head) {
+			what, hint = "JSON", "convert it to CSV first, or give -d if it is delimited text"
+		}
 	}
 	if what != "" {
 		return nil, fault.At(fault.Place{File: f.Name}, "", "this is %s, which swivel does not read; %s", what, hint)

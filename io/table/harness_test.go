@@ -158,7 +158,7 @@ func (d *desk) run(from string, read reading, steps ...plan.Step) error {
 
 func (d *desk) output(path string, by ...string) plan.Step {
 	d.Helper()
-	step, err := table.Output(path, writing{PartitionBy: by})
+	step, err := table.Output(context.Background(), path, writing{PartitionBy: by})
 	d.must(err)
 	return step
 }

@@ -26,7 +26,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/swivel-etl/swivel/io/csv"
+	"github.com/swivel-etl/swivel/io/json"
 	"github.com/swivel-etl/swivel/io/storage"
+	"github.com/swivel-etl/swivel/io/xlsx"
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -36,7 +38,9 @@ import (
 
 // ReadOptions say how inputs are read.
 type ReadOptions struct {
-	CSV csv.ReadOptions
+	CSV  csv.ReadOptions
+	JSON json.ReadOptions
+	XLSX xlsx.ReadOptions
 	// Union lets inputs lack columns, which are then null.
 	Union bool
 	// SourceColumn names a column to add, with the path of each row's file.
@@ -92,12 +96,12 @@ func NewInput(ctx context.Context, paths []string, opts ReadOptions) (*Input, er
 	}
 	in := &Input{inputState: &inputState{badRowsPath: opts.BadRows, skipsLines: opts.CSV.Skip != nil && *opts.CSV.Skip > 0}}
 	if opts.BadRows != "" {
-		if err := storage.Probe(opts.BadRows); err != nil {
+		if err := storage.Probe(ctx, opts.BadRows); err != nil {
 			return nil, err
 		}
 		opts.CSV.BadRow = in.setAside(opts.CSV.BadRow)
 	}
-	found, err := storage.Find(paths)
+	found, err := storage.Find(ctx, paths)
 	if err != nil {
 		return nil, err
 	}

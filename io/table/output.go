@@ -4,14 +4,13 @@ import (
 	"context"
 	"io"
 
-	"github.com/swivel-etl/swivel/kernels/base/fault"
-
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/io/hive"
 	"github.com/swivel-etl/swivel/io/parquet"
 	"github.com/swivel-etl/swivel/io/storage"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
@@ -36,7 +35,7 @@ type WriteOptions struct {
 // Write writes the rows of in to path, whole or not at all; "-" is standard
 // output. If in comes from Open or from package kernels, all runs as one job.
 func Write(ctx context.Context, in array.RecordReader, path string, opts WriteOptions) error {
-	output, err := Output(path, opts)
+	output, err := Output(ctx, path, opts)
 	if err != nil {
 		return fault.Respell(ctx, err)
 	}
@@ -45,19 +44,19 @@ func Write(ctx context.Context, in array.RecordReader, path string, opts WriteOp
 
 // Output returns the step that writes to path. It reports at once a path that
 // cannot be written.
-func Output(path string, opts WriteOptions) (plan.Step, error) {
+func Output(ctx context.Context, path string, opts WriteOptions) (plan.Step, error) {
 	enc, err := chooseEncoding(path, opts)
 	if err != nil {
 		return nil, err
 	}
-	existing, err := enc.existing(path)
+	existing, err := enc.existing(ctx, path)
 	if err != nil {
 		return nil, err
 	}
 	if len(opts.PartitionBy) > 0 {
-		return hive.Output(path, opts.PartitionBy, enc.forHive(), existing)
+		return hive.Output(ctx, path, opts.PartitionBy, enc.forHive(), existing)
 	}
-	if err := storage.Probe(path); err != nil {
+	if err := storage.Probe(ctx, path); err != nil {
 		return nil, err
 	}
 	details := storage.Display(path) + " as " + enc.format.extensions[0]
@@ -80,7 +79,9 @@ func Output(path string, opts WriteOptions) (plan.Step, error) {
 
 // CheckPaths refuses an output that is also an input or is named twice, under
 // any name. Inputs are as for Open, and "-" among outputs is standard output.
-func CheckPaths(inputs, outputs []string) error { return storage.CheckPaths(inputs, outputs) }
+func CheckPaths(ctx context.Context, inputs, outputs []string) error {
+	return storage.CheckPaths(ctx, inputs, outputs)
+}
 
 // AbortAll is storage.AbortAll, for a signal handler that is about to exit.
 func AbortAll() { storage.AbortAll() }

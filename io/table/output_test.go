@@ -2,6 +2,7 @@ package table_test
 
 import (
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -17,7 +18,7 @@ import (
 func TestOutputIsCheckedAtOnce(t *testing.T) {
 	d := newDesk(t, files{"full/x": "", "file": ""})
 	try := func(path string, opts writing) error {
-		_, err := table.Output(path, opts)
+		_, err := table.Output(t.Context(), path, opts)
 		return err
 	}
 	by := writing{PartitionBy: []string{"k"}}
@@ -78,15 +79,15 @@ func TestOutputsAreAllOldOrAllNew(t *testing.T) {
 func TestOutputThatIsAnInputOrNamedTwice(t *testing.T) {
 	d := newDesk(t, files{"d/in.csv": "v\n1\n"})
 	d.must(os.Link("d/in.csv", "link.csv"))
-	d.misused(table.CheckPaths([]string{"d"}, []string{"link.csv"}), "also the input")
-	d.misused(table.CheckPaths([]string{"*/*.csv"}, []string{"d/../d/in.csv"}), "also the input")
-	d.misused(table.CheckPaths(nil, []string{"o.csv", "./d/../o.csv"}), "same file")
-	d.misused(table.CheckPaths(nil, []string{"hive", "hive/o.csv"}), "inside")
-	d.misused(table.CheckPaths(nil, []string{"-", "-"}), "standard output")
-	d.must(table.CheckPaths([]string{"d"}, []string{"o.csv", "d/o.csv"}))
+	d.misused(table.CheckPaths(t.Context(), []string{"d"}, []string{"link.csv"}), "also the input")
+	d.misused(table.CheckPaths(t.Context(), []string{"*/*.csv"}, []string{"d/../d/in.csv"}), "also the input")
+	d.misused(table.CheckPaths(t.Context(), nil, []string{"o.csv", "./d/../o.csv"}), "same file")
+	d.misused(table.CheckPaths(t.Context(), nil, []string{"hive", "hive/o.csv"}), "inside")
+	d.misused(table.CheckPaths(t.Context(), nil, []string{"-", "-"}), "standard output")
+	d.must(table.CheckPaths(t.Context(), []string{"d"}, []string{"o.csv", "d/o.csv"}))
 	d.misused(d.copy("d", reading{}, "d/in.csv", writing{}), "also the input")
 	d.misused(d.run("d", reading{}, d.output("o.csv"), d.output("o.csv")), "twice")
-	d.must(new(table.Survey).Save("schema.json"))
+	d.must(new(table.Survey).Save(t.Context(), "schema.json"))
 	d.equal(d.listing()+" "+d.get("schema.json")[:1], "d/in.csv link.csv schema.json {")
 }
 
@@ -153,7 +154,7 @@ func TestStandardOutputThatIsAnotherOutput(t *testing.T) {
 	d.must(err)
 	stdout := os.Stdout
 	os.Stdout = file
-	same, apart := table.CheckPaths(nil, []string{"o.csv", "-"}), table.CheckPaths(nil, []string{"other.csv", "-"})
+	same, apart := table.CheckPaths(t.Context(), nil, []string{"o.csv", "-"}), table.CheckPaths(context.Background(), nil, []string{"other.csv", "-"})
 	os.Stdout = stdout
 	d.must(errors.Join(apart, file.Close()))
 	d.misused(same, "o.csv and - (standard output) are the same file")

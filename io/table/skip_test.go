@@ -1,6 +1,7 @@
 package table_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -14,7 +15,7 @@ func (d *desk) filter(from string, read reading, where, want string, rowsRead in
 	step, err := kernels.FilterOptions{Where: []string{where}}.Step()
 	d.must(err)
 	var out strings.Builder
-	output, err := table.Output("-", writing{Stdout: &out})
+	output, err := table.Output(context.Background(), "-", writing{Stdout: &out})
 	d.must(err)
 	d.must(d.run(from, read, step, output))
 	d.equal(out.String(), want)

@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"slices"
 
@@ -82,7 +83,7 @@ func (s *Survey) SetDialect(in *Input) {
 }
 
 // Save writes the schema for csv.ParseSchema to path, whole or not at all.
-func (s *Survey) Save(path string) error {
+func (s *Survey) Save(ctx context.Context, path string) error {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
@@ -90,5 +91,5 @@ func (s *Survey) Save(path string) error {
 	if err := encoder.Encode(s.SavedSchema); err != nil {
 		return err
 	}
-	return storage.WriteFile(path, text.Bytes())
+	return storage.WriteFile(ctx, path, text.Bytes())
 }

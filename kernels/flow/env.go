@@ -26,6 +26,8 @@ type Settings struct {
 	MemoryLimit int64
 	// TempDir is where data is spooled and spilled; by default, os.TempDir.
 	TempDir string
+	// InstanceRole lets S3 paths take their keys from the machine's instance metadata service.
+	InstanceRole bool
 	// Allocator gives the buffers of the record batches that readers return.
 	Allocator memory.Allocator
 	// Note receives remarks on the input, such as lines that were skipped.

@@ -58,7 +58,7 @@ func (j *Job) Inputs() []*options.Input {
 }
 
 // Prepare checks the outputs against the inputs and one another. It reads no rows.
-func (j *Job) Prepare() error {
+func (j *Job) Prepare(ctx context.Context) error {
 	inputs, readsStdin := j.Inputs(), false
 	for _, in := range inputs {
 		outputs := j.Outputs()
@@ -67,7 +67,7 @@ func (j *Job) Prepare() error {
 				outputs = append(outputs, other.BadRows)
 			}
 		}
-		if err := in.CheckOutputs(outputs); err != nil {
+		if err := in.CheckOutputs(ctx, outputs); err != nil {
 			return err
 		}
 		if slices.Contains(in.Paths, "-") {
@@ -78,7 +78,7 @@ func (j *Job) Prepare() error {
 		}
 	}
 	for _, s := range j.Stages {
-		if err := s.prepare(); err != nil {
+		if err := s.prepare(ctx); err != nil {
 			return err
 		}
 	}

@@ -38,7 +38,7 @@ func pairJob(t *testing.T, seen *[]string, flags ...string) (*Job, error) {
 	if err := j.Add(s); err != nil {
 		return nil, err
 	}
-	return j, j.Prepare()
+	return j, j.Prepare(t.Context())
 }
 
 func TestASecondInput(t *testing.T) {

@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/swivel-etl/swivel/cmd/internal/options"
@@ -59,11 +60,11 @@ func (s *Stage) Outputs() []string {
 }
 
 // prepare makes the steps that write.
-func (s *Stage) prepare() (err error) {
+func (s *Stage) prepare(ctx context.Context) (err error) {
 	if s.stepTo != nil {
 		targets := make([]plan.Step, len(s.Targets))
 		for i, path := range s.Targets {
-			if targets[i], err = table.Output(path, s.Output.WriteOptions); err != nil {
+			if targets[i], err = table.Output(ctx, path, s.Output.WriteOptions); err != nil {
 				return err
 			}
 		}
@@ -74,7 +75,7 @@ func (s *Stage) prepare() (err error) {
 	if s.Survey != nil {
 		s.step = s.Survey
 	} else if s.Output.Path != "" {
-		s.write, err = table.Output(s.Output.Path, s.Output.WriteOptions)
+		s.write, err = table.Output(ctx, s.Output.Path, s.Output.WriteOptions)
 	}
 	return err
 }

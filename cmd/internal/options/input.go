@@ -28,6 +28,9 @@ func (in *Input) Flags() []Flag {
 		Toggle(&in.Union, "union", "let inputs lack columns, which are then null"),
 		Text(&in.SourceColumn, "source-col", "NAME", "add a column with the path of each row's file"),
 		path(&in.schemaPath, "schema", "FILE", "use the types and dialect saved by swivel schema -o"),
+		Text(&in.JSON.Path, "json-path", "PATH", "for JSON: the keys that lead to the array of rows, such as data.items"),
+		Text(&in.XLSX.Sheet, "sheet", "NAME|N", "for xlsx: the sheet to read (default: the first with data)"),
+		Text(&in.XLSX.Range, "range", "CELLS", "for xlsx: the cells to read, such as B4:H90"),
 		delimiter(c).WithShort("d"),
 		charOrNone(&c.Quote, &c.NoQuotes, "quote", `the quote, or none (default: ")`),
 		char(&c.Escape, "escape", `the character, usually \, that makes a quote or delimiter after it plain text`),
@@ -47,7 +50,7 @@ func (in *Input) Flags() []Flag {
 		Repeated(&c.DateFormats, "date-format", "[COL=]FORMAT", "dmy, mdy, or a format such as %d.%m.%Y; may repeat"),
 		Choice(&c.EmptyRows, "empty-rows", "keep or skip rows of bare separators", "keep", "skip"),
 		Toggle(&c.PadRows, "pad-rows", "fill rows that have too few fields with nulls"),
-		path(&in.BadRows, "bad-rows", "FILE", "set rows with too few or too many fields aside in this file"),
+		path(&in.BadRows, "bad-rows", "FILE", "set rows with too few or too many fields, or broken lines of JSON, aside in this file"),
 	}
 }
 
@@ -74,7 +77,7 @@ func charOrNone(target *byte, none *bool, name, help string) Flag {
 }
 
 // CheckOutputs refuses outputs that would replace an input, or one another.
-func (in *Input) CheckOutputs(outputs []string) error {
+func (in *Input) CheckOutputs(ctx context.Context, outputs []string) error {
 	// No input at all would stand for standard input.
 	inputs := append([]string{os.DevNull}, in.Paths...)
 	if in.schemaPath != "" {
@@ -83,7 +86,7 @@ func (in *Input) CheckOutputs(outputs []string) error {
 	if in.BadRows != "" {
 		outputs = append(slices.Clip(outputs), in.BadRows)
 	}
-	return table.CheckPaths(inputs, outputs)
+	return table.CheckPaths(ctx, inputs, outputs)
 }
 
 // Open returns the table in Paths. The caller closes it.

@@ -9,7 +9,8 @@ import (
 	"github.com/swivel-etl/swivel/io/table"
 )
 
-var tableFormats = []string{"csv", "tsv", "parquet", "arrow"}
+// tableFormats leaves out json, which a saved schema is too.
+var tableFormats = []string{"csv", "tsv", "parquet", "arrow", "jsonl", "xlsx"}
 
 // Output says where a step writes, and how.
 type Output struct {
@@ -21,8 +22,8 @@ type Output struct {
 // Flags returns the flags of an output of rows.
 func (o *Output) Flags() []Flag {
 	return []Flag{
-		path(&o.Path, "output", "PATH", "write to a .csv, .tsv, .parquet or .arrow file; text may end in .gz or .zst (default: standard output)").WithShort("o"),
-		Choice(&o.Format, "format", "csv, tsv, parquet or arrow, whatever the extension", tableFormats...),
+		path(&o.Path, "output", "PATH", "write to a .csv, .tsv, .parquet, .arrow, .jsonl, .json or .xlsx file; text may end in .gz or .zst (default: standard output)").WithShort("o"),
+		Choice(&o.Format, "format", "csv, tsv, parquet, arrow, jsonl, json or xlsx, whatever the extension", append(slices.Clip(tableFormats), "json")...),
 		ColumnList(&o.PartitionBy, "partition-by", "make the output a folder, with a Hive folder for each value of these columns"),
 		Choice(&o.IfExists, "if-exists", "if that folder holds a table: append files to it, or replace the partitions that are written (default: error)", "error", "append", "replace"),
 		Choice(&o.Parquet.Compression, "compression", "for Parquet: snappy (default), zstd, gzip, lz4 or none", "snappy", "zstd", "gzip", "lz4", "none"),

@@ -30,6 +30,7 @@ func (r *Run) Flags() []Flag {
 			return nil
 		}),
 		Text(&r.TempDir, "temp-dir", "DIR", "where to keep what does not fit in memory (default: the system's)"),
+		Toggle(&r.InstanceRole, "instance-role", "for S3: take keys from the machine's instance metadata service"),
 		Toggle(&r.Quiet, "quiet", "show no notes and no progress").WithShort("q"),
 	}
 }

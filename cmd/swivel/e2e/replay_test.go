@@ -83,9 +83,9 @@ func (f folder) play(input string, p replay, settings flow.Settings) outcome {
 	f.check(err)
 	defer in.Close()
 	var text bytes.Buffer
-	asText, err := table.Output("-", table.WriteOptions{Stdout: &text})
+	asText, err := table.Output(context.Background(), "-", table.WriteOptions{Stdout: &text})
 	f.check(err)
-	asParquet, err := table.Output(f.path("out.parquet"), table.WriteOptions{})
+	asParquet, err := table.Output(context.Background(), f.path("out.parquet"), table.WriteOptions{})
 	f.check(err)
 	steps, err := p.steps(plan.Sequence(asText, asParquet))
 	f.check(err)

@@ -2,6 +2,7 @@ package jsonplan
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/swivel-etl/swivel/cmd/internal/command"
 	"github.com/swivel-etl/swivel/cmd/internal/options"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
 // A step has the keys of one step of a plan that have not yet been taken.
@@ -43,7 +45,7 @@ func (p *Plan) parse(text string) error {
 			return err
 		}
 	}
-	return p.job.Prepare()
+	return p.job.Prepare(flow.WithSettings(context.Background(), p.job.Run.Settings))
 }
 
 func (p *Plan) parseStep(given step) error {

@@ -24,7 +24,7 @@ func describe(ctx context.Context, job *command.Job, steps []plan.Step) (array.R
 	job.FinishSurveys()
 	s := job.Stages[len(job.Stages)-1]
 	if s.Output.Path != "" {
-		if err := s.Survey.Save(s.Output.Path); err != nil {
+		if err := s.Survey.Save(ctx, s.Output.Path); err != nil {
 			return nil, err
 		}
 	}

@@ -33,12 +33,14 @@ class RunFlags(TypedDict, total=False):
     threads: the number of threads (default: one for each core)
     memory_limit: the most memory to use, such as 512MB (default: half of what there is)
     temp_dir: where to keep what does not fit in memory (default: the system's)
+    instance_role: for S3: take keys from the machine's instance metadata service
     quiet: show no notes and no progress
     """
 
     threads: int
     memory_limit: str | int
     temp_dir: Path
+    instance_role: bool
     quiet: bool
 
 
@@ -48,6 +50,9 @@ class InputFlags(RunFlags, total=False):
     union: let inputs lack columns, which are then null
     source_col: add a column with the path of each row's file
     schema: use the types and dialect saved by swivel schema -o
+    json_path: for JSON: the keys that lead to the array of rows, such as data.items
+    sheet: for xlsx: the sheet to read (default: the first with data)
+    range: for xlsx: the cells to read, such as B4:H90
     delimiter: the delimiter; also ::, \x01 or whitespace (default: comma, semicolon, tab or bar, whichever fits)
     quote: the quote, or none (default: ")
     escape: the character, usually \, that makes a quote or delimiter after it plain text
@@ -67,13 +72,16 @@ class InputFlags(RunFlags, total=False):
     date_format: dmy, mdy, or a format such as %d.%m.%Y
     empty_rows: keep or skip rows of bare separators
     pad_rows: fill rows that have too few fields with nulls
-    bad_rows: set rows with too few or too many fields aside in this file
+    bad_rows: set rows with too few or too many fields, or broken lines of JSON, aside in this file
     """
 
     select: Columns
     union: bool
     source_col: str
     schema: Path
+    json_path: Path
+    sheet: str
+    range: str
     delimiter: str
     quote: str
     escape: str
@@ -98,7 +106,7 @@ class InputFlags(RunFlags, total=False):
 
 class FormatFlags(InputFlags, total=False):
     r"""
-    format: csv, tsv, parquet or arrow, whatever the extension
+    format: csv, tsv, parquet, arrow, jsonl, json or xlsx, whatever the extension
     partition_by: make the output a folder, with a Hive folder for each value of these columns
     if_exists: if that folder holds a table: append files to it, or replace the partitions that are written
         (default: error)
@@ -121,7 +129,7 @@ class FormatFlags(InputFlags, total=False):
 
 class Flags(FormatFlags, total=False):
     r"""
-    output: write to a .csv, .tsv, .parquet or .arrow file; text may end in .gz or .zst
+    output: write to a .csv, .tsv, .parquet, .arrow, .jsonl, .json or .xlsx file; text may end in .gz or .zst
     """
 
     output: Path
@@ -139,7 +147,7 @@ def convert(
     The type of each CSV column comes from all of its values, and no value changes:
     00501 stays text, and a number with more digits than a float keeps is a decimal.
 
-    output: write to a .csv, .tsv, .parquet or .arrow file; text may end in .gz or .zst
+    output: write to a .csv, .tsv, .parquet, .arrow, .jsonl, .json or .xlsx file; text may end in .gz or .zst
     """
     return call("convert", locals())
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"net/url"
+	"os"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -16,7 +18,7 @@ import (
 
 // open reads CSV text; files.Open takes paths too.
 func open(csv string) array.RecordReader {
-	in, err := files.Open(context.Background(), nil, files.ReadOptions{Stdin: strings.NewReader(csv)})
+	in, err := files.Read(context.Background(), strings.NewReader(csv), files.ReadOptions{})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -26,7 +28,7 @@ func open(csv string) array.RecordReader {
 // show writes the result of an operation to standard output, and releases it.
 func show(out array.RecordReader, err error) {
 	if err == nil {
-		err = files.Write(context.Background(), out, "-", files.WriteOptions{})
+		err = files.WriteTo(context.Background(), out, os.Stdout, files.WriteOptions{})
 		out.Release()
 	}
 	if err != nil {
@@ -67,6 +69,85 @@ func ExampleExplodeBatch() {
 		exploded.Release()
 	}
 	// Output: [38 40 (null)]
+}
+
+func ExampleApplyBatch() {
+	schema := arrow.NewSchema([]arrow.Field{{Name: "size", Type: arrow.PrimitiveTypes.Int32}}, nil)
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(`[{"size": 38}, {"size": 44}]`))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer batch.Release()
+	large, err := kernels.ApplyBatch(context.Background(), batch, kernels.FilterOptions{Where: []string{"size > 40"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer large.Release()
+	fmt.Println(large.Column(0))
+	// Output: [44]
+}
+
+// A step of one's own adds a column that is looked up in Go.
+func ExampleMap() {
+	orders := open("id,country\n1,DE\n2,JP\n")
+	defer orders.Release()
+	currencies := map[string]string{"DE": "EUR", "JP": "JPY"}
+	withCurrency := func(in *arrow.Schema) (*arrow.Schema, error) {
+		return in.AddField(in.NumFields(), arrow.Field{Name: "currency", Type: arrow.BinaryTypes.String})
+	}
+	show(kernels.Map(context.Background(), orders, kernels.MapOptions{
+		Schema: withCurrency,
+		Func: func(_ context.Context, batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+			schema, err := withCurrency(batch.Schema())
+			if err != nil {
+				return nil, err
+			}
+			countries, found := batch.Column(1).(*array.String), array.NewStringBuilder(memory.DefaultAllocator)
+			defer found.Release()
+			for i := range countries.Len() {
+				found.Append(currencies[countries.Value(i)])
+			}
+			column := found.NewArray()
+			defer column.Release()
+			return array.NewRecordBatch(schema, append(batch.Columns(), column), batch.NumRows()), nil
+		},
+	}))
+	// Output:
+	// id,country,currency
+	// 1,DE,EUR
+	// 2,JP,JPY
+}
+
+func ExampleRegisterFunction() {
+	err := kernels.RegisterFunction(kernels.Function{
+		Name: "host", Args: []arrow.DataType{arrow.BinaryTypes.String}, Returns: arrow.BinaryTypes.String,
+		Func: func(args []arrow.Array) (arrow.Array, error) {
+			links, hosts := args[0].(*array.String), array.NewStringBuilder(memory.DefaultAllocator)
+			defer hosts.Release()
+			for i := range links.Len() {
+				if links.IsNull(i) {
+					hosts.AppendNull()
+					continue
+				}
+				link, err := url.Parse(links.Value(i))
+				if err != nil {
+					return nil, err
+				}
+				hosts.Append(link.Hostname())
+			}
+			return hosts.NewArray(), nil
+		},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	visits := open("id,link\n1,https://example.com:8080/a\n2,\n")
+	defer visits.Release()
+	show(kernels.Derive(context.Background(), visits, kernels.DeriveOptions{Expressions: []string{"link = upper(host(link))"}}))
+	// Output:
+	// id,link
+	// 1,EXAMPLE.COM
+	// 2,
 }
 
 func ExampleUnpivot() {

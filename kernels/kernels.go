@@ -1,6 +1,6 @@
 // Package kernels reshapes Arrow tables: explode, unpivot, pivot, separate,
 // flatten and split; group and distinct; and select, filter, derive, sort, unique,
-// join and head.
+// join and head. Map and RegisterFunction add a step and a scalar function of your own.
 //
 // Each operation takes a record reader and gives one. Nothing runs until the
 // last reader is read or written out, and then all of them run as one parallel
@@ -19,11 +19,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/swivel-etl/swivel/kernels/base/meaning"
-
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/meaning"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"

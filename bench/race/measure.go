@@ -26,6 +26,8 @@ type run struct {
 	Seconds                float64
 	PeakBytes, OutputBytes int64
 	Error                  string `json:",omitempty"`
+	// Bound is the work that kept most cores idle, in a simulated run.
+	Bound string `json:",omitempty"`
 }
 
 // A result is the outcome of one workload. Its first run is the one judged.
@@ -59,6 +61,10 @@ func (t *track) heats(ctx context.Context, w workload, path string) ([]*heat, er
 		if e.apiJob != "" && err == nil {
 			command = []string{"", e.apiJob, path, w.outputs[0]}
 			command[0], err = t.build(ctx, "api")
+		}
+		if e.simulated && err == nil {
+			command = slices.Insert(command, 0, "")
+			command[0], err = t.build(ctx, "simulate")
 		}
 		if err != nil {
 			return nil, err
@@ -188,12 +194,15 @@ func (t *track) time(ctx context.Context, h *heat, w workload, path, dir string)
 	}
 }
 
-// readFigures takes the stopwatch's last line; Polars' own seconds are on the line before.
+// readFigures takes the stopwatch's last line; Polars' own seconds, or simulated ones, end the line before.
 func (r *run) readFigures(printed, dir string, outputs []string) error {
 	fields := strings.Fields(printed)
 	peak, seconds := len(fields)-1, len(fields)-2
-	if r.Label == polars {
+	if r.Label == polars || strings.HasPrefix(r.Label, simulated) {
 		seconds--
+	}
+	if bound, _, found := strings.Cut(printed, "\t"); found {
+		r.Bound = bound[strings.LastIndex(bound, "\n")+1:]
 	}
 	if seconds < 0 {
 		return fmt.Errorf("no figures in %q", printed)

@@ -98,7 +98,12 @@ func (r report) text(markdown bool) string {
 		for n < len(left) && slices.Equal(left[n].labels(), left[0].labels()) {
 			n++
 		}
-		paragraphs, left = append(paragraphs, table(r.rows(left[:n]), markdown), summary(left[:n])), left[n:]
+		if r.Suite == simulated {
+			paragraphs = append(paragraphs, simulatedTable(left[:n], markdown))
+		} else {
+			paragraphs = append(paragraphs, table(r.rows(left[:n]), markdown), summary(left[:n]))
+		}
+		left = left[n:]
 	}
 	if len(notes) > 0 {
 		paragraphs = append(paragraphs, "- "+strings.Join(notes, "\n- ")+"\n")
@@ -148,21 +153,26 @@ func (r report) rows(results []result) [][]string {
 	}
 	rows := [][]string{append(header, "ratio", "peak MB", "output MB", "bare I/O", "rows", "goals")}
 	for _, result := range results {
-		row := []string{result.Workload}
-		for _, run := range result.Runs {
-			row = append(row, seconds(run.Seconds))
-			if run.Error != "" {
-				row[len(row)-1] = "failed"
-			}
-		}
 		ratio, peak, size := "", megabytes(result.Runs[0].PeakBytes), megabytes(result.Runs[0].OutputBytes)
 		if rival, ok := result.fastest(); ok {
 			ratio = fmt.Sprintf("%.2fx", rival.Seconds/result.Runs[0].Seconds)
 			peak, size = peak+" / "+megabytes(rival.PeakBytes), size+" / "+megabytes(rival.OutputBytes)
 		}
-		rows = append(rows, append(row, ratio, peak, size, seconds(result.CopySeconds), result.agreement(), result.outcome()))
+		rows = append(rows, append(result.times(), ratio, peak, size, seconds(result.CopySeconds), result.agreement(), result.outcome()))
 	}
 	return rows
+}
+
+// times starts the row of a result.
+func (r result) times() []string {
+	row := []string{r.Workload}
+	for _, run := range r.Runs {
+		row = append(row, seconds(run.Seconds))
+		if run.Error != "" {
+			row[len(row)-1] = "failed"
+		}
+	}
+	return row
 }
 
 func (r result) agreement() string {
@@ -215,12 +225,6 @@ func summary(results []result) string {
 	mean, count := meanRatio(results)
 	if count > 0 {
 		text += fmt.Sprintf(" The geometric mean of %d ratios is %.2fx.", count, mean)
-	}
-	if count > 0 && results[0].Runs[0].Label == twoThreads {
-		serial := min(max(2/mean-1, 0), 1)
-		amdahl := func(cores float64) float64 { return 1 / (serial + (1-serial)/cores) }
-		text += fmt.Sprintf("\nBy Amdahl's law that is a serial share of %.0f%%, which would allow %.1fx on 16 cores and %.1fx on 64 (an estimate).",
-			100*serial, amdahl(16), amdahl(64))
 	}
 	return text + "\n"
 }

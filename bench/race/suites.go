@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-var suiteNames = []string{"real", "race", "wide", "options", "scaling", "memory", "api"}
+var suiteNames = []string{"real", "race", "wide", "options", "scaling", simulated, "memory", "api"}
 
 var suites = map[string]func() []workload{
-	"real": realSuite, "race": raceSuite, "wide": wideSuite, "options": optionsSuite, "scaling": scalingSuite, "memory": memorySuite, "api": apiSuite,
+	"real": realSuite, "race": raceSuite, "wide": wideSuite, "options": optionsSuite, "scaling": scalingSuite, simulated: simulatedSuite, "memory": memorySuite, "api": apiSuite,
 }
 
 var (

@@ -36,6 +36,8 @@ type entry struct {
 	growth float64
 	// apiJob names a job of bench/api, to run in place of the command.
 	apiJob string
+	// simulated runs the command under bench/simulate.
+	simulated bool
 }
 
 // newWorkload returns a race of swivel against every peer, writing format.

@@ -53,7 +53,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 	j := &job{stdout: stdout, stderr: stderr}
 	err := j.parse(args)
 	if err == nil && len(j.Stages) > 0 {
-		err = j.run(context.Background())
+		err = traced(func() error { return j.run(context.Background()) })
 	}
 	interrupted.Lock()
 	defer interrupted.Unlock()

@@ -9,6 +9,8 @@ import (
 
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/swivel-etl/swivel/kernels/base/trace"
 )
 
 // blockBytes is the text that is compressed on its own. Blocks are cut by count
@@ -36,7 +38,7 @@ func NewCompressor(out io.WriteCloser, codec *Codec, threads int) *Compressor {
 
 type block struct {
 	text, packed []byte
-	done         sync.WaitGroup
+	done         chan struct{}
 	err          error
 	deflate      *flate.Writer
 	zstd         *zstd.Encoder
@@ -95,7 +97,12 @@ func (c *Compressor) block() *block {
 func (c *Compressor) launch() error {
 	b := c.block()
 	c.filling, c.running = nil, append(c.running, b)
-	b.done.Go(func() { b.err = b.compress(c.codec) })
+	b.done = make(chan struct{})
+	trace.Go("compressing", func() {
+		b.err = b.compress(c.codec)
+		trace.Signal(b.done, 0)
+		close(b.done)
+	})
 	if c.codec == gzipCodec {
 		c.sum, c.size = crc32.Update(c.sum, crc32.IEEETable, b.text), c.size+uint32(len(b.text))
 	}
@@ -115,7 +122,8 @@ func (c *Compressor) drain(keep int) error {
 			}
 		}
 		b := c.running[0]
-		b.done.Wait()
+		<-b.done
+		trace.Waited(b.done, 0)
 		if b.err != nil {
 			return b.err
 		}
@@ -152,6 +160,6 @@ func (c *Compressor) finish() error {
 // Abandon waits for the blocks that are still being compressed.
 func (c *Compressor) Abandon() {
 	for _, b := range c.running {
-		b.done.Wait()
+		<-b.done
 	}
 }

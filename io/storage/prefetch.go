@@ -3,6 +3,8 @@ package storage
 import (
 	"errors"
 	"sync"
+
+	"github.com/swivel-etl/swivel/kernels/base/trace"
 )
 
 const (
@@ -31,23 +33,26 @@ type filledBuffer struct {
 	buffer *[prefetchBytes]byte
 	data   []byte
 	err    error
+	number int
 }
 
 func prefetch(read func([]byte) (int, error)) *prefetcher {
 	p := &prefetcher{filled: make(chan filledBuffer, prefetchBuffers), stopped: make(chan struct{}), finished: make(chan struct{})}
-	go func() {
+	trace.Go("reading ahead or decompressing", func() {
 		defer close(p.finished)
-		for next := (filledBuffer{}); next.err == nil; {
+		for next := (filledBuffer{}); next.err == nil; next.number++ {
 			next.buffer = bufferPool.Get().(*[prefetchBytes]byte)
 			n, err := read(next.buffer[:])
 			next.data, next.err = next.buffer[:n], err
+			trace.Signal(p.filled, next.number)
 			select {
 			case p.filled <- next:
+				trace.Waited(p, next.number-prefetchBuffers)
 			case <-p.stopped:
 				return
 			}
 		}
-	}()
+	})
 	return p
 }
 
@@ -63,6 +68,8 @@ func (p *prefetcher) read(data []byte, cancel <-chan struct{}) (int, error) {
 		}
 		select {
 		case p.current = <-p.filled:
+			trace.Waited(p.filled, p.current.number)
+			trace.Signal(p, p.current.number)
 		case <-p.stopped:
 			return 0, errClosed
 		case <-cancel:

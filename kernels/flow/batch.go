@@ -5,6 +5,7 @@ import (
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/trace"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
@@ -56,6 +57,7 @@ type Worker struct {
 	pool   *mem.Pool
 	pass   *pass
 	morsel *morselState
+	span   *trace.Span
 }
 
 // NewArena returns an arena from the worker's recycled memory.

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/trace"
 )
 
 // Settings say how a job runs. The zero value of each field is its default.
@@ -166,10 +167,13 @@ func (e *Env) Scanning() context.Context {
 func (e *Env) Parallel(n int, job func(i int, scratch *Arena) error) error {
 	var group errgroup.Group
 	var next atomic.Int64
+	traced := trace.Add(trace.Step{Op: trace.OpParallel, N: len(e.pools)})
 	for _, pool := range e.pools[:min(n, len(e.pools))] {
 		group.Go(func() error {
 			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				span := traced.Begin(i, job)
 				err := withScratch(pool, func(scratch *Arena) error { return job(i, scratch) })
+				span.End()
 				if err = cmp.Or(err, context.Cause(e.Context)); err != nil {
 					return err
 				}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/trace"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
@@ -42,6 +43,7 @@ var (
 type pass struct {
 	env     *Env
 	backlog int
+	traced  *trace.Step
 	// scanning is done once no more morsels are needed.
 	scanning     context.Context
 	stopScanning context.CancelFunc
@@ -90,6 +92,7 @@ type entry struct {
 	size      int
 	place     int
 	lanesLeft int
+	traced    *trace.Step
 }
 
 // A queue holds the parts of one sink, in order, until each lane has had them.
@@ -116,6 +119,7 @@ func Run(env *Env, scan Scan, sinks []Sink, pipeline func(*Worker) Emit) error {
 		p.queues = append(p.queues, &queue{lanes: make([]lane, sink.Lanes())})
 	}
 	p.queues = append(p.queues, &queue{lanes: make([]lane, 1)}) // for InOrder
+	p.traced = trace.Add(trace.Step{Op: trace.OpPass, N: len(env.pools), Bytes: p.backlog})
 	env.running.Store(p)
 	stop := context.AfterFunc(env.Context, func() {
 		p.mu.Lock()
@@ -148,13 +152,17 @@ func (p *pass) work(w *Worker, emit Emit) {
 	for {
 		morsel, err := p.next(w)
 		if w.morsel == nil {
+			w.span.End()
 			break
 		}
 		before := w.pool.Mark()
 		if morsel != nil {
+			trace.Yield()
+			trace.Rename(morsel)
 			err = Guard(func() error { return morsel(w, emit) })
 		}
 		p.finish(w, w.pool.Peak()-before, err)
+		w.span.End()
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -163,20 +171,22 @@ func (p *pass) work(w *Worker, emit Emit) {
 
 // next sets w.morsel to a new morsel, or to nil if there is no more to read.
 func (p *pass) next(w *Worker) (morsel Morsel, err error) {
-	w.morsel = nil
+	w.morsel, w.span = nil, nil
 	p.awaitRoom(w)
 	p.scanMu.Lock()
 	defer p.scanMu.Unlock()
 	p.mu.Lock()
-	ended := p.ended()
+	ended, number, readers := p.ended(), p.first+len(p.morsels), p.env.mostMorsels(cmp.Or(p.morselBytes, assumedMorselBytes))
 	p.mu.Unlock()
 	if ended {
 		return nil, nil
 	}
+	w.span = p.traced.Begin(number, p.scan)
 	err = Guard(func() error {
 		morsel, err = p.scan.Next()
 		return err
 	})
+	trace.Add(trace.Step{Op: trace.OpScanned, N: readers})
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if morsel == nil || err != nil {
@@ -208,6 +218,7 @@ func (p *pass) awaitRoom(w *Worker) {
 func (p *pass) submit(w *Worker, sink int, part Part, arena *Arena) error {
 	arena.Retain()
 	e := &entry{queue: p.queues[sink], part: part, arena: arena, size: arena.Claim()}
+	e.traced = trace.Add(trace.Step{Op: trace.OpSubmit, ID: sink, Bytes: e.size})
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.waiting += e.size
@@ -315,6 +326,12 @@ func (p *pass) helpUntil(w *Worker, enough func() bool) {
 }
 
 func (p *pass) spawn(job func(*Arena) error) {
+	if step, work := trace.Add(trace.Step{Op: trace.OpSpawn}), job; step != nil {
+		job = func(scratch *Arena) error {
+			defer step.Begin(0, work).End()
+			return work(scratch)
+		}
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.jobs = append(p.jobs, job)
@@ -370,7 +387,10 @@ func (p *pass) runLane(w *Worker, idle bool) bool {
 	}
 	q := oldest.queue
 	q.lanes[chosen].busy = true
-	p.unlocked(w, oldest.place, func(scratch *Arena) error { return oldest.part(chosen, scratch) })
+	p.unlocked(w, oldest.place, func(scratch *Arena) error {
+		defer oldest.traced.Begin(chosen, oldest.part).End()
+		return oldest.part(chosen, scratch)
+	})
 	q.lanes[chosen] = lane{next: q.lanes[chosen].next + 1}
 	oldest.lanesLeft--
 	if oldest.lanesLeft == 0 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/trace"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
@@ -34,9 +35,12 @@ func (t *Turn) Do(b *Batch, work func() error) error {
 	if err := p.awaitTurn(w, t); err != nil {
 		return err
 	}
+	section := trace.Enter(trace.OpAwaitTurn, t)
 	if err := work(); err != nil || !b.Last {
+		section.Leave(trace.OpNone)
 		return err
 	}
+	section.Leave(trace.OpLeaveTurn)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	w.morsel.passed = append(w.morsel.passed, t)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/swivel-etl/swivel/kernels/base/trace"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
@@ -36,7 +37,7 @@ func (x *execution) run() error {
 	}
 	for _, n := range x.plan {
 		if op := x.operators[n]; op.Sink != nil && op.Rest == nil {
-			if err := op.Sink.Close(); err != nil {
+			if err := closeSink(op.Sink); err != nil {
 				return err
 			}
 		}
@@ -96,17 +97,23 @@ func (x *execution) pass(from *Node) error {
 		return err
 	}
 	for _, sink := range w.ending {
-		if err := sink.Close(); err != nil {
+		if err := closeSink(sink); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func closeSink(sink flow.Sink) error {
+	trace.Rename(sink)
+	defer trace.Rename("between passes")
+	return sink.Close()
+}
+
 func (x *execution) scan(n *Node) (flow.Scan, error) {
 	if op := x.operators[n]; n.source == nil {
 		if op.Sink != nil {
-			if err := op.Sink.Close(); err != nil {
+			if err := closeSink(op.Sink); err != nil {
 				return nil, err
 			}
 		}

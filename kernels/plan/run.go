@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/swivel-etl/swivel/kernels/base/trace"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
@@ -33,6 +34,8 @@ func (j *job) run(end Step) error {
 	if err := j.advance(end, false); err != nil {
 		return err
 	}
+	trace.Rename("commit")
+	defer trace.Rename("freeing memory")
 	return j.env.Commit()
 }
 

@@ -38,7 +38,7 @@ func TestReplayKeepsTheSchedulersLimits(t *testing.T) {
 		"serial phase":  {trace.Task{eight(4, 9, compute), {Name: serial, Time: 400}}, 600, 300},
 		"one lane":      {trace.Task{eight(4, 9, submit(work(serial, 100)))}, 800, 600},
 		"two lanes":     {trace.Task{eight(4, 9, submit(times(2, work(serial, 100))...))}, 800, 400},
-		"jobs":          {trace.Task{eight(4, 9, submit(job))}, 200, 0},
+		"jobs":          {trace.Task{eight(1, 9, submit(job))}, 300, 0},
 		"mutex":         {trace.Task{eight(4, 9, &trace.Step{Op: trace.OpLock}, &trace.Step{Name: serial, Time: 100, Op: trace.OpUnlock})}, 800, 600},
 		"turn":          {trace.Task{eight(4, 9, &trace.Step{Op: trace.OpAwaitTurn}, &trace.Step{Name: serial, Time: 100, Op: trace.OpLeaveTurn})}, 800, 600},
 		"parallel jobs": {trace.Task{eight(4, 9), {Op: trace.OpParallel, N: 4, Tasks: times(5, work(serial, 100))}}, 200, 75},

@@ -47,6 +47,8 @@ type Column struct {
 	Family int
 	// AllNull is set if the source knows that the column has no value.
 	AllNull bool
+	// Reason, if the source inferred the type, says from what.
+	Reason string
 
 	// from lists the columns whose cells this one holds. They have one origin.
 	from []columnID

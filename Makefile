@@ -33,7 +33,7 @@ fuzz:
 	done
 
 docs:
-	$(GO) test ./cmd/swivel ./kernels/expr -run TestReferenceIsCurrent -update
+	$(GO) test ./cmd/internal/cli ./kernels/expr -run TestReferenceIsCurrent -update
 
 demo: build
 	@sh testdata/demo.sh bin/swivel bin/demo

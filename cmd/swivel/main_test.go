@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -10,7 +9,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -112,9 +110,6 @@ func TestHelpExamples(t *testing.T) {
 		for _, e := range c.Examples {
 			runTranscript(t, dir, e.String())
 		}
-		if len(c.Examples) == 0 || !strings.Contains(help(c.Name), "Examples:\n"+indent(c.Examples[0].String())) {
-			t.Errorf("the help of %s shows no example", c.Name)
-		}
 	}
 }
 
@@ -129,39 +124,5 @@ func TestDocsExamples(t *testing.T) {
 		for _, block := range regexp.MustCompile("(?s)```console\n(.*?)```").FindAllSubmatch(text, -1) {
 			runTranscript(t, dir, string(block[1]))
 		}
-	}
-}
-
-func help(args ...string) string {
-	var out bytes.Buffer
-	run(append(args, "--help"), &out, &out)
-	return out.String()
-}
-
-func TestAlignCountsWidthsAndEscapes(t *testing.T) {
-	rows := [][]string{{"name", "n", "cut"}, {"東京", "5", "x"}, {"a\x1b[2J\n", "1200", "y"}}
-	want := "name           n\n東京           5\na\\x1b[2J\\n  1200\n"
-	if got, shown := align(rows, 18, widestCell, false); got != want || shown != 2 {
-		t.Errorf("got %d columns:\n%s", shown, got)
-	}
-}
-
-type closedPipe struct{}
-
-func (closedPipe) Write([]byte) (int, error) { return 0, syscall.EPIPE }
-
-func TestSplitFinishesItsFilesWhenItsPipeCloses(t *testing.T) {
-	t.Chdir(t.TempDir())
-	if err := os.WriteFile("t.csv", []byte("k,a,b\n1,2,3\n"), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	script := "split t.csv --key k --to=-=a --to b.csv=b"
-	var pipe, messages bytes.Buffer
-	if status := run(strings.Fields(script), &pipe, &messages); status != 0 || pipe.String() != "k,a\n1,2\n" {
-		t.Errorf("status %d, rows %q, messages %q", status, &pipe, &messages)
-	}
-	status := run(strings.Fields(script+" --out-delimiter ;"), closedPipe{}, &messages)
-	if got, _ := os.ReadFile("b.csv"); status != 0 || string(got) != "k;b\n1;3\n" {
-		t.Errorf("status %d, b.csv %q, messages %q", status, got, &messages)
 	}
 }

@@ -1,5 +1,5 @@
-// Command swivel reshapes tables and converts them between CSV, Parquet and Arrow.
-package main
+// Package cli is the command line, for the program swivel and for the command in Python's wheel.
+package cli
 
 import (
 	"context"
@@ -23,9 +23,11 @@ const (
 // interrupted is held for good once a signal has come.
 var interrupted sync.Mutex
 
-func main() {
+// Main runs the command that args give, and ends the process. The release may be empty.
+func Main(args []string, release string) {
+	version = release
 	handleSignals()
-	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(run(args, os.Stdout, os.Stderr))
 }
 
 // handleSignals makes a closed pipe an error and not a signal, and removes

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"cmp"
@@ -27,11 +27,11 @@ func TestReferenceIsCurrent(t *testing.T) {
 		"cmd/libswivel/python/swivel/_commands.py": pythonModule(t),
 	} {
 		if *update {
-			if err := os.WriteFile("../../"+path, []byte(text), 0o666); err != nil {
+			if err := os.WriteFile("../../../"+path, []byte(text), 0o666); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if current, _ := os.ReadFile("../../" + path); string(current) != text {
+		if current, _ := os.ReadFile("../../../" + path); string(current) != text {
 			t.Errorf("%s is stale; run make docs", path)
 		}
 	}

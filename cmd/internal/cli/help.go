@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 	"github.com/swivel-etl/swivel/cmd/internal/command"
 )
 
-// version is set when a release is linked.
+// version is that of the release, if this is one.
 var version = ""
 
 const (

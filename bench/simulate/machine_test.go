@@ -28,7 +28,7 @@ func eight(readers, backlog int, steps ...*trace.Step) *trace.Step {
 func TestReplayKeepsTheSchedulersLimits(t *testing.T) {
 	compute := &trace.Step{Time: 100}
 	submit := func(lanes ...trace.Task) *trace.Step { return &trace.Step{Op: trace.OpSubmit, Bytes: 1, Tasks: lanes} }
-	job := trace.Task{{Op: trace.OpSpawn, Tasks: times(1, work(free, 100))}}
+	job := trace.Task{{Op: trace.OpSpawn, Tasks: times(4, work(free, 100))}}
 	for name, c := range map[string]struct {
 		main       trace.Task
 		wall, lost time.Duration
@@ -38,7 +38,7 @@ func TestReplayKeepsTheSchedulersLimits(t *testing.T) {
 		"serial phase":  {trace.Task{eight(4, 9, compute), {Name: serial, Time: 400}}, 600, 300},
 		"one lane":      {trace.Task{eight(4, 9, submit(work(serial, 100)))}, 800, 600},
 		"two lanes":     {trace.Task{eight(4, 9, submit(times(2, work(serial, 100))...))}, 800, 400},
-		"jobs":          {trace.Task{eight(1, 9, submit(job))}, 300, 0},
+		"jobs":          {trace.Task{eight(1, 9, submit(job))}, 800, 0},
 		"mutex":         {trace.Task{eight(4, 9, &trace.Step{Op: trace.OpLock}, &trace.Step{Name: serial, Time: 100, Op: trace.OpUnlock})}, 800, 600},
 		"turn":          {trace.Task{eight(4, 9, &trace.Step{Op: trace.OpAwaitTurn}, &trace.Step{Name: serial, Time: 100, Op: trace.OpLeaveTurn})}, 800, 600},
 		"parallel jobs": {trace.Task{eight(4, 9), {Op: trace.OpParallel, N: 4, Tasks: times(5, work(serial, 100))}}, 200, 75},

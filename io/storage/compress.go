@@ -17,6 +17,9 @@ import (
 // alone, so threads have no effect on the bytes; one costs under 1% in size.
 const blockBytes = 1 << 20
 
+// Deflate is the data of a zip member: gzip with no header and no trailer.
+var Deflate = &Codec{name: "deflate"}
+
 // A Compressor compresses blocks side by side and writes them in order: for
 // zstd as frames, and for gzip as stretches of a single member.
 type Compressor struct {
@@ -149,11 +152,14 @@ func (c *Compressor) finish() error {
 	if err := c.launch(); err != nil {
 		return err
 	}
-	if err := c.drain(0); err != nil || c.codec != gzipCodec {
+	if err := c.drain(0); err != nil || c.codec == zstdCodec {
 		return err
 	}
-	trailer := binary.LittleEndian.AppendUint32([]byte(emptyLastBlock), c.sum)
-	_, err := c.out.Write(binary.LittleEndian.AppendUint32(trailer, c.size))
+	trailer := []byte(emptyLastBlock)
+	if c.codec == gzipCodec {
+		trailer = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(trailer, c.sum), c.size)
+	}
+	_, err := c.out.Write(trailer)
 	return err
 }
 

@@ -93,7 +93,7 @@ func (x *execution) pass(from *Node) error {
 	if errors.Is(err, flow.ErrEnough) {
 		err = nil
 	}
-	if err = x.verify(err); err != nil {
+	if err = x.verify(x.verifySchema(from, err)); err != nil {
 		return err
 	}
 	for _, sink := range w.ending {
@@ -124,7 +124,7 @@ func (x *execution) scan(n *Node) (flow.Scan, error) {
 		x.env.Stats.RowsRead.Store(0)
 		x.env.Stats.BytesRead.Store(0)
 	}
-	n.request.Again = x.isProbe || n.mayBeScannedAgain()
+	n.request.Again = x.isProbe || n.mayBeScannedAgain() || slices.ContainsFunc(n.graph.nodes, (*Node).isUnproven)
 	return n.source.Scan(x.env, n.request)
 }
 

@@ -90,7 +90,7 @@ func (s *stage) plan(env *flow.Env, end Step, mayGuess bool) (*graph, error) {
 		}
 	}
 	for {
-		g, err := s.build(env, end)
+		g, err := s.buildProven(env, end, mayGuess)
 		if err == nil {
 			if err := g.checkTextOptions(); err != nil {
 				return nil, err
@@ -158,5 +158,5 @@ func (s *stage) runAll(env *flow.Env) error {
 func (s *stage) buildDry(env *flow.Env, end Step) (*graph, error) {
 	dry := s.with()
 	dry.dry = true
-	return dry.build(env, end)
+	return dry.buildProven(env, end, true)
 }

@@ -29,6 +29,8 @@ require (
 	golang.org/x/text v0.44.0
 )
 
+require github.com/ulikunitz/xz v0.5.18
+
 require (
 	github.com/cespare/xxhash/v2 v2.3.0
 	github.com/clipperhouse/uax29/v2 v2.7.0 // indirect

@@ -3,6 +3,7 @@ package storage
 import (
 	"bufio"
 	"bytes"
+	"compress/bzip2"
 	"errors"
 	"io"
 	"strings"
@@ -10,9 +11,11 @@ import (
 	"sync/atomic"
 
 	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz/lzma"
 
 	"github.com/swivel-etl/swivel/io/storage/internal/inflate"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
 // A Codec is a compression of a whole file.
@@ -32,8 +35,10 @@ const (
 var (
 	gzipCodec = &Codec{"gzip", ".gz", func(head []byte) bool { return bytes.HasPrefix(head, []byte(gzipMagic)) }, newGzipReader}
 	zstdCodec = &Codec{"zstd", ".zst", isZstd, newZstdReader}
-	// codecs can all be read. A Compressor writes the two above.
-	codecs = []*Codec{gzipCodec, zstdCodec}
+	// A Compressor writes the two above. These are only read.
+	bzip2Codec = &Codec{name: "bzip2", matches: isBzip2, newReader: newBzip2Reader}
+	xzCodec    = &Codec{name: "xz", matches: func(head []byte) bool { return bytes.HasPrefix(head, []byte(xzMagic)) }, newReader: newXZReader}
+	codecs     = []*Codec{gzipCodec, zstdCodec, bzip2Codec, xzCodec}
 )
 
 // CutCodec takes the extension of a codec that can be written off name. The codec is nil if there is none.
@@ -74,15 +79,30 @@ func newGzipReader(raw *bufio.Reader, _ compressed) (io.Reader, error) {
 	return inflate.NewReader(raw), nil
 }
 
+// isBzip2 also looks for the mark of a block or of the end, as BZh alone may start a header.
+func isBzip2(head []byte) bool {
+	return len(head) >= 10 && string(head[:3]) == "BZh" && (string(head[4:10]) == "1AY&SY" || string(head[4:10]) == "\x17\x72\x45\x38\x50\x90")
+}
+
+func newBzip2Reader(raw *bufio.Reader, _ compressed) (io.Reader, error) {
+	return bzip2.NewReader(raw), nil
+}
+
 // compressed opens what another opener holds in a codec.
 type compressed struct {
 	name  string
 	inner opener
 	codec *Codec
-	// window is the most history that zstd may ask for.
+	// window is the most history that zstd or xz may ask for.
 	window int64
 	// threads let zstd decode one block while it expands another.
 	threads int
+}
+
+// decompressed returns what inner, the bytes of f, holds in codec.
+func (f *File) decompressed(inner opener, codec *Codec, settings flow.Settings) compressed {
+	const leastWindow = 8 << 20
+	return compressed{f.Name, inner, codec, max(leastWindow, settings.MemoryLimit/4), settings.Threads}
 }
 
 func (c compressed) open(again bool) (io.ReadCloser, error) {
@@ -137,13 +157,14 @@ func (d *decompressor) fill(data []byte) (n int, err error) {
 
 func (d *decompressor) explain(err error) error {
 	place, kind := fault.Place{File: d.name}, d.codec.name
+	_, largeDictionary := errors.AsType[*lzma.ErrDictSize](err)
 	switch {
 	case d.raw.err.Load() != nil:
 		return *d.raw.err.Load()
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return fault.At(place, "", "the %s data is cut short; fetch or write it again", kind)
-	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
-		return fault.At(place, "", "the zstd data needs a window of more than %d bytes; raise --memory-limit, or decompress it first", d.window)
+	case largeDictionary, errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return fault.At(place, "", "the %s data needs a window of more than %d bytes; raise --memory-limit, or decompress it first", kind, d.window)
 	}
 	return fault.At(place, "", "the %s data is damaged (%v); fetch or write it again", kind, err)
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync/atomic"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -15,7 +16,7 @@ import (
 // HeadBytes is how much of an input is looked at to tell its format.
 const HeadBytes = 4096
 
-// A File is one input: a regular file, a pipe or standard input.
+// A File is one input: a regular file, a pipe, standard input or a member of an archive.
 type File struct {
 	Path string
 	// Base is the folder that the user named, or the one that holds what they named.
@@ -34,6 +35,15 @@ type File struct {
 	// content gives the bytes after any decompression.
 	content opener
 	pipes   []*pipe
+	// head is kept from Unpack for the Start that follows.
+	head []byte
+
+	// member is set if the file lies in an archive.
+	member *member
+	// members is set if the path led on into the file, which must then be an archive.
+	members *memberPattern
+	// expanded counts the bytes that an archive's members claim.
+	expanded atomic.Int64
 }
 
 // An opener gives the bytes of an input from their start.
@@ -61,7 +71,11 @@ func (s Section) fromStart() Section { return Section{io.NewSectionReader(s.Oute
 // Start finds how the file is compressed, and returns the first HeadBytes of what
 // it holds. Reads of a pipe end with ctx. If stdin is nil, it is os.Stdin.
 func (f *File) Start(ctx context.Context, stdin io.Reader) ([]byte, error) {
-	const mostLayers, leastWindow = 3, 8 << 20
+	const mostLayers = 3
+	if head := f.head; head != nil {
+		f.head = nil
+		return head, nil
+	}
 	settings := flow.SettingsOf(ctx)
 	f.openRaw(ctx, stdin)
 	for layer := 0; ; layer++ {
@@ -71,13 +85,17 @@ func (f *File) Start(ctx context.Context, stdin io.Reader) ([]byte, error) {
 			return head, err
 		}
 		if layer == mostLayers {
-			return nil, fault.At(fault.Place{File: f.Name}, "", "it is compressed more than %d times over; decompress it first", mostLayers)
+			return nil, f.faultf("it is compressed more than %d times over; decompress it first", mostLayers)
 		}
-		f.content, f.Size = compressed{f.Name, f.content, codec, max(leastWindow, settings.MemoryLimit/4), settings.Threads}, -1
+		f.content, f.Size = f.decompressed(f.content, codec, settings), -1
 	}
 }
 
 func (f *File) openRaw(ctx context.Context, stdin io.Reader) {
+	if f.member != nil {
+		f.content, f.Size = f.decompressed(f.member, f.member.codec(), flow.SettingsOf(ctx)), int64(f.member.entry.UncompressedSize64)
+		return
+	}
 	var stream io.ReadCloser
 	if isStdin(f.Path) {
 		if stdin == nil {
@@ -125,7 +143,7 @@ func readHead(o opener) ([]byte, error) {
 func (f *File) Open(again bool) (io.ReadCloser, error) { return f.content.open(again) }
 
 // IsPipe reports whether the bytes come only once, unless they are kept.
-func (f *File) IsPipe() bool { return f.object == nil }
+func (f *File) IsPipe() bool { return f.object == nil && f.member == nil }
 
 // Spool makes Open return Sections, and Size known, for a format that is read
 // from its end. A pipe or a compressed file is copied to the temporary folder.
@@ -154,23 +172,42 @@ func (f *File) Section() Section { return f.content.(Section).fromStart() }
 
 // Suspend gives up the file's descriptor until it is read again.
 func (f *File) Suspend() {
-	if f.object != nil {
-		f.object.closeFile()
+	if stored := f.outermost(); stored.object != nil {
+		stored.object.closeFile()
 	}
 }
 
 // Verify returns err, which may be nil, unless the file has changed: then that is the cause.
 func (f *File) Verify(err error) error {
-	if f.object != nil {
-		return cmp.Or(f.object.verify(), err)
+	if stored := f.outermost(); stored.object != nil {
+		return cmp.Or(stored.object.verify(), err)
 	}
 	return err
 }
 
 // Close frees what the file holds.
 func (f *File) Close() {
+	f.closePipes()
+	if f.member != nil {
+		f.member.archive.Close()
+	}
+	f.Suspend()
+}
+
+func (f *File) closePipes() {
 	for _, pipe := range f.pipes {
 		pipe.close()
 	}
-	f.Suspend()
+}
+
+// outermost returns the archive that holds f and lies in no other, or else f.
+func (f *File) outermost() *File {
+	for f.member != nil {
+		f = f.member.archive
+	}
+	return f
+}
+
+func (f *File) faultf(format string, args ...any) error {
+	return fault.At(fault.Place{File: f.Name}, "", format, args...)
 }

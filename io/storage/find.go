@@ -27,16 +27,28 @@ func Find(ctx context.Context, paths []string) ([]*File, error) {
 	var all []*File
 	var first error
 	for _, path := range paths {
-		found, err := storeOf(path).find(path)
+		found, err := findPath(path)
 		if isStdin(path) && slices.ContainsFunc(all, func(f *File) bool { return isStdin(f.Path) }) {
 			err = fault.Usagef("standard input is named twice, and can be read only once; name it once, or save it to a file first")
 		}
-		slices.SortFunc(found, func(a, b *File) int { return compareNaturally(a.Path, b.Path) })
+		slices.SortFunc(found, comparePaths)
 		// A glob can match both a folder and the files in it.
 		found = slices.CompactFunc(found, func(a, b *File) bool { return a.Path == b.Path })
 		all, first = append(all, found...), cmp.Or(first, err)
 	}
 	return all, first
+}
+
+// findPath takes a path that names nothing for one that leads into an archive, if it can be.
+func findPath(path string) ([]*File, error) {
+	found, err := storeOf(path).find(path)
+	if archive, inside, ok := cutArchive(path); ok && err != nil {
+		archives, _ := storeOf(archive).find(archive) // The first error is about the path as it was given.
+		if archives = leadInto(archives, path, inside); len(archives) > 0 {
+			return archives, nil
+		}
+	}
+	return found, err
 }
 
 func (localDisk) find(path string) ([]*File, error) {
@@ -45,7 +57,7 @@ func (localDisk) find(path string) ([]*File, error) {
 	}
 	info, err := os.Stat(path)
 	switch {
-	case err != nil && strings.ContainsAny(path, "*?[{"):
+	case err != nil && strings.ContainsAny(path, wildcards):
 		return expandGlob(path)
 	case err != nil:
 		return nil, cannotRead(path, err)
@@ -57,7 +69,7 @@ func (localDisk) find(path string) ([]*File, error) {
 		return nil, err
 	}
 	if len(w.found) == 0 {
-		return nil, fmt.Errorf("the folder %s holds no file to read; names that start with _ or . are passed over, unless they are given as inputs themselves", Display(path))
+		return nil, noFiles(path)
 	}
 	return w.found, nil
 }
@@ -78,7 +90,7 @@ func expandGlob(pattern string) ([]*File, error) {
 		}
 	}
 	if len(w.found) == 0 {
-		return nil, fmt.Errorf("no file matches %s: %w; check the pattern and the working folder", Display(pattern), fs.ErrNotExist)
+		return nil, noMatch(pattern, "check the pattern and the working folder")
 	}
 	return w.found, nil
 }
@@ -148,10 +160,9 @@ func (w *walk) folder(path string, above []fs.FileInfo) error {
 	return nil
 }
 
-// compareNaturally orders paths name by name, and runs of digits by value.
-func compareNaturally(a, b string) int {
-	const separator = string(filepath.Separator)
-	return slices.CompareFunc(strings.Split(a, separator), strings.Split(b, separator), func(a, b string) int {
+// comparePaths orders files name by name, and runs of digits by value.
+func comparePaths(a, b *File) int {
+	return slices.CompareFunc(strings.Split(filepath.ToSlash(a.Path), "/"), strings.Split(filepath.ToSlash(b.Path), "/"), func(a, b string) int {
 		return cmp.Or(natural.Compare(a, b), strings.Compare(a, b))
 	})
 }

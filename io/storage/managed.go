@@ -6,44 +6,52 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
-// tableLogs are the subfolders in which table formats say which files belong to
+// A tableLog is a subfolder in which a table format says which files belong to
 // a table. Other files there hold deleted rows, or come from failed writes.
-var tableLogs = []struct {
+type tableLog struct {
 	folder, what string
 	// files, if the folder's name proves nothing, are patterns of which one must match in it.
 	files []string
-}{
+}
+
+var tableLogs = []tableLog{
 	{"_delta_log", "a Delta Lake table", nil},
 	{".hoodie", "a Hudi table", nil},
 	{"_spark_metadata", "the output of a Spark stream", nil},
 	{"metadata", "an Iceberg table", []string{"v[0-9]*.metadata.json*", "[0-9]*-*.metadata.json*"}},
 }
 
+// isProvedBy reports whether a folder of the log's name that holds file is the log.
+func (l tableLog) isProvedBy(file string) bool {
+	return l.files == nil || slices.ContainsFunc(l.files, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, file) })
+}
+
+func (l tableLog) refuse(dir string) error {
+	return fmt.Errorf("the folder %s is %s: only its %s tells which files hold the rows, and swivel does not read that; export the table with a program that does, or name the files themselves",
+		Display(dir), l.what, l.folder)
+}
+
 // checkNotLog refuses the folder dir if its entry name is the log of a table format.
 func checkNotLog(dir, name string) error {
 	for _, log := range tableLogs {
-		if name == log.folder && isFolderWith(filepath.Join(dir, name), log.files) {
-			return fmt.Errorf("the folder %s is %s: only its %s tells which files hold the rows, and swivel does not read that; export the table with a program that does, or name the files themselves",
-				Display(dir), log.what, name)
+		if name == log.folder && log.isAt(filepath.Join(dir, name)) {
+			return log.refuse(dir)
 		}
 	}
 	return nil
 }
 
-func isFolderWith(path string, patterns []string) bool {
-	if patterns == nil {
+func (l tableLog) isAt(path string) bool {
+	if l.files == nil {
 		info, err := os.Stat(path)
 		return err == nil && info.IsDir()
 	}
 	entries, _ := os.ReadDir(path) // What cannot be listed proves nothing.
-	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		return slices.ContainsFunc(patterns, func(pattern string) bool {
-			matched, _ := filepath.Match(pattern, entry.Name())
-			return matched
-		})
-	})
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return l.isProvedBy(entry.Name()) })
 }
 
 // checkAbove refuses a path that lies, at any depth, in a folder with such a log.

@@ -152,7 +152,7 @@ func checkApart(a, b string) error {
 func checkNotRead(output string, inputs []*File) error {
 	if info, err := os.Stat(output); err == nil {
 		for _, input := range inputs {
-			if disk, ok := input.object.(*diskFile); ok && os.SameFile(info, disk.info) {
+			if disk, ok := input.outermost().object.(*diskFile); ok && os.SameFile(info, disk.info) {
 				return alsoInput(output, disk.path)
 			}
 		}

@@ -17,11 +17,8 @@ var signatures = []struct {
 	at                int
 	magic, what, hint string
 }{
-	{0, "PK\x03\x04", "a zip archive", unpack},
-	{0, "PK\x05\x06", "a zip archive", unpack},
+	{0, "PK\x03\x04", "a zipped document of Office or OpenDocument", export},
 	{0, "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "an Excel workbook (xls) or another Office file", export},
-	{4, "1AY&SY", "compressed with bzip2", unpack},
-	{0, "\xfd7zXZ\x00", "compressed with xz", unpack},
 	{0, "\x04\x22\x4d\x18", "compressed with lz4", unpack},
 	{0, "\xff\x06\x00\x00sNaPpY", "compressed with Snappy", unpack},
 	{0, "\x1f\x9d", "compressed with compress (.Z)", unpack},
@@ -44,7 +41,7 @@ func foreignBinary(name string, head []byte) (what, hint string) {
 	if bytes.HasPrefix(head, []byte("%PDF-1.")) || bytes.HasPrefix(head, []byte("%PDF-2.")) {
 		return "a PDF document", export
 	}
-	if !isBinary(head) && !bytes.HasPrefix(head, []byte("BZh")) { // The header of bzip2 is all text.
+	if !isBinary(head) {
 		return "", ""
 	}
 	for _, s := range signatures {

@@ -73,21 +73,32 @@ func (m *member) open(bool) (io.ReadCloser, error) {
 
 // codec returns the member's compression, with a check of its size and checksum.
 func (m *member) codec() *Codec {
-	newReader := zipMethods[m.entry.Method]
-	if m.entry.Method == zip.Deflate {
-		newReader = m.newDeflateReader
-	}
 	return &Codec{name: "zip", newReader: func(raw *bufio.Reader, c compressed) (io.Reader, error) {
-		plain, err := newReader(raw, c)
+		if m.entry.Method == zip.Deflate {
+			return inflateMember(m.entry, raw), nil
+		}
+		plain, err := zipMethods[m.entry.Method](raw, c)
 		return &checkedMember{plain: plain, entry: m.entry}, err
 	}}
 }
 
-// newDeflateReader frames the member as gzip, for the fast decoder.
-func (m *member) newDeflateReader(raw *bufio.Reader, _ compressed) (io.Reader, error) {
+// OpenZipMember is entry.Open, but faster, for the formats that are zips themselves.
+func OpenZipMember(entry *zip.File) (io.ReadCloser, error) {
+	if entry.Method != zip.Deflate {
+		return entry.Open()
+	}
+	raw, err := entry.OpenRaw()
+	if err != nil {
+		return nil, err
+	}
+	return inflateMember(entry, raw), nil
+}
+
+// inflateMember frames a member as gzip, for the fast decoder.
+func inflateMember(entry *zip.File, raw io.Reader) *checkedMember {
 	header := append([]byte(gzipMagic), make([]byte, 7)...)
-	trailer := binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, m.entry.CRC32), uint32(m.entry.UncompressedSize64))
-	return inflate.NewReader(io.MultiReader(bytes.NewReader(header), raw, bytes.NewReader(trailer))), nil
+	trailer := binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, entry.CRC32), uint32(entry.UncompressedSize64))
+	return &checkedMember{plain: inflate.NewReader(io.MultiReader(bytes.NewReader(header), raw, bytes.NewReader(trailer))), entry: entry}
 }
 
 // A checkedMember fails as soon as a member is longer than its entry says, and at its end if it differs.

@@ -118,6 +118,13 @@ func (f *fileWriter) submit(t laneCall, l *leafWriter, d *pageBuffer, kind meta.
 	if l.rep > 0 {
 		described.rows = count(d.rep, 0)
 	}
+	var hint codec.Hint
+	if d.width == 0 {
+		hint.Size, hint.Width = len(d.values), l.width()
+	}
+	if hint.Size > 0 && hint.Width == 0 && f.codec == codec.Snappy {
+		hint.Search = l.searches.Next(t.scratch, d.values)
+	}
 	var earlier []dataPage
 	f.mu.Lock()
 	g.unfinished++
@@ -130,7 +137,7 @@ func (f *fileWriter) submit(t laneCall, l *leafWriter, d *pageBuffer, kind meta.
 	}
 	f.mu.Unlock()
 	return t.spawn(func(a *mem.Arena) error {
-		header, body, err := f.encode(a, l, d, kind)
+		header, body, err := f.encode(a, l, d, kind, hint)
 		if err != nil {
 			return err
 		}
@@ -161,7 +168,7 @@ func (f *fileWriter) submit(t laneCall, l *leafWriter, d *pageBuffer, kind meta.
 	})
 }
 
-func (f *fileWriter) encode(a *mem.Arena, l *leafWriter, d *pageBuffer, kind meta.PageKind) (h meta.PageHeader, body []byte, err error) {
+func (f *fileWriter) encode(a *mem.Arena, l *leafWriter, d *pageBuffer, kind meta.PageKind, hint codec.Hint) (h meta.PageHeader, body []byte, err error) {
 	body = d.values
 	if d.width > 0 && f.codec != codec.None {
 		d.width = encoding.WidthForCycle(mem.Cast[int32](d.values), d.width)
@@ -173,9 +180,8 @@ func (f *fileWriter) encode(a *mem.Arena, l *leafWriter, d *pageBuffer, kind met
 		return h, nil, fault.At(fault.Place{}, l.column, "a few rows hold %d bytes, more than a Parquet page can; write Arrow instead", len(body))
 	}
 	h = meta.PageHeader{Kind: kind, RawSize: len(body), Entries: d.entries, HasChecksum: true}
-	hint := codec.Hint{Size: len(d.values), Width: l.width()}
 	if d.width > 0 {
-		h.Encoding, hint = meta.RLEDictionary, codec.Hint{}
+		h.Encoding = meta.RLEDictionary
 	}
 	body, err = f.codec.Compress(mem.Make[byte](a, codec.Bound(len(body))), body, hint)
 	h.Size, h.Checksum = len(body), crc32.ChecksumIEEE(body)

@@ -10,6 +10,7 @@ import (
 	pq "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
+	"github.com/swivel-etl/swivel/io/parquet/internal/codec"
 	"github.com/swivel-etl/swivel/io/parquet/internal/encoding"
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
@@ -67,6 +68,7 @@ type leafWriter struct {
 	dictionary *pageBuffer
 	page       *pageBuffer
 	direct     directMap
+	searches   codec.Chooser
 	// dictionaries is the leaf's own list if there is room. In a shared one, every
 	// buffer in time grows to the size of the largest dictionary.
 	dictionaries *freeList[pageBuffer]

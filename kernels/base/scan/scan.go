@@ -114,3 +114,29 @@ func containsPortable(found []bool, text []byte, starts, ends []int32, targets T
 	}
 	return anyEmpty
 }
+
+// MostRadius is the greatest radius that Minima takes.
+const MostRadius = 3
+
+// Minima marks the bytes, from text[from] on, that are less than the radius bytes after
+// them and no greater than the radius before. All of those must lie in text.
+func Minima(masks []uint64, text []byte, from, radius int) {
+	if len(masks) > 0 {
+		minima(masks, text[from-radius:from+len(masks)*BlockBytes+radius], radius)
+	}
+}
+
+// minimaPortable starts at text[radius].
+func minimaPortable(masks []uint64, text []byte, radius int) {
+	raw, middle := mem.RawOf(text), min(2, radius)
+	for i := range masks {
+		var mask uint64
+		for bit := range BlockBytes {
+			at := radius + i*BlockBytes + bit
+			before := min(uint64(raw.Byte(at-1)), uint64(raw.Byte(at-middle)), uint64(raw.Byte(at-radius)))
+			after := min(uint64(raw.Byte(at+1)), uint64(raw.Byte(at+middle)), uint64(raw.Byte(at+radius)))
+			mask |= (uint64(raw.Byte(at)) - min(before+1, after)) >> 63 << bit
+		}
+		masks[i] = mask
+	}
+}

@@ -91,3 +91,18 @@ func BenchmarkMasks(b *testing.B) {
 		})
 	}
 }
+
+func TestMinima(t *testing.T) {
+	eachVariant(t, func(t *testing.T, random *rand.Rand) {
+		text, radius := randomText(random), 1+random.IntN(MostRadius)
+		masks := make([]uint64, max(0, len(text)-2*radius)/BlockBytes)
+		Minima(masks, text, radius, radius)
+		for i := range len(masks) * BlockBytes {
+			at := radius + i
+			want := text[at] <= slices.Min(text[i:at]) && text[at] < slices.Min(text[at+1:][:radius])
+			if got := masks[i/BlockBytes]>>(i%BlockBytes)&1 == 1; got != want {
+				t.Fatalf("byte %d of %q at radius %d: got %v", at, text, radius, got)
+			}
+		}
+	})
+}

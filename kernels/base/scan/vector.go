@@ -27,6 +27,14 @@ func contains(found []bool, text []byte, starts, ends []int32, targets Targets) 
 	return containsPortable(found, text, starts, ends, targets)
 }
 
+func minima(masks []uint64, text []byte, radius int) {
+	if Vectors() {
+		minimaVector(masks, text, min(2, radius), radius)
+		return
+	}
+	minimaPortable(masks, text, radius)
+}
+
 //go:noescape
 func masksVector(blocks []Block, text []byte, targets uint32) (ascii bool)
 
@@ -35,3 +43,6 @@ func positionsVector(list []int32, masks []uint64, bases []int32) (n int)
 
 //go:noescape
 func containsVector(found []bool, text []byte, starts, ends []int32, targets uint32) (anyEmpty bool)
+
+//go:noescape
+func minimaVector(masks []uint64, text []byte, middle, radius int)

@@ -177,3 +177,36 @@ long:
 	TESTL AX, AX
 	JZ    bytes
 	JMP   store
+
+// MINIMA leaves in to the mask of the 32 bytes at offset(SI).
+#define MINIMA(offset, to) \
+	VMOVDQU offset(SI), Y0; \
+	VPMINUB (offset-1)(SI), Y0, Y1; VPMINUB offset(SI)(R10*1), Y1, Y1; VPMINUB offset(SI)(R11*1), Y1, Y1; \
+	VMOVDQU (offset+1)(SI), Y2; VPMINUB offset(SI)(R8*1), Y2, Y2; VPMINUB offset(SI)(R9*1), Y2, Y2; \
+	VPMINUB Y0, Y2, Y3; VPCMPEQB Y3, Y2, Y2; VPCMPEQB Y0, Y1, Y1; VPANDN Y1, Y2, Y1; \
+	VPMOVMSKB Y1, to
+
+// func minimaVector(masks []uint64, text []byte, middle, radius int)
+TEXT ·minimaVector(SB), NOSPLIT, $0-64
+	MOVQ masks_base+0(FP), DI
+	MOVQ masks_len+8(FP), CX
+	MOVQ text_base+24(FP), SI
+	MOVQ middle+48(FP), R8
+	MOVQ radius+56(FP), R9
+	ADDQ R9, SI
+	MOVQ R8, R10
+	MOVQ R9, R11
+	NEGQ R10
+	NEGQ R11
+
+block:
+	MINIMA(0, AX)
+	MINIMA(32, BX)
+	MOVL AX, (DI)
+	MOVL BX, 4(DI)
+	ADDQ $64, SI
+	ADDQ $8, DI
+	DECQ CX
+	JNZ  block
+	VZEROUPPER
+	RET

@@ -9,18 +9,22 @@
 	VDUP R3, V2.B16; LSR $8, R3; \
 	VDUP R3, V3.B16
 
-// MASK stores where the 64 bytes of V4 to V7 equal target. Each match keeps the
+// STORE_MASK stores a bit for each of the 64 flags in V8 to V11. Each keeps the
 // bit of its place among eight (V16), and pairwise sums fold eight into a byte.
-#define MASK(target) \
-	VCMEQ V4.B16, target, V8.B16; VAND V16.B16, V8.B16, V8.B16; \
-	VCMEQ V5.B16, target, V9.B16; VAND V16.B16, V9.B16, V9.B16; \
-	VCMEQ V6.B16, target, V10.B16; VAND V16.B16, V10.B16, V10.B16; \
-	VCMEQ V7.B16, target, V11.B16; VAND V16.B16, V11.B16, V11.B16; \
+#define STORE_MASK \
+	VAND V16.B16, V8.B16, V8.B16; VAND V16.B16, V9.B16, V9.B16; \
+	VAND V16.B16, V10.B16, V10.B16; VAND V16.B16, V11.B16, V11.B16; \
 	VADDP V9.B16, V8.B16, V8.B16; \
 	VADDP V11.B16, V10.B16, V10.B16; \
 	VADDP V10.B16, V8.B16, V8.B16; \
 	VADDP V8.B16, V8.B16, V8.B16; \
 	FMOVD.P F8, 8(R0)
+
+// MASK stores where the 64 bytes of V4 to V7 equal target.
+#define MASK(target) \
+	VCMEQ V4.B16, target, V8.B16; VCMEQ V5.B16, target, V9.B16; \
+	VCMEQ V6.B16, target, V10.B16; VCMEQ V7.B16, target, V11.B16; \
+	STORE_MASK
 
 // func masksVector(blocks []Block, text []byte, targets uint32) (ascii bool)
 TEXT ·masksVector(SB), NOSPLIT, $0-57
@@ -154,4 +158,47 @@ store:
 done:
 	LSR  $63, R9
 	MOVB R9, anyEmpty+104(FP)
+	RET
+
+// LEAST lowers a to d by the 64 bytes that lie distance from R2.
+#define LEAST(distance, a, b, c, d) \
+	ADD distance, R2, R7; VLD1 (R7), [V0.B16, V1.B16, V2.B16, V3.B16]; \
+	VUMIN V0.B16, a, a; VUMIN V1.B16, b, b; VUMIN V2.B16, c, c; VUMIN V3.B16, d, d
+
+// MINIMUM turns before into flags: where it equals here, and after is greater.
+#define MINIMUM(here, before, after) \
+	VCMEQ here, before, before; VUMIN here, after, V0.B16; VCMEQ V0.B16, after, after; \
+	VAND before, after, after; VEOR after, before, before
+
+// func minimaVector(masks []uint64, text []byte, middle, radius int)
+TEXT ·minimaVector(SB), NOSPLIT, $0-64
+	MOVD masks_base+0(FP), R0
+	MOVD masks_len+8(FP), R1
+	MOVD text_base+24(FP), R2
+	MOVD middle+48(FP), R3
+	MOVD radius+56(FP), R4
+	ADD  R4, R2
+	NEG  R3, R5
+	NEG  R4, R6
+	MOVD $0x8040201008040201, R7
+	VDUP R7, V16.D2
+
+block:
+	VLD1 (R2), [V4.B16, V5.B16, V6.B16, V7.B16]
+	VLD1 (R2), [V8.B16, V9.B16, V10.B16, V11.B16]
+	LEAST($-1, V8.B16, V9.B16, V10.B16, V11.B16)
+	LEAST(R5, V8.B16, V9.B16, V10.B16, V11.B16)
+	LEAST(R6, V8.B16, V9.B16, V10.B16, V11.B16)
+	ADD  $1, R2, R7
+	VLD1 (R7), [V12.B16, V13.B16, V14.B16, V15.B16]
+	LEAST(R3, V12.B16, V13.B16, V14.B16, V15.B16)
+	LEAST(R4, V12.B16, V13.B16, V14.B16, V15.B16)
+	MINIMUM(V4.B16, V8.B16, V12.B16)
+	MINIMUM(V5.B16, V9.B16, V13.B16)
+	MINIMUM(V6.B16, V10.B16, V14.B16)
+	MINIMUM(V7.B16, V11.B16, V15.B16)
+	STORE_MASK
+	ADD  $64, R2
+	SUB  $1, R1
+	CBNZ R1, block
 	RET

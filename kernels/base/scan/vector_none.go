@@ -6,4 +6,5 @@ var (
 	masks     = masksPortable
 	positions = positionsPortable
 	contains  = containsPortable
+	minima    = minimaPortable
 )

@@ -1,7 +1,7 @@
 // Package codec compresses and expands the pages of Parquet, into buffers that
 // the caller owns.
 //
-// Libraries do the work, but for Snappy, the default, on pages of short values:
+// Libraries do the work, but for Snappy, the default, on pages of numbers and text:
 // there they spend their time on mispredicted branches. What is written in their
 // place is still plain Snappy.
 package codec
@@ -189,7 +189,11 @@ func Bound(size int) int { return size + size/6 + 128 }
 
 // A Hint says that a page ends in Size bytes of plain values, of Width bytes
 // each, or byte arrays if that is 0. It affects only speed and size.
-type Hint struct{ Size, Width int }
+type Hint struct {
+	Size, Width int
+	// Search is for byte arrays.
+	Search Search
+}
 
 // Compress returns src compressed, in room, which has Bound(len(src)) bytes. It
 // writes None, Snappy, Gzip, Zstd and LZ4.
@@ -199,10 +203,7 @@ func (c Codec) Compress(room, src []byte, hint Hint) ([]byte, error) {
 		if hint.Width >= 4 {
 			return compressNumbers(room, src), nil
 		}
-		if hint.Width == 0 && hint.Size > 0 {
-			return compressTexts(room, src, len(src)-hint.Size), nil
-		}
-		return s2.EncodeSnappy(room, src), nil
+		return hint.Search.compress(room, src, len(src)-hint.Size), nil
 	case Zstd:
 		encoder := zstdEncoders.Get().(*zstd.Encoder)
 		defer zstdEncoders.Put(encoder)

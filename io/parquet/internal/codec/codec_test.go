@@ -16,7 +16,7 @@ func TestRoundTripAndWrongSizes(t *testing.T) {
 			t.Errorf("codec %d gives %q for nothing, which other readers refuse: %v", c, packed, err)
 		}
 		for _, want := range [][]byte{[]byte("ab"), noise, make([]byte, 8<<20)} {
-			packed, err := c.Compress(make([]byte, Bound(len(want))), want, Hint{len(want), len(want) % 3 * 4})
+			packed, err := c.Compress(make([]byte, Bound(len(want))), want, Hint{Size: len(want), Width: len(want) % 3 * 4})
 			got := make([]byte, len(want)+1)
 			if err != nil || !c.Plausible(packed, len(want)) || c.Expand(got[:len(want)], packed) != nil || !bytes.Equal(got[:len(want)], want) {
 				t.Errorf("codec %d changed %d bytes: %v", c, len(want), err)

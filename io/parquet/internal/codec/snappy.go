@@ -15,9 +15,10 @@ import (
 // bits of their first byte.
 const (
 	literalTag  = 0
-	nearCopyTag = 1 // 4 to 11 bytes, from under nearOffset back
+	nearCopyTag = 1 // under nearLength bytes, from under nearOffset back
 	copyTag     = 2
 	nearOffset  = 2048
+	nearLength  = 12
 	// shortLiteral is the longest literal whose length lies in its tag.
 	shortLiteral = 60
 )
@@ -137,4 +138,16 @@ func matchWordsPortable(dst, src []byte, d, s int) int {
 		}
 	}
 	return d
+}
+
+func appendLiteral(out, literal []byte) []byte {
+	switch n := len(literal) - 1; {
+	case n < 0:
+	case n < shortLiteral:
+		out = append(out, byte(n)<<2)
+	default:
+		size := (bits.Len(uint(n)) + 7) / 8
+		out = binary.LittleEndian.AppendUint32(append(out, byte(shortLiteral-1+size)<<2), uint32(n))[:len(out)+1+size]
+	}
+	return append(out, literal...)
 }

@@ -6,7 +6,8 @@ import (
 	"encoding/binary"
 
 	"github.com/klauspost/compress/s2"
-	"golang.org/x/sys/cpu"
+
+	"github.com/swivel-etl/swivel/kernels/base/scan"
 )
 
 // A copyInfo says what follows from the tag of a copy. Its offset is the next
@@ -43,10 +44,30 @@ func expandCommon(dst, src []byte, d, s int, infos *[256]copyInfo) (newD, newS i
 func matchWordsBMI(dst, src []byte, d, s int, seen *wordTable, steps *wordSteps) (newD int)
 
 func matchWords(dst, src []byte, d, s int) int {
-	if cpu.X86.HasBMI1 && cpu.X86.HasBMI2 {
+	if scan.Vectors() {
 		return matchWordsBMI(dst, src, d, s, new(wordTable), &steps)
 	}
 	return matchWordsPortable(dst, src, d, s)
+}
+
+//go:noescape
+func findVector(m *matcher, src []byte, windows int, setBits *[256][4]uint64) (n int)
+
+func (m *matcher) find(src []byte, windows int) int {
+	if scan.Vectors() && windows > 0 {
+		return findVector(m, src, windows, &scan.SetBits)
+	}
+	return m.findPortable(src, windows)
+}
+
+//go:noescape
+func writeVector(m *matcher, dst, src []byte, n int) (newD int)
+
+func (m *matcher) write(dst, src []byte, n int) int {
+	if scan.Vectors() {
+		return writeVector(m, dst, src, n)
+	}
+	return m.writePortable(dst, src, n)
 }
 
 // expandSnappy fills dst from a block that claims len(dst) bytes.

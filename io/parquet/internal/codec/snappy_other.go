@@ -11,3 +11,7 @@ func expandSnappy(dst, src []byte) error {
 }
 
 func matchWords(dst, src []byte, d, s int) int { return matchWordsPortable(dst, src, d, s) }
+
+func (m *matcher) find(src []byte, windows int) int { return m.findPortable(src, windows) }
+
+func (m *matcher) write(dst, src []byte, n int) int { return m.writePortable(dst, src, n) }

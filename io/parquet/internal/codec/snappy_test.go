@@ -6,35 +6,43 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/snappy"
+
+	"github.com/swivel-etl/swivel/kernels/base/basetest"
 )
 
 func (p page) compress(room, data []byte) []byte {
-	if p.name == "keys" || p.name == "emails" {
-		return compressTexts(room, data, 0)
+	if p.isText {
+		return new(Chooser).Next(nil, data).compress(room, data, 0)
 	}
 	return compressNumbers(room, data)
 }
 
 type page struct {
-	name string
-	data []byte
+	name   string
+	data   []byte
+	isText bool
 }
 
 func pages(size int) (all []page) {
 	rng := rand.New(rand.NewPCG(1, uint64(size)))
+	isText := false
 	add := func(name string, value func(data []byte) []byte) {
 		var data []byte
 		for len(data) < size {
 			data = value(data)
 		}
-		all = append(all, page{name, data[:size]})
+		all = append(all, page{name, data[:size:size], isText})
 	}
 	word := binary.LittleEndian.AppendUint64
 	text := func(data []byte, value string) []byte {
+		isText = true
 		return append(binary.LittleEndian.AppendUint32(data, uint32(len(value))), value...)
 	}
 	add("prices", func(data []byte) []byte { return word(data, math.Float64bits(float64(rng.IntN(1_000_000))/100)) })
@@ -42,12 +50,27 @@ func pages(size int) (all []page) {
 	add("counts", func(data []byte) []byte { return word(data, rng.Uint64N(1_000_000)) })
 	add("noise", func(data []byte) []byte { return word(data, rng.Uint64()) })
 	add("period", func(data []byte) []byte { return word(data, uint64(len(data)%65536)*0x9e3779b97f4a7c15) })
+	add("patterns", func(data []byte) []byte {
+		return append(data, bytes.Repeat(word(word(nil, rng.Uint64()), rng.Uint64())[:1+rng.IntN(16)], rng.IntN(20))...)
+	})
 	add("keys", func(data []byte) []byte { return text(data, fmt.Sprintf("cust%07d", rng.IntN(1_000_000))) })
 	add("emails", func(data []byte) []byte {
 		return text(data, fmt.Sprintf("%x@example.%s", rng.Uint64()>>rng.IntN(32), []string{"com", "net", "org"}[rng.IntN(3)]))
 	})
-	add("patterns", func(data []byte) []byte {
-		return append(data, bytes.Repeat(word(word(nil, rng.Uint64()), rng.Uint64())[:1+rng.IntN(16)], rng.IntN(20))...)
+	add("sentences", func(data []byte) []byte {
+		words := make([]string, rng.IntN(30))
+		for i := range words {
+			words[i] = strconv.FormatUint(uint64(math.Pow(5000, rng.Float64()))*0x9e3779b9%(1<<33), 36)
+		}
+		return text(data, strings.Join(words, " "))
+	})
+	add("padded", func(data []byte) []byte { return text(data, fmt.Sprintf("%-*x", rng.IntN(400), rng.Uint64())) })
+	add("blobs", func(data []byte) []byte {
+		blob := []byte("the same header")
+		for range rng.IntN(1 << rng.IntN(15)) {
+			blob = word(blob, rng.Uint64())
+		}
+		return text(data, string(blob))
 	})
 	return all
 }
@@ -58,9 +81,16 @@ func checkCompressors(t *testing.T, want []byte, phase int) {
 	if got, err := snappy.DecodeStrict(nil, packed); err != nil || !bytes.Equal(got, want) {
 		t.Fatalf("%d bytes at phase %d changed: %v", len(want), phase, err)
 	}
-	packed = compressAtEnds(make([]byte, Bound(len(want))), want, 0, phase%4*4-8)
+	search := slices.Concat(append(searches, []Search{{anchors: nowhere}})...)[phase]
+	packed = search.compress(make([]byte, Bound(len(want))), want, 0)
 	if got, err := snappy.DecodeStrict(nil, packed); err != nil || !bytes.Equal(got, want) {
-		t.Fatalf("%d bytes of text changed: %v", len(want), err)
+		t.Fatalf("%d bytes of text changed with %v: %v", len(want), search, err)
+	}
+	was := basetest.UseVectors(false)
+	same := bytes.Equal(packed, search.compress(make([]byte, Bound(len(want))), want, 0))
+	basetest.UseVectors(was)
+	if !same {
+		t.Fatalf("%d bytes with %v: the portable loops differ", len(want), search)
 	}
 	fast, portable := make([]byte, Bound(len(want))), make([]byte, Bound(len(want)))
 	if !bytes.Equal(fast[:matchWords(fast, want, 0, 8+phase)], portable[:matchWordsPortable(portable, want, 0, 8+phase)]) {

@@ -7,89 +7,216 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/scan"
 )
+
+// A general compressor looks for a match where the last one ended, so each step waits
+// for the one before, and mispredicts. Here matches are sought only at anchors: places
+// that follow from the bytes around them, so that a text that comes again has the same.
+// No lookup then depends on another, and text is compressed several times as fast.
+
+// A Search says where in a page of plain byte arrays matches are sought. The zero
+// value leaves that to the library.
+type Search struct {
+	anchors anchorKind
+	// distance is the radius of a minimum, or how far an anchor lies from a value's length.
+	distance int
+}
+
+type anchorKind uint8
+
+const (
+	everywhere anchorKind = iota
+	// nowhere is for hashes and the like, which are slow to compress, for little.
+	nowhere
+	// atEnds is for keys and addresses, which repeat only where two values meet.
+	atEnds
+	// atMinima are the bytes that are less than their neighbours, as spaces are.
+	atMinima
+)
+
+// searches are in order of speed.
+var searches = [][]Search{
+	{{atEnds, -8}, {atEnds, -4}, {atEnds, 0}, {atEnds, 4}},
+	{{atMinima, scan.MostRadius}},
+	{{atMinima, 2}},
+	{{atMinima, 1}},
+}
 
 const (
 	// textSample is long, since matches in text take a while to build up.
-	textSample    = 16 << 10
-	textTolerance = 32
+	textSample = 64 << 10
+	// A search may take one part in textTolerance more room than the library, for its speed.
+	textTolerance = 16
+	// A trial holds for so many bytes of pages; for fewer if they are not compressed at all.
+	trialBytes, storedTrialBytes = 8 << 20, 2 << 20
 )
 
-// compressTexts is for pages that end, from position first, in plain byte
-// arrays. Keys, addresses and the like repeat only near their two ends; where a
-// sample shows that, one lookup for each value does as well as one for each byte.
-func compressTexts(room, src []byte, first int) []byte {
-	if len(src)-first < 8*textSample {
-		return s2.EncodeSnappy(room, src)
+// A Chooser picks the Search for each page of a column, by trials now and then.
+type Chooser struct {
+	search Search
+	// left is the number of bytes until the next trial.
+	left int
+}
+
+// Next returns the Search for the next page, given its plain byte arrays.
+func (c *Chooser) Next(a *mem.Arena, values []byte) Search {
+	if c.left <= 0 && len(values) >= textSample {
+		c.search, c.left = fastestSearch(mem.Make[byte](a, Bound(textSample)), values[:textSample]), trialBytes
+		if c.search.anchors == nowhere {
+			c.left = storedTrialBytes
+		}
 	}
-	sample := src[first:][:textSample]
+	c.left -= len(values)
+	return c.search
+}
+
+// fastestSearch returns the first that compresses sample about as well as the library.
+func fastestSearch(room, sample []byte) Search {
 	general := len(s2.EncodeSnappy(room, sample))
-	if general > textSample-textSample/10 { // Hashes and the like are slow to compress, for little.
-		return appendLiteral(binary.AppendUvarint(room[:0], uint64(len(src))), src)
+	if general > len(sample)-len(sample)/10 {
+		return Search{anchors: nowhere}
 	}
-	best, bestShift := textSample, 0
-	for shift := -8; shift <= 4; shift += 4 {
-		if size := len(compressAtEnds(room, sample, 0, shift)); size < best {
-			best, bestShift = size, shift
+	for _, alike := range searches {
+		best, least := Search{}, general+general/textTolerance
+		for _, search := range alike {
+			if size := len(search.compress(room, sample, 0)); size < least {
+				best, least = search, size
+			}
+		}
+		if best.anchors != everywhere {
+			return best
 		}
 	}
-	if best > general+general/textTolerance {
+	return Search{}
+}
+
+const (
+	// A match lies in a window of windowBytes, which starts behind bytes before its
+	// anchor. Text with much longer ones is left to the library, which is quick on it.
+	windowBytes, behind = 32, 8
+	shortestCopy        = 4
+	farthestCopy        = 1<<16 - 1
+
+	// stretchBytes are searched at a time. At most every second one is an anchor.
+	stretchBytes = 4 << 10
+	mostAnchors  = stretchBytes/2 + mem.Slack
+	anchorBits   = 14
+	// anchorHash takes in the first five bytes of a word.
+	anchorHash = 0x9e3779b97f << 24
+)
+
+// A matcher finds and writes the matches of one page, a stretch at a time.
+type matcher struct {
+	// seen has the last window for each hash of an anchor.
+	seen [1 << anchorBits]int32
+	// Match i says that the bytes from starts[i] to ends[i] are also found offsets[i]
+	// earlier. It may start inside the one before, which for the first ends at done.
+	// Until the matches are found, starts has the windows.
+	starts, offsets [mostAnchors]int32
+	done            int32
+	ends            [mostAnchors]int32
+}
+
+// compress takes a page that has plain byte arrays from position first on.
+func (s Search) compress(room, src []byte, first int) []byte {
+	if s.anchors == everywhere {
 		return s2.EncodeSnappy(room, src)
 	}
-	return compressAtEnds(room, src, first, bestShift)
-}
-
-// compressAtEnds looks up the word that lies shift bytes from each value's
-// length, and extends a match by up to 16 bytes each way.
-func compressAtEnds(room, src []byte, first, shift int) []byte {
-	var seen wordTable
+	var m matcher
 	out := binary.AppendUvarint(room[:0:Bound(len(src))], uint64(len(src)))
-	from, to, d, done := mem.RawOf(src), mem.RawOf(out), len(out), 0
-	for at := first; at <= len(src)-48; at += 4 + int(uint32(from.Word(at))) {
-		anchor := at + shift
-		if anchor < done || anchor < 16 {
-			continue
-		}
-		word := from.Word(anchor)
-		slot := &seen[word*0x9e3779b97f4a7c15>>(64-tableBits)]
-		offset := int(uint16(anchor) - *slot)
-		*slot = uint16(anchor)
-		match := anchor - offset
-		if offset == 0 || match < 16 || from.Word(match) != word {
-			continue
-		}
-		before := bits.LeadingZeros64(from.Word(anchor-8)^from.Word(match-8)) >> 3
-		before += bits.LeadingZeros64(from.Word(anchor-16)^from.Word(match-16)) >> 3 & -(before >> 3)
-		after := bits.TrailingZeros64(from.Word(anchor+8)^from.Word(match+8)) >> 3
-		after += bits.TrailingZeros64(from.Word(anchor+16)^from.Word(match+16)) >> 3 & -(after >> 3)
-		start := max(anchor-before, done)
-
-		if n := start - done; n > shortLiteral {
-			d = len(appendLiteral(out[:d], src[done:start]))
+	// No anchor is so near the end that its window, or the copy of a literal, could pass it.
+	end := len(src) - 2*windowBytes
+	for from := max(first, windowBytes); s.anchors != nowhere && from < end; from += stretchBytes {
+		windows, to := m.starts[:0], min(from+stretchBytes, end)
+		if s.anchors == atMinima {
+			windows = appendMinima(windows, src, from, to, s.distance)
 		} else {
-			to.SetByte(d, byte(n-1)<<2)
-			to.Copy(d+1, from, done, n)
-			d += n + min(n, 1)
+			windows, first = appendEnds(windows, src, first, to, s.distance)
 		}
-		done = anchor + 8 + after
-		code, size := offset<<8|(done-start-1)<<2|copyTag, 3
-		if (offset-nearOffset)&(done-start-12) < 0 {
-			code, size = offset<<8|offset>>3&0xe0|(done-start-4)<<2|nearCopyTag, 2
+		if n := m.find(src, len(windows)); n > 0 {
+			out = out[:m.write(out, src, n)]
+			m.done = m.ends[n-1]
 		}
-		to.SetWord(d, uint64(code))
-		d += size
 	}
-	return appendLiteral(out[:d], src[done:])
+	return appendLiteral(out, src[m.done:])
 }
 
-func appendLiteral(out, literal []byte) []byte {
-	switch n := len(literal) - 1; {
-	case n < 0:
-	case n < shortLiteral:
-		out = append(out, byte(n)<<2)
-	default:
-		size := (bits.Len(uint(n)) + 7) / 8
-		out = binary.LittleEndian.AppendUint32(append(out, byte(shortLiteral-1+size)<<2), uint32(n))[:len(out)+1+size]
+// appendMinima appends a window for each of those in the whole blocks of src[from:to].
+func appendMinima(windows []int32, src []byte, from, to, radius int) []int32 {
+	var masks [stretchBytes / scan.BlockBytes]uint64
+	var bases [len(masks)]int32
+	for i := range bases {
+		bases[i] = int32(from + i*scan.BlockBytes - behind)
 	}
-	return append(out, literal...)
+	blocks := masks[:(to-from)/scan.BlockBytes]
+	scan.Minima(blocks, src, from, radius)
+	return scan.Positions(windows, blocks, bases[:])
 }
+
+// appendEnds appends a window for each value whose length lies in src[at:to], and
+// returns where the next one does.
+func appendEnds(windows []int32, src []byte, at, to, distance int) ([]int32, int) {
+	for text := mem.RawOf(src); at < to; at += 4 + int(uint32(text.Word(at))) {
+		if at >= windowBytes {
+			windows = append(windows, int32(at+distance-behind))
+		}
+	}
+	return windows, at
+}
+
+// findPortable turns some windows into matches, and returns their number. It keeps
+// those that reach far enough past all before them to make a copy.
+func (m *matcher) findPortable(src []byte, windows int) (n int) {
+	text, reach := mem.RawOf(src), int(m.done)
+	for _, window := range m.starts[:windows] {
+		at := int(window)
+		word := text.Word(at + behind)
+		slot := &m.seen[word*anchorHash>>(64-anchorBits)]
+		earlier := int(*slot)
+		*slot = window
+
+		start := at + behind - bits.LeadingZeros64(text.Word(at)^text.Word(earlier))>>3
+		length := bits.TrailingZeros64(word^text.Word(earlier+8)) >> 3
+		length += bits.TrailingZeros64(text.Word(at+16)^text.Word(earlier+16)) >> 3 & -(length >> 3)
+		if length == 16 {
+			length += bits.TrailingZeros64(text.Word(at+24)^text.Word(earlier+24)) >> 3
+		}
+		end := at + behind + length
+		m.starts[n], m.ends[n], m.offsets[n] = int32(start), int32(end), int32(at-earlier)
+		// Whether it is kept is too random for a branch.
+		end &^= negative((end - start - shortestCopy) | (farthestCopy - at + earlier))
+		n, reach = n+1+negative(end-reach-shortestCopy), max(reach, end)
+	}
+	return n
+}
+
+// negative is all ones if n is, and otherwise 0.
+func negative(n int) int { return n >> (bits.UintSize - 1) }
+
+// writePortable writes n matches, and the literals before them, in the spare
+// capacity of dst. It returns where they end.
+func (m *matcher) writePortable(dst, src []byte, n int) int {
+	from, to, d, done := mem.RawOf(src), mem.RawOf(dst), len(dst), int(m.done)
+	for i, end := range m.ends[:n] {
+		start := max(int(m.starts[i]), done)
+		if size := start - done; size > shortLiteral {
+			d = len(appendLiteral(dst[:d], src[done:start]))
+		} else {
+			to.SetByte(d, byte(size-1)<<2)
+			to.Copy(d+1, from, done, size)
+			d += size - negative(-size)
+		}
+		offset, length := int(m.offsets[i]), int(end)-start
+		near := negative((offset - nearOffset) & (length - nearLength))
+		to.SetWord(d, uint64(offset<<8+length<<2+farCode+(offset>>3&0xe0+nearCode-farCode)&near))
+		d, done = d+3+near, int(end)
+	}
+	return d
+}
+
+// The tag of a copy is four times its length, and one of these.
+const (
+	farCode  = copyTag - 1<<2
+	nearCode = nearCopyTag - shortestCopy<<2
+)

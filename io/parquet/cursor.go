@@ -154,13 +154,34 @@ func (c *cursor) fork(in *pageReader, rows int) (fork cursor, err error) {
 	fork.row = 0
 	fork.dictionary.retain()
 	fork.page.retain()
-	err = c.skip(in, rows, func(p *page) {
-		if p != nil {
-			p.retain()
-			fork.ahead = append(fork.ahead, p)
-		}
-	})
+	err = c.skip(in, rows, &fork)
 	return fork, err
+}
+
+// share leaves a page that a lead has expanded with its fork c. Either may be nil.
+func (c *cursor) share(p *page) {
+	if c != nil && p != nil {
+		p.retain()
+		c.ahead = append(c.ahead, p)
+	}
+}
+
+// shareValues gives the fork c, in place of the streamed page that it got last, one with its n values of that.
+func (c *cursor) shareValues(in *pageReader, n int) error {
+	last := &c.page
+	if len(c.ahead) > 0 {
+		last = &c.ahead[len(c.ahead)-1]
+	}
+	window, err := (*last).window(in, n)
+	if err != nil {
+		return err
+	}
+	(*last).release()
+	*last = window
+	if c.page == window {
+		c.plain = window.plain
+	}
+	return nil
 }
 
 // seek moves c forward to a row.
@@ -168,24 +189,24 @@ func (c *cursor) seek(in *pageReader, row int) error {
 	if c.failed != nil || row == c.row {
 		return c.failed
 	}
-	return c.skip(in, row-c.row, func(*page) {})
+	return c.skip(in, row-c.row, nil)
 }
 
-// skip moves c past one or more rows, and shows share the pages that it had to expand.
-func (c *cursor) skip(in *pageReader, rows int, share func(*page)) error {
+// skip moves c past one or more rows, and leaves what it had to expand with fork, if there is one.
+func (c *cursor) skip(in *pageReader, rows int, fork *cursor) error {
 	c.row += rows
 	for whole := false; rows > 0 || !whole; {
 		if c.pageDone() {
 			known := c.dictionary
 			at, err := c.nextHeader(in)
 			if c.dictionary != known {
-				share(c.dictionary)
+				fork.share(c.dictionary)
 			}
 			if err == nil && c.leaf.rep == 0 && at.Entries <= rows {
 				rows, whole, err = rows-at.Entries, true, c.account(at.Entries, at.Entries)
 			} else if err == nil {
 				err = c.enter(in, at)
-				share(c.page)
+				fork.share(c.page)
 			}
 			if err != nil {
 				return err
@@ -195,19 +216,25 @@ func (c *cursor) skip(in *pageReader, rows int, share func(*page)) error {
 		from, started := c.entry, 0
 		started, whole = c.advance(rows)
 		rows -= started
-		if c.pageDone() {
-			continue
+		var err error
+		if n := c.page.present(c.leaf.def, from, c.entry); c.page.stream != nil && fork != nil {
+			err = fork.shareValues(in, n)
+		} else if !c.pageDone() {
+			err = c.skipValues(in, n)
 		}
-		if err := c.skipValues(c.page.present(c.leaf.def, from, c.entry)); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *cursor) skipValues(n int) (err error) {
-	if c.page.indexed {
+func (c *cursor) skipValues(in *pageReader, n int) (err error) {
+	switch {
+	case c.page.indexed:
 		return c.positions.Skip(n)
+	case c.page.stream != nil:
+		return c.page.stream.skip(in, n)
 	}
 	size := n * c.leaf.width()
 	if c.leaf.width() == 0 {
@@ -332,6 +359,11 @@ func (c *cursor) piece(in *pageReader, a *mem.Arena, from, to int, chosen []int3
 		}
 		s.values, err = c.indexed(in, a, n, chosen)
 		return s, err
+	}
+	if p.stream != nil {
+		if c.plain, err = p.stream.read(a, n); err != nil {
+			return s, err
+		}
 	}
 	values, err := readPlain(a, l.plainType, l.width(), c.plain, n)
 	if err != nil {

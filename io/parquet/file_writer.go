@@ -19,6 +19,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/keys"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/trace"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
@@ -38,7 +39,7 @@ type fileWriter struct {
 	first int
 
 	// writing guards the rest, and is taken before mu.
-	writing sync.Mutex
+	writing trace.Mutex
 	to      io.Writer
 	out     *bufio.Writer
 	offset  int64

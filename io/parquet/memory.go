@@ -76,24 +76,25 @@ func (s *scan) expandedBytes(room int64) (int64, error) {
 	for _, i := range s.usedLeaves {
 		page, err := in.header(largest.Chunks[i].Start)
 		if err == nil && page.Kind == meta.DictionaryPage {
-			most += pageMemory(page.PageHeader)
+			most += pageMemory(page.PageHeader, false)
 			page, err = in.header(page.body + int64(page.Size))
 		}
 		if err != nil {
 			return 0, s.explain(err, 0, s.leaves[i].column)
 		}
-		most += pageMemory(page.PageHeader)
+		most += pageMemory(page.PageHeader, in.streams(s.leaves[i], largest.Chunks[i].Codec, page))
 	}
 	return most, nil
 }
 
 // pageMemory counts the copies that later steps make of a value too large to share a batch.
-func pageMemory(h meta.PageHeader) int64 {
+func pageMemory(h meta.PageHeader, streamed bool) int64 {
 	const copies = 8
-	if value := h.RawSize / max(h.Entries, 1); value > flow.BatchBytes {
-		return int64(h.RawSize) + copies*int64(value-flow.BatchBytes)
+	size, value := int64(h.RawSize), int64(h.RawSize/max(h.Entries, 1))
+	if streamed { // It holds its levels, the values of a morsel, and about as much for its decoder.
+		size = min(size, 2*(int64(h.Entries)+streamedBytes+value))
 	}
-	return int64(h.RawSize)
+	return size + copies*max(0, value-flow.BatchBytes)
 }
 
 // planMemory refuses a scan that has no room for one morsel, and limits the

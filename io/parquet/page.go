@@ -28,6 +28,8 @@ const (
 	smallBuffer = 16 << 10
 )
 
+var errChecksum = errors.New("a page does not match its checksum")
+
 // A pageReader is one morsel's access to the file.
 type pageReader struct {
 	*scan
@@ -78,9 +80,9 @@ func (r *pageReader) bytes(offset int64, n int) ([]byte, error) {
 	return r.window, nil
 }
 
-func (r *pageReader) checkSize(size int) error {
-	if size > r.pageLimit {
-		return refusef("a page of %d bytes is more than the limit of %d (half of the memory limit); give %s, or have the file written with smaller pages", size, r.pageLimit, suggestLimit(2*int64(size)))
+func (s *scan) checkSize(size int) error {
+	if size > s.pageLimit {
+		return refusef("a page of %d bytes is more than the limit of %d (half of the memory limit); give %s, or have the file written with smaller pages", size, s.pageLimit, suggestLimit(2*int64(size)))
 	}
 	return nil
 }
@@ -89,6 +91,14 @@ func (r *pageReader) checkSize(size int) error {
 type location struct {
 	meta.PageHeader
 	body int64
+}
+
+// method returns how the page is compressed, given how its chunk is.
+func (at location) method(ofChunk codec.Codec) codec.Codec {
+	if at.Uncompressed {
+		return codec.None
+	}
+	return ofChunk
 }
 
 func (r *pageReader) header(offset int64) (location, error) {
@@ -117,8 +127,9 @@ type page struct {
 	// entries, def and rep are as in a stripe; rows is the number that start here.
 	entries, rows int
 	def, rep      []uint8
-	// plain has the values, unless positions has their places in the dictionary.
+	// plain has the values, unless stream gives them or positions has their places in the dictionary.
 	plain     []byte
+	stream    *pageStream
 	positions encoding.Runs
 	indexed   bool
 	// dictionary has the values of a dictionary page.
@@ -152,19 +163,17 @@ func (p *page) arenaFor(size int) *mem.Arena {
 
 // load reads, checks and expands a page of l.
 func (r *pageReader) load(l *sourceLeaf, method codec.Codec, at location) (p *page, err error) {
-	stored, err := r.bytes(at.body, at.Size)
-	if err != nil {
-		return nil, err
-	}
-	stored = stored[:at.Size]
-	if at.HasChecksum && crc32.ChecksumIEEE(stored) != at.Checksum {
-		return nil, errors.New("a page does not match its checksum")
-	}
 	if err := method.Check(); err != nil {
 		return nil, refusal{err}
 	}
 	p = &page{arena: r.worker.NewArena(), body: at.body, entries: at.Entries, rows: at.Entries}
-	if err := (pageLoader{r, l, p, at.PageHeader}).load(method, stored); err != nil {
+	loader := pageLoader{r, l, p, at.PageHeader}
+	if r.streams(l, method, at) {
+		err = loader.open(at.method(method), at.body)
+	} else {
+		err = loader.load(at.method(method), at.body)
+	}
+	if err != nil {
 		p.release()
 		return nil, err
 	}
@@ -185,9 +194,14 @@ func (pl pageLoader) alloc(size int) ([]byte, error) {
 	return mem.Make[byte](pl.page.arenaFor(size), size), nil
 }
 
-func (pl pageLoader) load(method codec.Codec, stored []byte) error {
-	if pl.Uncompressed {
-		method = codec.None
+func (pl pageLoader) load(method codec.Codec, body int64) error {
+	stored, err := pl.reader.bytes(body, pl.Size)
+	if err != nil {
+		return err
+	}
+	stored = stored[:pl.Size]
+	if pl.HasChecksum && crc32.ChecksumIEEE(stored) != pl.Checksum {
+		return errChecksum
 	}
 	inFront := pl.RepSize + pl.DefSize
 	if pl.RawSize <= pl.reader.pageLimit && !method.Plausible(stored[inFront:], pl.RawSize-inFront) {
@@ -198,28 +212,32 @@ func (pl pageLoader) load(method codec.Codec, stored []byte) error {
 		return err
 	}
 	if err := method.Expand(data, stored[inFront:]); err != nil {
-		return fmt.Errorf("a page cannot be expanded (%w)", err)
+		return errExpanding(err)
 	}
-	p, l := pl.page, pl.leaf
-	switch pl.Kind {
-	case meta.DictionaryPage:
+	if pl.Kind == meta.DictionaryPage {
 		return pl.dictionary(data)
-	case meta.DataV2:
-		if p.rep, err = pl.levels(stored[:pl.RepSize], l.rep, false); err == nil {
-			p.def, err = pl.levels(stored[pl.RepSize:inFront], l.def, true)
-		}
-	default:
-		if p.rep, data, err = pl.levelsInFront(data, pl.RepEncoding, l.rep, false); err == nil {
-			p.def, data, err = pl.levelsInFront(data, pl.DefEncoding, l.def, true)
-		}
 	}
-	if err != nil {
+	if data, err = pl.readLevels(stored, data); err != nil {
 		return err
+	}
+	return pl.values(data, pl.page.present(pl.leaf.def, 0, pl.Entries))
+}
+
+// readLevels finds them at the front of the stored bytes of a DataV2 page, and of
+// the expanded ones of any other. It returns the rest of those.
+func (pl pageLoader) readLevels(stored, expanded []byte) (rest []byte, err error) {
+	p, l := pl.page, pl.leaf
+	if pl.Kind == meta.DataV2 {
+		if p.rep, err = pl.levels(stored[:pl.RepSize], l.rep, false); err == nil {
+			p.def, err = pl.levels(stored[pl.RepSize:][:pl.DefSize], l.def, true)
+		}
+	} else if p.rep, expanded, err = pl.levelsInFront(expanded, pl.RepEncoding, l.rep, false); err == nil {
+		p.def, expanded, err = pl.levelsInFront(expanded, pl.DefEncoding, l.def, true)
 	}
 	if l.rep > 0 {
 		p.rows = count(p.rep, 0)
 	}
-	return pl.values(data, p.present(l.def, 0, p.entries))
+	return expanded, err
 }
 
 func count(levels []uint8, level uint8) int { return bytes.Count(levels, []byte{level}) }

@@ -11,7 +11,8 @@
 // A morsel is one row group, several tiny ones, or a range of rows of a large
 // one. For ranges, a lead cursor for each leaf runs ahead by page headers
 // alone, and leaves a copy of itself at the start of each range. No page is
-// expanded twice, and no morsel waits for another to finish.
+// expanded twice, and no morsel waits for another to finish. A very large page
+// of plain values is a stream, from which the lead takes the values of each range.
 //
 // With conditions, the footer's statistics rule out row groups, and Bloom filters,
 // page indexes and dictionaries rule out batches. In the rest, the tested columns

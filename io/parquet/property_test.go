@@ -117,7 +117,7 @@ func TestFilesFromArrowAreRead(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 2))
 			want := randomRecord(rng, 1+rng.IntN(300))
 			data := writeByArrow(want,
-				pq.WithCompression(pick(rng, compress.Codecs.Uncompressed, compress.Codecs.Snappy, compress.Codecs.Zstd)),
+				pq.WithCompression(pick(rng, compress.Codecs.Uncompressed, compress.Codecs.Snappy, compress.Codecs.Zstd, compress.Codecs.Gzip, compress.Codecs.Brotli)),
 				pq.WithDataPageVersion(pick(rng, pq.DataPageV1, pq.DataPageV2)),
 				pq.WithDataPageSize(pick[int64](rng, 1, 100, 1<<20)),
 				pq.WithBatchSize(pick[int64](rng, 3, 17, 1024)),

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
+	"github.com/swivel-etl/swivel/kernels/base/trace"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
@@ -26,7 +27,7 @@ type splitGroup struct {
 // A lead runs ahead through one leaf of a splitGroup. Whichever morsel finds it
 // behind moves it on.
 type lead struct {
-	mu     sync.Mutex
+	mu     trace.Mutex
 	cursor cursor
 	// row starts the next range; forks wait for the morsels of earlier ones, by first row.
 	row   int64

@@ -95,7 +95,11 @@ func (r *Rules) Pooled(other *Rules) *Rules {
 		return r
 	}
 	pooled := *r
-	pooled.DecimalCommas = r.DecimalCommas || other.DecimalCommas
+	pooled.Verbatim = r.Verbatim || other.Verbatim
+	if r.DecimalMark != other.DecimalMark {
+		pooled.DecimalMark = 0 // Each file keeps its own; see Spelling.
+	}
+	pooled.DecimalCommas = r.DecimalCommas || other.DecimalCommas || r.DecimalMark == ',' || other.DecimalMark == ','
 	pooled.ThousandsPoints = r.ThousandsPoints || other.ThousandsPoints
 	return &pooled
 }

@@ -50,7 +50,8 @@ func (c Codec) Check() error {
 var (
 	zstdDecoders = sync.Pool{New: func() any {
 		// The options are constant and valid, so there is no error.
-		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderMaxWindow(1<<27))
+		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true),
+			zstd.WithDecoderMaxWindow(1<<27), zstd.WithDecoderLowmem(false))
 		return decoder
 	}}
 	zstdEncoders = sync.Pool{New: func() any {
@@ -123,8 +124,12 @@ func readExactly(r io.Reader, dst []byte) error {
 	if _, err := io.ReadFull(r, dst); err != nil {
 		return err
 	}
-	// Reading to the end also verifies the stream's checksum.
-	_, err := io.ReadFull(r, make([]byte, 1))
+	return CheckEnd(r)
+}
+
+// CheckEnd returns an error unless a stream has no more bytes. That also verifies its checksum.
+func CheckEnd(stream io.Reader) error {
+	_, err := io.ReadFull(stream, make([]byte, 1))
 	switch {
 	case err == nil:
 		return errSize
@@ -135,23 +140,46 @@ func readExactly(r io.Reader, dst []byte) error {
 }
 
 func (c Codec) stream(src []byte, read func(io.Reader) error) error {
-	switch c {
-	case Brotli:
-		return read(brotli.NewReader(bytes.NewReader(src)))
-	case Zstd:
-		decoder := zstdDecoders.Get().(*zstd.Decoder)
-		defer decoder.Close()
-		if err := decoder.Reset(bytes.NewReader(src)); err != nil {
-			return err
-		}
-		return read(decoder)
-	}
-	reader := gzipReaders.Get().(*gzip.Reader)
-	defer gzipReaders.Put(reader)
-	if err := reader.Reset(bytes.NewReader(src)); err != nil {
+	r, done, err := c.Open(bytes.NewReader(src))
+	if err != nil {
 		return err
 	}
-	return read(reader)
+	defer done()
+	return read(r)
+}
+
+// Streams reports whether Open takes a page that starts with head, and needs
+// much less memory for it than the size to which it expands.
+func (c Codec) Streams(head []byte, size int) bool {
+	if c != Zstd {
+		return c == None || c == Gzip || c == Brotli
+	}
+	var frame zstd.Header
+	if frame.Decode(head) != nil {
+		return false
+	}
+	if frame.SingleSegment {
+		frame.WindowSize = frame.FrameContentSize
+	}
+	return frame.WindowSize <= uint64(max(size/4, 1<<20))
+}
+
+// Open returns the expansion of src, in None, Gzip, Brotli or Zstd. The caller calls done after its last read.
+func (c Codec) Open(src io.Reader) (expanded io.Reader, done func(), err error) {
+	switch c {
+	case Brotli:
+		return brotli.NewReader(src), func() {}, nil
+	case Zstd:
+		decoder := zstdDecoders.Get().(*zstd.Decoder)
+		return decoder, func() {
+			_ = decoder.Reset(nil) // This only lets go of src.
+			zstdDecoders.Put(decoder)
+		}, decoder.Reset(src)
+	case Gzip:
+		reader := gzipReaders.Get().(*gzip.Reader)
+		return reader, func() { gzipReaders.Put(reader) }, reader.Reset(src)
+	}
+	return src, func() {}, nil
 }
 
 // expandHadoop reads blocks. Each is its expanded size and one or more chunks,

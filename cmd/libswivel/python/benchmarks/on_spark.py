@@ -15,7 +15,7 @@ from .in_memory import MONTHS, QUARTERS, load
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=4)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, local_cluster() as spark:
         path = str(Path(folder, "sales.parquet"))

@@ -1,7 +1,10 @@
 """swivel.spark against Spark's own results, with executors in processes of their own."""
 
+import os
+import signal
+import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import duckdb
@@ -17,6 +20,7 @@ from pyspark.sql import functions as f
 import swivel
 import swivel.spark
 from benchmarks.cluster import local_cluster
+from swivel.spark._job import Job, Split
 
 
 @pytest.fixture(scope="module")
@@ -98,6 +102,139 @@ def test_pivot_on_awkward_values(spark: SparkSession) -> None:
             swivel.spark.pivot(frame, on, by="k.1", values="v", fill=0).toArrow().sort_by([(pc.field(0), "ascending")])
         )
         assert got.to_pydict() == pa.table(swivel.pivot(frame.toArrow(), on, by="k.1", values="v", fill=0)).to_pydict()
+
+
+def test_streaming_steps(sales: DataFrame) -> None:
+    rows = sales.select("id", "units", f.struct("week", "price").alias("s"))
+    got = swivel.spark.filter(swivel.spark.flatten(rows), "units > 2")
+    got = swivel.spark.separate(swivel.spark.derive(got, "twice = units * 2"), "s.week", sep="k", into="w,n")
+    want = sales.where("units > 2").selectExpr("id", "'w' AS w", "substr(week, 3) AS n", "units * 2 AS twice")
+    assert swivel.spark.select(got, "id,w,n,twice").collect() == want.collect()
+    for looks_around in ("lag(units)", "units / sum(units)"):
+        with pytest.raises(swivel.UsageError, match="Window"):
+            swivel.spark.derive(sales, f"x = {looks_around}")
+
+
+def as_rows(table: pa.Table) -> list[str]:
+    def rounded(value: object) -> object:
+        return f"{value:.12g}" if isinstance(value, float) else value
+
+    rows = (repr({name: rounded(value) for name, value in row.items()}) for row in table.to_pylist())
+    # A key has the sign of the first zero that is seen.
+    return sorted(row.replace("-0'", "0'") for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("command", "flags", "combines"),
+    [
+        ("group", {"by": "store,week", "agg": "sum(units,price),count(units),mean(big),min(customer)"}, True),
+        ("group", {"agg": ["m=avg(price * 2)", "count()", "mean(nothing)"]}, True),
+        ("group", {"by": "zero"}, True),
+        ("group", {"by": "store", "agg": "median(units),count()"}, False),
+        ("group", {"by": "store", "agg": "mean(text)"}, False),
+        ("pivot", {"on": "week", "by": "customer,store", "agg": "count(),sum(nothing)"}, True),
+        ("pivot", {"on": "week", "by": "customer,store", "agg": "mean(units),count(units)", "fill": -1}, True),
+        ("pivot", {"on": "store,zero", "by": "customer,week", "agg": "max(units),count()", "name": "{agg}@{on}"}, True),
+        ("pivot", {"on": "week", "by": "id", "values": "price"}, False),
+        ("distinct", {"columns": "customer,units", "by": "zero"}, True),
+    ],
+)
+def test_a_split_kernel_equals_the_whole(
+    sales: DataFrame, monkeypatch: pytest.MonkeyPatch, command: str, flags: dict[str, object], combines: bool
+) -> None:
+    rows = sales.where("id % 10 = 0 OR id < 50").selectExpr(
+        "*",
+        "4611686018427387904 + id AS big",
+        "cast(null AS long) AS nothing",
+        "cast(id / 8 AS string) AS text",
+        "CASE id % 4 WHEN 0 THEN 0d WHEN 1 THEN -0d WHEN 2 THEN double('nan') END AS zero",
+    )
+    splits, shuffle = [], Job.shuffle
+
+    def watched(job: Job, keys: list[str], split: Split | None) -> DataFrame:
+        splits.append(split)
+        return shuffle(job, keys, split)
+
+    monkeypatch.setattr(Job, "shuffle", watched)
+    got, want = getattr(swivel.spark, command)(rows, **flags), getattr(swivel, command)(rows.toArrow(), **flags)
+    assert as_rows(got.toArrow()) == as_rows(pa.table(want))
+    assert (splits[0] is not None) == combines
+
+
+def test_collations_and_odd_types(spark: SparkSession) -> None:
+    rows = spark.sql("""
+        SELECT k COLLATE UTF8_LCASE AS k, n, make_interval(1, 2) AS odd FROM VALUES ('a', 1), ('A', 1) AS t(k, n)""")
+    assert [tuple(row) for row in swivel.spark.group(rows, "n", agg="count()").collect()] == [(1, 2)]
+    with pytest.raises(swivel.UsageError, match="'odd' has the type interval"):
+        swivel.spark.filter(rows, "n > 0")
+    rows = rows.drop("odd")
+    calls: list[Callable[[], DataFrame]] = [
+        lambda: swivel.spark.group(rows, "k"),
+        lambda: swivel.spark.group(rows, "n", agg="max(k)"),
+        lambda: swivel.spark.distinct(rows, "k"),
+        lambda: swivel.spark.pivot(rows, "k", agg="count()"),
+        lambda: swivel.spark.filter(rows, "k = 'a'"),
+        lambda: swivel.spark.derive(rows, "same = k = 'a'"),
+        lambda: swivel.spark.select(rows, rename={"k": "key"}),
+    ]
+    for refused in calls:
+        with pytest.raises(swivel.UsageError, match="'k' has a collation"):
+            refused()
+    # A column that is only carried keeps its collation, and the way out works.
+    assert swivel.spark.filter(rows, "n > 0").groupBy("k").count().count() == 1
+    lowered = rows.withColumn("k", f.collate(f.lower("k"), "UTF8_BINARY"))
+    assert [tuple(row) for row in swivel.spark.group(lowered, "k", agg="count()").collect()] == [("a", 2)]
+
+
+def test_files_get_one_schema(spark: SparkSession, tmp_path: Path) -> None:
+    for name, text in {"a": "zip,n\n10001,1\n", "b": "zip,n\n00501,2\n", "c": "zip,n\n10002,2.5\n"}.items():
+        (tmp_path / f"{name}.csv").write_text(text)
+    swivel.spark.convert(spark, tmp_path / "*.csv", tmp_path / "out")
+    rows = spark.read.parquet(str(tmp_path / "out")).collect()
+    assert sorted(map(tuple, rows)) == [("00501", 2), ("10001", 1), ("10002", 2.5)]
+    with pytest.raises(swivel.UsageError, match="does not exist yet"):
+        swivel.spark.convert(spark, tmp_path / "*.csv", tmp_path / "out")
+    (tmp_path / "d.csv").write_text("zip,n\n1,2\n3,4,5\n")
+    with pytest.raises(Exception, match=r"d\.csv.*line 3"):
+        swivel.spark.convert(spark, tmp_path / "*.csv", tmp_path / "failed")
+    assert [path.name for path in tmp_path.iterdir() if path.is_dir()] == ["out"]
+
+
+def test_a_killed_executor_loses_and_doubles_no_row(spark: SparkSession, tmp_path: Path) -> None:
+    files, rows, killed = 6, 200_000, tmp_path / "killed"
+    for n in range(files):
+        (tmp_path / f"{n}.csv").write_text("id\n" + "".join(f"{i}\n" for i in range(n * rows, (n + 1) * rows)))
+
+    def parent_of(pid: int) -> int:
+        return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+
+    def is_writing() -> bool:
+        return any("own-types" in os.path.realpath(link) for link in Path("/proc/self/fd").iterdir())
+
+    def kill_while_writing(executor: int) -> None:
+        while not is_writing():
+            pass
+        try:
+            killed.mkdir()
+        except FileExistsError:
+            return
+        # A Python worker's parent is a daemon, whose parent is the executor that this test's cluster started.
+        os.kill(executor, signal.SIGKILL)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    def steps(table: swivel.Result) -> swivel.Result:
+        executor = parent_of(os.getppid())
+        assert b"CoarseGrainedExecutorBackend" in Path(f"/proc/{executor}/cmdline").read_bytes()
+        (tmp_path / f"executor-{executor}").touch()
+        if len(list(tmp_path.glob(".out.*/*/*.parquet"))) >= 2 and not killed.exists():
+            threading.Thread(target=kill_while_writing, args=[executor], daemon=True).start()
+        return swivel.derive(table, "digest = sha256(id)")
+
+    swivel.spark.convert(spark, tmp_path / "*.csv", tmp_path / "out", steps)
+    assert killed.exists()
+    assert len(list(tmp_path.glob("executor-*"))) >= 2
+    assert len(list((tmp_path / "out").iterdir())) == files
+    assert pa.table(swivel.convert(tmp_path / "out"))["id"].to_pylist() == list(range(files * rows))
 
 
 def test_errors(spark: SparkSession, sales: DataFrame) -> None:

@@ -93,6 +93,8 @@ func (w workload) steps(idiom string) (setup, results []string) {
 
 func isParquet(path string) bool { return strings.HasSuffix(path, ".parquet") }
 
+func isJSONLines(path string) bool { return strings.HasSuffix(path, ".jsonl") }
+
 // peerPath is how a peer names the input at path.
 func (w workload) peerPath(path string) string {
 	if w.input.isFolder() {
@@ -104,8 +106,11 @@ func (w workload) peerPath(path string) string {
 func sqlString(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 func sqlScan(path string) string {
-	if isParquet(path) {
+	switch {
+	case isParquet(path):
 		return "read_parquet(" + sqlString(path) + ")"
+	case isJSONLines(path):
+		return "read_json(" + sqlString(path) + ")"
 	}
 	return "read_csv(" + sqlString(path) + ", hive_partitioning = false)"
 }
@@ -140,6 +145,8 @@ func polarsScan(path, source string, parseDates bool) string {
 	switch {
 	case isParquet(path):
 		return "pl.scan_parquet(" + source + ")"
+	case isJSONLines(path):
+		return "pl.scan_ndjson(" + source + ")"
 	case parseDates:
 		return "pl.scan_csv(" + source + ", try_parse_dates=True)"
 	}
@@ -163,6 +170,8 @@ func (w workload) polarsProgram(idiom, engine, path string) string {
 		sink := fmt.Sprintf("sink_parquet(%s, compression=%q, lazy=True)", target, cmp.Or(w.compression, "snappy"))
 		if strings.HasSuffix(w.outputs[i], ".csv") {
 			sink = "sink_csv(" + target + ", lazy=True)"
+		} else if isJSONLines(w.outputs[i]) {
+			sink = "sink_ndjson(" + target + ", lazy=True)"
 		}
 		sinks = append(sinks, "("+frame+").lazy()."+sink)
 	}

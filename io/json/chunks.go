@@ -1,0 +1,198 @@
+package json
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+)
+
+// chunkBytes and what is made of it stay in a core's own cache.
+const chunkBytes = 256 << 10
+
+// A chunk is some whole rows of a file, in its arena.
+type chunk struct {
+	arena *mem.Arena
+	// text is followed by a zero byte.
+	text []byte
+	cursor
+	// spans are where the rows are: one for each array, or one for all the text.
+	spans    []span
+	inArrays bool
+	// err comes after the rows.
+	err error
+}
+
+type span struct {
+	from, to int
+	// continued is set if the array had rows before, so that a comma comes first.
+	continued bool
+}
+
+// A cursor is a position in a file.
+type cursor struct {
+	file *Source
+	// offset and lineStart count bytes. Rows are counted only in arrays.
+	offset, line, lineStart, rows int64
+}
+
+// after returns the cursor at the end of text, which starts at c.
+func (c cursor) after(text []byte) cursor {
+	if lines := bytes.Count(text, []byte{'\n'}); lines > 0 {
+		c.line, c.lineStart = c.line+int64(lines), c.offset+int64(bytes.LastIndexByte(text, '\n'))+1
+	}
+	c.offset += int64(len(text))
+	return c
+}
+
+func (c cursor) place() fault.Place { return fault.Place{File: c.file.input.Name, Line: c.line} }
+
+func (c cursor) describe(problem string) string {
+	return fmt.Sprintf("%s, at byte %d of the line", problem, c.offset-c.lineStart+1)
+}
+
+func (c *chunk) errorAt(f flaw, hint string) error {
+	at := c.after(c.text[:f.at])
+	return fault.At(at.place(), "", "%s; %s", at.describe(f.problem), hint)
+}
+
+// A chunker cuts a file into chunks, in order. It does little more than read: the rows are checked later.
+type chunker struct {
+	reader   io.Reader
+	newArena func() *mem.Arena
+	size     int
+	limits   limits
+
+	// tail has been read and not given out. It starts at cursor.
+	tail []byte
+	cursor
+	ended, hasRows bool
+	// envelope is nil if the rows are objects, one after another.
+	envelope *envelope
+}
+
+// next returns a chunk, which may have no rows, or nil at the end. The caller releases its arena.
+func (k *chunker) next() *chunk {
+	if k.ended {
+		return nil
+	}
+	c := k.read(k.tail, max(k.size, min(2*len(k.tail), k.limits.rowBytes)))
+	used := k.cut(c)
+	for used == 0 && !k.ended {
+		if k.ended = k.isHopeless(c); k.ended {
+			return c
+		}
+		smaller := c
+		c = k.read(smaller.text, min(2*len(smaller.text), k.limits.rowBytes))
+		smaller.arena.Release()
+		used = k.cut(c)
+	}
+	k.tail = append(k.tail[:0], c.text[used:]...)
+	c.text = append(c.text[:used], 0)[:used]
+	k.cursor = k.after(c.text)
+	return c
+}
+
+// read returns a chunk of size bytes, or up to the end, that starts with tail.
+func (k *chunker) read(tail []byte, size int) *chunk {
+	c := &chunk{arena: k.newArena(), cursor: k.cursor}
+	text := mem.Make[byte](c.arena, max(size, len(tail)+1, len(byteOrderMark))+1)
+	n := copy(text, tail)
+	var err error
+	// io.ReadFull would hide the error of compressed input that is cut short.
+	for n < len(text)-1 && err == nil {
+		var more int
+		more, err = k.reader.Read(text[n : len(text)-1])
+		n += more
+	}
+	text[n], c.text, k.ended = 0, text[:n], err != nil
+	if _, located := errors.AsType[*fault.Data](err); located {
+		c.err = err
+	} else if err != nil && err != io.EOF { //nolint:errorlint // Only a bare EOF is the end of the text.
+		c.err = fmt.Errorf("%s: %w", k.file.input.Name, err)
+	}
+	if k.offset == 0 && bytes.HasPrefix(c.text, []byte(byteOrderMark)) {
+		copy(c.text, "   ")
+	}
+	return c
+}
+
+// cut finds the spans of c, and returns how much of its text it keeps.
+func (k *chunker) cut(c *chunk) int {
+	start := len(c.text) - len(bytes.TrimLeft(c.text, whiteSpace))
+	if k.envelope == nil && !k.hasRows && start < len(c.text) && c.text[start] == '[' {
+		k.envelope = new(envelope)
+	}
+	atEnd := k.ended && c.err == nil
+	if k.envelope != nil {
+		used := k.envelope.cut(c, atEnd, &k.rows)
+		k.ended = k.ended || c.err != nil
+		return used
+	}
+	k.hasRows = k.hasRows || start < len(c.text)
+	used := len(c.text)
+	if !atEnd && start < used {
+		used = lastBoundary(c)
+	}
+	c.spans = []span{{to: used}}
+	return used
+}
+
+// lastBoundary returns the start of the last row that is known to follow another, or 0.
+func lastBoundary(c *chunk) int {
+	// No string holds a line end, and only rows have no comma between them.
+	for at := bytes.LastIndexByte(c.text, '{'); at > 0; at = bytes.LastIndexByte(c.text[:at], '{') {
+		before := bytes.TrimRight(c.text[:at], whiteSpace)
+		if bytes.HasSuffix(before, []byte{'}'}) && bytes.IndexByte(c.text[len(before):at], '\n') >= 0 {
+			return at
+		}
+	}
+	b := findBrackets(c.arena, c.text)
+	count, end, _ := b.skip(0, len(c.text), math.MaxInt)
+	if count > 1 && !startsObject(c.text[end:]) {
+		_, end, _ = b.skip(0, len(c.text), count-1)
+	}
+	if !startsObject(c.text[end:]) {
+		return 0
+	}
+	return end
+}
+
+func startsObject(text []byte) bool {
+	return bytes.HasPrefix(bytes.TrimLeft(text, whiteSpace), []byte{'{'})
+}
+
+// isHopeless reports whether c, in which no row has ended, should be the last
+// chunk: because its row is too long, or has a flaw that the parser will report.
+func (k *chunker) isHopeless(c *chunk) bool {
+	p := parser{lexer: newLexer(c.arena, c.text), limits: k.limits}
+	start := p.skipSpace(0)
+	if k.envelope == nil || k.envelope.inRows {
+		s := span{to: len(c.text), continued: k.envelope != nil && k.envelope.continued}
+		if s.continued && p.raw.Byte(start) == ',' {
+			start = p.skipSpace(start + 1)
+		}
+		isObject := start+longestToken > len(c.text) || c.text[start] == '{'
+		if k.file.table.options.BadRow == nil && (!isObject || p.check(start) < 0 && p.flaw.at+longestToken < len(c.text)) {
+			c.spans = []span{s}
+			c.err = c.errorAt(flaw{start, "the row is broken"}, "mend it")
+			return true
+		}
+	}
+	c.spans = nil
+	if len(c.text) < k.limits.rowBytes {
+		return false
+	}
+	c.err = fault.At(c.after(c.text[:start]).place(), "", "the row is longer than the limit of %s (256 MiB, or an eighth of --memory-limit); "+
+		"if the rows are an array inside it, name that with --json-path, or else raise --memory-limit", humanize.IBytes(uint64(k.limits.rowBytes)))
+	return true
+}
+
+// longestToken bounds how far before the end of a text a flaw can be that is only due to its being cut.
+const longestToken = len(`\ud83d\ude00`)

@@ -34,9 +34,7 @@ type lexer struct {
 }
 
 func newLexer(a *mem.Arena, text []byte) lexer {
-	masks := mem.Make[uint64](a, len(text)/scan.BlockBytes+1)
-	findStops(masks, text)
-	return lexer{text: text, raw: mem.RawOf(text), stops: mem.RawOf(mem.Cast[byte](masks))}
+	return lexer{text: text, raw: mem.RawOf(text), stops: mem.RawOf(mem.Cast[byte](scan.JSONMasks(a, text)))}
 }
 
 func (l *lexer) fail(at int, format string, args ...any) int {

@@ -76,8 +76,8 @@ func (t *Table) sampleStart(env *flow.Env, leastBytes, leastRows int64) int {
 	for i, s := range t.sources {
 		sampled := s.sample(env, leastBytes, leastRows-rows)
 		s.provenBytes, rows, leastBytes = sampled.end, rows+sampled.rows, leastBytes-sampled.bytes-bytesPerFile
+		t.provenRows = max(t.provenRows, rows, leastRows)
 		if !s.seen || leastBytes <= 0 && rows >= leastRows {
-			t.provenRows = max(rows, leastRows)
 			return i + 1
 		}
 	}

@@ -19,13 +19,14 @@ import (
 
 // combine makes one schema of the columns of the files.
 func (in *Input) combine(ctx context.Context, opts ReadOptions) error {
+	in.schema = plan.Schema{}
 	in.files = slices.DeleteFunc(slices.Clone(in.all), func(f *file) bool { return len(f.columns) == 0 })
 	if err := in.checkEmpty(); err != nil || len(in.files) == 0 {
 		return err
 	}
 	addHiveColumns(ctx, in.files, opts.CSV)
 	names := matchNames(in.files)
-	in.schema.Text = opts.CSV.ForCutText(names)
+	in.schema.Text = opts.CSV.ForCutText(in.optionNames(names))
 	declared := declaredRules(ctx, names, csv.ReadOptions{Types: opts.CSV.Types})
 	names, err := in.followSaved(names, opts)
 	if err != nil {

@@ -56,7 +56,8 @@ func (in *Input) pinTypes(saved *csv.SavedSchema, declared map[string]*cells.Rul
 		if rules != nil {
 			name, ok, problem = cast.TypeName(rules.Declared), true, "it is %s, which cannot become the %s of --type; choose another type, such as text"
 		}
-		if !ok || c.Untyped != nil || name == cast.TypeName(c.Type) {
+		itemsHaveIt := rules != nil && c.Type.ID() == arrow.LIST && in.holder(i).isJSON
+		if !ok || c.Untyped != nil || name == cast.TypeName(c.Type) || itemsHaveIt {
 			continue
 		}
 		t, err := cast.ParseType(name)

@@ -37,7 +37,7 @@ func chooseEncoding(path string, opts WriteOptions) (encoding, error) {
 	case opts.Format != "":
 		e.format = formatOf(asked)
 		if e.format == nil || e.format.extensions[0] != asked {
-			return e, fault.Usagef("--format %s is not one of %s; .gz or .zst may follow the first two", fault.Quote(opts.Format), formatNames("", "and"))
+			return e, fault.Usagef("--format %s is not one of %s; .gz or .zst may follow csv, tsv, jsonl and json", fault.Quote(opts.Format), formatNames("", "and"))
 		}
 	case e.format != nil:
 	case len(opts.PartitionBy) > 0:
@@ -47,8 +47,8 @@ func chooseEncoding(path string, opts WriteOptions) (encoding, error) {
 	default:
 		return e, fault.Usagef("the name %s does not tell a format; end it in %s, or give --format", storage.Display(path), formatNames(".", "or"))
 	}
-	if e.codec != nil && e.format.form != plan.AsText {
-		return e, fault.Usagef("cannot write %s: %s is for csv and tsv, not for %s; leave it off (Parquet is compressed inside, as --compression says)", storage.Display(path), e.codec.Extension, e.format.extensions[0])
+	if e.codec != nil && !e.format.isText {
+		return e, fault.Usagef("cannot write %s: %s is for csv, tsv and JSON, not for %s; leave it off (Parquet is compressed inside, as --compression says)", storage.Display(path), e.codec.Extension, e.format.extensions[0])
 	}
 	if opts.Parquet.RowGroupSize != 0 && e.format != formatOf("parquet") {
 		return e, fault.Usagef("--row-group-size is for Parquet, and %s is %s; leave it out", storage.DisplayOr(path, "standard output"), e.format.extensions[0])
@@ -82,7 +82,7 @@ func (e encoding) newSink(env *flow.Env, in plan.Schema, target io.WriteCloser, 
 		s.target = storage.NewCompressor(s.target, e.codec, threads)
 	}
 	var w io.Writer = s.target
-	if e.format.form != plan.AsText {
+	if !e.format.isText {
 		s.buffer = bufio.NewWriterSize(w, bufferBytes)
 		w = s.buffer
 	}

@@ -22,8 +22,10 @@ import (
 type format struct {
 	// extensions tell the format of an output. The first is its name for --format.
 	extensions []string
-	// form is how it takes untyped columns. A format of plan.AsText may be compressed as a whole.
+	// form is how it takes untyped columns.
 	form plan.Form
+	// isText is set if it may be compressed as a whole.
+	isText bool
 	// matches, if set, reports whether head is the start of such a file.
 	matches func(head []byte) bool
 	open    func(ctx context.Context, f *storage.File, head []byte, opts ReadOptions) (plan.Source, error)
@@ -34,6 +36,7 @@ type format struct {
 var formats = slices.Concat([]format{{
 	extensions: []string{"csv"},
 	form:       plan.AsText,
+	isText:     true,
 	open:       openDelimited,
 	newSink: func(env *flow.Env, in plan.Schema, w io.Writer, e encoding) (flow.Sink, error) {
 		return csv.NewSink(env, in, w, e.CSV)
@@ -41,6 +44,7 @@ var formats = slices.Concat([]format{{
 }, {
 	extensions: []string{"tsv", "tab"},
 	form:       plan.AsText,
+	isText:     true,
 	newSink: func(env *flow.Env, in plan.Schema, w io.Writer, e encoding) (flow.Sink, error) {
 		e.CSV.Delimiter = cmp.Or(e.CSV.Delimiter, '\t')
 		return csv.NewSink(env, in, w, e.CSV)
@@ -104,9 +108,6 @@ func openDelimited(ctx context.Context, f *storage.File, head []byte, opts ReadO
 	what, hint := foreignBinary(f.Name, head)
 	if what == "" && opts.CSV.Delimiter == 0 && opts.CSV.LongDelimiter == "" {
 		what, hint = foreignText(head)
-		if looksLikeJSON(head) {
-			what, hint = "JSON", "convert it to CSV first, or give -d if it is delimited text"
-		}
 	}
 	if what != "" {
 		return nil, fault.At(fault.Place{File: f.Name}, "", "this is %s, which swivel does not read; %s", what, hint)

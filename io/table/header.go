@@ -18,7 +18,7 @@ func (in *Input) combineWithHeaders(ctx context.Context, opts ReadOptions) (*Inp
 	if !slices.ContainsFunc(in.all, (*file).guessedNoHeader) {
 		return in, in.combine(ctx, opts)
 	}
-	in.adoptKnownHeaders(ctx, opts)
+	in.adoptKnownHeaders(opts)
 	in.headed = sync.OnceValue(func() *Input { return in.reopenWithHeaders(ctx, opts) })
 	err := in.combine(ctx, opts)
 	_, misused := errors.AsType[*flow.UsageError](err)
@@ -38,7 +38,7 @@ func (in *Input) WithHeader() plan.Source {
 	return in.headed()
 }
 
-func (in *Input) adoptKnownHeaders(ctx context.Context, opts ReadOptions) {
+func (in *Input) adoptKnownHeaders(opts ReadOptions) {
 	header := func(f *file) string {
 		return strings.Join(slices.Sorted(slices.Values(f.source.Schema().Names())), "\x00")
 	}
@@ -50,7 +50,7 @@ func (in *Input) adoptKnownHeaders(ctx context.Context, opts ReadOptions) {
 	}
 	for i, f := range in.all {
 		if len(known) > 0 && f.guessedNoHeader() {
-			if headed := f.withHeader(ctx, opts); headed != nil && known[header(headed)] {
+			if headed := f.withHeader(opts); headed != nil && known[header(headed)] {
 				in.all[i] = headed
 			}
 		}
@@ -64,7 +64,7 @@ func (in *Input) reopenWithHeaders(ctx context.Context, opts ReadOptions) *Input
 	}
 	headed := &Input{inputState: in.inputState}
 	for _, f := range in.all {
-		headed.all = append(headed.all, f.withHeader(ctx, opts))
+		headed.all = append(headed.all, f.withHeader(opts))
 	}
 	if slices.Contains(headed.all, nil) || headed.combine(ctx, opts) != nil {
 		return nil
@@ -76,7 +76,7 @@ func (f *file) guessedNoHeader() bool { return f.text != nil && f.text.GuessedNo
 
 // withHeader returns a copy of f as it was opened, but with no guess that it lacks
 // a header. It returns nil if the first row cannot be one.
-func (f *file) withHeader(ctx context.Context, opts ReadOptions) *file {
+func (f *file) withHeader(opts ReadOptions) *file {
 	switch {
 	case f.text == nil:
 		return f.with(f.source)
@@ -85,7 +85,7 @@ func (f *file) withHeader(ctx context.Context, opts ReadOptions) *file {
 	}
 	defer f.Suspend()
 	opts.CSV.Header = true
-	source, err := openDelimited(ctx, f.File, nil, opts)
+	source, err := f.reopen(opts)
 	if err != nil {
 		return nil
 	}

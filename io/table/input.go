@@ -20,7 +20,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -32,7 +31,6 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
-	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
@@ -47,8 +45,8 @@ type ReadOptions struct {
 	SourceColumn string
 	// Select chooses the columns to read; by default, all.
 	Select []string
-	// BadRows is the path of a CSV file for rows with too few or too many fields,
-	// which are otherwise an error.
+	// BadRows is the path of a CSV file for rows with too few or too many fields, and
+	// broken rows of JSON, which are otherwise an error.
 	BadRows string
 	// Stdin takes the place of os.Stdin. It is never closed, and a Read of it that
 	// is waiting when the input is closed keeps a goroutine until it returns.
@@ -85,6 +83,8 @@ type inputState struct {
 	badRowsPath string
 	// badRows belongs to the scan that is running, if any.
 	badRows atomic.Pointer[badRows]
+	// json is nil if no file is JSON.
+	json *jsonInput
 	// scanned is the one of the two that was scanned last, if either was.
 	scanned *Input
 }
@@ -101,17 +101,10 @@ func NewInput(ctx context.Context, paths []string, opts ReadOptions) (*Input, er
 		}
 		opts.CSV.BadRow = in.setAside(opts.CSV.BadRow)
 	}
-	found, err := storage.Find(ctx, paths)
-	if err != nil {
-		return nil, err
-	}
-	for _, stored := range found {
-		in.all = append(in.all, &file{File: stored})
-	}
 	ctx, in.cancel = context.WithCancel(ctx)
-	err = in.openFiles(ctx, opts)
+	err := in.openPaths(ctx, paths, opts)
 	if err == nil {
-		in, err = in.combineWithHeaders(ctx, opts)
+		in, err = in.combineAll(ctx, opts)
 		// No run will show the notes, and they may name the cause.
 		if notes := in.Notes(); err != nil && len(notes) > 0 {
 			err = fmt.Errorf("%w\nnote: %s", err, strings.Join(notes, "\nnote: "))
@@ -122,28 +115,6 @@ func NewInput(ctx context.Context, paths []string, opts ReadOptions) (*Input, er
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	return in, nil
-}
-
-// openFiles opens the files side by side, and returns the error of the first.
-func (in *Input) openFiles(ctx context.Context, opts ReadOptions) error {
-	errs := make([]error, len(in.all))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(len(in.all), flow.SettingsOf(ctx).Threads) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(errs)); i = next.Add(1) - 1 {
-				f := in.all[i]
-				errs[i] = cmp.Or(ctx.Err(), f.open(ctx, opts))
-				if errs[i] != nil {
-					errs[i] = f.Verify(errs[i])
-					next.Store(int64(len(errs)))
-				}
-				f.Suspend()
-			}
-		})
-	}
-	workers.Wait()
-	return cmp.Or(errs...)
 }
 
 // Schema returns the columns of the table.
@@ -171,8 +142,12 @@ func (in *Input) Close() {
 type file struct {
 	*storage.File
 	source plan.Source
-	// text is the source as CSV, or nil.
-	text *csv.Source
+	// text is the source if its cells are untyped, or else nil.
+	text untypedSource
+	// reopen reads such a file again under other options. It is set if it was taken to have no header.
+	reopen func(ReadOptions) (plan.Source, error)
+	// isJSON is set if the source comes from the table's jsonInput.
+	isJSON bool
 	// empty is set if there are no bytes, after any decompression.
 	empty bool
 
@@ -185,6 +160,15 @@ type file struct {
 	number int
 }
 
+// An untypedSource is CSV or a sheet: cells with no type yet, under a header that is found.
+type untypedSource interface {
+	plan.Source
+	plan.Sampler
+	plan.Noter
+	GuessedNoHeader() bool
+	Dialect() csv.Dialect
+}
+
 // open finds the file's format and reads its columns.
 func (f *file) open(ctx context.Context, opts ReadOptions) error {
 	head, err := f.Start(ctx, opts.Stdin)
@@ -192,10 +176,16 @@ func (f *file) open(ctx context.Context, opts ReadOptions) error {
 		return err
 	}
 	f.empty = len(head) == 0
-	source, err := detectFormat(head).open(ctx, f.File, head, opts)
-	if _, isText := source.(*csv.Source); err == nil && !isText {
+	if f.isJSON, err = isJSON(f.File, head, opts); f.isJSON || err != nil {
+		return err
+	}
+	open := func(opts ReadOptions) (plan.Source, error) { return detectFormat(head).open(ctx, f.File, head, opts) }
+	source, err := open(opts)
+	if text, isText := source.(untypedSource); err == nil && !isText {
 		source, err = plan.Describe(ctx, source)
 		source = plan.WithFields(source, opts.Select)
+	} else if err == nil && text.GuessedNoHeader() {
+		f.reopen = open
 	}
 	if err == nil {
 		*f = *f.with(source)
@@ -205,8 +195,8 @@ func (f *file) open(ctx context.Context, opts ReadOptions) error {
 
 // with returns the same bytes as read by source, not yet matched with other files.
 func (f *file) with(source plan.Source) *file {
-	with := &file{File: f.File, source: source, empty: f.empty}
-	with.text, _ = source.(*csv.Source)
+	with := &file{File: f.File, source: source, empty: f.empty, reopen: f.reopen, isJSON: f.isJSON}
+	with.text, _ = source.(untypedSource)
 	if !f.empty {
 		with.columns = slices.Clone(source.Schema().Columns)
 	}

@@ -17,8 +17,8 @@ import (
 
 // WriteOptions say how a table is written.
 type WriteOptions struct {
-	// Format is csv, tsv, parquet or arrow; a text format may end in .gz or .zst.
-	// By default the extension of the path decides.
+	// Format is csv, tsv, parquet, arrow, jsonl, json or xlsx; a text format may end
+	// in .gz or .zst. By default the extension of the path decides.
 	Format  string
 	CSV     csv.WriteOptions
 	Parquet parquet.WriteOptions

@@ -23,7 +23,7 @@ func TestOutputIsCheckedAtOnce(t *testing.T) {
 	}
 	by := writing{PartitionBy: []string{"k"}}
 	d.misused(try("o.xlsx", writing{}), "--format")
-	d.misused(try("o.csv", writing{Format: "json"}), "--format")
+	d.misused(try("o.csv", writing{Format: "xml"}), "--format")
 	d.misused(try("o.parquet.gz", writing{}), "--compression")
 	d.misused(try("-", by), "--partition-by")
 	d.fails(try("gone/o.csv", writing{}), "gone/o.csv", "create its folder")

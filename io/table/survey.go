@@ -31,19 +31,19 @@ func (s *Survey) Plan(in *plan.Node) (*plan.Node, error) {
 	n := in.Then("schema")
 	args, err := n.NeedEach(columns.Others(len(in.Schema.Columns)), plan.Typed)
 	n.Irrevocable = true // The reasons must come from all the values, and not from a sample.
-	n.Open = func(*flow.Env) (plan.Operator, error) { return plan.Operator{Sink: s.start(args)}, nil }
+	n.Open = func(*flow.Env) (plan.Operator, error) { return plan.Operator{Sink: s.start(in.Schema, args)}, nil }
 	return in, err
 }
 
 // start describes the columns, and returns the sink that counts their rows and nulls.
-func (s *Survey) start(args plan.Args) flow.Sink {
+func (s *Survey) start(in plan.Schema, args plan.Args) flow.Sink {
 	*s = Survey{SavedSchema: csv.SavedSchema{Version: csv.SchemaVersion}, Nulls: make([]int64, len(args))}
-	for _, arg := range args {
+	for i, arg := range args {
 		saved := csv.SavedColumn{Name: arg.Name, Type: cast.TypeName(arg.Type)}
 		if arg.ParsePlan != nil {
 			saved.DecimalMark, saved.DateFormats = arg.ParsePlan.DecimalMark(), arg.ParsePlan.DateFormats()
 		}
-		s.Columns, s.Reasons = append(s.Columns, saved), append(s.Reasons, reason(arg.ParsePlan))
+		s.Columns, s.Reasons = append(s.Columns, saved), append(s.Reasons, reason(in.Columns[i], arg.ParsePlan))
 	}
 	return flow.Ordered(func(b *flow.Batch) (func() error, error) {
 		cols, err := args.Of(b)
@@ -64,9 +64,9 @@ func (s *Survey) start(args plan.Args) flow.Sink {
 	}, func() error { return nil })
 }
 
-func reason(reading *cells.ParsePlan) string {
+func reason(c plan.Column, reading *cells.ParsePlan) string {
 	if reading == nil {
-		return "the type is stored with the data"
+		return cmp.Or(c.Reason, "the type is stored with the data")
 	}
 	return reading.Why()
 }

@@ -1,25 +1,231 @@
 package format
 
 import (
+	"bytes"
+	"encoding/json"
+	"math/bits"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/scan"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
-// A column gives the text of a row of an array, and whether JSON puts it in
-// quotes; ok is false for a null. Children are printed a column at a time, and
-// then woven into their parent.
-type column func(row int) (text []byte, quoted, ok bool)
+// JSON is printed a column at a time: first the children, which are then woven into their parent.
 
-// nestedText prints nested values as JSON. A union or a run shows the value that it holds.
-func nestedText(a *mem.Arena, arr arrow.Array) *vec.Vector {
-	c := columnOf(a, arr)
-	b := vec.NewBuilder(a, arr.Len(), 32*arr.Len())
-	for row := range arr.Len() {
-		if text, _, ok := c(row); ok {
-			b.Append(text)
+// jsonValues are the rows of a column as JSON.
+type jsonValues struct {
+	// Vector is text with no Index, in which a null is empty.
+	*vec.Vector
+	raw mem.Raw
+	// quotes is 1 if every value still needs quotes around it, and otherwise 0.
+	quotes int
+}
+
+func newJSONValues(a *mem.Arena, text *vec.Vector, quotes int) jsonValues {
+	text = text.Flat(a)
+	return jsonValues{text, mem.RawOf(text.Data), quotes}
+}
+
+// size is at least the bytes of all the rows.
+func (j *jsonValues) size() int {
+	return j.TextSize() + 2*j.quotes*j.Size + len("null")*vec.Count(j.Null)
+}
+
+func (j *jsonValues) put(out mem.Raw, at, row int) int {
+	if j.Null != nil && j.Null[row] {
+		out.SetWord(at, 'n'|'u'<<8|'l'<<16|'l'<<24)
+		return at + len("null")
+	}
+	start := int(j.Starts[row])
+	n := int(j.Ends[row]) - start
+	out.SetByte(at, '"')
+	at += j.quotes
+	out.Copy(at, j.raw, start, n)
+	out.SetByte(at+n, '"')
+	return at + n + j.quotes
+}
+
+// jsonOf prints the rows of v. Numbers and bools are bare, and other scalars are strings of their Text.
+func jsonOf(a *mem.Arena, v *vec.Vector) jsonValues {
+	id, quotes := vec.StorageType(v.Type).ID(), 0
+	text, _ := v.Map(a, func(flat *vec.Vector) (*vec.Vector, error) {
+		switch {
+		case flat.Size == 0:
+			return Text(a, flat), nil
+		case flat.Layout() == vec.Nested:
+			return nestedJSON(a, flat.Nested), nil
+		case extensionName(v.Type) == "arrow.json":
+			return rewritten(a, flat, appendCompact), nil
+		case id == arrow.BOOL || arrow.IsInteger(id) || arrow.IsDecimal(id):
+			return Text(a, flat), nil
+		case arrow.IsFloating(id):
+			return quoteSpecialFloats(a, Text(a, flat)), nil
+		}
+		quotes = 1
+		if flat.Layout() == vec.Text || id == arrow.FIXED_SIZE_BINARY {
+			return escapeAll(a, Text(a, flat)), nil
+		}
+		return Text(a, flat), nil
+	})
+	return newJSONValues(a, text, quotes)
+}
+
+// rewritten returns the values of text, which has no Index, as rewrite appends them.
+func rewritten(a *mem.Arena, text *vec.Vector, rewrite func(to, value []byte) []byte) *vec.Vector {
+	b := vec.NewBuilder(a, text.Size, text.TextSize()+text.Size)
+	var value []byte
+	for i := range text.Size {
+		if text.At(i) < 0 {
+			b.AppendNull()
+		} else {
+			value = rewrite(value[:0], text.Text(i))
+			b.Append(value)
+		}
+	}
+	return b.Vector(arrow.BinaryTypes.String)
+}
+
+// appendCompact appends JSON text on one line, or as a string if it only claims to be JSON.
+func appendCompact(to, value []byte) []byte {
+	compact := bytes.NewBuffer(to)
+	if json.Compact(compact, value) != nil {
+		return appendQuoted(to, value)
+	}
+	return compact.Bytes()
+}
+
+// quoteSpecialFloats makes strings of NaN and Inf, which JSON lacks. No other float ends in a letter.
+func quoteSpecialFloats(a *mem.Arena, text *vec.Vector) *vec.Vector {
+	for i, end := range text.Ends {
+		if end > text.Starts[i] && text.Data[end-1] > '9' {
+			return rewritten(a, text, func(to, value []byte) []byte {
+				if value[len(value)-1] > '9' {
+					return appendQuoted(to, value)
+				}
+				return append(to, value...)
+			})
+		}
+	}
+	return text
+}
+
+func escapeAll(a *mem.Arena, text *vec.Vector) *vec.Vector {
+	raw := mem.RawOf(text.Data)
+	for i, start := range text.Starts {
+		if end := int(text.Ends[i]); firstToEscape(raw, int(start), end) < end {
+			return rewritten(a, text, appendEscaped)
+		}
+	}
+	return text
+}
+
+// firstToEscape returns the position of the first quote, backslash or control character, or one from end on.
+func firstToEscape(text mem.Raw, at, end int) int {
+	for ; at < end; at += 8 {
+		if found := scan.JSONStops(text.Word(at)); found != 0 {
+			return at + bits.TrailingZeros64(found)/8
+		}
+	}
+	return at
+}
+
+// appendEscaped appends text, which has mem.Slack, as the inside of a string.
+func appendEscaped(to, text []byte) []byte {
+	for len(text) > 0 {
+		at := firstToEscape(mem.RawOf(text), 0, len(text))
+		if at >= len(text) {
+			break
+		}
+		to = append(to, text[:at]...)
+		switch text[at] {
+		case '"', '\\':
+			to = append(to, '\\', text[at])
+		case '\n':
+			to = append(to, `\n`...)
+		case '\r':
+			to = append(to, `\r`...)
+		case '\t':
+			to = append(to, `\t`...)
+		default:
+			to = append(to, '\\', 'u', '0', '0', hexDigits[text[at]>>4], hexDigits[text[at]&15])
+		}
+		text = text[at+1:]
+	}
+	return append(to, text...)
+}
+
+func appendQuoted(to, text []byte) []byte { return append(appendEscaped(append(to, '"'), text), '"') }
+
+// nestedText prints nested values as JSON. A union or a run shows the value that it holds, and a string there has no quotes.
+func nestedText(a *mem.Arena, arr arrow.Array) *vec.Vector { return printNested(a, arr, Text) }
+
+func nestedJSON(a *mem.Arena, arr arrow.Array) *vec.Vector { return printNested(a, arr, wholeJSON) }
+
+// wholeJSON is jsonOf with the quotes in place.
+func wholeJSON(a *mem.Arena, v *vec.Vector) *vec.Vector {
+	j := jsonOf(a, v)
+	if j.quotes == 0 {
+		return j.Vector
+	}
+	return woven(a, j.Size, j.size(), j.Null, j.put)
+}
+
+// printNested leaves to inner the values that arr only wraps.
+func printNested(a *mem.Arena, arr arrow.Array, inner func(*mem.Arena, *vec.Vector) *vec.Vector) *vec.Vector {
+	v := vec.FromArrow(a, arr)
+	switch arr := arr.(type) {
+	case array.ExtensionArray:
+		return inner(a, vec.FromArrow(a, arr.Storage())).Flat(a)
+	case array.Union:
+		return unionText(a, arr, inner)
+	case *array.Struct:
+		names, fields := make([]string, arr.NumField()), make([]*vec.Vector, arr.NumField())
+		for i, field := range arr.DataType().(*arrow.StructType).Fields() {
+			names[i], fields[i] = field.Name, vec.FromArrow(a, arr.Field(i))
+		}
+		objects := NewObjects(names, "", "")
+		members, size := objects.members(a, v.Size, fields)
+		return woven(a, v.Size, size, v.Null, func(out mem.Raw, at, row int) int { return objects.put(out, at, members, row) })
+	case array.ListLike:
+		return listJSON(a, arr, v.Null)
+	}
+	return inner(a, v).Flat(a) // a dictionary or runs
+}
+
+// woven returns the text that put writes for each row that is not null, in at most size bytes.
+func woven(a *mem.Arena, rows, size int, null []bool, put func(out mem.Raw, at, row int) int) *vec.Vector {
+	if size > vec.MaxText {
+		panic(vec.TooLarge{})
+	}
+	data, offsets := mem.Make[byte](a, size), mem.Make[int32](a, rows+1)
+	out, at := mem.RawOf(data), 0
+	offsets[0] = 0
+	for row := range rows {
+		if null == nil || !null[row] {
+			at = put(out, at, row)
+		}
+		offsets[row+1] = int32(at)
+	}
+	return &vec.Vector{Type: arrow.BinaryTypes.String, Size: rows, Null: null, Data: data[:at], Starts: offsets[:rows], Ends: offsets[1:]}
+}
+
+func unionText(a *mem.Arena, union array.Union, inner func(*mem.Arena, *vec.Vector) *vec.Vector) *vec.Vector {
+	members := make([]*vec.Vector, union.NumFields())
+	for i := range members {
+		members[i] = inner(a, vec.FromArrow(a, union.Field(i)))
+	}
+	dense, _ := union.(*array.DenseUnion)
+	b := vec.NewBuilder(a, union.Len(), 32*union.Len())
+	for row := range union.Len() {
+		member := members[union.ChildID(row)]
+		if dense != nil {
+			row = int(dense.ValueOffset(row))
+		}
+		if i := member.At(row); i >= 0 {
+			b.Append(member.Text(i))
 		} else {
 			b.AppendNull()
 		}
@@ -27,166 +233,105 @@ func nestedText(a *mem.Arena, arr arrow.Array) *vec.Vector {
 	return b.Vector(arrow.BinaryTypes.String)
 }
 
-func columnOf(a *mem.Arena, arr arrow.Array) column {
-	if vec.LayoutOf(arr.DataType()) != vec.Nested {
-		return leafColumn(a, vec.FromArrow(a, arr))
-	}
-	switch arr := arr.(type) {
-	case array.ExtensionArray:
-		return columnOf(a, arr.Storage())
-	case *array.Dictionary:
-		v := vec.FromArrow(a, arr)
-		return redirected(columnOf(a, v.Nested), v.At)
-	case *array.RunEndEncoded:
-		return redirected(columnOf(a, arr.Values()), arr.GetPhysicalIndex)
-	case array.Union:
-		return unionColumn(a, arr)
-	case *array.Struct:
-		return structColumn(a, arr)
-	}
-	return listColumn(a, arr.(array.ListLike))
-}
-
-func leafColumn(a *mem.Arena, v *vec.Vector) column {
-	id := vec.StorageType(v.Type).ID()
-	bare, float := id == arrow.BOOL || arrow.IsInteger(id) || arrow.IsDecimal(id), arrow.IsFloating(id)
-	return textColumn(Text(a, v), func(text []byte) bool {
-		// JSON has no NaN or Inf, the only floats that end in a letter.
-		return !bare && (!float || text[len(text)-1] > '9')
-	})
-}
-
-func textColumn(v *vec.Vector, quoted func(text []byte) bool) column {
-	return func(row int) ([]byte, bool, bool) {
-		i := v.At(row)
-		if i < 0 {
-			return nil, false, false
-		}
-		return v.Text(i), quoted(v.Text(i)), true
-	}
-}
-
-// redirected returns a column whose rows are those of values that at names, or null for -1.
-func redirected(values column, at func(row int) int) column {
-	return func(row int) ([]byte, bool, bool) {
-		if i := at(row); i >= 0 {
-			return values(i)
-		}
-		return nil, false, false
-	}
-}
-
-func unionColumn(a *mem.Arena, union array.Union) column {
-	members := make([]column, union.NumFields())
-	for i := range members {
-		members[i] = columnOf(a, union.Field(i))
-	}
-	dense, _ := union.(*array.DenseUnion)
-	return func(row int) ([]byte, bool, bool) {
-		member := members[union.ChildID(row)]
-		if dense != nil {
-			row = int(dense.ValueOffset(row))
-		}
-		return member(row)
-	}
-}
-
-// woven returns a column of the JSON that weave appends for each row that is not null.
-func woven(a *mem.Arena, arr arrow.Array, weave func(json []byte, row int) []byte) column {
-	b := vec.NewBuilder(a, arr.Len(), 32*arr.Len())
-	var json []byte
-	for row := range arr.Len() {
-		if arr.IsNull(row) {
-			b.AppendNull()
-			continue
-		}
-		json = weave(json[:0], row)
-		b.Append(json)
-	}
-	return textColumn(b.Vector(arrow.BinaryTypes.String), func([]byte) bool { return false })
-}
-
-func structColumn(a *mem.Arena, structs *array.Struct) column {
-	fields, labels := make([]column, structs.NumField()), make([][]byte, structs.NumField())
-	for i, field := range structs.DataType().(*arrow.StructType).Fields() {
-		fields[i], labels[i] = columnOf(a, structs.Field(i)), append(appendQuoted(nil, []byte(field.Name)), ':')
-	}
-	return woven(a, structs, func(json []byte, row int) []byte {
-		json = append(json, '{')
-		for i, field := range fields {
-			json = field.appendJSON(append(appendComma(json), labels[i]...), row)
-		}
-		return append(json, '}')
-	})
-}
-
-// listColumn prints lists as arrays, and maps as objects whose names are the keys' text.
-func listColumn(a *mem.Arena, lists array.ListLike) column {
-	first, last := int64(lists.ListValues().Len()), int64(0)
+// listJSON prints lists as arrays, and maps as objects whose names are the keys' text.
+func listJSON(a *mem.Arena, lists array.ListLike, null []bool) *vec.Vector {
+	// Views may overlap, so the items are first put in a row.
+	offsets := mem.Zeroed[int](a, lists.Len()+1)
 	for row := range lists.Len() {
-		if from, to := lists.ValueOffsets(row); from < to && lists.IsValid(row) {
-			first, last = min(first, from), max(last, to)
+		offsets[row+1] = offsets[row]
+		if null == nil || !null[row] {
+			from, to := lists.ValueOffsets(row)
+			offsets[row+1] += int(to - from)
 		}
 	}
-	stretch := array.NewSlice(lists.ListValues(), min(first, last), last)
-	defer stretch.Release()
-	var keys, items column
-	brackets := "[]"
-	if entries, ok := stretch.(*array.Struct); ok && lists.DataType().ID() == arrow.MAP {
-		keys, items, brackets = columnOf(a, entries.Field(0)), columnOf(a, entries.Field(1)), "{}"
-	} else {
-		items = columnOf(a, stretch)
+	positions := mem.Make[int32](a, offsets[lists.Len()])[:0]
+	for row := range lists.Len() {
+		for from, _ := lists.ValueOffsets(row); len(positions) < offsets[row+1]; from++ {
+			positions = append(positions, int32(from))
+		}
 	}
-	return woven(a, lists, func(json []byte, row int) []byte {
-		json = append(json, brackets[0])
-		for item, to := lists.ValueOffsets(row); item < to; item++ {
-			json = appendComma(json)
-			if keys != nil {
-				key, _, _ := keys(int(item - first))
-				json = append(appendQuoted(json, key), ':')
+	values, brackets, size := lists.ListValues(), "[]", 2*lists.Len()+len(positions)
+	var keys jsonValues
+	if entries, ok := values.(*array.Struct); ok && lists.DataType().ID() == arrow.MAP {
+		keys = newJSONValues(a, escapeAll(a, Text(a, vec.TakeArrow(a, entries.Field(0), positions)).Flat(a)), 1)
+		values, brackets, size = entries.Field(1), "{}", size+keys.size()+len(positions)
+	}
+	items := jsonOf(a, vec.TakeArrow(a, values, positions))
+	return woven(a, lists.Len(), size+items.size(), null, func(out mem.Raw, at, row int) int {
+		out.SetByte(at, brackets[0])
+		for item := offsets[row]; item < offsets[row+1]; item++ {
+			if keys.Vector != nil {
+				at = keys.put(out, at+1, item)
+				out.SetByte(at, ':')
 			}
-			json = items.appendJSON(json, int(item-first))
+			at = items.put(out, at+1, item)
+			out.SetByte(at, ',')
 		}
-		return append(json, brackets[1])
+		if offsets[row] == offsets[row+1] {
+			at++
+		}
+		out.SetByte(at, brackets[1])
+		return at + 1
 	})
 }
 
-// appendComma adds a comma unless json is only its opening bracket.
-func appendComma(json []byte) []byte {
-	if len(json) > 1 {
-		return append(json, ',')
-	}
-	return json
+// Objects prints rows as JSON objects. Any number of goroutines may use it.
+type Objects struct {
+	// gaps has the text before each value, and then that after the last.
+	gaps *vec.Vector
 }
 
-func (c column) appendJSON(json []byte, row int) []byte {
-	switch text, quoted, ok := c(row); {
-	case !ok:
-		return append(json, "null"...)
-	case quoted:
-		return appendQuoted(json, text)
-	default:
-		return append(json, text...)
+// NewObjects returns a printer for columns of these names, which puts before and after around each object.
+func NewObjects(names []string, before, after string) *Objects {
+	keys, gaps, open := vec.Strings(names...), make([]string, len(names)+1), before+"{"
+	for i := range names {
+		gaps[i], open = open+string(appendQuoted(nil, keys.Text(i)))+":", ","
 	}
+	gaps[len(names)] = "}" + after
+	if len(names) == 0 {
+		gaps[0] = open + gaps[0]
+	}
+	return &Objects{vec.Strings(gaps...)}
 }
 
-func appendQuoted(json, text []byte) []byte {
-	json = append(json, '"')
-	for _, b := range text {
-		switch {
-		case b == '"' || b == '\\':
-			json = append(json, '\\', b)
-		case b >= ' ':
-			json = append(json, b)
-		case b == '\n':
-			json = append(json, `\n`...)
-		case b == '\r':
-			json = append(json, `\r`...)
-		case b == '\t':
-			json = append(json, `\t`...)
-		default:
-			json = append(json, '\\', 'u', '0', '0', hexDigits[b>>4], hexDigits[b&15])
-		}
+// Text returns the objects of the rows, one after another.
+func (o *Objects) Text(a *mem.Arena, rows int, cols []*vec.Vector) []byte {
+	// The members are freed at once, so that only the text stays.
+	scratch := a.Child()
+	defer scratch.Release()
+	members, size := o.members(scratch, rows, cols)
+	text := mem.Make[byte](a, size)
+	out, at := mem.RawOf(text), 0
+	for row := range rows {
+		at = o.put(out, at, members, row)
 	}
-	return append(json, '"')
+	return text[:at]
+}
+
+// A member is a column with the text that comes before each of its values.
+type member struct {
+	jsonValues
+	gapStart, gapBytes int
+}
+
+// members also returns at least the size of the objects.
+func (o *Objects) members(a *mem.Arena, rows int, cols []*vec.Vector) (members []member, size int) {
+	members, size = make([]member, len(cols)), rows*len(o.gaps.Data)
+	for i, col := range cols {
+		members[i] = member{jsonOf(a, col), int(o.gaps.Starts[i]), len(o.gaps.Text(i))}
+		size += members[i].size()
+	}
+	return members, size
+}
+
+func (o *Objects) put(out mem.Raw, at int, members []member, row int) int {
+	gaps := mem.RawOf(o.gaps.Data)
+	for i := range members {
+		m := &members[i]
+		out.Copy(at, gaps, m.gapStart, m.gapBytes)
+		at = m.put(out, at+m.gapBytes, row)
+	}
+	last := int(o.gaps.Starts[len(members)])
+	out.Copy(at, gaps, last, len(o.gaps.Data)-last)
+	return at + len(o.gaps.Data) - last
 }

@@ -10,8 +10,8 @@
 	VPMINUB Y3, Y2, Y6; VPCMPEQB Y3, Y6, Y6; \
 	VPOR Y4, Y5, Y4; VPOR Y4, Y6, Y4; VPMOVMSKB Y4, AX; MOVL AX, to(DI)
 
-// func stopsVector(masks []uint64, text []byte)
-TEXT ·stopsVector(SB), NOSPLIT, $0-48
+// func jsonMasksVector(masks []uint64, text []byte)
+TEXT ·jsonMasksVector(SB), NOSPLIT, $0-48
 	MOVQ masks_base+0(FP), DI
 	MOVQ masks_len+8(FP), CX
 	MOVQ text_base+24(FP), SI

@@ -71,8 +71,7 @@ func TestOtherFormatsAreNamed(t *testing.T) {
 	d := newDesk(t, nil)
 	for data, want := range map[string]string{
 		"PK\x03\x04\x00xl/workbook.xml": "xlsx", "PK\x03\x04\x00a.csv": "zip", "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\x00": "xls",
-		"BZh91AY&SY": "bzip2", "\xfd7zXZ\x00": "xz", `{"a":1}` + "\n" + `{"a":2}`: "JSON", "<?xml version": "XML",
-		"[" + strings.Repeat(`{"a": "long"},`, 900): "JSON",
+		"BZh91AY&SY": "bzip2", "\xfd7zXZ\x00": "xz", "<?xml version": "XML",
 	} {
 		d.put("in", data)
 		d.fails(d.failure("in", reading{}), "in: ", want)

@@ -22,7 +22,7 @@ func times(n int, task trace.Task) []trace.Task { return slices.Repeat([]trace.T
 // eight is a pass of eight morsels on four workers.
 func eight(readers, backlog int, steps ...*trace.Step) *trace.Step {
 	morsel := append(trace.Task{{Op: trace.OpScanned, N: readers}}, steps...)
-	return &trace.Step{Op: trace.OpPass, N: 4, Bytes: backlog, Tasks: times(8, morsel)}
+	return &trace.Step{Op: trace.OpPass, N: 4, Bytes: backlog, MostBytes: backlog, Tasks: times(8, morsel)}
 }
 
 func TestReplayKeepsTheSchedulersLimits(t *testing.T) {

@@ -11,22 +11,25 @@ import (
 // in input order on each lane, the backlog, the number of morsels that fit in memory,
 // and jobs before lanes before morsels.
 type pass struct {
-	workers, backlog int
-	unread           []trace.Task
-	scanning         bool
-	readers          int
+	workers, backlog, mostWaiting int
+	unread                        []trace.Task
+	scanning                      bool
+	readers                       int
 	// morsels runs from the first unfinished one to the newest.
 	morsels []*morsel
 	sinks   map[int]*sink
 	// ready are the lanes that have a part and no worker.
 	ready []*lane
 	jobs  []trace.Task
-	// waiting is the bytes of unfinished parts, placed counts parts, and busy the jobs and lanes being run.
-	waiting, placed, busy int
+	// waiting is the bytes of unfinished parts, and ahead that of those held by running morsels.
+	waiting, ahead int
+	// placed counts parts, busy the jobs and lanes being run, and spare the idle workers.
+	placed, busy, spare int
 }
 
 type morsel struct {
 	held   []*trace.Step
+	ahead  int
 	done   bool
 	passed []int
 }
@@ -48,25 +51,26 @@ type part struct {
 }
 
 func newPass(step *trace.Step) *pass {
-	return &pass{workers: step.N, backlog: step.Bytes, unread: step.Tasks, readers: 1, sinks: map[int]*sink{}}
+	return &pass{workers: step.N, backlog: step.Bytes, mostWaiting: step.MostBytes, unread: step.Tasks, readers: 1, sinks: map[int]*sink{}}
 }
 
 func (p *pass) work(t *thread, id int) {
 	for {
-		p.helpUntil(t, func() bool { return len(p.unread) == 0 || p.waiting <= p.backlog && id < p.readers })
-		t.await(func() bool { return !p.scanning })
-		if len(p.unread) == 0 {
-			break
+		mayRead := func() bool { return len(p.unread) > 0 && !p.scanning && id < p.readers && p.hasRoom() }
+		p.helpUntil(t, true, func() bool { return mayRead() || len(p.unread)+len(p.morsels)+p.busy == 0 })
+		if !mayRead() {
+			return
 		}
 		task := p.unread[0]
 		t.morsel = new(morsel)
 		p.unread, p.morsels, p.scanning = p.unread[1:], append(p.morsels, t.morsel), true
 		t.run(task)
-		t.morsel.done = true
+		p.ahead, t.morsel.ahead, t.morsel.done = p.ahead-t.morsel.ahead, 0, true
 		p.putInOrder()
 	}
-	p.helpUntil(t, func() bool { return len(p.morsels) == 0 && p.busy == 0 })
 }
+
+func (p *pass) hasRoom() bool { return p.waiting-p.ahead <= p.backlog && p.waiting <= p.mostWaiting }
 
 func (p *pass) do(t *thread, step *trace.Step) {
 	m := t.morsel
@@ -79,21 +83,16 @@ func (p *pass) do(t *thread, step *trace.Step) {
 		if len(step.Tasks) == 0 {
 			return // The pass ended before any lane had it.
 		}
-		p.waiting, m.held = p.waiting+step.Bytes, append(m.held, step)
+		p.waiting, p.ahead = p.waiting+step.Bytes, p.ahead+step.Bytes
+		m.held, m.ahead = append(m.held, step), m.ahead+step.Bytes
 		p.putInOrder()
-		p.helpUntil(t, func() bool { return p.waiting <= p.backlog || m == p.morsels[0] && p.lanesKeepUp() })
+		p.helpUntil(t, !step.Last && p.spare == 0, func() bool { return p.hasRoom() || m == p.morsels[0] && p.lanesKeepUp() })
 	case trace.OpAwaitTurn:
-		hasTurn := func() bool {
+		p.helpUntil(t, false, func() bool {
 			return m == p.morsels[slices.IndexFunc(p.morsels, func(other *morsel) bool {
 				return other == m || !other.done && !slices.Contains(other.passed, step.ID)
 			})]
-		}
-		for !hasTurn() {
-			t.await(func() bool { return hasTurn() || p.hasTask() })
-			if !hasTurn() {
-				p.runTask(t)
-			}
-		}
+		})
 	default:
 		m.passed = append(m.passed, step.ID)
 	}
@@ -115,7 +114,7 @@ func (p *pass) putInOrder() {
 			p.enqueue(&part{step, p.placed, len(step.Tasks)})
 			p.placed++
 		}
-		m.held = nil
+		p.ahead, m.ahead, m.held = p.ahead-m.ahead, 0, nil
 		if !m.done {
 			return
 		}
@@ -141,10 +140,12 @@ func (p *pass) enqueue(part *part) {
 
 func (p *pass) hasTask() bool { return len(p.jobs)+len(p.ready) > 0 }
 
-func (p *pass) helpUntil(t *thread, enough func() bool) {
+func (p *pass) helpUntil(t *thread, eager bool, enough func() bool) {
 	for {
+		p.spare++
 		t.await(func() bool { return p.hasTask() || enough() })
-		if !p.hasTask() {
+		p.spare--
+		if !p.hasTask() || !eager && enough() {
 			return
 		}
 		p.runTask(t)

@@ -2,10 +2,10 @@ package flow
 
 import (
 	"errors"
+	"sync"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
-	"github.com/swivel-etl/swivel/kernels/base/trace"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
@@ -57,7 +57,21 @@ type Worker struct {
 	pool   *mem.Pool
 	pass   *pass
 	morsel *morselState
-	span   *trace.Span
+	emit   Emit
+	// scratch is the empty arena for its next job or lane.
+	scratch *Arena
+	// enough is set, under pass.mu, while it sleeps. It tells when its wait is over.
+	enough func() bool
+	woken  sync.Cond
+}
+
+func (w *Worker) withScratch(job func(scratch *Arena) error) error {
+	if w.scratch == nil {
+		w.scratch = w.NewArena()
+	}
+	err := Guard(func() error { return job(w.scratch) })
+	w.scratch = w.scratch.Renew()
+	return err
 }
 
 // NewArena returns an arena from the worker's recycled memory.

@@ -150,7 +150,7 @@ func (e *Env) Spawn(job func(scratch *Arena) error) error {
 		p.spawn(job)
 		return nil
 	}
-	return withScratch(e.common, job)
+	return (&Worker{pool: e.common}).withScratch(job)
 }
 
 // Scanning returns a context for a Scan.Next that has to wait, as for a pipe. It is
@@ -170,9 +170,10 @@ func (e *Env) Parallel(n int, job func(i int, scratch *Arena) error) error {
 	traced := trace.Add(trace.Step{Op: trace.OpParallel, N: len(e.pools)})
 	for _, pool := range e.pools[:min(n, len(e.pools))] {
 		group.Go(func() error {
+			w := &Worker{pool: pool}
 			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
 				span := traced.Begin(i, job)
-				err := withScratch(pool, func(scratch *Arena) error { return job(i, scratch) })
+				err := w.withScratch(func(scratch *Arena) error { return job(i, scratch) })
 				span.End()
 				if err = cmp.Or(err, context.Cause(e.Context)); err != nil {
 					return err
@@ -189,12 +190,6 @@ func (e *Env) NewWorker() *Worker { return &Worker{pool: e.pools[0]} }
 
 // NewArena returns an arena for work outside any batch.
 func (e *Env) NewArena() *Arena { return e.common.NewArena() }
-
-func withScratch(pool *mem.Pool, job func(scratch *Arena) error) error {
-	scratch := pool.NewArena()
-	defer scratch.Release()
-	return Guard(func() error { return job(scratch) })
-}
 
 // A Savepoint lets what happened to an Env since be undone.
 type Savepoint struct{ notes, transactions int }

@@ -33,10 +33,11 @@ type Emit func(b *Batch) error
 
 // A Sink takes in rows: first on any worker, then in order on each of its lanes.
 type Sink interface {
-	// Lanes is the number of lanes, a few dozen at most.
+	// Lanes is the number of lanes.
 	Lanes() int
-	// Worker is called once by each worker, for a function that does all the
-	// work on a batch that needs no order. It may return a nil Part.
+	// Worker is called once by each worker that gets rows, for a function that does all the
+	// work on a batch that needs no order. That may return a nil Part. Calls of Worker
+	// never overlap, but other workers and the lanes may be running.
 	Worker() func(b *Batch) (Part, error)
 	// Close is called when every part has been through every lane, and not at
 	// all if the run fails.

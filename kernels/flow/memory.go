@@ -20,10 +20,11 @@ const (
 	bytesPerWorker = 24 << 20
 	// assumedMorselBytes stands for a morsel's memory until one has been measured.
 	assumedMorselBytes = 48 << 20
-	// backlogPerThread bounds the bytes of batches that wait for their lanes. It
-	// holds the output of a morsel of Parquet, so that a worker need not
-	// wait for the one before it.
+	// backlogPerThread bounds the bytes of batches that wait for their lanes.
 	backlogPerThread = 8 << 20
+	// aheadPerThread is for the output of a morsel that runs beside an earlier one. An
+	// unpivot or a join can make so much of it that only one worker would be running.
+	aheadPerThread = 40 << 20
 )
 
 // MostWorkers is the number of workers that a memory limit has room for.
@@ -31,8 +32,10 @@ func MostWorkers(memoryLimit int64) int {
 	return int(max(2, (memoryLimit-reservedBytes)/bytesPerWorker))
 }
 
-func (s Settings) backlogBytes() int {
-	return int(min(int64(s.Threads)*backlogPerThread, s.MemoryLimit/8))
+// backlogBytes bounds the batches that wait for lanes: without, and with, those of running morsels.
+func (s Settings) backlogBytes() (backlog, most int) {
+	threads, share := int64(s.Threads), s.MemoryLimit/8
+	return int(min(threads*backlogPerThread, share)), int(min(threads*backlogPerThread+(threads-1)*aheadPerThread, share))
 }
 
 func (s Settings) idleBytes() int { return int(max(s.MemoryLimit, reservedBytes) / 8) }

@@ -1,13 +1,13 @@
 package flow
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -40,23 +40,29 @@ var (
 // Turn, and it is let past a full backlog once the lanes have caught up, which its own
 // worker can see to: a waiting worker runs jobs and lanes, and those never wait for a morsel.
 // Worker 0 may always read, so there is always such a morsel, or the scan has ended.
+//
+// bench/simulate replays runs under these rules, and has to follow changes in them.
 type pass struct {
-	env     *Env
-	backlog int
-	traced  *trace.Step
+	env    *Env
+	scan   Scan
+	queues []*queue
+	traced *trace.Step
+	// backlog bounds waiting less ahead, and mostWaiting bounds all of it.
+	backlog, mostWaiting int
 	// scanning is done once no more morsels are needed.
 	scanning     context.Context
 	stopScanning context.CancelFunc
 
-	// scanMu keeps calls of scan.Next apart. It is taken before mu.
-	scanMu sync.Mutex
-	scan   Scan
+	// pipelineMu keeps calls of pipeline apart. No other lock is held with it.
+	pipelineMu sync.Mutex
+	pipeline   Pipeline
 
-	// mu guards the fields below, and every morselState, entry and queue. It is never held
-	// during a call of a scan, a morsel, a step, a lane or a job. Whoever changes
-	// something that another worker may be waiting for broadcasts changed.
-	mu      sync.Mutex
-	changed sync.Cond
+	// mu guards the fields below, and every morselState. It is never held during a call of a
+	// scan, a morsel, a step, a lane or a job. It is taken a few times for each batch, however
+	// many lanes that visits. Whoever changes something that others may wait for calls wake.
+	mu sync.Mutex
+	crew
+	inNext  bool // a worker is in Scan.Next
 	scanned bool // Next has given its last morsel
 	// morsels runs from the first unfinished morsel, number first, to the newest.
 	morsels []*morselState
@@ -65,169 +71,166 @@ type pass struct {
 	lastNeeded int
 	// morselBytes is the most that a recent morsel took, or 0 before the first is done.
 	morselBytes int64
-	queues      []*queue
-	jobs        []func(*Arena) error
-	busy        int // jobs and lanes being run
-	waiting     int // bytes of parts that some lane has yet to take
-	ordered     int // parts that have been given their place in the order
-	failure     error
-	failedAt    int // the place in the order at which failure happened
+	// readers is the number of workers that have room for a morsel. It is always
+	// the first ones that read, so that the others' pools stay small.
+	readers int
+	jobs    []job
+	busy    int // workers that are running a job or lanes
+	waiting int // bytes of parts that some lane has yet to take
+	ahead   int // those of them that are held by running morsels
+	placed  int // parts that have been given their place in the order
+	failure error
+	// failedAt is the place in the order at which failure happened. Lanes read it without mu.
+	failedAt atomic.Int64
 }
 
 type morselState struct {
 	number int
-	// held are parts that wait for earlier morsels to finish.
-	held []*entry
-	done bool
-	err  error
+	// held are parts that wait for earlier morsels to finish, and ahead is their share of pass.ahead.
+	held  []*entry
+	ahead int
+	done  bool
+	err   error
 	// passed lists the turns that this morsel has no more rows for.
 	passed []*Turn
 }
 
-// An entry is a part on its way through the lanes of a sink.
-type entry struct {
-	queue     *queue
-	part      Part
-	arena     *Arena
-	size      int
-	place     int
-	lanesLeft int
-	traced    *trace.Step
-}
-
-// A queue holds the parts of one sink, in order, until each lane has had them.
-type queue struct {
-	entries []*entry
-	dropped int // entries that have left the front
-	lanes   []lane
-}
-
-type lane struct {
-	next int // the number of entries that it has had
-	busy bool
+type job struct {
+	run    func(*Arena) error
+	traced *trace.Step
 }
 
 // Run pushes every morsel of scan through the function that pipeline makes
-// for each worker. It returns ErrEnough if a step ended it early.
-func Run(env *Env, scan Scan, sinks []Sink, pipeline func(*Worker) Emit) error {
-	p := &pass{env: env, scan: scan, lastNeeded: math.MaxInt, failedAt: math.MaxInt}
-	p.backlog = env.backlogBytes()
+// for its worker. It returns ErrEnough if a step ended it early.
+func Run(env *Env, scan Scan, sinks []Sink, pipeline Pipeline) error {
+	p := &pass{env: env, scan: scan, pipeline: pipeline, lastNeeded: math.MaxInt, readers: env.mostMorsels(assumedMorselBytes)}
+	p.failedAt.Store(math.MaxInt64)
+	p.backlog, p.mostWaiting = env.backlogBytes()
 	p.scanning, p.stopScanning = context.WithCancel(env.Context)
 	defer p.stopScanning()
-	p.changed.L = &p.mu
 	for _, sink := range sinks {
-		p.queues = append(p.queues, &queue{lanes: make([]lane, sink.Lanes())})
+		p.queues = append(p.queues, newQueue(sink.Lanes()))
 	}
-	p.queues = append(p.queues, &queue{lanes: make([]lane, 1)}) // for InOrder
-	p.traced = trace.Add(trace.Step{Op: trace.OpPass, N: len(env.pools), Bytes: p.backlog})
+	p.queues = append(p.queues, newQueue(1)) // for InOrder
+	p.traced = trace.Add(trace.Step{Op: trace.OpPass, N: len(env.pools), Bytes: p.backlog, MostBytes: p.mostWaiting})
 	env.running.Store(p)
-	stop := context.AfterFunc(env.Context, func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.fail(-1, context.Cause(env.Context))
-	})
-	var workers sync.WaitGroup
-	for id, pool := range env.pools {
-		w := &Worker{ID: id, pool: pool, pass: p}
-		emit := pipeline(w)
-		workers.Go(func() { p.work(w, emit) })
-	}
-	workers.Wait()
+	stop := context.AfterFunc(env.Context, func() { p.report(-1, context.Cause(env.Context)) })
+	p.runWorkers()
 	stop()
 	env.running.Store(nil)
 
+	for _, q := range p.queues {
+		q.releaseLeftovers()
+	}
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.releaseLeftovers()
-	if err := scan.Close(); err != nil && (p.failure == nil || errors.Is(p.failure, ErrEnough)) {
+	failure := p.failure
+	p.mu.Unlock()
+	if err := scan.Close(); err != nil && (failure == nil || errors.Is(failure, ErrEnough)) {
 		return err
 	}
 	if err := context.Cause(env.Context); err != nil {
 		return err
 	}
-	return p.failure
+	return failure
 }
 
-func (p *pass) work(w *Worker, emit Emit) {
+// work is the life of a worker.
+func (p *pass) work(w *Worker) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	defer p.leave()
+	p.arrive(w)
 	for {
-		morsel, err := p.next(w)
-		if w.morsel == nil {
-			w.span.End()
-			break
+		p.helpUntil(w, true, func() bool { return p.mayRead(w.ID) || p.isOver() })
+		if !p.mayRead(w.ID) {
+			return
 		}
-		before := w.pool.Mark()
-		if morsel != nil {
-			trace.Yield()
-			trace.Rename(morsel)
-			err = Guard(func() error { return morsel(w, emit) })
-		}
-		p.finish(w, w.pool.Peak()-before, err)
-		w.span.End()
+		p.read(w)
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.helpUntil(w, func() bool { return len(p.morsels) == 0 && p.busy == 0 })
-}
-
-// next sets w.morsel to a new morsel, or to nil if there is no more to read.
-func (p *pass) next(w *Worker) (morsel Morsel, err error) {
-	w.morsel, w.span = nil, nil
-	p.awaitRoom(w)
-	p.scanMu.Lock()
-	defer p.scanMu.Unlock()
-	p.mu.Lock()
-	ended, number, readers := p.ended(), p.first+len(p.morsels), p.env.mostMorsels(cmp.Or(p.morselBytes, assumedMorselBytes))
-	p.mu.Unlock()
-	if ended {
-		return nil, nil
-	}
-	w.span = p.traced.Begin(number, p.scan)
-	err = Guard(func() error {
-		morsel, err = p.scan.Next()
-		return err
-	})
-	trace.Add(trace.Step{Op: trace.OpScanned, N: readers})
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if morsel == nil || err != nil {
-		p.scanned = true
-		p.changed.Broadcast()
-	}
-	if morsel == nil && err == nil {
-		return nil, nil
-	}
-	w.morsel = &morselState{number: p.first + len(p.morsels)}
-	p.morsels = append(p.morsels, w.morsel)
-	return morsel, err
 }
 
 // ended reports whether no more morsels are to be read.
 func (p *pass) ended() bool { return p.scanned || p.lastNeeded != math.MaxInt }
 
-// awaitRoom keeps w to jobs and lanes while there is no memory for its morsel. It is
-// always the same workers that read, so that the others' pools stay small.
-func (p *pass) awaitRoom(w *Worker) {
+func (p *pass) hasRoom() bool { return p.waiting-p.ahead <= p.backlog && p.waiting <= p.mostWaiting }
+
+func (p *pass) mayRead(worker int) bool {
+	return !p.ended() && !p.inNext && worker < p.readers && p.hasRoom()
+}
+
+func (p *pass) isOver() bool {
+	return p.ended() && !p.inNext && len(p.morsels) == 0 && p.busy == 0 && !p.hasTask()
+}
+
+// read has w ask for a morsel and run it. It is called with p.mu held.
+func (p *pass) read(w *Worker) {
+	m := &morselState{number: p.first + len(p.morsels)}
+	p.inNext = true
+	p.wake()
+	p.mu.Unlock()
+	defer p.traced.Begin(m.number, p.scan).End()
+	var morsel Morsel
+	err := Guard(func() (err error) {
+		morsel, err = p.scan.Next()
+		return err
+	})
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.helpUntil(w, func() bool {
-		return p.ended() || p.waiting <= p.backlog && w.ID < p.env.mostMorsels(cmp.Or(p.morselBytes, assumedMorselBytes))
+	trace.Add(trace.Step{Op: trace.OpScanned, N: p.readers})
+	p.inNext, p.scanned = false, morsel == nil || err != nil
+	w.morsel, p.morsels = m, append(p.morsels, m)
+	if morsel != nil {
+		p.wake()
+		p.mu.Unlock()
+		before := w.pool.Mark()
+		err = Guard(func() error { return p.runMorsel(w, morsel) })
+		p.mu.Lock()
+		p.morselBytes = max(1, w.pool.Peak()-before, p.morselBytes-p.morselBytes/8)
+		p.readers = p.env.mostMorsels(p.morselBytes)
+	}
+	w.morsel, m.done, m.err = nil, true, err
+	p.ahead, m.ahead = p.ahead-m.ahead, 0
+	if err != nil {
+		p.lastNeeded = min(p.lastNeeded, m.number)
+		p.stopScanning()
+	}
+	p.putInOrder()
+}
+
+func (p *pass) runMorsel(w *Worker, morsel Morsel) error {
+	trace.Yield()
+	trace.Rename(morsel)
+	return morsel(w, func(b *Batch) error {
+		if w.emit == nil {
+			p.connect(w)
+		}
+		return w.emit(b)
 	})
 }
 
-// submit queues a part, and returns when there is room for more.
-func (p *pass) submit(w *Worker, sink int, part Part, arena *Arena) error {
+// connect makes the steps of w, which a worker that gets no rows is spared.
+func (p *pass) connect(w *Worker) {
+	p.pipelineMu.Lock()
+	defer p.pipelineMu.Unlock()
+	w.emit = p.pipeline(w)
+}
+
+// submit queues a part, and returns when there is room for more. Last says that
+// the morsel is about to end, and so should not be kept from it by other work.
+func (p *pass) submit(w *Worker, sink int, part Part, arena *Arena, last bool) error {
 	arena.Retain()
 	e := &entry{queue: p.queues[sink], part: part, arena: arena, size: arena.Claim()}
-	e.traced = trace.Add(trace.Step{Op: trace.OpSubmit, ID: sink, Bytes: e.size})
+	e.traced = trace.Add(trace.Step{Op: trace.OpSubmit, ID: sink, Bytes: e.size, Last: last})
+	m := w.morsel
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.waiting += e.size
-	w.morsel.held = append(w.morsel.held, e)
+	p.waiting, p.ahead = p.waiting+e.size, p.ahead+e.size
+	m.held, m.ahead = append(m.held, e), m.ahead+e.size
 	p.putInOrder()
 	// The first morsel must go on even if later ones have filled the backlog.
-	p.helpUntil(w, func() bool {
-		return p.waiting <= p.backlog || w.morsel.number > p.lastNeeded || w.morsel.number == p.first && p.lanesKeepUp()
+	p.helpUntil(w, !last && !p.hasSpare(), func() bool {
+		return p.hasRoom() || m.number > p.lastNeeded || m.number == p.first && p.lanesKeepUp()
 	})
+	p.wake()
 	return p.overtaken(w)
 }
 
@@ -237,13 +240,13 @@ func (w *Worker) InOrder(keep *Arena, effect func() error) error {
 	if w.pass == nil {
 		return nil
 	}
-	return w.pass.submit(w, len(w.pass.queues)-1, func(int, *Arena) error { return effect() }, keep)
+	return w.pass.submit(w, len(w.pass.queues)-1, func(int, *Arena) error { return effect() }, keep, false)
 }
 
 // lanesKeepUp reports whether no queue has more than a part for each worker.
 func (p *pass) lanesKeepUp() bool {
 	for _, q := range p.queues {
-		if len(q.entries) > p.env.Threads {
+		if q.length > p.started {
 			return false
 		}
 	}
@@ -258,49 +261,46 @@ func (p *pass) overtaken(w *Worker) error {
 	return nil
 }
 
-// finish ends the morsel of w, which took size bytes at its peak.
-func (p *pass) finish(w *Worker, size int64, err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	w.morsel.done, w.morsel.err = true, err
-	if err != nil {
-		p.lastNeeded = min(p.lastNeeded, w.morsel.number)
-		p.stopScanning()
-	}
-	p.morselBytes = max(1, size, p.morselBytes-p.morselBytes/8)
-	p.putInOrder()
-}
-
 // putInOrder moves parts to their queues as far as the morsels are finished.
 func (p *pass) putInOrder() {
 	for len(p.morsels) > 0 {
 		m := p.morsels[0]
 		for _, e := range m.held {
-			e.place, e.lanesLeft = p.ordered, len(e.queue.lanes)
-			e.queue.entries = append(e.queue.entries, e)
-			p.ordered++
+			e.place = int64(p.placed)
+			e.queue.push(e)
+			p.placed++
 		}
-		m.held = m.held[:0]
+		clear(m.held)
+		p.ahead, m.ahead, m.held = p.ahead-m.ahead, 0, m.held[:0]
 		if !m.done {
-			break
+			return
 		}
 		if m.err != nil {
-			p.fail(p.ordered, m.err)
-			p.ordered++
+			p.fail(int64(p.placed), m.err)
+			p.placed++
 		}
 		p.morsels, p.first = p.morsels[1:], p.first+1
 	}
-	p.changed.Broadcast()
 }
 
 // fail records err, at a place in the order, unless an earlier error is known.
-func (p *pass) fail(place int, err error) {
-	if place < p.failedAt || place == p.failedAt && inputPosition(err) < inputPosition(p.failure) {
-		p.failure, p.failedAt = err, place
+func (p *pass) fail(place int64, err error) {
+	if at := p.failedAt.Load(); place < at || place == at && inputPosition(err) < inputPosition(p.failure) {
+		p.failure = err
+		p.failedAt.Store(place)
 	}
 	p.lastNeeded = -1
 	p.stopScanning()
-	p.changed.Broadcast()
+}
+
+// report is fail for a caller that does not hold p.mu. Err may be nil.
+func (p *pass) report(place int64, err error) {
+	if err != nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.fail(place, err)
+		p.wake()
+	}
 }
 
 // inputPosition orders the errors that different lanes find in one batch.
@@ -311,102 +311,36 @@ func inputPosition(err error) int64 {
 	return 0
 }
 
-// helpUntil runs jobs and lanes until none is ready and enough reports true.
-// It is called with p.mu held.
-func (p *pass) helpUntil(w *Worker, enough func() bool) {
-	for {
-		switch {
-		case p.runJob(w) || p.runLane(w, false):
-		case enough():
-			return
-		case !p.runLane(w, true):
-			p.changed.Wait()
-		}
-	}
-}
-
-func (p *pass) spawn(job func(*Arena) error) {
-	if step, work := trace.Add(trace.Step{Op: trace.OpSpawn}), job; step != nil {
-		job = func(scratch *Arena) error {
-			defer step.Begin(0, work).End()
-			return work(scratch)
-		}
-	}
+func (p *pass) spawn(run func(*Arena) error) {
+	j := job{run, trace.Add(trace.Step{Op: trace.OpSpawn})}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.jobs = append(p.jobs, job)
-	p.changed.Broadcast()
+	p.jobs = append(p.jobs, j)
+	p.wake()
 }
 
+// runJob runs the oldest job, if there is one. It is called with p.mu held.
 func (p *pass) runJob(w *Worker) bool {
 	if len(p.jobs) == 0 {
 		return false
 	}
-	job := p.jobs[0]
-	p.jobs = p.jobs[1:]
-	p.unlocked(w, -1, job)
+	j := p.jobs[0]
+	p.jobs[0], p.jobs = job{}, p.jobs[1:]
+	p.unlocked(func() {
+		defer j.traced.Begin(0, j.run).End()
+		p.report(-1, w.withScratch(j.run))
+	})
 	return true
 }
 
-// unlocked runs work without p.mu; its error counts as made at place.
-func (p *pass) unlocked(w *Worker, place int, work func(*Arena) error) {
+// unlocked runs a job or lanes without p.mu.
+func (p *pass) unlocked(work func()) {
 	p.busy++
+	p.wake()
 	p.mu.Unlock()
-	err := withScratch(w.pool, work)
+	work()
 	p.mu.Lock()
 	p.busy--
-	if err != nil {
-		p.fail(place, err)
-	}
-	p.changed.Broadcast()
-}
-
-// runLane gives the oldest part that is ready to its lane. Where a sink has
-// several, each has a home worker, in whose cache its state stays; others run it
-// only when they are idle.
-func (p *pass) runLane(w *Worker, idle bool) bool {
-	var oldest *entry
-	var chosen int
-	for _, q := range p.queues {
-		first, step := w.ID, p.env.Threads
-		if idle || len(q.lanes) == 1 {
-			first, step = 0, 1
-		}
-		for i := first; i < len(q.lanes); i += step {
-			at := q.lanes[i].next - q.dropped
-			if q.lanes[i].busy || at == len(q.entries) {
-				continue
-			}
-			if e := q.entries[at]; e.place <= p.failedAt && (oldest == nil || e.place < oldest.place) {
-				oldest, chosen = e, i
-			}
-		}
-	}
-	if oldest == nil {
-		return false
-	}
-	q := oldest.queue
-	q.lanes[chosen].busy = true
-	p.unlocked(w, oldest.place, func(scratch *Arena) error {
-		defer oldest.traced.Begin(chosen, oldest.part).End()
-		return oldest.part(chosen, scratch)
-	})
-	q.lanes[chosen] = lane{next: q.lanes[chosen].next + 1}
-	oldest.lanesLeft--
-	if oldest.lanesLeft == 0 {
-		q.entries[0], q.entries, q.dropped = nil, q.entries[1:], q.dropped+1
-		p.waiting -= oldest.size
-		oldest.arena.Release()
-	}
-	return true
-}
-
-func (p *pass) releaseLeftovers() {
-	for _, q := range p.queues {
-		for _, e := range q.entries {
-			e.arena.Release()
-		}
-	}
 }
 
 // Guard turns a panic into an error, so that outputs are still cleaned up and

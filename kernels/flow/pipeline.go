@@ -14,7 +14,7 @@ func Feed(sink Sink, number int) Pipeline {
 			if err != nil || part == nil {
 				return err
 			}
-			return w.pass.submit(w, number, part, piece.Arena)
+			return w.pass.submit(w, number, part, piece.Arena, b.Last)
 		}
 	}
 }

@@ -44,21 +44,19 @@ func (t *Turn) Do(b *Batch, work func() error) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	w.morsel.passed = append(w.morsel.passed, t)
-	p.changed.Broadcast()
+	p.wake()
 	return nil
 }
 
 func (p *pass) awaitTurn(w *Worker, t *Turn) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	// Later morsels wait for this one, so it helps with other work only while it must wait.
-	for p.overtaken(w) == nil && slices.ContainsFunc(p.morsels[:w.morsel.number-p.first], func(m *morselState) bool {
-		return !m.done && !slices.Contains(m.passed, t)
-	}) {
-		if !p.runJob(w) && !p.runLane(w, false) && !p.runLane(w, true) {
-			p.changed.Wait()
-		}
-	}
+	p.helpUntil(w, false, func() bool {
+		return p.overtaken(w) != nil || !slices.ContainsFunc(p.morsels[:w.morsel.number-p.first], func(m *morselState) bool {
+			return !m.done && !slices.Contains(m.passed, t)
+		})
+	})
+	p.wake()
 	return p.overtaken(w)
 }
 

@@ -92,11 +92,27 @@ func (a *Arena) Release() {
 	if a == nil || a.refs.Add(-1) > 0 {
 		return
 	}
+	a.free()
+}
+
+// Renew drops a reference, and returns an empty arena: a itself, unless someone else holds it.
+func (a *Arena) Renew() *Arena {
+	if a.refs.Load() > 1 {
+		a.Release()
+		return a.Sibling()
+	}
+	a.free()
+	a.parent, a.size = nil, 0
+	return a
+}
+
+func (a *Arena) free() {
 	a.pool.put(a.blocks)
 	for _, release := range a.onRelease {
 		release()
 	}
-	a.blocks, a.rest, a.onRelease = nil, nil, nil
+	clear(a.blocks)
+	a.blocks, a.rest, a.onRelease = a.blocks[:0], nil, nil
 }
 
 // Claim returns the bytes that a and its ancestors keep alive, apart from those

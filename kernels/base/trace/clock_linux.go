@@ -6,11 +6,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const supported = true
+// Supported tells whether the system has the clocks.
+const Supported = true
 
-func threadID() int              { return unix.Gettid() }
-func threadTime() time.Duration  { return clock(unix.CLOCK_THREAD_CPUTIME_ID) }
-func processTime() time.Duration { return clock(unix.CLOCK_PROCESS_CPUTIME_ID) }
+func threadID() int             { return unix.Gettid() }
+func threadTime() time.Duration { return clock(unix.CLOCK_THREAD_CPUTIME_ID) }
+
+// ProcessTime is the processor time that the process has taken, if Supported is set.
+func ProcessTime() time.Duration { return clock(unix.CLOCK_PROCESS_CPUTIME_ID) }
 
 func clock(id int32) time.Duration {
 	var now unix.Timespec

@@ -4,8 +4,11 @@ package trace
 
 import "time"
 
-const supported = false
+// Supported tells whether the system has the clocks.
+const Supported = false
 
-func threadID() int              { return 0 }
-func threadTime() time.Duration  { return 0 }
-func processTime() time.Duration { return 0 }
+func threadID() int             { return 0 }
+func threadTime() time.Duration { return 0 }
+
+// ProcessTime is the processor time that the process has taken, if Supported is set.
+func ProcessTime() time.Duration { return 0 }

@@ -24,9 +24,9 @@ type Op int
 // The comments say what the fields of the Step hold.
 const (
 	OpNone      Op = iota
-	OpPass         // runs Tasks as morsels on N workers, with a backlog of Bytes
+	OpPass         // runs Tasks as morsels on N workers, with a backlog of Bytes, and MostBytes for all that waits
 	OpScanned      // Scan.Next has returned; N morsels may run at once
-	OpSubmit       // queues a part of Bytes for sink ID; Tasks has one for each lane
+	OpSubmit       // queues a part of Bytes for sink ID, perhaps the Last of its morsel; Tasks has one for each lane
 	OpSpawn        // queues the one of Tasks as a job
 	OpAwaitTurn    // waits for turn ID
 	OpLeaveTurn    // lets the next morsel have turn ID
@@ -41,11 +41,12 @@ const (
 // A Step is a stretch of computing, and then an Op.
 type Step struct {
 	// Name is an index into Record.Names.
-	Name         int
-	Time         time.Duration
-	Op           Op     `json:",omitempty"`
-	ID, N, Bytes int    `json:",omitempty"`
-	Tasks        []Task `json:",omitempty"`
+	Name                    int
+	Time                    time.Duration
+	Op                      Op     `json:",omitempty"`
+	Last                    bool   `json:",omitempty"`
+	ID, N, Bytes, MostBytes int    `json:",omitempty"`
+	Tasks                   []Task `json:",omitempty"`
 }
 
 // A Task is a morsel, one lane's call of a part, a job, or all that a goroutine does.
@@ -91,22 +92,22 @@ type recorder struct {
 // Start begins the recording, with the caller as its main task. The caller then calls stop,
 // which writes the Record as JSON, and after it the processor time that the process has taken.
 func Start() (stop func(io.Writer) error, err error) {
-	if !supported {
+	if !Supported {
 		return nil, errors.New("tasks can be recorded only on Linux")
 	}
 	r := &recorder{running: map[int]*Span{}, ids: map[event]int{}, nameIDs: map[string]int{}}
 	recording = r
 	root := new(Step)
 	main := root.Begin(0, "start-up")
-	main.since -= processTime()
+	main.since -= ProcessTime()
 	Rename("planning")
 	return func(to io.Writer) error {
 		main.End()
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		encoder := json.NewEncoder(to)
-		err := encoder.Encode(Record{Names: r.names, Main: root.Tasks[0], Time: processTime()})
-		return errors.Join(err, encoder.Encode(processTime()))
+		err := encoder.Encode(Record{Names: r.names, Main: root.Tasks[0], Time: ProcessTime()})
+		return errors.Join(err, encoder.Encode(ProcessTime()))
 	}, nil
 }
 

@@ -2,17 +2,28 @@ package mem
 
 import (
 	"fmt"
+	"sync/atomic"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// preferHugePages spares a very large buffer thousands of faults. Slabs do without:
-// a virtual machine returns its free huge pages to its host, and getting them back
-// made large aggregates 40% slower, where they are otherwise 10% faster.
-func preferHugePages(fresh []byte) {
-	const least = 8 << 20
-	if len(fresh) >= least {
-		_ = unix.Madvise(fresh, unix.MADV_HUGEPAGE) // It is only advice.
+// advised is the end of the highest part of Go's heap that has been offered huge pages.
+var advised atomic.Uintptr
+
+// preferHugePages asks for huge pages where the heap has just grown to make a block. Page faults
+// are otherwise half of a small job, and freeing the pages delays the exit of a large one. The
+// heap grows in aligned steps, so what else is put in the same step gains too.
+//
+// Slabs do without: a virtual machine returns its free huge pages to its host, and getting
+// them back made large aggregates 40% slower, where they are otherwise 10% faster.
+func preferHugePages(block []byte) {
+	const heapStep = 4 << 20
+	start := uintptr(unsafe.Pointer(unsafe.SliceData(block)))
+	from, to := start&^(heapStep-1), (start+uintptr(len(block))+heapStep-1)&^(heapStep-1)
+	if to > advised.Load() || len(block) >= hugeBlockBytes {
+		advised.Store(max(to, advised.Load()))
+		_, _, _ = unix.Syscall(unix.SYS_MADVISE, from, to-from, unix.MADV_HUGEPAGE) // It is only advice.
 	}
 }
 

@@ -12,6 +12,11 @@ const (
 	largestPooled = 32 << 20
 	// A block of sharedBytes is not in any core's cache by the time that it is free.
 	sharedBytes = 512 << 10
+	// A worker's pool keeps keptBytes of free blocks, about what its core has in cache, from the others.
+	keptBytes = 2 << 20
+	// Huge pages come whole, so they are for runs that have taken leastForHuge bytes, and
+	// that may leave roomForHuge idle, or else for blocks of hugeBlockBytes.
+	leastForHuge, roomForHuge, hugeBlockBytes = 1 << 20, 48 << 20, 8 << 20
 )
 
 // A Pool recycles the blocks of arenas. Each worker has its own, so that a
@@ -19,12 +24,17 @@ const (
 type Pool struct {
 	// common keeps the large blocks.
 	common *Pool
+	// peers are the pools of all the workers.
+	peers []*Pool
 	// mostIdle is how many free bytes the pool may hold while it asks for fresh ones.
 	mostIdle int
 
 	mu   sync.Mutex
 	free map[int][][]byte // by size class
-	idle int              // the bytes in free
+	// idle is the bytes in free. It changes under mu.
+	idle atomic.Int64
+	// made is the bytes that a common pool and its workers' have had from the heap.
+	made atomic.Int64
 
 	// used is the bytes that the pool's arenas hold, and peak the most since Mark.
 	used, peak atomic.Int64
@@ -47,6 +57,9 @@ func NewPools(workers, mostIdle int) (common *Pool, own []*Pool) {
 	common.mostIdle = mostIdle / 2
 	for range workers {
 		own = append(own, &Pool{free: map[int][][]byte{}, common: common, mostIdle: mostIdle / 2 / workers})
+	}
+	for _, p := range own {
+		p.peers = own
 	}
 	return common, own
 }
@@ -76,10 +89,16 @@ func sizeClass(size int) int {
 
 func (p *Pool) get(size int) []byte {
 	size = sizeClass(size)
-	block := p.homeOf(size).reuse(size)
+	home := p.homeOf(size)
+	block := home.reuse(size)
+	// A block that has left another core's cache is still far cheaper than fresh pages.
+	for i := 0; block == nil && i < len(home.peers); i++ {
+		if peer := home.peers[i]; peer != home && peer.idle.Load() > keptBytes {
+			block = peer.reuse(size)
+		}
+	}
 	if block == nil {
-		block = make([]byte, size)
-		preferHugePages(block)
+		block = home.fresh(size)
 	}
 	if used := p.used.Add(int64(len(block))); used > p.peak.Load() {
 		p.peak.Store(used)
@@ -96,15 +115,25 @@ func (p *Pool) reuse(size int) []byte {
 			last := len(free) - 1
 			block := free[last]
 			free[last], p.free[class] = nil, free[:last]
-			p.idle -= class
+			p.idle.Add(-int64(class))
 			return block
 		}
 	}
-	if p.idle > p.mostIdle {
-		clear(p.free)
-		p.idle = 0
-	}
 	return nil
+}
+
+func (p *Pool) fresh(size int) []byte {
+	if p.idle.Load() > int64(p.mostIdle) {
+		p.mu.Lock()
+		clear(p.free)
+		p.idle.Store(0)
+		p.mu.Unlock()
+	}
+	block := make([]byte, size)
+	if p.common.made.Add(int64(size)) > leastForHuge && p.common.mostIdle >= roomForHuge || size >= hugeBlockBytes {
+		preferHugePages(block)
+	}
+	return block
 }
 
 func (p *Pool) put(blocks [][]byte) {
@@ -116,7 +145,7 @@ func (p *Pool) put(blocks [][]byte) {
 		home := p.homeOf(len(block))
 		home.mu.Lock()
 		home.free[len(block)] = append(home.free[len(block)], block)
-		home.idle += len(block)
+		home.idle.Add(int64(len(block)))
 		home.mu.Unlock()
 	}
 }

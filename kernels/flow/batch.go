@@ -58,6 +58,8 @@ type Worker struct {
 	pass   *pass
 	morsel *morselState
 	emit   Emit
+	// deferred are the calls for the end of its morsel.
+	deferred []func() error
 	// scratch is the empty arena for its next job or lane.
 	scratch *Arena
 	// enough is set, under pass.mu, while it sleeps. It tells when its wait is over.
@@ -126,6 +128,16 @@ func (b *Batch) Morsel() int {
 		return 0
 	}
 	return b.worker.morsel.number
+}
+
+// Defer has flush called on the worker of b when its morsel has given every batch, or has
+// failed, for a step that holds batches back. It reports false for a sample, which has no such end.
+func (b *Batch) Defer(flush func() error) bool {
+	w := b.worker
+	if w.pass != nil {
+		w.deferred = append(w.deferred, flush)
+	}
+	return w.pass != nil
 }
 
 // Explain gives a fault.Cell error its place and column; others pass unchanged.

@@ -3,6 +3,7 @@ package flow_test
 import (
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"testing"
 
@@ -46,8 +47,9 @@ func values(b *flow.Batch) []int32 { return vec.Values[int32](b.Cols[0].Flat(b.A
 
 func newEnv(ctx context.Context, t *testing.T, settings flow.Settings) *flow.Env {
 	t.Helper()
+	settings.MorselSize = 1 // Every worker may start, however few the cores.
 	env := flow.NewEnv(ctx, flow.SettingsOf(flow.WithSettings(ctx, settings)))
-	t.Cleanup(env.Budget.Close)
+	t.Cleanup(env.Close)
 	return env
 }
 
@@ -134,4 +136,23 @@ func TestLimitCountsOverSeveralPasses(t *testing.T) {
 		t.Errorf("the pass ended with %v", err)
 	}
 	wantSequence(t, append(first, second...), 202)
+}
+
+func TestDeferredRowsComeBeforeTheMorselsError(t *testing.T) {
+	const bad = 7
+	out, err := run(newEnv(t.Context(), t, flow.Settings{Threads: 4}), &numbers{morsels: 20}, func(b *flow.Batch, emit flow.Emit) error {
+		b.Arena.Retain()
+		b.Defer(func() error {
+			defer b.Release()
+			return emit(b)
+		})
+		if b.Last && b.Morsel() == bad {
+			return io.ErrUnexpectedEOF
+		}
+		return nil
+	})
+	if !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("the pass ended with %v", err)
+	}
+	wantSequence(t, out, (bad+1)*batchesPerMorsel*rowsPerBatch)
 }

@@ -33,8 +33,8 @@ func MostWorkers(memoryLimit int64) int {
 }
 
 // backlogBytes bounds the batches that wait for lanes: without, and with, those of running morsels.
-func (s Settings) backlogBytes() (backlog, most int) {
-	threads, share := int64(s.Threads), s.MemoryLimit/8
+func (s Settings) backlogBytes(workers int) (backlog, most int) {
+	threads, share := int64(workers), s.MemoryLimit/8
 	return int(min(threads*backlogPerThread, share)), int(min(threads*backlogPerThread+(threads-1)*aheadPerThread, share))
 }
 

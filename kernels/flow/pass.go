@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,8 +48,6 @@ type pass struct {
 	scan   Scan
 	queues []*queue
 	traced *trace.Step
-	// backlog bounds waiting less ahead, and mostWaiting bounds all of it.
-	backlog, mostWaiting int
 	// scanning is done once no more morsels are needed.
 	scanning     context.Context
 	stopScanning context.CancelFunc
@@ -105,14 +104,14 @@ type job struct {
 func Run(env *Env, scan Scan, sinks []Sink, pipeline Pipeline) error {
 	p := &pass{env: env, scan: scan, pipeline: pipeline, lastNeeded: math.MaxInt, readers: env.mostMorsels(assumedMorselBytes)}
 	p.failedAt.Store(math.MaxInt64)
-	p.backlog, p.mostWaiting = env.backlogBytes()
 	p.scanning, p.stopScanning = context.WithCancel(env.Context)
 	defer p.stopScanning()
 	for _, sink := range sinks {
 		p.queues = append(p.queues, newQueue(sink.Lanes()))
 	}
 	p.queues = append(p.queues, newQueue(1)) // for InOrder
-	p.traced = trace.Add(trace.Step{Op: trace.OpPass, N: len(env.pools), Bytes: p.backlog, MostBytes: p.mostWaiting})
+	backlog, mostWaiting := env.backlogBytes(len(env.pools))
+	p.traced = trace.Add(trace.Step{Op: trace.OpPass, N: len(env.pools), Bytes: backlog, MostBytes: mostWaiting})
 	env.running.Store(p)
 	stop := context.AfterFunc(env.Context, func() { p.report(-1, context.Cause(env.Context)) })
 	p.runWorkers()
@@ -152,7 +151,10 @@ func (p *pass) work(w *Worker) {
 // ended reports whether no more morsels are to be read.
 func (p *pass) ended() bool { return p.scanned || p.lastNeeded != math.MaxInt }
 
-func (p *pass) hasRoom() bool { return p.waiting-p.ahead <= p.backlog && p.waiting <= p.mostWaiting }
+func (p *pass) hasRoom() bool {
+	backlog, most := p.env.backlogBytes(p.started)
+	return p.waiting-p.ahead <= backlog && p.waiting <= most
+}
 
 func (p *pass) mayRead(worker int) bool {
 	return !p.ended() && !p.inNext && worker < p.readers && p.hasRoom()
@@ -182,7 +184,7 @@ func (p *pass) read(w *Worker) {
 		p.wake()
 		p.mu.Unlock()
 		before := w.pool.Mark()
-		err = Guard(func() error { return p.runMorsel(w, morsel) })
+		err = p.runMorsel(w, morsel)
 		p.mu.Lock()
 		p.morselBytes = max(1, w.pool.Peak()-before, p.morselBytes-p.morselBytes/8)
 		p.readers = p.env.mostMorsels(p.morselBytes)
@@ -199,12 +201,21 @@ func (p *pass) read(w *Worker) {
 func (p *pass) runMorsel(w *Worker, morsel Morsel) error {
 	trace.Yield()
 	trace.Rename(morsel)
-	return morsel(w, func(b *Batch) error {
-		if w.emit == nil {
-			p.connect(w)
-		}
-		return w.emit(b)
+	err := Guard(func() error {
+		return morsel(w, func(b *Batch) error {
+			if w.emit == nil {
+				p.connect(w)
+			}
+			return w.emit(b)
+		})
 	})
+	// Rows that were held back came before the morsel's own error. A flush may defer another.
+	var earlier error
+	for i := 0; i < len(w.deferred); i++ {
+		earlier = cmp.Or(earlier, Guard(w.deferred[i]))
+	}
+	w.deferred = nil
+	return cmp.Or(earlier, err)
 }
 
 // connect makes the steps of w, which a worker that gets no rows is spared.

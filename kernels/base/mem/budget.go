@@ -2,6 +2,7 @@ package mem
 
 import (
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -69,6 +70,25 @@ func (b *Budget) Exceeded(peers int, more int64) bool {
 	}
 	own := b.State() + more
 	return own > largest || whole.State()+more > room && own > room/int64(4*peers)
+}
+
+// Discards returns calls that give the pages of b's larger slabs back to the system. They may run
+// side by side, just before Close, which would take 60 ms for each gigabyte by itself.
+func (b *Budget) Discards() (discards []func()) {
+	const least, most = 1 << 20, 16 << 20
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for part := range b.parts {
+		discards = append(discards, part.Discards()...)
+	}
+	for r := range b.regions {
+		for pages := range slices.Chunk(r.bytes[:r.ready], most) {
+			if len(pages) >= least {
+				discards = append(discards, func() { discard(pages) })
+			}
+		}
+	}
+	return discards
 }
 
 // Close frees every slab of b and of its parts. None may be used afterwards.

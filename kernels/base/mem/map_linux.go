@@ -47,6 +47,10 @@ func remap(old []byte, size int) []byte {
 	return bytes
 }
 
+func discard(bytes []byte) {
+	_ = unix.Madvise(bytes, unix.MADV_DONTNEED) // The pages then go with their mapping.
+}
+
 func unmap(bytes []byte) {
 	_ = unix.Munmap(bytes) // It fails only for memory that is not a mapping.
 }

@@ -14,3 +14,5 @@ func unmap([]byte) {}
 func preferHugePages([]byte) {}
 
 func populate([]byte) {}
+
+func discard([]byte) {}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -23,6 +24,10 @@ const recordBytes = 64 << 20
 // it stays in cache. That took 15% off an unpivot of 24 columns.
 const recordCells, leastRows = 4 * flow.BatchRows, 1024
 
+// A batch whose columns are lent is as long as lentBatches others. Where few values
+// are copied, most of the time goes to handing each batch over.
+const lentBatches = 4
+
 // Records returns a source that reads records once. Errors in their rows name
 // file, which may be empty. The caller releases the reader after the run.
 func Records(records array.RecordReader, file string) Source {
@@ -32,6 +37,9 @@ func Records(records array.RecordReader, file string) Source {
 type recordSource struct {
 	records array.RecordReader
 	file    string
+	// lent is nil unless the result of a run may share the buffers of the records. It marks
+	// the columns that need not even be imported.
+	lent []bool
 	// first is the first record that has rows, while it is the reader's current one.
 	// A scan that stops there, to look at its dictionaries, can be made again.
 	first arrow.RecordBatch
@@ -40,11 +48,17 @@ type recordSource struct {
 func (s *recordSource) Schema() Schema { return SchemaOf(s.records.Schema()) }
 
 func (s *recordSource) Scan(env *flow.Env, request Request) (flow.Scan, error) {
-	rows := min(flow.RowsPerBatch(len(request.Used)), max(leastRows, recordCells/max(1, vec.Count(request.Used))))
+	used := vec.Count(request.Used)
+	rows := min(flow.RowsPerBatch(len(request.Used)), max(leastRows, recordCells/max(1, used)))
+	// A lent column may keep its whole record alive, so a scan of only a few columns lends none.
+	lending := s.lent != nil && 2*used >= len(request.Used)
+	if lending {
+		rows = lentBatches * flow.RowsPerBatch(len(request.Used))
+	}
 	if env.MorselSize > 0 {
 		rows = max(1, env.MorselSize/32)
 	}
-	return &recordScan{recordSource: s, env: env, importers: make([]vec.Importer, len(request.Used)), record: s.first, used: request.Used, batchRows: int64(rows)}, nil
+	return &recordScan{recordSource: s, env: env, importers: make([]vec.Importer, len(request.Used)), record: s.first, used: request.Used, lending: lending, batchRows: int64(rows)}, nil
 }
 
 type recordScan struct {
@@ -52,6 +66,7 @@ type recordScan struct {
 	env       *flow.Env
 	importers []vec.Importer
 	used      []bool
+	lending   bool
 	batchRows int64
 	// record belongs to the reader; at rows of it, and row of all, are taken.
 	record  arrow.RecordBatch
@@ -131,11 +146,24 @@ func (s *recordScan) Next() (flow.Morsel, error) {
 			if used {
 				slice := array.NewSlice(record.Column(i), from, to)
 				b.Arena.OnRelease(slice.Release)
-				b.Cols[i] = s.importers[i].FromArrow(b.Arena, slice)
+				b.Cols[i] = s.vectorOf(b.Arena, i, slice)
 			}
 		}
 		return emit(b)
 	}, nil
+}
+
+// allRows is the index of an unread column.
+var allRows = sync.OnceValue(func() []int32 { return vec.Sequence(nil, 0, lentBatches*flow.BatchRows) })
+
+func (s *recordScan) vectorOf(a *mem.Arena, column int, slice arrow.Array) *vec.Vector {
+	switch {
+	case !s.lending:
+		return s.importers[column].FromArrow(a, slice)
+	case s.lent[column] && slice.Len() <= len(allRows()):
+		return vec.Unread(slice, allRows()[:slice.Len()])
+	}
+	return s.importers[column].FromArrow(a, slice).LentBy(slice)
 }
 
 // textBytes measures rows of the types that can hold more than a vector.
@@ -161,28 +189,37 @@ func textBytes(arr arrow.Array, from, to int64) int64 {
 }
 
 // RecordSink returns a sink that gives batches of schema to write as record
-// batches, in order. A record is released when write returns.
+// batches, in order. A record is released when write returns. Records may share
+// buffers with one another, and with a source that lends them.
 func RecordSink(env *flow.Env, schema *arrow.Schema, write func(arrow.RecordBatch) error) flow.Sink {
+	columns := make(exporters, schema.NumFields())
+	for i := range columns {
+		columns[i] = vec.NewExporter(env.Allocator, schema.Field(i).Type)
+	}
+	env.Enlist(columns)
 	return flow.Ordered(func(b *flow.Batch) (func() error, error) {
 		arrays := make([]arrow.Array, len(b.Cols))
 		for i, col := range b.Cols {
-			arrays[i] = vec.ToArrow(env.Allocator, b.Arena, schema.Field(i).Type, col)
-			defer arrays[i].Release()
+			var newBytes int
+			arrays[i], newBytes = columns[i].ToArrow(b.Arena, col)
+			b.Arena.Hold(newBytes, arrays[i].Release)
 		}
 		record := array.NewRecordBatch(schema, arrays, int64(b.Rows))
-		b.Arena.Hold(recordSize(record, b.Cols), record.Release)
+		b.Arena.OnRelease(record.Release)
 		return func() error { return write(record) }, nil
 	}, func() error { return nil })
 }
 
-// recordSize leaves out the dictionaries that record shares with the input of cols.
-func recordSize(record arrow.RecordBatch, cols []*vec.Vector) int {
-	size := 0
-	for i, column := range record.Columns() {
-		if cols[i].SharesDictionary(column) {
-			column = column.(*array.Dictionary).Indices()
-		}
-		size += int(column.Data().SizeInBytes())
+// exporters are released with the attempt, however it ends.
+type exporters []*vec.Exporter
+
+func (all exporters) Commit() error {
+	all.Abort()
+	return nil
+}
+
+func (all exporters) Abort() {
+	for _, e := range all {
+		e.Release()
 	}
-	return size
 }

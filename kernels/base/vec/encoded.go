@@ -67,14 +67,19 @@ func (im *Importer) valuesOf(a *mem.Arena, dictionary arrow.Array) *Vector {
 	}
 	im.mu.Lock()
 	defer im.mu.Unlock()
-	sameBuffer := func(x, y *memory.Buffer) bool { return x == y || x != nil && y != nil && same(x.Bytes(), y.Bytes()) }
-	if old := im.dictionary; old == nil || old.Len() != data.Len() || old.Offset() != data.Offset() || !slices.EqualFunc(old.Buffers(), data.Buffers(), sameBuffer) {
+	if im.dictionary == nil || !sameBuffers(im.dictionary, data) {
 		values := FromArrow(nil, dictionary).Flat(nil)
 		im.Release()
 		data.Retain()
 		im.dictionary, im.values = data, values
 	}
 	return im.values
+}
+
+// sameBuffers reports whether two arrays with no children are the same rows of the same memory.
+func sameBuffers(x, y arrow.ArrayData) bool {
+	sameBuffer := func(x, y *memory.Buffer) bool { return x == y || x != nil && y != nil && same(x.Bytes(), y.Bytes()) }
+	return x.Len() == y.Len() && x.Offset() == y.Offset() && slices.EqualFunc(x.Buffers(), y.Buffers(), sameBuffer)
 }
 
 // Release frees what the importer holds. Its vectors stay valid as long as their arrays.

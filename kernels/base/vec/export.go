@@ -75,7 +75,7 @@ func gatherWords(to, from []uint64, index []int32, null []uint8) {
 }
 
 // An UnzeroedAllocator can save the zeroing of a buffer that will be overwritten.
-// Its arrays are for another runtime, so they share no buffer with any other.
+// Its arrays are for another runtime, so they share no buffer that may be Go's.
 type UnzeroedAllocator interface {
 	// AllocateUnzeroed is Allocate with arbitrary contents.
 	AllocateUnzeroed(size int) []byte

@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 )
 
@@ -93,8 +94,12 @@ func fromOffsets[Offset int32 | int64](a *mem.Arena, v *Vector, data arrow.Array
 		v.Data = mem.Clone(a, v.Data)
 	}
 	rebased := mem.Make[int32](a, len(offsets))
-	for i, offset := range offsets {
-		rebased[i] = int32(offset - first)
+	if narrow, ok := any(offsets).([]int32); ok {
+		bulk.Add(rebased, narrow, -int32(first))
+	} else {
+		for i, offset := range offsets {
+			rebased[i] = int32(offset - first)
+		}
 	}
 	v.Starts, v.Ends = rebased[:v.Size], rebased[1:]
 	if v.Null != nil {

@@ -64,6 +64,8 @@ type Vector struct {
 
 	// origin is set for values that came from a large Arrow dictionary.
 	origin *origin
+	// loan is set by LentBy.
+	loan *loan
 }
 
 var lastShared atomic.Uint64

@@ -41,9 +41,12 @@ type UnpivotOptions struct {
 	// Position and RowNumber name columns that count, from 1, the rows made of
 	// one input row and the input rows.
 	Position, RowNumber string
+	// ByColumn gives all the rows of the first column, then those of the second, and
+	// so on. No row goes on until the input has ended.
+	ByColumn bool
 }
 
-// Unpivot turns columns into rows, row by row.
+// Unpivot turns columns into rows, row by row unless ByColumn is set.
 //
 //	id  q1  q2         id  name  value
 //	1   5   null  ->   1   q1    5
@@ -87,7 +90,14 @@ func (o UnpivotOptions) Step() (plan.Step, error) {
 		n.Details, n.RowWise = joined("", slices.Concat(o.Columns, o.In))+joined("keeping", o.Keep), o.RowNumber == ""
 		n.Schema = in.Schema.With(out)
 		n.Schema.RowsDropped = n.Schema.RowsDropped || o.DropNulls
-		n.Open = func(*flow.Env) (plan.Operator, error) {
+		if o.ByColumn {
+			n.Details, n.Holds = n.Details+"column by column", true
+		}
+		n.Open = func(env *flow.Env) (plan.Operator, error) {
+			if o.ByColumn {
+				held := newSlotStore(env, u, columns.Pick(in.Schema.Dictionaries(), u.kept))
+				return plan.Operator{Sink: held, Rest: held.scan}, nil
+			}
 			u.rows = new(flow.Counter)
 			return plan.Streaming(u.apply), nil
 		}
@@ -213,7 +223,44 @@ func (u *unpivoter) arrange(names []string, chosen []int, pattern *regexp.Regexp
 	return labelNames, labels, nil
 }
 
-func (u *unpivoter) apply(b *flow.Batch, emit flow.Emit) error {
+// apply cuts a large batch into slices whose values stay in cache.
+func (u *unpivoter) apply(b *flow.Batch, emit flow.Emit) (err error) {
+	if b.Rows <= flow.BatchRows {
+		return u.rowByRow(b, emit)
+	}
+	const leastRows = 1024
+	step := max(leastRows, 4*flow.BatchRows/u.slots)
+	for from := 0; from < b.Rows && err == nil; from += step {
+		slice := sliceOf(b, from, min(from+step, b.Rows))
+		err = u.rowByRow(slice, emit)
+		slice.Release()
+	}
+	return err
+}
+
+// sliceOf returns the rows of b from, up to but without to. The caller releases them.
+func sliceOf(b *flow.Batch, from, to int) *flow.Batch {
+	slice := b.Piece(to == b.Rows)
+	slice.Rows, slice.Cols = to-from, make([]*vec.Vector, len(b.Cols))
+	slice.Origin = func(row int) fault.Place { return b.Place(from + row) }
+	for i, col := range b.Cols {
+		if col != nil {
+			slice.Cols[i] = col.Slice(slice.Arena, from, to)
+		}
+	}
+	return slice
+}
+
+// rowNumbers counts the rows of b from 1, after some earlier ones.
+func rowNumbers(b *flow.Batch, before int64) *vec.Vector {
+	numbers := mem.Make[int64](b.Arena, b.Rows)
+	for row := range numbers {
+		numbers[row] = before + int64(row) + 1
+	}
+	return vec.Of(arrow.PrimitiveTypes.Int64, numbers, nil)
+}
+
+func (u *unpivoter) rowByRow(b *flow.Batch, emit flow.Emit) error {
 	var firstRow int64
 	var err error
 	if u.RowNumber != "" {
@@ -223,17 +270,13 @@ func (u *unpivoter) apply(b *flow.Batch, emit flow.Emit) error {
 	}
 	values := make([]*vec.Vector, len(u.stacks))
 	for i, s := range u.stacks {
-		if values[i], err = s.of(b); err != nil {
+		if values[i], err = s.stacked(b); err != nil {
 			return err
 		}
 	}
 	kept := b.With(columns.Pick(b.Cols, u.kept))
 	if u.RowNumber != "" {
-		numbers := mem.Make[int64](b.Arena, b.Rows)
-		for row := range numbers {
-			numbers[row] = firstRow + int64(row) + 1
-		}
-		kept.Cols = append(kept.Cols, vec.Of(arrow.PrimitiveTypes.Int64, numbers, nil))
+		kept.Cols = append(kept.Cols, rowNumbers(b, firstRow))
 	}
 	drop := u.dropped(b, values)
 	step := pieceRows(slices.Concat(kept.Cols, u.labels))

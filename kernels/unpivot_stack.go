@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/swivel-etl/swivel/kernels/base/meaning"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/meaning"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
@@ -129,8 +128,8 @@ func (s *stack) bindTyped(n *plan.Node) (bool, error) {
 	return ok, nil
 }
 
-// of returns the values of every slot of b, vec.Staggered apart.
-func (s *stack) of(b *flow.Batch) (*vec.Vector, error) {
+// of returns the values of each slot of b.
+func (s *stack) of(b *flow.Batch) ([]*vec.Vector, error) {
 	parts, t := make([]*vec.Vector, len(s.sources)), s.t
 	for slot, i := range s.sources {
 		if i < 0 {
@@ -150,11 +149,22 @@ func (s *stack) of(b *flow.Batch) (*vec.Vector, error) {
 		}
 		parts[slot] = v
 	}
+	for slot, part := range parts {
+		if part == nil {
+			parts[slot] = vec.Nulls(b.Arena, t, b.Rows)
+		}
+	}
+	return parts, nil
+}
+
+// stacked returns the values of every slot of b in one vector, vec.Staggered apart.
+func (s *stack) stacked(b *flow.Batch) (*vec.Vector, error) {
+	parts, err := s.of(b)
+	if err != nil {
+		return nil, err
+	}
 	var padded []*vec.Vector
 	for _, part := range parts {
-		if part == nil {
-			part = vec.Nulls(b.Arena, t, b.Rows)
-		}
 		padded = append(padded, part)
 		if vec.Staggered(b.Rows) > b.Rows {
 			padded = append(padded, part.Slice(b.Arena, 0, vec.Staggered(b.Rows)-b.Rows))

@@ -19,6 +19,9 @@ name and its value. The values get the narrowest type that holds them all exactl
 		Command: `swivel unpivot wide.csv --keep id --drop-nulls`,
 		Output:  "id,name,value\n1,q1,5\n2,q1,3\n2,q2,8\n",
 	}, {
+		Command: `swivel unpivot wide.csv --keep id --by-column`,
+		Output:  "id,name,value\n1,q1,5\n2,q1,3\n1,q2,\n2,q2,8\n",
+	}, {
 		File: "orders.csv", Content: "id,qty_1,price_1,qty_2,price_2\n7,2,9.90,1,4.50\n",
 		Command: `swivel unpivot orders.csv --keep id --pattern '(?P<value>qty|price)_(?P<month>\d+)'`,
 		Output:  "id,month,qty,price\n7,1,2,9.90\n7,2,1,4.50\n",
@@ -39,6 +42,7 @@ name and its value. The values get the narrowest type that holds them all exactl
 			options.Text(&o.Pattern, "pattern", "REGEXP", "take names apart: each named group is a column, and the group value names the columns of values"),
 			options.Text(&o.Position, "position", "NAME", "add a column that numbers the rows made of one row from 1"),
 			options.Text(&o.RowNumber, "row-number", "NAME", "add a column with the number of the input row, from 1"),
+			options.Toggle(&o.ByColumn, "by-column", "give all the rows of one column before the next, as Polars and pandas do"),
 		}
 	}),
 })

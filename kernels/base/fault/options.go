@@ -10,6 +10,7 @@ var options = []option{
 	{"as-text", "", "AsText", true, ""},
 	{"bad-rows", "", "BadRows", false, ""},
 	{"by", "", "By", false, ""},
+	{"by-column", "", "ByColumn", true, ""},
 	{"cast", "", "Cast", false, ""},
 	{"column-order", "", "ColumnOrder", false, "first-seen sorted"},
 	{"columns", "c", "Columns", false, ""},

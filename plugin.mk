@@ -1,4 +1,4 @@
-# The C library and the Python package. They need a C compiler; see docs/plugin.md.
+# The C library and the Python package. They need a C compiler; see docs/plugin.md and docs/python.md.
 
 PYTHON ?= python3
 PACKAGE = cmd/libswivel/python
@@ -20,9 +20,9 @@ lib:
 	cp cmd/libswivel/swivel.h dist/
 	cp dist/$(LIBRARY) $(PACKAGE)/swivel/
 
-wheel: lib
+wheel:
 	rm -f dist/swivel-*.whl
-	$(PYTHON) $(PACKAGE)/build_wheel.py dist
+	GO=$(GO) $(PYTHON) $(PACKAGE)/build_backend.py dist
 
 test-c: lib
 	$(CC) -std=c11 -Wall -Werror -Idist -o dist/test-c cmd/libswivel/testdata/test.c -Ldist -lswivel -Wl,-rpath,'$(CURDIR)/dist'

@@ -22,11 +22,15 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/cdata"
 
+	"github.com/swivel-etl/swivel/cmd/internal/cli"
 	"github.com/swivel-etl/swivel/cmd/libswivel/internal/jsonplan"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 )
 
 func main() {}
+
+// version is set when a wheel is linked.
+var version = ""
 
 var errCancelled = errors.New("the run was cancelled")
 
@@ -55,6 +59,15 @@ func swivelGoRun(text *C.char, in, with *C.struct_ArrowArrayStream, count C.size
 		s.showNotes()
 	}
 	return status(message, err)
+}
+
+//export swivelGoMain
+func swivelGoMain(arguments **C.char, count C.int) {
+	var args []string
+	for _, argument := range unsafe.Slice(arguments, count) {
+		args = append(args, C.GoString(argument))
+	}
+	cli.Main(args, version)
 }
 
 //export swivelGoAllocated

@@ -7,7 +7,7 @@
  * may need the GIL to give or free one. So every wait here lets go of it. */
 #include <pthread.h>
 
-#include "bridge.h"
+#include "_cgo_export.h"
 
 /* The order is that of _PYTHON_FUNCTIONS in _library.py; the last two fields follow them there. */
 static struct Python {
@@ -23,6 +23,7 @@ static struct Python {
   int (*add_pending_call)(int (*)(void *), void *);
   void *(*new_capsule)(void *, const char *, void (*)(void *));
   void *(*open_capsule)(void *, const char *);
+  void *(*new_bytes)(const char *, intptr_t);
   void (*note)(void *, const char *);
   uintptr_t main_thread;
 } python;
@@ -119,6 +120,33 @@ void *swivel_python_schema(struct ArrowArrayStream *stream) {
   stream->get_schema(stream, schema);
   return python.new_capsule(schema, "arrow_schema", free_schema);
 }
+
+static int no_rows(struct ArrowArrayStream *stream, struct ArrowArray *out) {
+  out->release = NULL;
+  return 0;
+}
+
+static void let_be(struct ArrowArrayStream *stream) { stream->release = NULL; }
+
+/* Returns a capsule with an empty stream that has the schema of inner, and leaves inner unread. */
+void *swivel_python_without_rows(struct ArrowArrayStream *inner) {
+  struct ArrowArrayStream *stream = zeroed(sizeof *stream);
+  *stream = (struct ArrowArrayStream){get_schema, no_rows, get_last_error, let_be, inner};
+  return python.new_capsule(stream, capsule_name, free_stream);
+}
+
+/* Returns as bytes the one text value of a report that swivel_python_run has made ready. */
+void *swivel_python_text(struct ArrowArrayStream *stream) {
+  struct ArrowArray batch;
+  if (stream->get_next(stream, &batch) != 0 || !batch.release) return python.new_bytes("", 0);
+  const void **buffers = batch.children[0]->buffers;
+  void *text = python.new_bytes(buffers[2], ((const int32_t *)buffers[1])[1]);
+  batch.release(&batch);
+  return text;
+}
+
+/* Is the swivel command. It ends the process. */
+void swivel_python_main(char **arguments, int count) { swivelGoMain(arguments, count); }
 
 int swivel_python_check(const char *plan, char **error) { return bridge_check(plan, 1, error); }
 

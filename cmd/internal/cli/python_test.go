@@ -14,18 +14,24 @@ import (
 // pythonModule returns the source of Python's functions, as ruff would format it.
 func pythonModule(t *testing.T) string {
 	text := "# " + generatedBy + `
-"""A function for each command. With output=PATH, any of them runs at once and writes its rows there."""
+"""A function and a method for each command. With output=PATH, any of them runs at once and writes its rows there."""
+
+from __future__ import annotations
 
 from typing import Literal, TypedDict, Unpack
 
-from ._result import Result, Source, call
 from ._signatures import Columns, Pairs, Path, Targets, Texts, Value, Values, shows_flags
+from ._sources import Source
 
 __all__ = [
 `
-	var names []string
+	names, methods := []string{"    \"read\",\n"}, ""
 	for _, c := range command.All() {
 		names = append(names, fmt.Sprintf("    %q,\n", c.Name))
+		// The schema of a result is its Arrow schema.
+		if !c.MakesRows && c.Name != "schema" {
+			methods += fmt.Sprintf("    %s = %[1]s\n", c.Name)
+		}
 	}
 	slices.Sort(names)
 	text += strings.Join(names, "") + "]\n"
@@ -37,8 +43,29 @@ __all__ = [
 	for _, c := range command.All() {
 		text += pythonFunction(t, j.NewStage(c))
 	}
-	return text
+	return text + fmt.Sprintf(pythonEnd, methods)
 }
+
+const pythonEnd = `
+
+@shows_flags
+def read(source: Source, **flags: Unpack[InputFlags]) -> Result:
+    """Start a chain of steps on files, or on a table in memory. Nothing is read until the result is."""
+    return call("convert", locals())
+
+
+class Steps:
+    """The methods of a result. Each is the function of its name, with the result as its source."""
+
+%s
+    @shows_flags
+    def write(self: Source, path: Path, **flags: Unpack[FormatFlags]) -> None:
+        """Run the steps, and write the rows to path, in the format that its extension names."""
+        convert(self, path, **flags)
+
+
+from ._result import Result, call  # noqa: E402  # Result extends Steps.
+`
 
 // pythonFlags returns a TypedDict of flags that commands share.
 func pythonFlags(name, base string, flags []options.Flag) string {

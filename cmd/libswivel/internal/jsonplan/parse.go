@@ -71,7 +71,8 @@ func (p *Plan) parseStep(given step) error {
 			return err
 		}
 	}
-	_, ownErr := p.take(given, slices.Concat(s.OwnFlags, p.job.Run.Flags())...)
+	streamFlags := []options.Flag{options.Toggle(&p.holdsInput, "hold-input", ""), options.Toggle(&p.sharesInput, "share-input", "")}
+	_, ownErr := p.take(given, slices.Concat(s.OwnFlags, p.job.Run.Flags(), streamFlags)...)
 	pathFlags, pathErr := p.take(given, options.Repeated(&p.job.Input.Paths, "input", "", ""))
 	readFlags, readErr := p.take(given, s.InputFlags...)
 	writeFlags, writeErr := p.take(given, s.OutputFlags...)
@@ -84,7 +85,7 @@ func (p *Plan) parseStep(given step) error {
 	p.readFlags = append(p.readFlags, pathFlags...)
 	switch {
 	case hasOther && s.With == nil && len(readFlags) > 0:
-		return fault.Usagef("%s says how to read files, and %s is not a file", readFlags[0], p.spelling.Name("with"))
+		return fault.Usagef("%s says how to read files, and %s is not a file", p.spelling.Name(readFlags[0]), p.spelling.Name("with"))
 	case !hasOther:
 		p.readFlags = append(p.readFlags, readFlags...)
 	}
@@ -92,7 +93,7 @@ func (p *Plan) parseStep(given step) error {
 		return err
 	}
 	if len(writeFlags) > 0 && len(s.Outputs()) == 0 {
-		return fault.Usagef("%s says how to write, and %s has no output path", writeFlags[0], name)
+		return fault.Usagef("%s says how to write, and %s has no output path", p.spelling.Name(writeFlags[0]), name)
 	}
 	return nil
 }
@@ -113,7 +114,7 @@ func (p *Plan) takeStream(given step, s *command.Stage) error {
 	return nil
 }
 
-// take sets those of flags that s has, removes them from it, and returns their names as the caller spells them.
+// take sets those of flags that s has, removes them from it, and returns their names.
 func (p *Plan) take(s step, flags ...options.Flag) (names []string, err error) {
 	for _, f := range flags {
 		value, ok := s[f.Key()]
@@ -124,7 +125,7 @@ func (p *Plan) take(s step, flags ...options.Flag) (names []string, err error) {
 		if err := f.SetJSON(value); err != nil {
 			return nil, fault.Usagef("%s cannot be %s: %v", p.spelling.Name(f.Name), fault.Quote([]byte(value)), err)
 		}
-		names = append(names, p.spelling.Name(f.Name))
+		names = append(names, f.Name)
 	}
 	return names, nil
 }

@@ -25,6 +25,8 @@ type Plan struct {
 	spelling fault.Spelling
 	// readFlags names the flags of the job's input that were given.
 	readFlags []string
+	// holdsInput and sharesInput are what the caller allows with the batches of Host.Rows.
+	holdsInput, sharesInput bool
 	// report is nil if the plan ends with its rows.
 	report report
 	others []other
@@ -62,6 +64,9 @@ func (p *Plan) Open(ctx context.Context, host Host) (_ array.RecordReader, err e
 	}
 	if host.Rows != nil && prefersViews(host.Rows.Schema()) {
 		steps = append(steps, plan.StepFunc(asViews))
+	}
+	if host.Rows != nil && p.sharesInput && len(p.job.Outputs()) == 0 {
+		plan.Lend(ctx, p.job.Source, steps...)
 	}
 	rows := plan.NewReader(ctx, p.job.Source, release)
 	defer rows.Release()
@@ -105,8 +110,8 @@ func (p *Plan) open(ctx context.Context, rows array.RecordReader, others []array
 	switch hasRows := rows != nil || p.job.Source != nil; {
 	case rows != nil && p.job.Source != nil:
 		return nil, nil, fault.Usagef("%s makes rows, so it takes none", p.job.Stages[0].Name)
-	case hasRows && len(p.readFlags) > 0:
-		return nil, nil, fault.Usagef("%s says how to read files, and the input is not a file", p.readFlags[0])
+	case hasRows && len(p.fileFlags()) > 0:
+		return nil, nil, p.notAFile(p.fileFlags()[0])
 	case !hasRows && len(p.job.Input.Paths) == 0:
 		return nil, nil, fault.Usagef("there is no input; give a stream, or paths in input")
 	case len(p.others) != len(others) || slices.ContainsFunc(p.others, func(o other) bool { return o.number >= len(others) }):
@@ -119,8 +124,8 @@ func (p *Plan) open(ctx context.Context, rows array.RecordReader, others []array
 		}
 	}
 	if rows != nil {
-		rows.Retain()
-		p.job.Source, releases = plan.Records(rows, ""), append(releases, rows.Release)
+		source, releaseRows := p.sourceOf(rows)
+		p.job.Source, releases = source, append(releases, releaseRows)
 	}
 	for _, o := range p.others {
 		source, releaseOther, err := plan.SourceOf(ctx, others[o.number])

@@ -2,11 +2,14 @@ package jsonplan
 
 import (
 	"context"
+	"encoding/json"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/swivel-etl/swivel/cmd/internal/command"
+	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
@@ -14,7 +17,7 @@ import (
 // A report ends a plan with a table about its rows, in place of the rows.
 type report func(ctx context.Context, job *command.Job, steps []plan.Step) (array.RecordReader, error)
 
-var reports = map[string]report{"schema": describe, "reads": reads, "explain": explain}
+var reports = map[string]report{"schema": describe, "reads": reads, "explain": explain, "preview": preview}
 
 // describe reports each column's type, as the command schema does.
 func describe(ctx context.Context, job *command.Job, steps []plan.Step) (array.RecordReader, error) {
@@ -64,7 +67,46 @@ func explain(ctx context.Context, job *command.Job, steps []plan.Step) (array.Re
 	if err != nil {
 		return nil, err
 	}
-	return build(ctx, []arrow.Field{textField("plan")}, func(columns []array.Builder) { columns[0].(*array.StringBuilder).Append(text) })
+	return oneValue(ctx, "plan", text)
+}
+
+// preview reports the header and the rows as one JSON array of arrays of text and nulls. The
+// cells of a CSV file stay as they are written, so after a head the rest of it is not read.
+func preview(ctx context.Context, job *command.Job, steps []plan.Step) (array.RecordReader, error) {
+	var rows [][]*string
+	keep := func(b *flow.Batch) error {
+		for row := range b.Rows {
+			cells := make([]*string, len(b.Cols))
+			for i, col := range b.Cols {
+				if col.At(row) >= 0 {
+					cells[i] = new(strings.Clone(format.Value(col, row)))
+				}
+			}
+			rows = append(rows, cells)
+		}
+		return nil
+	}
+	output := plan.Output{Form: plan.AsText, Open: func(_ *flow.Env, schema plan.Schema) (flow.Sink, error) {
+		rows = [][]*string{{}}
+		for _, name := range schema.Names() {
+			rows[0] = append(rows[0], &name)
+		}
+		return flow.Ordered(func(b *flow.Batch) (func() error, error) {
+			return func() error { return keep(b) }, nil
+		}, func() error { return nil }), nil
+	}}
+	if err := plan.Run(ctx, job.Source, append(steps, output)...); err != nil {
+		return nil, err
+	}
+	text, err := json.Marshal(rows)
+	if err != nil {
+		return nil, err
+	}
+	return oneValue(ctx, "rows", string(text))
+}
+
+func oneValue(ctx context.Context, column, text string) (array.RecordReader, error) {
+	return build(ctx, []arrow.Field{textField(column)}, func(columns []array.Builder) { columns[0].(*array.StringBuilder).Append(text) })
 }
 
 func textField(name string) arrow.Field {

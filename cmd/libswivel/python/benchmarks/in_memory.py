@@ -21,6 +21,7 @@ Engine = Literal["in-memory", "streaming"]
 MONTHS = list(range(1, 13))
 UNPIVOT = "FROM t UNPIVOT INCLUDE NULLS (value FOR name IN (COLUMNS(* EXCLUDE (id, site))))"
 QUARTERS = ["Q1", "Q2", "Q3", "Q4"]
+STORES = swivel.gen("sales", 1_000_000).group("store", agg={"opened": "min(year)", "best": "max(quarter)"}).to_arrow()
 
 
 @dataclass
@@ -80,18 +81,46 @@ WORKLOADS = [
         "SELECT email, unnest(string_split(page, ';')) AS page FROM t",
     ),
     Workload(
-        "unpivot, peers in any order",
+        "unpivot, column by column",
         "wide",
-        lambda t: swivel.unpivot(t, keep="id,site"),
+        lambda t: swivel.unpivot(t, keep="id,site", by_column=True),
         [lambda f: f.lazy().unpivot(index=["id", "site"])],
         UNPIVOT,
     ),
     Workload(
-        "unpivot, Polars row by row too",
+        "unpivot, row by row",
         "wide",
         lambda t: swivel.unpivot(t, keep="id,site"),
         [lambda f: row_by_row(f)],
         UNPIVOT,
+    ),
+    Workload(
+        "derive two columns",
+        "sales",
+        lambda t: swivel.derive(t, ["taxed = sales * 1.2", "period = year * 100 + month"]),
+        [lambda f: f.lazy().with_columns(taxed=pl.col("sales") * 1.2, period=pl.col("year") * 100 + pl.col("month"))],
+        "SELECT *, sales * 1.2 AS taxed, year * 100 + month AS period FROM t",
+    ),
+    Workload(
+        "filter a quarter",
+        "sales",
+        lambda t: swivel.filter(t, "quarter = 'Q2'"),
+        [lambda f: f.lazy().filter(pl.col("quarter") == "Q2")],
+        "FROM t WHERE quarter = 'Q2'",
+    ),
+    Workload(
+        "sort by store and sales",
+        "sales",
+        lambda t: swivel.sort(t, "store,sales"),
+        [lambda f: f.lazy().sort("store", "sales", maintain_order=True, nulls_last=True)],
+        "FROM t ORDER BY store, sales",
+    ),
+    Workload(
+        "join the stores",
+        "sales",
+        lambda t: swivel.join(t, STORES, "store"),
+        [lambda f: f.lazy().join(pl.LazyFrame(STORES), "store", how="left", maintain_order="left")],
+        "FROM t LEFT JOIN stores USING (store)",
     ),
 ]
 ROWS = {"sales": 10_000_000, "visits": 5_000_000, "wide": 1_000_000}
@@ -130,6 +159,7 @@ def race(workload: Workload, scale: float, runs: int) -> str:
     frame = pl.DataFrame(table).rechunk()
     with duckdb.connect() as database:
         database.from_arrow(table).create("t")
+        database.from_arrow(STORES).create("stores")
 
         def query() -> tuple[int, int]:
             database.execute(f"CREATE OR REPLACE TABLE result AS {workload.duckdb}")

@@ -1,10 +1,12 @@
 # Code generated from the table of commands by make docs. DO NOT EDIT.
-"""A function for each command. With output=PATH, any of them runs at once and writes its rows there."""
+"""A function and a method for each command. With output=PATH, any of them runs at once and writes its rows there."""
+
+from __future__ import annotations
 
 from typing import Literal, TypedDict, Unpack
 
-from ._result import Result, Source, call
 from ._signatures import Columns, Pairs, Path, Targets, Texts, Value, Values, shows_flags
+from ._sources import Source
 
 __all__ = [
     "convert",
@@ -18,6 +20,7 @@ __all__ = [
     "head",
     "join",
     "pivot",
+    "read",
     "schema",
     "select",
     "separate",
@@ -346,6 +349,7 @@ def unpivot(
     pattern: str | None = None,
     position: str | None = None,
     row_number: str | None = None,
+    by_column: bool = False,
     **flags: Unpack[Flags],
 ) -> Result:
     r"""
@@ -365,6 +369,7 @@ def unpivot(
     pattern: take names apart: each named group is a column, and the group value names the columns of values
     position: add a column that numbers the rows made of one row from 1
     row_number: add a column with the number of the input row, from 1
+    by_column: give all the rows of one column before the next, as Polars and pandas do
     """
     return call("unpivot", locals())
 
@@ -583,3 +588,38 @@ def unique(
     keep: which row of a key stays (default: first)
     """
     return call("unique", locals())
+
+
+@shows_flags
+def read(source: Source, **flags: Unpack[InputFlags]) -> Result:
+    """Start a chain of steps on files, or on a table in memory. Nothing is read until the result is."""
+    return call("convert", locals())
+
+
+class Steps:
+    """The methods of a result. Each is the function of its name, with the result as its source."""
+
+    convert = convert
+    explode = explode
+    flatten = flatten
+    pivot = pivot
+    separate = separate
+    split = split
+    unpivot = unpivot
+    distinct = distinct
+    group = group
+    derive = derive
+    filter = filter
+    head = head
+    join = join
+    select = select
+    sort = sort
+    unique = unique
+
+    @shows_flags
+    def write(self: Source, path: Path, **flags: Unpack[FormatFlags]) -> None:
+        """Run the steps, and write the rows to path, in the format that its extension names."""
+        convert(self, path, **flags)
+
+
+from ._result import Result, call  # noqa: E402  # Result extends Steps.

@@ -41,6 +41,7 @@ _PYTHON_FUNCTIONS = (
     "Py_AddPendingCall",
     "PyCapsule_New",
     "PyCapsule_GetPointer",
+    "PyBytes_FromStringAndSize",
 )
 _open_capsule = ctypes.PYFUNCTYPE(c_void_p, py_object, c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
 
@@ -56,7 +57,7 @@ _note = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)(_log)
 def _load() -> tuple[ctypes.PyDLL, int]:
     path = Path(__file__).with_name("libswivel.dylib" if sys.platform == "darwin" else "libswivel.so")
     if not path.exists():
-        raise Error(f"{path} is missing; build it with make lib")
+        raise Error(f"{path} is missing; install the package with pip, or run make lib")
     library = ctypes.PyDLL(str(path))
     for name, result, arguments in (
         ("swivel_python_check", c_int, [c_char_p, POINTER(c_char_p)]),
@@ -65,6 +66,8 @@ def _load() -> tuple[ctypes.PyDLL, int]:
         ("swivel_python_init", None, [c_void_p]),
         ("swivel_python_stream", py_object, []),
         ("swivel_python_schema", py_object, [c_void_p]),
+        ("swivel_python_without_rows", py_object, [c_void_p]),
+        ("swivel_python_text", py_object, [c_void_p]),
         ("swivel_python_run", c_int, [c_char_p, c_void_p, c_void_p, c_size_t, c_void_p, POINTER(c_char_p)]),
     ):
         function = getattr(library, name)
@@ -115,6 +118,16 @@ def start(plan: bytes, rows: object | None, others: list[object]) -> object:
 def schema_of(stream: object) -> object:
     """Returns the capsule of the schema of a stream from start."""
     return _library().swivel_python_schema(_address(stream))
+
+
+def without_rows(stream: object) -> object:
+    """Returns the capsule of an empty stream with the schema of stream, which has to outlive it."""
+    return _library().swivel_python_without_rows(_address(stream))
+
+
+def text_of(report: object) -> str:
+    """Returns the one value in a stream from start, whose plan ends with explain or preview."""
+    return bytes(_library().swivel_python_text(_address(report))).decode(errors="replace")
 
 
 def allocated_bytes() -> int:

@@ -1,105 +1,154 @@
 """Lazy results: a source and the steps of a plan."""
 
+import contextlib
 import datetime
 import decimal
 import json
 import os
 import pathlib
+import stat
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence, Sized
-from typing import Any, Protocol, SupportsIndex, TypeAlias, cast
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, TypeVar, cast
 
-from . import _library
-from ._signatures import Path
+from . import _commands, _library, _preview
+from ._sources import Rows, Source, require, rows_of
 
+if TYPE_CHECKING:
+    import pandas
+    import polars
+    import pyarrow
 
-class ArrowStream(Protocol):
-    def __arrow_c_stream__(self) -> object: ...
+__all__ = ["Result", "Source", "call", "then"]
 
-
-Source: TypeAlias = ArrowStream | Path | Sequence[Path]
 Step: TypeAlias = dict[str, object]
+_Table = TypeVar("_Table")
 
 
-class _Rows:
-    """An Arrow source, which all the results made of it share."""
-
-    def __init__(self, source: ArrowStream) -> None:
-        self._source = source
-        self._used_up = False
-        # What has a length can be read again. Arrow's own tables never change.
-        self.is_table = isinstance(source, Sized)
-        self.may_change = self.is_table and not type(source).__module__.startswith("pyarrow")
-
-    def open(self) -> object:
-        # A reader that is at its end looks like an empty table.
-        if self._used_up:
-            raise _library.UsageError(
-                f"the source is a {type(self._source).__name__}, which has been read and can be read only once; "
-                "keep it, or the result, as a table"
-            )
-        self._used_up = hasattr(self._source, "__next__") or hasattr(self._source, "read_next_batch")
-        return self._source.__arrow_c_stream__()
-
-
-class _Snapshot(_Rows):
-    """The rows of a DuckDB relation, in a temporary file.
-
-    A query holds the lock of its connection while it reads a result, and a relation needs that lock to run.
-    """
-
-    def __init__(self, relation: ArrowStream, step: Step) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="swivel-", dir=cast(str | None, step.get("temp_dir")))
-        path = pathlib.Path(self._folder.name, "rows.arrow")
-        settings = {name: step.get(name) for name in ("threads", "memory_limit", "temp_dir")}
-        then(relation, "convert", {"output": path, **settings})
-        super().__init__(then(path, "convert", settings))
-
-
-class Result:
+class Result(_commands.Steps):
     """A table that is worked out each time it is read.
 
-    Give it to pyarrow.table, polars.DataFrame, pandas.DataFrame.from_arrow, a DuckDB query or another of
-    swivel's functions.
+    Its methods add a step, or read it. pyarrow.table, polars.DataFrame, pandas.DataFrame.from_arrow and
+    DuckDB's queries also take it as it is.
     """
 
-    def __init__(self, rows: _Rows | None, others: list[_Rows], steps: list[Step]) -> None:
+    def __init__(self, rows: Rows | None, others: list[Rows], steps: list[Step]) -> None:
         self._rows = rows
         self._others = others
         self._steps = steps
         # A run that was started for its schema serves the next reader, unless a new one could differ.
         self._started: list[object] = []
 
+    @property
+    def schema(self) -> "pyarrow.Schema":
+        """The names and types of the columns. Finding them may take reading the input, as for CSV or a pivot."""
+        return require("pyarrow", "schema").schema(self)
+
+    def to_arrow(self) -> "pyarrow.Table":
+        """Run the steps, and return the rows as a pyarrow table."""
+        return self._collect(require("pyarrow", "to_arrow").table)
+
+    def to_polars(self) -> "polars.DataFrame":
+        """Run the steps, and return the rows as a Polars frame."""
+        return cast("polars.DataFrame", self._collect(require("polars", "to_polars").DataFrame))
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """Run the steps, and return the rows as a pandas frame. Integers beside nulls stay integers, as in Int64."""
+        pandas, pyarrow = require("pandas", "to_pandas"), require("pyarrow", "to_pandas")
+        table = self.to_arrow()
+        frame = table.to_pandas(integer_object_nulls=True)
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            if column.null_count and pyarrow.types.is_integer(column.type) and name in frame:
+                dtype = pandas.api.types.pandas_dtype(str(column.type).replace("u", "U").replace("int", "Int"))
+                frame[name] = dtype.__from_arrow__(column)
+        return frame
+
+    def explain(self) -> str:
+        """Return the plan, with what each input reads and skips. It runs no step."""
+        if any(map(_is_pipe, self._paths())):
+            raise _library.UsageError("explain would use up the start of the pipe; try it on a file")
+        text = then(self, "explain", {})._report(Rows.peek)
+        return "\n".join(map(_preview.escape, text.splitlines()))
+
     def __arrow_c_stream__(self, requested_schema: object | None = None) -> object:
         try:
             return self._started.pop()
         except IndexError:
             pass
-        return _library.start(_encode(self._steps), *_open(self._rows, self._others))
+        return _library.start(*self._arguments(Rows.open))
 
     def __arrow_c_schema__(self) -> object:
         stream = self.__arrow_c_stream__()
         schema = _library.schema_of(stream)
-        if not self._may_change():
+        if self._is_once() or not self._may_change():
             self._started.append(stream)
         return schema
 
     def __repr__(self) -> str:
-        return f"<swivel.Result of {' then '.join(str(step['command']) for step in self._steps)}>"
+        return self._preview().text()
+
+    def _repr_html_(self) -> str:
+        return self._preview().html()
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        """Gives a notebook both forms from one run."""
+        preview = self._preview()
+        return {"text/plain": preview.text(), "text/html": preview.html()}
+
+    def _preview(self) -> _preview.Preview:
+        name = "swivel.Result of " + " then ".join(str(step["command"]) for step in self._steps)
+        if self._is_once():
+            return _preview.Preview(reason=f"{name}; no rows are shown, as its source may be read only once")
+        try:
+            first = then(then(self, "head", {"rows": _preview.ROWS + 1, "quiet": True}), "preview", {})
+            with contextlib.ExitStack() as stack:
+                for i, step in enumerate(first._steps):
+                    if "bad_rows" in step:
+                        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="swivel-"))
+                        first._steps[i] = {**step, "bad_rows": str(pathlib.Path(folder, "bad.csv"))}
+                return _preview.Preview(json.loads(first._report(Rows.open)))
+        except _library.Error as error:
+            return _preview.Preview(reason=f"{name}, which fails: {error}")
+
+    def _collect(self, read: Callable[["Result"], _Table]) -> _Table:
+        """Raises an error after the first batch as swivel's own, whichever library was reading."""
+        try:
+            return read(self)
+        except (_library.Error, MemoryError):
+            raise
+        except Exception as error:
+            raise _library.DataError(str(error)) from error
+
+    def _report(self, open_rows: Callable[[Rows], object]) -> str:
+        return _library.text_of(_library.start(*self._arguments(open_rows)))
+
+    def _arguments(self, open_rows: Callable[[Rows], object]) -> tuple[bytes, object | None, list[object]]:
+        return _encode(self._steps), self._rows and open_rows(self._rows), list(map(open_rows, self._others))
+
+    def _sources(self) -> list[Rows]:
+        return [rows for rows in (self._rows, *self._others) if rows]
+
+    def _paths(self) -> list[str]:
+        given = [step[key] for step in self._steps for key in ("input", "with") if key in step]
+        lists = [item if isinstance(item, list) else [item] for item in given if not isinstance(item, dict)]
+        return [str(path) for paths in lists for path in paths]
+
+    def _is_once(self) -> bool:
+        return any(rows.once for rows in self._sources()) or any(map(_is_pipe, self._paths()))
 
     def _may_change(self) -> bool:
-        """Tells whether the inputs can be read again, and might then hold other rows."""
-        lists = [step[key] for step in self._steps for key in ("input", "with") if key in step]
-        lists = [item for item in lists if not isinstance(item, dict)]
-        paths = [pathlib.Path(str(path)) for item in lists for path in (item if isinstance(item, list) else [item])]
-        if any(str(path) == "-" or path.is_fifo() or path.is_char_device() for path in paths):
-            return False
-        sources = [rows for rows in (self._rows, *self._others) if rows]
-        return all(rows.is_table for rows in sources) and (bool(paths) or any(rows.may_change for rows in sources))
+        return any(rows.may_change for rows in self._sources()) or bool(self._paths())
+
+    def _as_rows(self) -> Rows:
+        once = self._is_once()
+        return Rows(self.__arrow_c_stream__, once=once, may_change=self._may_change(), hold=not once)
 
 
-def _open(rows: _Rows | None, others: list[_Rows]) -> tuple[object | None, list[object]]:
-    return rows.open() if rows else None, [other.open() for other in others]
+def _is_pipe(path: str) -> bool:
+    try:
+        return path == "-" or stat.S_IFMT(pathlib.Path(path).stat().st_mode) not in (stat.S_IFREG, stat.S_IFDIR)
+    except (OSError, ValueError):  # It is a pattern or a URL, or the run will say what is wrong.
+        return False
 
 
 def call(command: str, arguments: Mapping[str, Any]) -> Result:
@@ -114,41 +163,71 @@ def call(command: str, arguments: Mapping[str, Any]) -> Result:
 def then(source: Source | None, command: str, flags: Mapping[str, object]) -> Result:
     """Returns source after one more step. A step with an output runs now."""
     rows, others, steps = None, [], []
-    other = flags.get("with_")
-    if hasattr(other, "__arrow_c_stream__"):
-        flags = {**flags, "with_": None}
-    step: Step = {name.removesuffix("_"): _plain(value) for name, value in flags.items() if value is not None}
+    step: Step = {
+        n.removesuffix("_"): _plain(value) for n, value in flags.items() if value is not None and n != "with_"
+    }
     step["command"] = command
     runs_now = "output" in step or "to" in step
-    if isinstance(source, Result) and source._steps[-1]["command"] != "schema":
+    if isinstance(source, Result) and _can_extend(source):
         rows, others, steps = source._rows, source._others, source._steps
-    elif type(source).__name__ == "DuckDBPyRelation" and not runs_now:
-        rows = _Snapshot(cast(ArrowStream, source), step)
-    elif hasattr(source, "__arrow_c_stream__"):
-        rows = _Rows(cast(ArrowStream, source))
-    elif isinstance(source, str | os.PathLike):
-        step["input"] = os.fspath(source)
-    elif isinstance(source, Sequence) and all(isinstance(path, str | os.PathLike) for path in source):
-        step["input"] = _plain(source)
     elif command != "gen":
-        raise TypeError(f"a source is a path, paths or has __arrow_c_stream__, unlike {type(source).__name__}")
-    if hasattr(other, "__arrow_c_stream__"):
-        step["with"] = {"stream": len(others)}
+        match _resolve(source, step, may_stream=runs_now):
+            case Rows() as rows:
+                step.update(hold_input=rows.hold, share_input=rows.share)
+            case paths:
+                step["input"] = paths
+    if flags.get("with_") is not None:
         # A connection runs one relation at a time, and the source may be another.
-        stream = cast(ArrowStream, other)
-        others = [*others, _Snapshot(stream, step) if type(other).__name__ == "DuckDBPyRelation" else _Rows(stream)]
+        match _resolve(flags["with_"], step, may_stream=False):
+            case Rows() as other:
+                step["with"], others = {"stream": len(others)}, [*others, other]
+            case paths:
+                step["with"] = paths
 
-    plan = _encode([*steps, step])
+    result = Result(rows, others, [*steps, step])
     if not runs_now:
-        _library.check(plan)
-        return Result(rows, others, [*steps, step])
-    _library.run(plan, *_open(rows, others))
-    from ._commands import Flags, InputFlags  # That module imports this one.
-
+        _library.check(_encode(result._steps))
+        return result
+    _library.run(*result._arguments(Rows.open))
     # Reading the result must not write the files again.
-    output_flags = Flags.__optional_keys__ - InputFlags.__optional_keys__
-    step = {name: value for name, value in step.items() if name not in output_flags}
-    return Result(rows, others, [*steps, step])
+    for name in _commands.Flags.__optional_keys__ - _commands.InputFlags.__optional_keys__:
+        step.pop(name, None)
+    return result
+
+
+def _can_extend(result: Result) -> bool:
+    """Tells whether a step can join the plan of result, or has to read its rows."""
+    holds_the_only_run = bool(result._started) and result._is_once()
+    return result._steps[-1]["command"] != "schema" and not holds_the_only_run
+
+
+def _resolve(source: Any, step: Step, may_stream: bool) -> object:
+    """Returns the Rows of a source, or its paths."""
+    if isinstance(source, Result):
+        return source._as_rows()
+    if type(source).__name__ == "DuckDBPyRelation" and not may_stream:
+        return _snapshot(source, step)
+    if rows := rows_of(source):
+        return rows
+    paths = source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise TypeError(
+            "a source is a path, paths, a dict of columns, a LazyFrame or has __arrow_c_stream__, "
+            f"unlike this {type(source).__name__}"
+        )
+    return _plain(source)
+
+
+def _snapshot(relation: Source, step: Step) -> Rows:
+    """Returns the rows of a DuckDB relation, from a temporary file.
+
+    A query holds the lock of its connection while it reads a result, and a relation needs that lock to run.
+    """
+    folder = tempfile.TemporaryDirectory(prefix="swivel-", dir=cast(str | None, step.get("temp_dir")))
+    settings = {name: step.get(name) for name in ("threads", "memory_limit", "temp_dir")}
+    then(relation, "convert", {"output": pathlib.Path(folder.name, "rows.arrow"), **settings})
+    # The function keeps the folder alive.
+    return Rows(lambda: then(pathlib.Path(folder.name, "rows.arrow"), "convert", settings).__arrow_c_stream__())
 
 
 class Target(dict[str, object]):

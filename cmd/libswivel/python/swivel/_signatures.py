@@ -29,9 +29,10 @@ def shows_flags(function: _Function) -> _Function:
     """Adds the keys of the TypedDict of **flags to the signature and the docstring of function."""
     signature = inspect.signature(function)
     *parameters, rest = signature.parameters.values()
-    (flags,) = typing.get_args(rest.annotation)
+    flags = function.__globals__[rest.annotation.removeprefix("Unpack[").removesuffix("]")]
     for name, kind in flags.__annotations__.items():
-        parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind))
+        annotation = f"{kind.__forward_arg__} | None"
+        parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
     function.__dict__["__signature__"] = signature.replace(parameters=parameters)
     # A TypedDict forgets its bases, so they are found by their keys.
     groups = filter(typing.is_typeddict, reversed(function.__globals__.values()))

@@ -63,7 +63,7 @@ def test_keywords_are_the_flags_of_the_commands() -> None:
     reference = (ROOT / "docs/commands.md").read_text()
     sections = dict(re.findall(r"^## ([^\n]+)\n(.*?)(?=^## |\Z)", reference, re.M | re.S))
     flags = {title: set(re.findall(r"^ +(?:-\w, )?--([a-z-]+)", text, re.M)) for title, text in sections.items()}
-    commands = [name for name in swivel.__all__ if name.islower() and name != "allocated_bytes"]
+    commands = [name for name in swivel.__all__ if name.islower() and name not in ("allocated_bytes", "read")]
     shared = set().union(*(names for title, names in flags.items() if title not in commands)) - {"stats", "explain"}
     assert "delimiter" in shared
     assert {title for title in flags if title.islower()} == set(commands)
@@ -75,7 +75,7 @@ def test_keywords_are_the_flags_of_the_commands() -> None:
         offered = {name.rstrip("_").replace("_", "-") for name in keywords}
         assert offered <= wanted if command == "schema" else offered == wanted
         assert flags[command] <= offered
-        for name in keywords - {"output"}:
+        for name in keywords - {"output", "with_"}:
             with pytest.raises(swivel.UsageError, match=f"^{name}= cannot be"):
                 then(SALES, command, {name: [[]]})
 
@@ -135,8 +135,8 @@ def test_errors(tmp_path: Path) -> None:
         swivel.group(SALES, agg="total(sales)")
     with pytest.raises(swivel.UsageError, match="no output"):
         swivel.head(SALES, compression="zstd")
-    with pytest.raises(TypeError, match="unlike dict"):
-        swivel.head({"a": [1]})  # type: ignore[arg-type]
+    with pytest.raises(TypeError, match="unlike this int"):
+        swivel.head(5)  # type: ignore[arg-type]
     with pytest.raises(swivel.UsageError, match="not a file"):
         pa.table(swivel.head(SALES, delimiter=";"))
     with pytest.raises(swivel.UsageError, match='"sale"'):
@@ -164,19 +164,16 @@ def test_messages_name_keywords(tmp_path: Path, caplog: pytest.LogCaptureFixture
     assert "by= chooses other keys" in caplog.text
 
 
+def examples(page: str, language: str) -> list[str]:
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+
+
 def test_the_manual(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.chdir(tmp_path)
-    manual = (ROOT / "docs/plugin.md").read_text()
-    blocks: list[tuple[str, str]] = re.findall(r"```(\w+)\n(.*?)```", manual, re.S)
-    session = "\n".join(code for language, code in blocks if language == "pycon")
-    outcome = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(session, {}, "plugin.md", None, 0))
+    session = "\n".join(examples("python.md", "pycon"))
+    outcome = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(session, {}, "python.md", None, 0))
     assert outcome.attempted
     assert not outcome.failed
-    tested = {
-        "go": "kernels/registry/example_test.go",
-        "c": "cmd/libswivel/testdata/test.c",
-        "python": "cmd/libswivel/python/tests/test_spark.py",
-    }
-    for language, path in tested.items():
-        (code,) = (code for other, code in blocks if other == language)
+    for language, path in {"go": "kernels/registry/example_test.go", "c": "cmd/libswivel/testdata/test.c"}.items():
+        (code,) = examples("plugin.md", language)
         assert " ".join(code.split()) in " ".join((ROOT / path).read_text().split())

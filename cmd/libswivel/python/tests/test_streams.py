@@ -306,3 +306,22 @@ def test_a_thousand_calls_leak_nothing() -> None:
     assert held()[0] == exact
     # A leak of one input or result a round would be 100 MB.
     assert held()[1] - resident < 20 << 20
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.string_view(), pa.binary_view()], ids=str)
+def test_text_that_no_step_reads_keeps_its_rows(kind: pa.DataType) -> None:
+    draw = random.Random(1)
+    texts = [None if draw.random() < 0.1 else "é" * draw.randrange(12) for _ in range(80_000)]
+    table = pa.table({"n": range(len(texts)), "text": pa.array(texts).cast(kind)})[5:]
+    want = table["text"].to_pylist()
+    rows = swivel.derive(table, "m = n - 5")
+    for result, wanted in [
+        (rows, want),
+        (rows.filter("m % 3 = 1").select(rename={"n": "k"}), want[1::3]),
+        (rows.filter("m >= 0").head(40_000), want[:40_000]),
+        (rows.derive("before = lag(m)"), want),
+        (rows.sort(desc="m"), want[::-1]),
+    ]:
+        got = result.to_arrow()
+        got.validate(full=True)
+        assert (got["text"].type, got["text"].to_pylist()) == (kind, wanted)

@@ -37,7 +37,7 @@ type writer struct {
 	// schema and fileLanes are those of every file.
 	schema    plan.Schema
 	fileLanes int
-	folder    *storage.Folder
+	folder    storage.Folder
 	// begin makes the folder, when the first file needs it.
 	begin func() error
 
@@ -56,7 +56,7 @@ type writer struct {
 // A file is the open file of a partition.
 type file struct {
 	Sink
-	target *storage.InPlace
+	target storage.FolderFile
 }
 
 func (f *file) abandon() {

@@ -40,10 +40,16 @@ func NewSource(ctx context.Context, name string, size int64, open func() (File, 
 	if err != nil {
 		return nil, err
 	}
+	if reader := remoteOf(file); reader != nil {
+		reader.Plan(nil)
+	}
 	s := &source{name: name, size: size, open: open}
 	if err = s.load(file, flow.SettingsOf(ctx).MemoryLimit); err != nil {
 		_ = file.Close() // The first error says more.
 		return nil, s.explain(err, 0, "")
+	}
+	if reader := remoteOf(file); reader != nil {
+		return remoteSource{s, reader}, file.Close()
 	}
 	return s, file.Close()
 }

@@ -194,28 +194,32 @@ func (f *File) choose(entries []*zip.File, inside string) (members []*File, err 
 	for i, entry := range entries {
 		names[i] = memberName(entry)
 	}
-	list := listing{root: f.Name + "/", base: strings.TrimPrefix(inside+"/", "/")}
+	chosen, base, err := listing{root: f.Name + "/", names: names}.pick(inside)
 	named := slices.Contains(names, inside)
 	if named {
-		list.base, _ = path.Split(inside)
-	} else if !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, list.base) }) {
-		list.base, list.pattern = splitGlob(inside)
-	}
-	for i, name := range names {
-		if named && name == inside || !named && list.add(name) {
-			m := &File{Path: f.Path + "/" + name, Base: f.Base, Named: named && f.Named, Name: f.Name + "/" + name, member: f.newMember(entries[i], name)}
-			if f.Named {
-				m.Base = f.Path + "/" + list.base
+		chosen, base, err = nil, path.Dir(inside), nil
+		for i, name := range names {
+			if name == inside {
+				chosen = append(chosen, i)
 			}
-			members = append(members, m)
 		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, i := range chosen {
+		m := &File{Path: f.Path + "/" + names[i], Name: f.Name + "/" + names[i], Base: f.Base, member: f.newMember(entries[i])}
+		if f.Named {
+			m.Base, m.Named = f.Path+"/"+base, named
+		}
+		members = append(members, m)
 	}
 	slices.SortFunc(members, comparePaths)
 	for i, m := range members {
 		if i > 0 && m.Path == members[i-1].Path {
 			return nil, m.faultf("the archive has two members of this name; unpack the one that you want")
 		}
-		if err := cmp.Or(list.checkAbove(m.member.name), m.checkMember(), m.countExpansion()); err != nil {
+		if err := cmp.Or(m.checkMember(), m.countExpansion()); err != nil {
 			return nil, err
 		}
 	}

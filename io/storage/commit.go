@@ -9,8 +9,13 @@ import (
 )
 
 // A draft is an output that is written out of sight, and then takes its place.
-// Its methods are called with the registry locked.
+// The last three methods are called with the registry locked. The others may be
+// slow, and must not keep a signal waiting.
 type draft interface {
+	// probe tries whether the output can be made. The draft is then discarded.
+	probe() error
+	// wait returns when all that was written has arrived.
+	wait() error
 	// stage does all that may fail, short of showing the output.
 	stage() error
 	// publish puts a staged draft in its place.
@@ -60,6 +65,22 @@ func registerDraft[D draft](env *flow.Env, path string, start func() (D, error))
 	return d, register(&entry{env: env, path: path, draft: d})
 }
 
+// withDraft lets use have a draft that belongs to no run, and then discards what is left of it.
+func withDraft[D draft](start func() (D, error), use func(D, *entry) error) error {
+	registry.Lock()
+	d, err := start()
+	e := &entry{env: new(flow.Env), draft: d}
+	if err == nil {
+		registry.entries = append(registry.entries, e)
+	}
+	registry.Unlock()
+	if err != nil {
+		return err
+	}
+	defer e.Abort()
+	return use(d, e)
+}
+
 // RegisterInputs records that the run of env reads files, which it then may not write.
 func RegisterInputs(env *flow.Env, files []*File) error {
 	registry.Lock()
@@ -86,6 +107,12 @@ func register(e *entry) error {
 
 // Commit publishes all the drafts of the run, once every one is staged.
 func (e *entry) Commit() error {
+	drafts := e.drafts()
+	for _, d := range drafts {
+		if err := d.wait(); err != nil {
+			return err
+		}
+	}
 	registry.Lock()
 	defer registry.Unlock()
 	if e.done {
@@ -94,14 +121,12 @@ func (e *entry) Commit() error {
 	if !slices.Contains(registry.entries, e) {
 		return errAborted
 	}
-	var drafts []draft
-	for _, other := range registry.entries {
-		if other.env == e.env && other.draft != nil {
-			drafts = append(drafts, other.draft)
+	for _, step := range []func(draft) error{draft.stage, draft.publish} {
+		for _, d := range drafts {
+			if err := step(d); err != nil {
+				return err
+			}
 		}
-	}
-	if err := publishAll(drafts...); err != nil {
-		return err
 	}
 	registry.entries = slices.DeleteFunc(registry.entries, func(other *entry) bool {
 		other.done = other.env == e.env
@@ -110,15 +135,21 @@ func (e *entry) Commit() error {
 	return nil
 }
 
-func publishAll(drafts ...draft) error {
-	for _, step := range []func(draft) error{draft.stage, draft.publish} {
-		for _, d := range drafts {
-			if err := step(d); err != nil {
-				return err
-			}
+// drafts returns those of the entry's run. Uploads come first, as they are the likeliest to fail.
+func (e *entry) drafts() []draft {
+	registry.Lock()
+	defer registry.Unlock()
+	var uploads, local []draft
+	for _, other := range registry.entries {
+		switch {
+		case other.env != e.env || other.draft == nil:
+		case IsRemote(other.path):
+			uploads = append(uploads, other.draft)
+		default:
+			local = append(local, other.draft)
 		}
 	}
-	return nil
+	return append(uploads, local...)
 }
 
 // Abort discards the entry's own draft.

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +13,15 @@ import (
 // localDisk is the store of the machine's own files, pipes and devices.
 type localDisk struct{}
 
-func (localDisk) createFile(path string) (fileOutput, error) { return newFileDraft(path) }
+func (localDisk) createFile(_ context.Context, path string) (fileOutput, error) {
+	return newFileDraft(path)
+}
+
+func (localDisk) createFolder(_ context.Context, path string, merge *Merge) (folderOutput, error) {
+	return newFolderDraft(path, merge), nil
+}
+
+func (localDisk) cutArchive(path string) (archive, inside string, ok bool) { return cutArchive(path) }
 
 func (localDisk) open(f *File) (object, io.ReadCloser) {
 	if f.info.Mode().IsRegular() && (f.info.Size() > 0 || isEmpty(f.Path)) {

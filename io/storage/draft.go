@@ -104,6 +104,10 @@ func (d *fileDraft) Close() error {
 	return cannotWrite(d.name, err)
 }
 
+// probe has nothing left to try, as the draft is made at once.
+func (*fileDraft) probe() error { return nil }
+func (*fileDraft) wait() error  { return nil }
+
 func (d *fileDraft) stage() error {
 	if _, err := d.checkTarget(); err != nil {
 		return cannotWrite(d.name, err)

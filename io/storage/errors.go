@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/swivel-etl/swivel/io/storage/internal/remote"
 )
 
 var errAborted = errors.New("the run was interrupted, and its unfinished files were removed")
@@ -59,7 +61,9 @@ func bare(err error) error {
 // Display makes a path fit for a message. It is never shortened, as fault.Quote
 // would: the end of a path is what tells it from its neighbours. Quotes keep a
 // part of it from being taken for a flag.
+// A URL loses its user info and its query.
 func Display(path string) string {
+	path = remote.Redact(path)
 	if strings.ContainsFunc(path, func(r rune) bool { return !strconv.IsPrint(r) }) || path == "" || strings.Contains(path, " -") || strings.Contains(path, `"`) {
 		return strconv.Quote(path)
 	}

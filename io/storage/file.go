@@ -18,6 +18,7 @@ const HeadBytes = 4096
 
 // A File is one input: a regular file, a pipe, standard input or a member of an archive.
 type File struct {
+	// Path is fit to show: that of a URL has no user info and no query.
 	Path string
 	// Base is the folder that the user named, or the one that holds what they named.
 	Base string
@@ -30,8 +31,9 @@ type File struct {
 
 	// info is nil for standard input.
 	info fs.FileInfo
-	// object is nil for a pipe.
+	// object is nil for a pipe. So is stream, unless that was opened to find the file.
 	object object
+	stream io.ReadCloser
 	// content gives the bytes after any decompression.
 	content opener
 	pipes   []*pipe
@@ -67,6 +69,32 @@ func (s Section) Close() error {
 func (s Section) open(bool) (io.ReadCloser, error) { return s.fromStart(), nil }
 
 func (s Section) fromStart() Section { return Section{io.NewSectionReader(s.Outer()), s.close} }
+
+// ReadFile returns the bytes of a small file, which may be remote.
+func ReadFile(ctx context.Context, path string) ([]byte, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	found, err := Find(ctx, []string{path})
+	if err != nil {
+		return nil, err
+	}
+	f := found[0]
+	if !f.Named || f.members != nil {
+		return nil, cannotRead(path, errors.New("it is not a file of its own; name one"))
+	}
+	defer f.Close()
+	f.openRaw(ctx, nil)
+	r, err := f.Open(false)
+	if err != nil {
+		return nil, err
+	}
+	limit := flow.SettingsOf(ctx).SizeLimit()
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if len(data) > limit {
+		err = f.faultf("it has more than %d bytes; check the path", limit)
+	}
+	return data, errors.Join(err, r.Close())
+}
 
 // Start finds how the file is compressed, and returns the first HeadBytes of what
 // it holds. Reads of a pipe end with ctx. If stdin is nil, it is os.Stdin.

@@ -10,24 +10,55 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/swivel-etl/swivel/io/internal/readahead"
+	"github.com/swivel-etl/swivel/io/storage/internal/remote"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/natural"
+	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
-// Find expands paths, which are files, globs, folders, or "-" for standard input,
+// A search is what the files of one input share.
+type search struct {
+	ctx  context.Context
+	pool func() *readahead.Pool
+}
+
+func newSearch(ctx context.Context) *search {
+	return &search{ctx, sync.OnceValue(func() *readahead.Pool {
+		settings := flow.SettingsOf(ctx)
+		return readahead.NewPool(ctx, settings.MemoryLimit, settings.Threads)
+	})}
+}
+
+// Find expands paths, which are files, globs, folders, URLs, or "-" for standard input,
 // as is no path at all. They keep their order, and what one of them matches is
 // in natural order. On an error it also returns what the other paths gave.
+// Remote files can be read until ctx ends, which frees their connections.
 func Find(ctx context.Context, paths []string) ([]*File, error) {
 	if len(paths) == 0 {
 		paths = []string{standardStream}
 	}
+	s, each, errs := newSearch(ctx), make([][]*File, len(paths)), make([]error, len(paths))
+	var urls []int
+	for i, path := range paths {
+		if IsRemote(path) {
+			urls = append(urls, i)
+		} else {
+			each[i], errs[i] = s.find(path)
+		}
+	}
+	_ = remote.Each(urls, func(i int) error { // errs has the errors in order.
+		each[i], errs[i] = s.find(paths[i])
+		return errs[i]
+	})
 	var all []*File
 	var first error
-	for _, path := range paths {
-		found, err := findPath(path)
+	for i, path := range paths {
+		found, err := each[i], errs[i]
 		if isStdin(path) && slices.ContainsFunc(all, func(f *File) bool { return isStdin(f.Path) }) {
 			err = fault.Usagef("standard input is named twice, and can be read only once; name it once, or save it to a file first")
 		}
@@ -39,19 +70,38 @@ func Find(ctx context.Context, paths []string) ([]*File, error) {
 	return all, first
 }
 
-// findPath takes a path that names nothing for one that leads into an archive, if it can be.
-func findPath(path string) ([]*File, error) {
-	found, err := storeOf(path).find(path)
-	if archive, inside, ok := cutArchive(path); ok && err != nil {
-		archives, _ := storeOf(archive).find(archive) // The first error is about the path as it was given.
+// FilesIn returns the files of a folder as Find does, and none if it is absent or empty.
+func FilesIn(ctx context.Context, folder string) ([]*File, error) {
+	found, err := storeOf(folder).filesIn(newSearch(ctx), folder)
+	slices.SortFunc(found, comparePaths)
+	return found, err
+}
+
+// find takes a path that names nothing for one that leads into an archive, if it can be.
+func (s *search) find(path string) ([]*File, error) {
+	store := storeOf(path)
+	found, err := store.find(s, path)
+	if err == nil {
+		return found, nil
+	}
+	if archive, inside, ok := store.cutArchive(path); ok {
+		archives, _ := store.find(s, archive) // The first error is about the path as it was given.
 		if archives = leadInto(archives, path, inside); len(archives) > 0 {
 			return archives, nil
 		}
 	}
-	return found, err
+	return nil, err
 }
 
-func (localDisk) find(path string) ([]*File, error) {
+func (d localDisk) filesIn(s *search, folder string) ([]*File, error) {
+	entries, _ := os.ReadDir(folder) // Writing reports what is wrong with the path.
+	if !slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return !isHidden(entry.Name()) }) {
+		return nil, nil
+	}
+	return d.find(s, folder)
+}
+
+func (localDisk) find(_ *search, path string) ([]*File, error) {
 	if isStdin(path) {
 		return []*File{{Path: path, Named: true}}, nil
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,8 +16,24 @@ import (
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
-// A Folder is the draft of a folder of files, under a hidden name.
-type Folder struct {
+// A Folder is a folder of files in the making.
+type Folder interface {
+	// Begin comes before the first Add. It is left until the files can be written,
+	// to shorten the time in which a kill would leave something behind.
+	Begin() error
+	// Add makes a file in a new subfolder. It may be called from many goroutines.
+	Add(folder, base string) (FolderFile, error)
+}
+
+// A FolderFile is a file of a Folder.
+type FolderFile interface {
+	io.WriteCloser
+	// Abandon lets go of the file, whether or not it was closed.
+	Abandon()
+}
+
+// A folderDraft is a Folder on disk, under a hidden name.
+type folderDraft struct {
 	name, target, hidden string
 	// merge is nil if the target must be absent or empty.
 	merge *Merge
@@ -30,28 +47,24 @@ func ProbeFolder(ctx context.Context, path string, merge *Merge) error {
 	if IsInPlace(path) {
 		return fault.Usagef("--partition-by writes a folder; name one with -o")
 	}
-	registry.Lock()
-	defer registry.Unlock()
-	d := newFolder(path, merge)
-	defer d.discard()
-	return d.create()
+	return withDraft(func() (folderOutput, error) { return storeOf(path).createFolder(ctx, path, merge) }, func(d folderOutput, _ *entry) error { return d.probe() })
 }
 
 // CreateFolder returns a folder that appears at path when the run of env commits.
 // With merge, it may join one that is there.
-func CreateFolder(env *flow.Env, path string, merge *Merge) (*Folder, error) {
-	return registerDraft(env, path, func() (*Folder, error) { return newFolder(path, merge), nil })
+func CreateFolder(env *flow.Env, path string, merge *Merge) (Folder, error) {
+	return registerDraft(env, path, func() (folderOutput, error) { return storeOf(path).createFolder(env.Context, path, merge) })
 }
 
-func newFolder(name string, merge *Merge) *Folder {
+func newFolderDraft(name string, merge *Merge) *folderDraft {
 	target := followLinks(filepath.Clean(name))
 	if absolute, err := filepath.Abs(target); err == nil {
 		target = absolute // The folder . does not tell what holds it.
 	}
-	return &Folder{name: name, target: target, merge: merge}
+	return &folderDraft{name: name, target: target, merge: merge}
 }
 
-func (d *Folder) create() error {
+func (d *folderDraft) create() error {
 	if err := d.stage(); err != nil {
 		return err
 	}
@@ -76,7 +89,7 @@ func (d *Folder) create() error {
 	return folder.Close()
 }
 
-func (d *Folder) makeHidden(path string) error {
+func (d *folderDraft) makeHidden(path string) error {
 	err := os.Mkdir(path, 0o777)
 	if err == nil {
 		d.hidden = path
@@ -84,9 +97,10 @@ func (d *Folder) makeHidden(path string) error {
 	return cannotWrite(d.name, err)
 }
 
-// Begin makes the hidden folder. That is left until the files can be written,
-// to shorten the time in which a kill would leave it behind.
-func (d *Folder) Begin() error {
+func (d *folderDraft) probe() error { return d.Begin() }
+func (*folderDraft) wait() error    { return nil }
+
+func (d *folderDraft) Begin() error {
 	registry.Lock()
 	defer registry.Unlock()
 	if d.discarded {
@@ -95,8 +109,7 @@ func (d *Folder) Begin() error {
 	return d.create()
 }
 
-// Add makes a file in a new subfolder, after Begin. It may be called from many goroutines.
-func (d *Folder) Add(folder, base string) (*InPlace, error) {
+func (d *folderDraft) Add(folder, base string) (FolderFile, error) {
 	d.adding.RLock()
 	defer d.adding.RUnlock()
 	if d.discarded {
@@ -114,11 +127,11 @@ func (d *Folder) Add(folder, base string) (*InPlace, error) {
 		}
 	}
 	file, err := os.OpenFile(filepath.Join(path, base), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	return &InPlace{path: name, out: file, opened: file}, cannotWrite(name, err)
+	return &inPlace{path: name, out: file, opened: file}, cannotWrite(name, err)
 }
 
 // stage checks that the place is free. Drafts do not count, as a killed run may have left one.
-func (d *Folder) stage() error {
+func (d *folderDraft) stage() error {
 	info, err := os.Stat(d.target)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -126,7 +139,7 @@ func (d *Folder) stage() error {
 	case err != nil:
 		return cannotWrite(d.name, err)
 	case !info.IsDir():
-		return fmt.Errorf("cannot write %s: it is a file, and --partition-by writes a folder; remove it, or name another", Display(d.name))
+		return notAFolder(d.name)
 	}
 	if d.merge != nil {
 		if d.merge.Replace && d.hidden != "" {
@@ -136,12 +149,12 @@ func (d *Folder) stage() error {
 	}
 	entries, err := os.ReadDir(d.target)
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !isDraft(e.Name()) }) {
-		return fmt.Errorf("cannot write %s: the folder is not empty, and old parts would mix with the new; give --if-exists append or replace, remove it, or name another", Display(d.name))
+		return notEmpty(d.name)
 	}
 	return cannotWrite(d.name, err)
 }
 
-func (d *Folder) publish() error {
+func (d *folderDraft) publish() error {
 	if _, err := os.Stat(d.target); err == nil && d.merge != nil {
 		return cannotWrite(d.name, d.mergeIn())
 	}
@@ -160,7 +173,7 @@ func (d *Folder) publish() error {
 }
 
 // moveIn fills a target that cannot be replaced, a folder at a time.
-func (d *Folder) moveIn() error {
+func (d *folderDraft) moveIn() error {
 	entries, err := os.ReadDir(d.hidden)
 	if err != nil {
 		return err
@@ -173,11 +186,19 @@ func (d *Folder) moveIn() error {
 	return os.Remove(d.hidden)
 }
 
-func (d *Folder) discard() {
+func (d *folderDraft) discard() {
 	d.adding.Lock()
 	defer d.adding.Unlock()
 	d.discarded = true
 	if d.hidden != "" {
 		_ = os.RemoveAll(d.hidden) // The run has failed already, and its own error says why.
 	}
+}
+
+func notAFolder(name string) error {
+	return fmt.Errorf("cannot write %s: it is a file, and --partition-by writes a folder; remove it, or name another", Display(name))
+}
+
+func notEmpty(name string) error {
+	return fmt.Errorf("cannot write %s: the folder is not empty, and old parts would mix with the new; give --if-exists append or replace, remove it, or name another", Display(name))
 }

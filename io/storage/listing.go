@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -12,75 +13,75 @@ import (
 // wildcards are the characters that make a path a glob.
 const wildcards = "*?[{"
 
-// A listing picks files from a flat list of names, as a zip or a bucket has, by
-// the rules that a walk applies to real folders. Names are joined with slashes.
+// A listing is the flat list of files that a zip or a bucket has in place of
+// folders. It follows the rules of a walk through real ones.
 type listing struct {
 	// root, with its final slash, goes before a name in messages.
 	root string
-	// base is the folder to look in, with its final slash, or empty for the top.
-	base string
-	// pattern is what follows base in a glob. It is empty for the whole folder.
-	pattern string
-	// logs has the folders that hold a table's log, each with its final slash.
-	logs map[string]*tableLog
+	// names are joined with slashes. Those of outside are never picked, but may show a table's log.
+	names, outside []string
 }
 
-// splitGlob returns the folder above the first wildcard, as listing.base, and the rest.
-func splitGlob(glob string) (base, pattern string) {
-	base, pattern = doublestar.SplitPattern(glob)
-	if base == "." {
-		return "", pattern
+// asFolder returns how the names below a folder start.
+func asFolder(name string) string {
+	if name == "" {
+		return ""
 	}
-	return strings.TrimSuffix(base, "/") + "/", strings.TrimSuffix(pattern, "/")
+	return strings.TrimSuffix(name, "/") + "/"
 }
 
-// add takes note of a file, and reports whether it is one to read.
-func (l *listing) add(name string) bool {
-	l.noteLogs(name)
-	below, ok := strings.CutPrefix(name, l.base)
-	if !ok {
-		return false
+// pick returns the positions of the files that wanted names as a folder, or else
+// as a glob, and the folder in which it looked.
+func (l listing) pick(wanted string) (chosen []int, base string, err error) {
+	base, pattern := asFolder(wanted), ""
+	if strings.ContainsAny(wanted, wildcards) && !slices.ContainsFunc(l.names, func(name string) bool { return strings.HasPrefix(name, base) }) {
+		base, pattern = doublestar.SplitPattern(strings.TrimSuffix(wanted, "/"))
+		base = strings.TrimPrefix(asFolder(base), "./")
 	}
-	// A glob may match the file, or a folder that shows it.
-	for ; below != ""; below = below[:max(0, strings.LastIndexByte(below, '/'))] {
-		if l.pattern != "" && doublestar.MatchUnvalidated(l.pattern, below) && !isPassedOver(below, l.pattern) {
+	logs := l.logs()
+	for i, name := range l.names {
+		if below, ok := strings.CutPrefix(name, base); !ok || !isShown(below, pattern) {
+			continue
+		}
+		for end := 0; end < len(name) && len(logs) > 0; end++ {
+			if log, ok := logs[name[:end]]; ok {
+				return nil, "", log.refuse(strings.TrimSuffix(l.root+name[:end], "/"))
+			}
+		}
+		chosen = append(chosen, i)
+	}
+	return chosen, base, nil
+}
+
+// isShown reports whether pattern matches a file, or a folder in which the file is not hidden.
+// The empty pattern stands for the top folder.
+func isShown(name, pattern string) bool {
+	for ; name != ""; name = name[:max(0, strings.LastIndexByte(name, '/'))] {
+		if pattern != "" && doublestar.MatchUnvalidated(pattern, name) && !isPassedOver(name, pattern) {
 			return true
 		}
-		if isHidden(path.Base(below)) {
+		if isHidden(path.Base(name)) {
 			return false
 		}
 	}
-	return l.pattern == ""
+	return pattern == ""
 }
 
-func (l *listing) noteLogs(name string) {
-	for rest := name; ; {
-		folder, inside, ok := strings.Cut(rest, "/")
-		if !ok {
-			return
-		}
-		for i, log := range tableLogs {
-			if folder == log.folder && log.isProvedBy(inside) {
-				if l.logs == nil {
-					l.logs = map[string]*tableLog{}
+// logs returns the folders that hold the log of a table, as asFolder gives them.
+func (l listing) logs() map[string]tableLog {
+	logs := map[string]tableLog{}
+	for _, name := range slices.Concat(l.names, l.outside) {
+		for rest := name; strings.Contains(rest, "/"); {
+			folder, inside, _ := strings.Cut(rest, "/")
+			for _, log := range tableLogs {
+				if folder == log.folder && log.isProvedBy(inside) {
+					logs[name[:len(name)-len(rest)]] = log
 				}
-				l.logs[name[:len(name)-len(rest)]] = &tableLogs[i]
 			}
-		}
-		rest = inside
-	}
-}
-
-// checkAbove refuses a file that lies in a folder with a log, once all names are added.
-func (l *listing) checkAbove(name string) error {
-	for end := 0; end < len(name) && len(l.logs) > 0; end++ {
-		if end == 0 || name[end-1] == '/' {
-			if log := l.logs[name[:end]]; log != nil {
-				return log.refuse(strings.TrimSuffix(l.root+name[:end], "/"))
-			}
+			rest = inside
 		}
 	}
-	return nil
+	return logs
 }
 
 func noMatch(pattern, hint string) error {

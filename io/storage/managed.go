@@ -16,13 +16,15 @@ type tableLog struct {
 	folder, what string
 	// files, if the folder's name proves nothing, are patterns of which one must match in it.
 	files []string
+	// starts are how the names of such files begin, for finding one without a listing of all.
+	starts []string
 }
 
 var tableLogs = []tableLog{
-	{"_delta_log", "a Delta Lake table", nil},
-	{".hoodie", "a Hudi table", nil},
-	{"_spark_metadata", "the output of a Spark stream", nil},
-	{"metadata", "an Iceberg table", []string{"v[0-9]*.metadata.json*", "[0-9]*-*.metadata.json*"}},
+	{"_delta_log", "a Delta Lake table", nil, []string{""}},
+	{".hoodie", "a Hudi table", nil, []string{""}},
+	{"_spark_metadata", "the output of a Spark stream", nil, []string{""}},
+	{"metadata", "an Iceberg table", []string{"v[0-9]*.metadata.json*", "[0-9]*-*.metadata.json*"}, []string{"v", "00"}},
 }
 
 // isProvedBy reports whether a folder of the log's name that holds file is the log.

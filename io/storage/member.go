@@ -20,13 +20,12 @@ import (
 type member struct {
 	archive *File
 	entry   *zip.File
-	name    string
 	// depth counts the archives around it.
 	depth int
 }
 
-func (f *File) newMember(entry *zip.File, name string) *member {
-	m := &member{archive: f, entry: entry, name: name, depth: 1}
+func (f *File) newMember(entry *zip.File) *member {
+	m := &member{archive: f, entry: entry, depth: 1}
 	if f.member != nil {
 		m.depth += f.member.depth
 	}
@@ -63,7 +62,7 @@ func (m *member) open(bool) (io.ReadCloser, error) {
 	size := m.entry.CompressedSize64
 	switch {
 	case errors.Is(err, zip.ErrFormat), errors.Is(err, io.EOF), err == nil && (start < 0 || size > uint64(max(0, m.archive.Size-start))):
-		return nil, m.archive.faultf("the zip data is damaged, as %s is not where it should be; fetch or write it again", Display(m.name))
+		return nil, m.archive.faultf("the zip data is damaged, as %s is not where it should be; fetch or write it again", Display(memberName(m.entry)))
 	case err != nil:
 		return nil, err
 	}

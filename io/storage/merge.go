@@ -26,7 +26,7 @@ type merger struct {
 }
 
 // mergeIn leaves the target as it was if a move fails. What it replaces ends up in the draft.
-func (d *Folder) mergeIn() error {
+func (d *folderDraft) mergeIn() error {
 	m := merger{Merge: *d.merge}
 	if err := m.folder(d.hidden, d.target); err != nil {
 		for _, undo := range slices.Backward(m.undo) {
@@ -94,17 +94,27 @@ func (m *merger) swap(draft, old string) error {
 	return m.move(draft, old)
 }
 
-// addFile gives file, named like part-0.csv, the next number among old in folder.
-func (m *merger) addFile(file, folder string, old []fs.DirEntry) error {
-	stem, rest, _ := strings.Cut(filepath.Base(file), "-")
+// nextName gives base, which is like part-0.csv, the next number among taken.
+func nextName(base string, taken []string) string {
+	stem, rest, _ := strings.Cut(base, "-")
 	extension, number := strings.TrimLeft(rest, "0123456789"), 0
-	for _, entry := range old {
-		if n, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(entry.Name(), stem+"-"), extension)); err == nil {
+	for _, name := range taken {
+		if n, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(name, stem+"-"), extension)); err == nil {
 			number = max(number, n+1)
 		}
 	}
-	for ; ; number++ {
-		name := filepath.Join(folder, stem+"-"+strconv.Itoa(number)+extension)
+	return stem + "-" + strconv.Itoa(number) + extension
+}
+
+// addFile moves file into folder, under a name that none of old has.
+func (m *merger) addFile(file, folder string, old []fs.DirEntry) error {
+	var taken []string
+	for _, entry := range old {
+		taken = append(taken, entry.Name())
+	}
+	for {
+		taken = append(taken, nextName(filepath.Base(file), taken))
+		name := filepath.Join(folder, taken[len(taken)-1])
 		// A link, unlike a rename, never replaces what another run has just added.
 		switch err := os.Link(file, name); {
 		case err == nil:

@@ -15,13 +15,7 @@ func Probe(ctx context.Context, path string) error {
 	if IsInPlace(path) {
 		return nil
 	}
-	registry.Lock()
-	defer registry.Unlock()
-	d, err := storeOf(path).createFile(path)
-	if err == nil {
-		d.discard()
-	}
-	return err
+	return withDraft(func() (fileOutput, error) { return storeOf(path).createFile(ctx, path) }, func(d fileOutput, _ *entry) error { return d.probe() })
 }
 
 // WriteFile writes data to path, whole or not at all; "-" is standard output.
@@ -29,17 +23,12 @@ func WriteFile(ctx context.Context, path string, data []byte) error {
 	if IsInPlace(path) {
 		return writeAndClose(newInPlace(path, nil), data)
 	}
-	registry.Lock()
-	defer registry.Unlock()
-	d, err := storeOf(path).createFile(path)
-	if err != nil {
-		return err
-	}
-	defer d.discard()
-	if err := writeAndClose(d, data); err != nil {
-		return err
-	}
-	return publishAll(d)
+	return withDraft(func() (fileOutput, error) { return storeOf(path).createFile(ctx, path) }, func(d fileOutput, e *entry) error {
+		if err := writeAndClose(d, data); err != nil {
+			return err
+		}
+		return e.Commit()
+	})
 }
 
 func writeAndClose(target io.WriteCloser, data []byte) error {
@@ -55,7 +44,7 @@ func Create(env *flow.Env, path string, stdout io.Writer) (io.WriteCloser, error
 		env.Enlist(Cleanup(target.Abandon))
 		return target, nil
 	}
-	return registerDraft(env, path, func() (fileOutput, error) { return storeOf(path).createFile(path) })
+	return registerDraft(env, path, func() (fileOutput, error) { return storeOf(path).createFile(env.Context, path) })
 }
 
 // A deferred holds bytes for a pipe until the run commits, as a scan may be
@@ -87,18 +76,18 @@ func (d deferred) Commit() error {
 	return cmp.Or(err, target.Close())
 }
 
-// An InPlace is written where it lies: a pipe, a device, standard output or a file
+// An inPlace is written where it lies: a pipe, a device, standard output or a file
 // of a Folder. It is opened on first use, since opening a pipe waits for its reader.
-type InPlace struct {
+type inPlace struct {
 	path string
 	out  io.Writer
 	// opened is out, if it has to be closed.
 	opened *os.File
 }
 
-func newInPlace(path string, stdout io.Writer) *InPlace {
+func newInPlace(path string, stdout io.Writer) *inPlace {
 	if !isStdout(path) {
-		return &InPlace{path: path}
+		return &inPlace{path: path}
 	}
 	if stdout == nil {
 		stdout = os.Stdout
@@ -106,10 +95,10 @@ func newInPlace(path string, stdout io.Writer) *InPlace {
 	if file, ok := stdout.(*os.File); ok {
 		widenPipe(file)
 	}
-	return &InPlace{path: "standard output", out: stdout}
+	return &inPlace{path: "standard output", out: stdout}
 }
 
-func (p *InPlace) open() (err error) {
+func (p *inPlace) open() (err error) {
 	if p.out == nil {
 		// Appending keeps what a shell's >> put behind a descriptor.
 		if p.opened, err = os.OpenFile(p.path, os.O_WRONLY|os.O_APPEND, 0); err != nil {
@@ -121,7 +110,7 @@ func (p *InPlace) open() (err error) {
 	return nil
 }
 
-func (p *InPlace) Write(data []byte) (int, error) {
+func (p *inPlace) Write(data []byte) (int, error) {
 	if err := p.open(); err != nil {
 		return 0, err
 	}
@@ -130,7 +119,7 @@ func (p *InPlace) Write(data []byte) (int, error) {
 }
 
 // Close opens an output that got no bytes, so that its reader sees the end.
-func (p *InPlace) Close() error {
+func (p *inPlace) Close() error {
 	if err := p.open(); err != nil || p.opened == nil {
 		return err
 	}
@@ -138,6 +127,6 @@ func (p *InPlace) Close() error {
 }
 
 // Abandon closes the output after a failure.
-func (p *InPlace) Abandon() {
+func (p *inPlace) Abandon() {
 	_ = p.opened.Close() // It may never have been opened, or be closed already.
 }

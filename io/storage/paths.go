@@ -65,6 +65,9 @@ func followLinks(path string) string {
 
 // samePlace reports whether two paths lead to one file, now or once it is made.
 func samePlace(a, b string) bool {
+	if IsRemote(a) || IsRemote(b) {
+		return asFolder(a) == asFolder(b)
+	}
 	if sameFile(a, b) {
 		return true
 	}
@@ -80,6 +83,9 @@ func sameFile(a, b string) bool {
 
 // isInside reports whether path lies in folder, at any depth.
 func isInside(path, folder string) bool {
+	if IsRemote(path) || IsRemote(folder) {
+		return strings.HasPrefix(path, asFolder(folder))
+	}
 	path, err := filepath.Abs(followLinks(path))
 	for err == nil && filepath.Dir(path) != path {
 		path = filepath.Dir(path)
@@ -107,7 +113,10 @@ func CheckPaths(ctx context.Context, inputs, outputs []string) error {
 			continue
 		}
 		if found == nil {
-			found, _ = Find(ctx, inputs) // Opening the inputs reports what is wrong with them.
+			// Opening the inputs reports what is wrong with them. A URL may serve only once.
+			if local := slices.DeleteFunc(slices.Clone(inputs), IsRemote); len(local) > 0 || len(inputs) == 0 {
+				found, _ = Find(ctx, local)
+			}
 		}
 		for _, input := range found {
 			if isStdin(input.Path) {
@@ -150,6 +159,9 @@ func checkApart(a, b string) error {
 }
 
 func checkNotRead(output string, inputs []*File) error {
+	if IsRemote(output) && slices.ContainsFunc(inputs, func(f *File) bool { return f.outermost().Path == output }) {
+		return alsoInput(output, output)
+	}
 	if info, err := os.Stat(output); err == nil {
 		for _, input := range inputs {
 			if disk, ok := input.outermost().object.(*diskFile); ok && os.SameFile(info, disk.info) {

@@ -3,7 +3,6 @@ package table
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -24,15 +23,9 @@ func (e encoding) existing(ctx context.Context, path string) (*hive.Existing, er
 		return nil, nil
 	}
 	table := &hive.Existing{Replace: e.IfExists == "replace"}
-	entries, _ := os.ReadDir(path) // Writing reports what is wrong with the path.
-	if !slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		return !strings.ContainsAny(entry.Name()[:1], "._") || strings.Contains(entry.Name(), "=")
-	}) {
-		return table, nil
-	}
-	files, err := storage.Find(ctx, []string{path})
-	if err != nil {
-		return nil, err
+	files, err := storage.FilesIn(ctx, path)
+	if err != nil || len(files) == 0 {
+		return table, err
 	}
 	for i, f := range files {
 		keys, ok := hive.KeysOf(path, f.Path)

@@ -47,6 +47,7 @@ type scan struct {
 	stopWatching func() bool
 
 	waiting []*file
+	ahead   readAhead
 	current *fileScan
 	// finished files have given their last morsel, and are closed in order when
 	// their batches are gone. Those in running still need their files.
@@ -95,6 +96,7 @@ func (s *scan) startFile() error {
 		return f.Verify(err)
 	}
 	s.waiting, s.current = s.waiting[1:], &fileScan{Scan: started, file: f}
+	s.ahead.advance(s)
 	return nil
 }
 

@@ -1,0 +1,140 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"strings"
+	"sync/atomic"
+
+	"github.com/swivel-etl/swivel/io/internal/readahead"
+	"github.com/swivel-etl/swivel/io/storage/internal/remote"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+)
+
+// IsRemote reports whether path is a URL.
+func IsRemote(path string) bool { return remote.Scheme(path) != "" }
+
+// A remoteFile is one version of an object or of a file on a web server.
+type remoteFile struct {
+	*readahead.Reader
+	bytes int64
+	// changed is set by the request that meets another version, even if nothing reads its bytes.
+	changed atomic.Pointer[error]
+}
+
+func (s *search) newRemoteFile(name string, o *remote.Object) *remoteFile {
+	f, head := &remoteFile{bytes: o.Size()}, o.Head
+	o.Head = nil // The pool may drop it.
+	f.Reader = s.pool().NewReader(o.Size(), head, func(ctx context.Context, data []byte, at int64) error {
+		err := o.Fetch(ctx, data, at)
+		if err == nil {
+			return nil
+		}
+		err = cannotFetch(name, err)
+		if errors.Is(err, remote.ErrChanged) {
+			f.changed.Store(&err)
+		}
+		return err
+	})
+	return f
+}
+
+func (f *remoteFile) size() int64 { return f.bytes }
+func (*remoteFile) closeFile()    {}
+
+func (f *remoteFile) verify() error {
+	if err := f.changed.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// cannotFetch adds no hint, as the errors of package remote have their own.
+func cannotFetch(path string, err error) error {
+	return fmt.Errorf("cannot read %s: %w", Display(path), err)
+}
+
+// cannotUpload is cannotFetch for an output. err may be nil.
+func cannotUpload(path string, err error) error {
+	if err == nil || errors.Is(err, errAborted) {
+		return err
+	}
+	return fmt.Errorf("cannot write %s: %w", Display(path), err)
+}
+
+// Remote returns the reader of a section that is fetched by ranges, or nil.
+func (s Section) Remote() *readahead.Reader {
+	source, _, _ := s.Outer()
+	if f, ok := source.(*remoteFile); ok {
+		return f.Reader
+	}
+	return nil
+}
+
+// WillRead starts to fetch some bytes of a remote section, so that several reads can share one wait.
+func (s Section) WillRead(at, size int64) {
+	if r := s.Remote(); r != nil {
+		r.WillRead(at, size)
+	}
+}
+
+// Remote returns the reader of the file's stored bytes, if they are fetched by ranges, or else nil.
+func (f *File) Remote() *readahead.Reader {
+	if stored, ok := f.object.(*remoteFile); ok {
+		return stored.Reader
+	}
+	return nil
+}
+
+// web is the store of http:// and https:// URLs, which name single files to read.
+type web struct{}
+
+func (web) find(s *search, address string) ([]*File, error) {
+	if scheme := remote.Scheme(address); scheme != "http" && scheme != "https" {
+		return nil, fault.Usagef("cannot read %s: a URL must start with s3://, http:// or https://; %s", Display(address), otherStores)
+	}
+	object, stream, err := remote.OpenURL(s.ctx, address)
+	if err != nil {
+		return nil, cannotFetch(address, err)
+	}
+	path := remote.Redact(address)
+	f := &File{Path: path, Base: path[:strings.LastIndexByte(path, '/')], Named: true, stream: stream}
+	if object != nil {
+		f.object = s.newRemoteFile(path, object)
+	}
+	return []*File{f}, nil
+}
+
+const otherStores = "for a store that speaks S3's protocol, write s3:// and set AWS_ENDPOINT_URL"
+
+func (web) open(f *File) (object, io.ReadCloser) { return f.object, f.stream }
+
+// cutArchive looks only at the path of a URL, and leaves the query with the archive.
+func (web) cutArchive(address string) (archive, inside string, ok bool) {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return "", "", false
+	}
+	parsed.Path, inside, ok = cutArchive(parsed.Path)
+	if escaped, _, _ := cutArchive(parsed.RawPath); ok {
+		parsed.RawPath = escaped
+	}
+	return parsed.String(), inside, ok
+}
+
+func (web) createFile(_ context.Context, address string) (fileOutput, error) {
+	return nil, notWritable(address)
+}
+
+func (web) createFolder(_ context.Context, address string, _ *Merge) (folderOutput, error) {
+	return nil, notWritable(address)
+}
+
+func (web) filesIn(*search, string) ([]*File, error) { return nil, nil }
+
+func notWritable(address string) error {
+	return fault.Usagef("cannot write %s: of URLs, only s3:// can be written; %s", Display(address), otherStores)
+}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -95,10 +94,19 @@ func bindAggregateCall(n *plan.Node, scope *expr.Scope, call *expr.Node) (hashag
 type measureBinder struct {
 	node  *plan.Node
 	scope *expr.Scope
-	// projects is set if scope is the Projection of the measures. Its defined
-	// columns, which follow those of the input, are then the trees of shared.
-	projects bool
-	shared   []*expr.Node
+	// projection, if not nil, computes the expressions of all the measures together.
+	projection *operandProjection
+}
+
+// An operandProjection is a hashagg.Projection that gives the columns of the input, and then one for each of some expressions.
+type operandProjection struct {
+	*expr.Scope
+	exprs []*expr.Expr
+}
+
+func (p *operandProjection) Eval(b *flow.Batch) ([]*vec.Vector, error) {
+	computed, err := p.EvalNarrow(b, p.exprs)
+	return slices.Concat(b.Cols, computed), err
 }
 
 // An operand is a column of the input or, if tree is not nil, an expression.
@@ -119,7 +127,7 @@ func (b *measureBinder) operands(f aggregateFunc, call *expr.Node, args []*expr.
 			}
 			return err == nil
 		})
-		if i, isColumn := b.scope.Column(arg); isColumn && i < len(b.node.Inputs[0].Schema.Columns) {
+		if i, isColumn := b.scope.Column(arg); isColumn {
 			operands = append(operands, operand{column: i})
 		} else {
 			operands = append(operands, operand{tree: arg})
@@ -148,42 +156,28 @@ func (b *measureBinder) need(o operand, form plan.Form) (argument, error) {
 	return argument{plan.Arg{Field: arrow.Field{Name: input.Name, Type: input.Type, Nullable: true}}, input}, nil
 }
 
-// compute binds an expression. Arithmetic, whose result is the same in every form,
-// is worked out once for this aggregate and the later ones that have it as a part.
+// compute binds an expression. Decimals may stay narrow for the aggregates that take plan.Numbers of any type.
 func (b *measureBinder) compute(tree *expr.Node, form plan.Form) (hashagg.Input, error) {
-	input, first := hashagg.Input{Name: tree.String()}, len(b.node.Inputs[0].Schema.Columns)
-	if b.projects {
-		input.Projection = b.scope
-	}
-	// Rewrite goes from the leaves up, and so shared has its trees as rewritten.
-	short, _ := tree.Rewrite(func(n *expr.Node) (*expr.Node, error) {
-		if i := slices.IndexFunc(b.shared, func(shared *expr.Node) bool { return sameTree(n, shared) }); i >= 0 {
-			return n.AsColumn(b.scope.Columns()[first+i].Name), nil
-		}
-		return n, nil
-	})
-	at, isColumn := b.scope.Column(short)
-	isNameFree := !slices.ContainsFunc(b.scope.Columns(), func(c plan.Column) bool { return strings.EqualFold(c.Name, input.Name) })
-	if b.projects && isNameFree && slices.ContainsFunc([]string{"+", "-", "*", "/"}, short.IsCall) {
-		if err := b.scope.Define(input.Name, short); err != nil {
-			return input, err
-		}
-		at, isColumn, b.shared = first+len(b.shared), true, append(b.shared, short)
-	}
-	if isColumn {
-		input.Identity = strconv.Itoa(at)
-		input.Type, input.Of = b.scope.Columns()[at].Type, func(projected *flow.Batch) (*vec.Vector, error) { return projected.Cols[at], nil }
-		return input, nil
-	}
 	e, err := b.scope.Bind(tree, form)
-	if err == nil {
-		input.Type, input.Of = e.Type, e.Eval
+	if err != nil {
+		return hashagg.Input{}, err
 	}
-	return input, err
-}
-
-func sameTree(x, y *expr.Node) bool {
-	return x.Kind == y.Kind && x.Text == y.Text && slices.EqualFunc(x.Args, y.Args, sameTree)
+	p := b.projection
+	if p == nil {
+		return hashagg.Input{Name: tree.String(), Type: e.Type, Of: e.Eval}, nil
+	}
+	at := slices.IndexFunc(p.exprs, e.Same)
+	if at < 0 {
+		at, p.exprs = len(p.exprs), append(p.exprs, e)
+	}
+	of := func(projected *flow.Batch) (*vec.Vector, error) {
+		v := projected.Cols[len(projected.Cols)-len(p.exprs)+at]
+		if form == plan.Numbers {
+			return v, nil
+		}
+		return expr.Widened(projected.Arena, v, e.Type), nil
+	}
+	return hashagg.Input{Name: tree.String(), Type: e.Type, Of: of, Projection: p, Identity: fmt.Sprint("expression ", at, " ", form)}, nil
 }
 
 // inputOf gives a column to a hash aggregation.

@@ -85,7 +85,8 @@ type measure struct {
 // bindAggregates gives a measure for each expression, and for each column that an aggregate chooses.
 func bindAggregates(n *plan.Node, aggregates []aggregate) ([]measure, error) {
 	n.Aggregates = len(aggregates) > 0
-	b := &measureBinder{node: n, scope: expr.NewScope(n), projects: true}
+	scope := expr.NewScope(n)
+	b := &measureBinder{node: n, scope: scope, projection: &operandProjection{Scope: scope}}
 	var measures []measure
 	for _, a := range aggregates {
 		if a.arguments == "" {
@@ -119,7 +120,7 @@ func (b *measureBinder) describe(a aggregate, operands []operand) measure {
 		label += "_" + o.tree.String()
 		o.tree.Walk(func(n *expr.Node) bool {
 			i, isColumn := b.scope.Column(n)
-			if isColumn && i < len(in) {
+			if isColumn {
 				read = append(read, i)
 			}
 			return !isColumn

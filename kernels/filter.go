@@ -51,12 +51,24 @@ func (o FilterOptions) plan(in *plan.Node) (*plan.Node, error) {
 				return err
 			}
 			meets := expr.True(b.Arena, v)
-			if kept := vec.Count(meets); kept == 0 {
+			switch kept := vec.Count(meets); {
+			case kept == 0:
 				return nil
-			} else if kept < b.Rows {
-				b = b.Take(vec.Where(b.Arena, meets, true))
+			case kept < b.Rows:
+				b = filtered(b, meets)
 			}
 		}
 		return emit(b)
 	}), nil
+}
+
+// filtered returns the rows of b whose flag is set.
+func filtered(b *flow.Batch, flags []bool) *flow.Batch {
+	rows, cols := vec.Where(b.Arena, flags, true), make([]*vec.Vector, len(b.Cols))
+	for i, v := range b.Cols {
+		if v != nil {
+			cols[i] = v.Filter(b.Arena, flags, true, rows)
+		}
+	}
+	return b.With(nil).Take(rows).With(cols)
 }

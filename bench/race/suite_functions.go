@@ -21,6 +21,8 @@ var operands = computed("operands.parquet", 5e6, `(dice(i, 1) % 1000000000)::BIG
 // A timedCall is an expression as swivel, Polars and, if it differs, DuckDB write it. Polars' is empty if it has none.
 type timedCall struct{ name, swivel, polars, sql string }
 
+func init() { suiteNames, suites["functions"] = append(suiteNames, "functions"), functionsSuite }
+
 // functionsSuite times every operator and function. Each result is reduced to one value, so that writing it hides nothing.
 func functionsSuite() []workload {
 	var suite []workload
@@ -53,7 +55,7 @@ var numberCalls = []timedCall{
 	{name: "subtract", swivel: "a - 7", polars: "a - 7"},
 	{name: "subtract-dates", swivel: "d - e", polars: "(d - e).dt.total_days()"},
 	{name: "negate", swivel: "-a", polars: "-a"},
-	{name: "multiply", swivel: "a * b", polars: "a * b"},
+	{name: "multiply", swivel: "b * b", polars: "b * b"},
 	{name: "multiply-float", swivel: "x * y", polars: "x * y"},
 	{name: "multiply-decimal", swivel: "price * rate", polars: "price.cast(pl.Float64) * rate.cast(pl.Float64)"},
 	{name: "divide", swivel: "a / b", polars: "a / b"},

@@ -13,6 +13,8 @@ import (
 	"github.com/segmentio/asm/utf8"
 
 	"github.com/swivel-etl/swivel/io/internal/flatguard"
+	"github.com/swivel-etl/swivel/kernels/base/arith"
+	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -173,10 +175,9 @@ func narrow[T int8 | uint8 | int16 | uint16](a *mem.Arena, stored *vec.Vector) (
 // decimals returns stored values as little-endian integers of width bytes.
 func (l *sourceLeaf) decimals(a *mem.Arena, stored *vec.Vector, width int) ([]byte, error) {
 	switch {
-	case l.physical == pq.Types.Int32 && width == 16:
-		return widen(a, vec.Values[int32](stored)), nil
-	case l.physical == pq.Types.Int64 && width == 16:
-		return widen(a, vec.Values[int64](stored)), nil
+	case !l.isBytes() && width == 16:
+		digits, _ := cast.Unscaled(a, stored)
+		return mem.Cast[byte](arith.Widen(a, digits)), nil
 	case l.physical == pq.Types.FixedLenByteArray && width == 16 && l.length <= 16:
 		return fromBigEndian(a, stored, l.length), nil
 	}
@@ -187,14 +188,6 @@ func (l *sourceLeaf) decimals(a *mem.Arena, stored *vec.Vector, width int) ([]by
 		}
 	}
 	return data, nil
-}
-
-func widen[T int32 | int64](a *mem.Arena, values []T) []byte {
-	wide := mem.Make[[2]int64](a, len(values))[:len(values)]
-	for i, value := range values {
-		wide[i] = [2]int64{int64(value), int64(value) >> 63}
-	}
-	return mem.Cast[byte](wide)
 }
 
 // fromBigEndian widens integers of up to 16 bytes. It loads 16 and shifts the rest out.

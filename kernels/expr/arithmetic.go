@@ -1,13 +1,14 @@
 package expr
 
 import (
-	"math"
 	"math/big"
 	"math/bits"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
+	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -70,9 +71,9 @@ func (s *Scope) asNumber(call *Node, e *Expr, param Param) (*Expr, error) {
 		if err != nil {
 			return nil, err
 		}
-		return s.loop(e.node, floatType, nearestFloats, exact)
+		return s.call(e.node, &Function{Returns: floatType, Bind: bindNearestFloats}, exact)
 	case id == arrow.UINT64 || arrow.IsDecimal(id):
-		scale := max(scaleOf(e.Type), 0)
+		scale := max(cast.Scale(e.Type), 0)
 		return s.convert(e, decimalType(wholeDigits(e)+scale, scale))
 	}
 	return s.convert(e, intType)
@@ -125,7 +126,7 @@ func (s *Scope) arithmetic(n *Node, operator string, args ...*Expr) (*Expr, erro
 	return s.call(n, &Function{Bind: func(c *Call) error {
 		switch {
 		case param == Float:
-			c.Returns, c.Loop = floatType, floatLoop(operator)
+			c.Returns, c.Loop = floatType, floatLoop(operations[operator])
 		case !decimals:
 			c.Returns, c.Loop = intType, integerLoop(operator, intType)
 		default:
@@ -142,19 +143,25 @@ func (s *Scope) arithmetic(n *Node, operator string, args ...*Expr) (*Expr, erro
 
 // guardDivisor makes the rows that divide by zero null, and counts them for a note.
 func (c *Call) guardDivisor() {
-	t, loop := c.Args[1].Type, c.Loop
-	zero, equal := &vec.Vector{Type: t, Size: 1, Data: make([]byte, vec.Width(t))}, equalLoop(t)
-	if divisor := c.Args[1].constant; divisor != nil {
-		isZero := []bool{false}
-		equal(isZero, divisor, zero)
-		if !isZero[0] {
-			return
-		}
+	if divisor := c.Args[1].constant; divisor != nil && !zerosOf(nil, divisor)[0] {
+		return
 	}
 	c.scope.divisions = append(c.scope.divisions, c)
-	c.Loop = func(in *Input) (*vec.Vector, error) {
-		zeros := mem.Make[bool](in.Arena, in.Rows)
-		equal(zeros, in.Args[1], repeated(in.Arena, zero, in.Rows))
+	c.Loop = skippingZeros(c.Loop)
+	if c.narrow != nil {
+		c.narrow = skippingZeros(c.narrow)
+	}
+}
+
+func zerosOf(a *mem.Arena, v *vec.Vector) []bool {
+	zeros := mem.Make[bool](a, v.Size)
+	equalLoop(v.Type)(zeros, v, &vec.Vector{Type: v.Type, Size: v.Size, Data: mem.Zeroed[byte](a, v.Size*vec.Width(v.Type))})
+	return zeros
+}
+
+func skippingZeros(loop Loop) Loop {
+	return func(in *Input) (*vec.Vector, error) {
+		zeros := zerosOf(in.Arena, in.Args[1])
 		in.zeroDivisions = vec.Count(without(in.Arena, zeros, in.Null))
 		if in.zeroDivisions > 0 {
 			in.Null = either(in.Arena, in.Null, zeros)
@@ -163,117 +170,42 @@ func (c *Call) guardDivisor() {
 	}
 }
 
-func floatLoop(operator string) Loop {
+var operations = map[string]arith.Op{"+": arith.Add, "-": arith.Subtract, "*": arith.Multiply, "/": arith.Divide, "//": arith.Quotient, "%": arith.Remainder}
+
+// floatLoop serves operations on one argument too.
+func floatLoop(op arith.Op) Loop {
 	return func(in *Input) (*vec.Vector, error) {
 		x, out := vectors[float64, float64](in)
-		y := vec.Values[float64](in.Args[1])[:len(x)]
-		switch operator {
-		case "+":
-			for i := range x {
-				out[i] = x[i] + y[i]
-			}
-		case "-":
-			for i := range x {
-				out[i] = x[i] - y[i]
-			}
-		case "*":
-			for i := range x {
-				out[i] = x[i] * y[i]
-			}
-		case "%":
-			for i := range x {
-				out[i] = remainder(x[i], y[i])
-			}
-		default:
-			for i := range x {
-				out[i] = x[i] / y[i]
-			}
-		}
+		arith.Floats(op, out, x, vec.Values[float64](in.Args[len(in.Args)-1]))
 		return vec.Of(floatType, out, nil), nil
 	}
 }
 
-// remainder is math.Mod, which is slow. A fused multiply-add is exact here, once
-// the quotient is the right one.
-func remainder(x, y float64) float64 {
-	size, divisor := math.Abs(x), math.Abs(y)
-	if quotient := math.Trunc(size / divisor); quotient < 1<<52 {
-		if rest := math.FMA(-quotient, divisor, size); rest >= 0 && rest < divisor {
-			return math.Copysign(rest, x)
+// integers applies op to int64 arguments. If a row that is not null has no result, it returns the first, and otherwise -1.
+func integers(in *Input, op arith.Op, x, y []int64) (out []int64, bad int) {
+	out = mem.Make[int64](in.Arena, len(x))
+	for row := 0; row < len(x); row++ {
+		row += arith.Integers(op, out[row:], x[row:], y[row:])
+		if row < len(x) && !in.IsNull(row) {
+			return nil, row
 		}
 	}
-	return math.Mod(x, y)
+	return out, -1
 }
 
 // integerLoop computes int64 counts of type t.
 func integerLoop(operator string, t arrow.DataType) Loop {
+	op, hint := operations[operator], "cast one of them to decimal(38,0), or to double"
+	if t.ID() != arrow.INT64 {
+		hint = "use a coarser unit of time"
+	}
 	return func(in *Input) (*vec.Vector, error) {
-		x, out := vectors[int64, int64](in)
-		y := vec.Values[int64](in.Args[1])
-		for row := 0; row < len(x); row++ {
-			row += integers(operator, out[row:], x[row:], y[row:])
-			if row < len(x) && !in.IsNull(row) {
-				hint := "cast one of them to decimal(38,0), or to double"
-				if t.ID() != arrow.INT64 {
-					hint = "use a coarser unit of time"
-				}
-				return nil, fault.InRow(row, "%s %s %s overflows 64 bits; %s", format.Value(in.Args[0], row), operator, format.Value(in.Args[1], row), hint)
-			}
+		out, bad := integers(in, op, vec.Values[int64](in.Args[0]), vec.Values[int64](in.Args[1]))
+		if bad >= 0 {
+			return nil, fault.InRow(bad, "%s %s %s overflows 64 bits; %s", format.Value(in.Args[0], bad), operator, format.Value(in.Args[1], bad), hint)
 		}
 		return vec.Of(t, out, nil), nil
 	}
-}
-
-// integers returns the number of rows that it did before one had no result.
-func integers(operator string, out, x, y []int64) int {
-	out, y = out[:len(x)], y[:len(x)]
-	switch operator {
-	case "+":
-		for i := range x {
-			sum := x[i] + y[i]
-			if (sum^x[i])&(sum^y[i]) < 0 {
-				return i
-			}
-			out[i] = sum
-		}
-	case "-":
-		for i := range x {
-			difference := x[i] - y[i]
-			if (x[i]^y[i])&(x[i]^difference) < 0 {
-				return i
-			}
-			out[i] = difference
-		}
-	case "*":
-		for i := range x {
-			high, low := multiply(x[i], y[i])
-			if high != low>>63 {
-				return i
-			}
-			out[i] = low
-		}
-	case "//":
-		for i := range x {
-			if y[i] == 0 || y[i] == -1 && x[i] == math.MinInt64 {
-				return i
-			}
-			out[i] = x[i] / y[i]
-		}
-	default:
-		for i := range x {
-			if y[i] == 0 {
-				return i
-			}
-			out[i] = x[i] % y[i]
-		}
-	}
-	return len(x)
-}
-
-// multiply is the signed product in 128 bits.
-func multiply(x, y int64) (high, low int64) {
-	h, l := bits.Mul64(uint64(x), uint64(y))
-	return int64(h) - x>>63&y - y>>63&x, int64(l)
 }
 
 // exactOperation is an operator on integers of any size.

@@ -61,6 +61,18 @@ func (s *Scope) bind(n *Node, want form) (*Expr, error) {
 	if least, most := f.arity(); n.named && (len(n.Args) < least || len(n.Args) > most) {
 		return nil, n.Errorf("%s has the wrong number of arguments: write %s", n.Text, f.Usage)
 	}
+	divisions := len(s.divisions)
+	e, err := s.bindCall(n, f, want)
+	if err == nil && e.run != nil {
+		if f.bindNode == nil || f.isOperator {
+			want = asTyped // Only a choice passes the form on to its result.
+		}
+		s.share(e, n, want, len(s.divisions) > divisions)
+	}
+	return e, err
+}
+
+func (s *Scope) bindCall(n *Node, f *Function, want form) (*Expr, error) {
 	if f.bindNode != nil {
 		return f.bindNode(s, n, want)
 	}
@@ -161,13 +173,20 @@ func (s *Scope) asParam(call *Node, e *Expr, param Param) (*Expr, error) {
 
 // call applies f to arguments that are as it takes them.
 func (s *Scope) call(n *Node, f *Function, args ...*Expr) (*Expr, error) {
-	c := &Call{Args: args, Returns: f.Returns, Loop: f.Loop, scope: s, node: n, seesNulls: f.SeesNulls}
+	c := &Call{Args: args, Returns: f.Returns, Loop: f.Loop, scope: s, node: n, seesNulls: f.SeesNulls, narrow: f.narrow}
 	if f.Bind != nil {
 		if err := f.Bind(c); err != nil {
 			return nil, err
 		}
 	}
-	return s.computed(n, c.Returns, c.Args, func(f *frame) (*vec.Vector, error) { return f.runLoop(c) })
+	if c.Returns.ID() == arrow.DECIMAL256 {
+		c.narrow = nil
+	}
+	e, err := s.computed(n, c.Returns, c.Args, func(f *frame) (*vec.Vector, error) { return f.runLoop(c) })
+	if err == nil {
+		e.args = c.Args
+	}
+	return e, err
 }
 
 // loop is call for a function that is not in the table.
@@ -194,7 +213,7 @@ func (s *Scope) computed(n *Node, t arrow.DataType, args []*Expr, run func(*fram
 	cell, inRow := errors.AsType[*fault.Cell](err)
 	switch {
 	case err == nil:
-		return s.constant(n, v), nil
+		return s.constant(n, Widened(nil, v, t)), nil
 	case !inRow:
 		return nil, err
 	case s.branches > 0 || errors.Is(err, errTrialEnded) || slices.ContainsFunc(args, func(arg *Expr) bool { return arg.constant == nil }):

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -9,6 +8,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
+	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -57,14 +58,8 @@ func ticksIn(length time.Duration, t arrow.DataType) int64 {
 
 // ticksOf returns the values of a date32, a timestamp, a time64 or a duration.
 func ticksOf(a *mem.Arena, v *vec.Vector) []int64 {
-	if v.Type.ID() != arrow.DATE32 {
-		return vec.Values[int64](v)
-	}
-	days := mem.Make[int64](a, v.Size)
-	for i, n := range vec.Values[int32](v) {
-		days[i] = int64(n)
-	}
-	return days
+	ticks, _ := cast.Unscaled(a, v)
+	return ticks
 }
 
 // counted returns the number of whole lengths since 1970, in a new slice. The length is at least a tick.
@@ -80,16 +75,13 @@ func counted(a *mem.Arena, v *vec.Vector, length time.Duration) []int64 {
 	return counts
 }
 
-// scale multiplies counts, which it overwrites, to make values of type t.
+// scale multiplies counts to make values of type t.
 func scale(in *Input, counts []int64, factor int64, t arrow.DataType) (*vec.Vector, error) {
-	most := math.MaxInt64 / factor
-	for i, n := range counts {
-		if (n > most || n < -most) && !in.IsNull(i) {
-			return nil, outOfRange(in, i)
-		}
-		counts[i] = n * factor
+	out, bad := integers(in, arith.Multiply, counts, mem.Filled(in.Arena, len(counts), factor))
+	if bad >= 0 {
+		return nil, outOfRange(in, bad)
 	}
-	return vec.Of(t, counts, nil), nil
+	return vec.Of(t, out, nil), nil
 }
 
 func outOfRange(in *Input, row int) error {

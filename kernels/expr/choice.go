@@ -5,6 +5,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
+	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
@@ -103,7 +105,7 @@ func (s *Scope) bindChoices(n *Node, nodes []*Node, want form) ([]*Expr, arrow.D
 		t = textType
 	case alike && t.ID() == arrow.DECIMAL256 && !slices.ContainsFunc(args, func(e *Expr) bool { return e.Type.ID() == arrow.DECIMAL256 }):
 		// The precision of a CSV column is seldom used up, and few readers know wider decimals.
-		t = decimalType(narrowDigits, scaleOf(t))
+		t = decimalType(narrowDigits, cast.Scale(t))
 	default:
 		t, err = s.convertAll(n, args)
 		return args, t, err
@@ -157,7 +159,7 @@ func (s *Scope) bindCase(n *Node, want form) (*Expr, error) {
 					return nil, err
 				}
 				met := True(a, v)
-				rows, rest = f.among(rows, met, true), f.among(rows, met, false)
+				rows, rest = arith.Compress(a, rows, met, true), arith.Compress(a, rows, met, false)
 			}
 			if len(rows) == f.rows {
 				return f.eval(values[i])
@@ -178,11 +180,8 @@ func isWord(t arrow.DataType) bool { return vec.LayoutOf(t) == vec.Fixed && vec.
 // blend has the rows of x where a flag is set, and those of y elsewhere. None of them has an Index.
 func blend(a *mem.Arena, flags []bool, x, y *vec.Vector) (*vec.Vector, error) {
 	if isWord(x.Type) {
-		out := mem.Make[uint64](a, len(flags))[:len(flags)]
-		chosen, others := operands[uint64](flags, x, y)
-		for i, flag := range flags {
-			out[i] = others[i] ^ (others[i]^chosen[i])&-bit[uint64](flag)
-		}
+		out := mem.Make[uint64](a, len(flags))
+		arith.Blend(out, flags, vec.Values[uint64](x), vec.Values[uint64](y))
 		null := without(a, y.Null, flags)
 		if x.Null != nil {
 			null = either(a, null, without(a, x.Null, inverted(a, flags)))
@@ -207,15 +206,6 @@ func (s *Scope) choice(n *Node, t arrow.DataType, conditions, values []*Expr, ru
 		e.categories = ordered.categories
 	}
 	return e, err
-}
-
-// among returns those of rows whose flag, by position among them, is want.
-func (f *frame) among(rows []int32, flags []bool, want bool) []int32 {
-	positions := vec.Where(f.arena, flags, want)
-	if len(rows) == f.rows {
-		return positions
-	}
-	return vec.Gather(f.arena, rows, positions)
 }
 
 // evalInto gives some rows of a result the value of e, and returns what it put there.
@@ -261,7 +251,7 @@ func (s *Scope) bindCoalesce(n *Node, want form) (*Expr, error) {
 			if null == nil && v.Rows() == f.rows {
 				return v, nil
 			}
-			rest = f.among(rest, null, true)
+			rest = arith.Compress(f.arena, rest, null, true)
 		}
 		return result.vector()
 	})

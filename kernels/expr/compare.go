@@ -218,7 +218,7 @@ func readLiteral(x *Expr, text string) *vec.Vector {
 	}
 	if v.Type.ID() == arrow.DECIMAL128 {
 		// Without the digits that it does not need, more types have room for it.
-		if narrow, err := cast.Exact(nil, v, decimalType(max(min(len(text), narrowDigits), scaleOf(v.Type)), scaleOf(v.Type))); err == nil {
+		if narrow, err := cast.Exact(nil, v, decimalType(max(min(len(text), narrowDigits), cast.Scale(v.Type)), cast.Scale(v.Type))); err == nil {
 			return narrow
 		}
 	}
@@ -255,22 +255,14 @@ func (s *Scope) compare(n *Node, operator string, x, y *Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	test := equalLoop(t)
-	if isOrdering(operator) {
-		test = lessLoop(t)
-		if test == nil || t.ID() == arrow.STRING && vec.LayoutOf(x.Type) == vec.Nested {
-			return nil, refuse(n, x, "values that have an order")
-		}
+	if isOrdering(operator) && (lessLoop(t) == nil || t.ID() == arrow.STRING && vec.LayoutOf(x.Type) == vec.Nested) {
+		return nil, refuse(n, x, "values that have an order")
 	}
-	swap, negate := operator == ">" || operator == "<=", operator == "!=" || operator == "<=" || operator == ">="
-	e, err := s.loop(n, boolType, func(in *Input) (*vec.Vector, error) {
-		out := mem.Make[bool](in.Arena, in.Rows)
-		test(out, in.Args[bit[int32](swap)], in.Args[bit[int32](!swap)])
-		if negate {
-			out = inverted(in.Arena, out)
-		}
-		return bools(out), nil
-	}, args...)
+	f := &Function{Returns: boolType, Loop: comparison(operator, t)}
+	if arrow.IsDecimal(t.ID()) {
+		f.narrow = comparison(operator, intType)
+	}
+	e, err := s.call(n, f, args...)
 	if err == nil && operator != "!=" && args[1].constant != nil && args[1].constant.At(0) >= 0 {
 		op := plan.Comparison(operator)
 		if operator == "=" {
@@ -279,6 +271,23 @@ func (s *Scope) compare(n *Node, operator string, x, y *Expr) (*Expr, error) {
 		e.state(args[0], op, args[1].constant)
 	}
 	return e, err
+}
+
+// comparison returns the loop of an operator for two values of type t.
+func comparison(operator string, t arrow.DataType) Loop {
+	test := equalLoop(t)
+	if isOrdering(operator) {
+		test = lessLoop(t)
+	}
+	swap, negate := operator == ">" || operator == "<=", operator == "!=" || operator == "<=" || operator == ">="
+	return func(in *Input) (*vec.Vector, error) {
+		out := mem.Make[bool](in.Arena, in.Rows)
+		test(out, in.Args[bit[int32](swap)], in.Args[bit[int32](!swap)])
+		if negate {
+			out = inverted(in.Arena, out)
+		}
+		return bools(out), nil
+	}
 }
 
 // state records that e is true just where a column meets a condition, if x is a column.
@@ -352,15 +361,24 @@ func setOf(values *vec.Vector) *keys.Table {
 
 // among tests whether x is one of values, whose type holds x's.
 func (s *Scope) among(n *Node, x *Expr, values *vec.Vector) (*Expr, error) {
-	const fewValues = 4
 	args := []*Expr{x, s.null(n, values.Type)}
 	if _, err := s.convertAll(n, args); err != nil {
 		return nil, err
 	}
+	// Up to so many values, comparing with each is faster than hashing.
+	fewValues := 4
+	if width := vec.Width(values.Type); width == 4 || width == 8 {
+		fewValues = 12
+	}
+	hashes := values.Size > fewValues || values.Type.ID() == arrow.FLOAT16
+	args = args[:1]
+	for i := 0; i < values.Size && !hashes; i++ {
+		args = append(args, s.constant(n, values.Slice(nil, i, i+1)))
+	}
 	set, equal := setOf(values), equalLoop(values.Type)
 	e, err := s.loop(n, boolType, func(in *Input) (*vec.Vector, error) {
 		a, v := in.Arena, in.Args[0]
-		if values.Size > fewValues || values.Type.ID() == arrow.FLOAT16 {
+		if hashes {
 			found := mem.Make[bool](a, in.Rows)
 			for row, id := range set.Find(a, keys.Encode(a, v)) {
 				found[row] = id >= 0
@@ -368,13 +386,13 @@ func (s *Scope) among(n *Node, x *Expr, values *vec.Vector) (*Expr, error) {
 			return bools(found), nil
 		}
 		var found []bool
-		for i := range values.Size {
+		for _, value := range in.Args[1:] {
 			same := mem.Make[bool](a, in.Rows)
-			equal(same, v, repeated(a, values.Slice(a, i, i+1), in.Rows))
+			equal(same, v, value)
 			found = either(a, found, same)
 		}
 		return bools(found), nil
-	}, args[0])
+	}, args...)
 	if err == nil {
 		e.state(args[0], plan.In, values)
 	}

@@ -2,7 +2,6 @@ package expr
 
 import (
 	"fmt"
-	"math"
 	"math/big"
 	"math/rand/v2"
 	"regexp"
@@ -145,13 +144,6 @@ func TestShortcutsAgreeWithTheLibrary(t *testing.T) {
 		n, by := int64(r.Uint64())>>r.IntN(64), max(r.Int64()>>r.IntN(63), 1)
 		if got, want := newDivisor(by).floor(n), new(big.Int).Div(big.NewInt(n), big.NewInt(by)).Int64(); got != want {
 			t.Fatalf("%d divided by %d is %d, want %d", n, by, got, want)
-		}
-		x, y := math.Ldexp(float64(n), r.IntN(40)-30), float64(by%1000+1)/10
-		if remainder(x, y) != math.Mod(x, y) || roundFloat(x) != math.Round(x) {
-			t.Fatalf("%v %% %v is %v, and rounded %v", x, y, remainder(x, y), roundFloat(x))
-		}
-		if got, want := power(x, y-2), math.Pow(x, y-2); got != want && math.Abs(got/want-1) > 1e-14 || math.IsNaN(got) != math.IsNaN(want) {
-			t.Fatalf("pow(%v, %v) is %v, want %v", x, y-2, got, want)
 		}
 	}
 	for days := int64(firstTableDay - 40); days < firstTableDay+tableDays+40; days++ {

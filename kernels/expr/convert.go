@@ -48,7 +48,7 @@ func (s *Scope) convert(e *Expr, t arrow.DataType) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	converted, err := s.loop(e.node, t, convert.loop, e)
+	converted, err := s.call(e.node, &Function{Returns: t, Loop: convert.loop, narrow: rescaling(e, t)}, e)
 	if err == nil && vec.IsString(t) {
 		converted.categories = e.categories
 	}

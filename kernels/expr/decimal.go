@@ -5,11 +5,11 @@ import (
 	"math/big"
 	"math/bits"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/format"
@@ -17,8 +17,9 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
-// Decimals have one complete path, through big.Int, and loops over 128 bits
-// that stop at the first row that is too hard for them.
+// Decimals have one complete path, through big.Int, and two faster ones. Narrow loops
+// take a batch whose digits all fit 64 bits, and pass their results on in that form.
+// Loops over 128 bits stop at the first row that is too hard for them.
 
 const (
 	narrowDigits, wideDigits = 38, 76
@@ -32,8 +33,6 @@ type int128 struct {
 	low  uint64
 	high int64
 }
-
-func widened(n int64) int128 { return int128{uint64(n), n >> 63} }
 
 func (n int128) isShort() bool { return n.high == int64(n.low)>>63 }
 
@@ -50,11 +49,59 @@ func decimalType(precision, scale int) arrow.DataType {
 	return &arrow.Decimal128Type{Precision: int32(max(precision, 1)), Scale: int32(scale)}
 }
 
-func scaleOf(t arrow.DataType) int {
-	if decimal, ok := t.(arrow.DecimalType); ok {
-		return int(decimal.GetScale())
+// narrowType stands for the decimal type t in vectors whose digits are any int64.
+func narrowType(t arrow.DataType) arrow.DataType {
+	return &arrow.Decimal64Type{Precision: shortDigits, Scale: int32(cast.Scale(t))}
+}
+
+// narrowed returns the rows of exact numbers with no Index and with a narrowType, or nil if they do not fit that.
+func narrowed(a *mem.Arena, v *vec.Vector) *vec.Vector {
+	if v.Size > 2*v.Rows() {
+		v = v.Flat(a)
 	}
-	return 0
+	digits, fits := cast.Unscaled(a, v)
+	if !fits {
+		return nil
+	}
+	narrow := vec.Of(narrowType(v.Type), digits, v.Null)
+	narrow.Index, narrow.Gaps = v.Index, v.Gaps
+	return narrow.Flat(a)
+}
+
+// Widened returns the result of Scope.EvalNarrow for an expression of type t with just that type.
+func Widened(a *mem.Arena, v *vec.Vector, t arrow.DataType) *vec.Vector {
+	if t.ID() != arrow.DECIMAL128 || v.Type.ID() != arrow.DECIMAL64 {
+		return v
+	}
+	wide := v.WithType(t)
+	wide.Data = mem.Cast[byte](arith.Widen(a, vec.Values[int64](v)))
+	return wide
+}
+
+// narrowResult applies op to the digits of the first argument and y. It returns nil if a row overflows.
+func narrowResult(in *Input, t arrow.DataType, op arith.Op, y []int64) *vec.Vector {
+	out, bad := integers(in, op, vec.Values[int64](in.Args[0]), y)
+	if bad >= 0 {
+		return nil
+	}
+	return vec.Of(t, out, nil)
+}
+
+// rescaling returns the narrow loop that converts e to the type t, or nil unless that is a multiplication which loses nothing.
+func rescaling(e *Expr, t arrow.DataType) Loop {
+	decimal, isDecimal := t.(*arrow.Decimal128Type)
+	zeros := cast.Scale(t) - cast.Scale(e.Type)
+	if !isDecimal || !isNumeric(e.Type) || arrow.IsFloating(e.Type.ID()) || zeros < 0 || zeros > shortDigits ||
+		decimal.Precision <= shortDigits && int(decimal.Precision-decimal.Scale) < wholeDigits(e) {
+		return nil
+	}
+	narrow, factor := narrowType(t), int64(math.Pow10(zeros))
+	return func(in *Input) (*vec.Vector, error) {
+		if zeros == 0 {
+			return in.Args[0], nil
+		}
+		return narrowResult(in, narrow, arith.Multiply, mem.Filled(in.Arena, in.Rows, factor)), nil
+	}
 }
 
 // wholeDigits is the most digits before the point in an integer or a decimal.
@@ -70,7 +117,7 @@ func wholeDigits(e *Expr) int {
 
 // bindDecimals completes a call of an operator on exact numbers with some whole digits each.
 func (c *Call) bindDecimals(operator string, whole [2]int) error {
-	scales := [2]int{scaleOf(c.Args[0].Type), scaleOf(c.Args[1].Type)}
+	scales := [2]int{cast.Scale(c.Args[0].Type), cast.Scale(c.Args[1].Type)}
 	scale := max(scales[0], scales[1])
 	digits := max(whole[0], whole[1]) + scale
 	switch operator {
@@ -92,13 +139,16 @@ func (c *Call) bindDecimals(operator string, whole [2]int) error {
 	}
 	t := decimalType(min(digits, limit), scale)
 	for i, arg := range c.Args {
-		if arg.Type.ID() != t.ID() || scaleOf(arg.Type) != scales[i] {
+		if arg.Type.ID() != t.ID() || cast.Scale(arg.Type) != scales[i] {
 			if err := c.Convert(i, decimalType(limit, scales[i])); err != nil {
 				return err
 			}
 		}
 	}
-	exact := exactOperation(operator)
+	exact, op, narrow := exactOperation(operator), operations[operator], narrowType(t)
+	c.narrow = func(in *Input) (*vec.Vector, error) {
+		return narrowResult(in, narrow, op, vec.Values[int64](in.Args[1])), nil
+	}
 	c.Returns, c.Loop = t, func(in *Input) (*vec.Vector, error) {
 		var y big.Int
 		return decimalResults(in, t, func(out []int128, from int) int {
@@ -108,23 +158,23 @@ func (c *Call) bindDecimals(operator string, whole [2]int) error {
 	return nil
 }
 
-// decimalResults makes decimals of type t from the first argument. Fast, which
-// serves decimal128, does rows from some on and returns how many. Exact changes
+// decimalResults makes decimals of type t from the first argument. Fast, which may be
+// nil and serves decimal128, does rows from some on and returns how many. Exact changes
 // the digits of any other row.
 func decimalResults(in *Input, t arrow.DataType, fast func(out []int128, from int) int, exact func(x *big.Int, row int)) (*vec.Vector, error) {
 	v := &vec.Vector{Type: t, Size: in.Rows, Data: mem.Make[byte](in.Arena, in.Rows*vec.Width(t))}
-	narrow := t.ID() == arrow.DECIMAL128 && in.Args[0].Type.ID() == arrow.DECIMAL128
+	isFast := fast != nil && t.ID() == arrow.DECIMAL128
 	var x big.Int
 	var limit *big.Int
 	for row := 0; row < in.Rows; row++ {
-		if narrow {
+		if isFast {
 			row += fast(vec.Values[int128](v)[row:], row)
 		}
 		if row == in.Rows || in.IsNull(row) {
 			continue
 		}
 		if limit == nil {
-			limit = powerOfTen(wholeDigits(&Expr{Type: t}) + scaleOf(t))
+			limit = powerOfTen(wholeDigits(&Expr{Type: t}) + cast.Scale(t))
 		}
 		exact(loadBig(&x, in.Args[0], row), row)
 		if x.CmpAbs(limit) >= 0 {
@@ -157,18 +207,11 @@ func decimals(operator string, out, x, y []int128) int {
 	case "*":
 		for i := range x {
 			if x[i].isShort() && y[i].isShort() {
-				high, low := multiply(int64(x[i].low), int64(y[i].low))
+				high, low := arith.Product(int64(x[i].low), int64(y[i].low))
 				out[i] = int128{uint64(low), high}
 			} else if !longProduct(&out[i], x[i], y[i]) {
 				return i
 			}
-		}
-	case "%":
-		for i := range x {
-			if !x[i].isShort() || !y[i].isShort() || y[i].low == 0 {
-				return i
-			}
-			out[i] = widened(int64(x[i].low) % int64(y[i].low))
 		}
 	default:
 		return 0
@@ -216,35 +259,13 @@ func negateWords(words []big.Word) {
 	}
 }
 
-// nearestFloats rounds an int64 or a decimal to float64.
-func nearestFloats(in *Input) (*vec.Vector, error) {
-	v, out := in.Args[0], mem.Make[float64](in.Arena, in.Rows)
-	if v.Type.ID() == arrow.INT64 {
-		for i, n := range vec.Values[int64](v) {
-			out[i] = float64(n)
-		}
-		return vec.Of(floatType, out, nil), nil
+// bindNearestFloats rounds an int64 or a decimal to float64.
+func bindNearestFloats(c *Call) error {
+	c.Loop = func(in *Input) (*vec.Vector, error) {
+		return vec.Of(floatType, cast.Floats(in.Arena, in.Args[0]), nil), nil
 	}
-	// One division of two exact floats is correctly rounded. Other rows go by their text.
-	const exactDigits, exactScale = 1 << 53, 22
-	var hard []int32
-	if scale := scaleOf(v.Type); v.Type.ID() == arrow.DECIMAL128 && scale <= exactScale {
-		hard = mem.Make[int32](in.Arena, in.Rows)[:0]
-		unit := math.Pow10(scale)
-		for i, n := range vec.Values[int128](v) {
-			out[i] = float64(int64(n.low)) / unit
-			if !n.isShort() || n.low+exactDigits > 2*exactDigits {
-				hard = append(hard, int32(i))
-			}
-		}
-	} else {
-		hard = vec.Sequence(in.Arena, 0, in.Rows)
+	if arrow.IsDecimal(c.Args[0].Type.ID()) {
+		c.narrow = c.Loop
 	}
-	if len(hard) > 0 {
-		text := format.Text(in.Arena, v.Take(in.Arena, hard, false)).Flat(in.Arena)
-		for i, row := range hard {
-			out[row], _ = strconv.ParseFloat(mem.String(text.Text(i)), 64) // Only a null has no number.
-		}
-	}
-	return vec.Of(floatType, out, nil), nil
+	return nil
 }

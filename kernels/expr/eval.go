@@ -2,7 +2,8 @@ package expr
 
 import (
 	"errors"
-	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -32,7 +33,19 @@ type Expr struct {
 	conditions []plan.Condition
 	// categories, if not nil, are the values in their order.
 	categories []string
+	// args are those of a call with a loop.
+	args []*Expr
+	// same is set if other Exprs may give the same values.
+	same *subexpression
+
+	// copies keeps a constant repeated for the rows of a batch, in its own type and in its narrowType.
+	copies [2]atomic.Pointer[vec.Vector]
+	// dictionaries keeps, for each worker, the last dictionaryResult.
+	dictionaries sync.Pool
 }
+
+// Same reports whether e and other are known to give the same values.
+func (e *Expr) Same(other *Expr) bool { return e.same != nil && e.same == other.same }
 
 // Eval returns a row for each row of b. An error in a row has its place.
 func (e *Expr) Eval(b *flow.Batch) (*vec.Vector, error) {
@@ -57,24 +70,29 @@ type frame struct {
 	rows  int
 	// load makes the vector of an input, which loaded then keeps.
 	load   func(input int) (*vec.Vector, error)
-	loaded []*vec.Vector
+	loaded []loadedInput
+	// results has the subexpressions that come again.
+	results map[*subexpression]*vec.Vector
 	// trial is set if some of the rows may not count. Whatever is out of the
 	// ordinary then ends the trial, and the work is done again on those that do.
 	trial bool
 }
 
+// A loadedInput is the vector of an input and, once a loop has needed it, the same with no Index.
+type loadedInput struct{ rows, flat *vec.Vector }
+
 var errTrialEnded = fault.InRow(0, "division by zero")
 
 func (f *frame) input(i int) (v *vec.Vector, err error) {
-	if f.loaded[i] == nil {
-		f.loaded[i], err = f.load(i)
+	if f.loaded[i].rows == nil {
+		f.loaded[i].rows, err = f.load(i)
 	}
-	return f.loaded[i], err
+	return f.loaded[i].rows, err
 }
 
 // with returns a frame whose inputs are made from those of f.
 func (f *frame) with(rows int, change func(*vec.Vector) *vec.Vector) *frame {
-	return &frame{arena: f.arena, rows: rows, trial: f.trial, loaded: make([]*vec.Vector, len(f.loaded)), load: func(i int) (*vec.Vector, error) {
+	return &frame{arena: f.arena, rows: rows, trial: f.trial, loaded: make([]loadedInput, len(f.loaded)), load: func(i int) (*vec.Vector, error) {
 		v, err := f.input(i)
 		if err != nil {
 			return nil, err
@@ -84,12 +102,37 @@ func (f *frame) with(rows int, change func(*vec.Vector) *vec.Vector) *frame {
 }
 
 func (f *frame) eval(e *Expr) (*vec.Vector, error) {
+	v, err := f.compute(e)
+	if err != nil {
+		return nil, err
+	}
+	return Widened(f.arena, v, e.Type), nil
+}
+
+// compute is eval, but may give a decimal128 in its narrowType.
+func (f *frame) compute(e *Expr) (*vec.Vector, error) {
 	switch {
 	case e.constant != nil:
 		return e.constant.Take(f.arena, mem.Zeroed[int32](f.arena, f.rows), false), nil
 	case e.column != nil:
 		return f.input(e.inputs[0])
-	case e.perRow:
+	case e.same == nil || e.same.uses == 1 || e.same.divides:
+		return f.run(e)
+	case f.results[e.same] != nil:
+		return f.results[e.same], nil
+	case f.results == nil:
+		f.results = map[*subexpression]*vec.Vector{}
+	}
+	v, err := f.run(e)
+	if err == nil {
+		f.results[e.same] = v
+	}
+	return v, err
+}
+
+// run computes e once for each value, if its inputs repeat, and otherwise for each row.
+func (f *frame) run(e *Expr) (*vec.Vector, error) {
+	if e.perRow {
 		return e.run(f)
 	}
 	shared, err := f.sharedIndex(e)
@@ -130,6 +173,38 @@ func (f *frame) sharedIndex(e *Expr) (*vec.Vector, error) {
 
 // perValue is Vector.Map for several columns, and for functions that see nulls.
 func (f *frame) perValue(e *Expr, shared *vec.Vector) (*vec.Vector, error) {
+	v, err := f.ofValues(e, shared)
+	switch {
+	case err != nil:
+		return nil, err
+	case !shared.Gaps:
+		return v.Take(f.arena, shared.Index, false), nil
+	case v.At(0) < 0:
+		return v.Slice(f.arena, 1, shared.Size+1).Take(f.arena, shared.Index, true), nil
+	}
+	index := mem.Make[int32](f.arena, f.rows)
+	for row, i := range shared.Index {
+		index[row] = i + 1
+	}
+	return v.Take(f.arena, index, false), nil
+}
+
+// A dictionaryResult is what ofValues gave for the values that vec.Vector.Shared names, on the Go heap.
+type dictionaryResult struct {
+	shared uint64
+	gaps   bool
+	values *vec.Vector
+}
+
+// ofValues computes e for the values of shared, after a null if that has gaps. The batches of one dictionary share the result.
+func (f *frame) ofValues(e *Expr, shared *vec.Vector) (*vec.Vector, error) {
+	remembers := len(e.inputs) == 1 && shared.Shared != 0 && vec.LayoutOf(e.Type) != vec.Nested
+	if remembers {
+		if last, _ := e.dictionaries.Get().(*dictionaryResult); last != nil && last.shared == shared.Shared && last.gaps == shared.Gaps && last.values.Size == shared.Size+int(bit[int32](last.gaps)) {
+			e.dictionaries.Put(last)
+			return last.values, nil
+		}
+	}
 	values := f.with(shared.Size, (*vec.Vector).Base)
 	if shared.Gaps {
 		nullFirst := vec.Sequence(f.arena, -1, shared.Size)
@@ -137,19 +212,11 @@ func (f *frame) perValue(e *Expr, shared *vec.Vector) (*vec.Vector, error) {
 	}
 	values.trial = true
 	v, err := e.run(values)
-	switch {
-	case err != nil:
-		return nil, err
-	case !shared.Gaps:
-		return v.Take(f.arena, shared.Index, false), nil
-	case v.At(0) < 0:
-		return v.Slice(f.arena, 1, values.rows).Take(f.arena, shared.Index, true), nil
+	if err == nil && remembers {
+		v = v.Clone(nil)
+		e.dictionaries.Put(&dictionaryResult{shared.Shared, shared.Gaps, v})
 	}
-	index := mem.Make[int32](f.arena, f.rows)
-	for row, i := range shared.Index {
-		index[row] = i + 1
-	}
-	return v.Take(f.arena, index, false), nil
+	return v, err
 }
 
 // evalRows evaluates e on some of the rows, which ascend.
@@ -167,106 +234,6 @@ func amongRows(err error, rows []int32) error {
 		return fault.InRow(int(rows[cell.Row]), "%s", cell.Problem)
 	}
 	return err
-}
-
-// flat is eval with no Index.
-func (f *frame) flat(e *Expr) (*vec.Vector, error) {
-	if e.constant != nil {
-		return repeated(f.arena, e.constant, f.rows), nil
-	}
-	v, err := f.eval(e)
-	if err != nil {
-		return nil, err
-	}
-	return v.Flat(f.arena), nil
-}
-
-// repeated returns rows copies of a constant, with no Index.
-func repeated(a *mem.Arena, constant *vec.Vector, rows int) *vec.Vector {
-	v := &vec.Vector{Type: constant.Type, Size: rows}
-	switch layout := constant.Layout(); {
-	case layout == vec.Nested || constant.At(0) < 0:
-		return constant.Take(a, mem.Zeroed[int32](a, rows), false).Flat(a)
-	case layout == vec.Text:
-		v.Data, v.Starts, v.Ends = constant.Data, mem.Filled(a, rows, constant.Starts[0]), mem.Filled(a, rows, constant.Ends[0])
-	default:
-		v.Data = mem.Make[byte](a, rows*vec.Width(v.Type))
-		for done := copy(v.Data, constant.Bytes(0)); done < len(v.Data); done *= 2 {
-			copy(v.Data[done:], v.Data[:done])
-		}
-	}
-	return v
-}
-
-// An Input is the arguments of a Loop, which it must not change.
-type Input struct {
-	Arena *mem.Arena
-	// Rows is at least 1.
-	Rows int
-	// Args have no Index, and Rows values each. One that the call took as a Constant is nil.
-	Args []*vec.Vector
-	// Null, which may be nil, marks the rows whose result will be null whatever the
-	// loop makes of them. Their arguments are arbitrary, and must raise no error.
-	Null []bool
-
-	zeroDivisions int
-}
-
-// IsNull reports whether Null marks a row.
-func (in *Input) IsNull(row int) bool { return in.Null != nil && in.Null[row] }
-
-// A Loop computes a function for every row. It reports a bad row with fault.InRow.
-type Loop func(in *Input) (*vec.Vector, error)
-
-// runLoop is the run of every Expr but those that choose between branches.
-func (f *frame) runLoop(c *Call) (*vec.Vector, error) {
-	in := &Input{Arena: f.arena, Rows: f.rows, Args: make([]*vec.Vector, len(c.Args))}
-	for i, arg := range c.Args {
-		if slices.Contains(c.taken, i) {
-			continue
-		}
-		v, err := f.flat(arg)
-		if err != nil {
-			return nil, err
-		}
-		in.Args[i] = v
-		if !c.seesNulls {
-			in.Null = either(f.arena, in.Null, v.Null)
-		}
-	}
-	v, err := c.Loop(in)
-	switch {
-	case err != nil:
-		return nil, c.node.locate(err)
-	case in.zeroDivisions > 0 && f.trial:
-		return nil, errTrialEnded
-	case in.zeroDivisions > 0:
-		c.zeroDivisions.Add(int64(in.zeroDivisions))
-	}
-	return withNulls(f.arena, v, in.Null), nil
-}
-
-// withNulls returns v with more of its rows null.
-func withNulls(a *mem.Arena, v *vec.Vector, null []bool) *vec.Vector {
-	if null == nil || v.Index == nil && v.Null != nil && &v.Null[0] == &null[0] {
-		return v
-	}
-	if v.Index != nil || v.Layout() == vec.Nested {
-		rows := mem.Make[int32](a, len(null))
-		for row, isNull := range null {
-			rows[row] = int32(row) | -bit[int32](isNull)
-		}
-		return v.Take(a, rows, true)
-	}
-	result := *v
-	result.Null, result.Shared = either(a, v.Null, null), 0
-	if v.Layout() == vec.Text {
-		result.Ends = mem.Make[int32](a, v.Size)
-		for row, isNull := range null {
-			result.Ends[row] = v.Ends[row] - (v.Ends[row]-v.Starts[row])*bit[int32](isNull)
-		}
-	}
-	return &result
 }
 
 // A merger puts together a vector whose rows come from several others.

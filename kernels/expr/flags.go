@@ -15,20 +15,21 @@ func bit[T int32 | int64 | uint64](flag bool) T {
 	return 0
 }
 
-// combine applies a bitwise operation to flags, eight at a time.
-func combine(a *mem.Arena, x, y []bool, operation func(x, y uint64) uint64) []bool {
-	const lowBits = 0x0101010101010101
+// both is x and y, eight flags at a time. Each of the masks, which are 0 or allFlags, inverts x, y or the result.
+func both(a *mem.Arena, x, y []bool, notX, notY, notResult uint64) []bool {
 	out := mem.Make[bool](a, len(x))
 	left, right, to := mem.RawOf(mem.Cast[byte](x)), mem.RawOf(mem.Cast[byte](y[:len(x)])), mem.RawOf(mem.Cast[byte](out))
 	at := 0
 	for ; at+8 <= len(x); at += 8 {
-		to.SetWord(at, operation(left.Word(at), right.Word(at))&lowBits)
+		to.SetWord(at, ((left.Word(at)^notX)&(right.Word(at)^notY)^notResult)&allFlags)
 	}
 	for ; at < len(x); at++ {
-		to.SetByte(at, byte(operation(uint64(left.Byte(at)), uint64(right.Byte(at))))&1)
+		to.SetByte(at, ((left.Byte(at)^byte(notX))&(right.Byte(at)^byte(notY))^byte(notResult))&1)
 	}
 	return out
 }
+
+const allFlags = 0x0101010101010101
 
 // either is x or y, where nil has no flag set.
 func either(a *mem.Arena, x, y []bool) []bool {
@@ -38,7 +39,7 @@ func either(a *mem.Arena, x, y []bool) []bool {
 	case y == nil:
 		return x
 	}
-	return combine(a, x, y, func(x, y uint64) uint64 { return x | y })
+	return both(a, x, y, allFlags, allFlags, allFlags)
 }
 
 // without is x and not y, where nil has no flag set.
@@ -46,12 +47,10 @@ func without(a *mem.Arena, x, y []bool) []bool {
 	if x == nil || y == nil {
 		return x
 	}
-	return combine(a, x, y, func(x, y uint64) uint64 { return x &^ y })
+	return both(a, x, y, 0, allFlags, 0)
 }
 
-func inverted(a *mem.Arena, x []bool) []bool {
-	return combine(a, x, x, func(x, _ uint64) uint64 { return ^x })
-}
+func inverted(a *mem.Arena, x []bool) []bool { return both(a, x, x, 0, 0, allFlags) }
 
 func bools(values []bool) *vec.Vector { return vec.Of(arrow.FixedWidthTypes.Boolean, values, nil) }
 

@@ -53,6 +53,8 @@ type Function struct {
 
 	// bindNode takes the place of Takes and Bind where one argument decides how another is read.
 	bindNode func(s *Scope, n *Node, want form) (*Expr, error)
+	// narrow is that of each Call.
+	narrow Loop
 	// isOperator is set if the parser gives the call its arguments, and it cannot be written as name(...).
 	isOperator bool
 }
@@ -171,6 +173,9 @@ type Call struct {
 	scope     *Scope
 	node      *Node
 	seesNulls bool
+	// narrow, if set, is tried before Loop. It takes exact numbers in their narrowType, and may
+	// give a decimal128 so. It returns nil for a batch that needs more room.
+	narrow Loop
 	// taken lists the arguments that the loop needs no vector of.
 	taken         []int
 	zeroDivisions atomic.Int64

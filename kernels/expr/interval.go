@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -44,7 +45,7 @@ func combineIntervals(in *Input, x, y []interval, factors []int64) (*vec.Vector,
 
 // multiplyAdd returns x*y + z, and whether that fits.
 func multiplyAdd(x, y, z int64) (int64, bool) {
-	high, low := multiply(x, y)
+	high, low := arith.Product(x, y)
 	sum := low + z
 	return sum, high == low>>63 && (sum^low)&(sum^z) >= 0
 }
@@ -225,6 +226,17 @@ func bindAddInterval(c *Call, sign int64) error {
 	t, perDay := c.Returns, ticksIn(day, c.Returns)
 	if err := c.Convert(0, t); err != nil {
 		return err
+	}
+	if by := c.Args[1]; by.node.IsCall("interval") && len(by.args) == 2 && by.constant == nil && !isClock(t) {
+		// A count of a fixed unit is a duration, which needs no calendar.
+		if u, _ := unitNamed(by.node.Args[1].Text); u.isBelowDay() || u.months == 0 && location == time.UTC {
+			duration := &arrow.DurationType{Unit: unit}
+			c.Loop = integerLoop(c.node.Text, t)
+			c.Args[1], err = c.scope.loop(by.node, duration, func(in *Input) (*vec.Vector, error) {
+				return scale(in, vec.Values[int64](in.Args[0]), ticksIn(u.length, t), duration)
+			}, by.args[0])
+			return err
+		}
 	}
 	if err := c.Convert(1, intervalType); err != nil {
 		return err

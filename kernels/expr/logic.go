@@ -79,7 +79,7 @@ func (s *Scope) bindAndOr(n *Node, _ form) (*Expr, error) {
 	}
 	decisive := n.IsCall("or")
 	e, err := s.computed(n, boolType, []*Expr{left, right}, func(f *frame) (*vec.Vector, error) {
-		x, err := f.eval(left)
+		x, err := f.flat(left)
 		if err != nil {
 			return nil, err
 		}
@@ -92,7 +92,7 @@ func (s *Scope) bindAndOr(n *Node, _ form) (*Expr, error) {
 			return nil, err
 		}
 		decided = either(a, decided, rowsWith(a, y, decisive))
-		null := without(a, either(a, x.NullRows(a), y.NullRows(a)), decided)
+		null := without(a, either(a, x.Null, y.Null), decided)
 		if !decisive {
 			decided = inverted(a, decided)
 		}
@@ -104,17 +104,17 @@ func (s *Scope) bindAndOr(n *Node, _ form) (*Expr, error) {
 	return e, err
 }
 
-// evalUnless evaluates a condition, but gives the rows that skip marks any result and no error.
+// evalUnless is flat for a condition, but gives the rows that skip marks any result and no error.
 func (f *frame) evalUnless(e *Expr, skip []bool) (*vec.Vector, error) {
 	skipped := vec.Count(skip)
-	if skipped == 0 {
-		return f.eval(e)
+	if skipped == 0 || isAtHand(e) {
+		return f.flat(e)
 	}
 	// Picking rows out costs about as much as a simple comparison of them all.
 	if skipped < f.rows*3/4 {
 		all := *f
 		all.trial = true
-		if v, err := all.eval(e); !f.mustRetry(err) {
+		if v, err := all.flat(e); !f.mustRetry(err) {
 			return v, err
 		}
 	}
@@ -123,9 +123,18 @@ func (f *frame) evalUnless(e *Expr, skip []bool) (*vec.Vector, error) {
 	if err != nil {
 		return nil, err
 	}
-	index := mem.Zeroed[int32](f.arena, f.rows)
-	for i, row := range rows {
-		index[row] = int32(i)
+	v = v.Flat(f.arena)
+	return vec.Of(boolType, spread(f.arena, vec.Values[bool](v), rows, f.rows), spread(f.arena, v.Null, rows, f.rows)), nil
+}
+
+// spread gives flags, unless they are nil, to some of n rows.
+func spread(a *mem.Arena, flags []bool, rows []int32, n int) []bool {
+	if flags == nil {
+		return nil
 	}
-	return v.Flat(f.arena).Take(f.arena, index, false), nil
+	all := mem.Zeroed[bool](a, n)
+	for i, row := range rows {
+		all[row] = flags[i]
+	}
+	return all
 }

@@ -6,8 +6,12 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
+	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/format"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
@@ -22,43 +26,54 @@ func mathFunctions() []Function {
 		},
 		{Name: "floor", Usage: "floor(x)", Takes: number, Bind: down.bind, Doc: "The whole number at or below x.", Example: "floor(-2.5)"},
 		{Name: "ceil", Aliases: []string{"ceiling"}, Usage: "ceil(x)", Takes: number, Bind: up.bind, Doc: "The whole number at or above x.", Example: "ceil(-2.5)"},
-		{Name: "sqrt", Usage: "sqrt(x)", Takes: float, Returns: floatType, Loop: sqrt, Doc: "The square root. A negative x is an error.", Example: "sqrt(2.25)"},
+		{Name: "sqrt", Usage: "sqrt(x)", Takes: float, Returns: floatType, Loop: within(0, "square root", floatLoop(arith.Sqrt)), Doc: "The square root. A negative x is an error.", Example: "sqrt(2.25)"},
 		{Name: "pow", Aliases: []string{"power"}, Usage: "pow(x, y)", Takes: []Param{Float, Float}, Returns: floatType, Loop: pow, Doc: "x to the power y, as a float.", Example: "pow(2, 10)"},
-		{Name: "exp", Usage: "exp(x)", Takes: float, Returns: floatType, Loop: exp, Doc: "e to the power x.", Example: "exp(0)"},
-		{Name: "ln", Usage: "ln(x)", Takes: float, Returns: floatType, Loop: logarithm(math.Log), Doc: "The natural logarithm. Zero or less is an error.", Example: "ln(1)"},
-		{Name: "log10", Usage: "log10(x)", Takes: float, Returns: floatType, Loop: logarithm(log10), Doc: "The logarithm to base 10. Zero or less is an error.", Example: "log10(1000)"},
+		{Name: "exp", Usage: "exp(x)", Takes: float, Returns: floatType, Loop: ofFloats(arith.Exp), Doc: "e to the power x.", Example: "exp(0)"},
+		{Name: "ln", Usage: "ln(x)", Takes: float, Returns: floatType, Loop: logarithm(arith.Log), Doc: "The natural logarithm. Zero or less is an error.", Example: "ln(1)"},
+		{Name: "log10", Usage: "log10(x)", Takes: float, Returns: floatType, Loop: logarithm(arith.Log10), Doc: "The logarithm to base 10. Zero or less is an error.", Example: "log10(1000)"},
 	}
 }
 
 func bindAbs(c *Call) error {
 	t := c.Args[0].Type
-	c.Returns, c.Loop = t, func(in *Input) (*vec.Vector, error) {
-		switch t.ID() {
-		case arrow.FLOAT64:
-			x, out := vectors[float64, float64](in)
-			for i := range x {
-				out[i] = math.Abs(x[i])
+	c.Returns = t
+	switch t.ID() {
+	case arrow.FLOAT64:
+		c.Loop = floatLoop(arith.Abs)
+	case arrow.INT64:
+		c.Loop = func(in *Input) (*vec.Vector, error) {
+			v, bad := absolute(in)
+			if v == nil {
+				return nil, integerOverflow(bad, math.MinInt64)
 			}
-			return vec.Of(t, out, nil), nil
-		case arrow.INT64:
-			x, out := vectors[int64, int64](in)
-			for i, n := range x {
-				out[i] = max(n, -n)
-				if n == math.MinInt64 && !in.IsNull(i) {
-					return nil, integerOverflow(i, n)
-				}
-			}
-			return vec.Of(t, out, nil), nil
+			return v, nil
 		}
-		return decimalResults(in, t, func(out []int128, from int) int {
-			for i, n := range vec.Values[int128](in.Args[0])[from:] {
-				sign := n.high >> 63
-				out[i] = int128{(n.low ^ uint64(sign)) - uint64(sign), (n.high ^ sign) - sign*bit[int64](n.low == 0)}
-			}
-			return len(out)
-		}, func(x *big.Int, _ int) { x.Abs(x) })
+	default:
+		c.narrow = func(in *Input) (*vec.Vector, error) {
+			v, _ := absolute(in)
+			return v, nil
+		}
+		c.Loop = func(in *Input) (*vec.Vector, error) {
+			return decimalResults(in, t, nil, func(x *big.Int, _ int) { x.Abs(x) })
+		}
 	}
 	return nil
+}
+
+// absolute takes int64 counts. It returns nil and the row, if one has no result.
+func absolute(in *Input) (v *vec.Vector, bad int) {
+	x, out := vectors[int64, int64](in)
+	signs := int64(0)
+	for i, n := range x {
+		out[i] = max(n, -n)
+		signs |= out[i]
+	}
+	for i := 0; signs < 0 && i < len(out); i++ {
+		if out[i] < 0 && !in.IsNull(i) {
+			return nil, i
+		}
+	}
+	return vec.Of(in.Args[0].Type, out, nil), 0
 }
 
 func integerOverflow(row int, n int64) error {
@@ -85,7 +100,10 @@ const (
 func (r rounding) bind(c *Call) error {
 	t := c.Args[0].Type
 	if t.ID() == arrow.FLOAT64 {
-		c.Returns, c.Loop = t, r.floats
+		c.Returns, c.Loop = t, floatLoop([...]arith.Op{nearest: arith.Round, down: arith.Floor, up: arith.Ceil}[r])
+		if len(c.Args) > 1 {
+			c.Loop = roundToDigits
+		}
 		return nil
 	}
 	digits := 0
@@ -96,20 +114,21 @@ func (r rounding) bind(c *Call) error {
 		}
 		digits = int(min(max(vec.Values[int64](v)[0], -wideDigits-1), wideDigits))
 	}
-	dropped := scaleOf(t) - digits
+	dropped := cast.Scale(t) - digits
 	switch {
 	case dropped <= 0:
 		c.Returns, c.Loop = t, func(in *Input) (*vec.Vector, error) { return in.Args[0], nil }
 	case t.ID() == arrow.INT64:
-		c.Returns, c.Loop = t, roundedIntegers(dropped)
+		c.Returns, c.Loop, c.narrow = t, roundedIntegers(dropped), r.narrow(t, dropped, dropped)
 	default:
 		scale := max(digits, 0)
 		precision := wholeDigits(c.Args[0]) + 1 + scale
 		if t.ID() == arrow.DECIMAL128 {
 			precision = min(precision, narrowDigits)
 		}
-		c.Returns = decimalType(precision, scale)
-		c.Loop = r.decimals(c.Returns, dropped, scale-digits)
+		result, exact := decimalType(precision, scale), r.exact(dropped, scale-digits)
+		c.Returns, c.narrow = result, r.narrow(narrowType(result), dropped, scale-digits)
+		c.Loop = func(in *Input) (*vec.Vector, error) { return decimalResults(in, result, nil, exact) }
 	}
 	return nil
 }
@@ -146,153 +165,99 @@ func (r rounding) exact(dropped, zeros int) func(x *big.Int, _ int) {
 	}
 }
 
-func hasRoom(n int64) bool { return uint64(n+1<<62) < 1<<63 }
-
-func (r rounding) decimals(t arrow.DataType, dropped, zeros int) Loop {
-	exact := r.exact(dropped, zeros)
-	d, factor := newDivisor(int64(math.Pow10(min(dropped, shortDigits)))), int64(math.Pow10(min(zeros, shortDigits)))
+// narrow returns the narrow loop that drops digits and then adds zeros, or nil if they are too many.
+func (r rounding) narrow(t arrow.DataType, dropped, zeros int) Loop {
+	if dropped > shortDigits {
+		return nil
+	}
+	d, factor := newDivisor(int64(math.Pow10(dropped))), int64(math.Pow10(zeros))
 	return func(in *Input) (*vec.Vector, error) {
-		return decimalResults(in, t, func(out []int128, from int) int {
-			for i, n := range vec.Values[int128](in.Args[0])[from:] {
-				if dropped > shortDigits || !n.isShort() || !hasRoom(int64(n.low)) {
-					return i
-				}
-				out[i] = widened(r.quotient(int64(n.low), d) * factor)
-			}
-			return len(out)
-		}, exact)
+		x, out := vectors[int64, int64](in)
+		if _, width := arith.SumIntegers(x); width > 62 {
+			return nil, nil
+		}
+		for i, n := range x {
+			out[i] = r.quotient(n, d) * factor
+		}
+		return vec.Of(t, out, nil), nil
 	}
 }
 
+// roundedIntegers is the complete path, for a batch that has very large ones.
 func roundedIntegers(zeros int) Loop {
-	exact, d := nearest.exact(zeros, zeros), newDivisor(int64(math.Pow10(min(zeros, shortDigits))))
+	exact := nearest.exact(zeros, zeros)
 	return func(in *Input) (*vec.Vector, error) {
 		x, out := vectors[int64, int64](in)
+		var z big.Int
 		for i, n := range x {
-			out[i] = nearest.quotient(n, d) * d.by
-			if (zeros > shortDigits || !hasRoom(n)) && !in.IsNull(i) {
-				z := big.NewInt(n)
-				exact(z, i)
-				if !z.IsInt64() {
-					return nil, integerOverflow(i, n)
-				}
-				out[i] = z.Int64()
+			exact(z.SetInt64(n), i)
+			if !z.IsInt64() && !in.IsNull(i) {
+				return nil, integerOverflow(i, n)
 			}
+			out[i] = z.Int64()
 		}
 		return vec.Of(intType, out, nil), nil
 	}
 }
 
-func (r rounding) floats(in *Input) (*vec.Vector, error) {
+// roundToDigits rounds floats. A result past their range leaves x, or 0, as in DuckDB.
+func roundToDigits(in *Input) (*vec.Vector, error) {
 	x, out := vectors[float64, float64](in)
-	switch {
-	case r == down:
-		for i := range x {
-			out[i] = math.Floor(x[i])
+	allDigits := vec.Values[int64](in.Args[1])[:len(x)]
+	unitFor := func(digits int64) float64 { return math.Pow10(int(min(uint64(max(digits, -digits)), 400))) }
+	if least, most := bulk.Extremes(allDigits); least == most && least >= 0 {
+		units := mem.Filled(in.Arena, len(x), unitFor(least))
+		arith.Floats(arith.Multiply, out, x, units)
+		arith.Floats(arith.Round, out, out, out)
+		arith.Floats(arith.Divide, out, out, units)
+		if sum := arith.SumFloats(out); sum-sum == 0 {
+			return vec.Of(floatType, out, nil), nil
 		}
-	case r == up:
-		for i := range x {
-			out[i] = math.Ceil(x[i])
+	}
+	for i, digits := range allDigits {
+		unit := unitFor(digits)
+		rounded, otherwise := math.Round(x[i]*unit)/unit, x[i]
+		if digits < 0 {
+			rounded, otherwise = math.Round(x[i]/unit)*unit, 0
 		}
-	case len(in.Args) == 1:
-		for i := range x {
-			out[i] = roundFloat(x[i])
+		if rounded-rounded != 0 {
+			rounded = otherwise
 		}
-	default:
-		last, unit := int64(0), 1.0
-		for i, digits := range vec.Values[int64](in.Args[1])[:len(x)] {
-			if digits != last {
-				last, unit = digits, math.Pow10(int(min(uint64(max(digits, -digits)), 400)))
-			}
-			// A result past the range of floats leaves x, or 0, as in DuckDB.
-			rounded, otherwise := roundFloat(x[i]*unit)/unit, x[i]
-			if digits < 0 {
-				rounded, otherwise = roundFloat(x[i]/unit)*unit, 0
-			}
-			if rounded-rounded != 0 {
-				rounded = otherwise
-			}
-			out[i] = rounded
-		}
+		out[i] = rounded
 	}
 	return vec.Of(floatType, out, nil), nil
 }
 
-// roundFloat is math.Round with no branch: it adds the largest float below a half.
-func roundFloat(x float64) float64 { return math.Trunc(x + math.Copysign(0.5-0x1p-54, x)) }
-
-func outsideDomain(in *Input, row int, what string) error {
-	return fault.InRow(row, "%s has no %s; leave such rows out, as with if(x > 0, ..., null)", format.Value(in.Args[0], row), what)
-}
-
-func sqrt(in *Input) (*vec.Vector, error) {
-	x, out := vectors[float64, float64](in)
-	for i := range x {
-		if x[i] < 0 && !in.IsNull(i) {
-			return nil, outsideDomain(in, i, "square root")
+// within returns loop, after a check that no argument is below least.
+func within(least float64, result string, loop Loop) Loop {
+	return func(in *Input) (*vec.Vector, error) {
+		x := vec.Values[float64](in.Args[0])
+		if lowest, _ := bulk.Extremes(x); lowest >= least {
+			return loop(in)
 		}
-		out[i] = math.Sqrt(x[i])
+		for i := range x {
+			if x[i] < least && !in.IsNull(i) {
+				return nil, fault.InRow(i, "%s has no %s; leave such rows out, as with if(x > 0, ..., null)", format.Value(in.Args[0], i), result)
+			}
+		}
+		return loop(in)
 	}
-	return vec.Of(floatType, out, nil), nil
 }
 
-func logarithm(log func(float64) float64) Loop {
+func logarithm(log func(out, x []float64)) Loop {
+	return within(math.SmallestNonzeroFloat64, "logarithm", ofFloats(log))
+}
+
+func ofFloats(function func(out, x []float64)) Loop {
 	return func(in *Input) (*vec.Vector, error) {
 		x, out := vectors[float64, float64](in)
-		for i := range x {
-			if x[i] <= 0 && !in.IsNull(i) {
-				return nil, outsideDomain(in, i, "logarithm")
-			}
-			out[i] = log(x[i])
-		}
+		function(out, x)
 		return vec.Of(floatType, out, nil), nil
 	}
 }
 
-// log10 is exact at powers of ten, where math.Log10(1000) is just below 3.
-func log10(x float64) float64 {
-	log := math.Log(x) * (1 / math.Ln10)
-	if whole := math.RoundToEven(log); math.Abs(log-whole) < 1e-12 && math.Pow10(int(whole)) == x {
-		return whole
-	}
-	return log
-}
-
-func exp(in *Input) (*vec.Vector, error) {
-	x, out := vectors[float64, float64](in)
-	for i := range x {
-		out[i] = math.Exp(x[i])
-	}
-	return vec.Of(floatType, out, nil), nil
-}
-
 func pow(in *Input) (*vec.Vector, error) {
 	x, out := vectors[float64, float64](in)
-	for i, y := range vec.Values[float64](in.Args[1])[:len(x)] {
-		out[i] = power(x[i], y)
-	}
+	arith.Pow(out, x, vec.Values[float64](in.Args[1]))
 	return vec.Of(floatType, out, nil), nil
-}
-
-// power is math.Pow, which spends most of its time guarding against results near the ends of the range.
-func power(x, y float64) float64 {
-	whole := math.RoundToEven(y)
-	if usual := x > 1e-300 && x < 1e300 && whole >= 0 && whole <= 64; !usual {
-		return math.Pow(x, y)
-	}
-	result := 1.0
-	if fraction := y - whole; math.Abs(fraction) == 0.5 && y > 0 {
-		result, whole = math.Sqrt(x), y-0.5
-	} else if fraction != 0 {
-		result = math.Exp(fraction * math.Log(x))
-	}
-	for n, square := int(whole), x; n > 0; n, square = n>>1, square*square {
-		if n&1 != 0 {
-			result *= square
-		}
-	}
-	if result > 1e-150 && result < 1e150 {
-		return result
-	}
-	return math.Pow(x, y)
 }

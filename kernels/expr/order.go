@@ -2,11 +2,11 @@ package expr
 
 import (
 	"bytes"
-	"math"
 	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/internal/order"
@@ -22,9 +22,9 @@ func equalLoop(t arrow.DataType) test {
 	case vec.LayoutOf(t) == vec.Text:
 		return equalText
 	case t.ID() == arrow.FLOAT64:
-		return equalFloats[float64]
+		return equal[float64]
 	case t.ID() == arrow.FLOAT32:
-		return equalFloats[float32]
+		return equal[float32]
 	}
 	switch vec.Width(t) {
 	case 1:
@@ -32,11 +32,11 @@ func equalLoop(t arrow.DataType) test {
 	case 2:
 		return equal[uint16]
 	case 4:
-		return equal[uint32]
+		return equal[int32]
 	case 8:
-		return equal[uint64]
+		return equal[int64]
 	case 16:
-		return equal[int128]
+		return equalWide
 	}
 	return func(out []bool, x, y *vec.Vector) {
 		for i := range out {
@@ -65,9 +65,9 @@ func lessLoop(t arrow.DataType) test {
 	case arrow.INT64, arrow.DATE64, arrow.TIME64, arrow.TIMESTAMP, arrow.DURATION:
 		return less[int64]
 	case arrow.FLOAT32:
-		return lessFloats[float32]
+		return less[float32]
 	case arrow.FLOAT64:
-		return lessFloats[float64]
+		return less[float64]
 	case arrow.DECIMAL128:
 		return lessDecimals
 	}
@@ -93,41 +93,20 @@ func operands[T any](out []bool, x, y *vec.Vector) (left, right []T) {
 	return vec.Values[T](x)[:len(out)], vec.Values[T](y)[:len(out)]
 }
 
-func equal[T uint8 | uint16 | uint32 | uint64 | int128](out []bool, x, y *vec.Vector) {
-	left, right := operands[T](out, x, y)
+func equal[T arith.Number](out []bool, x, y *vec.Vector) {
+	arith.Equal(out, vec.Values[T](x)[:len(out)], vec.Values[T](y))
+}
+
+func equalWide(out []bool, x, y *vec.Vector) {
+	left, right := operands[int128](out, x, y)
 	for i := range out {
 		out[i] = left[i] == right[i]
 	}
 }
 
-func less[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64](out []bool, x, y *vec.Vector) {
-	left, right := operands[T](out, x, y)
-	for i := range out {
-		out[i] = left[i] < right[i]
-	}
+func less[T arith.Number](out []bool, x, y *vec.Vector) {
+	arith.Less(out, vec.Values[T](x)[:len(out)], vec.Values[T](y))
 }
-
-func equalFloats[T float32 | float64](out []bool, x, y *vec.Vector) {
-	left, right := operands[T](out, x, y)
-	for i := range out {
-		out[i] = left[i] == right[i]
-		if isNaN(right[i]) {
-			out[i] = isNaN(left[i])
-		}
-	}
-}
-
-func lessFloats[T float32 | float64](out []bool, x, y *vec.Vector) {
-	left, right := operands[T](out, x, y)
-	for i := range out {
-		out[i] = left[i] < right[i]
-		if isNaN(right[i]) {
-			out[i] = !isNaN(left[i])
-		}
-	}
-}
-
-func isNaN[T float32 | float64](x T) bool { return math.IsNaN(float64(x)) }
 
 func lessDecimals(out []bool, x, y *vec.Vector) {
 	left, right := operands[int128](out, x, y)

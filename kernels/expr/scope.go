@@ -34,6 +34,7 @@ type Scope struct {
 	parts, branches int
 	// onlyField is set while the struct of a name such as actor.login is bound, to the only part of it that is read.
 	onlyField *plan.Part
+	sharing
 }
 
 // A source is a position in the node's batches or, if it is not nil, an expression.
@@ -56,7 +57,7 @@ type input struct {
 // NewScope returns a scope over the columns of the first input of n.
 func NewScope(n *plan.Node) *Scope {
 	in := n.Inputs[0].Schema
-	s := &Scope{node: n, columns: slices.Clone(in.Columns), sources: make([]source, len(in.Columns)), finder: columns.NewFinder(in.Names())}
+	s := &Scope{node: n, columns: slices.Clone(in.Columns), sources: make([]source, len(in.Columns)), finder: columns.NewFinder(in.Names()), sharing: newSharing()}
 	for i := range s.sources {
 		s.sources[i].position = i
 	}
@@ -111,7 +112,8 @@ func (s *Scope) isUntyped(n *Node) bool {
 func (s *Scope) Define(name string, n *Node) error {
 	var column plan.Column
 	var from source
-	if i, isCopy := s.Column(n); isCopy {
+	i, isCopy := s.Column(n)
+	if isCopy {
 		column, from = s.columns[i], s.sources[i]
 		column.Name = name
 	} else {
@@ -121,6 +123,9 @@ func (s *Scope) Define(name string, n *Node) error {
 		}
 		column, from = plan.NewColumn(name, e.Type), source{position: len(s.inputs), defined: e}
 		s.inputs = append(s.inputs, &input{source: from, name: name})
+	}
+	if isCopy || from.defined.constant != nil {
+		clear(s.known)
 	}
 	if i := slices.IndexFunc(s.columns, func(c plan.Column) bool { return c.Name == name }); i >= 0 {
 		s.columns[i], s.sources[i] = column, from
@@ -142,23 +147,37 @@ func (s *Scope) Eval(b *flow.Batch) ([]*vec.Vector, error) {
 			cols[i] = b.Cols[from.position]
 			continue
 		}
-		var err error
-		cols[i], err = f.input(from.position)
+		v, err := f.input(from.position)
 		if err != nil {
 			return nil, err
+		}
+		cols[i] = Widened(b.Arena, v, from.defined.Type)
+	}
+	return cols, nil
+}
+
+// EvalNarrow is Expr.Eval for several expressions, which compute what they have in common once.
+// In place of a decimal128 it may give a decimal64 of the same scale, whose digits are any int64.
+func (s *Scope) EvalNarrow(b *flow.Batch, exprs []*Expr) ([]*vec.Vector, error) {
+	f, cols := s.frame(b), make([]*vec.Vector, len(exprs))
+	for i, e := range exprs {
+		var err error
+		cols[i], err = f.compute(e)
+		if err != nil {
+			return nil, b.Explain(e.columnName(), err)
 		}
 	}
 	return cols, nil
 }
 
 func (s *Scope) frame(b *flow.Batch) *frame {
-	f := &frame{arena: b.Arena, rows: b.Rows, loaded: make([]*vec.Vector, len(s.inputs))}
+	f := &frame{arena: b.Arena, rows: b.Rows, loaded: make([]loadedInput, len(s.inputs))}
 	f.load = func(i int) (*vec.Vector, error) {
 		in := s.inputs[i]
 		if in.defined == nil {
 			return in.arg.Of(b)
 		}
-		v, err := f.eval(in.defined)
+		v, err := f.compute(in.defined)
 		return v, b.Explain(in.defined.columnName(), err)
 	}
 	return f

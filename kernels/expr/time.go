@@ -6,6 +6,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
+	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -268,7 +270,7 @@ func (u unit) count(in *Input, v *vec.Vector, location *time.Location) (_ *vec.V
 			return vec.Of(intType, counted(in.Arena, v, u.length), nil), nil
 		}
 		tick := day / time.Duration(ticksIn(day, v.Type))
-		return scale(in, mem.Clone(in.Arena, ticksOf(in.Arena, v)), int64(tick/u.length), intType)
+		return scale(in, ticksOf(in.Arena, v), int64(tick/u.length), intType)
 	}
 	counts := counted(in.Arena, v, day)
 	if u.months > 0 {
@@ -309,7 +311,7 @@ func (s *Scope) bindEpoch(n *Node, _ form) (*Expr, error) {
 			return nil, err
 		}
 		return s.loop(n, timestampType, func(in *Input) (*vec.Vector, error) {
-			return scale(in, mem.Clone(in.Arena, vec.Values[int64](in.Args[0])), ticksIn(time.Millisecond, timestampType), timestampType)
+			return scale(in, vec.Values[int64](in.Args[0]), ticksIn(time.Millisecond, timestampType), timestampType)
 		}, x)
 	case isPeriod(x.Type):
 		x, err = s.convert(x, comparableType(x.Type))
@@ -326,14 +328,13 @@ func (s *Scope) bindEpoch(n *Node, _ form) (*Expr, error) {
 }
 
 func epoch(in *Input) (*vec.Vector, error) {
-	v, out := in.Args[0], mem.Make[float64](in.Arena, in.Rows)
-	perSecond, factor := float64(ticksIn(time.Second, v.Type)), 1.0
+	v := in.Args[0]
+	op, by := arith.Divide, ticksIn(time.Second, v.Type)
 	if v.Type.ID() == arrow.DATE32 {
-		perSecond, factor = 1, secondsPerDay
+		op, by = arith.Multiply, secondsPerDay
 	}
-	for i, n := range ticksOf(in.Arena, v) {
-		out[i] = float64(n) * factor / perSecond
-	}
+	out := cast.Floats(in.Arena, v)
+	arith.Floats(op, out, out, mem.Filled(in.Arena, in.Rows, float64(by)))
 	return vec.Of(floatType, out, nil), nil
 }
 
@@ -351,8 +352,10 @@ func epochMilliseconds(in *Input) (*vec.Vector, error) {
 
 func toTimestamp(in *Input) (*vec.Vector, error) {
 	x, out := vectors[float64, int64](in)
-	for i := range x {
-		micros := math.RoundToEven(x[i] * 1e6)
+	allMicros := mem.Filled(in.Arena, len(x), 1e6)
+	arith.Floats(arith.Multiply, allMicros, x, allMicros)
+	arith.Floats(arith.RoundToEven, allMicros, allMicros, allMicros)
+	for i, micros := range allMicros[:len(out)] {
 		out[i] = int64(micros)
 		if fits := math.Abs(micros) < 1<<63; !fits && !in.IsNull(i) {
 			return nil, outOfRange(in, i)

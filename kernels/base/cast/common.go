@@ -77,7 +77,7 @@ func commonNumber(types []arrow.DataType) arrow.DataType {
 		default:
 			decimals = true
 		}
-		whole, scale = max(whole, wholeDigits(t)), max(scale, scaleOf(t))
+		whole, scale = max(whole, wholeDigits(t)), max(scale, Scale(t))
 	}
 	primitive := arrow.PrimitiveTypes
 	switch width := max(signedWidth, 2*unsignedWidth); {

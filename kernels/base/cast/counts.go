@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
@@ -12,58 +13,92 @@ import (
 // Integers, most decimals and all times are int64 counts of some unit. This
 // file loads, rescales and stores such counts, a whole vector at a time.
 
-type integer interface {
-	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
+// Scale is the number of digits after the point in a decimal type, and 0 for any other.
+func Scale(t arrow.DataType) int {
+	if decimal, ok := t.(arrow.DecimalType); ok {
+		return int(decimal.GetScale())
+	}
+	return 0
 }
 
-// loadCounts copies the values of v, with 0 for a null. It fails if one is past int64.
-func loadCounts(a *mem.Arena, v *vec.Vector) (counts []int64, ok bool) {
-	counts = mem.Make[int64](a, v.Size)
-	unsigned, width := arrow.IsUnsignedInteger(v.Type.ID()), vec.Width(v.Type)
-	switch {
-	case width > 8:
-		words, perValue := mem.Cast[int64](v.Data), width/8
-		for i := range counts {
-			counts[i] = words[i*perValue]
-			for _, high := range words[i*perValue+1 : (i+1)*perValue] {
-				if high != counts[i]>>63 && v.At(i) >= 0 {
-					return nil, false
-				}
+// Unscaled returns the values of booleans, integers, decimals or times as counts, and
+// whether all but the nulls fit. It ignores any Index, and may return the memory of v.
+func Unscaled(a *mem.Arena, v *vec.Vector) (counts []int64, fits bool) {
+	switch unsigned, width := arrow.IsUnsignedInteger(v.Type.ID()), vec.Width(v.Type); {
+	case width == 1 && unsigned:
+		return converted[int64](a, vec.Values[uint8](v)), true
+	case width == 1:
+		return converted[int64](a, vec.Values[int8](v)), true
+	case width == 2 && unsigned:
+		return converted[int64](a, vec.Values[uint16](v)), true
+	case width == 2:
+		return converted[int64](a, vec.Values[int16](v)), true
+	case width == 4 && unsigned:
+		return converted[int64](a, vec.Values[uint32](v)), true
+	case width == 4:
+		return converted[int64](a, vec.Values[int32](v)), true
+	case width == 8 && unsigned:
+		counts = vec.Values[int64](v)
+		for i, n := range counts {
+			if n < 0 && (v.Null == nil || !v.Null[i]) {
+				return nil, false
 			}
 		}
+		return counts, true
 	case width == 8:
-		copy(counts, vec.Values[int64](v))
-	case width == 4 && unsigned:
-		copyAs(counts, vec.Values[uint32](v))
-	case width == 4:
-		copyAs(counts, vec.Values[int32](v))
-	case width == 2 && unsigned:
-		copyAs(counts, vec.Values[uint16](v))
-	case width == 2:
-		copyAs(counts, vec.Values[int16](v))
-	case unsigned:
-		copyAs(counts, vec.Values[uint8](v))
-	default:
-		copyAs(counts, vec.Values[int8](v))
-	}
-	for i, null := range v.Null {
-		if null {
-			counts[i] = 0
+		return vec.Values[int64](v), true
+	case width == 16:
+		counts, fits = arith.Narrow(a, vec.Values[[2]int64](v))
+		if fits || v.Null == nil {
+			return counts, fits
 		}
 	}
-	return counts, !unsigned || firstOutside(counts, 0, math.MaxInt64) == len(counts)
+	words, perValue := mem.Cast[int64](v.Data), vec.Width(v.Type)/8
+	counts = mem.Make[int64](a, v.Size)
+	for i := range counts {
+		counts[i] = words[i*perValue]
+		for _, high := range words[i*perValue+1 : (i+1)*perValue] {
+			if high != counts[i]>>63 && (v.Null == nil || !v.Null[i]) {
+				return nil, false
+			}
+		}
+	}
+	return counts, true
 }
 
-func copyAs[To, From integer](to []To, from []From) []To {
-	to = to[:len(from)]
-	for i, n := range from {
-		to[i] = To(n)
+// loadCounts is Unscaled into memory that the caller may change, with 0 for a null.
+func loadCounts(a *mem.Arena, v *vec.Vector) (counts []int64, fits bool) {
+	counts, fits = Unscaled(a, v)
+	if !fits {
+		return nil, false
+	}
+	if vec.Width(v.Type) == 8 {
+		counts = mem.Clone(a, counts)
+	}
+	if v.Null != nil {
+		arith.Blend(mem.Cast[uint64](counts), v.Null[:v.Size], mem.Zeroed[uint64](a, v.Size), mem.Cast[uint64](counts))
+	}
+	return counts, true
+}
+
+func converted[To, From arith.Number](a *mem.Arena, from []From) []To {
+	to, i := mem.Make[To](a, len(from))[:len(from)], 0
+	for ; i+8 <= len(from); i += 8 {
+		out, in := mem.Eight(to, i), mem.Eight(from, i)
+		out[0], out[1], out[2], out[3] = To(in[0]), To(in[1]), To(in[2]), To(in[3])
+		out[4], out[5], out[6], out[7] = To(in[4]), To(in[5]), To(in[6]), To(in[7])
+	}
+	for ; i < len(from); i++ {
+		to[i] = To(from[i])
 	}
 	return to
 }
 
 // firstOutside returns the position of the first count outside a range, or len(counts).
 func firstOutside(counts []int64, least, most int64) int {
+	if _, width := arith.SumIntegers(counts); least <= -1<<width && most >= 1<<width-1 {
+		return len(counts)
+	}
 	for i, n := range counts {
 		if uint64(n-least) > uint64(most-least) {
 			return i
@@ -100,19 +135,15 @@ func rescale(counts []int64, from, to int64) int {
 func storeCounts(a *mem.Arena, counts []int64, t arrow.DataType, null []bool) *vec.Vector {
 	switch vec.Width(t) {
 	case 1:
-		return vec.Of(t, copyAs(mem.Make[int8](a, len(counts)), counts), null)
+		return vec.Of(t, converted[int8](a, counts), null)
 	case 2:
-		return vec.Of(t, copyAs(mem.Make[int16](a, len(counts)), counts), null)
+		return vec.Of(t, converted[int16](a, counts), null)
 	case 4:
-		return vec.Of(t, copyAs(mem.Make[int32](a, len(counts)), counts), null)
+		return vec.Of(t, converted[int32](a, counts), null)
 	case 8:
 		return vec.Of(t, counts, null)
 	case 16:
-		wide := mem.Make[[2]int64](a, len(counts))
-		for i, n := range counts {
-			wide[i] = [2]int64{n, n >> 63}
-		}
-		return vec.Of(t, wide, null)
+		return vec.Of(t, arith.Widen(a, counts), null)
 	}
 	wide := mem.Make[[4]int64](a, len(counts))
 	for i, n := range counts {

@@ -89,8 +89,8 @@ func (n *numeral) store(value []byte, t arrow.DataType) bool {
 	if len(n.digits) == 0 {
 		return true
 	}
-	padding := n.exponent + scaleOf(t)
-	if padding < 0 || len(n.digits)+padding > min(wholeDigits(t)+scaleOf(t), widestDecimal) {
+	padding := n.exponent + Scale(t)
+	if padding < 0 || len(n.digits)+padding > min(wholeDigits(t)+Scale(t), widestDecimal) {
 		return false
 	}
 	var words [4]uint64

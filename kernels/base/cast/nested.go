@@ -141,7 +141,7 @@ func convertLists(a *mem.Arena, source array.ListLike, to arrow.DataType) (data 
 func offsetBuffers(kind arrow.Type, offsets []int32) []*memory.Buffer {
 	buffer := func(values []int32) *memory.Buffer {
 		if kind == arrow.LARGE_LIST || kind == arrow.LARGE_LIST_VIEW {
-			return memory.NewBufferBytes(mem.Cast[byte](copyAs(make([]int64, len(values)), values)))
+			return memory.NewBufferBytes(mem.Cast[byte](converted[int64](nil, values)))
 		}
 		return memory.NewBufferBytes(mem.Cast[byte](values))
 	}

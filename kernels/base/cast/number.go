@@ -2,9 +2,11 @@ package cast
 
 import (
 	"math"
+	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -12,13 +14,6 @@ import (
 
 // shortCount bounds the numbers of 15 digits, which a float64 always gives back.
 const shortCount = 1e15 - 1
-
-func scaleOf(t arrow.DataType) int {
-	if decimal, ok := t.(arrow.DecimalType); ok {
-		return int(decimal.GetScale())
-	}
-	return 0
-}
 
 func convertNumbers(a *mem.Arena, v *vec.Vector, to arrow.DataType) (*vec.Vector, error) {
 	if arrow.IsFloating(v.Type.ID()) && arrow.IsFloating(to.ID()) {
@@ -32,7 +27,7 @@ func convertNumbers(a *mem.Arena, v *vec.Vector, to arrow.DataType) (*vec.Vector
 
 // byCounts is the fast path. It returns nil unless every value is a count that plainly fits.
 func byCounts(a *mem.Arena, v *vec.Vector, to arrow.DataType) *vec.Vector {
-	from, scale := scaleOf(v.Type), scaleOf(to)
+	from, scale := Scale(v.Type), Scale(to)
 	if min(from, scale) < 0 || max(from, scale) > countDigits {
 		return nil
 	}
@@ -47,9 +42,9 @@ func byCounts(a *mem.Arena, v *vec.Vector, to arrow.DataType) *vec.Vector {
 	switch least, most := countRange(to); {
 	case !ok:
 	case to.ID() == arrow.FLOAT64 && firstOutside(counts, -shortCount, shortCount) == len(counts):
-		return vec.Of(to, countsAsFloats[float64](a, counts, from), v.Null)
+		return vec.Of(to, countsAsFloats(a, counts, from), v.Null)
 	case to.ID() == arrow.FLOAT32 && from == 0 && firstOutside(counts, -1<<24, 1<<24) == len(counts):
-		return vec.Of(to, countsAsFloats[float32](a, counts, from), v.Null)
+		return vec.Of(to, converted[float32](a, counts), v.Null)
 	case arrow.IsFloating(to.ID()):
 	case rescale(counts, powerOf10(scale), powerOf10(from)) == len(counts) && firstOutside(counts, least, most) == len(counts):
 		return storeCounts(a, counts, to, v.Null)
@@ -57,12 +52,52 @@ func byCounts(a *mem.Arena, v *vec.Vector, to arrow.DataType) *vec.Vector {
 	return nil
 }
 
-func countsAsFloats[T float32 | float64](a *mem.Arena, counts []int64, scale int) []T {
-	floats, unit := mem.Make[T](a, len(counts))[:len(counts)], T(math.Pow10(scale))
-	for i, n := range counts {
-		floats[i] = T(n)
-		if scale != 0 {
-			floats[i] /= unit
+// countsAsFloats rounds correctly if the scale is 0, or if the counts and ten to the scale are exact floats.
+func countsAsFloats(a *mem.Arena, counts []int64, scale int) []float64 {
+	floats := converted[float64](a, counts)
+	if scale != 0 {
+		arith.Floats(arith.Divide, floats, floats, mem.Filled(a, len(floats), math.Pow10(scale)))
+	}
+	return floats
+}
+
+// Floats returns the nearest float64 to each number of v, which has no Index. It may return the memory of v.
+func Floats(a *mem.Arena, v *vec.Vector) []float64 {
+	switch v.Type.ID() {
+	case arrow.FLOAT64:
+		return vec.Values[float64](v)
+	case arrow.FLOAT32:
+		return converted[float64](a, vec.Values[float32](v))
+	case arrow.INT32:
+		return converted[float64](a, vec.Values[int32](v))
+	}
+	const exactScale, exactCount = 22, 1 << 53
+	counts, fits := Unscaled(a, v)
+	var floats []float64
+	var hard []int32
+	switch scale := Scale(v.Type); {
+	case v.Type.ID() == arrow.FLOAT16:
+		floats = mem.Make[float64](a, v.Size)
+		for i := range floats {
+			floats[i] = loadFloat(v.Data, i, 2)
+		}
+	case !fits || uint(scale) > exactScale:
+		floats, hard = mem.Make[float64](a, v.Size), vec.Sequence(a, 0, v.Size)
+	default:
+		floats = countsAsFloats(a, counts, scale)
+		if scale == 0 {
+			break
+		}
+		for i := firstOutside(counts, -exactCount, exactCount); i < len(counts); i++ {
+			if counts[i] < -exactCount || counts[i] > exactCount {
+				hard = append(hard, int32(i))
+			}
+		}
+	}
+	if len(hard) > 0 {
+		text := format.Text(a, v.Take(a, hard, false)).Flat(a)
+		for i, row := range hard {
+			floats[row], _ = strconv.ParseFloat(mem.String(text.Text(i)), 64) // Only a null has no number.
 		}
 	}
 	return floats

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
-	"github.com/swivel-etl/swivel/kernels/base/scan"
 )
 
 const (
@@ -21,26 +21,7 @@ func Any(flags []bool) bool { return bytes.IndexByte(mem.Cast[byte](flags), 1) >
 func Count(flags []bool) int { return bytes.Count(mem.Cast[byte](flags), []byte{1}) }
 
 // Where returns the positions of the flags that equal want.
-func Where(a *mem.Arena, flags []bool, want bool) []int32 {
-	positions := mem.Make[int32](a, len(flags))
-	source, out := mem.RawOf(mem.Cast[byte](flags)), mem.RawOf(mem.Cast[byte](positions))
-	flip, n, whole := uint64(flipFor(!want))&1*lowBits, 0, len(flags)&^7
-	for at, base := 0, uint64(0); at < whole; at, base = at+8, base+8*(1<<32+1) {
-		eight := source.Word(at)&lowBits ^ flip
-		pairs := &scan.SetBits[eight*packLowBits>>56]
-		out.SetWord(4*n, pairs[0]+base)
-		out.SetWord(4*n+8, pairs[1]+base)
-		out.SetWord(4*n+16, pairs[2]+base)
-		out.SetWord(4*n+24, pairs[3]+base)
-		n += int(eight * lowBits >> 56)
-	}
-	for at := whole; at < len(flags); at++ {
-		if flags[at] == want {
-			positions[n], n = int32(at), n+1
-		}
-	}
-	return positions[:n]
-}
+func Where(a *mem.Arena, flags []bool, want bool) []int32 { return arith.Compress(a, nil, flags, want) }
 
 func flipFor(invert bool) byte {
 	if invert {

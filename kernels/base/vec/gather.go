@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -133,6 +134,16 @@ func (v *Vector) Take(a *mem.Arena, rows []int32, gaps bool) *Vector {
 	return &taken
 }
 
+// Filter is Take for the rows whose flag equals want. Rows are their positions, as Where gives them.
+func (v *Vector) Filter(a *mem.Arena, flags []bool, want bool, rows []int32) *Vector {
+	if v.Index == nil || 4*len(rows) < len(flags) {
+		return v.Take(a, rows, false)
+	}
+	kept := *v
+	kept.Index = arith.Compress(a, v.Index, flags, want)
+	return &kept
+}
+
 // Slice returns the rows from, up to but without to.
 func (v *Vector) Slice(a *mem.Arena, from, to int) *Vector {
 	s := *v
@@ -162,9 +173,7 @@ func (v *Vector) NullRows(a *mem.Arena) []bool {
 		null = PerRow(a, v, null, true)
 	} else if v.Gaps {
 		null = mem.Make[bool](a, len(v.Index))
-		for row, i := range v.Index {
-			null[row] = i < 0
-		}
+		arith.Less(null, v.Index, mem.Zeroed[int32](a, len(v.Index)))
 	}
 	if !Any(null) {
 		return nil

@@ -5,6 +5,7 @@ package accum
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -58,6 +59,9 @@ type Func struct {
 	Orderless bool
 	// Counts says that only the nulls matter, so all columns with none have one state.
 	Counts bool
+
+	// reduce, if set, is a faster way to the result of Reduce. It returns nil for rows that are out of the ordinary.
+	reduce func(a *mem.Arena, cells []int32, count int, v *vec.Vector) *vec.Vector
 }
 
 // An Extent is what the results of an accumulator need of their column.
@@ -101,12 +105,7 @@ func alwaysOf(t arrow.DataType) func(Extent) (plan.Column, error) {
 // they are state, and otherwise its Update.
 func (f Func) Fold(a *mem.Arena, into Accumulator, cells []int32, v *vec.Vector, isState bool) error {
 	if v != nil {
-		if f.SkipsNulls {
-			if null := v.NullRows(a); null != nil {
-				rows := vec.Where(a, null, false)
-				cells, v = vec.Gather(a, cells, rows), v.Take(a, rows, false)
-			}
-		}
+		cells, v = f.withoutNulls(a, cells, v)
 		if f.Prepare != nil && !isState {
 			v = f.Prepare(a, v)
 		} else {
@@ -117,6 +116,48 @@ func (f Func) Fold(a *mem.Arena, into Accumulator, cells []int32, v *vec.Vector,
 		return into.Merge(a, cells, v)
 	}
 	return into.Update(a, cells, v)
+}
+
+// withoutNulls leaves out the null rows, if f skips them.
+func (f Func) withoutNulls(a *mem.Arena, cells []int32, v *vec.Vector) ([]int32, *vec.Vector) {
+	if !f.SkipsNulls {
+		return cells, v
+	}
+	null := v.NullRows(a)
+	if null == nil {
+		return cells, v
+	}
+	kept := v.Filter(a, null, false, vec.Where(a, null, false))
+	kept.Gaps = false
+	if kept.Null != nil {
+		kept.Null, kept.Shared = nil, 0
+	}
+	return arith.Compress(a, cells, null, false), kept
+}
+
+// Reduce folds the rows of one batch into a row of state for each of count cells, in the
+// memory of a. It returns nil if they are at fault, or if their state is more than that.
+// It may add floats in another order than Update does, though in one that depends on the rows alone.
+func (f Func) Reduce(env *flow.Env, a, scratch *mem.Arena, cells []int32, count int, v *vec.Vector) (state *vec.Vector) {
+	if f.reduce != nil {
+		cells, v = f.withoutNulls(scratch, cells, v)
+		if state := f.reduce(scratch, cells, count, v); state != nil {
+			return state.Clone(a)
+		}
+	}
+	local, exports := f.New(env, mem.Scratch(scratch)), 0
+	local.Grow(count)
+	if f.Fold(scratch, local, cells, v, false) != nil {
+		return nil
+	}
+	err := local.Export(scratch, func(_ *mem.Arena, _ []int32, exported *vec.Vector) error {
+		state, exports = exported.Clone(a), exports+1
+		return nil
+	})
+	if err != nil || exports != 1 {
+		return nil
+	}
+	return state
 }
 
 // A Conflict is a second row for a cell that can have only one.

@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
+	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -30,7 +31,7 @@ var PointType = &arrow.FixedSizeBinaryType{ByteWidth: 32}
 // Points joins two columns of numbers into one, which is null wherever either is.
 func Points(a *mem.Arena, x, y *vec.Vector) *vec.Vector {
 	x, y = x.Flat(a), y.Flat(a)
-	points, xs, ys := mem.Make[point](a, x.Size), Floats(a, x), Floats(a, y)
+	points, xs, ys := mem.Make[point](a, x.Size), cast.Floats(a, x), cast.Floats(a, y)
 	for row := range points {
 		points[row] = point{x: xs[row], y: ys[row]}
 	}

@@ -18,7 +18,7 @@ var countFunc = Func{
 	Name:      "count",
 	New:       func(_ *flow.Env, budget *mem.Budget) Accumulator { return &count{budget: budget} },
 	Prepare:   func(a *mem.Arena, v *vec.Vector) *vec.Vector { return &vec.Vector{Null: v.NullRows(a)} },
-	Reducible: true, Orderless: true, Counts: true,
+	Reducible: true, Orderless: true, Counts: true, reduce: reduceCount,
 }
 
 type count struct {
@@ -31,10 +31,6 @@ func (c *count) Grow(n int) { c.counts.Grow(c.budget, n) }
 func (c *count) Update(_ *mem.Arena, cells []int32, v *vec.Vector) error {
 	counts := c.counts.Items
 	if v == nil || v.Null == nil {
-		if len(counts) == 1 {
-			counts[0] += int64(len(cells))
-			return nil
-		}
 		mem.Ahead(counts, cells, func(from, to int) {
 			counts := counts // A captured slice is loaded again for each row.
 			for _, cell := range cells[from:to] {

@@ -3,10 +3,12 @@ package accum
 import (
 	"bytes"
 	"math"
+	"math/bits"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -24,7 +26,7 @@ func Extreme(greatest bool, column plan.Column) Aggregate {
 		if order.HasRanks(t) {
 			return &rankedExtreme{t: t, budget: budget, greatest: greatest}
 		}
-		return &comparedExtreme{kept: kept{store.New(budget, t)}, compare: order.Compare(t), greatest: greatest}
+		return &comparedExtreme{kept: kept{store.New(budget, t)}, compare: order.Compare(t), greatest: greatest, byBytes: vec.LayoutOf(t) == vec.Text}
 	}}
 	if order.HasRanks(t) {
 		f.Prepare = flatUnlessRepeated
@@ -63,6 +65,10 @@ func (e *rankedExtreme) Grow(n int) {
 
 func (e *rankedExtreme) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 	ranks := vec.PerRow(a, v, order.Ranks(a, v.Base()), 0)
+	if len(e.best.Items) == 1 && len(ranks) > 2 {
+		least, greatest := bulk.Extremes(ranks)
+		cells, ranks = cells[:2], []int64{least, greatest}
+	}
 	mem.Ahead(e.best.Items, cells, func(from, to int) { e.keepBest(cells[from:to], ranks[from:to]) })
 	return nil
 }
@@ -110,6 +116,26 @@ type comparedExtreme struct {
 	greatest bool
 	// leaders has, during an Update, the row plus one that leads in each cell.
 	leaders mem.Slab[int32]
+	// If text goes byBytes, prefixes has the first eight of each cell's value, mapped so that the greatest number wins.
+	byBytes  bool
+	prefixes mem.Slab[uint64]
+}
+
+// contenders returns the rows that their first bytes do not rule out.
+func (e *comparedExtreme) contenders(a *mem.Arena, cells []int32, text *vec.Vector) []int32 {
+	e.prefixes.Grow(e.Budget(), e.Len())
+	best, data, mapping := e.prefixes.Items, mem.RawOf(text.Data), uint64(math.MaxUint64)
+	if e.greatest {
+		mapping = 0
+	}
+	rows, starts, ends := mem.Make[int32](a, len(cells))[:0], text.Starts[:len(cells)], text.Ends[:len(cells)]
+	for row, cell := range cells {
+		word := data.Word(int(starts[row])) & (1<<(8*uint(ends[row]-starts[row])) - 1)
+		if prefix := bits.ReverseBytes64(word) ^ mapping; prefix >= best[cell] {
+			best[cell], rows = prefix, append(rows, int32(row))
+		}
+	}
+	return rows
 }
 
 func (e *comparedExtreme) Merge(a *mem.Arena, cells []int32, v *vec.Vector) error {
@@ -117,6 +143,10 @@ func (e *comparedExtreme) Merge(a *mem.Arena, cells []int32, v *vec.Vector) erro
 }
 
 func (e *comparedExtreme) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
+	if e.byBytes {
+		rows := e.contenders(a, cells, v)
+		cells, v = vec.Gather(a, cells, rows), v.Take(a, rows, false).Flat(a)
+	}
 	e.leaders.Grow(e.Budget(), e.Len())
 	leaders, changed := e.leaders.Items, mem.Make[int32](a, len(cells))[:0]
 	for row, cell := range cells {

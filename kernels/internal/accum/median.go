@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/spill"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -55,7 +56,7 @@ func (m *quantile) places(n int64) (low, high int64, weight float64) {
 }
 
 func (m *quantile) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
-	return m.Merge(a, cells, vec.Of(arrow.PrimitiveTypes.Int64, order.Ranks(a, vec.Of(float64Type, Floats(a, v), nil)), nil))
+	return m.Merge(a, cells, vec.Of(arrow.PrimitiveTypes.Int64, order.Ranks(a, vec.Of(float64Type, cast.Floats(a, v), nil)), nil))
 }
 
 func (m *quantile) Merge(a *mem.Arena, cells []int32, ranks *vec.Vector) error {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -64,7 +65,7 @@ type variance struct {
 func (s *variance) Grow(n int) { s.cells.Grow(s.budget, n) }
 
 func (s *variance) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
-	states, values := s.cells.Items, Floats(a, v)
+	states, values := s.cells.Items, cast.Floats(a, v)
 	exact := hasLargeExact(v, values)
 	for row, value := range values {
 		m := &states[cells[row]]

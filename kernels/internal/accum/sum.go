@@ -10,7 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/decimal256"
 
-	"github.com/swivel-etl/swivel/kernels/base/bulk"
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -55,7 +55,7 @@ func finishSum(a *mem.Arena, results []*vec.Vector, t arrow.DataType) (*vec.Vect
 	sums := results[0]
 	switch {
 	case t.ID() == arrow.FLOAT64:
-		return vec.Of(t, Floats(a, sums), sums.Null), nil
+		return vec.Of(t, cast.Floats(a, sums), sums.Null), nil
 	case sums.Type.ID() == arrow.DECIMAL64 && (t.ID() == arrow.INT64 || t.ID() == arrow.DURATION):
 		return sums.WithType(t), nil
 	case t.ID() == arrow.DURATION:
@@ -72,7 +72,7 @@ func finishSum(a *mem.Arena, results []*vec.Vector, t arrow.DataType) (*vec.Vect
 // independent of the scale, which a sum shares with the others of its partition.
 func Mean(parsed bool) Aggregate {
 	finish := func(a *mem.Arena, results []*vec.Vector, t arrow.DataType) (*vec.Vector, error) {
-		sums, scale := results[0], scaleOf(results[0].Type)
+		sums, scale := results[0], cast.Scale(results[0].Type)
 		means := mem.Make[float64](a, sums.Size)
 		for row, n := range vec.Values[int64](results[1]) {
 			divisor, fits := shiftNarrow(n, scale)
@@ -97,7 +97,7 @@ func sumFunc(parsed bool) Func {
 		New:        func(_ *flow.Env, budget *mem.Budget) Accumulator { return &sum{budget: budget, parsed: parsed} },
 		Name:       "sum",
 		Prepare:    func(_ *mem.Arena, v *vec.Vector) *vec.Vector { return v },
-		SkipsNulls: true, Reducible: true, Orderless: true,
+		SkipsNulls: true, Reducible: true, Orderless: true, reduce: reduceSum,
 	}
 }
 
@@ -143,17 +143,17 @@ func (s *sum) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 		return nil
 	}
 	if arrow.IsFloating(v.Type.ID()) {
-		s.addFloats(cells, Floats(a, v.Flat(a)))
+		s.addFloats(cells, cast.Floats(a, v.Flat(a)))
 		return nil
 	}
 	s.narrow.Grow(s.budget, s.cells)
-	scale := scaleOf(v.Type)
+	scale := cast.Scale(v.Type)
 	s.rescale(scale)
 	if scale == s.scale && s.addIndexed(a, cells, v) {
 		return s.err
 	}
 	v = v.Flat(a)
-	values, fits := narrowed(a, v)
+	values, fits := cast.Unscaled(a, v)
 	if fits && scale < s.scale {
 		values, fits = timesPowerOfTen(a, values, s.scale-scale)
 	}
@@ -181,7 +181,7 @@ func (s *sum) addIndexed(a *mem.Arena, cells []int32, v *vec.Vector) bool {
 	if v.Index == nil || v.Size > 2*len(cells) {
 		return false
 	}
-	values, fits := narrowed(a, v.Base())
+	values, fits := cast.Unscaled(a, v.Base())
 	if reach := s.reach; !fits || !s.hasRoomFor(values, len(cells)) {
 		s.reach = reach // The value that was too large may be one that no row has.
 		return false
@@ -226,17 +226,9 @@ func addSmall(negated []float64, cells []int32, values []float64, row int) int {
 	const least = (1023 + largeExponent) << 53 // The bits of largeNumber, less its sign.
 	// Adding zero turns minus zero into zero.
 	values = values[:len(cells)]
-	if len(negated) > 1 {
-		for ; uint(row) < uint(len(cells)) && math.Float64bits(values[row])<<1 < least; row++ {
-			negated[cells[row]] = -(values[row] + 0 - negated[cells[row]])
-		}
-		return row
+	for ; uint(row) < uint(len(cells)) && math.Float64bits(values[row])<<1 < least; row++ {
+		negated[cells[row]] = -(values[row] + 0 - negated[cells[row]])
 	}
-	total := -negated[0]
-	for ; uint(row) < uint(len(values)) && math.Float64bits(values[row])<<1 < least; row++ {
-		total += values[row] + 0
-	}
-	negated[0] = -total
 	return row
 }
 
@@ -250,8 +242,8 @@ func narrowSum(kept int64) int64 {
 // hasRoomFor reports whether the rows so far, and more that have some of values, are
 // too small for any narrow sum to overflow.
 func (s *sum) hasRoomFor(values []int64, rows int) bool {
-	least, greatest := bulk.Extremes(values)
-	s.reach += max(-float64(least), float64(greatest)) * float64(rows)
+	_, width := arith.SumIntegers(values)
+	s.reach += float64(uint64(1)<<width) * float64(rows)
 	return s.reach < 1<<62
 }
 
@@ -447,7 +439,7 @@ func (s *sum) Result(a *mem.Arena, cells []int32) (*vec.Vector, error) {
 	}
 	exact, _ := s.exact(a, cells)
 	floats, null := vec.Values[float64](sums), mem.Make[bool](a, len(cells))
-	for row, part := range Floats(a, exact) {
+	for row, part := range cast.Floats(a, exact) {
 		var total compensated
 		if s.large.Items != nil {
 			total = s.large.Items[cells[row]]

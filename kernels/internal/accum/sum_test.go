@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
+	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -36,7 +37,7 @@ func foldApart(t *testing.T, f Func, batches ...*vec.Vector) float64 {
 	if err != nil || result.At(0) < 0 {
 		t.Fatalf("no result: %v", err)
 	}
-	return Floats(a, result)[0]
+	return cast.Floats(a, result)[0]
 }
 
 func TestFloatSumsKeepSmallValuesBesideLargeOnes(t *testing.T) {

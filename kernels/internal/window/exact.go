@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal256"
 
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
+	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -46,7 +47,7 @@ func newExactSum(budget *mem.Budget, t arrow.DataType, n int32, isMean bool) *ex
 
 func (s *exactSum) step(a *mem.Arena, ids []int32, groups int, v *vec.Vector) result {
 	s.totals.Grow(s.budget, groups)
-	values, size := s.lowWords(a, v)
+	values, size := narrowed(a, v)
 	var leaving *vec.Vector
 	var null []bool
 	if s.recent == nil {
@@ -68,27 +69,18 @@ func (s *exactSum) step(a *mem.Arena, ids []int32, groups int, v *vec.Vector) re
 	changes := mem.Make[total](a, len(ids))[:len(ids)]
 	entering(changes, values, nullsOf(a, v))
 	if leaving != nil {
-		left, _ := s.lowWords(a, leaving)
+		left, _ := narrowed(a, leaving)
 		departing(changes, left, nullsOf(a, leaving))
 	}
 	accumulate(s.totals.Items, ids, changes)
 	return func() (*vec.Vector, error) { return s.narrowResults(a, changes, null), nil }
 }
 
-// lowWords returns the low word of each value, and a bound on the size of those that are not null.
-func (s *exactSum) lowWords(a *mem.Arena, v *vec.Vector) (values []int64, size float64) {
-	words := mem.Cast[int64](v.Data)
-	values = words[:v.Size]
-	if s.words > 1 {
-		values = mem.Make[int64](a, v.Size)
-		for row := range values {
-			values[row] = words[row*s.words]
-			for _, high := range words[row*s.words+1:][:s.words-1] {
-				if high != values[row]>>63 && v.At(row) >= 0 {
-					return nil, mostNarrow
-				}
-			}
-		}
+// narrowed returns the values in 64 bits, and a bound on their size, which is mostNarrow if they need more.
+func narrowed(a *mem.Arena, v *vec.Vector) (values []int64, size float64) {
+	values, fits := cast.Unscaled(a, v)
+	if !fits {
+		return nil, mostNarrow
 	}
 	// The bytes of a null are arbitrary; at worst they lead to the wide path.
 	least, greatest := bulk.Extremes(values)
@@ -134,7 +126,7 @@ func (s *exactSum) narrowResults(a *mem.Arena, totals []total, null []bool) *vec
 		}
 	}
 	if s.isMean {
-		means, unit := mem.Make[float64](a, len(totals))[:len(totals)], math.Pow10(int(scaleOf(s.t)))
+		means, unit := mem.Make[float64](a, len(totals))[:len(totals)], math.Pow10(cast.Scale(s.t))
 		for row, t := range totals {
 			means[row] = float64(t.sum) / (float64(t.count) * unit)
 		}
@@ -199,7 +191,7 @@ func (s *exactSum) stepWide(a *mem.Arena, ids []int32, v, leaving *vec.Vector, n
 		if !s.isMean {
 			return s.truncated(a, sums, null), nil
 		}
-		means, unit := mem.Make[float64](a, len(sums)), math.Pow10(int(scaleOf(s.t)))
+		means, unit := mem.Make[float64](a, len(sums)), math.Pow10(cast.Scale(s.t))
 		for row, sum := range sums {
 			means[row] = floatOf(sum) / (float64(counts[row]) * unit)
 		}

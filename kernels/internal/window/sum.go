@@ -7,7 +7,6 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
-	"github.com/swivel-etl/swivel/kernels/internal/accum"
 	"github.com/swivel-etl/swivel/kernels/internal/hashagg"
 	"github.com/swivel-etl/swivel/kernels/spool"
 )
@@ -22,20 +21,13 @@ func SumType(t arrow.DataType) arrow.DataType {
 	case arrow.IsFloating(id):
 		return floatType
 	case id == arrow.DECIMAL256:
-		return &arrow.Decimal256Type{Precision: wideDigits, Scale: scaleOf(t)}
+		return &arrow.Decimal256Type{Precision: wideDigits, Scale: int32(cast.Scale(t))}
 	case arrow.IsDecimal(id) || id == arrow.UINT64:
-		return &arrow.Decimal128Type{Precision: decimalDigits, Scale: scaleOf(t)}
+		return &arrow.Decimal128Type{Precision: decimalDigits, Scale: int32(cast.Scale(t))}
 	case id == arrow.DURATION:
 		return t
 	}
 	return intType
-}
-
-func scaleOf(t arrow.DataType) int32 {
-	if decimal, ok := t.(arrow.DecimalType); ok {
-		return decimal.GetScale()
-	}
-	return 0
 }
 
 // Sum adds the values that are not null in a row and the n-1 before it or, if n is
@@ -55,7 +47,7 @@ func adding(x hashagg.Input, n int32, isMean bool) Func {
 		v = v.Flat(b.Arena)
 		switch id := v.Type.ID(); {
 		case arrow.IsFloating(id):
-			return vec.Of(t, accum.Floats(b.Arena, v), v.Null), nil
+			return vec.Of(t, cast.Floats(b.Arena, v), v.Null), nil
 		case id == arrow.BOOL || id == arrow.NULL:
 			v = v.WithType(arrow.PrimitiveTypes.Uint8)
 		case id == t.ID():

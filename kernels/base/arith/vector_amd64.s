@@ -1,0 +1,249 @@
+//go:build !purego
+
+#include "go_asm.h"
+#include "textflag.h"
+
+// In every loop CX is the position and DX the end; DI is out, SI is x and BX is y.
+// With nothing to do, a function returns before it uses an instruction that the processor may lack.
+#define START MOVQ n+0(FP), DX; XORL CX, CX; TESTQ DX, DX; JEQ none
+#define THREE MOVQ out_base+16(FP), DI; MOVQ x_base+40(FP), SI; MOVQ y_base+64(FP), BX; START
+#define TWO MOVQ out_base+8(FP), DI; MOVQ x_base+32(FP), SI; START
+#define CASE(value, loop) CMPQ op+8(FP), $value; JEQ loop
+#define NEXT(loop) ADDQ $8, CX; CMPQ CX, DX; JLT loop; JMP end
+#define BROADCAST(bits, low, to) MOVQ $bits, AX; VMOVQ AX, low; VPBROADCASTQ low, to
+
+// Eight values of x are in Y0 and Y1, and those of y in Y2 and Y3.
+#define LOAD_X VMOVDQU (SI)(CX*8), Y0; VMOVDQU 32(SI)(CX*8), Y1
+#define LOAD LOAD_X; VMOVDQU (BX)(CX*8), Y2; VMOVDQU 32(BX)(CX*8), Y3
+#define STORE(low, high) VMOVDQU low, (DI)(CX*8); VMOVDQU high, 32(DI)(CX*8)
+
+// CHECKED stops where p and q both differ in sign from r, which is an overflow.
+#define SIGNS(p, q, r) VPXOR r, p, p; VPXOR r, q, q; VPAND q, p, p
+#define CHECKED(p0, p1) VPOR p1, p0, p0; VTESTPD p0, p0; JNE end
+#define TIMES(at) MOVQ at(SI)(CX*8), AX; IMULQ at(BX)(CX*8), AX; JOS end; MOVQ AX, at(DI)(CX*8)
+
+TEXT ·integersVector(SB), NOSPLIT, $0-96
+	THREE
+	CASE(const_Subtract, subtract)
+	CASE(const_Multiply, multiply)
+
+add:
+	LOAD; VPADDQ Y2, Y0, Y4; VPADDQ Y3, Y1, Y5; STORE(Y4, Y5)
+	SIGNS(Y2, Y0, Y4); SIGNS(Y3, Y1, Y5); CHECKED(Y2, Y3); NEXT(add)
+
+subtract:
+	LOAD; VPSUBQ Y2, Y0, Y4; VPSUBQ Y3, Y1, Y5; STORE(Y4, Y5)
+	SIGNS(Y2, Y4, Y0); SIGNS(Y3, Y5, Y1); CHECKED(Y2, Y3); NEXT(subtract)
+
+multiply:
+	TIMES(0); TIMES(8); TIMES(16); TIMES(24); TIMES(32); TIMES(40); TIMES(48); TIMES(56); NEXT(multiply)
+
+end:
+	VZEROUPPER
+
+none:
+	MOVQ CX, done+88(FP)
+	RET
+
+#define BINARY(loop, op) loop: LOAD; op Y2, Y0, Y0; op Y3, Y1, Y1; STORE(Y0, Y1); NEXT(loop)
+#define ROUNDED(loop, mode) VROUNDPD $mode, Y0, Y0; VROUNDPD $mode, Y1, Y1; STORE(Y0, Y1); NEXT(loop)
+#define ADD_HALF(x) VANDPD Y6, x, Y2; VORPD Y7, Y2, Y2; VADDPD Y2, x, x
+
+TEXT ·floatsVector(SB), NOSPLIT, $0-96
+	THREE
+	BROADCAST(0x8000000000000000, X6, Y6) // the sign
+	BROADCAST(0x3fdfffffffffffff, X7, Y7) // belowHalf
+	CASE(const_Add, add)
+	CASE(const_Subtract, subtract)
+	CASE(const_Multiply, multiply)
+	CASE(const_Floor, floor)
+	CASE(const_Ceil, ceil)
+	CASE(const_Round, round)
+	CASE(const_RoundToEven, even)
+	CASE(const_Sqrt, sqrt)
+	CASE(const_Abs, abs)
+	BINARY(divide, VDIVPD)
+	BINARY(add, VADDPD)
+	BINARY(subtract, VSUBPD)
+	BINARY(multiply, VMULPD)
+
+floor:
+	LOAD_X; ROUNDED(floor, 9)
+
+ceil:
+	LOAD_X; ROUNDED(ceil, 10)
+
+round:
+	LOAD_X; ADD_HALF(Y0); ADD_HALF(Y1); ROUNDED(round, 11)
+
+even:
+	LOAD_X; ROUNDED(even, 8)
+
+sqrt:
+	LOAD_X; VSQRTPD Y0, Y0; VSQRTPD Y1, Y1; STORE(Y0, Y1); NEXT(sqrt)
+
+abs:
+	LOAD_X; VANDNPD Y0, Y6, Y0; VANDNPD Y1, Y6, Y1; STORE(Y0, Y1); NEXT(abs)
+
+end:
+	VZEROUPPER
+
+none:
+	MOVQ CX, done+88(FP)
+	RET
+
+// FLAGS stores a byte for each of the eight masks of 32 bits in Y0, and WIDE_FLAGS for those of 64 in Y0 and Y1.
+#define FLAGS(loop) VEXTRACTI128 $1, Y0, X1; VPACKSSDW X1, X0, X0; VPACKSSWB X0, X0, X0; VPABSB X0, X0; VMOVQ X0, (DI)(CX*1); NEXT(loop)
+#define WIDE_FLAGS(loop) VSHUFPS $0x88, Y1, Y0, Y0; VPERMQ $0xd8, Y0, Y0; FLAGS(loop)
+
+// x < y is: x is a number, and not x >= y. x = y is also true if both are NaN.
+#define LESS_FLOATS(x, y) VCMPPD $9, y, x, y; VCMPPD $7, x, x, x; VANDPD y, x, x
+#define EQUAL_FLOATS(x, y) VCMPPD $0, y, x, Y4; VCMPPD $3, x, x, x; VCMPPD $3, y, y, y; VANDPD y, x, x; VORPD Y4, x, x
+
+TEXT ·compareVector(SB), NOSPLIT, $0-96
+	THREE
+	CASE(const_equalInt32, equal32)
+	CASE(const_lessInt64, less64)
+	CASE(const_equalInt64, equal64)
+	CASE(const_lessFloat64, lessFloats)
+	CASE(const_equalFloat64, equalFloats)
+
+less32:
+	VMOVDQU (BX)(CX*4), Y0; VPCMPGTD (SI)(CX*4), Y0, Y0; FLAGS(less32)
+
+equal32:
+	VMOVDQU (BX)(CX*4), Y0; VPCMPEQD (SI)(CX*4), Y0, Y0; FLAGS(equal32)
+
+less64:
+	LOAD; VPCMPGTQ Y0, Y2, Y0; VPCMPGTQ Y1, Y3, Y1; WIDE_FLAGS(less64)
+
+equal64:
+	LOAD; VPCMPEQQ Y0, Y2, Y0; VPCMPEQQ Y1, Y3, Y1; WIDE_FLAGS(equal64)
+
+lessFloats:
+	LOAD; LESS_FLOATS(Y0, Y2); LESS_FLOATS(Y1, Y3); WIDE_FLAGS(lessFloats)
+
+equalFloats:
+	LOAD; EQUAL_FLOATS(Y0, Y2); EQUAL_FLOATS(Y1, Y3); WIDE_FLAGS(equalFloats)
+
+end:
+	VZEROUPPER
+
+none:
+	MOVQ CX, done+88(FP)
+	RET
+
+#define CHOOSE(at, x, y) VPMOVZXBQ at(AX)(CX*1), Y4; VPSLLQ $63, Y4, Y4; VBLENDVPD Y4, x, y, x
+
+TEXT ·blendVector(SB), NOSPLIT, $0-96
+	THREE
+	MOVQ flags+8(FP), AX
+
+blend:
+	LOAD; CHOOSE(0, Y0, Y2); CHOOSE(4, Y1, Y3); STORE(Y0, Y1); NEXT(blend)
+
+end:
+	VZEROUPPER
+
+none:
+	MOVQ CX, done+88(FP)
+	RET
+
+// KEPT puts in Y0 the positions, among the next eight, of the flags to keep. APPEND stores as many elements of Y0.
+#define KEPT MOVQ (BX)(CX*1), AX; XORQ R9, AX; ANDQ R12, AX; POPCNTQ AX, R13; IMULQ R10, AX; SHRQ $56, AX; SHLQ $5, AX; VMOVDQU (R11)(AX*1), Y0
+#define APPEND(loop) VMOVDQU Y0, (DI)(R8*4); ADDQ R13, R8; NEXT(loop)
+
+TEXT ·compressVector(SB), NOSPLIT, $0-112
+	XORL  R8, R8
+	THREE
+	MOVQ  flip+8(FP), R9
+	MOVQ  $0x0102040810204080, R10 // As a factor, it brings the low bits of all bytes together in the top one.
+	MOVQ  table+88(FP), R11
+	MOVQ  $0x0101010101010101, R12
+	VPXOR Y1, Y1, Y1
+	BROADCAST(0x0000000800000008, X2, Y2)
+	TESTQ SI, SI
+	JEQ   positions
+
+values:
+	KEPT; VPERMD (SI)(CX*4), Y0, Y0; APPEND(values)
+
+positions:
+	KEPT; VPADDD Y1, Y0, Y0; VPADDD Y2, Y1, Y1; APPEND(positions)
+
+end:
+	VZEROUPPER
+
+none:
+	MOVQ CX, done+96(FP)
+	MOVQ R8, kept+104(FP)
+	RET
+
+// Y7 is zero, so that comparing with it gives the signs.
+#define WIDEN(at, x) VPERMQ $0xd8, x, x; VPCMPGTQ x, Y7, Y2; VPUNPCKLQDQ Y2, x, Y3; VPUNPCKHQDQ Y2, x, x; VMOVDQU Y3, at(DI); VMOVDQU x, at+32(DI)
+
+TEXT ·widenVector(SB), NOSPLIT, $0-64
+	TWO
+	VPXOR Y7, Y7, Y7
+
+widen:
+	LOAD_X; WIDEN(0, Y0); WIDEN(64, Y1); ADDQ $128, DI; NEXT(widen)
+
+end:
+	VZEROUPPER
+
+none:
+	MOVQ CX, done+56(FP)
+	RET
+
+#define NARROW(at, low, excess) \
+	VMOVDQU at(SI), low; VPUNPCKHQDQ at+32(SI), low, excess; VPUNPCKLQDQ at+32(SI), low, low; \
+	VPCMPGTQ low, Y7, Y4; VPXOR Y4, excess, excess; VPERMQ $0xd8, low, low
+
+TEXT ·narrowVector(SB), NOSPLIT, $0-64
+	TWO
+	VPXOR Y7, Y7, Y7
+
+narrow:
+	NARROW(0, Y0, Y2); NARROW(64, Y1, Y3); VPOR Y3, Y2, Y2; VPTEST Y2, Y2; JNE end
+	STORE(Y0, Y1); ADDQ $128, SI; NEXT(narrow)
+
+end:
+	VZEROUPPER
+
+none:
+	MOVQ CX, done+56(FP)
+	RET
+
+#define SUM_AND_SIZE(x) VPADDQ x, Y4, Y4; VPCMPGTQ x, Y7, Y2; VPXOR Y2, x, x; VPOR x, Y5, Y5
+
+// Out gets four sums, and then four unions of the bits of sizes.
+TEXT ·sumIntegersVector(SB), NOSPLIT, $0-64
+	TWO
+	VPXOR Y4, Y4, Y4; VPXOR Y5, Y5, Y5; VPXOR Y7, Y7, Y7
+
+sum:
+	LOAD_X; SUM_AND_SIZE(Y0); SUM_AND_SIZE(Y1); NEXT(sum)
+
+end:
+	VMOVDQU Y4, (DI); VMOVDQU Y5, 32(DI)
+	VZEROUPPER
+
+none:
+	MOVQ CX, done+56(FP)
+	RET
+
+TEXT ·sumFloatsVector(SB), NOSPLIT, $0-64
+	TWO
+	VPXOR Y4, Y4, Y4; VPXOR Y5, Y5, Y5
+
+sum:
+	LOAD_X; VADDPD Y0, Y4, Y4; VADDPD Y1, Y5, Y5; NEXT(sum)
+
+end:
+	VMOVDQU Y4, (DI); VMOVDQU Y5, 32(DI)
+	VZEROUPPER
+
+none:
+	MOVQ CX, done+56(FP)
+	RET

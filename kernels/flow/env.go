@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/trace"
 )
@@ -231,7 +232,7 @@ func (e *Env) Commit() error {
 
 // ShowNotes gives the notes to Settings.Note.
 func (e *Env) ShowNotes() {
-	for _, note := range e.notes {
+	for _, note := range fault.FoldNotes(e.notes) {
 		if e.Note != nil {
 			e.Note(note)
 		}

@@ -15,7 +15,7 @@ var advised atomic.Uintptr
 // are otherwise half of a small job, and freeing the pages delays the exit of a large one. The
 // heap grows in aligned steps, so what else is put in the same step gains too.
 //
-// Slabs do without: a virtual machine returns its free huge pages to its host, and getting
+// Most slabs do without: a virtual machine returns its free huge pages to its host, and getting
 // them back made large aggregates 40% slower, where they are otherwise 10% faster.
 func preferHugePages(block []byte) {
 	const heapStep = 4 << 20
@@ -33,7 +33,7 @@ func populate(bytes []byte) {
 }
 
 // remap returns at least size zeroed bytes that start with old's contents.
-func remap(old []byte, size int) []byte {
+func remap(old []byte, size int, huge bool) []byte {
 	var bytes []byte
 	var err error
 	if old == nil {
@@ -43,6 +43,9 @@ func remap(old []byte, size int) []byte {
 	}
 	if err != nil {
 		panic(Exhausted{fmt.Errorf("the system refused %d bytes of memory: %w; set --memory-limit", size, err)})
+	}
+	if huge {
+		_ = unix.Madvise(bytes, unix.MADV_HUGEPAGE) // It is only advice.
 	}
 	return bytes
 }

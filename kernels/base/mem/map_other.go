@@ -3,7 +3,7 @@
 package mem
 
 // remap returns size zeroed bytes that start with old's contents.
-func remap(old []byte, size int) []byte {
+func remap(old []byte, size int, _ bool) []byte {
 	bytes := make([]byte, size)
 	copy(bytes, old)
 	return bytes

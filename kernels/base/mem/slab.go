@@ -6,6 +6,8 @@ import "unsafe"
 // grows without a copy and returns its memory the moment it is freed.
 const mappedBytes = 256 << 10
 
+const hugePageBytes = 2 << 20
+
 // A region is memory mapped from the system.
 type region struct {
 	bytes []byte
@@ -27,10 +29,12 @@ func (r *region) prepare(size int) {
 // A Slab is a growing array of state. The zero value is empty.
 type Slab[T any] struct {
 	// Items is followed by Slack. It moves on Grow: keep no part of it across one.
-	Items   []T
-	budget  *Budget
-	mapped  *region
-	charged int64
+	Items []T
+	// Scattered says that Items is used in no order, so that a large slab is worth huge pages.
+	Scattered bool
+	budget    *Budget
+	mapped    *region
+	charged   int64
 }
 
 // Grow extends Items with zero elements to a length of at least n. With a nil
@@ -60,8 +64,12 @@ func (s *Slab[T]) Grow(budget *Budget, n int) {
 }
 
 func (s *Slab[T]) move(budget *Budget, size int) {
+	huge := s.Scattered && size >= 2*hugePageBytes
+	if huge {
+		size = (size + hugePageBytes - 1) &^ (hugePageBytes - 1) // The system then aligns it.
+	}
 	if s.mapped != nil {
-		s.mapped.bytes = remap(s.mapped.bytes, size)
+		s.mapped.bytes = remap(s.mapped.bytes, size, huge)
 		s.Items = Cast[T](s.mapped.bytes)[:len(s.Items)]
 		return
 	}
@@ -73,7 +81,7 @@ func (s *Slab[T]) move(budget *Budget, size int) {
 		bytes = make([]byte, size)
 		clear(bytes) // This does what prepare does for a region.
 	default:
-		bytes = remap(nil, size)
+		bytes = remap(nil, size, huge)
 		s.mapped = &region{bytes: bytes}
 		budget.mu.Lock()
 		budget.regions[s.mapped] = struct{}{}
@@ -104,5 +112,5 @@ func (s *Slab[T]) Free() {
 		s.budget.mu.Unlock()
 		unmap(s.mapped.bytes)
 	}
-	*s = Slab[T]{}
+	*s = Slab[T]{Scattered: s.Scattered}
 }

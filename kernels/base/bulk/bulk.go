@@ -1,6 +1,6 @@
 // Package bulk has the loops over flat numbers that profiles name. Go compiles
 // such a loop to one element a turn; these take several, in a word where that is
-// enough and otherwise with AVX2, beside a portable loop.
+// enough and otherwise with AVX2 or NEON, beside a portable loop.
 package bulk
 
 import (

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/swivel-etl/swivel/kernels/base/basetest"
+	"github.com/swivel-etl/swivel/kernels/base/scan"
 )
 
 // eachLength runs check on every length around a few turns, with and without assembly.
@@ -112,6 +113,29 @@ func TestRanks(t *testing.T) {
 			}
 			if rank != want {
 				t.Fatalf("flag %d of %v has the rank %d", i, flags, rank)
+			}
+		}
+	})
+}
+
+func TestTableAgreesWithSpans(t *testing.T) {
+	eachLength(t, func(t *testing.T, random *rand.Rand, n int) {
+		width, at := tableTurn+random.IntN(9), int32(0)
+		// With the place before each row, every field has two bounds.
+		bounds := values(n*(width+1), func() int32 { at += random.Int32N(4); return at })
+		var firsts, all []int32
+		for row := range slices.Chunk(bounds, width+1) {
+			firsts, all = append(firsts, row[0]+1), append(all, row[1:]...)
+		}
+		table := NewTable(nil, firsts, all, width, width)
+		if want := scan.Vectors() && n > turn; want != (table != nil) {
+			t.Fatalf("that %d rows get a table is not %v", n, want)
+		}
+		for i := 0; table != nil && i < width; i++ {
+			starts, ends, empty := make([]int32, n), make([]int32, n), make([]bool, n)
+			Spans(starts, ends, empty, bounds[i:], width+1)
+			if s, e, none := table.Column(i); !slices.Equal(s, starts) || !slices.Equal(e, ends) || !slices.Equal(none, empty) {
+				t.Fatalf("column %d of %v is %v, %v, %v", i, bounds, s, e, none)
 			}
 		}
 	})

@@ -1,5 +1,6 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 
 #define VALUES MOVQ values_base+0(FP), SI; MOVQ values_len+8(FP), CX; MOVQ lanes_base+24(FP), DI
@@ -166,5 +167,89 @@ turn:
 	VMOVD     X0, AX
 	INCL      AX
 	MOVL      AX, next+48(FP)
+	VZEROUPPER
+	RET
+
+// COLUMN stores the spans that end at ends and start after Y8, which it moves on.
+// It leaves in flags all ones for those that are empty.
+#define COLUMN(ends, flags) \
+	VPSUBD Y15, Y8, flags; VPMINSD ends, flags, flags; VMOVDQA ends, Y8; \
+	VMOVDQU flags, (R8)(AX*4); VMOVDQU ends, (R9)(AX*4); ADDQ R11, AX; \
+	VPCMPEQD ends, flags, flags
+
+// func tableVector(t *Table, firsts, ends []int32, width int)
+//
+// Each turn transposes four fields of eight rows.
+//
+//	CX      the row          SI, DI  the next fields of the first and of the fifth row
+//	AX, DX  the place in starts and ends, and the one in empty
+TEXT ·tableVector(SB), NOSPLIT, $0-64
+	MOVQ      t+0(FP), AX
+	MOVQ      Table_starts(AX), R8
+	MOVQ      Table_ends(AX), R9
+	MOVQ      Table_empty(AX), R10
+	MOVQ      Table_pitch(AX), R11
+	MOVQ      Table_flagPitch(AX), R12
+	MOVQ      width+56(FP), BX
+	SHLQ      $2, BX
+	LEAQ      (BX)(BX*2), R13
+	VPCMPEQD  Y15, Y15, Y15
+	MOVQ      $0x0703060205010400, AX
+	VMOVQ     AX, X14
+	VPMOVZXBD X14, Y14 // puts the flags of each column together
+	XORL      CX, CX
+
+rows:
+	MOVQ   firsts_base+8(FP), AX
+	VPADDD (AX)(CX*4), Y15, Y8
+	MOVQ   CX, SI
+	IMULQ  BX, SI
+	ADDQ   ends_base+32(FP), SI
+	LEAQ   (SI)(BX*4), DI
+	LEAQ   (SI)(BX*1), R14
+	MOVQ   CX, AX
+	LEAQ   (R10)(CX*1), DX
+
+fields:
+	VMOVDQU     (SI), X0
+	VMOVDQU     (SI)(BX*1), X1
+	VMOVDQU     (SI)(BX*2), X2
+	VMOVDQU     (SI)(R13*1), X3
+	VINSERTI128 $1, (DI), Y0, Y0
+	VINSERTI128 $1, (DI)(BX*1), Y1, Y1
+	VINSERTI128 $1, (DI)(BX*2), Y2, Y2
+	VINSERTI128 $1, (DI)(R13*1), Y3, Y3
+	VPUNPCKLDQ  Y1, Y0, Y4
+	VPUNPCKHDQ  Y1, Y0, Y5
+	VPUNPCKLDQ  Y3, Y2, Y6
+	VPUNPCKHDQ  Y3, Y2, Y7
+	VPUNPCKLQDQ Y6, Y4, Y0
+	VPUNPCKHQDQ Y6, Y4, Y1
+	VPUNPCKLQDQ Y7, Y5, Y2
+	VPUNPCKHQDQ Y7, Y5, Y3
+	COLUMN(Y0, Y4)
+	COLUMN(Y1, Y5)
+	COLUMN(Y2, Y6)
+	COLUMN(Y3, Y7)
+
+	VPACKSSDW    Y5, Y4, Y4
+	VPACKSSDW    Y7, Y6, Y6
+	VPACKSSWB    Y6, Y4, Y4
+	VPABSB       Y4, Y4
+	VPERMD       Y4, Y14, Y4
+	VEXTRACTI128 $1, Y4, X5
+	VMOVQ        X4, (DX)
+	VMOVHPS      X4, (DX)(R12*1)
+	LEAQ         (DX)(R12*2), DX
+	VMOVQ        X5, (DX)
+	VMOVHPS      X5, (DX)(R12*1)
+	LEAQ         (DX)(R12*2), DX
+	ADDQ         $16, SI
+	ADDQ         $16, DI
+	CMPQ         SI, R14
+	JLT          fields
+	ADDQ         $8, CX
+	CMPQ         CX, firsts_len+16(FP)
+	JLT          rows
 	VZEROUPPER
 	RET

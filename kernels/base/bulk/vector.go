@@ -1,4 +1,4 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
 package bulk
 
@@ -82,3 +82,6 @@ func ranksFast(ranks []int32, flags []bool) (next int32, done int) {
 
 //go:noescape
 func ranksVector(ranks []int32, flags []bool) (next int32)
+
+//go:noescape
+func tableVector(t *Table, firsts, ends []int32, width int)

@@ -29,9 +29,9 @@ func (r *ParsePlan) Convert(a *mem.Arena, text *vec.Vector, watch *Watch) (*vec.
 		c.plain = parsePlain(a, text, r.mark, watch, arrow.IsFloating(r.Type.ID()))
 		v, err = c.numbers()
 	case momentKind:
-		v, err = c.moments(parseMoments(a, text, r.formats, watch))
+		v, err = c.moments()
 	case clockKind:
-		v, err = c.clocks(parseClocks(a, text, watch))
+		v, err = c.clocks()
 	case boolKind:
 		v, err = c.bools()
 	default:
@@ -251,98 +251,76 @@ func (c *conversion) bools() (*vec.Vector, error) {
 	return vec.Of(arrow.FixedWidthTypes.Boolean, values, c.nulls.flags), err
 }
 
-// parseMoments parses text, which has no Index; a cell that is not in formats
-// gives a moment with no facts. It shows watch every cell that could prove something.
-func parseMoments(a *mem.Arena, text *vec.Vector, formats []DateFormat, watch *Watch) []moment {
-	moments := mem.Make[moment](a, text.Size)
-	everyCellMatters := watch != nil && watch.formatsOpen() && !watch.rules.DatesOnly
-	var months knownMonths
-	for row := 0; row < len(moments); row = months.parse(moments, text, row+1) {
-		cell := text.Text(row)
-		m, iso := moment{}, false
-		if formats[0].usual {
-			m, iso = parseISO(cell)
-		}
-		for i, ok := 0, iso; !ok && i < len(formats); i++ {
-			m, ok = formats[i].parse(trim(cell))
-		}
-		moments[row] = m
-		if watch != nil && (m.facts == 0 || m.facts&^watch.facts != 0 || !iso && watch.rivalsOpen(m) || everyCellMatters) {
-			watch.show(text, row)
-		}
-		if iso && !everyCellMatters {
-			months.learn(cell, m)
-		}
-	}
-	return moments
-}
-
 // rivalsOpen reports whether m, which is not in the ISO spelling, could rule out a format.
 func (e *Evidence) rivalsOpen(m moment) bool {
 	iso := notFormat << len(e.rules.DateFormats)
 	return !e.rules.DatesOnly && (!e.has(iso) || m.facts&orderMatters != 0 && !e.has(iso<<1|iso<<2))
 }
 
-func (c *conversion) moments(moments []moment) (*vec.Vector, error) {
+func (c *conversion) moments() (*vec.Vector, error) {
+	r := newMomentReader(c.arena, c.text, c.formats, c.watch)
 	stamp, isStamp := c.Type.(*arrow.TimestampType)
-	if (!isStamp || stamp.TimeZone == "") && len(c.formats) == 1 && c.formats[0].name == epochs {
-		// Epochs are in UTC without saying so, and a declared type need not either.
-		for row := range moments {
-			moments[row].facts |= when(moments[row].facts != 0, unzoned)
-		}
+	// Whether a value has an offset is part of the value.
+	needed := unzoned
+	switch {
+	case isStamp && stamp.TimeZone != "":
+		needed = zoned
+	case len(c.formats) == 1 && c.formats[0].name == epochs:
+		needed = zoned | unzoned // Epochs are in UTC without saying so, and a declared type need not either.
 	}
 	if isStamp {
-		// Whether a value has an offset is part of the value.
-		return c.ticks(moments, stamp.Unit, when(stamp.TimeZone == "", unzoned)|when(stamp.TimeZone != "", zoned))
+		return c.ticks(r.read, stamp.Unit, needed)
 	}
-	days := mem.Make[int32](c.arena, len(moments))
-	for row, m := range moments {
+	days := r.days
+	if days == nil {
+		days = mem.Make[int32](c.arena, c.text.Size)
+	}
+	var err error
+	for row := 0; row < len(days); row = r.skipDates(row + 1) {
+		m := r.read(row)
 		days[row] = int32(m.seconds / secondsPerDay)
-		fits := m.facts&unzoned != 0 && (m.facts&timed == 0 || c.lenient && m.seconds%secondsPerDay == 0 && m.nanos == 0)
-		if !fits && !c.missing(row) {
-			return nil, c.misfitIn(row)
+		fits := m.facts&needed != 0 && (m.facts&timed == 0 || c.lenient && m.seconds%secondsPerDay == 0 && m.nanos == 0)
+		if !fits && !c.missing(row) && err == nil {
+			err = c.misfitIn(row)
 		}
 	}
-	return vec.Of(arrow.FixedWidthTypes.Date32, days, c.nulls.flags), nil
+	return vec.Of(arrow.FixedWidthTypes.Date32, days, c.nulls.flags), err
 }
 
-func (c *conversion) ticks(moments []moment, unit arrow.TimeUnit, needed facts) (*vec.Vector, error) {
-	ticks := mem.Make[int64](c.arena, len(moments))
+// ticks converts the moment of each row, which must have one of the facts needed.
+func (c *conversion) ticks(read func(row int) moment, unit arrow.TimeUnit, needed facts) (*vec.Vector, error) {
+	ticks := mem.Make[int64](c.arena, c.text.Size)
 	nanosPerTick := int32(unit.Multiplier())
 	perSecond, banned := int64(1e9/nanosPerTick), when(unit == arrow.Nanosecond, beyondNanos)
-	for row, m := range moments {
+	var err error
+	for row := range ticks {
+		m := read(row)
 		ticks[row] = m.seconds * perSecond
-		fits := m.facts&(needed|banned) == needed
+		fits := m.facts&needed != 0 && m.facts&banned == 0
 		if m.nanos != 0 {
 			ticks[row] += int64(m.nanos / nanosPerTick)
 			fits = fits && m.nanos%nanosPerTick == 0
 		}
-		if !fits && !c.missing(row) {
-			return nil, c.misfitIn(row)
+		if !fits && !c.missing(row) && err == nil {
+			err = c.misfitIn(row)
 		}
 	}
-	return vec.Of(c.Type, ticks, c.nulls.flags), nil
+	return vec.Of(c.Type, ticks, c.nulls.flags), err
 }
 
-// parseClocks is parseMoments for times of day.
-func parseClocks(a *mem.Arena, text *vec.Vector, watch *Watch) []moment {
-	moments := mem.Zeroed[moment](a, text.Size)
-	for row := range moments {
-		m, ok := parseClock(trim(text.Text(row)))
-		if ok {
-			moments[row] = m
-		}
-		if watch != nil && (!ok || m.facts&clockFacts&^watch.facts != 0) {
-			watch.show(text, row)
-		}
+// readClock is momentReader.read for a time of day.
+func readClock(text *vec.Vector, row int, watch *Watch) moment {
+	m, ok := parseClock(trim(text.Text(row)))
+	if watch != nil && (!ok || m.facts&clockFacts&^watch.facts != 0) {
+		watch.show(text, row)
 	}
-	return moments
+	if !ok {
+		return moment{}
+	}
+	return m
 }
 
-func (c *conversion) clocks(moments []moment) (*vec.Vector, error) {
-	nanos, err := c.ticks(moments, arrow.Nanosecond, unzoned)
-	if err != nil {
-		return nil, err
-	}
-	return nanos.WithType(arrow.FixedWidthTypes.Time64ns), nil
+func (c *conversion) clocks() (*vec.Vector, error) {
+	nanos, err := c.ticks(func(row int) moment { return readClock(c.text, row, c.watch) }, arrow.Nanosecond, unzoned)
+	return nanos.WithType(arrow.FixedWidthTypes.Time64ns), err
 }

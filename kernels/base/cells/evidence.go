@@ -169,9 +169,14 @@ func (e *Evidence) Observe(a *mem.Arena, text *vec.Vector, spot Spot) {
 		case e.has(someNumber):
 			parsePlain(a, cells, e.likelyMark(), rest, false)
 		case e.has(someMoment):
-			parseMoments(a, cells, e.likelyFormats(), rest)
+			r := newMomentReader(a, cells, e.likelyFormats(), rest)
+			for row := 0; row < cells.Size; row = r.skipDates(row + 1) {
+				r.read(row)
+			}
 		default:
-			parseClocks(a, cells, rest)
+			for row := range cells.Size {
+				readClock(cells, row, rest)
+			}
 		}
 		return
 	}

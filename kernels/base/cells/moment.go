@@ -231,7 +231,7 @@ func momentOf(year, month, day, seconds int, shown facts) (moment, bool) {
 		month<<5|day == 2<<5|29 && (year%4 != 0 || year%100 == 0 && year%400 != 0) {
 		return moment{}, false
 	}
-	if year < 1678 || year > 2261 {
+	if year < firstYear || year > lastYear {
 		shown |= beyondNanos
 	}
 	return moment{seconds: daysSince1970(year, month, day)*secondsPerDay + int64(seconds), facts: shown}, true
@@ -299,7 +299,7 @@ func parseEpoch(text []byte, leastDigits int) (moment, bool) {
 		m.seconds = -m.seconds
 	}
 	year := time.Unix(m.seconds, 0).UTC().Year()
-	m.facts = timed | zoned | when(m.nanos%1000 != 0, needsNanos) | when(year < 1678 || year > 2261, beyondNanos)
+	m.facts = timed | zoned | when(m.nanos%1000 != 0, needsNanos) | when(year < firstYear || year > lastYear, beyondNanos)
 	if s.failed || len(s.text) > 0 || year < 1 || year > 9999 {
 		return moment{}, false
 	}

@@ -79,7 +79,7 @@ func parsePlain(a *mem.Arena, text *vec.Vector, m mark, watch *Watch, makesFloat
 		watch = nil
 	}
 	raw := mem.RawOf(text.Data)
-	for row := p.parseShort(text, 0, m); row < text.Size; row = p.parseShort(text, row+1, m) {
+	for row := p.parseShort(text, p.parseSmall(text, m, watch), m); row < text.Size; row = p.parseShort(text, row+1, m) {
 		p.mantissas[row], p.scales[row] = 0, 0
 		mantissa, whole, scale, leadingZero := parseLong(raw, int(text.Starts[row]), int(text.Ends[row]), m)
 		if whole == 0 {
@@ -149,6 +149,35 @@ func (p *plain) findTwins(text *vec.Vector, watch *Watch) {
 			return
 		}
 	}
+}
+
+// The shape of a small integer is a bit: its number of digits, plus these if they apply.
+const (
+	smallDigits          = 4
+	smallZero, smallNull = 8, 16
+)
+
+// parseSmall parses the first rows while they are null, or are integers of up to
+// smallDigits that have nothing to show, as counts, flags and codes are. It returns their number.
+func (p *plain) parseSmall(text *vec.Vector, m mark, watch *Watch) int {
+	if !scan.Vectors() || text.Size < 8 || text.Ends[0]-text.Starts[0] > smallDigits {
+		return 0
+	}
+	known := uint32(1<<smallNull | 1<<(smallNull+smallZero))
+	for shape := 2; shape < 2*(smallDigits+1); shape++ {
+		if watch == nil || watch.shapes[m][shape]&1 != 0 {
+			known |= 1 << (shape/2 + shape%2*smallZero)
+		}
+	}
+	n, seen := parseEights(p.mantissas[:text.Size&^7], text.Data, text.Starts, text.Ends, text.Null, known)
+	clear(p.scales[:n])
+	for seen &= 1<<smallNull - 1; seen != 0; seen &= seen - 1 {
+		bit := bits.TrailingZeros32(seen)
+		whole, leadingZero := bit%smallZero, bit/smallZero
+		p.shapes[2*whole+leadingZero] |= 1
+		p.short[leadingZero] |= 1 << (8 * (whole - 1))
+	}
+	return n
 }
 
 // parseShort parses rows from the given one while they are null, or have up to

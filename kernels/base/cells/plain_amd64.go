@@ -2,8 +2,23 @@
 
 package cells
 
+import "github.com/swivel-etl/swivel/kernels/base/scan"
+
 // parseFours does the work of parseOne on four cells at a time, and returns how
 // many it did before it met one that parseOne would refuse.
 //
 //go:noescape
 func parseFours(mantissas []int64, scales []uint8, text []byte, starts, ends []int32, null []bool, known *[2]uint64, mark uint64) (n int)
+
+// parseDaysFast does the first rows of parseDays, eight at a time, and returns their number.
+func parseDaysFast(days []int32, text []byte, starts []int32, t *monthTable) int {
+	done := len(days) &^ 7
+	if done == 0 || !scan.Vectors() {
+		return 0
+	}
+	parseDaysVector(days[:done], text, starts, t)
+	return done
+}
+
+//go:noescape
+func parseDaysVector(days []int32, text []byte, starts []int32, t *monthTable)

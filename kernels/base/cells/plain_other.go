@@ -3,3 +3,5 @@
 package cells
 
 func parseFours([]int64, []uint8, []byte, []int32, []int32, []bool, *[2]uint64, uint64) int { return 0 }
+
+func parseDaysFast([]int32, []byte, []int32, *monthTable) int { return 0 }

@@ -1,0 +1,57 @@
+package cells
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"testing"
+
+	"github.com/swivel-etl/swivel/kernels/base/basetest"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/scan"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+func TestSmallIntegersAgreeWithThePortableLoop(t *testing.T) {
+	odd := []string{"", "007", "00", "-1", "1.5", "12345", "0123456789", "1e3", "12:", "/1", " 7", "\xb1"}
+	taken := 0
+	for seed := range uint64(400) {
+		random := rand.New(rand.NewPCG(seed, 7))
+		batches := make([]*vec.Vector, 3)
+		for i := range batches {
+			texts, null := make([]string, 1+random.IntN(60)), make([]bool, 60)
+			for row := range texts {
+				switch draw := random.IntN(100); {
+				case draw == 0:
+					texts[row] = odd[random.IntN(len(odd))]
+				case draw < 20 && seed%2 == 0:
+					null[row] = true
+				default:
+					texts[row] = fmt.Sprint(random.IntN(int(powersOfTen[1+random.IntN(smallDigits)])))
+				}
+			}
+			batches[i] = vec.Strings(texts...)
+			if seed%2 == 0 {
+				batches[i].Null = null[:len(texts)]
+			}
+		}
+		parse := func(vectors bool) (parsed []*plain, e *Evidence) {
+			defer basetest.UseVectors(basetest.UseVectors(vectors))
+			e = NewEvidence(&Rules{})
+			watch := &Watch{e, Spot{Place: func(row int) fault.Place { return fault.Place{Row: int64(row)} }}}
+			for _, text := range batches {
+				parsed = append(parsed, parsePlain(nil, text, point, watch, false), parsePlain(nil, text, point, nil, false))
+				taken += parsePlain(nil, text, point, nil, false).parseSmall(text, point, watch)
+			}
+			return parsed, e
+		}
+		got, gotEvidence := parse(true)
+		want, wantEvidence := parse(false)
+		if !reflect.DeepEqual(got, want) || !reflect.DeepEqual(gotEvidence.witnesses, wantEvidence.witnesses) {
+			t.Fatalf("seed %d: the loops differ", seed)
+		}
+	}
+	if scan.Vectors() && taken == 0 {
+		t.Error("no cell went through the vector loop")
+	}
+}

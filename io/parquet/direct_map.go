@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"math"
 	"slices"
 
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
@@ -53,15 +52,15 @@ func (m *directMap) cover(least, greatest int64, most int) bool {
 // mapDirectly sets the id of each of values, and calls intern for the positions
 // of those that m lacks. It does nothing if they lie too far apart for most slots.
 func mapDirectly[T int32 | int64](a *mem.Arena, m *directMap, most int, ids []int32, values []T, intern func(positions []int32) []int32) bool {
+	if lookUp(ids, m.ids, values, m.first) {
+		return true
+	}
 	least, greatest := bulk.Extremes(values)
 	if !m.cover(int64(least), int64(greatest), most) {
 		return false
 	}
 	known, first := m.ids, T(m.first)
-	lookUp(ids, known, values, first)
-	if bulk.Below(ids, math.MaxInt32) {
-		return true
-	}
+	lookUp(ids, known, values, m.first)
 	const claimed = -2
 	missing := mem.Make[int32](a, len(values))[:0]
 	for i, id := range ids {
@@ -72,18 +71,28 @@ func mapDirectly[T int32 | int64](a *mem.Arena, m *directMap, most int, ids []in
 	for i, id := range intern(missing) {
 		known[values[missing[i]]-first] = id
 	}
-	lookUp(ids, known, values, first)
+	lookUp(ids, known, values, m.first)
 	return true
 }
 
-func lookUp[T int32 | int64](ids, known []int32, values []T, first T) {
-	at := 0
-	for ; at+8 <= len(values); at += 8 {
+// lookUp reports whether all values have an id. It gives up at one that lies outside known.
+func lookUp[T int32 | int64](ids, known []int32, values []T, first int64) bool {
+	at, all, size := 0, int32(0), uint64(len(known))
+	for ; at+8 <= len(values); at += 4 {
 		to, from := mem.Eight(ids, at), mem.Eight(values, at)
-		to[0], to[1], to[2], to[3] = known[from[0]-first], known[from[1]-first], known[from[2]-first], known[from[3]-first]
-		to[4], to[5], to[6], to[7] = known[from[4]-first], known[from[5]-first], known[from[6]-first], known[from[7]-first]
+		i, j, k, l := uint64(int64(from[0])-first), uint64(int64(from[1])-first), uint64(int64(from[2])-first), uint64(int64(from[3])-first)
+		if i >= size || j >= size || k >= size || l >= size {
+			return false
+		}
+		w, x, y, z := known[i], known[j], known[k], known[l]
+		to[0], to[1], to[2], to[3], all = w, x, y, z, all|w|x|y|z
 	}
 	for ; at < len(values); at++ {
-		ids[at] = known[values[at]-first]
+		i := uint64(int64(values[at]) - first)
+		if i >= size {
+			return false
+		}
+		ids[at], all = known[i], all|known[i]
 	}
+	return all >= 0
 }

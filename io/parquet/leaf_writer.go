@@ -54,9 +54,9 @@ type leafWriter struct {
 	// lateDictionary is set if there is no memory for an open dictionary in every
 	// leaf. Values then stay plain until a page is full, even if they come as a dictionary.
 	lateDictionary bool
-	// interning tells workers that keys are likely to be needed. It saves time
-	// in the lane, and has no effect on the file.
-	interning atomic.Bool
+	// byKeys and byWords tell workers which of those are likely to be needed. That saves
+	// time in the lane, and has no effect on the file.
+	byKeys, byWords atomic.Bool
 
 	mode mode
 	// skipTrials is the number of chunks to come that get no trial.
@@ -68,6 +68,7 @@ type leafWriter struct {
 	dictionary *pageBuffer
 	page       *pageBuffer
 	direct     directMap
+	words      *wordCache
 	searches   codec.Chooser
 	// dictionaries is the leaf's own list if there is room. In a shared one, every
 	// buffer in time grows to the size of the largest dictionary.
@@ -119,7 +120,7 @@ func (l *leafWriter) add(t laneCall, s *physicalStripe) error {
 			l.internCategories(t.scratch, s.categories, v)
 		}
 		if l.mode == interned {
-			l.intern(t.scratch, v, s.keys)
+			l.intern(t.scratch, v, s.early)
 		} else {
 			l.page.addPlain(v.Flat(t.scratch), l.width())
 		}
@@ -132,7 +133,7 @@ func (l *leafWriter) add(t laneCall, s *physicalStripe) error {
 		if err := l.cutPage(t); err != nil {
 			return err
 		}
-		l.interning.Store(false)
+		l.expect(false, false)
 		return l.closeDictionary(t)
 	}
 	if full() {
@@ -185,12 +186,12 @@ func (l *leafWriter) chooseEncoding(t laneCall) {
 	for done, data := 0, tried.values; done < tried.present && pays; {
 		n := min(trialValues, tried.present-done)
 		values, _ := readPlain(t.scratch, l.stored, l.width(), data, n) // These bytes are addPlain's.
-		l.intern(t.scratch, values.Vector, keys.Encoded{})
+		l.intern(t.scratch, values.Vector, earlyWork{})
 		done, data = done+n, data[values.size:]
 		pays = l.dictionaryPays(done, t.filled)
 	}
 	if !pays || t.filled == 1 {
-		l.interning.Store(false)
+		l.expect(false, false)
 	}
 	if pays {
 		tried.values, l.page.values = l.page.values, tried.values
@@ -207,6 +208,9 @@ func (l *leafWriter) chooseEncoding(t laneCall) {
 func (l *leafWriter) openDictionary() {
 	l.mode, l.dictionary = interned, newPageBuffer(l.dictionaries)
 	l.direct.ids, l.categories = l.direct.ids[:0], 0
+	if l.words != nil {
+		l.words.reset()
+	}
 	if l.table == nil {
 		l.table = l.file.tables.get()
 		l.table.Budget = l.file.env.Budget
@@ -221,8 +225,16 @@ func (l *leafWriter) releaseTable() {
 	}
 }
 
+// expect writes only what has changed, as every worker reads these.
+func (l *leafWriter) expect(keys, words bool) {
+	if l.byKeys.Load() != keys || l.byWords.Load() != words {
+		l.byKeys.Store(keys)
+		l.byWords.Store(words)
+	}
+}
+
 // intern adds the dictionary positions of v's rows to the page.
-func (l *leafWriter) intern(a *mem.Arena, v *vec.Vector, encoded keys.Encoded) {
+func (l *leafWriter) intern(a *mem.Arena, v *vec.Vector, early earlyWork) {
 	at := len(l.page.values)
 	l.page.values, l.page.present = grow(l.page.values, 4*v.Rows()), l.page.present+v.Rows()
 	positions, base := mem.Cast[int32](l.page.values[at:]), v.Base()
@@ -231,9 +243,10 @@ func (l *leafWriter) intern(a *mem.Arena, v *vec.Vector, encoded keys.Encoded) {
 		ids = mem.Make[int32](a, v.Size)
 	}
 	direct := l.internDirectly(a, ids, base)
-	l.interning.Store(!direct)
-	if !direct {
-		ids = l.internByHash(a, base, encoded)
+	cached := !direct && l.internWords(a, ids, base, early.words)
+	l.expect(!direct && !cached, cached)
+	if !direct && !cached {
+		ids = l.internByHash(a, base, early.keys)
 	}
 	least, greatest := bulk.Extremes(ids)
 	if at == 0 {
@@ -241,7 +254,7 @@ func (l *leafWriter) intern(a *mem.Arena, v *vec.Vector, encoded keys.Encoded) {
 	}
 	l.page.leastID, l.page.greatestID = min(l.page.leastID, least), max(l.page.greatestID, greatest)
 	switch {
-	case v.Index == nil && direct:
+	case v.Index == nil && (direct || cached):
 	case v.Index == nil:
 		copy(positions, ids)
 	case least == greatest:
@@ -262,9 +275,11 @@ func countsUp(ids []int32) bool {
 	return true
 }
 
+// cacheSlots is the most that a directMap may have now.
+func (l *leafWriter) cacheSlots() int { return min(l.file.directSlots, directSpread*l.values) }
+
 // internDirectly sets the ids of v, which has no Index, if its values are integers that lie close together.
 func (l *leafWriter) internDirectly(a *mem.Arena, ids []int32, v *vec.Vector) bool {
-	most := min(l.file.directSlots, directSpread*l.values)
 	intern := func(positions []int32) []int32 {
 		missing := v.Take(a, positions, false).Flat(a)
 		if l.table.Len() > 0 {
@@ -275,11 +290,32 @@ func (l *leafWriter) internDirectly(a *mem.Arena, ids []int32, v *vec.Vector) bo
 	}
 	switch l.physical {
 	case pq.Types.Int32:
-		return mapDirectly(a, &l.direct, most, ids, vec.Values[int32](v), intern)
+		return mapDirectly(a, &l.direct, l.cacheSlots(), ids, vec.Values[int32](v), intern)
 	case pq.Types.Int64:
-		return mapDirectly(a, &l.direct, most, ids, vec.Values[int64](v), intern)
+		return mapDirectly(a, &l.direct, l.cacheSlots(), ids, vec.Values[int64](v), intern)
 	}
 	return false
+}
+
+// internWords is internDirectly for values that are few and short. Their words may be made already.
+func (l *leafWriter) internWords(a *mem.Arena, ids []int32, v *vec.Vector, words []uint64) bool {
+	if l.cacheSlots() < wordCacheSlots || l.dictionary.present == 0 || l.dictionary.present > mostCachedWords {
+		return false
+	}
+	if words == nil {
+		words = wordsOf(a, v, l.width())
+	}
+	if words == nil {
+		return false
+	}
+	if l.words == nil {
+		l.words = new(wordCache)
+		l.words.reset()
+	}
+	l.words.mapWords(a, ids, words, func(positions []int32) []int32 {
+		return l.internByHash(a, v.Take(a, positions, false).Flat(a), keys.Encoded{})
+	})
+	return true
 }
 
 // internByHash returns the ids of v, which has no Index. Its keys may be encoded already.

@@ -22,10 +22,15 @@ type physicalStripe struct {
 	// size estimates what the stripe adds to a row group. If its values are text,
 	// mostText is at least their bytes, repeats included.
 	size, mostText int
-	// keys are those of the values, if they seemed worth working out early.
-	keys keys.Encoded
+	early          earlyWork
 	// categories are all the values of an ordered dictionary, if that is larger than the stripe.
 	categories *vec.Vector
+}
+
+// earlyWork has the keys or the words of some values, if they seemed worth working out before the lane needs them.
+type earlyWork struct {
+	keys  keys.Encoded
+	words []uint64
 }
 
 // A shredder turns the columns of a batch into a stripe for each leaf.
@@ -206,8 +211,10 @@ func (sh shredder) leaf(n *node, v *vec.Vector, s stripe) (err error) {
 			return s.rowOf(value, n.def)
 		})
 	}
-	if l.interning.Load() {
-		out.keys = keys.Encode(a, v)
+	if l.byKeys.Load() {
+		out.early.keys = keys.Encode(a, v)
+	} else if l.byWords.Load() {
+		out.early.words = wordsOf(a, v, l.width())
 	}
 	const sample = 128
 	width := l.width()

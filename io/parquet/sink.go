@@ -260,7 +260,7 @@ func (s *sink) Close() error {
 	})
 	for _, l := range s.leaves {
 		l.releaseTable()
-		l.dictionaries.free, l.direct.ids = nil, nil
+		l.dictionaries.free, l.direct.ids, l.words = nil, nil, nil
 	}
 	for _, table := range s.file.tables.free {
 		table.Free()

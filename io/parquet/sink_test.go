@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -233,5 +234,24 @@ func TestCyclesCompress(t *testing.T) {
 	data := must(writeRecords(t.Context(), WriteOptions{}, want))
 	if len(data) > rows/4 || !array.Equal(readByArrow(data).Column(0), want.Column(0)) {
 		t.Errorf("the values changed, or %d bytes are too many", len(data))
+	}
+}
+
+func TestFewShortValues(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	for _, kinds := range []int{3, mostCachedWords - 1, 2 * mostCachedWords} {
+		const rows = 200_000
+		// Zeros at the end make other values, and now and then one is too long for a word.
+		flags := texts(rows, func(i int) string {
+			kind := rng.IntN(1 + kinds*i/rows)
+			return strconv.Itoa(kind / 3)[min(1, kind/3)^1:] + "\x00\x00\x00\x00\x00\x00\x00\x00"[:kind%3+6*(i%50_000/49_999)]
+		})
+		rates := array.NewFloat64Builder(memory.DefaultAllocator)
+		for i := range rows {
+			rates.Append(math.Copysign(float64(rng.IntN(1+kinds/2*i/rows))/100, rng.NormFloat64()))
+		}
+		want := recordOf(flags, rates.NewArray())
+		got := readByArrow(must(writeRecords(t.Context(), WriteOptions{RowGroupSize: 120_000}, want)))
+		sameValues(t, got, want)
 	}
 }

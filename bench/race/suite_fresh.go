@@ -1,0 +1,51 @@
+package main
+
+import "fmt"
+
+func init() { suiteNames, suites["fresh"] = append(suiteNames, "fresh"), freshSuite }
+
+// freshSuite is everyday jobs on shapes that no other suite has. It shows what tuning carries over.
+func freshSuite() []workload {
+	w := func(name string, in *input, j job, format string, others ...*input) workload {
+		made := newWorkload(name, in, j, format, faster(2), frugal)
+		made.others = others
+		return made
+	}
+	return []workload{
+		w("sensors-hourly", sensorReadings, task(`derive -e "hour = date_trunc('hour', at_time)" then group --by device,hour --agg mean(celsius) --agg max(humidity) --agg count()`,
+			"SELECT device, date_trunc('hour', at_time) AS hour, avg(celsius) AS mean_celsius, max(humidity) AS max_humidity, count(*) AS count FROM {t} GROUP BY ALL",
+			"t.group_by('device', hour=c('at_time').dt.truncate('1h')).agg(mean_celsius=c('celsius').mean(), max_humidity=c('humidity').max(), count=pl.len())",
+		).rounded("device,hour"), "parquet"),
+		w("contacts-clean", contacts, task(`derive -e "email = lower(trim(email))" -e "domain = split_part(email, '@', 2)" then filter --where "email like '%@%'" then select -c email,domain,city then unique`,
+			"SELECT DISTINCT lower(trim(email)) AS email, split_part(lower(trim(email)), '@', 2) AS domain, city FROM {t} WHERE email LIKE '%@%'",
+			"t.with_columns(c('email').str.strip_chars(' ').str.to_lowercase()).filter(c('email').str.contains('@', literal=True))"+
+				".select('email', c('email').str.split('@').list.get(1).alias('domain'), 'city').unique()"), "parquet"),
+		w("ratings-by-genre", filmRatings, task("join --with {1} --on film then explode -c genres --sep | then group --by genres --agg mean(stars) --agg count()",
+			"SELECT genres, avg(stars) AS mean_stars, count(*) AS count FROM (SELECT stars, unnest(string_split(genres, '|')) AS genres FROM {t} LEFT JOIN {1} USING (film)) GROUP BY ALL",
+			"t.join({1}.with_columns(c('genres').str.split('|')), on='film', how='left').explode('genres').group_by('genres').agg(mean_stars=c('stars').mean(), count=pl.len())",
+		).rounded("genres"), "csv", films),
+		w("flights-pivot", flights, task(`filter --where "cancelled = 0" --where "distance > 300"`,
+			"FROM {t} WHERE cancelled = 0 AND distance > 300", "t.filter(c('cancelled') == 0, c('distance') > 300)").then(pivot("origin,carrier", "month", "mean(delay)", "")), "csv"),
+		w("ledger-balance", ledger, task(`derive -e "balance = cumsum(cents)" --by account`,
+			"SELECT *, sum(cents) OVER (PARTITION BY account ORDER BY id)::BIGINT AS balance FROM {t}", "t.with_columns(balance=c('cents').cum_sum().over('account'))"), "csv"),
+	}
+}
+
+// uuid is SQL for text in the form of a UUID that stands for a number.
+func uuid(number string) string { return fmt.Sprintf("md5((%s)::TEXT)::UUID::TEXT", number) }
+
+var (
+	sensorReadings = computed("sensors.parquet", 10e6, `printf('dev-%04d', i % 2000) AS device, TIMESTAMP '2024-03-01' + to_seconds(i // 2000 * 60 + dice(i, 1) % 5) AS at_time,
+		if(dice(i, 2) % 50 = 0, NULL, 15 + dice(i, 3) % 1500 / 100) AS celsius, (30 + dice(i, 4) % 60)::INT AS humidity, dice(i, 5) % 400 / 100 AS volts`)
+	contacts = computed("contacts.csv", 2e6, `i AS id, `+word("(dice(i, 1) % 9000)::INT")+` || ', ' || `+word("(dice(i, 2) % 3000)::INT")+` AS name,
+		if(dice(i, 3) % 7 = 0, ' ', '') || if(dice(i, 4) % 5 = 0, 'M', 'm') || `+word("(dice(i, 5) % 1200000)::INT")+` || if(dice(i, 6) % 40 = 0, '.', '@') || `+word("(dice(i, 5) % 1200000 % 70)::INT")+` || '.example' AS email,
+		`+word("(dice(i, 5) % 1200000 % 4000)::INT")+` AS city, printf('+1 555 %07d', dice(i, 7) % 10000000) AS phone`)
+	filmRatings = computed("ratings.csv", 10e6, "i // 140 AS viewer, "+skewed("1", 60000)+" AS film, (1 + dice(i, 2) % 10) / 2 AS stars, 1100000000 + dice(i, 3) % 500000000 AS seconds")
+	films       = &input{name: "films.csv", rows: 60001, fixed: true, query: "SELECT i AS film, " + phrase("10", 3) + ` AS title,
+		array_to_string(list_transform(range(1 + (dice(i, 1) % 4)::INT), lambda k: 'Genre' || (5 * k + dice(i, 20 + k) % 5)), '|') AS genres FROM range({rows}) AS films(i)`}
+	flights = computed("flights.csv", 4e6, `DATE '2023-01-01' + (i * 365 // {rows})::INT AS day, month(day) AS month, 'C' || `+skewed("1", 15)+` AS carrier, 'N' || dice(i, 2) % 5000 || 'X' AS tail,
+		'A' || `+skewed("3", 350)+` AS origin, 'A' || `+skewed("4", 350)+` AS destination, (dice(i, 5) % 50 = 0)::INT AS cancelled, if(cancelled = 1, NULL, `+skewed("6", 400)+` - 12.0) AS delay,
+		100 + dice(i, 7) % 2600 AS distance, `+listed(9, func(k int) string { return fmt.Sprintf("if(dice(i, %d) %% 3 = 0, NULL, dice(i, %d) %% 2400) AS minutes%d", 10+k, 30+k, k) }))
+	ledger = computed("ledger.parquet", 5e6, "i AS id, "+uuid(skewed("1", 200000))+` AS account, TIMESTAMP '2024-01-01' + to_seconds(i * 3) AS booked,
+		(dice(i, 2) % 200000)::BIGINT - 100000 AS cents, ['card', 'transfer', 'fee', 'cash'][1 + (dice(i, 3) % 4)::INT] AS kind`)
+)

@@ -93,7 +93,7 @@ func (s *chunkScan) Close() error {
 	o := s.source.options
 	note := func(count int, noun, format string) {
 		if count > 0 {
-			s.env.Notef("%s: "+format, s.source.input.Name, plural(count, noun))
+			s.env.Notef("%s: "+format, s.source.input.Name, Plural(count, noun))
 		}
 	}
 	note(s.odd[skippedBare], "row", "skipped %s of bare separators; --empty-rows keep reads them as nulls")

@@ -242,9 +242,9 @@ func (l *layout) canRepeat(header []row) bool {
 	return header[0].filled > 0 && (len(header) > 1 || !all(header[0].cells, isDatum))
 }
 
-// joinNames joins the rows of a header with underscores. A name in an upper row
-// also stands over the blanks to its right, until a name begins in a row above.
-func joinNames(rows []row) []string {
+// joinNames joins the rows of a header with underscores. With carry, a name in an upper
+// row also stands over the blanks to its right, until a name begins in a row above.
+func joinNames(rows []row, carry bool) []string {
 	width := 0
 	for _, r := range rows {
 		width = max(width, len(r.cells))
@@ -252,6 +252,9 @@ func joinNames(rows []row) []string {
 	names, carried := make([]string, width), make([]string, len(rows))
 	for i := range names {
 		carried[len(rows)-1] = ""
+		if !carry {
+			clear(carried)
+		}
 		named := false
 		for level, r := range rows {
 			if i < r.filled && r.cells[i] != "" {

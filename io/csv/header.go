@@ -16,32 +16,66 @@ import (
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
-// nameColumns makes blank and repeated names unique.
-func (s *Source) nameColumns() {
+// A numbering is how notes refer to the rows of a table: as lines or as rows.
+type numbering struct {
+	noun string
+	// first is the number of the first one that --skip counts.
+	first int64
+}
+
+var inLines = numbering{"line", 1}
+
+func (n numbering) titlesNote(header int64) string {
+	return fmt.Sprintf("skipped %s above the header on %s %d; if that is wrong, give the number of %[2]ss above the header with --skip N",
+		Plural(header-n.first, n.noun), n.noun, header)
+}
+
+// headerNotes tells what is in doubt about the row numbered first, which the row numbered next follows.
+func (n numbering) headerNotes(l *layout, o ReadOptions, judged verdict, first, next int64) (notes []string) {
+	switch {
+	case judged == isData && l.headed:
+		notes = append(notes, fmt.Sprintf("%s %d looks like data, so the columns are named c1, c2, ...; --header makes it the header, and --no-header or --names says that there is none", n.noun, first))
+	case judged == isUnclear:
+		notes = append(notes, fmt.Sprintf("took %s %d as the header, though it could be data; --header or --no-header settles it", n.noun, first))
+	}
+	if judged == isData || o.HeaderRows > 0 {
+		return notes
+	}
+	if rows := l.headerRows(); rows > 1 {
+		notes = append(notes, fmt.Sprintf("%s %d has names or units above columns of numbers, and is read as data; --header-rows %d joins it to the header, --skip %d makes it the header, and --header-rows 1 says that it is data",
+			n.noun, next, rows, next-n.first))
+	}
+	return notes
+}
+
+// MakeUnique changes the names that are blank or repeated. It returns a note on
+// them, which is empty if there are none.
+func MakeUnique(names []string) (note string) {
 	given, taken := map[string]bool{}, map[string]int{}
-	for _, name := range s.names {
+	for _, name := range names {
 		given[name] = true
 	}
 	var changes []string
-	for i, name := range s.names {
+	for i, name := range names {
 		stem := cmp.Or(name, "c"+strconv.Itoa(i+1))
 		unique := stem
 		for taken[unique] > 0 || unique != name && given[unique] {
 			taken[stem] = max(taken[stem], 1) + 1
 			unique = stem + "_" + strconv.Itoa(taken[stem])
 		}
-		s.names[i], taken[unique] = unique, max(taken[unique], 1)
-		if unique != name && !s.schema.Headerless {
+		names[i], taken[unique] = unique, max(taken[unique], 1)
+		if unique != name {
 			changes = append(changes, fmt.Sprintf("column %d is %s", i+1, fault.Quote(unique)))
 		}
+	}
+	if changes == nil {
+		return ""
 	}
 	const shown = 5
 	if len(changes) > shown {
 		changes = append(changes[:shown], fmt.Sprintf("and %d more", len(changes)-shown))
 	}
-	if changes != nil {
-		s.notef("made blank or repeated names unique: %s", strings.Join(changes, ", "))
-	}
+	return "made blank or repeated names unique: " + strings.Join(changes, ", ")
 }
 
 // dropEmptyColumns drops those of the last unnamed columns that are empty in the
@@ -60,7 +94,7 @@ func (s *Source) dropEmptyColumns(ctx context.Context, unnamed int) error {
 	})
 	s.names = s.names[:keep]
 	if keep < s.width {
-		s.notef("dropped %s at the end with no name and no value", plural(s.width-keep, "column"))
+		s.notef("dropped %s at the end with no name and no value", Plural(s.width-keep, "column"))
 	}
 	return err
 }

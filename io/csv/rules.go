@@ -22,15 +22,16 @@ func (o ReadOptions) CheckColumns(names []string) error {
 	return err
 }
 
-func (s *Source) describeColumns() error {
-	common := cells.Rules{Delimiter: s.delimiter, DecimalCommas: s.delimiter != ',', ThousandsPoints: s.delimiter == ';'}
-	rules, words, err := s.options.columnRules(s.names, common, false)
-	s.nullWords, s.schema.Columns = words, make([]plan.Column, len(rules))
+// Columns returns an untyped column for each name, with what the options add to
+// the common rules, and the words that are null in each.
+func (o ReadOptions) Columns(names []string, common cells.Rules) (untyped []plan.Column, nullWords [][]string, err error) {
+	rules, nullWords, err := o.columnRules(names, common, false)
+	untyped = make([]plan.Column, len(rules))
 	for i := range rules {
-		s.schema.Columns[i] = plan.NewColumn(s.names[i], arrow.BinaryTypes.String)
-		s.schema.Columns[i].Untyped = &rules[i]
+		untyped[i] = plan.NewColumn(names[i], arrow.BinaryTypes.String)
+		untyped[i].Untyped = &rules[i]
 	}
-	return err
+	return untyped, nullWords, err
 }
 
 // columnRules returns the rules and the null words of each column. If strict, an

@@ -29,11 +29,14 @@ type SavedSchema struct {
 
 // A Dialect is how a file is written.
 type Dialect struct {
-	Delimiter string `json:"delimiter"`
-	// Quote is a character, or "none".
-	Quote    string `json:"quote"`
-	Escape   string `json:"escape,omitempty"`
-	Encoding string `json:"encoding,omitempty"`
+	// Sheet and Range are for a workbook, if they were given.
+	Sheet string `json:"sheet,omitempty"`
+	Range string `json:"range,omitempty"`
+	// Delimiter and Quote are empty for a workbook. Quote is a character, or "none".
+	Delimiter string `json:"delimiter,omitempty"`
+	Quote     string `json:"quote,omitempty"`
+	Escape    string `json:"escape,omitempty"`
+	Encoding  string `json:"encoding,omitempty"`
 	// Without ExactEncoding, latin1 and the like mean what browsers take them for,
 	// as they did when older schemas were saved.
 	ExactEncoding bool `json:"exact_encoding,omitempty"`
@@ -105,7 +108,8 @@ func (d *Dialect) under(o ReadOptions) (ReadOptions, error) {
 	return o, cmp.Or(badDelimiter, badEscape, badQuote, badComment)
 }
 
-func (o ReadOptions) withSaved() ReadOptions {
+// WithSaved returns o with the dialect of its Schema wherever it says nothing.
+func (o ReadOptions) WithSaved() ReadOptions {
 	if o.Schema == nil || o.Schema.Dialect == nil {
 		return o
 	}

@@ -273,7 +273,7 @@ func (g *grid) flaw(r record, swallows bool) (reason, hint string) {
 	case s.options.Names != nil && s.options.Schema == nil:
 		hint = "give --names a name for each field, " + hint
 	}
-	return fmt.Sprintf("the row has %s, and the table has %s", plural(n, "field"), plural(s.namedWidth(), "column")), hint
+	return fmt.Sprintf("the row has %s, and the table has %s", Plural(n, "field"), Plural(s.namedWidth(), "column")), hint
 }
 
 func (s *Source) fitsSingleQuotes(line []byte) bool {

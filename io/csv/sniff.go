@@ -194,7 +194,7 @@ func (s *Source) adopt(l *layout, text []byte, above int) (unnamed int, err erro
 		s.notef("took %q as the delimiter, though %q fits the rows too; -d sets it", l.delimiter, l.rival)
 	}
 	if l.hasTitles() {
-		s.notef("skipped %s above the header on line %d; if that is wrong, give the number of lines above the header with --skip N", plural(line-1, "line"), line)
+		s.notef("%s", inLines.titlesNote(line))
 	}
 	if judged == isData {
 		if s.names == nil {
@@ -205,7 +205,7 @@ func (s *Source) adopt(l *layout, text []byte, above int) (unnamed int, err erro
 		}
 		s.offset = int64(start)
 	} else {
-		s.names, s.offset = joinNames(header), int64(after(text, int32(end)))
+		s.names, s.offset = joinNames(header, true), int64(after(text, int32(end)))
 	}
 	s.width, s.line, s.skipped = len(s.names), lineOf(int(s.offset)), int(lineOf(start)-1)
 	if o.Comment != 0 && !l.hasTitles() {
@@ -220,7 +220,7 @@ func (s *Source) adopt(l *layout, text []byte, above int) (unnamed int, err erro
 	}
 	s.labelLines = map[string]int64{}
 	for _, r := range slices.Backward(l.rows[l.header+oneIf(judged != isData):]) {
-		if at := totalLabel(r.cells); at >= 0 {
+		if at := TotalLabel(r.cells); at >= 0 {
 			s.labelLines[r.cells[at]] = lineOf(above + r.start)
 		}
 	}
@@ -231,16 +231,8 @@ func (s *Source) adopt(l *layout, text []byte, above int) (unnamed int, err erro
 	}
 	s.noteDialect(l, text[above:])
 
-	switch {
-	case s.guessedNoHeader:
-		s.notef("line %d looks like data, so the columns are named c1, c2, ...; --header makes it the header, and --no-header or --names says that there is none", line)
-	case judged == isUnclear:
-		s.notef("took line %d as the header, though it could be data; --header or --no-header settles it", line)
-	}
-	if judged != isData && o.HeaderRows == 0 {
-		if n := l.headerRows(); n > 1 {
-			s.notef("line %d has names or units above columns of numbers, and is read as data; --header-rows %d joins it to the header, --skip %d makes it the header, and --header-rows 1 says that it is data", s.line, n, s.line-1)
-		}
+	for _, note := range inLines.headerNotes(l, o, judged, line, s.line) {
+		s.notef("%s", note)
 	}
 	filled := 1
 	for _, r := range l.rows[l.header:] {

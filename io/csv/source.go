@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
@@ -55,13 +56,16 @@ type Source struct {
 	widthHint string
 }
 
+// ColumnBytes is the memory of a column, as measured: its name, rules and vectors.
+const ColumnBytes = 2000
+
 // NewSource reads the start of in, for its dialect and the names of its
 // columns. An empty input has no columns.
 func NewSource(ctx context.Context, in Input, options ReadOptions) (*Source, error) {
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
-	s := &Source{input: in, options: options.withSaved()}
+	s := &Source{input: in, options: options.WithSaved()}
 	s.syntax, s.emptyRows = s.options.syntax(), s.options.emptyRows()
 	s.sizeLimit = flow.SettingsOf(ctx).SizeLimit()
 	s.rewrite = rewrite{longDelimiter: s.options.LongDelimiter, comment: s.options.Comment, footer: *cmp.Or(s.options.Footer, new(0))}
@@ -72,8 +76,7 @@ func NewSource(ctx context.Context, in Input, options ReadOptions) (*Source, err
 	if len(s.names) > flow.MaxColumns {
 		return nil, fault.At(s.at(s.line-1), "", "%d columns are more than the limit of %d; if the delimiter is wrong, set it with -d", len(s.names), flow.MaxColumns)
 	}
-	const columnBytes = 2000 // as measured: its name, rules and vectors
-	if err := flow.SettingsOf(ctx).CheckWidth(len(s.names), columnBytes); err != nil {
+	if err := flow.SettingsOf(ctx).CheckWidth(len(s.names), ColumnBytes); err != nil {
 		return nil, fault.At(s.at(s.line-1), "", "%v", err)
 	}
 	if unnamed > 0 {
@@ -81,8 +84,12 @@ func NewSource(ctx context.Context, in Input, options ReadOptions) (*Source, err
 			return nil, err
 		}
 	}
-	s.nameColumns()
-	return s, s.describeColumns()
+	if note := MakeUnique(s.names); note != "" && !s.schema.Headerless {
+		s.notef("%s", note)
+	}
+	common := cells.Rules{Delimiter: s.delimiter, DecimalCommas: s.delimiter != ',', ThousandsPoints: s.delimiter == ';'}
+	s.schema.Columns, s.nullWords, err = s.options.Columns(s.names, common)
+	return s, err
 }
 
 // Schema has an untyped column for each name.
@@ -126,7 +133,8 @@ func (s *Source) delimiterName() string {
 
 func (s *Source) at(line int64) fault.Place { return fault.Place{File: s.input.Name, Line: line} }
 
-func plural[N int | int64](count N, noun string) string {
+// Plural counts things for a message, as in "1 row" or "2 rows".
+func Plural[N int | int64](count N, noun string) string {
 	if count == 1 {
 		return "1 " + noun
 	}

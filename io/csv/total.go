@@ -21,9 +21,9 @@ var totalLabels = []string{
 // longestTotal bounds the line of a total, which a chunk has to hold back.
 const longestTotal = 64 << 10
 
-// totalLabel returns the position of the label if the cells look like a row of
+// TotalLabel returns the position of the label if the cells look like a row of
 // totals, and otherwise -1. Such a row has a number, and no word but its label.
-func totalLabel(cells []string) int {
+func TotalLabel(cells []string) int {
 	at := slices.IndexFunc(cells, isWord)
 	if at < 0 {
 		return -1
@@ -55,7 +55,7 @@ func (s *Source) totalIn(line []byte) (cells []string, label int) {
 		cells = t.rowOf(r).cells
 	}
 	cells = cells[:min(len(cells), len(s.names))]
-	return cells, totalLabel(cells)
+	return cells, TotalLabel(cells)
 }
 
 // holdTotal moves the cut of a chunk back from end if the last row before it
@@ -118,7 +118,12 @@ func (s *chunkScan) findTotal(g *grid) (int, error) {
 	if labels > 1 || err == nil && rows == 1 {
 		return 0, nil
 	}
-	return row, fault.At(place, "", "the last row, %s, looks like a total of the others; --footer 1 drops it, and --footer 0 keeps it as data", fault.Quote(label))
+	return row, TotalError(place, label)
+}
+
+// TotalError is the error of an aggregate that meets a row of totals, and the note elsewhere.
+func TotalError(place fault.Place, label string) error {
+	return fault.At(place, "", "the last row, %s, looks like a total of the others; --footer 1 drops it, and --footer 0 keeps it as data", fault.Quote(label))
 }
 
 func countCells(v *vec.Vector, cell string) (n int) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/trace"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
@@ -184,6 +185,7 @@ func (s *chunkScan) decode(w *flow.Worker, c *chunk, in <-chan baton, out chan<-
 	}
 
 	before, ok := <-in
+	trace.Waited(s, b.Morsel())
 	if !ok {
 		return errEarlierChunk
 	}
@@ -206,6 +208,7 @@ func (s *chunkScan) decode(w *flow.Worker, c *chunk, in <-chan baton, out chan<-
 		return err
 	}
 	if !c.last {
+		trace.Signal(s, b.Morsel()+1)
 		out <- next
 	}
 

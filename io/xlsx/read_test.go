@@ -115,7 +115,7 @@ func TestLayout(t *testing.T) {
 		{name: "total that is a name", book: grid("shop|n\ntotal|1\nB|2\nTotal|3"), want: "shop,n\ntotal,1\nB,2\nTotal,3"},
 		{name: "footer", book: grid(sales + "\nTotal|~><f>SUM(B2:B3)</f>\n\n||Source: us"), csv: csv.ReadOptions{Footer: new(2)}, want: "shop,n\nA,1\nB,2"},
 		{name: "footer past the header", book: grid(sales), csv: csv.ReadOptions{Footer: new(9)}, want: "shop,n"},
-		{name: "units", book: grid("shop|weight\n|kg\nA|1\nB|2"), want: "shop,weight\n,kg\nA,1\nB,2", note: "--header-rows 2"},
+		{name: "units", book: grid("shop|weight\n|kg\nA|1\nB|2"), want: "shop,weight\n,kg\nA,1\nB,2", note: "CSV.HeaderRows 2 joins"},
 		{name: "two rows", book: grid("|2022\nshop|n|m\nA|1|2"), csv: csv.ReadOptions{HeaderRows: 2}, want: "shop,2022_n,2022_m\nA,1,2"},
 	})
 }
@@ -146,7 +146,7 @@ func TestSheets(t *testing.T) {
 	const first, second = "a,n\nx,1", "b,n\ny,2"
 	checkReadings(t, []reading{
 		{name: "first with data", book: several(`~s="1">`), want: second},
-		{name: "others", book: several("a|n\nx|1"), want: first, note: `read the sheet "3", and not "R & D"; --sheet`},
+		{name: "others", book: several("a|n\nx|1"), want: first, note: `read the sheet "3", and not "R & D"; XLSX.Sheet`},
 		{name: "name", book: several("a|n\nx|1"), xlsx: xlsx.ReadOptions{Sheet: "r & d"}, want: second},
 		{name: "position", book: several("a|n\nx|1"), xlsx: xlsx.ReadOptions{Sheet: "2"}, want: first},
 		{name: "name before position", book: several("a|n\nx|1"), xlsx: xlsx.ReadOptions{Sheet: "3"}, want: first},
@@ -182,7 +182,7 @@ func TestTypes(t *testing.T) {
 		{cells: "45322@date 01.02.24", options: csv.ReadOptions{DateFormats: []string{"v=DD.MM.YY"}}, kind: "date", want: "2024-01-31 2024-02-01"},
 		{cells: "45322@date 60@date", kind: "text", want: "2024-01-31 1900-02-29"},
 		{cells: "45322@date 45322.5@date", kind: "timestamp[us]", want: "2024-01-31T00:00:00 2024-01-31T12:00:00"},
-		{cells: "0.25@time 0.5@time", kind: "time[us]", want: "06:00:00 12:00:00"},
+		{cells: "0.25@time 0.5@time", kind: "time", want: "06:00:00 12:00:00"},
 		{cells: "1.5@hours 0.5@hours", kind: "duration[ms]", want: "PT36H PT12H"},
 		{cells: "1.5@hours 0.5@hours", options: csv.ReadOptions{AllText: true}, kind: "text", want: "PT36H PT12H"},
 	} {

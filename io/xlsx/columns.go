@@ -158,8 +158,8 @@ func (s *Source) describeColumns(ctx context.Context, names []string, counted []
 	for i := range s.columns {
 		c, rules := &s.columns[i], untyped[i].Untyped
 		c.census, c.nullWords, c.holds = counted[i], nullWords[i], counted[i].commonest()
-		// What the sheet stores as text stays so, unless a step needs it as numbers.
-		rules.Verbatim = c.hasOnly(textClass, codeClass) && c.numerals+c.counts[codeClass] > 0
+		// What the sheet stores as text stays so, unless a step needs it as numbers, or the user names its mark.
+		rules.Verbatim = c.hasOnly(textClass, codeClass) && c.numerals+c.counts[codeClass] > 0 && (!c.marked || rules.DecimalMark == 0)
 		if c.marked {
 			rules.Delimiter, rules.DecimalCommas, rules.ThousandsPoints = writtenNumbers, true, true
 			c.decimalComma = rules.DecimalMark == ','

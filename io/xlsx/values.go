@@ -101,7 +101,7 @@ func appendNumber(out, stored []byte) ([]byte, error) {
 		return out, misfit(stored, "a number")
 	case size == 0:
 		return append(out, '0'), nil
-	case size < 1e-6 || size >= 1e21:
+	case size < 1e-7 || size >= 1e21:
 		return strconv.AppendFloat(out, f, 'e', -1, 64), nil
 	}
 	return strconv.AppendFloat(out, f, 'f', -1, 64), nil

@@ -22,6 +22,8 @@ const (
 	chunkBytes = 256 << 10
 	// bytesPerColumn makes the chunks of a wide file hold a few hundred rows.
 	bytesPerColumn, mostChunkBytes = 1 << 10, 4 << 20
+	// Up to roomyChunkBytes, tens of columns get a few thousand rows, over which the work on each column is spread.
+	roomyBytesPerColumn, roomyChunkBytes = 8 << 10, 768 << 10
 	// headroom before a chunk takes the start of a record from the one before.
 	headroom = 2 << 10
 )
@@ -77,7 +79,7 @@ func (s *Source) Scan(env *flow.Env, request plan.Request) (flow.Scan, error) {
 		return nil, err
 	}
 	scan := &chunkScan{source: s, env: env, text: text, used: request.Used, offset: s.offset, baton: make(chan baton, 1)}
-	scan.size = int(min(max(chunkBytes, int64(s.width)*bytesPerColumn), mostChunkBytes))
+	scan.size = int(min(max(chunkBytes, min(int64(s.width)*roomyBytesPerColumn, roomyChunkBytes), int64(s.width)*bytesPerColumn), mostChunkBytes))
 	if env.MorselSize > 0 {
 		scan.size = env.MorselSize
 	}

@@ -27,8 +27,14 @@ func (s *Source) Sample(w *flow.Worker, exact bool, emit flow.Emit) error {
 	}
 	spread := t.file.Size() - s.offset - int64(size)
 	count := min(windows, spread/int64(8*size)) // A small file is sooner read twice.
+	start := func(window int64) int64 { return s.offset + spread*(window+1)/count }
+	if remote, ok := t.file.(interface{ WillRead(at, size int64) }); ok { // The windows then share one round trip.
+		for i := range count {
+			remote.WillRead(start(i), int64(size))
+		}
+	}
 	for i := range count {
-		window := io.NewSectionReader(t.file, s.offset+spread*(i+1)/count, int64(size))
+		window := io.NewSectionReader(t.file, start(i), int64(size))
 		if err := s.sampleWindow(w, size, &text{Reader: window}, false, emit); err != nil {
 			return err
 		}

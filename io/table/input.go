@@ -104,6 +104,9 @@ func NewInput(ctx context.Context, paths []string, opts ReadOptions) (*Input, er
 	ctx, in.cancel = context.WithCancel(ctx)
 	err := in.openPaths(ctx, paths, opts)
 	if err == nil {
+		err = in.checkSheetOptions(opts.XLSX)
+	}
+	if err == nil {
 		in, err = in.combineAll(ctx, opts)
 		// No run will show the notes, and they may name the cause.
 		if notes := in.Notes(); err != nil && len(notes) > 0 {

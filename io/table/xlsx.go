@@ -3,10 +3,12 @@ package table
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/swivel-etl/swivel/io/hive"
 	"github.com/swivel-etl/swivel/io/storage"
 	"github.com/swivel-etl/swivel/io/xlsx"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
@@ -30,3 +32,15 @@ var xlsxFormats = []format{{
 		return xlsx.NewSink(env, in, w, xlsx.WriteOptions{Header: e.CSV.Header})
 	},
 }}
+
+// checkSheetOptions refuses options that would have no effect, and so give other rows than were asked for.
+func (in *Input) checkSheetOptions(opts xlsx.ReadOptions) error {
+	isSheet := func(f *file) bool {
+		_, is := f.text.(*xlsx.Source)
+		return is || f.empty
+	}
+	if opts == (xlsx.ReadOptions{}) || slices.ContainsFunc(in.all, isSheet) {
+		return nil
+	}
+	return fault.Usagef("--sheet and --range are for xlsx, and no input is a workbook; leave them out")
+}

@@ -66,6 +66,9 @@ func (e Encoded) Take(a *mem.Arena, rows []int32) Encoded {
 	return Encoded{vec.Gather(a, e.Keys, rows), e.data}
 }
 
+// Slice returns the keys from, up to but without to.
+func (e Encoded) Slice(from, to int) Encoded { return Encoded{e.Keys[from:to], e.data} }
+
 // packedBytes is the size of a packed short key. A long one gets a byte to be longer.
 const packedBytes = shortBytes + 1
 
@@ -107,7 +110,7 @@ func Encode(a *mem.Arena, cols ...*vec.Vector) Encoded {
 	if isJoined(cols[0].Type, len(cols)) {
 		return encodeText(a, Join(a, cols...))
 	}
-	v := canonical(a, cols[0].Flat(a))
+	v := Canonical(a, cols[0].Flat(a))
 	if v.Layout() == vec.Text {
 		return encodeText(a, v)
 	}
@@ -166,8 +169,8 @@ func encodeText(a *mem.Arena, v *vec.Vector) Encoded {
 	return e
 }
 
-// canonical gives floats that are one key the same bits.
-func canonical(a *mem.Arena, v *vec.Vector) *vec.Vector {
+// Canonical gives floats that are one key the same bits; v has no Index.
+func Canonical(a *mem.Arena, v *vec.Vector) *vec.Vector {
 	switch vec.StorageType(v.Type).ID() {
 	case arrow.FLOAT16:
 		return canonicalFloats[uint16](a, v, 0x7c00)

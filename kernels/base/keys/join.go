@@ -18,63 +18,77 @@ const (
 	flagBits           = 2
 	// longLength in a mark says that the length is in the next four bytes.
 	longLength, longMarkBytes = 63, 5
-	// overrun is what a value's copy may overwrite after it.
-	overrun = 32
+	// A copy of text of up to twoWords bytes writes that many. A longer one may overwrite overrun after it.
+	twoWords, overrun = 16, 32
+	// joinedRows are filled together, a column at a time, while they are in the first cache.
+	joinedRows = 256
 )
+
+// A field is a column on its way into joined keys.
+type field struct {
+	// The values are text, which may have an Index, or else words of width bytes with slack after them.
+	*vec.Vector
+	width   int
+	longest int32
+	// marked is 1, or 0 for the last of several.
+	marked int
+}
 
 // Join returns, for each row of cols, bytes that are equal just when the rows are one key.
 func Join(a *mem.Arena, cols ...*vec.Vector) *vec.Vector {
-	rows := cols[0].Rows()
-	flats := make([]*vec.Vector, len(cols))
+	rows, fields := cols[0].Rows(), make([]field, len(cols))
 	for i, v := range cols {
-		flats[i] = v
-		if v.Layout() == vec.Fixed || v.Gaps || v.Null != nil || !v.Repeats() {
-			flats[i] = canonical(a, v.Flat(a))
-		}
+		fields[i] = newField(a, v)
 	}
-	starts, size := places(a, rows, flats)
+	if len(cols) > 1 {
+		fields[len(cols)-1].marked = 0
+	}
+	starts, size := places(a, rows, fields)
 	joined := &vec.Vector{Type: arrow.BinaryTypes.Binary, Size: rows, Data: mem.Make[byte](a, size), Starts: starts, Ends: mem.Clone(a, starts)}
-	out := mem.RawOf(joined.Data)
-	for i, v := range flats {
-		marked, marks := 1, joined.Ends
-		if i > 0 && i == len(flats)-1 {
-			marked, marks = 0, starts
-		} else if v.Null != nil {
-			marks = mem.Clone(a, marks)
-		}
-		switch {
-		case v.Layout() == vec.Text:
-			appendText(out, joined.Ends, v, marked)
-		case vec.Width(v.Type) <= 8:
-			appendWords(out, joined.Ends, mem.RawOf(mem.Clone(a, v.Data[:rows*vec.Width(v.Type)])), vec.Width(v.Type), v.Null, marked)
-		default:
-			appendText(out, joined.Ends, trimmed(a, v), marked)
-		}
-		for row, null := range v.Null {
-			if at := int(marks[row]); null {
-				out.SetByte(at, out.Byte(at)|byte(lastIsNull-marked*(lastIsNull-isNull)))
-			}
+	for from := 0; from < rows; from += joinedRows {
+		to := min(from+joinedRows, rows)
+		for i := range fields {
+			fields[i].appendTo(mem.RawOf(joined.Data), starts[from:to], joined.Ends[from:to], from)
 		}
 	}
 	return joined
 }
 
+func newField(a *mem.Arena, v *vec.Vector) field {
+	if v.Layout() == vec.Fixed || v.Gaps || v.Null != nil || !v.Repeats() {
+		v = Canonical(a, v.Flat(a))
+	}
+	if v.Layout() == vec.Fixed {
+		if width := vec.Width(v.Type); width <= 8 {
+			return field{Vector: &vec.Vector{Data: mem.Clone(a, v.Data[:v.Size*width]), Null: v.Null}, width: width, marked: 1}
+		}
+		v = trimmed(a, v)
+	}
+	_, longest := bulk.Lengths(v.Starts, v.Ends)
+	return field{Vector: v, longest: longest, marked: 1}
+}
+
 // places returns where each row's key can start, and the room for them all.
-func places(a *mem.Arena, rows int, cols []*vec.Vector) (starts []int32, size int) {
-	each := overrun
+func places(a *mem.Arena, rows int, fields []field) (starts []int32, size int) {
+	// The fields so far take at most filled bytes, and their copies write at most each.
+	var filled, each int
 	var lengths []int
-	for _, v := range cols {
-		switch _, longest := bulk.Lengths(v.Starts, v.Ends); {
-		case v.Layout() == vec.Fixed:
-			each += longMarkBytes + vec.Width(v.Type)
-		case longest < longLength:
-			each += 1 + int(longest)
+	for _, f := range fields {
+		switch {
+		case f.width > 0:
+			each, filled = max(each, filled+1+8), filled+1+f.width
+		case f.longest <= twoWords:
+			each, filled = max(each, filled+1+twoWords), filled+1+int(f.longest)
+		case f.longest < longLength:
+			filled += 1 + int(f.longest)
+			each = filled + overrun
 		default:
-			each += longMarkBytes
+			filled += longMarkBytes
+			each = filled + overrun
 			if lengths == nil {
 				lengths = mem.Zeroed[int](a, rows)
 			}
-			v = v.Flat(a)
+			v := f.Flat(a)
 			for row, start := range v.Starts {
 				lengths[row] += int(v.Ends[row] - start)
 			}
@@ -93,21 +107,58 @@ func places(a *mem.Arena, rows int, cols []*vec.Vector) (starts []int32, size in
 	return starts, size
 }
 
-// appendText adds the rows of v at ends, after a mark if marked is 1.
-func appendText(out mem.Raw, ends []int32, v *vec.Vector, marked int) {
-	text, index, starts, valueEnds := mem.RawOf(v.Data), v.Index, v.Starts, v.Ends[:len(v.Starts)]
-	for row, end := range ends {
-		i, at := row, int(end)
-		if index != nil {
-			i = int(index[row])
+// appendTo adds the rows of f, from position from on, to the keys between starts and ends.
+func (f *field) appendTo(out mem.Raw, starts, ends []int32, from int) {
+	var null []bool
+	var room [joinedRows]int32
+	marks, flag := starts, byte(lastIsNull)
+	if f.Null != nil {
+		null = f.Null[from:][:len(ends)]
+		if f.marked == 1 {
+			marks, flag = append(room[:0], ends...), isNull
 		}
-		n := int(valueEnds[i] - starts[i])
+	}
+	switch {
+	case f.width > 0:
+		appendWords(out, ends, mem.RawOf(f.Data[from*f.width:]), f.width, null, f.marked)
+	case f.Index != nil:
+		var starts, valueEnds [joinedRows]int32
+		vec.GatherTo(starts[:], f.Starts, f.Index[from:][:len(ends)])
+		vec.GatherTo(valueEnds[:], f.Ends, f.Index[from:][:len(ends)])
+		f.appendText(out, ends, starts[:], valueEnds[:])
+	default:
+		f.appendText(out, ends, f.Starts[from:], f.Ends[from:])
+	}
+	for row, isNull := range null {
+		if at := int(marks[row]); isNull {
+			out.SetByte(at, out.Byte(at)|flag)
+		}
+	}
+}
+
+// appendText adds the spans of f's text at ends.
+func (f *field) appendText(out mem.Raw, ends, starts, valueEnds []int32) {
+	text, marked := mem.RawOf(f.Data), f.marked
+	starts, valueEnds = starts[:len(ends)], valueEnds[:len(ends)]
+	if f.longest <= twoWords {
+		for row, end := range ends {
+			start, at := int(starts[row]), int(end)+marked
+			n := int(valueEnds[row]) - start
+			out.SetByte(int(end), byte(n<<flagBits))
+			out.SetWord(at, text.Word(start))
+			out.SetWord(at+8, text.Word(start+8))
+			ends[row] = int32(at + n)
+		}
+		return
+	}
+	for row, end := range ends {
+		at, n := int(end), int(valueEnds[row]-starts[row])
 		out.SetByte(at, byte(n<<flagBits))
 		if n >= longLength && marked == 1 {
 			out.SetWord(at, uint64(n)<<8|longLength<<flagBits)
 			at += longMarkBytes - 1
 		}
-		out.Copy(at+marked, text, int(starts[i]), n)
+		out.Copy(at+marked, text, int(starts[row]), n)
 		ends[row] = int32(at + marked + n)
 	}
 }
@@ -130,7 +181,8 @@ func appendWords(out mem.Raw, ends []int32, values mem.Raw, width int, null []bo
 // trimmed views wide Fixed values as text without their high zero bytes.
 func trimmed(a *mem.Arena, v *vec.Vector) *vec.Vector {
 	width := vec.Width(v.Type)
-	text := &vec.Vector{Size: v.Size, Data: mem.Clone(a, v.Data[:v.Size*width]), Starts: mem.Make[int32](a, v.Size), Ends: mem.Make[int32](a, v.Size)}
+	text := &vec.Vector{Type: arrow.BinaryTypes.Binary, Size: v.Size, Null: v.Null, Data: mem.Clone(a, v.Data[:v.Size*width])}
+	text.Starts, text.Ends = mem.Make[int32](a, v.Size), mem.Make[int32](a, v.Size)
 	raw := mem.RawOf(text.Data)
 	for row := range text.Starts {
 		start, end := row*width, (row+1)*width

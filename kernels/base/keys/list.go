@@ -48,15 +48,26 @@ func (l *List) Intern(a *mem.Arena, e Encoded) (ids, fresh []int32) {
 	return ids, fresh
 }
 
-// Values undoes Encode for the keys of ids, which were made of columns of types.
+// Values undoes Encode for the keys of ids, which were made of one or more columns of types.
 // Floats come back canonical. Goroutines may call it side by side.
 func (l *List) Values(a *mem.Arena, ids []int32, types []arrow.DataType) []*vec.Vector {
-	if len(types) == 0 {
-		return nil
+	return Columns(a, l.Joined(a, ids, types), types)
+}
+
+// Columns is the second half of Values. It takes any rows of what Joined gave, with no Index.
+func Columns(a *mem.Arena, joined *vec.Vector, types []arrow.DataType) []*vec.Vector {
+	if isJoined(types[0], len(types)) {
+		return unjoin(a, joined, types)
 	}
+	return []*vec.Vector{joined}
+}
+
+// Joined is the first half of Values: the keys as one vector, which is cheaper to move
+// than their columns. Its text may lie in the list, until that changes.
+func (l *List) Joined(a *mem.Arena, ids []int32, types []arrow.DataType) *vec.Vector {
 	lows, highs := vec.Gather(a, l.lows.Items, ids), vec.Gather(a, l.highs.Items, ids)
 	if isJoined(types[0], len(types)) {
-		return unjoin(a, l.texts(a, lows, highs), types)
+		return l.texts(a, lows, highs)
 	}
 	var v *vec.Vector
 	if vec.LayoutOf(types[0]) == vec.Text {
@@ -72,7 +83,7 @@ func (l *List) Values(a *mem.Arena, ids []int32, types []arrow.DataType) []*vec.
 	if vec.Any(null) {
 		v.Null = null
 	}
-	return []*vec.Vector{v}
+	return v
 }
 
 // narrowWords packs the low width bytes of each word, in place.
@@ -94,16 +105,28 @@ func lengthOf(low uint64, high uint32) int {
 
 // texts returns the bytes of keys.
 func (l *List) texts(a *mem.Arena, lows []uint64, highs []uint32) *vec.Vector {
-	offsets, size := mem.Zeroed[int32](a, len(lows)+1), 0
+	offsets, size := mem.Make[int32](a, len(lows)+1), 0
+	offsets[0] = 0
+	// Long keys that came one after another lie end to end in the heap, and need no copy.
+	var first, apart uint64
+	if len(lows) > 0 {
+		first = lows[0] >> lengthBits
+	}
 	for row, low := range lows {
+		apart |= low>>lengthBits ^ (first + uint64(size)) | uint64(^highs[row]&longBit)
 		size += lengthOf(low, highs[row])
 		offsets[row+1] = int32(size)
 	}
 	if size > vec.MaxText {
 		panic(vec.TooLarge{})
 	}
-	data := mem.Make[byte](a, size)
-	to, heap := mem.RawOf(data), mem.RawOf(l.table.heap.Items)
+	v := &vec.Vector{Type: arrow.BinaryTypes.Binary, Size: len(lows), Starts: offsets[:len(lows)], Ends: offsets[1:]}
+	if apart == 0 && size > 0 {
+		v.Data = l.table.heap.Items[first:][:size]
+		return v
+	}
+	v.Data = mem.Make[byte](a, size)
+	to, heap := mem.RawOf(v.Data), mem.RawOf(l.table.heap.Items)
 	for row, low := range lows {
 		if at := int(offsets[row]); highs[row] >= longBit {
 			to.Copy(at, heap, int(low>>lengthBits), int(offsets[row+1])-at)
@@ -112,5 +135,5 @@ func (l *List) texts(a *mem.Arena, lows []uint64, highs []uint32) *vec.Vector {
 			to.SetWord(at+8, uint64(highs[row]))
 		}
 	}
-	return &vec.Vector{Size: len(lows), Data: data, Starts: offsets[:len(lows)], Ends: offsets[1:]}
+	return v
 }

@@ -47,3 +47,11 @@ func (t *Table) lookUpPortable(ids []int32, keys []Key, data []byte) (all bool) 
 	}
 	return seen >= 0
 }
+
+// addSimplePortable leaves every key to add, and only prefetches for it.
+func (t *Table) addSimplePortable(e Encoded, positions []int32) (done int) {
+	if slots := t.slots.Items; len(positions)%mem.PrefetchRows == 0 && t.mostlyNew {
+		mem.Prefetch(slots, e.Keys, int(positions[0])+mem.PrefetchRows, uint32(len(slots)-1))
+	}
+	return 0
+}

@@ -12,15 +12,17 @@
 	MOVQ keys_base+24(FP), SI; MOVQ keys_len+32(FP), R9; SHLQ $4, R9; LEAQ -16(SI)(R9*1), R9; \
 	MOVQ slots_base+48(FP), R10; MOVQ slots_len+56(FP), R11; SUBQ $const_lineSlots, R11
 
-// COMPARE prefetches the line of a later key. It leaves the home line of this one
-// in DX, and in AX a bit for each four bytes of it that equal those of the key.
+// EQUAL leaves in AX a bit for each four bytes of the line at DX that equal those of key.
+#define EQUAL(key) \
+	VPCMPEQD (DX), key, Y1; VPCMPEQD 32(DX), key, Y2; \
+	VMOVMSKPS Y1, AX; VMOVMSKPS Y2, BX; SHLL $8, BX; ORL BX, AX
+
+// COMPARE prefetches the line of a later key, and is EQUAL for this one and its home line.
 #define COMPARE \
 	LEAQ (16*const_keysAhead)(SI), AX; CMPQ AX, R9; CMOVQHI R9, AX; \
 	MOVL Key_hash(AX), AX; ANDL R11, AX; ADDQ AX, AX; PREFETCHT0 (R10)(AX*8); \
 	MOVL Key_hash(SI), DX; ANDL R11, DX; ADDQ DX, DX; LEAQ (R10)(DX*8), DX; \
-	VBROADCASTI128 (SI), Y0; \
-	VPCMPEQD (DX), Y0, Y1; VPCMPEQD 32(DX), Y0, Y2; \
-	VMOVMSKPS Y1, AX; VMOVMSKPS Y2, BX; SHLL $8, BX; ORL BX, AX
+	VBROADCASTI128 (SI), Y0; EQUAL(Y0)
 
 // CHOOSE finds the slot whose low and high are all equal: adding one carries into
 // the bit of its id. It leaves that bit's number in AX, and the id or -1 in BX.
@@ -179,3 +181,153 @@ line:
 	CHOOSE
 	ORL BX, R12
 	JMP next
+
+// LATER leaves in SI the key that is n positions on, if there is one, and in DX its home line.
+#define LATER(n) \
+	LEAQ (4*(n))(R8), SI; CMPQ SI, R9; CMOVQCC R8, SI; MOVL (SI), SI; SHLQ $4, SI; ADDQ R14, SI; \
+	MOVL Key_hash(SI), DX; ANDL R11, DX; SHLQ $4, DX; ADDQ R10, DX
+
+// func insertLines(t *Table, ids []int32, keys []Key, positions, fresh []int32, slots []slot, data, heap []byte) (done int)
+//
+//	R8, R9   the next position, and the end of them   R10, R11  as in the searches
+//	R12      the count of keys                        R13       the next place in fresh
+//	DI, SI   the position of a key, and the key       R14       the keys
+TEXT ·insertLines(SB), NOSPLIT, $0-184
+	MOVQ    keys_base+32(FP), R14
+	MOVQ    positions_base+56(FP), R8
+	MOVQ    positions_len+64(FP), R9
+	LEAQ    (R8)(R9*4), R9
+	MOVQ    fresh_base+80(FP), R13
+	MOVQ    slots_base+104(FP), R10
+	MOVQ    slots_len+112(FP), R11
+	SUBQ    $const_lineSlots, R11
+	MOVQ    t+0(FP), R15
+	MOVQ    Table_count(R15), R12
+	VPXOR   Y3, Y3, Y3
+	PCALIGN $32
+
+key:
+	// The line after the home line is needed for about one new key in eight.
+	LATER(const_keysAhead)
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       heap_len+160(FP), $0
+	JEQ        own
+
+	// The line of a nearer key has come. If it has that key's hash, add will compare the text.
+	LATER(const_keysAhead/3)
+	VBROADCASTI128 (SI), Y0
+	EQUAL(Y0)
+	ANDL           $0x4444, AX
+	TZCNTL         AX, AX
+	SBBQ           CX, CX
+	ANDL           $12, AX
+	ANDNQ          slot_low(DX)(AX*4), CX, CX
+	SHRQ           $const_lengthBits, CX
+	ADDQ           heap_base+152(FP), CX
+	PREFETCHT0     (CX)
+	PREFETCHT0     47(CX)
+
+own:
+	MOVLQZX        (R8), DI
+	LEAQ           (DI)(DI*1), SI
+	LEAQ           (R14)(SI*8), SI
+	VBROADCASTI128 (SI), Y0
+	MOVL           Key_hash(SI), CX
+
+line:
+	ANDL  R11, CX
+	LEAQ  (CX)(CX*1), DX
+	LEAQ  (R10)(DX*8), DX
+	EQUAL(Y0)
+	MOVL  Key_high(SI), BX
+	SARL  $31, BX
+	ANDL  $0x3333, BX
+	ORL   BX, AX
+	ANDL  $0x7777, AX
+	ADDL  $0x1111, AX
+	ANDL  $0x8888, AX
+	JNE   known
+	ADDL  $const_lineSlots, CX
+	EQUAL(Y3)
+	NOTL  AX
+	ANDL  $0x8888, AX
+	CMPL  AX, $0x8888
+	JEQ   line
+	CMPQ  R12, Table_capacity(R15)
+	JGE   stop
+
+	// The product has the bits of the four taken slots side by side.
+	IMUL3L  $0x249, AX, AX
+	SHRL    $12, AX
+	ANDL    $15, AX
+	MOVL    Key_hash(SI), BX
+	ANDL    $(const_lineSlots-1), BX
+	LEAQ    ·firstVacant(SB), CX
+	ADDQ    BX, CX
+	MOVBLZX (CX)(AX*4), AX
+	SHLL    $4, AX
+	ADDQ    AX, DX
+	CMPL    Key_high(SI), $0
+	JLT     long
+	VMOVDQU X0, (DX)
+
+added:
+	MOVL R12, BX
+	INCQ R12
+	MOVL R12, slot_next(DX)
+	MOVL DI, (R13)
+	ADDQ $4, R13
+
+next:
+	MOVQ ids_base+8(FP), AX
+	MOVL BX, (AX)(DI*4)
+	ADDQ $4, R8
+	CMPQ R8, R9
+	JCS  key
+
+stop:
+	MOVQ R12, Table_count(R15)
+	SUBQ positions_base+56(FP), R8
+	SHRQ $2, R8
+	MOVQ R8, done+176(FP)
+	VZEROUPPER
+	RET
+
+known:
+	CMPL   Key_high(SI), $0
+	JLT    stop
+	TZCNTL AX, AX
+	MOVL   (DX)(AX*4), BX
+	DECL   BX
+	JMP    next
+
+long:
+	MOVQ    Key_low(SI), SI
+	MOVL    SI, CX
+	ANDL    $((1<<const_lengthBits)-1), CX
+	MOVQ    Table_heapUsed(R15), BX
+	LEAQ    (BX)(CX*1), AX
+	CMPQ    AX, heap_len+160(FP)
+	JGT     stop
+	MOVQ    AX, Table_heapUsed(R15)
+	MOVQ    BX, AX
+	SHLQ    $const_lengthBits, AX
+	ORQ     CX, AX
+	VMOVDQU X0, (DX)
+	MOVQ    AX, slot_low(DX)
+	SHRQ    $const_lengthBits, SI
+	ADDQ    data_base+128(FP), SI
+	ADDQ    heap_base+152(FP), BX
+
+copy:
+	// Both buffers have 64 bytes of slack.
+	VMOVDQU (SI), Y1
+	VMOVDQU 32(SI), Y2
+	VMOVDQU Y1, (BX)
+	VMOVDQU Y2, 32(BX)
+	ADDQ    $64, SI
+	ADDQ    $64, BX
+	SUBL    $64, CX
+	JGT     copy
+	JMP     added

@@ -14,8 +14,6 @@ const (
 	cachedSlots = 1 << 15
 	// nearSlots stay in the first cache, where that holds even more.
 	nearSlots = 1 << 11
-	// More than distantSlots are outside the second cache.
-	distantSlots = 1 << 16
 	// lineSlots fill a cache line.
 	lineSlots = 4
 	// liftedSlots are moved together when a table grows.
@@ -41,6 +39,8 @@ type Table struct {
 	heapUsed int
 	// The table grows when count passes capacity.
 	count, capacity int
+	// mostlyNew is set if most keys of the last block were. Looking the next ones up first would then be wasted.
+	mostlyNew bool
 }
 
 // Len is the number of keys.
@@ -73,11 +73,17 @@ func (t *Table) intern(e Encoded, from int, ids, fresh []int32) []int32 {
 		t.grow()
 	}
 	for size := min(max(t.count, from, firstBlock), largestBlock); from < len(ids); size = min(2*size, largestBlock) {
-		out := ids[from:min(from+size, len(ids))]
-		if !t.lookUp(out, e.Keys[from:], e.data) {
-			fresh = t.addMissing(out, e.Keys[from:], e.data, fresh, from)
+		to, before, room := min(from+size, len(ids)), t.count, fresh[len(fresh):]
+		if t.mostlyNew {
+			room = room[:to-from]
+			for i := range room {
+				room[i] = int32(from + i)
+			}
+			fresh = t.add(ids, e, room, fresh)
+		} else if !t.lookUp(ids[from:to], e.Keys[from:], e.data) {
+			fresh = t.add(ids, e, negatives(room, ids[:to], from), fresh)
 		}
-		from += len(out)
+		t.mostlyNew, from = t.count-before > (to-from)*2/3, to
 	}
 	return fresh
 }

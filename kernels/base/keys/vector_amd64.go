@@ -43,6 +43,20 @@ func searchLines(ids []int32, keys []Key, slots []slot, spans *uint64)
 //go:noescape
 func confirmText(ids []int32, keys []Key, spans *uint64, data, heap []byte) (seen int32)
 
+func (t *Table) addSimple(ids []int32, e Encoded, positions, fresh []int32) (done int) {
+	if !scan.Vectors() {
+		return t.addSimplePortable(e, positions)
+	}
+	return insertLines(t, ids, e.Keys, positions, fresh, t.slots.Items, e.data, t.heap.Items)
+}
+
+// insertLines does the work of add for the first of positions, and returns how many. It stops
+// at a key for which the slots or the heap must grow, and at a long one whose hash is there already.
+// It visits each line once, while those of later keys are on their way.
+//
+//go:noescape
+func insertLines(t *Table, ids []int32, keys []Key, positions, fresh []int32, slots []slot, data, heap []byte) (done int)
+
 func hashKeys(keys []Key) {
 	if scan.Vectors() {
 		hashKeysVector(keys)

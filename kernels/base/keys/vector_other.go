@@ -11,3 +11,7 @@ func hashKeys(keys []Key) { hashKeysPortable(keys) }
 func encodeSpans(keys []Key, text []byte, starts, ends []int32) (longest int32) {
 	return encodeSpansPortable(keys, text, starts, ends)
 }
+
+func (t *Table) addSimple(_ []int32, e Encoded, positions, _ []int32) (done int) {
+	return t.addSimplePortable(e, positions)
+}

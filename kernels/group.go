@@ -5,14 +5,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/swivel-etl/swivel/kernels/base/meaning"
-
-	"github.com/swivel-etl/swivel/kernels/internal/accum"
-
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/meaning"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/internal/accum"
 	"github.com/swivel-etl/swivel/kernels/internal/hashagg"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )

@@ -19,8 +19,8 @@ type HeadOptions struct {
 	By []string
 }
 
-// Head gives the first rows, and stops reading there. With keys it reads all the
-// rows, and gives the first of each key in input order.
+// Head gives the first rows, and stops reading there. With keys it gives
+// the first rows of each, as they come.
 func Head(ctx context.Context, in array.RecordReader, options HeadOptions) (array.RecordReader, error) {
 	return Apply(ctx, in, options)
 }

@@ -6,13 +6,13 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/swivel-etl/swivel/kernels/base/meaning"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/format"
+	"github.com/swivel-etl/swivel/kernels/base/keys"
+	"github.com/swivel-etl/swivel/kernels/base/meaning"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/internal/hashagg"
@@ -55,14 +55,6 @@ func originOf(on []*vec.Vector, row int) string {
 	return "the value " + strings.Join(parts, ", ")
 }
 
-func printed(a *mem.Arena, cols []*vec.Vector) []*vec.Vector {
-	texts := make([]*vec.Vector, len(cols))
-	for i, col := range cols {
-		texts[i] = format.Text(a, col)
-	}
-	return texts
-}
-
 // parseAs returns text as the one value of a vector of type t, if it is one exactly.
 func parseAs(text string, t arrow.DataType) (*vec.Vector, bool) {
 	if cells.CheckDeclared(t) != nil {
@@ -84,7 +76,7 @@ func (o PivotOptions) declaredValues() (declared []PivotValue) {
 	return append(declared, o.InValues...)
 }
 
-// declare sets the columns of the pivot. Values are matched by how they print.
+// declare sets the columns of the pivot. Values are matched by how they print, and -0 as 0 does.
 func (p *pivoter) declare(declared []PivotValue) error {
 	config, positions, ambiguous := &p.config, map[string]int32{}, make([]bool, len(declared))
 	for i, d := range declared {
@@ -94,7 +86,7 @@ func (p *pivoter) declare(declared []PivotValue) error {
 			item = p.In[i]
 		}
 		if typed, ok := parseAs(value, vec.ValueType(config.On[0].Type)); ok && len(config.On) == 1 {
-			value = format.Value(typed, 0)
+			value = format.Value(keys.Canonical(nil, typed), 0)
 		}
 		if _, repeated := positions[value]; repeated {
 			return fault.Usagef("--in has the value %s twice", fault.Quote(value))
@@ -105,7 +97,10 @@ func (p *pivoter) declare(declared []PivotValue) error {
 		p.declared = append(p.declared, heading{i, name, "--in " + fault.Quote(item)})
 	}
 	config.Declared = func(a *mem.Arena, on []*vec.Vector) []int32 {
-		texts, found := printed(a, on), mem.Make[int32](a, on[0].Rows())
+		texts, found := make([]*vec.Vector, len(on)), mem.Make[int32](a, on[0].Rows())
+		for i, v := range on {
+			texts[i] = format.Text(a, keys.Canonical(a, v.Flat(a)))
+		}
 		var name []byte
 		for row := range found {
 			name = appendHeading(name[:0], texts, row)
@@ -154,7 +149,10 @@ func (m *matches) check(declared []heading) error {
 func (p *pivoter) headings() []heading {
 	headings := slices.Clone(p.declared)
 	if values := p.table.OnValues(); headings == nil {
-		texts := printed(nil, values)
+		texts := make([]*vec.Vector, len(values))
+		for i, v := range values {
+			texts[i] = format.Text(nil, v)
+		}
 		for row := range values[0].Size {
 			headings = append(headings, heading{row, string(appendHeading(nil, texts, row)), originOf(texts, row)})
 		}

@@ -51,7 +51,8 @@ func (o SortOptions) Step() (plan.Step, error) {
 }
 
 func (o SortOptions) plan(in *plan.Node) (*plan.Node, error) {
-	n := holding(in, "sort")
+	n := in.Then("sort")
+	n.Holds = true
 	n.Details = joined("by", o.By) + joined("descending", o.Descending)
 	by, badKey := resolve(in.Schema, "--by", o.By)
 	descending, badDescending := resolve(in.Schema, "--desc", o.Descending)
@@ -110,13 +111,6 @@ func bindSortKey(n *plan.Node, column int, direction order.Direction) (sortKey, 
 		}
 		return keys.Append(b.Arena, v, direction), nil
 	}, err
-}
-
-// holding adds a node that gives rows of in, in batches of its own, once it has seen them all.
-func holding(in *plan.Node, name string) *plan.Node {
-	n := in.Then(name)
-	n.Holds = true
-	return n
 }
 
 func typesOf(schema plan.Schema) []arrow.DataType {

@@ -20,7 +20,7 @@ type UniqueOptions struct {
 	Keep string
 }
 
-// Unique keeps one row for each key. The rows that stay keep their order.
+// Unique keeps one row for each key. The rows that stay keep their order, and first rows go on as they come.
 //
 //	k     v                 k     v
 //	a     1    -- by k ->   a     1
@@ -46,7 +46,8 @@ func (o UniqueOptions) Step() (plan.Step, error) {
 
 // keepByKey adds the node that keeps some rows of each key. With no keys named, they are all the data.
 func keepByKey(in *plan.Node, keys []string, details string, config dedup.Config) (*plan.Node, error) {
-	n := holding(in, config.Name)
+	n := in.Then(config.Name)
+	n.Holds = config.Last
 	n.Details, n.Schema.RowsDropped = joined("by", keys)+details, true
 	by, err := resolve(in.Schema, "--by", keys)
 	if err != nil {
@@ -68,8 +69,8 @@ func keepByKey(in *plan.Node, keys []string, details string, config dedup.Config
 	}
 	config.Types, config.Keys = typesOf(in.Schema), args.Of
 	n.Open = func(env *flow.Env) (plan.Operator, error) {
-		table := dedup.New(env, config)
-		return plan.Operator{Sink: table, Rest: table.Scan}, nil
+		config.Eager = n.MayStopEarly()
+		return dedup.New(env, config), nil
 	}
 	return n, nil
 }

@@ -3,119 +3,199 @@ package spool
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/spill"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
 // A Run gives rows in the order of their numbers, a block at each call, and no numbers
-// at its end. What a block is, is up to the caller. No two rows of any runs have one number.
+// at its end. What a block is, is up to the caller. Only rows of one run may have the same number.
 type Run[B any] func() (block B, numbers []int64, err error)
+
+// Logged returns the run whose blocks are in log, each with its numbers as its first vector.
+// An arena for each of many runs would be mostly empty, so they are read to the Go heap.
+func Logged(log *spill.Log, handles []spill.Handle) Run[[]*vec.Vector] {
+	return func() ([]*vec.Vector, []int64, error) {
+		if len(handles) == 0 {
+			return nil, nil, nil
+		}
+		cols, err := log.Read(nil, handles[0])
+		if err != nil {
+			return nil, nil, err
+		}
+		handles = handles[1:]
+		return cols, vec.Values[int64](cols[0]), nil
+	}
+}
 
 // A Piece is the rows of a block From, up to but without To.
 type Piece[B any] struct {
 	Block    B
 	From, To int
-}
-
-// A cursor is a place in a run.
-type cursor[B any] struct {
-	run     Run[B]
-	block   B
+	// numbers are those of the whole block.
 	numbers []int64
-	at      int
-	// piece is the cursor's place, plus one, among the pieces of the batch in the making.
-	piece int32
 }
 
-// A Merger gives the rows of some runs in the order of their numbers. It moves no values: it only
-// says where each row is, so that the copying can be left to the workers. Hashes have put the rows in
-// their runs, so no branch could predict which is next; a tournament tree needs none.
+// A Merger gives the rows of some runs in the order of their numbers. It only searches
+// for where each batch ends in each run. Ordering the rows and moving them is left to the workers.
 type Merger[B any] struct {
-	cursors []cursor[B]
-	// Each node of tree is the lesser of its two children. The leaves, in its second
-	// half, are the cursors' next numbers, above indexBits that tell the cursor.
-	tree      []uint64
-	indexBits int
+	runs []Run[B]
+	// lasts has the last number that was read of each run.
+	lasts []int64
+	// read are the rows that have been read and not yet given. Those of a run are in order.
+	read []Piece[B]
 }
 
-const exhausted = math.MaxUint64
+// ended is the last number of a run that has no more.
+const ended = math.MaxInt64
 
 // NewMerger reads the first block of each run, of which there is at least one.
 func NewMerger[B any](runs []Run[B]) (*Merger[B], error) {
-	n := len(runs)
-	m := &Merger[B]{cursors: make([]cursor[B], n), tree: make([]uint64, 2*n), indexBits: bits.Len(uint(n))}
-	for i, run := range runs {
-		m.cursors[i].run = run
-		var err error
-		if m.tree[n+i], err = m.nextBlock(i); err != nil {
+	m := &Merger[B]{runs: runs, lasts: make([]int64, len(runs))}
+	for run := range runs {
+		if err := m.readBlock(run); err != nil {
 			return nil, err
 		}
-	}
-	for node := n - 1; node > 0; node-- {
-		m.tree[node] = min(m.tree[2*node], m.tree[2*node+1])
 	}
 	return m, nil
 }
 
-// nextBlock moves cursor i to its run's next block, and returns its leaf.
-func (m *Merger[B]) nextBlock(i int) (leaf uint64, err error) {
-	c := &m.cursors[i]
-	c.at, c.piece = 0, 0
-	if c.block, c.numbers, err = c.run(); err != nil || len(c.numbers) == 0 {
-		return exhausted, err
+func (m *Merger[B]) readBlock(run int) error {
+	block, numbers, err := m.runs[run]()
+	m.lasts[run] = ended
+	if len(numbers) > 0 {
+		m.read, m.lasts[run] = append(m.read, Piece[B]{block, 0, len(numbers), numbers}), numbers[len(numbers)-1]
 	}
-	return uint64(c.numbers[0])<<m.indexBits | uint64(i), nil
+	return err
 }
 
-// Next returns the pieces that hold the next rows rows, or all that are left, and which of
-// those each row comes from.
-func (m *Merger[B]) Next(rows int) (pieces []Piece[B], order []int32, err error) {
-	order = make([]int32, 0, rows)
-	tree, shift := m.tree, m.indexBits&63
-	for winner := tree[1]; len(order) < rows && winner != exhausted; tree[1] = winner {
-		i := int(winner & (1<<shift - 1))
-		c := &m.cursors[i]
-		if c.piece == 0 {
-			pieces = append(pieces, Piece[B]{c.block, c.at, c.at})
-			c.piece = int32(len(pieces))
+// fill reads blocks until the next rows rows are among them. It returns how many of those there are.
+func (m *Merger[B]) fill(rows int) (int, error) {
+	for {
+		// No row that is yet to be read comes before bound.
+		bound, certain := slices.Min(m.lasts), 0
+		for i := range m.read {
+			if p := &m.read[i]; p.numbers[p.To-1] <= bound {
+				certain += p.To - p.From
+			}
 		}
-		order, c.at = append(order, c.piece-1), c.at+1
-		pieces[c.piece-1].To = c.at
-		if c.at < len(c.numbers) {
-			winner = uint64(c.numbers[c.at])<<shift | uint64(i)
-		} else if winner, err = m.nextBlock(i); err != nil {
-			return nil, nil, err
+		if certain >= rows || bound == ended {
+			return min(certain, rows), nil
 		}
-		winner = replay(tree, len(m.cursors)+i, winner)
+		if err := m.readBlock(slices.Index(m.lasts, bound)); err != nil {
+			return 0, err
+		}
 	}
-	for i := range m.cursors {
-		m.cursors[i].piece = 0
-	}
-	return pieces, order, nil
 }
 
-// Interleave turns what Next returned into two permutations. With the pieces end to end,
-// merged row i is their row sources[i], and their row i is merged row targets[i].
-func Interleave[B any](a *mem.Arena, pieces []Piece[B], order []int32) (sources, targets []int32) {
-	next := make([]int32, len(pieces)+1)
-	for i, p := range pieces {
-		next[i+1] = next[i] + int32(p.To-p.From)
-	}
-	sources, targets = mem.Make[int32](a, len(order)), mem.Make[int32](a, len(order))
-	for row, p := range order {
-		sources[row], targets[next[p]] = next[p], int32(row)
-		next[p]++
-	}
-	return sources, targets
+// A Batch is rows that follow each other in a merge.
+type Batch[B any] struct {
+	// Pieces hold the rows, which are not yet in order.
+	Pieces []Piece[B]
+	Rows   int
+	// First and Last are the least number and the greatest.
+	First, Last int64
 }
 
-// replay gives a node a new value, and returns the least of the tree.
-func replay(tree []uint64, node int, value uint64) uint64 {
-	for ; node > 1; node /= 2 {
-		other := tree[node^1]
-		// The compiler would make a branch of min, as an address depends on the result.
-		_, isLess := bits.Sub64(other, value, 0)
-		tree[node], value = value, value^(value^other)&-isLess
+// Cut returns the next rows rows, or all that are left.
+func (m *Merger[B]) Cut(rows int) (b Batch[B], err error) {
+	if b.Rows, err = m.fill(rows); b.Rows == 0 {
+		return b, err
 	}
-	return value
+	// In each piece, the rows before below have numbers under Last, and those from above on are over high.
+	below, above, probed := make([]int, len(m.read)), make([]int, len(m.read)), make([]int, len(m.read))
+	high := int64(0)
+	b.First = ended
+	for i, p := range m.read {
+		below[i], above[i] = p.From, min(p.To, p.From+b.Rows)
+		b.First, high = min(b.First, p.numbers[p.From]), max(high, p.numbers[above[i]-1])
+	}
+	// The search gallops, as most numbers lie close together.
+	tied, step := b.Rows, int64(b.Rows)
+	for b.Last = b.First; b.Last < high; step = min(2*step, high) {
+		middle, count := b.Last+min(step, (high-b.Last)/2), 0
+		for i := range m.read {
+			n, _ := slices.BinarySearch(m.read[i].numbers[below[i]:above[i]], middle+1)
+			probed[i], count = below[i]+n, count+n
+		}
+		if count < tied {
+			b.Last, tied, below, probed = middle+1, tied-count, probed, below
+		} else {
+			high, above, probed = middle, probed, above
+		}
+	}
+	for i := range m.read {
+		p, n := &m.read[i], min(tied, above[i]-below[i])
+		if to := below[i] + n; to > p.From {
+			b.Pieces = append(b.Pieces, Piece[B]{p.Block, p.From, to, p.numbers})
+			p.From, tied = to, tied-n
+		}
+	}
+	m.read = slices.DeleteFunc(m.read, func(p Piece[B]) bool { return p.From == p.To })
+	return b, nil
+}
+
+// Order returns, for each row of b, its position in the pieces laid end to end. Hashes have put the rows
+// in their runs, so no branch could predict which is next; a radix sort needs none, and mostly one pass.
+func (b Batch[B]) Order(a *mem.Arena) []int32 {
+	order := vec.Sequence(a, 0, b.Rows)
+	if len(b.Pieces) < 2 {
+		return order
+	}
+	numbers := mem.Make[int64](a, b.Rows)[:0]
+	for _, p := range b.Pieces {
+		numbers = append(numbers, p.numbers[p.From:p.To]...)
+	}
+	width, widest := bits.Len64(uint64(b.Last-b.First)|1), min(bits.Len(uint(b.Rows))+1, 16)
+	passes := (width + widest - 1) / widest
+	digitBits := (width + passes - 1) / passes
+	sorted, digits, next := mem.Make[int32](a, b.Rows), mem.Make[int32](a, b.Rows)[:len(order)], mem.Make[int32](a, 1<<digitBits+1)
+	for shift := 0; shift < width; shift += digitBits {
+		for i, row := range order {
+			digits[i] = int32((numbers[row]-b.First)>>(shift&63)) & (1<<(digitBits&31) - 1)
+		}
+		clear(next)
+		vec.SortedStarts(next, digits)
+		for i, digit := range digits {
+			sorted[next[digit]] = order[i]
+			next[digit]++
+		}
+		order, sorted = sorted, order
+	}
+	return order
+}
+
+// Columns returns the rows of b in order: a vector for each of its blocks', from position first on.
+// It is nil if b has no rows.
+func Columns(a *mem.Arena, b Batch[[]*vec.Vector], first int) ([]*vec.Vector, error) {
+	parts := make([][]*vec.Vector, len(b.Pieces))
+	for i, p := range b.Pieces {
+		parts[i] = Slice(a, p.Block[first:], p.From, p.To)
+	}
+	return Gather(a, parts, b.Order(a))
+}
+
+// Gather returns some rows of parts laid end to end, with no Index. Each part has the same
+// columns, some of which may be nil. With no parts there are no columns.
+func Gather(a *mem.Arena, parts [][]*vec.Vector, rows []int32) ([]*vec.Vector, error) {
+	if len(parts) == 0 {
+		return nil, nil
+	}
+	cols, column := slices.Clone(parts[0]), make([]*vec.Vector, len(parts))
+	for i, v := range cols {
+		if v == nil {
+			continue
+		}
+		for k, part := range parts {
+			column[k] = part[i]
+		}
+		all, err := vec.Concat(a, column...)
+		if err != nil {
+			return nil, err
+		}
+		cols[i] = all.Take(a, rows, false).Flat(a)
+	}
+	return cols, nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/spill"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -100,4 +101,13 @@ func Compacted(b *flow.Batch, dictionaries []bool) *flow.Batch {
 		b.Cols[i] = v
 	}
 	return b
+}
+
+// Numbers returns first plus each of rows.
+func Numbers(a *mem.Arena, first int64, rows []int32) []int64 {
+	numbers := mem.Make[int64](a, len(rows))[:len(rows)]
+	for i, row := range rows {
+		numbers[i] = first + int64(row)
+	}
+	return numbers
 }

@@ -6,65 +6,103 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
-// A Share is the part of a batch whose keys fall in one partition, in order.
+// MostPartitions is the most that a batch is cut into for lanes: their shares are then some dozens of rows.
+const MostPartitions = 128
+
+// A Share is some entries of a batch, such as keys, and the rows that have them, in order.
 type Share struct {
 	// Entries and Rows are positions in the batch.
 	Entries, Rows []int32
-	// Of is the position among Entries of each row's key.
+	// Of is the position of each row's entry among those of its partition. It is nil if each entry is a row.
 	Of []int32
 }
 
-// Split cuts entries, and the rows whose entries are of, into n shares, 256 at
-// most. If of is nil, each entry is a row, and the Of of each share is nil too.
-func Split(a *mem.Arena, entries keys.Encoded, of []int32, n int) []Share {
+// A Cut is a batch sorted by partition. Its Share has all the partitions end to end, so that
+// each column can be moved in one go, however many they are.
+type Cut struct {
+	Share
+	entryStarts, rowStarts []int32
+}
+
+// EntryRange returns where the entries of partition i lie in c.Entries.
+func (c Cut) EntryRange(i int) (from, to int) { return int(c.entryStarts[i]), int(c.entryStarts[i+1]) }
+
+// RowRange returns where the rows of partition i lie in c.Rows.
+func (c Cut) RowRange(i int) (from, to int) { return int(c.rowStarts[i]), int(c.rowStarts[i+1]) }
+
+// Partition returns the share of partition i.
+func (c Cut) Partition(i int) Share {
+	from, to := c.RowRange(i)
+	s := Share{Entries: c.Entries[c.entryStarts[i]:c.entryStarts[i+1]], Rows: c.Rows[from:to]}
+	if c.Of != nil {
+		s.Of = c.Of[from:to]
+	}
+	return s
+}
+
+// Split cuts keys, and the rows whose keys are of, into n partitions by their hashes.
+// If of is nil, each key is a row.
+func Split(a *mem.Arena, entries keys.Encoded, of []int32, n int) Cut {
 	lanes := mem.Make[uint8](a, len(entries.Keys))[:len(entries.Keys)]
 	for i := range entries.Keys {
 		lanes[i] = uint8(entries.Keys[i].Lane(n))
 	}
-	return split(a, lanes, of, n)
+	return SplitBy(a, lanes, of, n)
 }
 
-func split(a *mem.Arena, partitions []uint8, of []int32, n int) []Share {
-	shares := make([]Share, n)
-	for p, list := range Scatter(a, partitions, n) {
-		shares[p] = Share{Entries: list, Rows: list}
-	}
+// SplitBy is Split for entries whose partitions are given.
+func SplitBy(a *mem.Arena, partitions []uint8, of []int32, n int) (c Cut) {
+	c.Entries, c.entryStarts = sortByPartition(a, partitions, n)
 	if of == nil {
-		return shares
+		c.Rows, c.rowStarts = c.Entries, c.entryStarts
+		return c
 	}
 	within := mem.Make[int32](a, len(partitions))
-	for _, share := range shares {
-		for i, entry := range share.Entries {
+	for p := range n {
+		for i, entry := range c.Entries[c.entryStarts[p]:c.entryStarts[p+1]] {
 			within[entry] = int32(i)
 		}
 	}
-	for p, rows := range Scatter(a, vec.Gather(a, partitions, of), n) {
-		shares[p].Rows, shares[p].Of = rows, vec.Gather(a, within, vec.Gather(a, of, rows))
-	}
-	return shares
+	c.Rows, c.rowStarts = sortByPartition(a, vec.Gather(a, partitions, of), n)
+	c.Of = vec.Gather(a, within, vec.Gather(a, of, c.Rows))
+	return c
 }
 
 // Scatter lists, for each of n partitions, the positions at which partitions has its number.
 func Scatter(a *mem.Arena, partitions []uint8, n int) [][]int32 {
-	switch n {
-	case 1:
-		return [][]int32{vec.Sequence(a, 0, len(partitions))}
-	case 2:
+	c, lists := SplitBy(a, partitions, nil, n), make([][]int32, n)
+	for p := range lists {
+		lists[p] = c.Partition(p).Entries
+	}
+	return lists
+}
+
+// sortByPartition returns the positions in the order of their partitions, and the n+1 bounds of those.
+func sortByPartition(a *mem.Arena, partitions []uint8, n int) (all, starts []int32) {
+	starts = mem.Zeroed[int32](a, n+1)
+	starts[n] = int32(len(partitions))
+	if n == 1 {
+		return vec.Sequence(a, 0, len(partitions)), starts
+	}
+	all = mem.Make[int32](a, len(partitions))
+	if n == 2 {
 		// Counters in memory would make each step wait for the last.
-		second := mem.Cast[bool](partitions)
-		return [][]int32{vec.Where(a, second, false), vec.Where(a, second, true)}
+		first, second := 0, len(partitions)-vec.Count(mem.Cast[bool](partitions))
+		starts[1] = int32(second)
+		for i, p := range partitions {
+			all[first+(second-first)&-int(p)] = int32(i)
+			first, second = first+1-int(p), second+int(p)
+		}
+		return all, starts
 	}
 	var next [257]int32
 	vec.SortedStarts(next[:n+1], partitions)
-	all, lists := mem.Make[int32](a, len(partitions)), make([][]int32, n)
-	for p := range lists {
-		lists[p] = all[next[p]:next[p+1]]
-	}
+	copy(starts, next[:n])
 	for i, p := range partitions {
 		all[next[p]] = int32(i)
 		next[p]++
 	}
-	return lists
+	return all, starts
 }
 
 // Take returns the chosen rows of each vector that is not nil.
@@ -76,6 +114,17 @@ func Take(a *mem.Arena, cols []*vec.Vector, rows []int32) []*vec.Vector {
 		}
 	}
 	return taken
+}
+
+// Slice returns the rows from, up to but without to, of each vector that is not nil.
+func Slice(a *mem.Arena, cols []*vec.Vector, from, to int) []*vec.Vector {
+	sliced := make([]*vec.Vector, len(cols))
+	for i, v := range cols {
+		if v != nil {
+			sliced[i] = v.Slice(a, from, to)
+		}
+	}
+	return sliced
 }
 
 // Runs folds equal ids that follow each other: 7, 7, 3 are runs 7, 3 with of 0, 0, 1.

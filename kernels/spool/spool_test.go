@@ -106,38 +106,44 @@ func TestMergerRestoresTheOrderOfRowNumbers(t *testing.T) {
 	const rows = 5000
 	r := rand.New(rand.NewPCG(5, 6))
 	for _, count := range []int{1, 2, 7, 300} {
-		// The last run stays empty.
-		numbers, runs := make([][]int64, count+1), make([]spool.Run[[]int64], count+1)
-		for row := range int64(rows) {
-			i := r.IntN(count)
-			numbers[i] = append(numbers[i], row)
-		}
-		for i := range runs {
-			runs[i] = func() ([]int64, []int64, error) {
-				block := numbers[i][:min(len(numbers[i]), 1+r.IntN(40))]
-				numbers[i] = numbers[i][len(block):]
-				return block, block, nil
-			}
-		}
-		merger, err := spool.NewMerger(runs)
-		check(t, err)
-		for next := 0; next < rows; {
-			pieces, order, err := merger.Next(333)
-			check(t, err)
-			if len(order) != min(333, rows-next) {
-				t.Fatalf("%d runs: got %d rows after %d", count, len(order), next)
-			}
+		for _, gap := range []int64{2, 1000, 1 << 45} {
+			// A block has the place that each of its rows should get. The last run stays empty.
+			numbers, places, runs := make([][]int64, count+1), make([][]int, count+1), make([]spool.Run[[]int], count+1)
 			var all []int64
-			for _, p := range pieces {
-				all = append(all, p.Block[p.From:p.To]...)
+			for place, number, run := 0, int64(0), 0; place < rows; place++ {
+				if step := r.Int64N(gap); step > 0 {
+					number, run = number+step, r.IntN(count)
+				}
+				numbers[run], places[run], all = append(numbers[run], number), append(places[run], place), append(all, number)
 			}
-			sources, targets := spool.Interleave(nil, pieces, order)
-			for row, source := range sources {
-				if all[source] != int64(next+row) || int(targets[source]) != row {
-					t.Fatalf("%d runs: row %d has the number %d", count, next+row, all[source])
+			for i := range runs {
+				done := 0
+				runs[i] = func() ([]int, []int64, error) {
+					from := done
+					done = min(len(numbers[i]), done+1+r.IntN(1+rows/count/4))
+					return places[i][from:done], numbers[i][from:done], nil
 				}
 			}
-			next += len(order)
+			merger, err := spool.NewMerger(runs)
+			check(t, err)
+			for next := 0; next < rows; {
+				want := r.IntN(600)
+				b, err := merger.Cut(want)
+				check(t, err)
+				if b.Rows != min(want, rows-next) || b.Rows > 0 && (b.First != all[next] || b.Last != all[next+b.Rows-1]) {
+					t.Fatalf("%d runs: %d rows after %d are %d, from %d to %d", count, want, next, b.Rows, b.First, b.Last)
+				}
+				var got []int
+				for _, p := range b.Pieces {
+					got = append(got, p.Block[p.From:p.To]...)
+				}
+				for row, source := range b.Order(nil) {
+					if got[source] != next+row {
+						t.Fatalf("%d runs: row %d is row %d", count, next+row, got[source])
+					}
+				}
+				next += b.Rows
+			}
 		}
 	}
 }

@@ -154,7 +154,9 @@ func (s *Streams) write(a *mem.Arena, chunks []Chunk, to []uint8, handles []spil
 	if err != nil {
 		return err
 	}
-	for i, share := range split(a, to, all.Of, s.n) {
+	cut := SplitBy(a, to, all.Of, s.n)
+	for i := range s.n {
+		share := cut.Partition(i)
 		if len(share.Entries) == 0 {
 			continue
 		}

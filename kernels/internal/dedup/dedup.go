@@ -1,8 +1,10 @@
 // Package dedup keeps the first rows of each key, or the last, in input order.
 //
-//	worker                    lane = hash partition      the batch's last lane     Scan
-//	fold repeated keys,    -> keys -> a verdict for   -> log the rows that      -> read the log, without the
-//	cut the rest by key       each row                   are not dropped           undecided rows that lost
+//	worker                    a Turn, and any idle workers     worker                 Rest
+//	fold repeated keys,    -> each partition gives its rows -> emit the kept rows, -> read the log, without the
+//	cut the rest by key       a verdict                        or log the batch       undecided rows that lost
+//
+// Rows stream on until one is undecided, as all are if the last of a key is wanted. From then on they are logged.
 //
 // A partition that outgrows the budget takes no new keys. Their rows stay undecided, and the keys
 // go to hash streams with the rows' numbers. At the end each stream is replayed into a
@@ -12,7 +14,9 @@
 package dedup
 
 import (
-	"slices"
+	"bytes"
+	"cmp"
+	"sync"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -22,10 +26,9 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/spill"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 	"github.com/swivel-etl/swivel/kernels/spool"
 )
-
-const mostPartitions = 32
 
 // Config says which rows are kept.
 type Config struct {
@@ -37,24 +40,25 @@ type Config struct {
 	// Rows is how many of each key are kept. If Last is set it is just one.
 	Rows int64
 	Last bool
+	// Eager says that a later step may end the reading, so that no batch must wait for the next.
+	Eager bool
 }
 
-// A Table is a flow.Sink. Once it is closed, Scan gives the rows that are kept.
-type Table struct {
+// A table is one run of a Config.
+type table struct {
 	Config
-	env   *flow.Env
-	log   *spill.Log
-	lanes []lane
-	// batches are in input order; the first lane adds to them.
-	batches []*logged
-	// won has a bit for each row of the input, which Close sets if the row was undecided and is kept.
+	env        *flow.Env
+	partitions []*partition
+	log        *spill.Log
+	// won has a bit for each row of the input, which is set at the end if the row was undecided and is kept.
 	won    mem.Slab[uint64]
 	budget *mem.Budget
-}
 
-type lane struct {
-	*partition
+	// turn guards the partitions and the fields below.
+	turn     flow.Turn
 	rowsSeen int64
+	// logged are in input order. Once there is one, every later batch must follow it.
+	logged []*logged
 }
 
 // A verdict is what is known of a row.
@@ -66,52 +70,63 @@ const (
 	undecided
 )
 
-// New returns an empty table.
-func New(env *flow.Env, config Config) *Table {
-	t := &Table{Config: config, env: env, log: spool.NewLog(env), budget: env.Budget.Part()}
+// New returns the operator of a node that keeps rows as config says.
+func New(env *flow.Env, config Config) plan.Operator {
+	t := &table{Config: config, env: env, log: spool.NewLog(env), budget: env.Budget.Part()}
 	t.log.KeepInMemory(env.Budget)
-	for range min(env.Threads, mostPartitions) {
-		t.lanes = append(t.lanes, lane{partition: t.newPartition(0)})
+	// A second partition for each thread evens out the work of a turn.
+	for range min(2*env.Threads-1, spool.MostPartitions) {
+		t.partitions = append(t.partitions, t.newPartition(0))
 	}
-	return t
+	return plan.Operator{Transform: func() func(*flow.Batch, flow.Emit) error { return (&worker{table: t}).take }, Rest: t.rest}
 }
 
-// Lanes is the number of partitions.
-func (t *Table) Lanes() int { return len(t.lanes) }
+// A worker gathers the batches of a morsel, and takes one turn for them all. Otherwise
+// the next morsel would wait for all that this one does between its batches.
+type worker struct {
+	*table
+	compactor keys.Compactor
+	waiting   []*candidates
+}
 
-// A share is the rows of a batch that may be kept and whose keys fall in one partition.
-type share struct {
+// candidates are the rows of a batch that no other row of it rules out.
+type candidates struct {
+	// batch has an arena of its own.
+	batch *flow.Batch
+	cut   spool.Cut
+	// keys, rows and verdicts are in the order of the cut.
 	keys     keys.Encoded
 	rows     []int32
 	verdicts []verdict
+	// first is the number of the batch's first row.
+	first int64
+	// logged is nil if the rows stream on.
+	logged *logged
 }
 
-// Worker implements flow.Sink.
-func (t *Table) Worker() func(*flow.Batch) (flow.Part, error) {
-	var compactor keys.Compactor
-	return func(b *flow.Batch) (flow.Part, error) {
-		a := b.Arena
-		cols, err := t.Keys(b)
-		if err != nil || t.Rows == 0 {
-			return nil, err
-		}
-		encoded, rows := t.candidates(a, b.Rows, compactor.Compact(a, b.Rows, cols, false))
-		shares := []share{{keys: encoded, rows: rows}}
-		if len(t.lanes) > 1 {
-			shares = shares[:0]
-			for _, s := range spool.Split(a, encoded, nil, len(t.lanes)) {
-				shares = append(shares, share{keys: encoded.Take(a, s.Entries), rows: vec.Gather(a, rows, s.Entries)})
-			}
-		}
-		for i := range shares {
-			shares[i].verdicts = mem.Zeroed[verdict](a, len(shares[i].rows))
-		}
-		return t.part(b, shares), nil
+func (w *worker) take(b *flow.Batch, emit flow.Emit) error {
+	cols, err := w.Keys(b)
+	if err != nil || w.Rows == 0 {
+		return err
 	}
+	c := &candidates{batch: b.Piece(true)}
+	w.waiting = append(w.waiting, c)
+	a := c.batch.Arena
+	c.keys, c.rows = w.choose(a, b.Rows, w.compactor.Compact(a, b.Rows, cols, false))
+	c.cut, c.verdicts = spool.Split(a, c.keys, nil, len(w.partitions)), mem.Zeroed[verdict](a, len(c.rows))
+	if len(w.partitions) > 1 {
+		c.keys, c.rows = c.keys.Take(a, c.cut.Entries), vec.Gather(a, c.rows, c.cut.Entries)
+	}
+	const mostWaiting = 32
+	room := min(w.env.MemoryLimit/int64(4*flow.BatchBytes*w.env.Threads), mostWaiting)
+	if w.Eager || b.Last || int64(len(w.waiting)) >= room || len(w.waiting) == 1 && !b.Defer(func() error { return w.flush(emit) }) {
+		return w.flush(emit)
+	}
+	return nil
 }
 
-// candidates returns the rows that no other row of their batch rules out, and their keys.
-func (t *Table) candidates(a *mem.Arena, n int, e keys.Entries) (keys.Encoded, []int32) {
+// choose returns the candidates among n rows, and their keys.
+func (t *table) choose(a *mem.Arena, n int, e keys.Entries) (keys.Encoded, []int32) {
 	switch {
 	case e.Of == nil:
 		return e.Encoded, vec.Sequence(a, 0, n)
@@ -133,55 +148,109 @@ func (t *Table) candidates(a *mem.Arena, n int, e keys.Entries) (keys.Encoded, [
 	return e.Take(a, vec.Gather(a, e.Of, rows)), rows
 }
 
-func (t *Table) part(b *flow.Batch, shares []share) flow.Part {
-	record := &logged{file: b.File, notData: b.NotData}
-	var done atomic.Int32
-	return func(number int, scratch *mem.Arena) error {
-		l, s := &t.lanes[number], shares[number]
-		if number == 0 {
-			record.first, t.batches = l.rowsSeen, append(t.batches, record)
+// flush judges the batches that wait, and passes them on.
+func (w *worker) flush(emit flow.Emit) (err error) {
+	waiting := w.waiting
+	w.waiting = nil
+	if len(waiting) > 0 {
+		err = w.turn.Do(waiting[len(waiting)-1].batch, func() error { return w.judge(waiting) })
+	}
+	for _, c := range waiting {
+		if err == nil {
+			err = w.passOn(c, emit)
 		}
-		numbers := func() []int64 { return rowNumbers(scratch, l.rowsSeen, s.rows) }
-		err := l.judge(scratch, s.keys, numbers, s.verdicts)
-		l.rowsSeen += int64(b.Rows)
-		if err != nil || int(done.Add(1)) < len(shares) {
-			return err
-		}
-		verdicts := mem.Zeroed[verdict](scratch, b.Rows)
-		for _, s := range shares {
-			for i, row := range s.rows {
-				verdicts[row] = s.verdicts[i]
+		c.batch.Release()
+	}
+	return err
+}
+
+// judge gives the candidates their verdicts, in a turn.
+func (t *table) judge(batches []*candidates) error {
+	count := 0
+	for _, c := range batches {
+		c.first, t.rowsSeen, count = t.rowsSeen, t.rowsSeen+int64(c.batch.Rows), count+len(c.rows)
+	}
+	// Fewer keys take less time than waking a worker does.
+	const keysPerHelper = 1024
+	err := t.share(batches[0].batch.Arena, min(count/keysPerHelper, t.env.Threads-1), func(i int, a *mem.Arena) error {
+		for _, c := range batches {
+			scratch := a.Child()
+			from, to := c.cut.EntryRange(i)
+			numbers := func() []int64 { return spool.Numbers(scratch, c.first, c.rows[from:to]) }
+			err := t.partitions[i].judge(scratch, c.keys.Slice(from, to), numbers, c.verdicts[from:to])
+			scratch.Release()
+			if err != nil {
+				return err
 			}
 		}
-		record.handle, err = t.write(scratch, b, verdicts)
-		return err
-	}
-}
-
-func rowNumbers(a *mem.Arena, first int64, rows []int32) []int64 {
-	numbers := mem.Make[int64](a, len(rows))
-	for i, row := range rows {
-		numbers[i] = first + int64(row)
-	}
-	return numbers
-}
-
-// Close decides the rows that are undecided.
-func (t *Table) Close() error {
-	if t.Last || slices.ContainsFunc(t.lanes, func(l lane) bool { return l.overflow != nil }) {
-		t.won.Grow(t.budget, int(t.lanes[0].rowsSeen/64+1))
-	}
-	// The partitions all give up their memory before any stream needs some.
-	err := t.env.Parallel(len(t.lanes), func(i int, _ *mem.Arena) error { return t.lanes[i].finish() })
-	for _, l := range t.lanes {
-		if streams := l.overflow; streams != nil && err == nil {
-			err = t.env.Parallel(streams.Len(), func(i int, a *mem.Arena) error { return t.replay(a, l.partition, i) })
-			streams.Close()
+		return nil
+	})
+	for _, c := range batches {
+		if t.logged != nil || bytes.IndexByte(mem.Cast[byte](c.verdicts), byte(undecided)) >= 0 {
+			c.logged = &logged{first: c.first}
+			t.logged = append(t.logged, c.logged)
 		}
 	}
 	return err
 }
 
-func (t *Table) markWon(number int64) { atomic.OrUint64(&t.won.Items[number/64], 1<<(number%64)) }
+// share runs job for each partition. Up to helpers other workers take a part, if they are idle meanwhile.
+func (t *table) share(a *mem.Arena, helpers int, job func(partition int, scratch *mem.Arena) error) error {
+	var next atomic.Int32
+	var done sync.WaitGroup
+	errs := make([]error, len(t.partitions))
+	done.Add(len(errs))
+	work := func(scratch *mem.Arena) error {
+		for i := int(next.Add(1)) - 1; i < len(errs); i = int(next.Add(1)) - 1 {
+			errs[i] = flow.Guard(func() error { return job(i, scratch) })
+			done.Done()
+		}
+		return nil
+	}
+	for range helpers {
+		_ = t.env.Spawn(work) // Work has no error of its own.
+	}
+	_ = work(a)
+	done.Wait()
+	return cmp.Or(errs...)
+}
 
-func (t *Table) hasWon(number int64) bool { return t.won.Items[number/64]>>(number%64)&1 != 0 }
+// passOn emits the rows of c that are kept, or logs them with those that may be.
+func (t *table) passOn(c *candidates, emit flow.Emit) error {
+	b, a := c.batch, c.batch.Arena
+	if bytes.Count(mem.Cast[byte](c.verdicts), []byte{byte(dropped)}) == len(c.verdicts) {
+		return nil
+	}
+	verdicts := mem.Make[verdict](a, b.Rows)
+	for i, row := range c.rows {
+		verdicts[row] = c.verdicts[i]
+	}
+	// What is taken here must not depend on the verdicts, as those do on the budget.
+	var rows []int32
+	if len(c.rows) < b.Rows {
+		rows = vec.Where(a, vec.Used(a, c.rows, b.Rows), true)
+		b, verdicts = b.Take(rows), vec.Gather(a, verdicts, rows)
+	}
+	b = spool.Compacted(b, t.categories(b))
+	if c.logged != nil {
+		return c.logged.write(t.log, b, rows, verdicts)
+	}
+	return emitKept(b, mem.Cast[bool](verdicts), emit)
+}
+
+// categories marks the columns of b whose values have an order that counts, and stay if they are unused.
+func (t *table) categories(b *flow.Batch) []bool {
+	marks := make([]bool, len(b.Cols))
+	for i, v := range b.Cols {
+		dictionary, ok := t.Types[i].(*arrow.DictionaryType)
+		marks[i] = ok && v != nil && (dictionary.Ordered || v.Size <= flow.BatchRows)
+	}
+	return marks
+}
+
+func emitKept(b *flow.Batch, isKept []bool, emit flow.Emit) error {
+	if rows := vec.Where(b.Arena, isKept, true); len(rows) < b.Rows {
+		b = b.Take(rows)
+	}
+	return emit(b)
+}

@@ -11,7 +11,7 @@ import (
 
 // A partition judges the rows of some keys, which it sees in input order.
 type partition struct {
-	*Table
+	*table
 	level  int
 	memory *mem.Budget
 	ids    keys.Table
@@ -22,9 +22,9 @@ type partition struct {
 	overflow *spool.HashStreams
 }
 
-func (t *Table) newPartition(level int) *partition {
+func (t *table) newPartition(level int) *partition {
 	memory := t.env.Budget.Part()
-	return &partition{Table: t, level: level, memory: memory, ids: keys.Table{Budget: memory}}
+	return &partition{table: t, level: level, memory: memory, ids: keys.Table{Budget: memory}}
 }
 
 // judge gives a verdict to the row of each key; verdicts come as dropped. The rows' numbers are seldom needed.
@@ -96,7 +96,7 @@ func (p *partition) finish() error {
 }
 
 // replay decides the rows of one stream of the overflow of from.
-func (t *Table) replay(a *mem.Arena, from *partition, stream int) error {
+func (t *table) replay(a *mem.Arena, from *partition, stream int) error {
 	p := t.newPartition(from.level + 1)
 	err := from.overflow.Replay(a, stream, func(a *mem.Arena, c spool.Chunk) error {
 		numbers := vec.Values[int64](c.Entries[1])

@@ -28,27 +28,25 @@ func (w *worker) code(p *prepared) bool {
 	return p.codes != nil
 }
 
-// splitCodes is spool.Split for a coded batch.
-func (w *worker) splitCodes(p *prepared) []spool.Share {
-	if w.laneOf == nil {
-		w.laneOf = make([]uint8, w.coder.Size)
-	}
+// lanesOfCodes returns the partition of each row of a coded batch.
+func (t *Table) lanesOfCodes(p *prepared) []uint8 {
 	a := p.batch.Arena
-	lanes := vec.Gather(a, w.laneOf, p.codes)
+	t.laneMu.RLock()
+	lanes := vec.Gather(a, t.laneOf, p.codes)
+	t.laneMu.RUnlock()
 	if missing := zeros(a, lanes); missing != nil {
-		for i, key := range keys.Encode(a, spool.Take(a, p.by, missing)...).Keys {
-			lane := uint8(key.Lane(w.partitions) + 1)
-			lanes[missing[i]], w.laneOf[p.codes[missing[i]]] = lane, lane
+		unknown := keys.Encode(a, spool.Take(a, p.by, missing)...)
+		t.laneMu.Lock()
+		for i, key := range unknown.Keys {
+			lane := uint8(key.Lane(t.partitions) + 1)
+			lanes[missing[i]], t.laneOf[p.codes[missing[i]]] = lane, lane
 		}
+		t.laneMu.Unlock()
 	}
 	for row := range lanes {
 		lanes[row]--
 	}
-	shares := make([]spool.Share, w.partitions)
-	for i, rows := range spool.Scatter(a, lanes, w.partitions) {
-		shares[i] = spool.Share{Entries: rows, Rows: rows}
-	}
-	return shares
+	return lanes
 }
 
 // zeros returns the positions of the values that are, or nil if none is.

@@ -59,7 +59,7 @@ func WithHotKeys(t *Table) *Distinct {
 		}
 	}
 	if len(d.counting) > 0 && len(d.counting) <= mostHotFuncs {
-		d.byValue = make([]valueLane, min(t.env.Threads, mostPartitions))
+		d.byValue = make([]valueLane, min(t.env.Threads, spool.MostPartitions))
 	}
 	return d
 }
@@ -115,9 +115,10 @@ func (d *Distinct) Worker() func(*flow.Batch) (flow.Part, error) {
 
 // hotValues are the values of one func in the rows of hot keys, cut by value.
 type hotValues struct {
+	spool.Cut
+	// encoded and cells are in the order of the cut.
 	encoded keys.Encoded
 	cells   []int32
-	shares  []spool.Share
 }
 
 // divide takes the values of hot keys out of p, and returns them for each func that counts.
@@ -164,18 +165,20 @@ func (d *Distinct) cutByValue(a *mem.Arena, cells []int32, v *vec.Vector) hotVal
 		v, cells = v.Take(a, rows, false), vec.Gather(a, cells, rows)
 	}
 	encoded, of := accum.Repeated(a, v)
-	return hotValues{encoded, cells, spool.Split(a, encoded, of, len(d.byValue))}
+	cut := spool.Split(a, encoded, of, len(d.byValue))
+	return hotValues{cut, encoded.Take(a, cut.Entries), vec.Gather(a, cells, cut.Rows)}
 }
 
 func (l valueLane) take(a *mem.Arena, env *flow.Env, hot []hotValues, lane int) error {
 	for i, h := range hot {
-		counts, share := l.counts[i], h.shares[lane]
+		counts, share := l.counts[i], h.Partition(lane)
 		if l.budget.Exceeded(env.Threads, counts.Growth(len(share.Entries))) {
 			if err := counts.Spill(a); err != nil {
 				return err
 			}
 		}
-		if err := counts.Add(a, h.encoded.Take(a, share.Entries), share.Of, vec.Gather(a, h.cells, share.Rows)); err != nil {
+		from, to := h.RowRange(lane)
+		if err := counts.Add(a, h.encoded.Slice(h.EntryRange(lane)), share.Of, h.cells[from:to]); err != nil {
 			return err
 		}
 	}

@@ -26,15 +26,15 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/accum"
+	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
 const (
-	mostPartitions = 32
 	// A batch is reduced by its worker if it has this many rows for each cell.
 	rowsPerReducedCell = 8
-	// A lane whose keys repeat much has little to do, and keeps up with several
-	// workers. Fewer partitions then save the cost of cutting.
-	threadsPerLightLane = 2
+	// A lane whose cells stay in cache has little to do, and keeps up with several workers, and one
+	// that is given reduced batches with even more. Fewer partitions then save the cost of cutting.
+	threadsPerLightLane, threadsPerReducedLane = 2, rowsPerReducedCell
 	// TotalColumn is the id of the column of totals, in a table that has one.
 	TotalColumn = 0
 	// TotalName heads that column, and the row of totals.
@@ -108,6 +108,9 @@ type Table struct {
 	// codes, the group plus one. Only the lane of a code touches its element.
 	coder   *keys.Coder
 	groupOf func() []int32
+	// laneOf has, for each code, its partition plus one. The workers share it under laneMu.
+	laneMu sync.RWMutex
+	laneOf []uint8
 	// total is the table of the group of totals. It has the last lane.
 	total *Table
 	// LeftOut counts the rows outside the declared columns.
@@ -155,7 +158,7 @@ func newTable(env *flow.Env, config Config) *Table {
 	}
 	partitions := 1
 	if len(config.By) > 0 {
-		partitions = min(env.Threads, mostPartitions, t.partitionsThatFit())
+		partitions = min(env.Threads, spool.MostPartitions, t.partitionsThatFit())
 	}
 	for range partitions {
 		l := &lane{columns: newGroupKeys(env.Budget, config.On)}
@@ -184,7 +187,7 @@ func (t *Table) Lanes() int {
 // Worker returns the function that prepares a worker's batches.
 func (t *Table) Worker() func(*flow.Batch) (flow.Part, error) { return (&worker{Table: t}).prepare }
 
-// A share is the part of a prepared batch for one partition.
+// A share is the part of a prepared batch for one partition, or for them all, end to end.
 type share struct {
 	// There are keys, or else codes, with one for each row.
 	keys  keys.Encoded
@@ -192,6 +195,24 @@ type share struct {
 	// first is the row of the batch in which each key first comes.
 	first []int32
 	rows
+}
+
+// partition returns the part of s that is one partition's, if s is in the order of cut.
+func (s share) partition(a *mem.Arena, cut spool.Cut, i int) share {
+	from, to := cut.EntryRange(i)
+	s.keys.Keys, s.codes, s.first = within(s.keys.Keys, from, to), within(s.codes, from, to), s.first[from:to]
+	from, to = cut.RowRange(i)
+	s.of, s.columns, s.origins = within(s.of, from, to), within(s.columns, from, to), within(s.origins, from, to)
+	s.values = spool.Slice(a, s.values, from, to)
+	return s
+}
+
+// within is s[from:to], or nil if s is.
+func within[T any](s []T, from, to int) []T {
+	if s == nil {
+		return nil
+	}
+	return s[from:to]
 }
 
 // A lane is a partition, with what it knows of the whole input.

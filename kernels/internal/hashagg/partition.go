@@ -37,11 +37,7 @@ func (m message) positionsOf(a *mem.Arena, entries []int32) []int64 {
 	if m.positions != nil {
 		return vec.Gather(a, m.positions, entries)
 	}
-	positions := mem.Make[int64](a, len(entries))
-	for i, entry := range entries {
-		positions[i] = m.base + int64(m.first[entry])
-	}
-	return positions
+	return spool.Numbers(a, m.base, vec.Gather(a, m.first, entries))
 }
 
 // A partition holds the groups of some keys, numbered in first-seen order.

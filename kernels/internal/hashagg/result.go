@@ -65,7 +65,7 @@ func (t *resultSource) Scan(_ *flow.Env, request plan.Request) (flow.Scan, error
 	for _, extent := range t.extents {
 		size += extent.Bytes
 	}
-	s := &resultScan{resultSource: t, used: request.Used, totalLeft: t.total != nil}
+	s := &resultScan{resultSource: t, used: request.Used, keyLayout: newGroupKeys(nil, t.By), totalLeft: t.total != nil}
 	// A cell takes memory even if it is empty, as most are in a wide pivot.
 	const leastCells, limitPerCell = 1 << 18, 512
 	rowsThatFit := max(leastCells, t.env.MemoryLimit/limitPerCell) / int64(len(request.Used)+1)
@@ -81,57 +81,57 @@ func (t *resultSource) Scan(_ *flow.Env, request plan.Request) (flow.Scan, error
 	return s, nil
 }
 
-type piece = spool.Piece[*block]
-
 type resultScan struct {
 	*resultSource
 	used      []bool
 	batchRows int
 	merger    *spool.Merger[*block]
+	// keyLayout has no keys, and tells how those of every partition are stored.
+	keyLayout groupKeys
 	totalLeft bool
 	rowsGiven int64
 }
 
 func (*resultScan) Close() error { return nil }
 
-// Next merges the runs as far as one batch. It only notes which piece each row
-// comes from, and leaves the values to the morsel.
+// Next finds the groups of one batch, and leaves their order and their values to the morsel.
 func (s *resultScan) Next() (flow.Morsel, error) {
-	pieces, order, err := s.merger.Next(int(min(int64(s.batchRows), s.groups)))
+	groups, err := s.merger.Cut(s.batchRows)
 	if err != nil {
 		return nil, err
 	}
-	isTotal := len(order) == 0 && s.totalLeft
+	isTotal := groups.Rows == 0 && s.totalLeft
 	if isTotal {
-		pieces, order, s.totalLeft = []piece{{Block: &block{partition: s.total.runs[0].partition}, To: 1}}, []int32{0}, false
+		groups.Pieces, groups.Rows = []spool.Piece[*block]{{Block: &block{partition: s.total.runs[0].partition}, To: 1}}, 1
+		s.totalLeft = false
 	}
-	if len(order) == 0 {
+	if groups.Rows == 0 {
 		return nil, nil
 	}
 	first := s.rowsGiven
-	s.rowsGiven += int64(len(order))
+	s.rowsGiven += int64(groups.Rows)
 	return func(w *flow.Worker, emit flow.Emit) error {
 		b := w.NewBatch(len(s.used))
 		defer b.Release()
-		b.Rows, b.Last = len(order), true
+		b.Rows, b.Last = groups.Rows, true
 		b.Origin = func(row int) fault.Place { return fault.Place{File: "the grouped table", Row: first + int64(row) + 1} }
-		if err := s.assemble(b, pieces, order, isTotal); err != nil {
+		if err := s.assemble(b, groups, isTotal); err != nil {
 			return err
 		}
 		return emit(b)
 	}, nil
 }
 
-func (s *resultScan) assemble(b *flow.Batch, pieces []piece, order []int32, isTotal bool) error {
+func (s *resultScan) assemble(b *flow.Batch, groups spool.Batch[*block], isTotal bool) error {
 	a := b.Arena
-	blocks := make([]block, len(pieces))
-	for i, p := range pieces {
+	blocks := make([]block, len(groups.Pieces))
+	for i, p := range groups.Pieces {
 		var err error
 		if blocks[i], err = p.Block.slice(a, p.From, p.To); err != nil {
 			return err
 		}
 	}
-	sources, rows := spool.Interleave(a, pieces, order)
+	sources := groups.Order(a)
 	if err := s.assembleKeys(b, blocks, sources, isTotal); err != nil {
 		return err
 	}
@@ -142,6 +142,10 @@ func (s *resultScan) assemble(b *flow.Batch, pieces []piece, order []int32, isTo
 	index, cells, stride := sources, b.Rows, vec.Staggered(b.Rows)
 	if len(s.On) > 0 {
 		index, cells = mem.Filled[int32](a, s.lanes[0].columnCount(s.Table)*stride, -1), 0
+		rows := mem.Make[int32](a, b.Rows)
+		for row, source := range sources {
+			rows[source] = int32(row)
+		}
 		for _, block := range blocks {
 			placeCells(index, stride, block, rows, int32(cells))
 			rows = rows[len(block.positions):]
@@ -185,31 +189,39 @@ func placeCells(index []int32, stride int, b block, rows []int32, first int32) {
 
 func (s *resultScan) assembleKeys(b *flow.Batch, blocks []block, sources []int32, isTotal bool) error {
 	a := b.Arena
-	for i := range s.By {
-		switch {
-		case !s.used[i]:
-		case isTotal && i == 0:
-			b.Cols[i] = vec.Strings(TotalName)
-		case isTotal:
-			b.Cols[i] = vec.Nulls(a, arrow.BinaryTypes.String, 1)
-		default:
-			parts := make([]*vec.Vector, len(blocks))
-			for p, block := range blocks {
-				parts[p] = block.by[i]
+	if !slices.Contains(s.used[:len(s.By)], true) {
+		return nil
+	}
+	if isTotal {
+		for i := range s.By {
+			if s.used[i] {
+				b.Cols[i] = vec.Nulls(a, arrow.BinaryTypes.String, 1)
 			}
-			all, err := vec.Concat(a, parts...)
-			if err != nil {
-				return err
+		}
+		if s.used[0] {
+			b.Cols[0] = vec.Strings(TotalName)
+		}
+		return nil
+	}
+	by := make([][]*vec.Vector, len(blocks))
+	for i, block := range blocks {
+		by[i] = block.by
+	}
+	stored, err := spool.Gather(a, by, sources)
+	if err != nil {
+		return err
+	}
+	for i, v := range s.keyLayout.columns(a, stored) {
+		if s.total != nil {
+			v = format.Text(a, v).WithType(arrow.BinaryTypes.String).Flat(a)
+		}
+		for row := 0; s.total != nil && i == 0 && row < v.Size; row++ {
+			if v.At(row) >= 0 && string(v.Text(row)) == TotalName {
+				s.env.Notef("the key %s also has the value %q; the row of --totals is the last", fault.Quote(s.By[0].Name), TotalName)
 			}
-			if s.total != nil {
-				all = format.Text(a, all).WithType(arrow.BinaryTypes.String)
-			}
-			for row := 0; s.total != nil && i == 0 && row < all.Rows(); row++ {
-				if at := all.At(row); at >= 0 && string(all.Text(at)) == TotalName {
-					s.env.Notef("the key %s also has the value %q; the row of --totals is the last", fault.Quote(s.By[0].Name), TotalName)
-				}
-			}
-			b.Cols[i] = all.Take(a, sources, false).Flat(a)
+		}
+		if s.used[i] {
+			b.Cols[i] = v
 		}
 	}
 	return nil

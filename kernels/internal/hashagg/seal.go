@@ -24,22 +24,17 @@ type run struct {
 // blocks returns r as the merger takes it. A partition in memory is one block, whose values
 // are left where they are.
 func (r run) blocks(t *Table) spool.Run[*block] {
+	logged := spool.Logged(r.log, r.handles)
 	return func() (*block, []int64, error) {
 		if p := r.partition; p != nil {
 			r.partition = nil
 			return &block{partition: p}, p.positions.Items, nil
 		}
-		if len(r.handles) == 0 {
-			return nil, nil, nil
-		}
-		// An arena for each run would be mostly empty, so blocks are on the Go heap.
-		cols, err := r.log.Read(nil, r.handles[0])
-		if err != nil {
+		cols, positions, err := logged()
+		if cols == nil {
 			return nil, nil, err
 		}
-		r.handles = r.handles[1:]
-		b := t.blockOf(cols)
-		return &b, b.positions, nil
+		return new(t.blockOf(cols)), positions, nil
 	}
 }
 
@@ -49,7 +44,8 @@ type block struct {
 	partition *partition
 
 	positions []int64
-	by        []*vec.Vector
+	// by is as groupKeys.stored gives it.
+	by []*vec.Vector
 	// groups and columns have those of each cell, by group, if there are On
 	// inputs. Groups count from base. Otherwise each group is a cell.
 	groups, columns []int32
@@ -174,7 +170,7 @@ func (p *partition) writeRun(a *mem.Arena, log *spill.Log) (run, error) {
 
 func (p *partition) block(a *mem.Arena, from, to int) (block, error) {
 	groups := vec.Sequence(a, from, to)
-	b, cells := block{positions: p.positions.Items[from:to], by: p.groups.take(a, groups), base: int32(from)}, groups
+	b, cells := block{positions: p.positions.Items[from:to], by: p.groups.stored(a, groups), base: int32(from)}, groups
 	if len(p.table.On) > 0 {
 		cells, b.groups, b.columns = p.cells.cellsOf(a, from, to)
 		cells = mem.Clone(a, cells)
@@ -202,7 +198,8 @@ func (b block) vectors(a *mem.Arena) []*vec.Vector {
 }
 
 func (t *Table) blockOf(cols []*vec.Vector) block {
-	b := block{positions: vec.Values[int64](cols[0]), by: cols[3:][:len(t.By)], results: cols[3+len(t.By):]}
+	results := len(cols) - len(t.funcs)
+	b := block{positions: vec.Values[int64](cols[0]), by: cols[3:results], results: cols[results:]}
 	if cols[1] != nil {
 		b.groups, b.columns = vec.Values[int32](cols[1]), vec.Values[int32](cols[2])
 	}
@@ -214,10 +211,7 @@ func (b *block) slice(a *mem.Arena, from, to int) (block, error) {
 	if b.partition != nil {
 		return b.partition.block(a, from, to)
 	}
-	s := block{positions: b.positions[from:to], base: int32(from)}
-	for _, by := range b.by {
-		s.by = append(s.by, by.Slice(a, from, to))
-	}
+	s := block{positions: b.positions[from:to], by: spool.Slice(a, b.by, from, to), base: int32(from)}
 	if b.groups != nil {
 		from, _ = slices.BinarySearch(b.groups, int32(from))
 		to, _ = slices.BinarySearch(b.groups, int32(to))

@@ -18,9 +18,7 @@ type worker struct {
 	// hadManyKeys is set if the last batch had too many keys to be reduced.
 	hadManyKeys  bool
 	dictionaries keys.CodeCache
-	// laneOf has, for each code, its partition plus one.
-	laneOf  []uint8
-	numbers []int32
+	numbers      []int32
 }
 
 // A prepared batch is its keys, and rows that refer to them.
@@ -274,9 +272,15 @@ func (t *Table) adaptTo(p *prepared) {
 	if t.coder != nil {
 		fewKeys = fewKeys || t.coder.Sampled*max(len(p.onKeys.Keys), 1) <= cachedCells
 	}
-	t.partitions = len(t.lanes)
-	if t.reducible && fewKeys {
-		t.partitions = (len(t.lanes) + threadsPerLightLane - 1) / threadsPerLightLane
+	threads := 1
+	if p.isState {
+		threads = threadsPerReducedLane
+	} else if t.reducible && fewKeys {
+		threads = threadsPerLightLane
+	}
+	t.partitions = (len(t.lanes) + threads - 1) / threads
+	if t.coder != nil && t.partitions > 1 {
+		t.laneOf = make([]uint8, t.coder.Size)
 	}
 }
 
@@ -285,17 +289,21 @@ func (w *worker) partition(p *prepared) flow.Part {
 	t := w.Table
 	t.choosePartitions.Do(func() { t.adaptTo(p) })
 	w.hadManyKeys = p.codes != nil || len(p.keys.Keys)*rowsPerReducedCell > p.batch.Rows
-	shares := []share{{keys: p.keys.Encoded, codes: p.codes, first: p.keys.First, rows: p.rows}}
+	all := share{keys: p.keys.Encoded, codes: p.codes, first: p.keys.First, rows: p.rows}
+	var cut spool.Cut
 	if t.partitions > 1 {
-		shares = w.split(p)
+		all, cut = w.split(p)
 	} else if p.keys.First == nil {
-		shares[0].first = w.sequence(p.batch.Rows)
+		all.first = w.sequence(p.batch.Rows)
 	}
 	return func(lane int, scratch *mem.Arena) error {
-		if lane >= len(shares) {
+		switch {
+		case lane >= t.partitions:
 			return nil
+		case t.partitions == 1:
+			return t.lanes[lane].take(scratch, t, p, all)
 		}
-		return t.lanes[lane].take(scratch, t, p, shares[lane])
+		return t.lanes[lane].take(scratch, t, p, all.partition(scratch, cut, lane))
 	}
 }
 
@@ -307,32 +315,26 @@ func (w *worker) sequence(n int) []int32 {
 	return w.numbers[:n]
 }
 
-func (w *worker) split(p *prepared) []share {
-	a, all, shares := p.batch.Arena, p.rows, make([]share, w.partitions)
-	all.of = nil // Split works those out.
-	var cut []spool.Share
+// split sorts the keys and rows of p by partition.
+func (w *worker) split(p *prepared) (s share, cut spool.Cut) {
+	a, all := p.batch.Arena, p.rows
 	if p.codes != nil {
-		cut = w.splitCodes(p)
+		cut = spool.SplitBy(a, w.lanesOfCodes(p), nil, w.partitions)
+		s.codes = vec.Gather(a, p.codes, cut.Entries)
 	} else {
-		cut = spool.Split(a, p.keys.Encoded, p.of, len(shares))
+		cut = spool.Split(a, p.keys.Encoded, p.of, w.partitions)
+		s.keys = p.keys.Take(a, cut.Entries)
 	}
-	for i, from := range cut {
-		s := &shares[i]
-		s.first, s.rows = from.Entries, all.take(a, from.Rows)
-		s.of = from.Of
-		if p.codes != nil {
-			s.codes = vec.Gather(a, p.codes, from.Entries)
-		} else {
-			s.keys = p.keys.Take(a, from.Entries)
-		}
-		if p.keys.First != nil {
-			s.first = vec.Gather(a, p.keys.First, from.Entries)
-		}
-		for f, v := range s.values {
-			if v != nil && v.Layout() == vec.Fixed && !v.Repeats() {
-				s.values[f] = v.Flat(a)
-			}
+	all.of = nil // The cut has those.
+	s.first, s.rows = cut.Entries, all.take(a, cut.Rows)
+	s.of = cut.Of
+	if p.keys.First != nil {
+		s.first = vec.Gather(a, p.keys.First, cut.Entries)
+	}
+	for f, v := range s.values {
+		if v != nil && v.Layout() == vec.Fixed && !v.Repeats() {
+			s.values[f] = v.Flat(a)
 		}
 	}
-	return shares
+	return s, cut
 }

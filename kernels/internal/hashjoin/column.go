@@ -3,8 +3,6 @@ package hashjoin
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/swivel-etl/swivel/kernels/base/bulk"
-	"github.com/swivel-etl/swivel/kernels/base/keys"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/internal/store"
@@ -49,7 +47,7 @@ func (c *column) appendText(v *vec.Vector) {
 	c.offsets.Grow(c.budget, c.rows+v.Size+1)
 	at := int(c.offsets.Items[c.rows])
 	if at+v.TextSize() >= vec.MaxText {
-		panic(vec.Unsupported{Reason: "one key, or one dictionary, of a join's right side has more than 2 GiB of text in a column"})
+		panic(vec.Unsupported{Reason: "one key of a join's right side has more than 2 GiB of text in a column"})
 	}
 	c.data.Grow(c.budget, at+v.TextSize()+1)
 	to, from, ends := mem.RawOf(c.data.Items), mem.RawOf(v.Data), c.offsets.Items[c.rows+1:]
@@ -85,82 +83,4 @@ func (c *column) free() {
 	c.data.Free()
 	c.offsets.Free()
 	c.null.Free()
-}
-
-// A dictionary codes the values of an added column, for as long as they are few. It stays
-// in memory whatever the budget, so whether a column has one depends on its values alone.
-type dictionary struct {
-	table  keys.Table
-	values column
-	// most is the number of values at which it is given up.
-	most int
-	// isType is set if the column has a dictionary type, whose values all count, in their order.
-	isType  bool
-	hasNull bool
-	// ids are those of the values named shared.
-	ids    []int32
-	shared uint64
-}
-
-// textPerCode bounds the mean length of the values in a full dictionary.
-const textPerCode = 64
-
-var codeType = &arrow.Int32Type{}
-
-// encode returns the code of each row, or -1 for a null. It returns nil if the values are too many.
-func (d *dictionary) encode(a *mem.Arena, v *vec.Vector) *vec.Vector {
-	d.values.t = v.Type
-	if v.Index != nil && !d.isType && !v.Repeats() && (v.Shared == 0 || v.Size > d.most) {
-		v = v.Flat(a)
-	}
-	if v.Shared == 0 || v.Shared != d.shared {
-		if len(d.values.data.Items)+v.TextSize() > textPerCode*d.most+vec.Width(v.Type)*d.values.rows {
-			return nil
-		}
-		d.ids, d.shared = append(d.ids[:0], d.intern(a, v.Base())...), v.Shared
-	}
-	if d.table.Len() > d.most {
-		return nil
-	}
-	codes := vec.PerRow(a, v, d.ids, -1)
-	least, _ := bulk.Extremes(codes)
-	d.hasNull = d.hasNull || least < 0
-	return vec.Of(codeType, codes, nil)
-}
-
-func (d *dictionary) intern(a *mem.Arena, v *vec.Vector) []int32 {
-	var present []int32
-	all := v.Size
-	if v.Null != nil {
-		present = vec.Where(a, v.Null, false)
-		v = v.Take(a, present, false).Flat(a)
-	}
-	var ids, fresh []int32
-	if exact := v; v.Size > 0 {
-		if arrow.IsFloating(vec.StorageType(v.Type).ID()) { // The two zeros stay apart.
-			exact = v.WithType(&arrow.FixedSizeBinaryType{ByteWidth: vec.Width(v.Type)})
-		}
-		ids, fresh = d.table.Intern(a, keys.Encode(a, exact))
-	}
-	if len(fresh) > 0 {
-		d.values.append(a, v.Take(a, fresh, false))
-	}
-	return spread(a, ids, present, all)
-}
-
-// spread returns n numbers: values at positions, and -1 elsewhere. Nil positions are all of them.
-func spread(a *mem.Arena, values, positions []int32, n int) []int32 {
-	if positions == nil {
-		return values
-	}
-	all := mem.Filled[int32](a, n, -1)
-	for i, position := range positions {
-		all[position] = values[i]
-	}
-	return all
-}
-
-// decode undoes encode.
-func (d *dictionary) decode(a *mem.Arena, codes *vec.Vector) *vec.Vector {
-	return d.values.vector().Take(a, vec.Values[int32](codes.Flat(a)), d.hasNull)
 }

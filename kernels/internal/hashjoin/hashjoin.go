@@ -152,7 +152,7 @@ func (s *restScan) Close() error {
 		s.unmatched.note(s.env, s.Kind)
 	}
 	if s.spilled != nil {
-		s.spilled.close()
+		s.spilled.log.Close()
 	}
 	if s.leftovers != nil {
 		s.leftovers.log.Close()

@@ -265,7 +265,10 @@ func (j *join) emitJoined(b *flow.Batch, m matches, found, of []int32, emit flow
 	var among []int32
 	if least, _ := bulk.Extremes(found); least < 0 {
 		positions := vec.Where(a, negatives(a, found), false)
-		hits, among = vec.Gather(a, found, positions), spread(a, vec.Sequence(a, 0, len(positions)), positions, len(found))
+		hits, among = vec.Gather(a, found, positions), mem.Filled[int32](a, len(found), -1)
+		for i, position := range positions {
+			among[position] = int32(i)
+		}
 	}
 	cols := slices.Grow(slices.Clip(b.Cols), len(j.Added))
 	if len(hits) == 0 {
@@ -312,9 +315,9 @@ func (c addedColumn) vector(a *mem.Arena, stored *vec.Vector, index []int32, gap
 	}
 	v := stored.Flat(a)
 	v = &vec.Vector{Type: v.Type, Size: v.Size, Null: v.NullRows(a), Data: v.Data, Starts: v.Starts, Ends: v.Ends, Nested: v.Nested}
-	isType := c.dictionary != nil && c.dictionary.isType
+	isType := c.dictionary.IsType
 	if c.values != nil {
-		v = c.values.Take(a, vec.Values[int32](v), c.dictionary.hasNull)
+		v = c.dictionary.Decode(a, v)
 		// The fewer values there are, the less later steps do.
 		if index != nil && !isType && 2*v.Rows() <= len(index) && v.Rows() < 2*v.Size {
 			v = v.Flat(a)

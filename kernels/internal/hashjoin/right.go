@@ -10,6 +10,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/internal/store"
 	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
@@ -32,8 +33,8 @@ type rightSide struct {
 type addedColumn struct {
 	// t is the type of its vectors. It is nil if no step reads them.
 	t arrow.DataType
-	// dictionary, if not nil, has coded the rows of every version below codedUntil.
-	dictionary *dictionary
+	// dictionary has coded the rows of every version below codedUntil.
+	dictionary *store.Dictionary
 	codedUntil int
 	// values is the finished dictionary, if it was never given up.
 	values *vec.Vector
@@ -49,17 +50,10 @@ func newRightSide(j *join) *rightSide {
 			t = arg.Type
 		}
 		r.added[i].t = vec.ValueType(t)
-		if vec.LayoutOf(t) == vec.Nested {
-			continue
+		r.added[i].dictionary = store.NewDictionary(j.budget, t, min(mostCodes, allCodes/len(j.Added)))
+		if !r.added[i].dictionary.Overflowed() {
+			r.added[i].codedUntil = math.MaxInt
 		}
-		d := &dictionary{most: min(mostCodes, allCodes/len(j.Added))}
-		if declared, ok := t.(*arrow.DictionaryType); ok {
-			d.isType = true
-			if declared.Ordered {
-				d.most = math.MaxInt32 / (2 * textPerCode)
-			}
-		}
-		r.added[i].dictionary, r.added[i].codedUntil = d, math.MaxInt
 	}
 	r.table = newTable(r, 0)
 	return r
@@ -160,11 +154,7 @@ func numbered(a *mem.Arena, first int64, rows []int32, n int) *vec.Vector {
 	if rows == nil {
 		rows = vec.Sequence(a, 0, n)
 	}
-	numbers := mem.Make[int64](a, len(rows))[:len(rows)]
-	for i, row := range rows {
-		numbers[i] = first + int64(row)
-	}
-	return vec.Of(arrow.PrimitiveTypes.Int64, numbers, nil)
+	return vec.Of(arrow.PrimitiveTypes.Int64, spool.Numbers(a, first, rows), nil)
 }
 
 // add codes the columns that can be, and stores the rows.
@@ -179,8 +169,11 @@ func (r *rightSide) add(a *mem.Arena, cols []*vec.Vector) error {
 		if c.codedUntil <= r.version || v.Rows() == 0 {
 			continue
 		}
-		if codes := c.dictionary.encode(a, v); codes != nil {
-			cols[1+i] = codes
+		if v.Index != nil && !c.dictionary.IsType && !v.Repeats() && (v.Shared == 0 || v.Size > c.dictionary.MostValues) {
+			v = v.Flat(a) // Values that no row uses would fill the dictionary.
+		}
+		if codes := c.dictionary.Encode(a, v, keys.Encoded{}); codes != nil {
+			cols[1+i] = vec.Of(arrow.PrimitiveTypes.Int32, vec.PerRow(a, v, codes, -1), nil)
 			continue
 		}
 		if err := r.table.decode(a, 1+i, c.dictionary, r.version); err != nil {
@@ -188,7 +181,6 @@ func (r *rightSide) add(a *mem.Arena, cols []*vec.Vector) error {
 		}
 		r.version++
 		c.codedUntil = r.version
-		c.dictionary.table.Free()
 	}
 	if cols[0].Size == 0 {
 		return nil
@@ -200,7 +192,7 @@ func (r *rightSide) add(a *mem.Arena, cols []*vec.Vector) error {
 func (r *rightSide) upgrade(a *mem.Arena, c spool.Chunk) []*vec.Vector {
 	for i, added := range r.added {
 		if c.Tag < added.codedUntil && added.codedUntil <= r.version {
-			c.Entries[1+i] = added.dictionary.decode(a, c.Entries[1+i])
+			c.Entries[1+i] = added.dictionary.Decode(a, c.Entries[1+i])
 		}
 	}
 	return c.Entries
@@ -217,9 +209,8 @@ func (r *rightSide) mostRows() int {
 func (r *rightSide) finish() error {
 	for i := range r.added {
 		if c := &r.added[i]; c.codedUntil > r.version && r.kept > 0 {
-			c.dictionary.table.Free()
-			c.values = c.dictionary.values.vector()
-			c.values.Shared = vec.NewShared()
+			c.dictionary.Seal()
+			c.values = c.dictionary.Values
 		}
 	}
 	j := r.join

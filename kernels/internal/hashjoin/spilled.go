@@ -26,7 +26,7 @@ type spilled struct {
 	entries  *spool.HashStreams
 	numbered int64
 
-	merger *merger
+	merger *spool.Merger[[]*vec.Vector]
 }
 
 // A loggedBatch is a probe on disk. Its last column is of.
@@ -47,11 +47,12 @@ func newSpilled(j *join) *spilled {
 	return s
 }
 
-func (s *spilled) close() {
-	if s.merger != nil {
-		s.merger.close()
+func (s *spilled) merge(handles [][]spill.Handle) (*spool.Merger[[]*vec.Vector], error) {
+	runs := make([]spool.Run[[]*vec.Vector], len(handles))
+	for i := range runs {
+		runs[i] = spool.Logged(s.log, handles[i])
 	}
-	s.log.Close()
+	return spool.NewMerger(runs)
 }
 
 // A leftSink sets the left rows aside, if the right side is on disk.
@@ -232,15 +233,14 @@ func (s *spilled) lookUpInParts(a *mem.Arena, t *table, entries *spool.HashStrea
 	if err != nil {
 		return nil, err
 	}
-	defer m.close()
 	for {
-		next, err := m.next(s.blockRows())
-		if err != nil || len(next.order) == 0 {
+		next, err := m.Cut(s.blockRows())
+		if err != nil || next.Rows == 0 {
 			return run, err
 		}
 		scratch := a.Child()
 		var handle spill.Handle
-		cols, err := next.read(scratch)
+		cols, err := spool.Columns(scratch, next, 0)
 		if err == nil {
 			handle, err = s.log.Append(scratch, cols)
 		}
@@ -262,7 +262,7 @@ func (s *spilled) next() (flow.Morsel, error) {
 	if s.Many && n >= logged.perPiece {
 		n, last = logged.perPiece, false
 	}
-	next, err := s.merger.next(n)
+	next, err := s.merger.Cut(n)
 	if err != nil {
 		return nil, err
 	}
@@ -270,7 +270,7 @@ func (s *spilled) next() (flow.Morsel, error) {
 		s.batches[0], s.batches = nil, s.batches[1:]
 	} else {
 		logged.matches.Add(int64(-n))
-		logged.done = int(next.lastNumber()-logged.first) + 1
+		logged.done = int(next.Last-logged.first) + 1
 	}
 	s.marking.Add(1)
 	return func(w *flow.Worker, emit flow.Emit) error {
@@ -279,7 +279,7 @@ func (s *spilled) next() (flow.Morsel, error) {
 		defer marked()
 		a := w.NewArena()
 		defer a.Release()
-		cols, err := next.read(a)
+		cols, err := spool.Columns(a, next, 0)
 		if err != nil {
 			return s.unmatched.watch(err)
 		}
@@ -303,7 +303,7 @@ func (s *spilled) emitLogged(b *flow.Batch, logged *loggedBatch, cols []*vec.Vec
 	var entries []int32
 	if cols != nil {
 		entries = mem.Make[int32](a, cols[0].Rows())
-		for i, number := range vec.Values[int64](cols[0].Flat(a)) {
+		for i, number := range vec.Values[int64](cols[0]) {
 			entries[i] = int32(number - logged.first)
 		}
 	}

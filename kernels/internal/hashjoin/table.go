@@ -8,6 +8,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/internal/store"
 	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
@@ -140,11 +141,11 @@ func (t *table) spill(a *mem.Arena, version int) error {
 }
 
 // decode replaces the codes in column i with their values or, if those might not fit, spills the rows as they are.
-func (t *table) decode(a *mem.Arena, i int, d *dictionary, version int) error {
+func (t *table) decode(a *mem.Arena, i int, d *store.Dictionary, version int) error {
 	if t.cols == nil {
 		return nil
 	}
-	_, widest := measure(a, []*vec.Vector{d.values.vector()})
+	_, widest := measure(a, []*vec.Vector{d.Values})
 	if size := int64(t.rows) * int64(widest+4); size > mostText || t.budget.Exceeded(1, size) {
 		return t.spill(a, version)
 	}
@@ -152,7 +153,7 @@ func (t *table) decode(a *mem.Arena, i int, d *dictionary, version int) error {
 	defer codes.free()
 	t.cols[i] = &column{budget: t.budget}
 	return spool.InPieces(a, t.rows, func(scratch *mem.Arena, rows []int32) error {
-		t.cols[i].append(scratch, d.decode(scratch, codes.vector().Take(scratch, rows, false)))
+		t.cols[i].append(scratch, d.Decode(scratch, codes.vector().Take(scratch, rows, false)))
 		return nil
 	})
 }
@@ -287,9 +288,11 @@ func (t *table) find(a *mem.Arena, key *vec.Vector) []int32 {
 	default:
 		encoded := keys.Encode(a, key)
 		rows = mem.Make[int32](a, key.Size)
-		for i, share := range spool.Split(a, encoded, nil, len(t.shards)) {
-			for k, row := range t.shards[i].find(a, encoded.Take(a, share.Entries)) {
-				rows[share.Entries[k]] = row
+		cut := spool.Split(a, encoded, nil, len(t.shards))
+		for i := range t.shards {
+			entries := cut.Partition(i).Entries
+			for k, row := range t.shards[i].find(a, encoded.Take(a, entries)) {
+				rows[entries[k]] = row
 			}
 		}
 	}

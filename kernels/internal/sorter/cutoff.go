@@ -7,6 +7,7 @@ import (
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/internal/order"
+	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
 // A cutoff lets a sort with a limit drop rows as they come.
@@ -33,7 +34,7 @@ func (c *cutoff) lower(a *mem.Arena, keys order.Keys, blocks []stored, limit int
 	end := 0
 	for _, b := range blocks {
 		end += b.rows
-		last := slice(a, keys, end-1, end)
+		last := spool.Slice(a, keys, end-1, end)
 		for i, key := range last {
 			last[i] = key.Clone(nil)
 		}

@@ -67,8 +67,8 @@ func (m *merger) openBlock(run, number int) (err error) {
 	b.read = sync.OnceValue(func() (err error) {
 		b.cols, err = m.log.Read(b.arena, r.blocks[number].cols)
 		for i, v := range b.cols {
-			if r.coded[i] && m.dictionaries[i].full.Load() {
-				b.cols[i] = m.dictionaries[i].decode(b.arena, v).Clone(b.arena)
+			if r.coded[i] && m.dictionaries[i].Overflowed() {
+				b.cols[i] = m.dictionaries[i].Decode(b.arena, v).Clone(b.arena)
 			}
 		}
 		return err
@@ -222,8 +222,8 @@ func (s *Sorter) mergeRuns(runs []*run) (*run, error) {
 	}
 	defer func() { release(m.open) }()
 	merged := &run{coded: make([]bool, len(s.Types)+1)}
-	for i, d := range s.dictionaries {
-		merged.coded[i] = d.isInUse()
+	for i := range s.dictionaries {
+		merged.coded[i] = s.isCoded(i)
 	}
 	for {
 		var work []mergedSlice
@@ -244,7 +244,7 @@ func (s *Sorter) mergeRuns(runs []*run) (*run, error) {
 		err := s.env.Parallel(len(work), func(i int, a *mem.Arena) error {
 			sorted, err := work[i](a, true)
 			if err == nil {
-				blocks[i], err = s.store(a, sorted, sizes[i])
+				blocks[i], err = s.logBlocks(a, sorted, sizes[i])
 			}
 			return err
 		})

@@ -8,6 +8,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/spill"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
 // unsorted is a run in the making. Its arena holds the chunks.
@@ -59,15 +60,15 @@ func (s *Sorter) sortRun(a *mem.Arena, u *unsorted, r *run) error {
 	if err != nil {
 		return err
 	}
-	r.blocks, err = s.store(a, sorted, int(min(int64(u.rows), s.Limit)))
+	r.blocks, err = s.logBlocks(a, sorted, int(min(int64(u.rows), s.Limit)))
 	if err == nil && s.isLimited() {
 		s.cutoff.lower(a, sorted.keys, r.blocks, s.Limit)
 	}
 	return err
 }
 
-// store logs the first n of the rows as blocks.
-func (s *Sorter) store(a *mem.Arena, r *rows, n int) (blocks []stored, err error) {
+// logBlocks logs the first n of the rows as blocks.
+func (s *Sorter) logBlocks(a *mem.Arena, r *rows, n int) (blocks []stored, err error) {
 	all := r.keys[0].Size
 	total, each := rowSizes(a, all, slices.Concat(r.keys, r.cols))
 	usual := min(max(s.limits.blockBytes/(total/all), 1), mostBlockRows)
@@ -81,22 +82,12 @@ func (s *Sorter) store(a *mem.Arena, r *rows, n int) (blocks []stored, err error
 		}
 		block := stored{rows: to - from}
 		scratch := a.Child()
-		block.keys, err = s.log.Append(scratch, slice(scratch, r.keys, from, to))
+		block.keys, err = s.log.Append(scratch, spool.Slice(scratch, r.keys, from, to))
 		if err == nil {
-			block.cols, err = s.log.Append(scratch, slice(scratch, r.cols, from, to))
+			block.cols, err = s.log.Append(scratch, spool.Slice(scratch, r.cols, from, to))
 		}
 		scratch.Release()
 		blocks = append(blocks, block)
 	}
 	return blocks, err
-}
-
-func slice(a *mem.Arena, cols []*vec.Vector, from, to int) []*vec.Vector {
-	sliced := make([]*vec.Vector, len(cols))
-	for i, v := range cols {
-		if v != nil {
-			sliced[i] = v.Slice(a, from, to)
-		}
-	}
-	return sliced
 }

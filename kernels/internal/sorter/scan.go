@@ -4,6 +4,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
 // Scan gives the rows of a closed sorter, once.
@@ -78,12 +79,12 @@ func (s *scan) sameMark(marks *vec.Vector, from, to int) (end int, notData error
 
 // fill gives b some of the sorted rows, in a form that tells nothing of their neighbours.
 func (s *scan) fill(b *flow.Batch, sorted []*vec.Vector, from, to int) {
-	b.Rows, b.Cols = to-from, slice(b.Arena, sorted[:len(s.Types)], from, to)
+	b.Rows, b.Cols = to-from, spool.Slice(b.Arena, sorted[:len(s.Types)], from, to)
 	for i, v := range b.Cols {
 		switch {
 		case v == nil:
-		case s.dictionaries[i].isInUse():
-			b.Cols[i] = s.dictionaries[i].decode(b.Arena, v)
+		case s.isCoded(i):
+			b.Cols[i] = s.dictionaries[i].Decode(b.Arena, v)
 		case v.Index != nil:
 			b.Cols[i] = v.Flat(b.Arena)
 		case !vec.Any(v.Null):

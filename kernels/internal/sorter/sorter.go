@@ -14,6 +14,7 @@ package sorter
 
 import (
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -24,6 +25,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/order"
+	"github.com/swivel-etl/swivel/kernels/internal/store"
 	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
@@ -48,7 +50,7 @@ type Sorter struct {
 	reserved *mem.Budget
 
 	// The lane owns these until Close.
-	dictionaries []*dictionary
+	dictionaries []*store.Dictionary
 	filling      *unsorted
 	runs         []*run
 	sizes        sizeCounts
@@ -66,10 +68,21 @@ func New(env *flow.Env, config Config) *Sorter {
 	s := &Sorter{Config: config, env: env, limits: limitsFor(env, config), log: spool.NewLog(env), reserved: env.Budget.Part()}
 	s.log.KeepInMemory(env.Budget)
 	s.reserved.Charge(s.limits.reserved)
+	// Dictionaries do not spill, so the number of values in them all is bounded.
+	const valuesInAll = 64 << 10
 	for _, t := range config.Types {
-		s.dictionaries = append(s.dictionaries, newDictionary(s, t))
+		d := store.NewDictionary(s.reserved, t, min(flow.BatchRows/2, valuesInAll/len(s.Types)))
+		if !d.IsType && s.isLimited() {
+			d.Overflow() // Which rows get as far as the dictionary would depend on timing.
+		}
+		s.dictionaries = append(s.dictionaries, d)
 	}
 	return s
+}
+
+// isCoded reports whether every row of a column has a code, once the sorter is closed.
+func (s *Sorter) isCoded(column int) bool {
+	return s.dictionaries[column].Values != nil && !s.dictionaries[column].Overflowed()
 }
 
 // Lanes implements flow.Sink.
@@ -107,7 +120,7 @@ func (s *Sorter) Worker() func(*flow.Batch) (flow.Part, error) {
 		values := make([]keys.Encoded, len(c.cols))
 		for i, v := range c.cols {
 			if v != nil {
-				c.cols[i], values[i] = s.dictionaries[i].prepare(a, &table, v)
+				c.cols[i], values[i] = indexed(a, s.dictionaries[i], &table, v)
 			}
 		}
 		if cutoff := s.cutoff.keys.Load(); cutoff != nil {
@@ -119,6 +132,23 @@ func (s *Sorter) Worker() func(*flow.Batch) (flow.Part, error) {
 			return s.add(scratch, c, own, values, b.NotData)
 		}, nil
 	}
+}
+
+// indexed returns the rows of v with an Index, and the keys of its values. If v is not
+// worth a place in d, it comes back as it is, with no keys.
+func indexed(a *mem.Arena, d *store.Dictionary, table *keys.Table, v *vec.Vector) (*vec.Vector, keys.Encoded) {
+	switch {
+	case d.Overflowed():
+	case v.Index != nil && v.Size <= d.MostValues && (d.IsType || v.Repeats() || v.Shared != 0):
+		return v, store.ExactKeys(a, v)
+	case v.Layout() == vec.Text || d.IsType:
+		v = v.Flat(a)
+		all := store.ExactKeys(a, v)
+		table.Reset()
+		ids, firsts := table.Intern(a, all)
+		return v.Take(a, firsts, false).Flat(a).Take(a, ids, false), all.Take(a, firsts)
+	}
+	return v, keys.Encoded{}
 }
 
 func (c *chunk) take(a *mem.Arena, rows []int32) {
@@ -154,9 +184,8 @@ func (c *chunk) copyTo(a, scratch *mem.Arena, isCoded func(column int) bool) {
 		switch {
 		case v == nil || c.copied[i]:
 		case isCoded(i):
-			indexed := *v
-			indexed.Index = mem.Clone(a, v.Index)
-			c.cols[i] = &indexed
+			c.cols[i] = new(*v)
+			c.cols[i].Index = mem.Clone(a, v.Index)
 		default:
 			c.cols[i] = clone(v)
 		}
@@ -177,7 +206,11 @@ func (s *Sorter) add(scratch *mem.Arena, c *chunk, own *mem.Arena, values []keys
 		if v == nil {
 			continue
 		}
-		if c.codes[i] = s.dictionaries[i].encode(scratch, v, values[i]); c.codes[i] == nil && values[i].Keys != nil {
+		if values[i].Keys == nil {
+			s.dictionaries[i].Overflow()
+		} else if codes := s.dictionaries[i].Encode(scratch, v, values[i]); codes != nil {
+			c.codes[i] = slices.Clone(codes)
+		} else {
 			c.copied[i] = false
 		}
 	}
@@ -238,7 +271,7 @@ func (s *Sorter) closeRun(scratch *mem.Arena) error {
 // Close implements flow.Sink.
 func (s *Sorter) Close() error {
 	for _, d := range s.dictionaries {
-		d.seal()
+		d.Seal()
 	}
 	if s.filling != nil {
 		scratch := s.env.NewArena()

@@ -1,4 +1,4 @@
-// Package store keeps values by id, beyond the life of their batch.
+// Package store keeps values beyond the life of their batch: in a Store by the caller's ids, or in a Dictionary by codes.
 package store
 
 import (
@@ -11,12 +11,13 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
-type status uint8
+// A validity says whether an id has been given a value, and whether that is null.
+type validity uint8
 
 const (
-	unset status = iota
+	unset validity = iota
 	null
-	present
+	valid
 )
 
 // A span is an offset into the heap, above a length of lengthBits.
@@ -32,15 +33,15 @@ type Store struct {
 	Type   arrow.DataType
 	budget *mem.Budget
 	layout vec.Layout
-	// width is the size of an id's place in places: the value if it is Fixed, a
+	// width is the size of an id's slot, which has the value if it is Fixed, a
 	// span if it is Text, and its row among all the chunks if it is Nested.
-	width    int
-	statuses mem.Slab[status]
-	places   mem.Slab[byte]
+	width      int
+	validities mem.Slab[validity]
+	slots      mem.Slab[byte]
 
 	heap mem.Slab[byte]
-	// garbage is the part of heap that overwritten values have left.
-	garbage int
+	// deadBytes is the part of heap that overwritten values have left.
+	deadBytes int
 
 	chunks      []*vec.Vector
 	chunkStarts []int
@@ -57,32 +58,32 @@ func New(budget *mem.Budget, t arrow.DataType) *Store {
 }
 
 // Len is one more than the greatest id that there is room for.
-func (s *Store) Len() int { return len(s.statuses.Items) }
+func (s *Store) Len() int { return len(s.validities.Items) }
 
 // Grow makes room for the ids below n.
 func (s *Store) Grow(n int) {
-	s.statuses.Grow(s.budget, n)
-	s.places.Grow(s.budget, n*s.width)
+	s.validities.Grow(s.budget, n)
+	s.slots.Grow(s.budget, n*s.width)
 }
 
 // Has reports whether id has been set, even to null.
-func (s *Store) Has(id int32) bool { return s.statuses.Items[id] != unset }
+func (s *Store) Has(id int32) bool { return s.validities.Items[id] != unset }
 
-// Claim makes the ids that are unset null, in order, and marks the others.
+// Claim reports for each of ids, in order, whether it was set already. One that was not is set to null.
 func (s *Store) Claim(a *mem.Arena, ids []int32) []bool {
-	again := mem.Make[bool](a, len(ids))
-	mem.Ahead(s.statuses.Items, ids, func(from, to int) {
-		statuses, again := s.statuses.Items, again[from:to]
+	wasSet := mem.Make[bool](a, len(ids))
+	mem.Ahead(s.validities.Items, ids, func(from, to int) {
+		validities, wasSet := s.validities.Items, wasSet[from:to]
 		for row, id := range ids[from:to] {
-			was := statuses[id]
-			again[row], statuses[id] = was != unset, was|(was-1)>>7*null
+			was := validities[id]
+			wasSet[row], validities[id] = was != unset, max(was, null)
 		}
 	})
-	return again
+	return wasSet
 }
 
 // TextSize is the number of bytes in the text values held.
-func (s *Store) TextSize() int64 { return int64(len(s.heap.Items) - s.garbage) }
+func (s *Store) TextSize() int64 { return int64(len(s.heap.Items) - s.deadBytes) }
 
 // Append gives the rows of v the next ids.
 func (s *Store) Append(a *mem.Arena, v *vec.Vector) {
@@ -93,16 +94,16 @@ func (s *Store) Append(a *mem.Arena, v *vec.Vector) {
 		return
 	}
 	v = v.Flat(a)
-	copy(s.statuses.Items[from:], statusesOf(a, v))
-	copy(s.places.Items[from*s.width:], v.Data)
+	copy(s.validities.Items[from:], validityOf(a, v))
+	copy(s.slots.Items[from*s.width:], v.Data)
 }
 
-func statusesOf(a *mem.Arena, v *vec.Vector) []status {
-	statuses := mem.Filled(a, v.Size, present)
-	for row, isNull := range mem.Cast[status](v.Null) {
-		statuses[row] = present - isNull*(present-null)
+func validityOf(a *mem.Arena, v *vec.Vector) []validity {
+	validities := mem.Filled(a, v.Size, valid)
+	for row, isNull := range mem.Cast[validity](v.Null) {
+		validities[row] = valid - isNull*(valid-null)
 	}
-	return statuses
+	return validities
 }
 
 func scatter[T any](to []T, ids []int32, from []T) {
@@ -121,7 +122,7 @@ func (s *Store) Set(a *mem.Arena, ids []int32, v *vec.Vector) {
 		v = v.Clone(a) // Its array is on the Go heap.
 	}
 	v = v.Flat(a)
-	scatter(s.statuses.Items, ids, statusesOf(a, v))
+	scatter(s.validities.Items, ids, validityOf(a, v))
 	switch {
 	case s.layout == vec.Text:
 		s.setText(a, ids, v)
@@ -132,17 +133,17 @@ func (s *Store) Set(a *mem.Arena, ids []int32, v *vec.Vector) {
 		s.chunks, s.chunkStarts, s.chunkRows = append(s.chunks, &vec.Vector{Type: v.Type, Size: v.Size, Nested: v.Nested}), append(s.chunkStarts, s.chunkRows), s.chunkRows+v.Size
 		s.budget.Charge(int64(v.Nested.Data().SizeInBytes()))
 	case s.width == 8:
-		scatter(mem.Cast[uint64](s.places.Items), ids, vec.Values[uint64](v))
+		scatter(mem.Cast[uint64](s.slots.Items), ids, vec.Values[uint64](v))
 	case s.width == 4:
-		scatter(mem.Cast[uint32](s.places.Items), ids, vec.Values[uint32](v))
+		scatter(mem.Cast[uint32](s.slots.Items), ids, vec.Values[uint32](v))
 	default:
 		for row, id := range ids {
-			copy(s.places.Items[int(id)*s.width:], v.Data[row*s.width:][:s.width])
+			copy(s.slots.Items[int(id)*s.width:], v.Data[row*s.width:][:s.width])
 		}
 	}
 }
 
-func (s *Store) spans() []span { return mem.Cast[span](s.places.Items) }
+func (s *Store) spans() []span { return mem.Cast[span](s.slots.Items) }
 
 func (s *Store) setText(a *mem.Arena, ids []int32, v *vec.Vector) {
 	at, spans := len(s.heap.Items), s.spans()
@@ -150,9 +151,9 @@ func (s *Store) setText(a *mem.Arena, ids []int32, v *vec.Vector) {
 	s.heap.Items = s.heap.Items[:len(s.heap.Items)-1]
 	mem.Ahead(spans, ids, func(from, to int) {
 		end, replaced := copyTexts(mem.RawOf(s.heap.Items), at, spans, ids[:to], v, from)
-		at, s.garbage = end, s.garbage+replaced
+		at, s.deadBytes = end, s.deadBytes+replaced
 	})
-	if s.garbage > max(at/2, 8*len(spans), 64<<10) {
+	if s.deadBytes > max(at/2, 8*len(spans), 64<<10) {
 		s.compact(a)
 	}
 }
@@ -174,8 +175,8 @@ func copyTexts(heap mem.Raw, at int, spans []span, ids []int32, v *vec.Vector, r
 
 func (s *Store) compact(a *mem.Arena) {
 	old, spans := s.heap, s.spans()
-	size := len(old.Items) - s.garbage
-	s.heap, s.garbage = mem.Slab[byte]{}, 0
+	size := len(old.Items) - s.deadBytes
+	s.heap, s.deadBytes = mem.Slab[byte]{}, 0
 	s.heap.Grow(s.budget, size+1)
 	s.heap.Items = s.heap.Items[:size]
 	const atOnce = 8192
@@ -184,8 +185,8 @@ func (s *Store) compact(a *mem.Arena) {
 		scratch := a.Child()
 		gatherTexts(scratch, s.heap.Items[at:], old.Items, stretch)
 		scratch.Release()
-		for i, place := range stretch {
-			stretch[i], at = span(at)<<lengthBits|span(place.length()), at+place.length()
+		for i, value := range stretch {
+			stretch[i], at = span(at)<<lengthBits|span(value.length()), at+value.length()
 		}
 	}
 	old.Free()
@@ -194,10 +195,10 @@ func (s *Store) compact(a *mem.Arena) {
 // Bytes returns the value of id, which is Text or Fixed, until the next Set.
 func (s *Store) Bytes(id int32) []byte {
 	if s.layout == vec.Fixed {
-		return s.places.Items[int(id)*s.width:][:s.width]
+		return s.slots.Items[int(id)*s.width:][:s.width]
 	}
-	place := s.spans()[id]
-	return s.heap.Items[place.offset():][:place.length()]
+	value := s.spans()[id]
+	return s.heap.Items[value.offset():][:value.length()]
 }
 
 // chunkOf returns the chunk that holds a Nested id, and its row there.
@@ -213,17 +214,17 @@ func (s *Store) chunkOf(id int32) (chunk, row int) {
 // Take copies the values of ids to a vector with no Index; unset ones are null.
 // Goroutines may call it side by side.
 func (s *Store) Take(a *mem.Arena, ids []int32) (*vec.Vector, error) {
-	statuses := vec.Gather(a, s.statuses.Items, ids)
+	validities := vec.Gather(a, s.validities.Items, ids)
 	nulls := mem.Zeroed[bool](a, len(ids))
-	if bytes.Count(mem.Cast[byte](statuses), []byte{byte(present)}) < len(ids) {
-		for row, status := range statuses {
-			nulls[row] = status != present
+	if bytes.Count(mem.Cast[byte](validities), []byte{byte(valid)}) < len(ids) {
+		for row, state := range validities {
+			nulls[row] = state != valid
 		}
 	}
 	var v *vec.Vector
 	switch s.layout {
 	case vec.Fixed:
-		v = (&vec.Vector{Type: s.Type, Size: s.Len(), Data: s.places.Items, Index: ids[:len(ids):len(ids)]}).Flat(a)
+		v = (&vec.Vector{Type: s.Type, Size: s.Len(), Data: s.slots.Items, Index: ids[:len(ids):len(ids)]}).Flat(a)
 	case vec.Text:
 		v = s.takeText(a, ids)
 	default:
@@ -237,8 +238,8 @@ func (s *Store) Take(a *mem.Arena, ids []int32) (*vec.Vector, error) {
 
 func (s *Store) takeText(a *mem.Arena, ids []int32) *vec.Vector {
 	spans, offsets, size := vec.Gather(a, s.spans(), ids), mem.Zeroed[int32](a, len(ids)+1), 0
-	for row, place := range spans {
-		size += place.length()
+	for row, value := range spans {
+		size += value.length()
 		offsets[row+1] = int32(size)
 	}
 	if size > vec.MaxText {
@@ -256,15 +257,15 @@ func gatherTexts(a *mem.Arena, data, heap []byte, spans []span) {
 	// A copy takes copyBytes at least, which may reach into a second line.
 	const lineBytes, copyBytes = 64, 32
 	lines := mem.Make[int32](a, 2*len(spans))
-	for row, place := range spans {
-		lines[2*row], lines[2*row+1] = int32(place.offset()/lineBytes), int32((place.offset()+copyBytes-1)/lineBytes)
+	for row, value := range spans {
+		lines[2*row], lines[2*row+1] = int32(value.offset()/lineBytes), int32((value.offset()+copyBytes-1)/lineBytes)
 	}
 	done := 0
 	mem.Ahead(mem.Cast[[lineBytes]byte](heap), lines, func(first, end int) {
 		to, from, at := mem.RawOf(data), mem.RawOf(heap), done
-		for _, place := range spans[first/2 : end/2] {
-			to.Copy(at, from, place.offset(), place.length())
-			at += place.length()
+		for _, value := range spans[first/2 : end/2] {
+			to.Copy(at, from, value.offset(), value.length())
+			at += value.length()
 		}
 		done = at
 	})

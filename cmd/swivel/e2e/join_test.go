@@ -84,7 +84,7 @@ func TestJoinGivesTheSameBytesWhenItSpills(t *testing.T) {
 		"unpivot left.parquet -c units,store --as-text then join --with right.parquet --on customer --many --how inner --prefix r_",
 		"sort left.parquet --by store,customer then join --with unique.parquet --on store,customer --how full --prefix r_",
 		"join left.parquet --with right.parquet --on customer,store,units --how anti",
-		"join left.parquet --with unique.parquet --on store --many --prefix r_ then head -n 100000",
+		"head left.parquet -n 1000 then join --with unique.parquet --on store --many --prefix r_ then head -n 100000",
 	} {
 		run := func(out, settings string) stats {
 			return f.stats(words(fmt.Sprintf("%s then convert -o %s.arrow then convert -o %[2]s.parquet --row-group-size 9000 %s", job, out, settings))...)

@@ -84,7 +84,8 @@ var errNeedsDuckDB = errors.New("its input is made with DuckDB, which is not in 
 func (t *track) provide(ctx context.Context, in *input, scale float64) (string, error) {
 	rows := strconv.FormatInt(in.rowsAt(scale), 10)
 	writer, haveDuckDB := t.duckdb()
-	if plainCopy := in.query == "" && in.options == ""; in.table != "" || plainCopy && !haveDuckDB {
+	plainCopy := in.query == "" && in.options == ""
+	if in.table != "" || plainCopy && (!haveDuckDB || strings.HasSuffix(in.name, ".xlsx")) {
 		writer = tool{Name: t.own.Name, path: t.own.path}
 	} else if !haveDuckDB {
 		return "", errNeedsDuckDB

@@ -26,7 +26,7 @@ func freshSuite() []workload {
 		).rounded("genres"), "csv", films),
 		w("flights-pivot", flights, task(`filter --where "cancelled = 0" --where "distance > 300"`,
 			"FROM {t} WHERE cancelled = 0 AND distance > 300", "t.filter(c('cancelled') == 0, c('distance') > 300)").then(pivot("origin,carrier", "month", "mean(delay)", "")), "csv"),
-		w("ledger-balance", ledger, task(`derive -e "balance = cumsum(cents)" --by account`,
+		w("ledger-balance", payments, task(`derive -e "balance = cumsum(cents)" --by account`,
 			"SELECT *, sum(cents) OVER (PARTITION BY account ORDER BY id)::BIGINT AS balance FROM {t}", "t.with_columns(balance=c('cents').cum_sum().over('account'))"), "csv"),
 	}
 }
@@ -46,6 +46,6 @@ var (
 	flights = computed("flights.csv", 4e6, `DATE '2023-01-01' + (i * 365 // {rows})::INT AS day, month(day) AS month, 'C' || `+skewed("1", 15)+` AS carrier, 'N' || dice(i, 2) % 5000 || 'X' AS tail,
 		'A' || `+skewed("3", 350)+` AS origin, 'A' || `+skewed("4", 350)+` AS destination, (dice(i, 5) % 50 = 0)::INT AS cancelled, if(cancelled = 1, NULL, `+skewed("6", 400)+` - 12.0) AS delay,
 		100 + dice(i, 7) % 2600 AS distance, `+listed(9, func(k int) string { return fmt.Sprintf("if(dice(i, %d) %% 3 = 0, NULL, dice(i, %d) %% 2400) AS minutes%d", 10+k, 30+k, k) }))
-	ledger = computed("ledger.parquet", 5e6, "i AS id, "+uuid(skewed("1", 200000))+` AS account, TIMESTAMP '2024-01-01' + to_seconds(i * 3) AS booked,
+	payments = computed("ledger.parquet", 5e6, "i AS id, "+uuid(skewed("1", 200000))+` AS account, TIMESTAMP '2024-01-01' + to_seconds(i * 3) AS booked,
 		(dice(i, 2) % 200000)::BIGINT - 100000 AS cents, ['card', 'transfer', 'fee', 'cash'][1 + (dice(i, 3) % 4)::INT] AS kind`)
 )

@@ -119,7 +119,7 @@ func (t *track) findPeer(ctx context.Context, name string) (tool, error) {
 		verb = "install"
 	}
 	progress("installing DuckDB and Polars from conda-forge into %s", prefix)
-	_, err := output(ctx, "", "micromamba", verb, "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge", "duckdb-cli=1.5", "polars")
+	_, err := output(ctx, "", "micromamba", verb, "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge", "duckdb-cli=1.5", "polars", "fastexcel")
 	if err != nil {
 		return tool{}, fmt.Errorf("it is not in SWIVEL_PEERS or on the PATH, and installing it failed: %w", err)
 	}

@@ -6,8 +6,10 @@ import (
 	"io"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/swivel-etl/swivel/cmd/internal/command"
+	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/io/table"
 )
 
@@ -25,16 +27,8 @@ func describe(survey *table.Survey) string {
 	if survey.Rows == 1 {
 		summary = "1 row"
 	}
-	if d := survey.Dialect; d != nil {
-		summary += fmt.Sprintf("; delimiter %q, quote %q", d.Delimiter, d.Quote)
-		if d.Encoding != "" {
-			summary += ", encoding " + d.Encoding
-		}
-		if d.Header {
-			summary += fmt.Sprintf(", header on line %d", d.Skip+1)
-		} else {
-			summary += ", no header"
-		}
+	if survey.Dialect != nil {
+		summary += "; " + describeDialect(survey.Dialect)
 	}
 	rows := [][]string{{"column", "type", "nulls", "why"}}
 	for i, c := range survey.Columns {
@@ -43,4 +37,21 @@ func describe(survey *table.Survey) string {
 	const anyWidth = math.MaxInt32 / 16
 	text, _ := align(rows, math.MaxInt32, anyWidth, false)
 	return summary + "\n" + text
+}
+
+func describeDialect(d *csv.Dialect) string {
+	var parts []string
+	header := fmt.Sprintf("header on line %d", d.Skip+1)
+	if d.Delimiter == "" { // It is a workbook's.
+		header = strings.TrimSuffix(fmt.Sprintf("header on row %d of %s", d.Skip+1, d.Range), " of ")
+	} else {
+		parts = append(parts, fmt.Sprintf("delimiter %q, quote %q", d.Delimiter, d.Quote))
+	}
+	if d.Encoding != "" {
+		parts = append(parts, "encoding "+d.Encoding)
+	}
+	if !d.Header {
+		header = "no header"
+	}
+	return strings.Join(append(parts, header), ", ")
 }

@@ -172,3 +172,52 @@ func TestSums(t *testing.T) {
 		}
 	})
 }
+
+func checkGather[T comparable](t *testing.T, from []T, index []int32) {
+	t.Helper()
+	to := make([]T, len(index))
+	Gather(to, append(make([]T, 1), from...), index, 1)
+	for row, i := range index {
+		if to[row] != from[i] {
+			t.Fatalf("%v at %v is %v", from, index, to)
+		}
+	}
+}
+
+func TestGatherAndSumByCell(t *testing.T) {
+	eachLength(t, func(t *testing.T, r *rand.Rand, n int) {
+		const count = 3
+		index, cells := drawn(r, n, func() int32 { return r.Int32N(int32(n)) }), drawn(r, n, func() int32 { return r.Int32N(count) })
+		x, halves := integers(r, n), drawn(r, n, func() float64 { return float64(r.IntN(99)) / 2 })
+		checkGather(t, x, index)
+		checkGather(t, cells, index)
+		checkGather(t, Widen(nil, x), index)
+		checkGather(t, drawn(r, n, func() bool { return r.IntN(2) == 0 }), index)
+		direct, indexed, floats := make([]int64, count), make([]int64, count), make([]float64, count)
+		for row, cell := range cells {
+			direct[cell], indexed[cell], floats[cell] = direct[cell]+x[row], indexed[cell]+x[index[row]], floats[cell]+halves[row]
+		}
+		if !slices.Equal(SumByCell(nil, cells, count, x, nil), direct) || !slices.Equal(SumByCell(nil, cells, count, x, index), indexed) ||
+			!slices.Equal(SumByCell(nil, cells, count, halves, nil), floats) {
+			t.Fatalf("wrong sums for the cells %v", cells)
+		}
+	})
+}
+
+func TestAPositionOutOfRangePanics(t *testing.T) {
+	eachLength(t, func(t *testing.T, r *rand.Rand, n int) {
+		values, index := make([]int64, n+1), make([]int32, n+1)
+		index[r.IntN(n+1)] = []int32{-1, int32(n + 1)}[r.IntN(2)]
+		for _, use := range []func(){
+			func() { Gather(make([]int64, n+1), values, index, 0) },
+			func() { SumByCell(nil, index, n+1, values, nil) },
+			func() { SumByCell(nil, make([]int32, n+1), 1, values, index) },
+		} {
+			func() {
+				defer func() { _ = recover() }()
+				use()
+				t.Errorf("%v is taken", index)
+			}()
+		}
+	})
+}

@@ -2,7 +2,11 @@
 
 package arith
 
-import "github.com/swivel-etl/swivel/kernels/base/scan"
+import (
+	"unsafe"
+
+	"github.com/swivel-etl/swivel/kernels/base/scan"
+)
 
 // The assembly does the first n elements, in whole turns, and returns how many it
 // did. A loop that can fail stops before the turn in which it does.
@@ -40,3 +44,9 @@ func sumIntegersVector(n int, out, x []int64) (done int)
 
 //go:noescape
 func sumFloatsVector(n int, out, x []float64) (done int)
+
+//go:noescape
+func gatherVector(n, width int, to, from unsafe.Pointer, size int, index []int32, offset int) (done int)
+
+//go:noescape
+func sumByCellVector(n, count int, out, x []uint64, y, index []int32, isFloat bool) (done int)

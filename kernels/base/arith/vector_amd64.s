@@ -247,3 +247,65 @@ end:
 none:
 	MOVQ CX, done+56(FP)
 	RET
+
+// POSITION loads one of the next eight positions, and stops unless it is below size.
+#define POSITION(i, from, size, to) MOVLQSX (4*i)(from)(CX*4), to; CMPQ to, size; JCC end
+#define EIGHT(step) step(0, DI); step(1, R9); step(2, R10); step(3, R11); step(4, DI); step(5, R9); step(6, R10); step(7, R11)
+
+#define SHIFTED(i) MOVLQSX (4*i)(BX)(CX*4), AX; ADDQ R12, AX; CMPQ AX, R8; JCC end
+#define GATHER_1(i, _) SHIFTED(i); MOVBLZX (SI)(AX*1), AX; MOVB AX, i(DI)(CX*1)
+#define GATHER_4(i, _) SHIFTED(i); MOVL (SI)(AX*4), AX; MOVL AX, (4*i)(DI)(CX*4)
+#define GATHER_8(i, _) SHIFTED(i); MOVQ (SI)(AX*8), AX; MOVQ AX, (8*i)(DI)(CX*8)
+
+TEXT ·gatherVector(SB), NOSPLIT, $0-80
+	MOVQ to+16(FP), DI; MOVQ from+24(FP), SI; MOVQ size+32(FP), R8; MOVQ index_base+40(FP), BX; MOVQ offset+64(FP), R12
+	START
+	CMPQ width+8(FP), $4
+	JEQ  four
+	JGT  eight
+
+one:
+	EIGHT(GATHER_1); NEXT(one)
+
+four:
+	EIGHT(GATHER_4); NEXT(four)
+
+eight:
+	EIGHT(GATHER_8); NEXT(eight)
+
+end:
+none:
+	MOVQ CX, done+72(FP)
+	RET
+
+// The banks are at DI, R9, R10 and R11. R8 is the number of cells, R12 the index, and R13 the number of values.
+#define ADD_INTEGER(i, bank) POSITION(i, BX, R8, AX); MOVQ (8*i)(SI)(CX*8), R15; ADDQ R15, (bank)(AX*8)
+#define ADD_INTEGER_AT(i, bank) POSITION(i, BX, R8, AX); POSITION(i, R12, R13, R15); MOVQ (SI)(R15*8), R15; ADDQ R15, (bank)(AX*8)
+#define ADD_FLOAT(i, bank) POSITION(i, BX, R8, AX); MOVSD (bank)(AX*8), X0; ADDSD (8*i)(SI)(CX*8), X0; MOVSD X0, (bank)(AX*8)
+
+TEXT ·sumByCellVector(SB), NOSPLIT, $0-128
+	THREE
+	MOVQ  count+8(FP), R8
+	LEAQ  (DI)(R8*8), R9; LEAQ (R9)(R8*8), R10; LEAQ (R10)(R8*8), R11
+	MOVQ  index_base+88(FP), R12
+	MOVQ  x_len+48(FP), R13
+	CMPB  isFloat+112(FP), $0
+	JNE   floats
+	TESTQ R12, R12
+	JNE   integersAt
+
+integers:
+	EIGHT(ADD_INTEGER); NEXT(integers)
+
+integersAt:
+	EIGHT(ADD_INTEGER_AT); NEXT(integersAt)
+
+floats:
+	TESTQ R12, R12
+	JNE   end
+	EIGHT(ADD_FLOAT); NEXT(floats)
+
+end:
+none:
+	MOVQ CX, done+120(FP)
+	RET

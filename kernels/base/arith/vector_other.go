@@ -2,6 +2,8 @@
 
 package arith
 
+import "unsafe"
+
 func wholeTurns(int) int { return 0 }
 
 func integersVector(int, Op, []int64, []int64, []int64) int { return 0 }
@@ -23,3 +25,7 @@ func narrowVector(int, []int64, [][2]int64) int { return 0 }
 func sumIntegersVector(int, []int64, []int64) int { return 0 }
 
 func sumFloatsVector(int, []float64, []float64) int { return 0 }
+
+func gatherVector(int, int, unsafe.Pointer, unsafe.Pointer, int, []int32, int) int { return 0 }
+
+func sumByCellVector(int, int, []uint64, []uint64, []int32, []int32, bool) int { return 0 }

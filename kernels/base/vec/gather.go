@@ -23,24 +23,7 @@ func Gather[T any](a *mem.Arena, from []T, index []int32) []T {
 }
 
 // GatherTo is Gather into the front of to.
-func GatherTo[T any](to, from []T, index []int32) {
-	to = to[:len(index)]
-	row := 0
-	for ; row < len(index)-7; row += 8 {
-		out, i := mem.Eight(to, row), mem.Eight(index, row)
-		out[0] = from[i[0]]
-		out[1] = from[i[1]]
-		out[2] = from[i[2]]
-		out[3] = from[i[3]]
-		out[4] = from[i[4]]
-		out[5] = from[i[5]]
-		out[6] = from[i[6]]
-		out[7] = from[i[7]]
-	}
-	for ; row < len(index); row++ {
-		to[row] = from[index[row]]
-	}
-}
+func GatherTo[T any](to, from []T, index []int32) { arith.Gather(to, from, index, 0) }
 
 // Used marks the positions, all below size, that index holds.
 func Used(a *mem.Arena, index []int32, size int) []bool {
@@ -66,9 +49,7 @@ func GatherOr[T any](a *mem.Arena, from []T, index []int32, gap T) []T {
 	if len(from) < 2*len(index) {
 		// Gaps are often unpredictable; a copy with the gap in front needs no branch.
 		shifted := append(append(mem.Make[T](a, len(from)+1)[:0], gap), from...)
-		for row, i := range index {
-			to[row] = shifted[i+1]
-		}
+		arith.Gather(to, shifted, index, 1)
 		return to
 	}
 	for row, i := range index {

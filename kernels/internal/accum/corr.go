@@ -5,7 +5,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -32,18 +31,9 @@ var PointType = &arrow.FixedSizeBinaryType{ByteWidth: 32}
 func Points(a *mem.Arena, x, y *vec.Vector) *vec.Vector {
 	x, y = x.Flat(a), y.Flat(a)
 	points, xs, ys := mem.Make[point](a, x.Size), cast.Floats(a, x), cast.Floats(a, y)
+	restsX, restsY := roundingErrors(a, x, xs), roundingErrors(a, y, ys)
 	for row := range points {
-		points[row] = point{x: xs[row], y: ys[row]}
-	}
-	exactX, exactY := hasLargeExact(x, xs), hasLargeExact(y, ys)
-	for row := 0; (exactX || exactY) && row < len(points); row++ {
-		p := &points[row]
-		if exactX && math.Abs(p.x) >= largeNumber {
-			p.restX = roundingError(x, row, p.x)
-		}
-		if exactY && math.Abs(p.y) >= largeNumber {
-			p.restY = roundingError(y, row, p.y)
-		}
+		points[row] = point{xs[row], ys[row], restsX[row], restsY[row]}
 	}
 	null := x.Null
 	if null == nil {
@@ -55,15 +45,6 @@ func Points(a *mem.Arena, x, y *vec.Vector) *vec.Vector {
 		}
 	}
 	return vec.Of(PointType, points, null)
-}
-
-// hasLargeExact reports whether v has integers or decimals whose floats may lack digits that matter.
-func hasLargeExact(v *vec.Vector, floats []float64) bool {
-	if arrow.IsFloating(v.Type.ID()) || v.Size == 0 {
-		return false
-	}
-	least, greatest := bulk.Extremes(floats)
-	return max(-least, greatest) >= largeNumber
 }
 
 // comoments are the moments of both sides, and the sum of the products of their

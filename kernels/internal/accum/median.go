@@ -2,11 +2,12 @@ package accum
 
 import (
 	"math"
-	"math/rand/v2"
+	"math/bits"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/spill"
@@ -56,7 +57,17 @@ func (m *quantile) places(n int64) (low, high int64, weight float64) {
 }
 
 func (m *quantile) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
-	return m.Merge(a, cells, vec.Of(arrow.PrimitiveTypes.Int64, order.Ranks(a, vec.Of(float64Type, cast.Floats(a, v), nil)), nil))
+	return m.Merge(a, cells, vec.Of(arrow.PrimitiveTypes.Int64, floatRanks(a, cast.Floats(a, v)), nil))
+}
+
+// floatRanks is order.Ranks. Floats above zero are in the order of their bits.
+func floatRanks(a *mem.Arena, floats []float64) []int64 {
+	if len(floats) > 0 {
+		if least, greatest := bulk.Extremes(mem.Cast[int64](floats)); least >= 0 && greatest <= int64(math.Float64bits(math.Inf(1))) {
+			return mem.Cast[int64](floats)
+		}
+	}
+	return order.Ranks(a, vec.Of(float64Type, floats, nil))
 }
 
 func (m *quantile) Merge(a *mem.Arena, cells []int32, ranks *vec.Vector) error {
@@ -99,9 +110,13 @@ func (m *quantile) Seal(a *mem.Arena) (Extent, error) {
 	}
 	var sorted mem.Slab[int64]
 	sorted.Grow(m.budget, len(m.ranks.Items))
-	for row, place := range m.sortByCell() {
-		sorted.Items[place] = m.ranks.Items[row]
-	}
+	places := m.sortByCell()
+	mem.Ahead(sorted.Items, places, func(from, to int) {
+		ranks := m.ranks.Items[from:to]
+		for row, place := range places[from:to] {
+			sorted.Items[place] = ranks[row]
+		}
+	})
 	m.cells.Free()
 	m.ranks.Free()
 	for cell := range m.nearest.Items {
@@ -115,51 +130,50 @@ func (m *quantile) Seal(a *mem.Arena) (Extent, error) {
 	return Extent{}, nil
 }
 
-// selectPair reorders values to find those that sorting would put at low and at
-// high, which is the same place or the next.
+// selectPair returns the values that sorting would put at low and at high, which is the same place or the
+// next. It overwrites values. Each round counts them by their leading bits, and keeps those near the places.
 func selectPair(values []int64, low, high int) [2]int64 {
-	const sortedOutright = 16
-	for from, to := 0, len(values); ; {
-		if to-from <= sortedOutright {
-			slices.Sort(values[from:to])
-			break
+	const sortedOutright, mostBits = 16, 10
+	var counts [1 << mostBits]int32
+	for len(values) > sortedOutright {
+		least, greatest := bulk.Extremes(values)
+		if least == greatest {
+			return [2]int64{least, least}
 		}
-		x, y, z := values[from+rand.IntN(to-from)], values[from+rand.IntN(to-from)], values[from+rand.IntN(to-from)]
-		pivot := max(min(x, y), min(max(x, y), z))
-		less := from + partition(values[from:to], pivot)
-		if high < less {
-			to = less
-			continue
+		width := min(bits.Len(uint(len(values)))-2, mostBits)
+		shift := uint(max(bits.Len64(uint64(greatest-least))-width, 0)) & 63
+		clear(counts[:1<<width])
+		for _, value := range values {
+			counts[uint64(value-least)>>shift%(1<<mostBits)]++
 		}
-		if less > from {
-			from = less
-			continue
+		bucket := 0
+		for ; low >= int(counts[bucket]); bucket++ {
+			low, high = low-int(counts[bucket]), high-int(counts[bucket])
 		}
-		// The pivot is the least, so those equal to it go next.
-		if pivot == math.MaxInt64 {
-			break
+		if high == int(counts[bucket]) {
+			return around(values, least+int64(bucket+1)<<shift)
 		}
-		from += partition(values[from:to], pivot+1)
-		if high < from {
-			break
+		kept := 0
+		for _, value := range values {
+			if uint64(value-least)>>shift == uint64(bucket) {
+				values[kept] = value
+				kept++
+			}
 		}
+		values = values[:kept]
 	}
-	if low == high {
-		return [2]int64{values[high], values[high]}
-	}
-	return [2]int64{slices.Max(values[:high]), values[high]}
+	slices.Sort(values)
+	return [2]int64{values[low], values[high]}
 }
 
-// partition moves the values below pivot to the front, with no branch, and returns their number.
-func partition(values []int64, pivot int64) int {
-	less := 0
-	for i, value := range values {
-		values[i], values[less] = values[less], value
-		if value < pivot {
-			less++
-		}
+// around returns the greatest of values below bound, and the least of the others.
+func around(values []int64, bound int64) [2]int64 {
+	// Less bound, the values below it wrap to the top of the unsigned numbers.
+	below, above := uint64(0), uint64(math.MaxUint64)
+	for _, value := range values {
+		below, above = max(below, uint64(value-bound)), min(above, uint64(value-bound))
 	}
-	return less
+	return [2]int64{bound + int64(below), bound + int64(above)}
 }
 
 // selectOnDisk finds the nearest values a byte at a time, from the top, with

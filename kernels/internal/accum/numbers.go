@@ -10,7 +10,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/decimal256"
 
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
@@ -51,6 +53,21 @@ func quotient(dividend, divisor int64) float64 {
 func wideFloat(value decimal256.Num, scale int) float64 {
 	f, _ := strconv.ParseFloat(value.BigInt().String()+"e"+strconv.Itoa(-scale), 64)
 	return f
+}
+
+// roundingErrors returns what each number of v has beyond its nearest float, where that may lack digits that matter.
+func roundingErrors(a *mem.Arena, v *vec.Vector, floats []float64) []float64 {
+	rests := mem.Zeroed[float64](a, v.Size)
+	if arrow.IsFloating(v.Type.ID()) || v.Size == 0 {
+		return rests
+	}
+	least, greatest := bulk.Extremes(floats)
+	for row := 0; max(-least, greatest) >= largeNumber && row < len(floats); row++ {
+		if math.Abs(floats[row]) >= largeNumber {
+			rests[row] = roundingError(v, row, floats[row])
+		}
+	}
+	return rests
 }
 
 // roundingError returns what a row of integers or decimals has beyond its nearest float, which is large.

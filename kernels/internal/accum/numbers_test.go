@@ -51,3 +51,18 @@ func TestEstimateHasItsStatedError(t *testing.T) {
 		}
 	}
 }
+
+func TestSelectPairAgreesWithSorting(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	for range 3000 {
+		values, shift, shifts := make([]int64, 1+r.IntN(400)), r.IntN(64), 1+r.IntN(64)
+		for i := range values {
+			values[i] = int64(r.Uint64()) >> shift >> r.IntN(shifts)
+		}
+		sorted, low := slices.Sorted(slices.Values(values)), r.IntN(len(values))
+		high := min(low+r.IntN(2), len(values)-1)
+		if got := selectPair(values, low, high); got != [2]int64{sorted[low], sorted[high]} {
+			t.Fatalf("places %d and %d of %v are %v", low, high, sorted, got)
+		}
+	}
+}

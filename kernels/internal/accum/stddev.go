@@ -65,24 +65,28 @@ type variance struct {
 func (s *variance) Grow(n int) { s.cells.Grow(s.budget, n) }
 
 func (s *variance) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
-	states, values := s.cells.Items, cast.Floats(a, v)
-	exact := hasLargeExact(v, values)
-	for row, value := range values {
-		m := &states[cells[row]]
-		if m.count == 0 {
-			m.origin = value
-		}
-		if exact && math.Abs(value) >= largeNumber {
-			value = value - m.origin + roundingError(v, row, value)
-		} else {
-			value -= m.origin
-		}
-		m.count++
-		delta := value - m.mean
-		m.mean += delta / m.count
-		m.squares += float64(delta * (value - m.mean))
-	}
+	values := cast.Floats(a, v)
+	rests := roundingErrors(a, v, values)
+	mem.Ahead(s.cells.Items, cells, func(from, to int) { addToMoments(s.cells.Items, cells[from:to], values[from:to], rests[from:to]) })
 	return nil
+}
+
+// Inlined, its loop would run out of registers.
+//
+//go:noinline
+func addToMoments(states []moments, cells []int32, values, rests []float64) {
+	values, rests = values[:len(cells)], rests[:len(cells)]
+	for row, cell := range cells {
+		m := &states[cell]
+		if m.count == 0 {
+			m.origin = values[row]
+		}
+		value, count := values[row]-m.origin+rests[row], m.count+1
+		delta := value - m.mean
+		mean := m.mean + delta/count
+		m.count, m.mean = count, mean
+		m.squares += float64(delta * (value - mean))
+	}
 }
 
 func (s *variance) Merge(_ *mem.Arena, cells []int32, v *vec.Vector) error {

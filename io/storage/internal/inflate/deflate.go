@@ -34,6 +34,11 @@ type decoder struct {
 	stored    int
 	lastBlock bool
 
+	// stop, unless it is the start of the file, is where to give ErrStopped.
+	stop Restart
+	// passedMark is set after a flush, or the end of a member.
+	passedMark bool
+
 	dynamic codes
 	// lengthCode is the code in which a block gives the lengths of its other codes.
 	lengthCode table
@@ -43,6 +48,11 @@ type decoder struct {
 func (d *decoder) restart() { d.written, d.lastBlock = 0, false }
 
 func (d *decoder) finished() bool { return d.lastBlock && d.codes == nil && d.stored == 0 }
+
+// stopsAt is asked between members, and after a flush.
+func (d *decoder) stopsAt(inMember bool) bool {
+	return d.stop.Offset > 0 && d.stop == Restart{d.Offset(), inMember}
+}
 
 // slide keeps only the window, if out is full.
 func (d *decoder) slide() {
@@ -98,6 +108,12 @@ func (d *decoder) blockHeader() error {
 			return errBlock
 		}
 		d.stored = int(size)
+		if size == 0 && !d.lastBlock {
+			d.passedMark = true
+			if d.stopsAt(true) {
+				return ErrStopped
+			}
+		}
 		return nil
 	case fixed:
 		d.codes = fixedCodes()

@@ -28,9 +28,15 @@ type Reader struct {
 	// delivered is the position in out up to which Read has given bytes.
 	delivered int
 	inMember  bool
-	// sum and size describe the member so far, or sum its header while that is read.
-	sum, size uint32
-	err       error
+	// checksum describes the member so far, or its header while that is read.
+	checksum
+	err error
+
+	start Restart
+	// inherits is set while the member is one that began before start. Its end leaves these for Follow.
+	inherits         bool
+	inherited        checksum
+	inheritedTrailer uint64
 }
 
 // readers saves clearing large buffers for each of many small files.
@@ -73,20 +79,24 @@ func (r *Reader) advance() error {
 		if err := r.header(); err != nil {
 			return err
 		}
-		r.inMember, r.sum, r.size = true, 0, 0
+		r.inMember, r.checksum = true, checksum{}
 		r.restart()
 	}
 	r.slide()
 	r.delivered = r.written
 	err := r.decode()
 	fresh := r.out[r.delivered:r.written]
-	r.sum, r.size = crc32.Update(r.sum, crc32.IEEETable, fresh), r.size+uint32(len(fresh))
+	r.sum, r.size = crc32.Update(r.sum, crc32.IEEETable, fresh), r.size+uint64(len(fresh))
 	if err != nil || !r.finished() {
 		return err
 	}
-	r.inMember = false
+	r.inMember, r.passedMark = false, true
 	trailer, err := r.bytes(8)
-	if err == nil && binary.LittleEndian.Uint64(trailer) != uint64(r.size)<<32|uint64(r.sum) {
+	switch {
+	case err != nil:
+	case r.inherits:
+		r.inherits, r.inherited, r.inheritedTrailer = false, r.checksum, binary.LittleEndian.Uint64(trailer)
+	case binary.LittleEndian.Uint64(trailer) != r.trailer():
 		return errChecksum
 	}
 	return err
@@ -101,12 +111,15 @@ func (r *Reader) header() error {
 	if r.buffered() == 0 {
 		return r.sourceErr
 	}
+	if r.stopsAt(false) {
+		return ErrStopped
+	}
 	r.sum = 0
 	fixed, err := r.headerBytes(10)
 	if err != nil {
 		return err
 	}
-	if string(fixed[:3]) != "\x1f\x8b\x08" {
+	if string(fixed[:3]) != memberMark {
 		return errHeader
 	}
 	flags := fixed[3]

@@ -18,13 +18,18 @@ type input struct {
 	source io.Reader
 	// sourceErr is why the source has ended.
 	sourceErr error
-	in        []byte
+	// sourceBytes is the place in the file up to which it has been read.
+	sourceBytes int64
+	in          []byte
 	// at counts bits, and end bytes: at <= 8*end.
 	at, end int
 }
 
 // buffered counts the bytes that are not used up.
 func (s *input) buffered() int { return s.end - s.at/8 }
+
+// Offset is how far the reader has come in its file.
+func (s *input) Offset() int64 { return s.sourceBytes - int64(s.buffered()) }
 
 // fill reads until n bytes are buffered or the source ends.
 func (s *input) fill(n int) {
@@ -36,7 +41,7 @@ func (s *input) fill(n int) {
 	for s.end < n && s.sourceErr == nil {
 		var more int
 		more, s.sourceErr = s.source.Read(s.in[s.end:inputBytes])
-		s.end += more
+		s.end, s.sourceBytes = s.end+more, s.sourceBytes+int64(more)
 	}
 }
 

@@ -3,7 +3,6 @@ package ipc
 import (
 	"encoding/binary"
 	"errors"
-	"io"
 	"slices"
 
 	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
@@ -13,11 +12,10 @@ import (
 )
 
 // followFooter makes m give the messages that the footer of a file lists.
-func (m *messages) followFooter(input io.Reader) error {
+func (m *messages) followFooter() error {
 	const endMagic, tailBytes = "ARROW1", 10
-	var ok bool
-	m.file, ok = input.(sizedFile)
-	if !ok {
+	m.hasFooter = true
+	if m.file == nil {
 		return refusal("the Arrow file format cannot be read in sequence; save it to a file first")
 	}
 	end := m.file.Size() - tailBytes
@@ -48,7 +46,7 @@ func (m *messages) followFooter(input io.Reader) error {
 // checkAllListed looks after the schema and after each block for a message that
 // the footer leaves out: a damaged count would lose its rows unnoticed.
 func (m *messages) checkAllListed(end int64) error {
-	const prefixBytes = 8
+	const prefixBytes = 8 // the mark and the length of a header
 	messageAt := func(at int64) (int64, error) {
 		if at+prefixBytes > end {
 			return 0, nil
@@ -82,8 +80,7 @@ func (m *messages) checkAllListed(end int64) error {
 
 func (m *messages) bytesAt(at, size int64) ([]byte, error) {
 	data := make([]byte, size)
-	_, err := io.ReadFull(io.NewSectionReader(m.file, at, size), data)
-	return data, inputError(err)
+	return data, m.readAt(data, at)
 }
 
 // parseFooter returns the schema as the header of a message, and the blocks,

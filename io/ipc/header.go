@@ -17,6 +17,8 @@ const (
 	maxExpansion = 1 << 15
 	// maxDepth is where arrow-go stops following nested types; it has no option for more.
 	maxDepth = 64
+	// pairBytes is the size of a node or a buffer in a header.
+	pairBytes = 16
 )
 
 // Slots of the tables in Arrow's Message.fbs and File.fbs.
@@ -56,7 +58,6 @@ func checkHeader(header []byte) (flatguard.Message, error) {
 // checkBatch tests every count by which arrow-go allocates, and returns the size
 // of the body once it is decompressed.
 func checkBatch(batch flatguard.Table, body []byte, views int) (expanded int64, err error) {
-	const pairBytes = 16
 	lengths := []int64{batch.Int64(batchLength)}
 	for node := range slices.Chunk(batch.Elements(batchNodes, pairBytes), pairBytes) {
 		lengths = append(lengths, int64At(node, 0), int64At(node, 8))
@@ -83,11 +84,11 @@ func checkBatch(batch flatguard.Table, body []byte, views int) (expanded int64, 
 			return 0, errors.New("a buffer is out of its place")
 		}
 		if compressed {
-			claimed := int64At(body[at:at+size], 0) // -1 if this buffer is stored as it is
-			if claimed < -1 || claimed > size*maxExpansion {
+			claimed := int64At(body[at:at+size:at+size], 0)
+			if claimed < notCompressed || claimed > size*maxExpansion {
 				return 0, fmt.Errorf("%d compressed bytes claim to hold %d", size, claimed)
 			}
-			expanded += max(claimed, 0)
+			expanded += expandedRoom(body[at : at+size])
 		}
 	}
 	return expanded, nil

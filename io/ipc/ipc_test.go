@@ -104,9 +104,13 @@ func (file) Close() error { return nil }
 
 // read gives the rows of data to consume, which releases them.
 func read(t testing.TB, data []byte, consume func(array.RecordReader) error) error {
+	threads := 1
+	if len(data) > 10_000 { // Thousands of small cases run faster on one.
+		threads = 4
+	}
 	alloc := memory.NewCheckedAllocator(memory.DefaultAllocator)
 	defer alloc.AssertSize(t, 0)
-	ctx := flow.WithSettings(context.Background(), flow.Settings{Threads: 1, Allocator: alloc, MemoryLimit: 1 << 30})
+	ctx := flow.WithSettings(context.Background(), flow.Settings{Threads: threads, Allocator: alloc, MemoryLimit: 1 << 30})
 	source, err := ipc.NewSource(ctx, ipc.Input{Name: "in.arrow", Open: func(bool) (io.ReadCloser, error) { return file{bytes.NewReader(data)}, nil }})
 	if err != nil {
 		return err

@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 
 	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/swivel-etl/swivel/io/internal/flatguard"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -30,52 +29,65 @@ type sizedFile interface {
 	Size() int64
 }
 
-// messages frames and checks the messages of a stream or a file.
+// messages frames the messages of a stream or a file, in order.
 type messages struct {
 	input     *bufio.Reader
 	settings  flow.Settings
 	bytesRead *atomic.Int64
+	// file is nil if the input can only be read in sequence. Otherwise input is at that place in it.
+	file sizedFile
+	at   int64
 	// schemaMessage is the first message, once it has been read.
 	schemaMessage flatguard.Message
-	// growing has, by column, the dictionaries whose deltas this package adds up.
-	growing map[int]*growingDictionary
 
-	// A file has its schema message, until that is read, and the blocks still to come.
-	file   sizedFile
-	schema []byte
-	blocks []block
+	// The file format has its schema message, until that is read, and the blocks still to come.
+	hasFooter bool
+	schema    []byte
+	blocks    []block
 }
 
 // A block is the place of a message in a file.
 type block struct{ at, size int64 }
 
-func (*messages) Retain()  {}
-func (*messages) Release() {}
+// A message has a header that is safe to decode. In a file, its body is left for load to read.
+type message struct {
+	header, body []byte
+	stored       block
+	kind         arrowipc.MessageType
+	content      flatguard.Table
+}
 
-// Message returns io.EOF only at a proper end.
-func (m *messages) Message() (*arrowipc.Message, error) {
+// next returns io.EOF only at a proper end.
+func (m *messages) next() (*message, error) {
 	switch {
-	case m.file == nil:
-		message, err := m.read(onTrust, math.MaxInt64)
-		if message == nil && err == nil {
+	case !m.hasFooter:
+		next, err := m.read(onTrust, math.MaxInt64)
+		if next == nil && err == nil {
 			err = m.end()
 		}
-		return message, err
+		return next, err
 	case m.schema != nil:
 		header := m.schema
 		m.schema = nil
-		return m.checked(header, nil)
+		return m.checked(&message{header: header})
 	case len(m.blocks) == 0:
 		return nil, io.EOF
 	}
-	next := m.blocks[0]
+	listed := m.blocks[0]
 	m.blocks = m.blocks[1:]
-	m.input.Reset(io.NewSectionReader(m.file, next.at, next.size))
-	message, err := m.read(next.size, next.size)
-	if message == nil && err == nil {
+	m.seek(listed)
+	next, err := m.read(listed.size, listed.size)
+	if next == nil && err == nil {
 		err = errors.New("the footer lists a batch that is not there")
+	} else if err == nil && m.at > listed.at+listed.size {
+		err = errCutShort
 	}
-	return message, err
+	return next, err
+}
+
+func (m *messages) seek(to block) {
+	m.at = to.at
+	m.input.Reset(io.NewSectionReader(m.file, to.at, to.size))
 }
 
 func (m *messages) end() error {
@@ -91,7 +103,7 @@ func (m *messages) end() error {
 
 // read returns the next message, or nil at the mark that ends a stream. No part
 // of it can be longer than most, and up to trusted bytes are allocated unseen.
-func (m *messages) read(trusted, most int64) (*arrowipc.Message, error) {
+func (m *messages) read(trusted, most int64) (*message, error) {
 	length, err := m.word()
 	if length == continuation {
 		length, err = m.word()
@@ -102,51 +114,48 @@ func (m *messages) read(trusted, most int64) (*arrowipc.Message, error) {
 	if err := m.checkMetadataSize("a header", int64(length), most); err != nil {
 		return nil, err
 	}
-	header, err := m.bytes(int64(length), trusted)
-	if err != nil {
+	next := new(message)
+	if next.header, err = m.bytes(int64(length), trusted); err != nil {
 		return nil, err
 	}
-	size := flatguard.Root(header).Int64(flatguard.MessageBodyLength)
+	size := flatguard.Root(next.header).Int64(flatguard.MessageBodyLength)
 	if size < 0 || size > most {
 		return nil, fmt.Errorf("a batch claims %d bytes", size)
 	}
 	if err := m.fits(size); err != nil {
 		return nil, err
 	}
-	body, err := m.bytes(size, trusted)
+	if m.file == nil {
+		next.body, err = m.bytes(size, trusted)
+	} else if left := m.file.Size() - m.at - size; left < 0 {
+		err = errCutShort
+	} else {
+		next.stored = block{m.at, size}
+		m.seek(block{m.at + size, left})
+	}
 	if err != nil {
 		return nil, err
 	}
-	return m.checked(header, body)
+	return m.checked(next)
 }
 
-func (m *messages) checked(header, body []byte) (*arrowipc.Message, error) {
-	message, err := checkHeader(header)
+func (m *messages) checked(next *message) (*message, error) {
+	found, err := checkHeader(next.header)
 	if err != nil {
 		return nil, err
 	}
-	var expanded int64
-	root := flatguard.Root(message.Header)
-	switch kind, content := arrowipc.MessageType(root.Byte(flatguard.MessageKind)), root.Child(flatguard.MessageHeader); kind {
+	root := flatguard.Root(found.Header)
+	next.header, next.kind, next.content = found.Header, arrowipc.MessageType(root.Byte(flatguard.MessageKind)), root.Child(flatguard.MessageHeader)
+	switch next.kind {
 	case arrowipc.MessageSchema:
-		m.schemaMessage = message
-	case arrowipc.MessageDictionaryBatch:
-		if column, ok := m.schemaMessage.DictionaryColumns[content.Int64(dictionaryID)]; ok && m.growing[column] != nil {
-			m.growing[column].intercept(content)
+		if m.schemaMessage.Header == nil { // arrow-go refuses another.
+			m.schemaMessage = found
 		}
-		expanded, err = checkBatch(content.Child(dictionaryData), body, m.schemaMessage.DictionaryViews[content.Int64(dictionaryID)])
-	case arrowipc.MessageRecordBatch:
-		expanded, err = checkBatch(content, body, m.schemaMessage.Views)
+	case arrowipc.MessageDictionaryBatch, arrowipc.MessageRecordBatch:
 	default:
-		err = fmt.Errorf("a message of kind %v is no part of a table", kind)
+		return nil, fmt.Errorf("a message of kind %v is no part of a table", next.kind)
 	}
-	if err == nil {
-		err = m.fits(expanded)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return arrowipc.NewMessage(memory.NewBufferBytes(message.Header), memory.NewBufferBytes(body)), nil
+	return next, nil
 }
 
 // checkMetadataSize tells a size past the room in the input, which is damage,
@@ -190,6 +199,7 @@ func (m *messages) bytes(size, trusted int64) ([]byte, error) {
 
 func (m *messages) fill(data []byte) error {
 	n, err := io.ReadFull(m.input, data)
+	m.at += int64(n)
 	m.bytesRead.Add(int64(n))
 	return inputError(err)
 }

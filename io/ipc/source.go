@@ -10,20 +10,15 @@
 package ipc
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
 
-	"github.com/swivel-etl/swivel/io/internal/flatguard"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
@@ -82,99 +77,6 @@ type scan struct {
 
 func (s scan) Close() error { return errors.Join(s.Scan.Close(), s.records.close()) }
 
-// records is arrow-go's reader, with its batches validated. Their memory is on
-// the Go heap, so nothing leaks when arrow-go gives up halfway through one.
-type records struct {
-	*arrowipc.Reader
-	name      string
-	input     io.Closer
-	used      []bool
-	validator validator
-	messages  *messages
-	record    arrow.RecordBatch
-	rows      int64
-	err       error
-}
-
-func openRecords(in Input, again bool, settings flow.Settings, bytesRead *atomic.Int64) (*records, error) {
-	input, err := in.Open(again)
-	if err != nil {
-		return nil, err
-	}
-	r := &records{name: in.Name, input: input}
-	err = flatguard.Contain(func() error {
-		stream := &messages{input: bufio.NewReader(input), settings: settings, bytesRead: bytesRead}
-		if head, _ := stream.input.Peek(len(FileMagic)); string(head) == FileMagic {
-			if err := stream.followFooter(input); err != nil {
-				return err
-			}
-		}
-		if r.Reader, err = arrowipc.NewReaderFromMessageReader(stream); err != nil {
-			return err
-		}
-		r.messages, stream.growing = stream, growingDictionaries(r.Schema())
-		return checkFields(r.Schema().Fields())
-	})
-	if err != nil {
-		return nil, errors.Join(r.explain("", err), input.Close())
-	}
-	return r, nil
-}
-
-func (r *records) Next() bool {
-	column, more := "", false
-	err := flatguard.Contain(func() error {
-		more = r.Reader.Next()
-		if !more {
-			return r.Reader.Err()
-		}
-		record := r.Reader.RecordBatch()
-		columns := slices.Clone(record.Columns())
-		r.validator.nextBatch()
-		for i, arr := range record.Columns() {
-			column = record.ColumnName(i)
-			if int64(arr.Len()) != record.NumRows() {
-				return fmt.Errorf("it has %d rows in a batch of %d", arr.Len(), record.NumRows())
-			}
-			if !r.used[i] {
-				continue
-			}
-			if dictionary := r.messages.growing[i]; dictionary != nil {
-				whole, err := dictionary.complete(arr, &r.validator)
-				if err != nil {
-					return err
-				}
-				arr, columns[i] = whole, whole
-			}
-			if err := r.validator.check(arr); err != nil {
-				return err
-			}
-		}
-		for _, field := range r.messages.schemaMessage.Unknown {
-			column = field.Column
-			if i := field.Path[0]; r.used[i] && !fitsDecimal(record.Column(i).Data(), field.Path[1:], field.Type == flatguard.Int128) {
-				return refusal("a 128-bit integer has more than the 38 digits that can be read; write the column as text, or leave it out")
-			}
-		}
-		r.record = array.NewRecordBatch(record.Schema(), columns, record.NumRows())
-		r.rows += record.NumRows()
-		return nil
-	})
-	if err != nil {
-		r.err = r.explain(column, err)
-	}
-	return more && err == nil
-}
-
-func (r *records) RecordBatch() arrow.RecordBatch { return r.record }
-
-func (r *records) Err() error { return r.err }
-
-func (r *records) close() error {
-	r.Release()
-	return r.input.Close()
-}
-
 // A refusal is a problem that needs no word about damage.
 type refusal string
 
@@ -183,7 +85,11 @@ func (r refusal) Error() string { return string(r) }
 // A readFailure is an error of the input itself, which passes unchanged.
 type readFailure struct{ error }
 
-func (r *records) explain(column string, err error) error {
+func (r *records) explain(err error) error {
+	column := ""
+	if inColumn, ok := errors.AsType[columnError](err); ok {
+		column, err = inColumn.column, inColumn.error
+	}
 	if failure, ok := errors.AsType[readFailure](err); ok {
 		return failure.error
 	}

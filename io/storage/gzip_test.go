@@ -30,8 +30,8 @@ func gzipped(level, flushEvery int, text []byte) []byte {
 	var file bytes.Buffer
 	w, _ := gzip.NewWriterLevel(&file, level)
 	for part := range slices.Chunk(text, flushEvery) {
-		_, _ = w.Write(part)
 		_ = w.Flush()
+		_, _ = w.Write(part)
 	}
 	_ = w.Close()
 	return file.Bytes()

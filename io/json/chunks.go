@@ -145,23 +145,31 @@ func (k *chunker) cut(c *chunk) int {
 }
 
 // lastBoundary returns the start of the last row that is known to follow another, or 0.
-func lastBoundary(c *chunk) int {
-	// No string holds a line end, and only rows have no comma between them.
+// Only rows have a } and a { with no comma between them, and no string holds a line
+// end. So a line is judged by itself, and a broken one misleads about no other.
+func lastBoundary(c *chunk) (boundary int) {
+	likely := 0
 	for at := bytes.LastIndexByte(c.text, '{'); at > 0; at = bytes.LastIndexByte(c.text[:at], '{') {
 		before := bytes.TrimRight(c.text[:at], whiteSpace)
-		if bytes.HasSuffix(before, []byte{'}'}) && bytes.IndexByte(c.text[len(before):at], '\n') >= 0 {
+		if !bytes.HasSuffix(before, []byte{'}'}) {
+			continue
+		}
+		if bytes.IndexByte(c.text[len(before):at], '\n') >= 0 {
 			return at
 		}
+		likely = max(likely, at)
 	}
-	b := findBrackets(c.arena, c.text)
-	count, end, _ := b.skip(0, len(c.text), math.MaxInt)
-	if count > 1 && !startsObject(c.text[end:]) {
-		_, end, _ = b.skip(0, len(c.text), count-1)
+	b := findBrackets(c.arena, c.text[:likely])
+	for at := bytes.LastIndexByte(c.text[:likely], '\n') + 1; ; {
+		count, end, closer := b.skip(at, likely, 1)
+		if count == 0 && closer < 0 {
+			return boundary
+		}
+		at = max(end, closer+1)
+		if c.text[at-1] == '}' && startsObject(c.text[at:]) {
+			boundary = at
+		}
 	}
-	if !startsObject(c.text[end:]) {
-		return 0
-	}
-	return end
 }
 
 func startsObject(text []byte) bool {

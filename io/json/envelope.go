@@ -76,6 +76,8 @@ func (e *envelope) cut(c *chunk, atEnd bool, rows *int64) (used int) {
 			hint := "mend it"
 			if l.flaw.at == len(c.text) {
 				hint = "check that the file is complete"
+			} else if e.path != "" && !e.found {
+				hint = "check --json-path, or else the file"
 			}
 			c.err = cmp.Or(c.err, c.errorAt(l.flaw, hint))
 			return len(c.text)
@@ -98,7 +100,7 @@ func (e *envelope) read(l *lexer, at int, atEnd bool) int {
 	switch {
 	case c == inner.closer && (e.next == aValueOrCloser || e.next == aKeyOrCloser || e.next == aCommaOrCloser):
 		if inner.onPath && !e.found {
-			return l.fail(at, "the object that ends here has no key for the %s of --json-path, but has %s", fault.Quote(inner.rest), cmp.Or(strings.Join(e.siblings, ", "), "none"))
+			return l.fail(at, "an object ends without the %s of --json-path (its keys: %s)", fault.Quote(inner.rest), cmp.Or(strings.Join(e.siblings, ", "), "none"))
 		}
 		e.open, e.next = e.open[:len(e.open)-1], aCommaOrCloser
 		if len(e.open) == 0 {
@@ -152,11 +154,11 @@ func (e *envelope) value(l *lexer, at int, atEnd bool) int {
 	case e.onPath && e.rest == "" && c == '[':
 		e.inRows, e.continued, e.found = true, false, true
 	case e.onPath && e.path == "":
-		return l.expected(at, "nothing after the array, or another array,")
+		return l.expected(at, "another array or the end of the text")
 	case e.onPath && e.rest == "":
-		return l.expected(at, "the array of --json-path")
+		return l.expected(at, "an array of rows")
 	case e.onPath && c != '{':
-		return l.expected(at, "an object with the "+fault.Quote(e.rest)+" of --json-path")
+		return l.expected(at, "an object with "+fault.Quote(e.rest))
 	case len(e.open) >= flow.MaxDepth:
 		return l.tooDeep(at)
 	case c == '{':

@@ -128,7 +128,7 @@ func (r *rowReader) checkRow(at int) bool {
 	switch c, end := r.raw.Byte(at), r.check(at); {
 	case end < 0 && r.flaw.at <= r.invalid && c == '{':
 	case c != '{':
-		r.expected(at, "an object, as every row must be,")
+		r.expected(at, "a row, which is an object,")
 	case end < 0 || end > r.invalid:
 		r.fail(r.invalid, "the text is not UTF-8")
 	case !r.chunk.inArrays && !r.endsRow(end):
@@ -144,7 +144,7 @@ func (r *rowReader) setAside(start int) (end int, err error) {
 	r.counted = r.counted.after(r.text[r.counted.offset-r.chunk.offset : start])
 	at := r.counted.after(r.text[start:r.flaw.at])
 	place, reason := at.place(), at.describe(r.flaw.problem)
-	if cutShort := r.flaw.at == len(r.text) || at.offset == at.lineStart && r.text[r.flaw.at] == '{'; cutShort && at.line > r.counted.line {
+	if cutShort := r.flaw.at == len(r.text) || !r.chunk.inArrays && at.offset == at.lineStart && !bytes.ContainsAny(r.text[r.flaw.at:][:1], `"}]`); cutShort && at.line > r.counted.line {
 		place, reason = r.counted.place(), "the object that starts here is not closed"
 	}
 	if r.fatal {
@@ -152,6 +152,8 @@ func (r *rowReader) setAside(start int) (end int, err error) {
 	}
 	end = r.endOfBadRow(start)
 	switch {
+	case r.flaw.at == len(r.text) && end < 0:
+		return 0, fault.At(place, "", "%s; check that the file is complete", reason)
 	case end < 0:
 		return 0, fault.At(place, "", "%s; mend it", reason)
 	case r.options.BadRow == nil:

@@ -49,7 +49,7 @@ type Source struct {
 
 // NewTable reads the first rows of some inputs, for a guess at the schema.
 func NewTable(ctx context.Context, inputs []Input, options ReadOptions, shared SharedOptions) (*Table, error) {
-	const firstBytes, mostFiles = 8 * chunkBytes, 8
+	const firstChunks, mostFiles = 8, 8
 	t := &Table{path: options.Path, options: shared, limits: limitsOf(flow.SettingsOf(ctx))}
 	for i, input := range inputs {
 		t.sources = append(t.sources, &Source{table: t, input: input, number: i})
@@ -57,11 +57,11 @@ func NewTable(ctx context.Context, inputs []Input, options ReadOptions, shared S
 	env := flow.NewEnv(ctx, flow.SettingsOf(ctx))
 	defer env.Budget.Close()
 	t.known = newTree(&t.options)
-	sampled := t.sampleStart(env, firstBytes, 0)
+	sampled := t.sampleStart(env, firstChunks*int64(cmp.Or(env.MorselSize, chunkBytes)), 0)
 	if rest := t.sources[sampled:]; len(rest) > 0 {
 		count := min(len(rest), mostFiles)
 		for k := range count {
-			rest[(k+1)*len(rest)/count-1].sample(env, chunkBytes, 0)
+			rest[(k+1)*len(rest)/count-1].sample(env, 0, 1)
 		}
 	}
 	t.decide()

@@ -20,8 +20,7 @@ var (
 func jsonWorkloads() []workload {
 	// Polars leaves the timestamps of JSON as text unless it is told.
 	toParquet := func(timestamps string) job {
-		return task("convert", "FROM {t}", "t.with_columns(c('"+timestamps+"').str.to_datetime('%Y-%m-%d %H:%M:%S'))").
-			orPolars("pl.scan_ndjson({path}, schema_overrides={'" + timestamps + "': pl.Datetime('us')})")
+		return task("convert", "FROM {t}", "t.with_columns(c('"+timestamps+"').str.to_datetime('%Y-%m-%d %H:%M:%S'))")
 	}
 	return []workload{
 		newWorkload("json-flat", requestLines, toParquet("seen"), "parquet", faster(2), frugal, compact),

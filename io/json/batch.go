@@ -30,6 +30,9 @@ type batch struct {
 func newBatch(t *tree, a *mem.Arena, c *chunk, proving bool) *batch {
 	b := &batch{tree: t, arena: a, chunk: c, proving: proving, rows: mem.Clone(a, t.root.values)}
 	b.lines = sync.OnceValue(b.countLines)
+	if t.forgot {
+		t.root.walk((*node).recount)
+	}
 	t.root.walk(b.findKinds)
 	return b
 }
@@ -59,7 +62,7 @@ func (b *batch) placeOf(v value) fault.Place {
 	return b.place(next - 1)
 }
 
-// findKinds applies the null words of n, and notes the kinds of its values.
+// findKinds applies the null words of n, and adds the kinds of its values to its evidence.
 func (b *batch) findKinds(n *node) {
 	if len(n.nullWords) > 0 {
 		scalars := b.cellsOf(n, scalarKinds, asText)
@@ -68,13 +71,9 @@ func (b *batch) findKinds(n *node) {
 				n.values[scalars.at(i)].kind = nullKind
 			}
 		}
+		n.recount()
 	}
-	var kinds kind
-	for _, v := range n.values {
-		kinds |= v.kind
-	}
-	n.batchKinds = kinds & anyKind
-	for rest := n.batchKinds; b.proving && rest != 0; rest &= rest - 1 {
+	for rest := n.batchKinds & anyKind; b.proving && rest != 0; rest &= rest - 1 {
 		if k, file := rest&-rest, b.chunk.file.number; n.isNews(k, file, b.chunk.offset+int64(n.values[0].start)) {
 			first := n.values[slices.IndexFunc(n.values, func(v value) bool { return v.kind&k != 0 })]
 			n.see(k, position{file, b.chunk.offset + int64(first.start), b.placeOf(first)})
@@ -98,37 +97,55 @@ func (s selection) at(i int) int {
 
 // cellsOf returns the values of n that have one of kinds, asText or asJSON.
 func (b *batch) cellsOf(n *node, kinds kind, f form) (s selection) {
-	values := n.values
-	starts, ends, chosen := mem.Make[int32](b.arena, len(values)), mem.Make[int32](b.arena, len(values)), mem.Make[int32](b.arena, len(values))
 	quoted, rewritten := stringKind, escaped|arrayKind|objectKind
 	if f == asJSON {
 		quoted, rewritten = 0, arrayKind|objectKind
 	} else if n.fieldOptions != nil && n.rules.DecimalMark == ',' {
 		rewritten |= numberKind
 	}
-	count, all := 0, kind(0)
-	for i, v := range values {
-		quote := int32(v.kind&quoted) / int32(stringKind)
-		starts[count], ends[count], chosen[count] = v.start+quote, v.end-quote, int32(i)
-		if v.kind&kinds != 0 {
-			count, all = count+1, all|v.kind
-		}
+	values, present := n.values, n.batchKinds&kinds
+	if n.batchKinds&anyKind != present {
+		s.chosen = choose(mem.Make[int32](b.arena, len(values)), values, kinds)
+		values = vec.Gather(b.arena, values, s.chosen)
 	}
-	s.text = &vec.Vector{Type: arrow.BinaryTypes.String, Size: count, Data: b.chunk.text, Starts: starts[:count], Ends: ends[:count]}
-	if count < len(values) {
-		s.chosen = chosen[:count]
-	}
-	if all&rewritten != 0 {
-		s.text = b.rewrite(values, s, rewritten)
+	s.text = &vec.Vector{Type: arrow.BinaryTypes.String, Size: len(values), Data: b.chunk.text}
+	s.text.Starts, s.text.Ends = mem.Make[int32](b.arena, len(values)), mem.Make[int32](b.arena, len(values))
+	spansOf(s.text.Starts, s.text.Ends, values, quoted)
+	if (present|n.batchKinds&escaped)&rewritten != 0 {
+		s.text = b.rewrite(s.text, values, rewritten)
 	}
 	return s
 }
 
-// rewrite copies the text of s, which for some kinds is not as it is written.
-func (b *batch) rewrite(values []value, s selection, kinds kind) *vec.Vector {
-	out := vec.NewBuilder(b.arena, s.text.Size, s.text.TextSize())
-	for i := range s.text.Size {
-		switch text, k := s.text.Text(i), values[s.at(i)].kind&kinds; {
+// The next two loops are functions of their own so that all they use stays in registers.
+
+//go:noinline
+func choose(chosen []int32, values []value, kinds kind) []int32 {
+	count := 0
+	for i := range values {
+		chosen[count] = int32(i)
+		count += (int(values[i].kind&kinds) + 0xff) >> 8
+	}
+	return chosen[:count]
+}
+
+// spansOf leaves out the quotes of strings if quoted is stringKind.
+//
+//go:noinline
+func spansOf(starts, ends []int32, values []value, quoted kind) {
+	starts, ends = starts[:len(values)], ends[:len(values)]
+	for i := range values {
+		v := &values[i]
+		quote := int32(v.kind & quoted / stringKind)
+		starts[i], ends[i] = v.start+quote, v.end-quote
+	}
+}
+
+// rewrite copies the text of values, which for some kinds is not as it is written.
+func (b *batch) rewrite(written *vec.Vector, values []value, kinds kind) *vec.Vector {
+	out := vec.NewBuilder(b.arena, written.Size, written.TextSize())
+	for i, v := range values {
+		switch text, k := written.Text(i), v.kind&kinds; {
 		case k == escaped:
 			out.End(appendUnescaped(out.Room(len(text)), text))
 		case k == numberKind:
@@ -147,7 +164,7 @@ func (b *batch) rewrite(values []value, s selection, kinds kind) *vec.Vector {
 // typedCells returns the values of n that have to be parsed if they are to get a
 // type. It returns false if they are known to need none, or to have none in common.
 func (b *batch) typedCells(n *node) (s selection, ok bool) {
-	switch kinds := (n.kinds | n.batchKinds) &^ nullKind; {
+	switch kinds := (n.kinds | n.batchKinds) &^ (nullKind | escaped); {
 	case n.isDeclared():
 		if n.rules.Declared != nil && vec.IsString(n.rules.Declared) {
 			return s, false
@@ -159,10 +176,17 @@ func (b *batch) typedCells(n *node) (s selection, ok bool) {
 		return s, false
 	}
 	s = b.cellsOf(n, stringKind, asText)
-	for i := 0; i < s.text.Size && !n.notDates && len(n.rules.DateFormats) == 0; i++ {
-		n.notDates = !looksISO(s.text.Text(i))
-	}
+	n.notDates = len(n.rules.DateFormats) == 0 && !allLookISO(s.text)
 	return s, !n.notDates
+}
+
+func allLookISO(text *vec.Vector) bool {
+	for i := range text.Size {
+		if !looksISO(text.Text(i)) {
+			return false
+		}
+	}
+	return true
 }
 
 // looksISO keeps from package cells the other spellings of dates that it knows, and its null words.

@@ -75,7 +75,7 @@ func (b *builder) vector(c *column, n *node, s slots) (*vec.Vector, error) {
 	if n == nil || n.batchKinds&^nullKind == 0 {
 		return vec.Nulls(b.arena, c.dataType, s.size), b.spend(int64(s.size)*int64(c.width()), c)
 	}
-	if n.batchKinds&^c.kinds != 0 {
+	if n.batchKinds&anyKind&^c.kinds != 0 {
 		return nil, errMisfit
 	}
 	if err := b.spend(int64(s.size), c); err != nil {

@@ -3,6 +3,8 @@ package json
 import (
 	"bytes"
 	stdjson "encoding/json"
+	"errors"
+	"io"
 	"regexp"
 	"sync"
 )
@@ -25,13 +27,13 @@ func Detect(head []byte, named bool) bool {
 	}
 	hasKey := firstKey().Match(head)
 	values := stdjson.NewDecoder(bytes.NewReader(head))
-	if values.Decode(new(stdjson.RawMessage)) != nil {
-		return hasKey
+	if err := values.Decode(new(stdjson.RawMessage)); err != nil {
+		return hasKey || errors.Is(err, io.ErrUnexpectedEOF)
 	}
 	rest := head[values.InputOffset():]
 	if !hasKey {
 		rest = bytes.TrimLeft(rest, whiteSpace)
-		return len(rest) == 0 && len(head) > 0 || opens(rest) && (firstKey().Match(rest) || string(head[:2]) == "{}" && rest[0] == '{')
+		return len(rest) == 0 || firstKey().Match(rest) || bytes.HasPrefix(rest, []byte("{}")) || bytes.HasPrefix(rest, []byte("[]"))
 	}
 	line, _, _ := bytes.Cut(rest, []byte("\n"))
 	line = bytes.Trim(line, " \r")

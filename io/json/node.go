@@ -106,6 +106,8 @@ type tree struct {
 	size    int
 	// tried counts the rows that have been parsed, good and bad.
 	tried int64
+	// forgot is set if the batch has lost the values of a bad row.
+	forgot bool
 }
 
 func newTree(options *SharedOptions) *tree {
@@ -230,6 +232,19 @@ func (t *tree) pin(n *node, saved arrow.DataType) {
 		}
 	}
 	n.see(shown, at)
+}
+
+func (n *node) add(start, end int, parent int32, k kind) {
+	n.batchKinds |= k
+	n.values = append(n.values, value{int32(start), int32(end), parent, k})
+}
+
+// recount sets batchKinds after values have been changed or taken back.
+func (n *node) recount() {
+	n.batchKinds = 0
+	for _, v := range n.values {
+		n.batchKinds |= v.kind
+	}
 }
 
 // isNews reports whether a value of kind k at an offset would be the earliest.

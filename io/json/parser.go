@@ -96,7 +96,7 @@ func (p *parser) value(n *node, parent int32, at, depth int) int {
 	default:
 		end, k = p.literal(at)
 	}
-	n.values = append(n.values, value{int32(at), int32(end), parent, k})
+	n.add(at, end, parent, k)
 	return end
 }
 
@@ -105,14 +105,15 @@ func (p *parser) container(n *node, parent int32, at, depth int) (end int) {
 		return p.tooDeep(at)
 	}
 	self := int32(len(n.values))
-	n.values = append(n.values, value{int32(at), 0, parent, objectKind})
 	switch {
 	case p.raw.Byte(at) == '[':
-		n.values[self].kind = arrayKind
+		n.add(at, at, parent, arrayKind)
 		end = p.array(n, self, at, depth+1)
 	case n.entry != nil:
+		n.add(at, at, parent, objectKind)
 		end = p.entries(n, self, at, depth+1)
 	default:
+		n.add(at, at, parent, objectKind)
 		end = p.members(n, self, at, depth+1)
 	}
 	n.values[self].end = int32(end)
@@ -237,7 +238,8 @@ func (p *parser) entries(n *node, self int32, at, depth int) int {
 			keyKind |= escaped
 		}
 		k.hash = xxh3.Hash(p.nameOf(k))
-		p.keys, n.keys.values = append(p.keys, k), append(n.keys.values, value{k.start, k.end, self, keyKind})
+		p.keys = append(p.keys, k)
+		n.keys.add(int(k.start), int(k.end), self, keyKind)
 		if at = p.value(n.entry, self, end, depth); at < 0 || !p.countItem(at) {
 			return failed
 		}
@@ -298,6 +300,7 @@ func (p *parser) check(at int) int {
 
 // forget takes back the values from a position on, and the fields that the last row added.
 func (p *parser) forget(from int) {
+	p.forgot = true
 	later := func(n *node) {
 		for len(n.values) > 0 && int(n.values[len(n.values)-1].start) >= from {
 			n.values = n.values[:len(n.values)-1]

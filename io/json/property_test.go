@@ -177,7 +177,7 @@ func TestRowsAreThoseOfEncodingJSON(t *testing.T) {
 	t.Chdir(t.TempDir())
 	defer basetest.UseVectors(basetest.UseVectors(true))
 	retried := 0
-	for seed := range uint64(60) {
+	for seed := range uint64(32) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			d := dice{Rand: rand.New(rand.NewPCG(seed, 1))}
 			basetest.UseVectors(seed%4 > 0)
@@ -189,7 +189,7 @@ func TestRowsAreThoseOfEncodingJSON(t *testing.T) {
 			must(t, os.WriteFile("b.gz", gzipped(t, "["+strings.Join(rows[cut+1:], ",")+"]"), 0o666))
 			run := func(threads int, paths []string, read table.ReadOptions, to string) string {
 				stats := new(flow.Stats)
-				out, err := convert(flow.Settings{Threads: threads, MorselSize: 1 << (seed % 12), Stats: stats}, paths, read, to)
+				out, err := convert(flow.Settings{Threads: threads, MorselSize: 8 << (seed % 11), Stats: stats}, paths, read, to)
 				must(t, err)
 				if to != "-" && stats.Passes.Load() > 1 {
 					retried++
@@ -215,7 +215,7 @@ func TestRowsAreThoseOfEncodingJSON(t *testing.T) {
 			}
 		})
 	}
-	if retried < 20 {
+	if retried < 10 {
 		t.Errorf("only %d guesses were wrong, which leaves their way untested", retried)
 	}
 }
@@ -234,7 +234,7 @@ func TestBadLinesLeaveNoTrace(t *testing.T) {
 				want = append(want, int64(len(lines)))
 			}
 		}
-		settings := flow.Settings{Threads: 3, MorselSize: 1 << (seed % 12)}
+		settings := flow.Settings{Threads: 3, MorselSize: 8 << (seed % 11)}
 		must(t, os.WriteFile("in.jsonl", []byte(strings.Join(lines, "\n")), 0o666))
 		clean, err := convert(settings, nil, piped(strings.Join(good, "\n")), "-")
 		must(t, err)

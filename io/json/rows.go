@@ -217,11 +217,12 @@ func (r *rowReader) beforeComma(end int) int {
 // clear drops the values of a batch, and the memory that only an unusual one needed.
 func (t *tree) clear() {
 	const small = 256
+	t.forgot = false
 	empty := func(n *node) {
 		if cap(n.values) > small && cap(n.values) > 16*len(n.values) {
 			n.values = nil
 		}
-		n.values, n.observed = n.values[:0], false
+		n.values, n.batchKinds, n.observed = n.values[:0], 0, false
 	}
 	t.root.walk(func(n *node) {
 		empty(n)

@@ -3,7 +3,6 @@ package format
 import (
 	"bytes"
 	"encoding/json"
-	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -15,18 +14,18 @@ import (
 
 // JSON is printed a column at a time: first the children, which are then woven into their parent.
 
+const nullWord = 'n' | 'u'<<8 | 'l'<<16 | 'l'<<24
+
 // jsonValues are the rows of a column as JSON.
 type jsonValues struct {
 	// Vector is text with no Index, in which a null is empty.
-	*vec.Vector
-	raw mem.Raw
+	vec.Vector
 	// quotes is 1 if every value still needs quotes around it, and otherwise 0.
 	quotes int
 }
 
 func newJSONValues(a *mem.Arena, text *vec.Vector, quotes int) jsonValues {
-	text = text.Flat(a)
-	return jsonValues{text, mem.RawOf(text.Data), quotes}
+	return jsonValues{*text.Flat(a), quotes}
 }
 
 // size is at least the bytes of all the rows.
@@ -36,14 +35,14 @@ func (j *jsonValues) size() int {
 
 func (j *jsonValues) put(out mem.Raw, at, row int) int {
 	if j.Null != nil && j.Null[row] {
-		out.SetWord(at, 'n'|'u'<<8|'l'<<16|'l'<<24)
+		out.SetWord(at, nullWord)
 		return at + len("null")
 	}
 	start := int(j.Starts[row])
 	n := int(j.Ends[row]) - start
 	out.SetByte(at, '"')
 	at += j.quotes
-	out.Copy(at, j.raw, start, n)
+	out.Copy(at, mem.RawOf(j.Data), start, n)
 	out.SetByte(at+n, '"')
 	return at + n + j.quotes
 }
@@ -51,6 +50,10 @@ func (j *jsonValues) put(out mem.Raw, at, row int) int {
 // jsonOf prints the rows of v. Numbers and bools are bare, and other scalars are strings of their Text.
 func jsonOf(a *mem.Arena, v *vec.Vector) jsonValues {
 	id, quotes := vec.StorageType(v.Type).ID(), 0
+	if v.Nested != nil && v.Index != nil && v.Size <= 2*len(v.Index) {
+		// Printing a few values too many is quicker than copying the others.
+		return newJSONValues(a, nestedJSON(a, v.Nested).Take(a, v.Index, v.Gaps), 0)
+	}
 	text, _ := v.Map(a, func(flat *vec.Vector) (*vec.Vector, error) {
 		switch {
 		case flat.Size == 0:
@@ -113,29 +116,16 @@ func quoteSpecialFloats(a *mem.Arena, text *vec.Vector) *vec.Vector {
 }
 
 func escapeAll(a *mem.Arena, text *vec.Vector) *vec.Vector {
-	raw := mem.RawOf(text.Data)
-	for i, start := range text.Starts {
-		if end := int(text.Ends[i]); firstToEscape(raw, int(start), end) < end {
-			return rewritten(a, text, appendEscaped)
-		}
+	if scan.AnyJSONStop(text.Data, text.Starts, text.Ends) {
+		return rewritten(a, text, appendEscaped)
 	}
 	return text
-}
-
-// firstToEscape returns the position of the first quote, backslash or control character, or one from end on.
-func firstToEscape(text mem.Raw, at, end int) int {
-	for ; at < end; at += 8 {
-		if found := scan.JSONStops(text.Word(at)); found != 0 {
-			return at + bits.TrailingZeros64(found)/8
-		}
-	}
-	return at
 }
 
 // appendEscaped appends text, which has mem.Slack, as the inside of a string.
 func appendEscaped(to, text []byte) []byte {
 	for len(text) > 0 {
-		at := firstToEscape(mem.RawOf(text), 0, len(text))
+		at := scan.FirstJSONStop(text)
 		if at >= len(text) {
 			break
 		}
@@ -168,7 +158,7 @@ func nestedJSON(a *mem.Arena, arr arrow.Array) *vec.Vector { return printNested(
 func wholeJSON(a *mem.Arena, v *vec.Vector) *vec.Vector {
 	j := jsonOf(a, v)
 	if j.quotes == 0 {
-		return j.Vector
+		return &j.Vector
 	}
 	return woven(a, j.Size, j.size(), j.Null, j.put)
 }
@@ -186,9 +176,8 @@ func printNested(a *mem.Arena, arr arrow.Array, inner func(*mem.Arena, *vec.Vect
 		for i, field := range arr.DataType().(*arrow.StructType).Fields() {
 			names[i], fields[i] = field.Name, vec.FromArrow(a, arr.Field(i))
 		}
-		objects := NewObjects(names, "", "")
-		members, size := objects.members(a, v.Size, fields)
-		return woven(a, v.Size, size, v.Null, func(out mem.Raw, at, row int) int { return objects.put(out, at, members, row) })
+		members, size := NewObjects(names, "", "").members(a, v.Size, fields)
+		return woven(a, v.Size, size, v.Null, func(out mem.Raw, at, row int) int { return putObjects(out, at, members, row, row+1) })
 	case array.ListLike:
 		return listJSON(a, arr, v.Null)
 	}
@@ -260,7 +249,7 @@ func listJSON(a *mem.Arena, lists array.ListLike, null []bool) *vec.Vector {
 	return woven(a, lists.Len(), size+items.size(), null, func(out mem.Raw, at, row int) int {
 		out.SetByte(at, brackets[0])
 		for item := offsets[row]; item < offsets[row+1]; item++ {
-			if keys.Vector != nil {
+			if keys.Starts != nil {
 				at = keys.put(out, at+1, item)
 				out.SetByte(at, ':')
 			}
@@ -273,65 +262,4 @@ func listJSON(a *mem.Arena, lists array.ListLike, null []bool) *vec.Vector {
 		out.SetByte(at, brackets[1])
 		return at + 1
 	})
-}
-
-// Objects prints rows as JSON objects. Any number of goroutines may use it.
-type Objects struct {
-	// gaps has the text before each value, and then that after the last.
-	gaps *vec.Vector
-}
-
-// NewObjects returns a printer for columns of these names, which puts before and after around each object.
-func NewObjects(names []string, before, after string) *Objects {
-	keys, gaps, open := vec.Strings(names...), make([]string, len(names)+1), before+"{"
-	for i := range names {
-		gaps[i], open = open+string(appendQuoted(nil, keys.Text(i)))+":", ","
-	}
-	gaps[len(names)] = "}" + after
-	if len(names) == 0 {
-		gaps[0] = open + gaps[0]
-	}
-	return &Objects{vec.Strings(gaps...)}
-}
-
-// Text returns the objects of the rows, one after another.
-func (o *Objects) Text(a *mem.Arena, rows int, cols []*vec.Vector) []byte {
-	// The members are freed at once, so that only the text stays.
-	scratch := a.Child()
-	defer scratch.Release()
-	members, size := o.members(scratch, rows, cols)
-	text := mem.Make[byte](a, size)
-	out, at := mem.RawOf(text), 0
-	for row := range rows {
-		at = o.put(out, at, members, row)
-	}
-	return text[:at]
-}
-
-// A member is a column with the text that comes before each of its values.
-type member struct {
-	jsonValues
-	gapStart, gapBytes int
-}
-
-// members also returns at least the size of the objects.
-func (o *Objects) members(a *mem.Arena, rows int, cols []*vec.Vector) (members []member, size int) {
-	members, size = make([]member, len(cols)), rows*len(o.gaps.Data)
-	for i, col := range cols {
-		members[i] = member{jsonOf(a, col), int(o.gaps.Starts[i]), len(o.gaps.Text(i))}
-		size += members[i].size()
-	}
-	return members, size
-}
-
-func (o *Objects) put(out mem.Raw, at int, members []member, row int) int {
-	gaps := mem.RawOf(o.gaps.Data)
-	for i := range members {
-		m := &members[i]
-		out.Copy(at, gaps, m.gapStart, m.gapBytes)
-		at = m.put(out, at+m.gapBytes, row)
-	}
-	last := int(o.gaps.Starts[len(members)])
-	out.Copy(at, gaps, last, len(o.gaps.Data)-last)
-	return at + len(o.gaps.Data) - last
 }

@@ -3,3 +3,7 @@
 package scan
 
 func jsonMasks(masks []uint64, text []byte) { jsonMasksPortable(masks, text) }
+
+func anyJSONStop(text []byte, starts, ends []int32) bool {
+	return anyJSONStopPortable(text, starts, ends)
+}

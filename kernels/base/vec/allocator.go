@@ -8,6 +8,9 @@ type ArenaAllocator struct{ Arena *mem.Arena }
 // Allocate implements memory.Allocator.
 func (al ArenaAllocator) Allocate(size int) []byte { return mem.Zeroed[byte](al.Arena, size) }
 
+// AllocateUnzeroed implements UnzeroedAllocator.
+func (al ArenaAllocator) AllocateUnzeroed(size int) []byte { return mem.Make[byte](al.Arena, size) }
+
 // Reallocate implements memory.Allocator.
 func (al ArenaAllocator) Reallocate(size int, old []byte) []byte {
 	moved := al.Allocate(size)

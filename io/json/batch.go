@@ -56,10 +56,10 @@ func (b *batch) place(row int) fault.Place {
 	return place
 }
 
-// placeOf returns the place of the row that holds v.
-func (b *batch) placeOf(v value) fault.Place {
+// rowOf returns the row that holds v.
+func (b *batch) rowOf(v value) int {
 	next, _ := slices.BinarySearchFunc(b.rows, v.start+1, func(row value, at int32) int { return cmp.Compare(row.start, at) })
-	return b.place(next - 1)
+	return next - 1
 }
 
 // findKinds applies the null words of n, and adds the kinds of its values to its evidence.
@@ -76,7 +76,7 @@ func (b *batch) findKinds(n *node) {
 	for rest := n.batchKinds & anyKind; b.proving && rest != 0; rest &= rest - 1 {
 		if k, file := rest&-rest, b.chunk.file.number; n.isNews(k, file, b.chunk.offset+int64(n.values[0].start)) {
 			first := n.values[slices.IndexFunc(n.values, func(v value) bool { return v.kind&k != 0 })]
-			n.see(k, position{file, b.chunk.offset + int64(first.start), b.placeOf(first)})
+			n.see(k, position{file, b.chunk.offset + int64(first.start), b.place(b.rowOf(first))})
 		}
 	}
 }
@@ -203,7 +203,7 @@ func looksISO(text []byte) bool {
 }
 
 func (b *batch) spotOf(n *node, s selection) cells.Spot {
-	return cells.Spot{Morsel: b.chunk.file.number, Place: func(i int) fault.Place { return b.placeOf(n.values[s.at(i)]) }}
+	return cells.Spot{Morsel: b.chunk.file.number, Place: func(i int) fault.Place { return b.place(b.rowOf(n.values[s.at(i)])) }}
 }
 
 // finish shows evidence the values that no conversion has, and drops them all.

@@ -37,6 +37,8 @@ type builder struct {
 	room int64
 	// nulls keeps arrays for the fields that are omitted.
 	nulls map[*column]arrow.ArrayData
+	// goodRows counts the rows before a value that does not fit its declared type.
+	goodRows int
 }
 
 // columns sets the vectors of the columns that rows does not omit.
@@ -130,13 +132,13 @@ func (b *builder) parse(c *column, n *node) (*vec.Vector, selection, error) {
 		return nil, s, err
 	}
 	var watch *cells.Watch
-	spot := b.spotOf(n, s)
 	if b.proving {
-		watch, n.observed = &cells.Watch{Evidence: n.scalarEvidence(), Spot: spot}, true
+		watch, n.observed = &cells.Watch{Evidence: n.scalarEvidence(), Spot: b.spotOf(n, s)}, true
 	}
 	v, err := c.parse.Convert(b.arena, s.text, watch)
 	if cell, ok := errors.AsType[*fault.Cell](err); ok && n.isDeclared() {
-		err = &fault.Data{Place: spot.Place(cell.Row), Column: c.path, Problem: cell.Problem}
+		b.goodRows = b.rowOf(n.values[s.at(cell.Row)])
+		err = &fault.Data{Place: b.place(b.goodRows), Column: c.path, Problem: cell.Problem}
 	} else if err != nil {
 		err = errMisfit
 	}

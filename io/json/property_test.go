@@ -75,7 +75,7 @@ func (d dice) shape(depth int) maker {
 		item := d.shape(depth - 1)
 		usual = func() string { return "[" + d.join(d.IntN(4), func(int) string { return item() }) + "]" }
 	case kind == 4 && !d.tame:
-		value := d.shape(depth - 1)
+		value := d.shape(min(depth-1, d.IntN(2)))
 		usual = func() string {
 			first := d.IntN(400)
 			return "{" + d.join(d.IntN(6), func(i int) string { return fmt.Sprintf(`"k\t%d":%s`, first+i, value()) }) + "}"

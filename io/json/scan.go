@@ -115,7 +115,7 @@ func (s *fileScan) Next() (flow.Morsel, error) {
 		defer c.arena.Release()
 		own := s.table.worker(w.ID)
 		for r := own.open(c); r.more(); {
-			if err := s.nextBatch(w, own, r, emit); err != nil {
+			if err := s.nextBatch(w, own, r, s.batchRows, emit); err != nil {
 				return err
 			}
 		}
@@ -126,8 +126,8 @@ func (s *fileScan) Next() (flow.Morsel, error) {
 	}, nil
 }
 
-func (s *fileScan) nextBatch(w *flow.Worker, own *worker, r *rowReader, emit flow.Emit) error {
-	const bytesPerSlot = 16
+func (s *fileScan) nextBatch(w *flow.Worker, own *worker, r *rowReader, mostRows int, emit flow.Emit) error {
+	const bytesPerSlot, leastMemory = 16, 128 << 20
 	t, c := s.table, r.chunk
 	// A batch of proven rows has no others, so that those are given even if the guess is wrong.
 	proven, before := t.Proven(plan.AllRows), int64(math.MaxInt64)
@@ -135,7 +135,8 @@ func (s *fileScan) nextBatch(w *flow.Worker, own *worker, r *rowReader, emit flo
 	if isSure {
 		before = s.provenBytes
 	}
-	broken := r.read(s.batchRows, before)
+	start := r.progress
+	broken := r.read(mostRows, before)
 
 	out := w.NewBatch(len(t.rows.children))
 	defer out.Release()
@@ -147,8 +148,14 @@ func (s *fileScan) nextBatch(w *flow.Worker, own *worker, r *rowReader, emit flo
 		b.finish()
 		return broken
 	}
-	err := (&builder{b, max(s.env.MemoryLimit, 128<<20) / bytesPerSlot, own.nulls}).columns(s.read, out.Cols)
+	build := builder{batch: b, room: max(s.env.MemoryLimit, leastMemory) / bytesPerSlot, nulls: own.nulls}
+	err := build.columns(s.read, out.Cols)
 	b.finish()
+	if build.goodRows > 0 {
+		// Those rows may be all that is needed, or have an earlier fault in a later column.
+		r.progress = start
+		return cmp.Or(s.nextBatch(w, own, r, build.goodRows, emit), err)
+	}
 	if errors.Is(err, errMisfit) && !proven {
 		t.misfit.Store(true)
 		return broken

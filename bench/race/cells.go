@@ -3,10 +3,13 @@ package main
 import (
 	"context"
 	"encoding/csv"
+	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -32,7 +35,7 @@ type cell struct {
 var null cell
 
 // Each kind of value hashes apart from the others.
-const integerKind, floatKind, momentKind, listKind = 1, 2, 3, 4
+const integerKind, floatKind, momentKind, listKind, structKind = 1, 2, 3, 4, 5
 
 func integerCell(n int64) cell { return cell{mix(integerKind, uint64(n)), true, float64(n)} }
 
@@ -92,15 +95,24 @@ func arrowCell(column arrow.Array, row int) cell {
 			hash = mix(hash, arrowCell(column.ListValues(), int(item)).hash)
 		}
 		return cell{hash: hash}
+	case *array.Struct:
+		hash := uint64(structKind)
+		for i := range column.NumField() {
+			hash = mix(hash, arrowCell(column.Field(i), row).hash)
+		}
+		return cell{hash: hash}
 	}
 	return parsedCell(column.ValueStr(row))
 }
 
-// readCells gives header the names in a CSV or Parquet file, and then row each row.
+// readCells gives header the names in a file of CSV, JSON lines or Parquet, and then row each row.
 func readCells(path string, header func([]string), row func([]cell)) error {
 	return eachFile(path, func(f *os.File) error {
 		if isParquet(f.Name()) {
 			return readParquet(f, header, row)
+		}
+		if isJSONLines(f.Name()) {
+			return readJSONLines(f, header, row)
 		}
 		return readCSV(f, header, row)
 	})
@@ -127,6 +139,32 @@ func readCSV(f io.Reader, header func([]string), row func([]cell)) error {
 		}
 		row(cells)
 	}
+}
+
+// readJSONLines takes the names from the first row, and values as if they were fields of CSV.
+func readJSONLines(f io.Reader, header func([]string), row func([]cell)) error {
+	var names []string
+	for lines := json.NewDecoder(f); lines.More(); {
+		var object map[string]json.RawMessage
+		if err := lines.Decode(&object); err != nil {
+			return err
+		}
+		if names == nil {
+			names = slices.Sorted(maps.Keys(object))
+			header(names)
+		}
+		if len(object) != len(names) {
+			return errors.New("the rows have different keys")
+		}
+		cells := make([]cell, len(names))
+		for i, name := range names {
+			if text := string(object[name]); text != "null" {
+				cells[i] = parsedCell(strings.Trim(text, `"`))
+			}
+		}
+		row(cells)
+	}
+	return nil
 }
 
 func readParquet(f parquet.ReaderAtSeeker, header func([]string), row func([]cell)) error {

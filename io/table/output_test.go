@@ -22,7 +22,7 @@ func TestOutputIsCheckedAtOnce(t *testing.T) {
 		return err
 	}
 	by := writing{PartitionBy: []string{"k"}}
-	d.misused(try("o.xlsx", writing{}), "--format")
+	d.misused(try("o.ods", writing{}), "--format")
 	d.misused(try("o.csv", writing{Format: "xml"}), "--format")
 	d.misused(try("o.parquet.gz", writing{}), "--compression")
 	d.misused(try("-", by), "--partition-by")

@@ -19,7 +19,8 @@ var errWrongGuess = errors.New("the input changed while it was being read; run a
 
 // observations hold the evidence that each worker has on some columns.
 type observations struct {
-	ids      []columnID
+	ids []columnID
+	// byWorker is nil for a worker that has had no rows, but never for the first.
 	byWorker [][]*cells.Evidence
 	// spellings are those that were found before, and that the cells are given.
 	spellings spellings
@@ -35,15 +36,21 @@ func (g *graph) observe(ids []columnID, workers int, found spellings) observatio
 			seen.spellings[id] = found[id]
 		}
 	}
-	for w := range seen.byWorker {
-		seen.byWorker[w] = make([]*cells.Evidence, len(ids))
-		for i, id := range ids {
+	seen.of(g, 0)
+	return seen
+}
+
+// of returns the evidence of a worker. Calls never overlap.
+func (seen observations) of(g *graph, worker int) []*cells.Evidence {
+	if seen.byWorker[worker] == nil {
+		seen.byWorker[worker] = make([]*cells.Evidence, len(seen.ids))
+		for i, id := range seen.ids {
 			if g.stage.known[id] == nil {
-				seen.byWorker[w][i] = cells.NewEvidence(g.column(id).Untyped)
+				seen.byWorker[worker][i] = cells.NewEvidence(g.column(id).Untyped)
 			}
 		}
 	}
-	return seen
+	return seen.byWorker[worker]
 }
 
 // cellsOf returns the cells of the column at i, in the spelling of them all, and
@@ -66,7 +73,9 @@ func (seen observations) merged(g *graph) map[columnID]*cells.Evidence {
 		if seen.byWorker[0][i] != nil {
 			merged[id] = cells.NewEvidence(g.column(id).Untyped)
 			for _, own := range seen.byWorker {
-				merged[id].Merge(own[i])
+				if own != nil {
+					merged[id].Merge(own[i])
+				}
 			}
 		}
 	}
@@ -117,7 +126,7 @@ func (c parsedColumn) isUnsure() bool {
 // before returns the work of one worker, ahead of emit. After a misfit it only
 // gathers evidence, as the attempt will be dropped.
 func (p *parser) before(w *flow.Worker, emit flow.Emit) flow.Emit {
-	seen := p.seen.byWorker[w.ID]
+	seen := p.seen.of(p.graph, w.ID)
 	return func(b *flow.Batch) error {
 		morsel := int64(b.Morsel())
 		b = b.With(slices.Clone(b.Cols))
@@ -240,7 +249,7 @@ func (g *graph) settleWith(ids []columnID, found spellings) error {
 	defer g.env.RollBack(g.env.Save())
 	var workers atomic.Int64
 	err := g.probe(g.env, ids, nil, Operator{Transform: func() func(*flow.Batch, flow.Emit) error {
-		own := seen.byWorker[int(workers.Add(1)-1)%len(seen.byWorker)]
+		own := seen.of(g, int(workers.Add(1)-1)%len(seen.byWorker))
 		return func(b *flow.Batch, _ flow.Emit) error {
 			undecided := false
 			for i, evidence := range own {

@@ -23,7 +23,7 @@ func Detect(head []byte, named bool) bool {
 	head = bytes.TrimLeft(bytes.TrimPrefix(head, []byte(byteOrderMark)), whiteSpace)
 	opens := func(text []byte) bool { return len(text) > 0 && (text[0] == '{' || text[0] == '[') }
 	if named || !opens(head) {
-		return named && (opens(head) || bytes.Contains(head, []byte("\n{")))
+		return named && (opens(head) || bytes.Contains(head, []byte("\n{")) || bytes.Contains(head, []byte("\n[")))
 	}
 	hasKey := firstKey().Match(head)
 	values := stdjson.NewDecoder(bytes.NewReader(head))

@@ -97,6 +97,11 @@ func (s *scan) startFile() error {
 	}
 	s.waiting, s.current = s.waiting[1:], &fileScan{Scan: started, file: f}
 	s.ahead.advance(s)
+	for place, next := range s.waiting {
+		if !next.DecompressAhead(s.env.Settings, place) {
+			break
+		}
+	}
 	return nil
 }
 
@@ -149,6 +154,9 @@ func (fs *fileScan) close() error {
 
 func (s *scan) Close() error {
 	s.stopWatching()
+	for _, f := range s.in.all {
+		f.StopDecompressing()
+	}
 	var first error
 	for _, fs := range slices.Concat(s.finished, []*fileScan{s.current}) {
 		if fs != nil {

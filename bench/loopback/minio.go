@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/credentials"
@@ -71,17 +73,16 @@ func (m *MinIO) Stop() {
 }
 
 // MakeBucket adds an empty bucket.
-func (m *MinIO) MakeBucket(ctx context.Context, name string) error {
-	_, err := m.Client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: &name})
+func (m *MinIO) MakeBucket(name string) error {
+	_, err := m.Client.CreateBucket(context.Background(), &s3.CreateBucketInput{Bucket: &name})
 	return err
 }
 
-// Environment returns the AWS variables that lead a program to endpoint and to
+// Environ is os.Environ with AWS variables that lead a program to endpoint and to
 // nothing else: no profile of the user's, and no metadata service.
-func Environment(endpoint string) map[string]string {
-	return map[string]string{
-		"AWS_ENDPOINT_URL": endpoint, "AWS_REGION": Region, "AWS_ACCESS_KEY_ID": AccessKey, "AWS_SECRET_ACCESS_KEY": SecretKey,
-		"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
-		"AWS_EC2_METADATA_DISABLED": "true", "AWS_EC2_METADATA_SERVICE_ENDPOINT": endpoint,
-	}
+func Environ(endpoint string) []string {
+	return append(slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "AWS_") }),
+		"AWS_ENDPOINT_URL="+endpoint, "AWS_REGION="+Region, "AWS_ACCESS_KEY_ID="+AccessKey, "AWS_SECRET_ACCESS_KEY="+SecretKey,
+		"AWS_CONFIG_FILE=no-aws-config", "AWS_SHARED_CREDENTIALS_FILE=no-aws-credentials",
+		"AWS_EC2_METADATA_DISABLED=true", "AWS_EC2_METADATA_SERVICE_ENDPOINT="+endpoint)
 }

@@ -49,8 +49,10 @@ func (f *fixture) useEndpoint(url string) {
 			f.must(os.Unsetenv(name))
 		}
 	}
-	for name, value := range loopback.Environment(url) {
-		f.Setenv(name, value)
+	for _, variable := range loopback.Environ(url) {
+		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
+			f.Setenv(name, value)
+		}
 	}
 }
 
@@ -69,7 +71,7 @@ func newBucketFixture(t *testing.T, delay time.Duration) *bucketFixture {
 	}
 	f := &bucketFixture{fixture: newFixture(t), bucket: fmt.Sprint("test", bucketCount.Add(1))}
 	f.must(startMinIO())
-	f.must(minio.MakeBucket(t.Context(), f.bucket))
+	f.must(minio.MakeBucket(f.bucket))
 	f.root, f.proxy = "s3://"+f.bucket+"/", loopback.NewProxy(minio.URL, delay)
 	t.Cleanup(f.proxy.Close)
 	f.useEndpoint(f.proxy.URL)

@@ -1,4 +1,4 @@
-// Command s3 times a pivot of tables in S3 beside DuckDB and Polars. The store is
+// Command s3 times a pivot of tables in S3 beside Polars. The store is
 // a MinIO on this machine, behind a proxy that delays each request.
 package main
 
@@ -20,7 +20,6 @@ import (
 var (
 	swivel = flag.String("swivel", "bin/swivel", "the command to time")
 	minio  = flag.String("minio", "minio", "the MinIO server")
-	duckdb = flag.String("duckdb", "duckdb", "DuckDB, with its extension httpfs installed; empty to leave it out")
 	python = flag.String("python", "python3", "a Python with Polars; empty to leave it out")
 	rows   = flag.Int("rows", 10_000_000, "the rows of the table")
 	delay  = flag.Duration("delay", 30*time.Millisecond, "what the proxy adds to each request")
@@ -30,7 +29,7 @@ var (
 // A layout is one way to store the table.
 type layout struct {
 	name, key string
-	// flags write it, and glob follows key for the peers.
+	// flags write it, and glob follows key for Polars.
 	flags, glob, format string
 }
 
@@ -50,12 +49,6 @@ type tool struct {
 var tools = []tool{
 	{"swivel", func(l layout, _, output string) []string {
 		return []string{*swivel, "pivot", "s3://bench/" + l.key, "--by", "store", "--on", "quarter", "--agg", "sum(units)", "-o", output}
-	}},
-	{"DuckDB", func(l layout, endpoint, output string) []string {
-		return []string{*duckdb, "-no-init", "-c", fmt.Sprintf(`SET autoinstall_known_extensions = false; SET autoload_known_extensions = false; LOAD httpfs;
-			CREATE SECRET (TYPE s3, PROVIDER config, KEY_ID '%s', SECRET '%s', REGION '%s', ENDPOINT '%s', URL_STYLE 'path', USE_SSL false);
-			COPY (PIVOT (SELECT store, quarter, sum(units) AS v FROM read_%s('s3://bench/%s') GROUP BY ALL) ON quarter IN ('Q1', 'Q2', 'Q3', 'Q4') USING first(v)) TO '%s'`,
-			loopback.AccessKey, loopback.SecretKey, loopback.Region, strings.TrimPrefix(endpoint, "http://"), l.format, l.key+l.glob, output)}
 	}},
 	{"Polars", func(l layout, endpoint, output string) []string {
 		hive := ""

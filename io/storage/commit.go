@@ -2,6 +2,7 @@ package storage
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"sync"
 
@@ -69,7 +70,7 @@ func registerDraft[D draft](env *flow.Env, path string, start func() (D, error))
 func withDraft[D draft](start func() (D, error), use func(D, *entry) error) error {
 	registry.Lock()
 	d, err := start()
-	e := &entry{env: new(flow.Env), draft: d}
+	e := &entry{env: &flow.Env{Context: context.Background()}, draft: d}
 	if err == nil {
 		registry.entries = append(registry.entries, e)
 	}
@@ -107,11 +108,14 @@ func register(e *entry) error {
 
 // Commit publishes all the drafts of the run, once every one is staged.
 func (e *entry) Commit() error {
-	drafts := e.drafts()
+	drafts, reads := e.ofRun()
 	for _, d := range drafts {
 		if err := d.wait(); err != nil {
 			return err
 		}
+	}
+	if err := verifyRemote(e.env.Context, reads); err != nil {
+		return err
 	}
 	registry.Lock()
 	defer registry.Unlock()
@@ -135,21 +139,23 @@ func (e *entry) Commit() error {
 	return nil
 }
 
-// drafts returns those of the entry's run. Uploads come first, as they are the likeliest to fail.
-func (e *entry) drafts() []draft {
+// ofRun returns the drafts and inputs of the entry's run. Uploads come first, as they are the likeliest to fail.
+func (e *entry) ofRun() (drafts []draft, reads []*File) {
 	registry.Lock()
 	defer registry.Unlock()
-	var uploads, local []draft
+	var local []draft
 	for _, other := range registry.entries {
 		switch {
-		case other.env != e.env || other.draft == nil:
+		case other.env != e.env:
+		case other.draft == nil:
+			reads = append(reads, other.reads...)
 		case IsRemote(other.path):
-			uploads = append(uploads, other.draft)
+			drafts = append(drafts, other.draft)
 		default:
 			local = append(local, other.draft)
 		}
 	}
-	return append(uploads, local...)
+	return append(drafts, local...), reads
 }
 
 // Abort discards the entry's own draft.

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/swivel-etl/swivel/bench/loopback"
+	"github.com/swivel-etl/swivel/io/table"
 )
 
 // servers answer in the ways that web servers do.
@@ -87,6 +89,28 @@ func TestURLThatChangesIsAnError(t *testing.T) {
 		f.refuses(proxy.URL+"/a.csv", "changed while it was being read")
 		proxy.Close()
 	}
+}
+
+// A hook is an output that calls a function for each write.
+type hook func()
+
+func (h hook) Write(data []byte) (int, error) {
+	h()
+	return len(data), nil
+}
+
+func TestChangeAfterTheLastRangeIsAnError(t *testing.T) {
+	f := newFixture(t)
+	var number atomic.Int64
+	url := f.serve(func(w http.ResponseWriter, r *http.Request) { serveFile(w, r, fmt.Sprintln("a\n", number.Load())) })
+	in, err := table.Open(f.ctx(), []string{url + "/a.csv"}, f.read)
+	f.must(err)
+	defer in.Release()
+	change := sync.OnceFunc(func() {
+		number.Add(1)
+		time.Sleep(1100 * time.Millisecond) // A file that was seen within a second is not asked after.
+	})
+	f.fails(table.WriteTo(f.ctx(), in, hook(change), f.write), "changed while it was being read")
 }
 
 func TestURLsShowNoSecret(t *testing.T) {

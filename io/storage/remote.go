@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/swivel-etl/swivel/io/internal/readahead"
 	"github.com/swivel-etl/swivel/io/storage/internal/remote"
@@ -20,36 +23,60 @@ func IsRemote(path string) bool { return remote.Scheme(path) != "" }
 // A remoteFile is one version of an object or of a file on a web server.
 type remoteFile struct {
 	*readahead.Reader
-	bytes int64
-	// changed is set by the request that meets another version, even if nothing reads its bytes.
-	changed atomic.Pointer[error]
+	name   string
+	object *remote.Object
+	// seen is when an answer last showed that version.
+	seen atomic.Pointer[time.Time]
+	// changed is set by the request that meets another, even if nothing reads its bytes.
+	changed atomic.Bool
 }
 
 func (s *search) newRemoteFile(name string, o *remote.Object) *remoteFile {
-	f, head := &remoteFile{bytes: o.Size()}, o.Head
+	f := &remoteFile{name: name, object: o}
+	f.seen.Store(new(time.Now()))
+	f.Reader = s.pool().NewReader(o.Size(), o.Head, f.fetch)
 	o.Head = nil // The pool may drop it.
-	f.Reader = s.pool().NewReader(o.Size(), head, func(ctx context.Context, data []byte, at int64) error {
-		err := o.Fetch(ctx, data, at)
-		if err == nil {
-			return nil
-		}
-		err = cannotFetch(name, err)
-		if errors.Is(err, remote.ErrChanged) {
-			f.changed.Store(&err)
-		}
-		return err
-	})
 	return f
 }
 
-func (f *remoteFile) size() int64 { return f.bytes }
+func (f *remoteFile) fetch(ctx context.Context, data []byte, at int64) error {
+	err := f.object.Fetch(ctx, data, at)
+	if err == nil {
+		f.seen.Store(new(time.Now()))
+		return nil
+	}
+	if errors.Is(err, remote.ErrChanged) {
+		f.changed.Store(true)
+	}
+	return cannotFetch(f.name, err)
+}
+
+func (f *remoteFile) size() int64 { return f.object.Size() }
 func (*remoteFile) closeFile()    {}
 
+// verify makes no request, as a scan would wait for that at the end of each file.
 func (f *remoteFile) verify() error {
-	if err := f.changed.Load(); err != nil {
-		return *err
+	if f.changed.Load() {
+		return cannotFetch(f.name, remote.ErrChanged)
 	}
 	return nil
+}
+
+// verifyRemote asks, side by side, after those of files that have not been seen just now.
+func verifyRemote(ctx context.Context, files []*File) error {
+	const justNow = time.Second
+	stale := map[*remoteFile]bool{}
+	for _, file := range files {
+		if f, ok := file.outermost().object.(*remoteFile); ok && f.size() > 0 && time.Since(*f.seen.Load()) > justNow {
+			stale[f] = true
+		}
+	}
+	return remote.Each(slices.Collect(maps.Keys(stale)), func(f *remoteFile) error {
+		if f.object.Changed(ctx) {
+			return cannotFetch(f.name, remote.ErrChanged)
+		}
+		return nil
+	})
 }
 
 // cannotFetch adds no hint, as the errors of package remote have their own.

@@ -34,22 +34,24 @@ type Range struct{ Start, End int64 }
 
 func (r Range) size() int64 { return r.End - r.Start }
 
-// A Pool holds at most three windows of blocks, and usually two.
+// A Pool holds up to two windows of blocks that are yet to be read, but usually one, and a window of others.
 type Pool struct {
 	ctx context.Context
 	// window is the furthest that a reader looks ahead.
-	window   int64
-	requests chan struct{}
+	window int64
 
-	// mu guards the shelves, and the blocks and plans of all readers. Nothing waits while it is held.
+	// mu guards what follows, and the blocks and plans of all readers. Nothing waits while it is held.
 	mu           sync.Mutex
 	unread, read shelf
+	// queue has the blocks that no request has taken yet, in the order in which they are needed.
+	queue    []*block
+	fetchers int
 }
 
 // NewPool returns a pool that takes at most an eighth of memoryLimit. Its requests end with ctx.
 func NewPool(ctx context.Context, memoryLimit int64, threads int) *Pool {
 	window := max(min(memoryLimit/24, int64(max(4, threads))*8<<20), 1<<20)
-	return &Pool{ctx: ctx, window: window, requests: make(chan struct{}, mostRequests), unread: shelf{room: 2 * window}, read: shelf{room: window}}
+	return &Pool{ctx: ctx, window: window}
 }
 
 // weight counts a small range as more than its bytes, so that a window holds a bounded number.
@@ -57,18 +59,53 @@ func (p *Pool) weight(r Range) int64 { return max(r.size(), p.window/(4*mostRequ
 
 func (p *Pool) blockBytes() int64 { return min(mostBlock, p.window/8) }
 
-// A shelf has blocks, oldest first.
-type shelf struct {
-	blocks      list.List
-	bytes, room int64
+func (p *Pool) enqueue(b *block) {
+	p.queue = append(p.queue, b)
+	if p.fetchers < mostRequests {
+		p.fetchers++
+		go p.fetchQueued()
+	}
 }
 
-// put moves b to the new end of s, and drops what no longer fits.
-func (s *shelf) put(b *block) {
+func (p *Pool) fetchQueued() {
+	for b := p.dequeue(); b != nil; b = p.dequeue() {
+		b.err = context.Cause(p.ctx)
+		if b.err == nil {
+			b.data = make([]byte, b.size())
+			b.err = b.owner.fetch(p.ctx, b.data, b.Start)
+		}
+		close(b.done)
+	}
+}
+
+// dequeue puts the blocks that a read waits for first, and forgets those that
+// were dropped before any did. It returns nil when its fetcher is to end.
+func (p *Pool) dequeue() *block {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.queue = slices.DeleteFunc(p.queue, func(b *block) bool { return b.shelf == nil && !b.awaited })
+	if len(p.queue) == 0 {
+		p.fetchers--
+		return nil
+	}
+	i := max(0, slices.IndexFunc(p.queue, func(b *block) bool { return b.awaited }))
+	b := p.queue[i]
+	p.queue = slices.Delete(p.queue, i, i+1)
+	return b
+}
+
+// A shelf has blocks, oldest first.
+type shelf struct {
+	blocks list.List
+	bytes  int64
+}
+
+// put moves b to the new end of s, and drops what does not fit in room.
+func (s *shelf) put(b *block, room int64) {
 	b.unshelve()
 	b.shelf, b.place = s, s.blocks.PushBack(b)
 	s.bytes += b.size()
-	for s.bytes > s.room && s.blocks.Len() > 1 {
+	for s.bytes > room && s.blocks.Len() > 1 {
 		oldest := s.blocks.Front().Value.(*block)
 		oldest.unshelve()
 		i := oldest.owner.search(oldest.Start)
@@ -83,6 +120,8 @@ type block struct {
 	place *list.Element
 	// streak is the length of the forward reading that ends with this block.
 	streak int64
+	// awaited is set once a read has asked for the block.
+	awaited bool
 
 	// data and err are set before done is closed.
 	done chan struct{}
@@ -134,7 +173,7 @@ func (r *Reader) search(at int64) int {
 func (r *Reader) add(bytes Range, streak int64) *block {
 	b := &block{Range: bytes, owner: r, streak: streak + bytes.size(), done: make(chan struct{})}
 	r.blocks = slices.Insert(r.blocks, r.search(bytes.Start), b)
-	r.pool.unread.put(b)
+	r.pool.unread.put(b, 2*r.pool.window)
 	return b
 }
 
@@ -152,15 +191,7 @@ func (r *Reader) blockAt(wanted Range) *block {
 		streak = r.blocks[i-1].streak
 	}
 	b := r.add(Range{wanted.Start, min(wanted.End, wanted.Start+r.pool.blockBytes(), r.size)}, streak)
-	go func() {
-		defer close(b.done)
-		r.pool.requests <- struct{}{}
-		defer func() { <-r.pool.requests }()
-		if b.err = context.Cause(r.pool.ctx); b.err == nil {
-			b.data = make([]byte, b.size())
-			b.err = r.fetch(r.pool.ctx, b.data, b.Start)
-		}
-	}()
+	r.pool.enqueue(b)
 	return b
 }
 
@@ -212,7 +243,12 @@ func (r *Reader) take(read Range) (blocks []*block) {
 	}
 	for at := read.Start; at < read.End; at = blocks[len(blocks)-1].End {
 		b := r.blockAt(Range{at, end})
-		r.pool.read.put(b)
+		b.awaited = true
+		room := r.pool.window
+		if r.plan == nil && b.streak > room {
+			room /= 4 // A second pass over so long a file would find nothing of use.
+		}
+		r.pool.read.put(b, room)
 		blocks = append(blocks, b)
 	}
 	if last := blocks[len(blocks)-1]; r.plan != nil {

@@ -147,6 +147,12 @@ func (o *Object) fetchSome(ctx context.Context, data []byte, at int64) (int, err
 	return io.ReadFull(a.body, data)
 }
 
+// Changed asks once whether the file is another version by now. A server that does not answer proves nothing.
+func (o *Object) Changed(ctx context.Context) bool {
+	_, err := o.fetchSome(ctx, make([]byte, 1), 0)
+	return errors.Is(err, ErrChanged)
+}
+
 // isEmpty reports whether err answers a request for the first bytes of a file that has none.
 func isEmpty(err error) bool { return hasStatus(err, http.StatusRequestedRangeNotSatisfiable) }
 

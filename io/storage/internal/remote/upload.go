@@ -46,9 +46,9 @@ type Uploads struct {
 	requests sync.WaitGroup
 }
 
-// NewUploads returns an empty set, whose parts in flight take a sixteenth of memoryLimit, or one part.
+// NewUploads returns an empty set, whose parts in flight take an eighth of memoryLimit, or one part.
 func (b *Bucket) NewUploads(ctx context.Context, memoryLimit int64) *Uploads {
-	u := &Uploads{bucket: b, mark: rand.Text(), room: min(max(memoryLimit/16, firstPartBytes), 16*firstPartBytes)}
+	u := &Uploads{bucket: b, mark: rand.Text(), room: min(max(memoryLimit/8, firstPartBytes), 16*firstPartBytes)}
 	u.ctx, u.cancel = context.WithCancelCause(ctx)
 	u.sending = semaphore.NewWeighted(u.room)
 	return u

@@ -130,7 +130,7 @@ func TestBadZipsAreRefused(t *testing.T) {
 		{f.zipped(zip.Store, "a.csv", text, "./a.csv", text), "two members"},
 		{f.zipped(zip.Store, "t/_delta_log/0.json", "{}", "t/a.csv", text), "t.zip/t is a Delta Lake table"},
 		{f.zipped(zip.Store, "data/a.csv", text, "metadata/v1.metadata.json", "{}"), "t.zip is an Iceberg table"},
-		{f.zipped(zip.Store, "mimetype", "application/vnd.oasis.opendocument.spreadsheet", "a.csv", text), "(ods)"},
+		{f.zipped(zip.Store, "mimetype", "application/vnd.oasis.opendocument.spreadsheet", "content.xml", "<a/>"), "(ods)"},
 		{nested, "more than 3 archives"},
 	} {
 		f.put("t.zip", c.archive)

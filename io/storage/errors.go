@@ -69,3 +69,22 @@ func Display(path string) string {
 	}
 	return path
 }
+
+// Redact returns message with no user info or query of the URLs among args, which
+// are those of a command line. The message may quote an argument, or only its start.
+func Redact(message string, args []string) string {
+	const leastQuoted = 24
+	for _, url := range args {
+		if !IsRemote(url) {
+			_, url, _ = strings.Cut(url, "=")
+		}
+		shown := remote.Redact(url)
+		for n := len(url); n >= min(len(url), leastQuoted) && !strings.HasPrefix(shown, url[:n]); n-- {
+			if strings.Contains(message, url[:n]) {
+				message = strings.ReplaceAll(message, url[:n], shown)
+				break
+			}
+		}
+	}
+	return message
+}

@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/swivel-etl/swivel/bench/loopback"
+	"github.com/swivel-etl/swivel/io/storage"
 	"github.com/swivel-etl/swivel/io/table"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
 )
 
 // servers answer in the ways that web servers do.
@@ -142,4 +144,13 @@ func TestURLsShowNoSecret(t *testing.T) {
 	}
 	f.read.SourceColumn = "from"
 	f.gives(address("/a.csv"), "a,from\n1,http://"+host+"/a.csv\n")
+}
+
+func TestRedactFindsQuotedArguments(t *testing.T) {
+	long := "https://host/a.csv?signature=" + strings.Repeat("HIDDEN", 50)
+	message := fmt.Sprintf("%s, %q and what?", fault.Quote(long), "http://u:HIDDEN@host/b")
+	got := storage.Redact(message, []string{long, "--with=http://u:HIDDEN@host/b", "what?", "https://host/"})
+	if strings.Contains(got, "HID") || !strings.HasPrefix(got, `"https://host/a.csv`) || !strings.HasSuffix(got, `"http://host/b" and what?`) {
+		t.Error(got)
+	}
 }

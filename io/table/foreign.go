@@ -2,9 +2,7 @@ package table
 
 import (
 	"bytes"
-	"path/filepath"
 	"regexp"
-	"strings"
 )
 
 const (
@@ -17,8 +15,6 @@ var signatures = []struct {
 	at                int
 	magic, what, hint string
 }{
-	{0, "PK\x03\x04", "a zipped document of Office or OpenDocument", export},
-	{0, "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "an Excel workbook (xls) or another Office file", export},
 	{0, "\x04\x22\x4d\x18", "compressed with lz4", unpack},
 	{0, "\xff\x06\x00\x00sNaPpY", "compressed with Snappy", unpack},
 	{0, "\x1f\x9d", "compressed with compress (.Z)", unpack},
@@ -37,7 +33,7 @@ var signatures = []struct {
 }
 
 // foreignBinary names a format that cannot be read, and the way out.
-func foreignBinary(name string, head []byte) (what, hint string) {
+func foreignBinary(_ string, head []byte) (what, hint string) {
 	if bytes.HasPrefix(head, []byte("%PDF-1.")) || bytes.HasPrefix(head, []byte("%PDF-2.")) {
 		return "a PDF document", export
 	}
@@ -45,18 +41,9 @@ func foreignBinary(name string, head []byte) (what, hint string) {
 		return "", ""
 	}
 	for _, s := range signatures {
-		if !bytes.HasPrefix(head[min(s.at, len(head)):], []byte(s.magic)) {
-			continue
+		if bytes.HasPrefix(head[min(s.at, len(head)):], []byte(s.magic)) {
+			return s.what, s.hint
 		}
-		if strings.HasPrefix(s.magic, "PK") {
-			switch {
-			case bytes.Contains(head, []byte("opendocument.spreadsheet")):
-				return "an OpenDocument spreadsheet (ods)", export
-			case bytes.Contains(head, []byte("xl/")), strings.HasPrefix(strings.ToLower(filepath.Ext(name)), ".xls"):
-				return "an Excel workbook (xlsx)", export
-			}
-		}
-		return s.what, s.hint
 	}
 	return "", ""
 }

@@ -3,13 +3,11 @@ package options
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 
 	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/io/table"
-	"github.com/swivel-etl/swivel/kernels/base/fault"
 )
 
 // Input says what to read, and how.
@@ -92,12 +90,9 @@ func (in *Input) CheckOutputs(ctx context.Context, outputs []string) error {
 // Open returns the table in Paths. The caller closes it.
 func (in *Input) Open(ctx context.Context) (*table.Input, error) {
 	if in.schemaPath != "" {
-		data, err := os.ReadFile(in.schemaPath)
-		if err != nil {
-			return nil, fmt.Errorf("cannot read the schema %s: %w", in.schemaPath, errors.Unwrap(err))
-		}
-		if in.CSV.Schema, err = csv.ParseSchema(data); err != nil {
-			return nil, fault.At(fault.Place{File: in.schemaPath}, "", "%v", err)
+		var err error
+		if in.CSV.Schema, err = table.ReadSchema(ctx, in.schemaPath); err != nil {
+			return nil, err
 		}
 	}
 	return table.NewInput(ctx, in.Paths, in.ReadOptions)

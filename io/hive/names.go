@@ -65,7 +65,7 @@ func escape(text string, first bool) string {
 // Empty text becomes null, as in Hive, because Spark fails on a folder k=.
 func folderKeys(env *flow.Env, a *flow.Arena, names []string, keys []*vec.Vector) []*vec.Vector {
 	for k, v := range keys {
-		if v.Layout() != vec.Text {
+		if v.Layout() != vec.Text || v.Repeats() && !hasEmpty(v) {
 			continue
 		}
 		var rows []int32
@@ -83,6 +83,16 @@ func folderKeys(env *flow.Env, a *flow.Arena, names []string, keys []*vec.Vector
 		}
 	}
 	return keys
+}
+
+// hasEmpty reports whether some value of v is empty text or null, whether or not a row uses it.
+func hasEmpty(v *vec.Vector) bool {
+	for i, start := range v.Starts {
+		if start == v.Ends[i] {
+			return true
+		}
+	}
+	return false
 }
 
 // unescape takes text as it is if it was never escaped, as in 50%.

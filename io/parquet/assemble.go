@@ -97,7 +97,7 @@ func (as assembler) build(n *node, size int) (arrow.Array, error) {
 		if v.Rows() != size {
 			return nil, errNesting
 		}
-		return vec.ToArrow(arenaAllocator{as.arena}, as.arena, n.field.Type, v), nil
+		return vec.ToArrow(vec.ArenaAllocator{Arena: as.arena}, as.arena, n.field.Type, v), nil
 	}
 	null, offsets := as.slots(s, n.levels)
 	if len(null) != size {
@@ -183,18 +183,5 @@ func (as assembler) pad(items arrow.Array, null []bool, offsets []int32, each in
 			rows[int32(i)*each+k] = offsets[i] + k
 		}
 	}
-	return vec.ToArrow(arenaAllocator{as.arena}, as.arena, items.DataType(), vec.TakeArrow(as.arena, items, rows)), nil
-}
-
-// An arenaAllocator gives Arrow buffers that live as long as an arena, and so
-// need no Release.
-type arenaAllocator struct{ arena *mem.Arena }
-
-func (al arenaAllocator) Allocate(size int) []byte { return mem.Zeroed[byte](al.arena, size) }
-func (arenaAllocator) Free([]byte)                 {}
-
-func (al arenaAllocator) Reallocate(size int, old []byte) []byte {
-	moved := al.Allocate(size)
-	copy(moved, old)
-	return moved
+	return vec.ToArrow(vec.ArenaAllocator{Arena: as.arena}, as.arena, items.DataType(), vec.TakeArrow(as.arena, items, rows)), nil
 }

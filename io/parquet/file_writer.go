@@ -37,6 +37,8 @@ type fileWriter struct {
 	// open are the row groups that are not written yet, from number first on.
 	open  []*rowGroup
 	first int
+	// draining is set while some worker is sure to call nextComplete again.
+	draining bool
 
 	// writing guards the rest, and is taken before mu.
 	writing trace.Mutex
@@ -87,18 +89,6 @@ func (s *freeList[T]) put(spare *T) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.free = append(s.free, spare)
-}
-
-// recycle returns d to the list that it came from.
-func (d *pageBuffer) recycle() {
-	*d = pageBuffer{def: d.def[:0], rep: d.rep[:0], values: d.values[:0], home: d.home}
-	d.home.put(d)
-}
-
-func newPageBuffer(home *freeList[pageBuffer]) *pageBuffer {
-	d := home.get()
-	d.home = home
-	return d
 }
 
 // group returns the row group of that number, which the first lane to ask opens.
@@ -195,9 +185,10 @@ func (f *fileWriter) finish(g *rowGroup, record func()) error {
 	f.mu.Lock()
 	record()
 	g.unfinished--
-	complete := g.unfinished == 0
+	// A group is left to the worker that is writing, unless the output is so slow that another waits already.
+	left := g.unfinished > 0 || f.draining && f.open[0] == g
 	f.mu.Unlock()
-	if !complete {
+	if left {
 		return nil
 	}
 	f.writing.Lock()
@@ -215,7 +206,8 @@ func (f *fileWriter) finish(g *rowGroup, record func()) error {
 func (f *fileWriter) nextComplete() *rowGroup {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if len(f.open) == 0 || f.open[0].unfinished > 0 {
+	f.draining = len(f.open) > 0 && f.open[0].unfinished == 0
+	if !f.draining {
 		return nil
 	}
 	g := f.open[0]

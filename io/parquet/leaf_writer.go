@@ -11,7 +11,6 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/swivel-etl/swivel/io/parquet/internal/codec"
-	"github.com/swivel-etl/swivel/io/parquet/internal/encoding"
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/keys"
@@ -93,22 +92,9 @@ func newLeafWriter(file *fileWriter, l leaf, primitive *schema.PrimitiveNode, t 
 	return &leafWriter{leaf: l, file: file, dictionaries: &file.buffers, primitive: primitive, stored: l.storedType(), convert: converterFor(t, &l), sortOrder: sortOrderOf(&l)}
 }
 
-// grow returns buffer with n more bytes, followed by mem.Slack.
-// It doubles: at append's pace, small batches would leave four pages of garbage for each.
-func grow(buffer []byte, n int) []byte {
-	if need := len(buffer) + n + mem.Slack; need > cap(buffer) {
-		size := 2 * len(buffer)
-		if len(buffer) < pageBytes {
-			size = min(size, pageBytes+pageBytes/8) // A full page is cut.
-		}
-		buffer = append(make([]byte, 0, max(need, size)), buffer...)
-	}
-	return buffer[:len(buffer)+n]
-}
-
 func (l *leafWriter) add(t laneCall, s *physicalStripe) error {
 	if l.page == nil {
-		l.page = newPageBuffer(&l.file.buffers)
+		l.page = l.file.newPageBuffer(&l.file.buffers)
 	}
 	if l.mode == undecided && (l.dictionaryType() != nil || l.values == 0 && s.values != nil && l.mustRepeat(s.values)) {
 		l.openDictionary()
@@ -180,7 +166,7 @@ func (l *leafWriter) chooseEncoding(t laneCall) {
 		return
 	}
 	tried := l.page
-	l.page = newPageBuffer(&l.file.buffers)
+	l.page = l.file.newPageBuffer(&l.file.buffers)
 	l.openDictionary()
 	pays := true
 	for done, data := 0, tried.values; done < tried.present && pays; {
@@ -194,7 +180,7 @@ func (l *leafWriter) chooseEncoding(t laneCall) {
 		l.expect(false, false)
 	}
 	if pays {
-		tried.values, l.page.values = l.page.values, tried.values
+		tried.values, l.page.values, tried.arena, l.page.arena = l.page.values, tried.values, l.page.arena, tried.arena
 		tried.leastID, tried.greatestID = l.page.leastID, l.page.greatestID
 	} else {
 		l.releaseTable()
@@ -206,7 +192,7 @@ func (l *leafWriter) chooseEncoding(t laneCall) {
 }
 
 func (l *leafWriter) openDictionary() {
-	l.mode, l.dictionary = interned, newPageBuffer(l.dictionaries)
+	l.mode, l.dictionary = interned, l.file.newPageBuffer(l.dictionaries)
 	l.direct.ids, l.categories = l.direct.ids[:0], 0
 	if l.words != nil {
 		l.words.reset()
@@ -235,9 +221,9 @@ func (l *leafWriter) expect(keys, words bool) {
 
 // intern adds the dictionary positions of v's rows to the page.
 func (l *leafWriter) intern(a *mem.Arena, v *vec.Vector, early earlyWork) {
-	at := len(l.page.values)
-	l.page.values, l.page.present = grow(l.page.values, 4*v.Rows()), l.page.present+v.Rows()
-	positions, base := mem.Cast[int32](l.page.values[at:]), v.Base()
+	first := l.page.present == 0
+	positions, base := mem.Cast[int32](l.page.extend(4*v.Rows())), v.Base()
+	l.page.present += v.Rows()
 	ids := positions
 	if v.Index != nil {
 		ids = mem.Make[int32](a, v.Size)
@@ -249,7 +235,7 @@ func (l *leafWriter) intern(a *mem.Arena, v *vec.Vector, early earlyWork) {
 		ids = l.internByHash(a, base, early.keys)
 	}
 	least, greatest := bulk.Extremes(ids)
-	if at == 0 {
+	if first {
 		l.page.leastID = least
 	}
 	l.page.leastID, l.page.greatestID = min(l.page.leastID, least), max(l.page.greatestID, greatest)
@@ -395,74 +381,4 @@ func (l *leafWriter) closeChunk(t laneCall, keep bool) error {
 		l.releaseTable()
 	}
 	return err
-}
-
-// A pageBuffer is a page before it is encoded.
-type pageBuffer struct {
-	// present of the entries are values. Those past the end of def are all values.
-	entries, present int
-	def, rep         []uint8
-	// values are plain if width is 0, and otherwise positions of that many bits.
-	values []byte
-	width  int
-	// No position lies outside these.
-	leastID, greatestID int32
-	home                *freeList[pageBuffer]
-}
-
-// addLevels adds the entries of s; def is the level of a value.
-func (d *pageBuffer) addLevels(s stripe, def uint8) {
-	if s.def != nil {
-		d.padLevels(def)
-		d.def = append(d.def, s.def...)
-	}
-	d.rep = append(d.rep, s.rep...)
-	d.entries += s.entries
-}
-
-// padLevels writes out the levels that were left implied.
-func (d *pageBuffer) padLevels(def uint8) {
-	written := len(d.def)
-	d.def = grow(d.def, d.entries-written)
-	encoding.Fill(d.def[written:], def)
-}
-
-// addPlain adds the values of v, which has no Index.
-func (d *pageBuffer) addPlain(v *vec.Vector, width int) {
-	at := len(d.values)
-	d.present += v.Size
-	if width > 0 {
-		d.values = grow(d.values, v.Size*width)
-		copy(d.values[at:], v.Data)
-		return
-	}
-	d.values = grow(d.values, v.TextSize()+encoding.LengthBytes*v.Size)
-	encoding.WriteSpans(d.values[at:], v)
-}
-
-// body returns the bytes of a data page of l, before compression.
-func (d *pageBuffer) body(a *mem.Arena, l *leaf) []byte {
-	size := len(d.values) + encoding.RunsBound(d.entries, levelWidth(l.rep)) + encoding.RunsBound(d.entries, levelWidth(l.def))
-	if d.width > 0 {
-		size += encoding.RunsBound(d.present, d.width) - len(d.values)
-	}
-	body := mem.Make[byte](a, size)[:0]
-	if l.rep > 0 {
-		body = encoding.AppendLevels(a, body, d.rep, d.entries, l.rep)
-	}
-	if len(d.def) > 0 {
-		d.padLevels(l.def)
-	}
-	if l.def > 0 {
-		body = encoding.AppendLevels(a, body, d.def, d.entries, l.def)
-	}
-	switch {
-	case d.width > 0:
-		return encoding.AppendRuns(append(body, byte(d.width)), mem.Cast[int32](d.values), d.width)
-	case l.physical == pq.Types.Boolean:
-		packed := body[len(body):][:(d.present+7)/8]
-		vec.PackBits(packed, mem.Cast[bool](d.values), false)
-		return body[:len(body)+len(packed)]
-	}
-	return append(body, d.values...)
 }

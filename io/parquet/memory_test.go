@@ -42,7 +42,7 @@ func TestRefusalsNameALimitThatWorks(t *testing.T) {
 	written := func(record arrow.RecordBatch) []byte {
 		return must(writeRecords(with(flow.Settings{MemoryLimit: 1 << 32}), WriteOptions{}, record))
 	}
-	longNames := wideRecord(100, strings.Repeat("n", 60_000), one)
+	longNames := wideRecord(100, strings.Repeat("n", 90_000), one)
 	largePages := wideRecord(50, "c", texts(1, func(int) string { return strings.Repeat("x", 2<<20) }))
 	for problem, run := range map[string]func(context.Context) error{
 		"writing 9000 columns":       write(wideRecord(9000, "c", one)),

@@ -74,5 +74,5 @@ func (c *chunk) pageIndexes(column *schema.Column, offset int64) (indexes meta.P
 		}
 	}
 	_, err = locations.WriteTo(&encodedLocations, nil)
-	return meta.PageIndexes{Column: encodedBounds.Bytes(), Offset: encodedLocations.Bytes()}, err
+	return meta.PageIndexes{Column: encodedBounds.Bytes(), Offset: encodedLocations.Bytes(), Pages: len(c.pages)}, err
 }

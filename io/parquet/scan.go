@@ -166,7 +166,8 @@ func (s *scan) startGroup(details []meta.ChunkDetails) flow.Morsel {
 	rows, size := s.groups[from].Rows, s.decodedSize(s.groups[from])
 	s.group++
 	batchRows, most := s.shape(rows, size)
-	if rows > int64(most+most/2) {
+	// Of just two ranges, the second would mostly wait while the pages that they share are expanded.
+	if rows > 2*int64(most) {
 		if len(s.usedLeaves) > fewLeaves {
 			most = max(1, most/batchRows/2) * batchRows
 		}

@@ -155,11 +155,29 @@ func without(metadata arrow.Metadata, unwanted ...string) arrow.Metadata {
 
 func (s *sink) writeFooter() error {
 	metadata := without(s.schema.Metadata(), storedSchemaKey)
-	stored, err := encodeSchema(arrow.NewSchema(s.storedFields(s.columns), &metadata))
-	if err != nil {
-		return err
+	keys, values, fields := metadata.Keys(), metadata.Values(), s.storedFields(s.columns)
+	if slices.ContainsFunc(fields, needsStoredSchema) {
+		stored, err := encodeSchema(arrow.NewSchema(fields, &metadata))
+		if err != nil {
+			return err
+		}
+		keys, values = append(keys, storedSchemaKey), append(values, stored)
 	}
-	return s.file.close(len(s.leaves), append(metadata.Keys(), storedSchemaKey), append(metadata.Values(), stored))
+	return s.file.close(len(s.leaves), keys, values)
+}
+
+// needsStoredSchema reports whether Parquet's own schema may leave something of a field unsaid.
+func needsStoredSchema(field arrow.Field) bool {
+	if field.HasMetadata() {
+		return true
+	}
+	switch t := field.Type.(type) {
+	case *arrow.BooleanType, *arrow.StringType, *arrow.BinaryType, *arrow.Float32Type, *arrow.Float64Type, *arrow.Date32Type, *arrow.Decimal128Type:
+		return false
+	case *arrow.TimestampType:
+		return t.TimeZone != ""
+	}
+	return !arrow.IsInteger(field.Type.ID())
 }
 
 // storedFields returns nodes as Arrow readers should give them back.

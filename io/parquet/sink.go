@@ -260,12 +260,14 @@ func (s *sink) Close() error {
 	})
 	for _, l := range s.leaves {
 		l.releaseTable()
-		l.dictionaries.free, l.direct.ids, l.words = nil, nil, nil
+		releaseBuffers(l.dictionaries)
+		l.direct.ids, l.words = nil, nil
 	}
 	for _, table := range s.file.tables.free {
 		table.Free()
 	}
-	s.file.tables.free, s.file.buffers.free = nil, nil
+	s.file.tables.free = nil
+	releaseBuffers(&s.file.buffers)
 	if err != nil {
 		return err
 	}

@@ -255,3 +255,31 @@ func TestFewShortValues(t *testing.T) {
 		sameValues(t, got, want)
 	}
 }
+
+func TestFooterSaysOnlyWhatAddsSomething(t *testing.T) {
+	column := func(t arrow.DataType) arrow.Array { return array.MakeArrayOfNull(memory.DefaultAllocator, t, 1) }
+	plain := []arrow.Array{column(arrow.PrimitiveTypes.Uint16), column(arrow.BinaryTypes.String), column(arrow.BinaryTypes.Binary),
+		column(arrow.FixedWidthTypes.Date32), column(&arrow.TimestampType{Unit: arrow.Nanosecond}), column(&arrow.Decimal128Type{Precision: 5, Scale: 2})}
+	for _, test := range []struct {
+		record          arrow.RecordBatch
+		stored, indexed bool
+	}{
+		{recordOf(plain...), false, false},
+		{recordOf(append(plain, column(&arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "Asia/Tokyo"}))...), true, false},
+		{recordOf(integers(3*pageEntries, func(i int) int64 { return int64(i) })), false, true},
+	} {
+		data := must(writeRecords(t.Context(), WriteOptions{}, test.record))
+		footer := must(file.NewParquetReader(bytes.NewReader(data))).MetaData()
+		stored, indexed := footer.KeyValueMetadata().FindValue(storedSchemaKey) != nil, footer.RowGroups[0].Columns[0].OffsetIndexOffset != nil
+		if stored != test.stored || indexed != test.indexed {
+			t.Errorf("%s: a stored schema: %v, page indexes: %v", test.record.Schema(), stored, indexed)
+		}
+		for _, got := range []arrow.RecordBatch{must(readAll(t.Context(), data)), readByArrow(data)} {
+			for i, field := range got.Schema().Fields() {
+				if want := test.record.Column(i).DataType(); !arrow.TypeEqual(field.Type, want) {
+					t.Errorf("%s came back as %s", want, field.Type)
+				}
+			}
+		}
+	}
+}

@@ -30,6 +30,8 @@ type FooterWriter struct {
 	size   int
 	// indexes are those of every chunk, or of none.
 	indexes []PageIndexes
+	// mostPages is the most that a chunk with indexes has.
+	mostPages int
 
 	chunks               bytes.Buffer
 	count                int
@@ -67,17 +69,22 @@ func (f *FooterWriter) AddChunk(leaf *schema.Column, info metadata.ChunkMetaInfo
 }
 
 // PageIndexes are the encoded indexes of a chunk. Column may be empty.
-type PageIndexes struct{ Column, Offset []byte }
+type PageIndexes struct {
+	Column, Offset []byte
+	Pages          int
+}
 
 // AddIndexes keeps the page indexes of the next chunk, for the end of the file.
 func (f *FooterWriter) AddIndexes(indexes PageIndexes) {
 	const placeBytes = 20
 	f.indexes, f.size = append(f.indexes, indexes), f.size+len(indexes.Column)+len(indexes.Offset)+placeBytes
+	f.mostPages = max(f.mostPages, indexes.Pages)
 }
 
 // PlaceIndexes returns the page indexes, to be written from offset, and adds their places to the chunks.
+// If every chunk is one page, they would say no more than its statistics, and there are none.
 func (f *FooterWriter) PlaceIndexes(offset int64) (parts [][]byte) {
-	if len(f.indexes) == 0 {
+	if f.mostPages <= 1 {
 		return nil
 	}
 	columnAt, offsetAt := offset, offset

@@ -257,6 +257,7 @@ func (e *Evidence) textPlan() *ParsePlan {
 func (e *Evidence) numberPlan(ordering bool) *ParsePlan {
 	m := e.likelyMark()
 	r := e.narrowestNumber(m)
+	twin, otherTwin, hasTwins := e.twinsIn(m)
 	switch {
 	case e.has(severalUnits):
 		return e.unitsPlan()
@@ -273,9 +274,8 @@ func (e *Evidence) numberPlan(ordering bool) *ParsePlan {
 		return e.plan(textType, quantity, "has a unit or a sign that a number would lose").orDeclare("read it as numbers with", cast.TypeName(r.Type))
 	case e.has(bareExponent) && !e.has(fraction<<m):
 		return e.plan(textType, bareExponent, "could be a code, as its exponent has no point and no sign").orDeclare("read it as numbers with", cast.TypeName(r.Type))
-	case e.has(twins):
-		w := e.first(twins)
-		r.note = fmt.Sprintf("has both %s and %s, which become one number", w, fault.Quote(w.key))
+	case hasTwins:
+		r.note = fmt.Sprintf("has both %s and %s, which become one number", twin, fault.Quote(otherTwin))
 		r.orDeclare("if they are codes, use", "text")
 	default:
 		e.noteThousands(r)

@@ -3,12 +3,14 @@ package cells
 import (
 	"bytes"
 	"slices"
+	"sync"
 	"time"
 	"unicode"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
@@ -43,36 +45,58 @@ func (e *Evidence) unorderedPlan() *ParsePlan {
 	return r
 }
 
-// lookAmongWords finds whether a quarter or more of a column's first batch are dates,
-// times or quantities. Once it has many words, no other cell is looked at.
+// lookAmongWords finds whether a column's first batch has dates, times or quantities in a quarter
+// of its cells or more, or has dates and times beside only a few words, such as "pending" and
+// "unknown". Once a column has many words, no other cell is looked at.
 func (w *Watch) lookAmongWords(text *vec.Vector) {
-	const samples, longest = 64, 40
+	const samples = 64
 	if !w.has(someWord) {
 		return
 	}
-	var scratch *Evidence
+	scratch := sync.OnceValue(func() *Evidence { return NewEvidence(w.rules) })
+	is := func(cell []byte, kinds facts) bool {
+		const longest = 40
+		if len(cell) > longest || !bytes.ContainsAny(cell, "0123456789") || bytes.IndexFunc(cell, isPunctuation) < 0 {
+			return false
+		}
+		shown := scratch().classify(cell)
+		return shown&someWord == 0 && shown&kinds != 0
+	}
 	var rows []int
 	values, count := 0, min(samples, text.Size)
 	for i := range count {
 		row := i * text.Size / count
-		cell := trim(text.Text(row))
-		if len(cell) == 0 || isMissing(cell) {
-			continue
-		}
-		values++
-		if len(cell) > longest || !bytes.ContainsAny(cell, "0123456789") || bytes.IndexFunc(cell, isPunctuation) < 0 {
-			continue
-		}
-		if scratch == nil {
-			scratch = NewEvidence(w.rules)
-		}
-		if shown := scratch.classify(cell); shown&someWord == 0 && shown&(someMoment|sureClock|someLookalike|quantity) != 0 {
-			rows = append(rows, row)
+		if cell := trim(text.Text(row)); len(cell) > 0 && !isMissing(cell) {
+			values++
+			if is(cell, someMoment|sureClock|someLookalike|quantity) {
+				rows = append(rows, row)
+			}
 		}
 	}
-	if len(rows) >= 2 && 4*len(rows) >= values {
+	if len(rows) < 2 || 4*len(rows) < values {
+		rows = amongFewWords(text, func(cell []byte) bool { return is(cell, someMoment|sureClock) })
+	}
+	if len(rows) >= 2 {
 		w.testify(text, rows[0], oftenOrdered, "")
 	}
+}
+
+// amongFewWords returns the rows whose cells are values, if the other cells are all among a few words.
+func amongFewWords(text *vec.Vector, isValue func(cell []byte) bool) (rows []int) {
+	const mostPlaceholders = 5
+	var words []string
+	for row := range text.Size {
+		switch cell := trim(text.Text(row)); {
+		case len(cell) == 0 || slices.Contains(words, mem.String(cell)) || isMissing(cell):
+		case isValue(cell):
+			rows = append(rows, row)
+		case len(words) == mostPlaceholders:
+			return nil
+		default:
+			words = append(words, mem.String(cell))
+		}
+	}
+	return rows
 }
 
 func isPunctuation(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }

@@ -114,43 +114,6 @@ func parsePlain(a *mem.Arena, text *vec.Vector, m mark, watch *Watch, makesFloat
 	return p
 }
 
-// findTwins looks in one batch for the like of 345.1 and 345.10, which codes
-// have and measurements seldom do. It takes a second look only at short numbers
-// of several scales, of which some end in zero.
-func (p *plain) findTwins(text *vec.Vector, watch *Watch) {
-	const longestCode, mostPadded = 8, 256
-	var scales uint32
-	for _, some := range p.shapes {
-		scales |= some &^ 1
-	}
-	if bits.OnesCount32(scales) < 2 || bits.Len32(scales) > longestCode {
-		return
-	}
-	type value struct {
-		mantissa int64
-		scale    uint8
-	}
-	shortest := func(row int) value {
-		v := value{p.mantissas[row], p.scales[row]}
-		for v.scale > 1 && v.mantissa%10 == 0 {
-			v = value{v.mantissa / 10, v.scale - 1}
-		}
-		return v
-	}
-	padded := map[value]int{}
-	for row, mantissa := range p.mantissas {
-		if mantissa%10 == 0 && p.scales[row] > 1 && len(padded) < mostPadded {
-			padded[shortest(row)] = row
-		}
-	}
-	for row := 0; len(padded) > 0 && row < len(p.mantissas); row++ {
-		if other, ok := padded[shortest(row)]; ok && p.scales[row] != p.scales[other] {
-			watch.testify(text, row, twins, string(text.Text(other)))
-			return
-		}
-	}
-}
-
 // The shape of a small integer is a bit: its number of digits, plus these if they apply.
 const (
 	smallDigits          = 4

@@ -1,0 +1,130 @@
+package cells
+
+import (
+	"math"
+	"math/bits"
+	"strconv"
+	"strings"
+
+	"github.com/swivel-etl/swivel/kernels/base/vec"
+)
+
+// Twins are the like of 345.1 and 345.10, which codes have and measurements seldom do.
+// Clean columns have one scale, or no zeros at the end, and get no second look.
+
+const (
+	// A code has fewer than mostCodeScale digits after its mark.
+	mostCodeScale = 8
+	// Across batches, only codes below mostKeptCode are compared, which bounds their memory.
+	mostKeptCode = 100_000
+)
+
+// A code is a number as it is written.
+type code struct {
+	mantissa int64
+	scale    uint8
+}
+
+// shortest returns c without the zeros at its end, but for the first digit after the mark.
+func (c code) shortest() code {
+	for c.scale > 1 && c.mantissa%10 == 0 {
+		c = code{c.mantissa / 10, c.scale - 1}
+	}
+	return c
+}
+
+func (c code) spelled(m mark) string {
+	digits := strconv.FormatInt(c.mantissa, 10)
+	digits = strings.Repeat("0", max(0, int(c.scale)+1-len(digits))) + digits
+	return digits[:len(digits)-int(c.scale)] + string(rune(m.char())) + digits[len(digits)-int(c.scale):]
+}
+
+// A codeSet has a bit for each scale and mantissa.
+type codeSet [mostCodeScale][mostKeptCode/64 + 1]uint64
+
+func (s *codeSet) add(c code) { s[c.scale][c.mantissa/64] |= 1 << (c.mantissa % 64) }
+
+func (s *codeSet) has(c code) bool { return s[c.scale][c.mantissa/64]>>(c.mantissa%64)&1 == 1 }
+
+// union returns the codes of both, either of which may be nil. It changes only s.
+func (s *codeSet) union(other *codeSet) *codeSet {
+	if s == nil && other != nil {
+		return new(*other)
+	}
+	for scale := 0; other != nil && scale < len(s); scale++ {
+		for i, word := range other[scale] {
+			s[scale][i] |= word
+		}
+	}
+	return s
+}
+
+// twins returns the first pair in s, which may be nil.
+func (s *codeSet) twins() (short, long code, found bool) {
+	for scale := uint8(2); s != nil && scale < mostCodeScale; scale++ {
+		for mantissa := int64(0); mantissa < mostKeptCode; mantissa += 10 {
+			long = code{mantissa, scale}
+			for short = long; s.has(long) && short != short.shortest(); {
+				short = code{short.mantissa / 10, short.scale - 1}
+				if s.has(short) {
+					return short, long, true
+				}
+			}
+		}
+	}
+	return code{}, code{}, false
+}
+
+// findTwins looks for them in a batch of short numbers of several scales, of which some
+// end in zero. If it has none, its codes are kept, to be compared with those of other such batches.
+func (p *plain) findTwins(text *vec.Vector, watch *Watch) {
+	const mostPadded = 256
+	var scales uint32
+	for _, some := range p.shapes {
+		scales |= some &^ 1
+	}
+	if bits.OnesCount32(scales) < 2 || bits.Len32(scales) > mostCodeScale || !p.anyPadded() {
+		return
+	}
+	if watch.codes == nil {
+		watch.codes = new(codeSet)
+	}
+	padded := map[code]int{}
+	for row, mantissa := range p.mantissas {
+		c := code{mantissa, p.scales[row]}
+		if c != c.shortest() && len(padded) < mostPadded {
+			padded[c.shortest()] = row
+		}
+		if uint64(mantissa) < mostKeptCode {
+			watch.codes.add(c)
+		}
+	}
+	for row, mantissa := range p.mantissas {
+		if other, ok := padded[code{mantissa, p.scales[row]}.shortest()]; ok && p.scales[row] != p.scales[other] {
+			watch.testify(text, row, twins, string(text.Text(other)))
+			return
+		}
+	}
+}
+
+// anyPadded reports whether a number with several digits after its mark ends in zero.
+func (p *plain) anyPadded() bool {
+	// Multiplying by the inverse of 5 and rotating leaves a multiple of 10 its tenth, and any other number more.
+	const positive, inverse = 1 << 63 / 10 * 10, 0xcccccccccccccccd
+	for row, mantissa := range p.mantissas {
+		if bits.RotateLeft64((uint64(mantissa)+positive)*inverse, -1) <= math.MaxUint64/10 && p.scales[row] > 1 {
+			return true
+		}
+	}
+	return false
+}
+
+// twinsIn names two twins among the cells, if there are any.
+func (e *Evidence) twinsIn(m mark) (first witness, second string, found bool) {
+	if e.has(twins) {
+		first = e.first(twins)
+		return first, first.key, true
+	}
+	short, long, found := e.codes.twins()
+	return witness{Value: short.spelled(m)}, long.spelled(m), found
+}

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/swivel-etl/swivel/io/storage"
 	"github.com/swivel-etl/swivel/io/table"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
@@ -62,7 +63,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 	if err == nil || isClosedPipe(err) {
 		return 0
 	}
-	say(stderr, "swivel: "+err.Error())
+	say(stderr, "swivel: "+storage.Redact(err.Error(), args))
 	if _, isUsage := errors.AsType[*flow.UsageError](err); isUsage {
 		return exitUsage
 	}

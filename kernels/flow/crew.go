@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"runtime"
 	"slices"
 	"time"
 
@@ -24,13 +23,12 @@ type crew struct {
 // the first morsel waiting for one. They are allowed when cores go unused, as while workers wait for a network.
 func (p *pass) runWorkers() {
 	const period = 10 * time.Millisecond
-	threads, cores := len(p.env.pools), runtime.GOMAXPROCS(0)
+	threads, cores := len(p.env.pools), p.env.Cores
 	used, since := trace.ProcessTime(), time.Now()
 	p.mu.Lock()
 	p.allowed, p.gone = threads, make(chan struct{})
 	var ticks <-chan time.Time
-	// Tests and recordings stand in for a larger machine.
-	if threads > cores && trace.Supported && p.env.MorselSize == 0 && p.traced == nil {
+	if threads > cores && trace.Supported {
 		ticker := time.NewTicker(period)
 		defer ticker.Stop()
 		p.allowed, ticks = cores, ticker.C

@@ -109,6 +109,8 @@ type Env struct {
 	Settings
 	Context context.Context
 	Budget  *mem.Budget
+	// Cores is how many of the Threads can compute at once, and so how many ways work is worth splitting.
+	Cores int
 
 	// pools has one for each worker; common serves work outside any worker.
 	pools   []*mem.Pool
@@ -123,6 +125,11 @@ type Env struct {
 // NewEnv starts an attempt. The caller closes it.
 func NewEnv(ctx context.Context, settings Settings) *Env {
 	env := &Env{Settings: settings, Context: ctx, Budget: mem.NewBudget(settings.MemoryLimit)}
+	env.Cores = settings.Threads
+	// Tests and recordings stand in for a larger machine.
+	if settings.MorselSize == 0 && !trace.Recording() {
+		env.Cores = min(env.Cores, runtime.GOMAXPROCS(0))
+	}
 	env.common, env.pools = mem.NewPools(settings.Threads, settings.idleBytes())
 	return env
 }

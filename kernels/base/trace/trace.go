@@ -111,6 +111,9 @@ func Start() (stop func(io.Writer) error, err error) {
 	}, nil
 }
 
+// Recording reports whether Start has been called.
+func Recording() bool { return recording != nil }
+
 // nameOf takes a string, a function, or a value whose type is the name.
 func (r *recorder) nameOf(what any) int {
 	name, isString := what.(string)

@@ -21,7 +21,7 @@ from __future__ import annotations
 from typing import Literal, TypedDict, Unpack
 
 from ._signatures import Columns, Pairs, Path, Targets, Texts, Value, Values, shows_flags
-from ._sources import Source
+from ._sources import ArrowStream, Source
 
 __all__ = [
 `
@@ -59,7 +59,7 @@ class Steps:
 
 %s
     @shows_flags
-    def write(self: Source, path: Path, **flags: Unpack[FormatFlags]) -> None:
+    def write(self: ArrowStream, path: Path, **flags: Unpack[FormatFlags]) -> None:
         """Run the steps, and write the rows to path, in the format that its extension names."""
         convert(self, path, **flags)
 

@@ -6,7 +6,7 @@ from __future__ import annotations
 from typing import Literal, TypedDict, Unpack
 
 from ._signatures import Columns, Pairs, Path, Targets, Texts, Value, Values, shows_flags
-from ._sources import Source
+from ._sources import ArrowStream, Source
 
 __all__ = [
     "convert",
@@ -617,7 +617,7 @@ class Steps:
     unique = unique
 
     @shows_flags
-    def write(self: Source, path: Path, **flags: Unpack[FormatFlags]) -> None:
+    def write(self: ArrowStream, path: Path, **flags: Unpack[FormatFlags]) -> None:
         """Run the steps, and write the rows to path, in the format that its extension names."""
         convert(self, path, **flags)
 

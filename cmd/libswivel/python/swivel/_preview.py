@@ -26,7 +26,8 @@ class Preview:
     def text(self) -> str:
         if self.reason:
             return f"<{escape(self.reason)}>"
-        columns, room = [], shutil.get_terminal_size().columns + len(_GUTTER)
+        columns: list[list[str]] = []
+        room = shutil.get_terminal_size().columns + len(_GUTTER)
         for column in self._columns():
             width = max(map(_width, column))
             room -= width + len(_GUTTER)

@@ -56,11 +56,12 @@ class Result(_commands.Steps):
         """Run the steps, and return the rows as a pandas frame. Integers beside nulls stay integers, as in Int64."""
         pandas, pyarrow = require("pandas", "to_pandas"), require("pyarrow", "to_pandas")
         table = self.to_arrow()
-        frame = table.to_pandas(integer_object_nulls=True)
-        for name, column in zip(table.column_names, table.columns, strict=True):
-            if column.null_count and pyarrow.types.is_integer(column.type) and name in frame:
-                dtype = pandas.api.types.pandas_dtype(str(column.type).replace("u", "U").replace("int", "Int"))
-                frame[name] = dtype.__from_arrow__(column)
+        with_nulls = {c.type for c in table.columns if c.null_count and pyarrow.types.is_integer(c.type)}
+        nullable = {t: pandas.api.types.pandas_dtype(str(t).replace("u", "U").replace("i", "I")) for t in with_nulls}
+        frame = table.to_pandas(types_mapper=nullable.get, integer_object_nulls=True)
+        for i, (_, column) in enumerate(frame.items()):
+            if column.dtype in nullable.values() and not column.hasnans:
+                frame.isetitem(i, column.astype(column.dtype.numpy_dtype))
         return frame
 
     def explain(self) -> str:

@@ -2,7 +2,7 @@
 
 import importlib
 import importlib.util
-from collections.abc import Callable, Mapping, Sequence, Sized
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any, Protocol, TypeAlias
@@ -52,7 +52,7 @@ class Rows:
 def rows_of(source: Any) -> Rows | None:
     """Returns the rows of source, or None if it is of no kind that has any."""
     if hasattr(source, "__arrow_c_stream__"):
-        if not isinstance(source, Sized):
+        if not hasattr(source, "__len__"):
             return Rows(_guarded(source), once=True, hold=False)
         library = type(source).__module__.partition(".")[0]
         # Polars copies a buffer that others hold before it writes to it; pandas does not.

@@ -20,7 +20,7 @@ const (
 	// Buffers up to a quarter of blockBytes share a block; larger ones have their own.
 	blockBytes = 2 * hugePage
 	alignment  = 64
-	// idleTime is the longest that a free block is kept for another use.
+	// A free block is kept for another use for idleTime, or up to twice as long.
 	idleTime = time.Second
 )
 
@@ -35,8 +35,10 @@ type allocator struct {
 	mu      sync.Mutex
 	current *block
 	owners  map[*byte]*block
-	idle    []*block
-	sweep   *time.Timer
+	// idle is a stack, whose first stale blocks have been free since the last sweep.
+	idle  []*block
+	stale int
+	sweep *time.Timer
 }
 
 type block struct {
@@ -89,7 +91,7 @@ func (a *allocator) cut(size int) []byte {
 	case b != nil && b.used+size <= len(b.bytes):
 	case last >= 0:
 		b, a.idle = a.idle[last], a.idle[:last]
-		a.current = b
+		a.current, a.stale = b, min(a.stale, last)
 	default:
 		b = newBlock(blockBytes)
 		a.current = b
@@ -136,16 +138,20 @@ func (a *allocator) retire(b *block) {
 	}
 	b.used, a.idle = 0, append(a.idle, b)
 	if a.sweep == nil {
-		a.sweep = time.AfterFunc(idleTime, a.unmapIdle)
+		a.sweep = time.AfterFunc(idleTime, a.unmapStale)
 	}
 }
 
-func (a *allocator) unmapIdle() {
+func (a *allocator) unmapStale() {
 	a.mu.Lock()
-	idle := a.idle
-	a.idle, a.sweep = nil, nil
+	stale := a.idle[:a.stale]
+	a.idle = a.idle[a.stale:]
+	a.stale, a.sweep = len(a.idle), nil
+	if a.stale > 0 {
+		a.sweep = time.AfterFunc(idleTime, a.unmapStale)
+	}
 	a.mu.Unlock()
-	for _, b := range idle {
+	for _, b := range stale {
 		b.unmap()
 	}
 }

@@ -148,11 +148,14 @@ func swivelGoSchema(handle C.uintptr_t, out unsafe.Pointer) C.int {
 func swivelGoNext(handle C.uintptr_t, out unsafe.Pointer) C.int {
 	s := streamOf(handle)
 	return s.errno(func() error {
-		if err := s.await(s.advance); errors.Is(err, errCancelled) {
-			return err
-		} else if err != nil || !s.ahead {
-			s.showNotes()
-			return err
+		// The first batch is ready, and needs no other goroutine.
+		if s.ctx.Err() != nil || !s.ahead {
+			if err := s.await(s.advance); errors.Is(err, errCancelled) {
+				return err
+			} else if err != nil || !s.ahead {
+				s.showNotes()
+				return err
+			}
 		}
 		s.ahead = false
 		cdata.ExportArrowRecordBatch(s.rows.RecordBatch(), (*cdata.CArrowArray)(out), nil)

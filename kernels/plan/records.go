@@ -24,8 +24,8 @@ const recordBytes = 64 << 20
 // it stays in cache. That took 15% off an unpivot of 24 columns.
 const recordCells, leastRows = 4 * flow.BatchRows, 1024
 
-// A batch whose columns are lent is as long as lentBatches others. Where few values
-// are copied, most of the time goes to handing each batch over.
+// A batch of a source that lends is as long as lentBatches others. With nothing to decode
+// and little to copy, much of the time goes to handing each batch over.
 const lentBatches = 4
 
 // Records returns a source that reads records once. Errors in their rows name
@@ -50,11 +50,11 @@ func (s *recordSource) Schema() Schema { return SchemaOf(s.records.Schema()) }
 func (s *recordSource) Scan(env *flow.Env, request Request) (flow.Scan, error) {
 	used := vec.Count(request.Used)
 	rows := min(flow.RowsPerBatch(len(request.Used)), max(leastRows, recordCells/max(1, used)))
-	// A lent column may keep its whole record alive, so a scan of only a few columns lends none.
-	lending := s.lent != nil && 2*used >= len(request.Used)
-	if lending {
+	if s.lent != nil {
 		rows = lentBatches * flow.RowsPerBatch(len(request.Used))
 	}
+	// A lent column may keep its whole record alive, so a scan of only a few columns lends none.
+	lending := s.lent != nil && 2*used >= len(request.Used)
 	if env.MorselSize > 0 {
 		rows = max(1, env.MorselSize/32)
 	}

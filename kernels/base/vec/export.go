@@ -61,14 +61,11 @@ func toFixed(o *output, a *mem.Arena, width int, v *Vector, null []bool) {
 }
 
 func gatherWords(to, from []uint64, index []int32, null []uint8) {
-	to = to[:len(index)]
 	if len(null) == 0 {
-		for row, i := range index {
-			to[row] = from[i]
-		}
+		GatherTo(to, from, index)
 		return
 	}
-	null = null[:len(index)]
+	to, null = to[:len(index)], null[:len(index)]
 	for row, i := range index {
 		to[row] = from[i] & (uint64(null[row]) - 1)
 	}

@@ -88,7 +88,7 @@ def test_a_chain_from_csv_to_csv_keeps_the_text(tmp_path: Path) -> None:
     assert columns(rows) == {"price": [1.5, 1.5, 2.0], "tag": ["a", "b", "c"]}
 
 
-@pytest.mark.parametrize("name", ["t.csv", "t.tsv.gz", "t.parquet", "t.arrow"])
+@pytest.mark.parametrize("name", ["t.csv", "t.tsv.gz", "t.parquet", "t.arrow", "t.jsonl", "t.json", "t.xlsx"])
 def test_files_round_trip(tmp_path: Path, name: str) -> None:
     swivel.convert(SALES, tmp_path / name)
     assert columns(swivel.convert([tmp_path / name])) == SALES.to_pydict()

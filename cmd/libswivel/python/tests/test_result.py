@@ -1,10 +1,14 @@
 """The methods of a result, its previews, and the sources that are not streams."""
 
+import functools
+import gc
+import http.server
 import inspect
 import os
 import pydoc
 import subprocess
 import sys
+import threading
 import typing
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -177,10 +181,14 @@ def test_unpivot_by_column_is_that_of_polars(make: Any) -> None:
 def test_a_large_ordered_dictionary_is_copied_once() -> None:
     names = [f"name {n}" for n in reversed(range(200_000))]
     table = pa.table({"name": pa.DictionaryArray.from_arrays(range(200_000), names, ordered=True), "n": range(200_000)})
+    gc.collect()
+    allocated = swivel.allocated_bytes()
     chunks = swivel.filter(table, "n % 2 = 0").to_arrow()["name"].chunks
     assert len(chunks) > 1
     assert len({chunk.dictionary.buffers()[2].address for chunk in chunks}) == 1
     assert [name for chunk in chunks for name in chunk.to_pylist()] == names[::2]
+    del chunks
+    assert swivel.allocated_bytes() == allocated
 
 
 @pytest.mark.parametrize("url", ["s3://bucket//a b/../t.parquet", "http://127.0.0.1/t.csv?key=a//b&" + "x" * 5000])
@@ -188,6 +196,17 @@ def test_a_url_is_passed_on_as_it_is(url: str) -> None:
     result = swivel.read(url).join([url], "id")
     assert result._paths() == [url, url]
     assert not result._is_once()
+
+
+def test_a_file_on_a_server(tmp_path: Path) -> None:
+    swivel.read(VISITS).write(tmp_path / "visits.csv")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        result = count(f"http://127.0.0.1:{server.server_port}/visits.csv")
+        assert "Auto" in repr(result)
+        assert result.to_arrow().to_pydict() == COUNTS
+        server.shutdown()
 
 
 def test_importing_loads_no_other_package() -> None:

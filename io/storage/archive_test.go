@@ -90,9 +90,9 @@ func TestGlobLeadsIntoSeveralZips(t *testing.T) {
 
 func TestMembersOfEveryFormatAndMethod(t *testing.T) {
 	f := newFixture(t)
-	text := rows(30_000)
+	text := rows(15_000)
 	for _, method := range []uint16{zip.Store, zip.Deflate, zstd.ZipMethodWinZip} {
-		for _, name := range []string{"a.csv", "a.csv.gz", "a.parquet", "a.arrow"} {
+		for _, name := range []string{"a.csv", "a.csv.gz", "a.parquet", "a.arrow", "a.jsonl", "a.xlsx"} {
 			f.put("t.zip", f.zipped(method, name, f.encoded(text, name)))
 			f.gives("t.zip", text)
 		}

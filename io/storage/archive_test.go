@@ -183,3 +183,21 @@ func TestBzip2AndXZ(t *testing.T) {
 	f.settings.MemoryLimit *= 2
 	f.gives("in", "a\n1\n")
 }
+
+// FuzzZip demands that damage to an archive never gives other rows, short of a Hive key in a name.
+func FuzzZip(f *testing.F) {
+	f.Add(uint(0), []byte{})
+	f.Add(uint(45), []byte("?"))
+	f.Add(uint(110), []byte("\xff\xff\xff\xff"))
+	f.Fuzz(func(t *testing.T, at uint, damage []byte) {
+		f, text := &fixture{T: t}, rows(2)
+		archive := []byte(f.zipped(zip.Deflate, "a.csv", text))
+		copy(archive[4+at%uint(len(archive)-4):], damage)
+		f.read.Stdin = bytes.NewReader(archive)
+		if got, err := f.convert("-", "-"); err == nil && got != text && !bytes.Contains(damage, []byte("=")) {
+			t.Errorf("got %q", got)
+		} else if err != nil && strings.Contains(err.Error(), "runtime error") {
+			t.Error(err)
+		}
+	})
+}

@@ -13,7 +13,6 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz/lzma"
 
-	"github.com/swivel-etl/swivel/io/storage/internal/inflate"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
@@ -33,7 +32,7 @@ const (
 )
 
 var (
-	gzipCodec = &Codec{"gzip", ".gz", func(head []byte) bool { return bytes.HasPrefix(head, []byte(gzipMagic)) }, newGzipReader}
+	gzipCodec = &Codec{"gzip", ".gz", func(head []byte) bool { return bytes.HasPrefix(head, []byte(gzipMagic)) }, newGzipSpans}
 	zstdCodec = &Codec{"zstd", ".zst", isZstd, newZstdReader}
 	// A Compressor writes the two above. These are only read.
 	bzip2Codec = &Codec{name: "bzip2", matches: isBzip2, newReader: newBzip2Reader}
@@ -73,10 +72,6 @@ func newZstdReader(raw *bufio.Reader, c compressed) (io.Reader, error) {
 		return nil, err
 	}
 	return decoder.IOReadCloser(), nil
-}
-
-func newGzipReader(raw *bufio.Reader, _ compressed) (io.Reader, error) {
-	return inflate.NewReader(raw), nil
 }
 
 // isBzip2 also looks for the mark of a block or of the end, as BZh alone may start a header.
@@ -144,10 +139,8 @@ func (d *decompressor) fill(data []byte) (n int, err error) {
 	if d.plain == nil {
 		d.plain, err = d.codec.newReader(bufio.NewReaderSize(&d.raw, rawBytes), d.compressed)
 	}
-	for n < len(data) && err == nil {
-		var more int
-		more, err = d.plain.Read(data[n:])
-		n += more
+	if err == nil {
+		n, err = readFully(d.plain, data)
 	}
 	if err == nil || errors.Is(err, io.EOF) {
 		return n, err

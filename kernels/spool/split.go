@@ -4,10 +4,21 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/keys"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
-// MostPartitions is the most that a batch is cut into for lanes: their shares are then some dozens of rows.
-const MostPartitions = 128
+// MostPartitions is how many lanes a step should have for its partitions. Their shares of a batch are
+// some dozens of rows at the least.
+func MostPartitions(env *flow.Env) int { return min(env.Threads, 128) }
+
+// Partitions is how many of those are worth their upkeep, once the scan has begun and may know its size.
+func Partitions(env *flow.Env) int {
+	const least, bytesPerPartition = 4, 256 << 10
+	if size := env.Stats.BytesToRead.Load(); size > 0 {
+		return int(min(int64(MostPartitions(env)), max(size/bytesPerPartition, least)))
+	}
+	return MostPartitions(env)
+}
 
 // A Share is some entries of a batch, such as keys, and the rows that have them, in order.
 type Share struct {

@@ -55,7 +55,18 @@ func (c *Compactor) Compact(a *mem.Arena, rows int, cols []*vec.Vector, thorough
 		e.Of, e.First, e.Distinct = integerRuns(a, cols[0])
 	}
 	if e.First == nil {
-		if codes, size := smallCodes(a, rows, cols); codes != nil {
+		codes, size := smallCodes(a, rows, cols)
+		if codes == nil && len(cols) > 1 && !FewCombinations(cols) && slices.ContainsFunc(cols, isIndexedInteger) {
+			// A batch may use few of a dictionary's values, or an expression have made many of them equal.
+			cols = slices.Clone(cols)
+			for i, col := range cols {
+				if isIndexedInteger(col) {
+					cols[i] = col.Flat(a)
+				}
+			}
+			codes, size = smallCodes(a, rows, cols)
+		}
+		if codes != nil {
 			e.Of, e.First = c.number(a, cols, codes, size)
 			// A dictionary may have a value twice.
 			e.Distinct = !slices.ContainsFunc(cols, func(col *vec.Vector) bool { return col.Index != nil })
@@ -254,15 +265,24 @@ func smallCodes(a *mem.Arena, most int, cols []*vec.Vector) (codes []int32, size
 	return codes, size
 }
 
+// isWideInteger reports whether the values of t are signed integers of four or eight bytes.
+func isWideInteger(t arrow.DataType) bool {
+	switch t.ID() {
+	case arrow.INT32, arrow.DATE32, arrow.TIME32, arrow.INT64, arrow.DATE64, arrow.TIME64, arrow.TIMESTAMP:
+		return true
+	}
+	return false
+}
+
+func isIndexedInteger(v *vec.Vector) bool { return v.Index != nil && isWideInteger(v.Type) }
+
 func columnCodes(a *mem.Arena, v *vec.Vector, most int) (codes []int32, size int) {
 	switch {
-	case v.Index == nil && v.Null == nil && v.Size > 0:
-		switch id := v.Type.ID(); id {
-		case arrow.INT64:
-			return integerCodes(a, vec.Values[int64](v), most/4)
-		case arrow.INT32, arrow.DATE32:
-			return integerCodes(a, vec.Values[int32](v), most/4)
+	case v.Index == nil && v.Null == nil && v.Size > 0 && isWideInteger(v.Type):
+		if vec.Width(v.Type) == 8 {
+			return integerCodes(a, vec.Values[int64](v), most)
 		}
+		return integerCodes(a, vec.Values[int32](v), most)
 	case !v.Repeats() || v.Size > most:
 	case !v.Gaps:
 		return v.Index, v.Size
@@ -276,14 +296,14 @@ func columnCodes(a *mem.Arena, v *vec.Vector, most int) (codes []int32, size int
 	return nil, 0
 }
 
-// integerCodes serves values that lie within most of each other.
+// integerCodes serves values that lie close together, or are few.
 func integerCodes[T int32 | int64](a *mem.Arena, values []T, most int) (codes []int32, size int) {
 	least, greatest := values[0], values[0]
 	for from := 0; from < len(values); from += probeKeys {
 		low, high := bulk.Extremes(values[from:min(from+probeKeys, len(values))])
 		least, greatest = min(least, low), max(greatest, high)
-		if uint64(int64(greatest)-int64(least)) >= uint64(most) {
-			return nil, 0
+		if uint64(int64(greatest)-int64(least)) >= uint64(most/4) {
+			return fewCodes(a, values, most)
 		}
 	}
 	codes = mem.Make[int32](a, len(values))[:len(values)]
@@ -291,4 +311,28 @@ func integerCodes[T int32 | int64](a *mem.Arena, values []T, most int) (codes []
 		codes[row] = int32(value - least)
 	}
 	return codes, int(greatest-least) + 1
+}
+
+// fewCodes numbers values that lie far apart but are few, as the hours of a stretch of time are.
+func fewCodes[T int32 | int64](a *mem.Arena, values []T, most int) (codes []int32, size int) {
+	// The table is kept so empty that a value is nearly always in its first slot.
+	const mostValues, slotBits = 32, 9
+	var nexts [1 << slotBits]uint8
+	var seen [mostValues + 1]T
+	codes = mem.Make[int32](a, len(values))[:len(values)]
+	for row, value := range values {
+		at := uint64(value) * 0x9e3779b97f4a7c15 >> (64 - slotBits)
+		for nexts[at] != 0 && seen[nexts[at]] != value {
+			at = (at + 1) % (1 << slotBits)
+		}
+		if nexts[at] == 0 {
+			if size >= min(most, mostValues) {
+				return nil, 0
+			}
+			size++
+			nexts[at], seen[size] = uint8(size), value
+		}
+		codes[row] = int32(nexts[at]) - 1
+	}
+	return codes, size
 }

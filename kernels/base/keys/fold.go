@@ -69,21 +69,3 @@ func markChanges[T bool | int32 | uint32 | uint64](starts []bool, values []T) {
 		marks[row], before = marks[row]|changed, value
 	}
 }
-
-// Reserve gives an empty table room for n keys, which spares it growing.
-func (t *Table) Reserve(n int) {
-	slots := slotsFor(n)
-	t.slots.Grow(t.Budget, slots)
-	t.capacity = capacityOf(len(t.slots.Items))
-}
-
-// ReservedBytes is the size of a table with room for n short keys.
-func ReservedBytes(n int) int64 { return 16 * int64(slotsFor(n)) }
-
-func slotsFor(n int) int {
-	slots := 8 * lineSlots
-	for capacityOf(slots) < n {
-		slots *= 2
-	}
-	return slots
-}

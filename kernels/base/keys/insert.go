@@ -79,6 +79,13 @@ func (t *Table) keep(data []byte, low uint64) uint64 {
 	return uint64(at)<<lengthBits | uint64(n)
 }
 
+// extend adds empty slots, up to n in all.
+func (t *Table) extend(n int) {
+	t.slots.Scattered = true
+	t.slots.Grow(t.Budget, n)
+	t.capacity = capacityOf(len(t.slots.Items))
+}
+
 // liftedLines are where the lines of liftedSlots start.
 var liftedLines = func() (starts [liftedSlots / lineSlots]uint32) {
 	for i := range starts {
@@ -92,9 +99,8 @@ var liftedLines = func() (starts [liftedSlots / lineSlots]uint32) {
 // to be done. That fails for those that went round the end, which wait until last.
 func (t *Table) grow() {
 	size := len(t.slots.Items)
-	t.slots.Grow(t.Budget, max(2*size, 8*lineSlots))
+	t.extend(max(2*size, 8*lineSlots))
 	slots := t.slots.Items
-	t.capacity = capacityOf(len(slots))
 	isEmpty := func(s slot) bool { return s.next == 0 }
 	front := min(slices.IndexFunc(slots, isEmpty)&^(lineSlots-1)+lineSlots, size)
 	waiting := slices.Clone(slots[:front])

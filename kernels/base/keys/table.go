@@ -117,14 +117,35 @@ func capacityOf(slots int) int {
 	return slots / 8 * 5
 }
 
+// Reserve gives the table room for n keys in all. That spares an empty one its growing.
+func (t *Table) Reserve(n int) {
+	if t.count == 0 {
+		t.extend(slotsFor(n))
+	}
+	for t.capacity < n {
+		t.grow()
+	}
+}
+
+// ReservedBytes is the size of a table with room for n short keys.
+func ReservedBytes(n int) int64 { return 16 * int64(slotsFor(n)) }
+
+func slotsFor(n int) int {
+	slots := 8 * lineSlots
+	for capacityOf(slots) < n {
+		slots *= 2
+	}
+	return slots
+}
+
 // Growth is the number of bytes that the table will take on if it gets n more keys.
 // It is more than any budget if one more batch of long keys might not fit.
 func (t *Table) Growth(n int) int64 {
 	if int64(t.heapUsed) >= maxHeap-vec.MaxText {
 		return 1 << 50
 	}
-	if slots := len(t.slots.Items); t.count+n > t.capacity {
-		return int64(2 * slots * 16) // Where a slab cannot grow in place, the old one lives on for a moment.
+	if t.count+n > t.capacity {
+		return ReservedBytes(t.count + n) // Where a slab cannot grow in place, the old one lives on for a moment.
 	}
 	return 0
 }

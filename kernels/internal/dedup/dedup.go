@@ -1,6 +1,6 @@
 // Package dedup keeps the first rows of each key, or the last, in input order.
 //
-//	worker                    a Turn, and any idle workers     worker                 Rest
+//	worker                    a Turn, partitions side by side  worker                 Rest
 //	fold repeated keys,    -> each partition gives its rows -> emit the kept rows, -> read the log, without the
 //	cut the rest by key       a verdict                        or log the batch       undecided rows that lost
 //
@@ -15,9 +15,7 @@ package dedup
 
 import (
 	"bytes"
-	"cmp"
 	"sync"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -47,8 +45,10 @@ type Config struct {
 // A table is one run of a Config.
 type table struct {
 	Config
-	env        *flow.Env
+	env *flow.Env
+	// partitions are made for the first batch.
 	partitions []*partition
+	start      sync.Once
 	log        *spill.Log
 	// won has a bit for each row of the input, which is set at the end if the row was undecided and is kept.
 	won    mem.Slab[uint64]
@@ -74,10 +74,6 @@ const (
 func New(env *flow.Env, config Config) plan.Operator {
 	t := &table{Config: config, env: env, log: spool.NewLog(env), budget: env.Budget.Part()}
 	t.log.KeepInMemory(env.Budget)
-	// A second partition for each thread evens out the work of a turn.
-	for range min(2*env.Threads-1, spool.MostPartitions) {
-		t.partitions = append(t.partitions, t.newPartition(0))
-	}
 	return plan.Operator{Transform: func() func(*flow.Batch, flow.Emit) error { return (&worker{table: t}).take }, Rest: t.rest}
 }
 
@@ -109,6 +105,11 @@ func (w *worker) take(b *flow.Batch, emit flow.Emit) error {
 	if err != nil || w.Rows == 0 {
 		return err
 	}
+	w.start.Do(func() {
+		for range spool.Partitions(w.env) {
+			w.partitions = append(w.partitions, w.newPartition(0))
+		}
+	})
 	c := &candidates{batch: b.Piece(true)}
 	w.waiting = append(w.waiting, c)
 	a := c.batch.Arena
@@ -170,9 +171,15 @@ func (t *table) judge(batches []*candidates) error {
 	for _, c := range batches {
 		c.first, t.rowsSeen, count = t.rowsSeen, t.rowsSeen+int64(c.batch.Rows), count+len(c.rows)
 	}
-	// Fewer keys take less time than waking a worker does.
-	const keysPerHelper = 1024
-	err := t.share(batches[0].batch.Arena, min(count/keysPerHelper, t.env.Threads-1), func(i int, a *mem.Arena) error {
+	// The turn waits for its slowest partition, so they all grow at once.
+	most := 0
+	for _, p := range t.partitions {
+		most = max(most, p.ids.Len()+count/len(t.partitions))
+	}
+	job := func(i int, a *mem.Arena) error {
+		if p := t.partitions[i]; p.overflow == nil && p.hasRoomFor(most-p.ids.Len()) {
+			p.ids.Reserve(most)
+		}
 		for _, c := range batches {
 			scratch := a.Child()
 			from, to := c.cut.EntryRange(i)
@@ -184,7 +191,17 @@ func (t *table) judge(batches []*candidates) error {
 			}
 		}
 		return nil
-	})
+	}
+	// Fewer keys take less time than waking other threads does.
+	const leastShared = 2048
+	var err error
+	if count >= leastShared && len(t.partitions) > 1 {
+		err = t.env.Parallel(len(t.partitions), job)
+	} else {
+		for i := 0; i < len(t.partitions) && err == nil; i++ {
+			err = job(i, batches[0].batch.Arena)
+		}
+	}
 	for _, c := range batches {
 		if t.logged != nil || bytes.IndexByte(mem.Cast[byte](c.verdicts), byte(undecided)) >= 0 {
 			c.logged = &logged{first: c.first}
@@ -192,27 +209,6 @@ func (t *table) judge(batches []*candidates) error {
 		}
 	}
 	return err
-}
-
-// share runs job for each partition. Up to helpers other workers take a part, if they are idle meanwhile.
-func (t *table) share(a *mem.Arena, helpers int, job func(partition int, scratch *mem.Arena) error) error {
-	var next atomic.Int32
-	var done sync.WaitGroup
-	errs := make([]error, len(t.partitions))
-	done.Add(len(errs))
-	work := func(scratch *mem.Arena) error {
-		for i := int(next.Add(1)) - 1; i < len(errs); i = int(next.Add(1)) - 1 {
-			errs[i] = flow.Guard(func() error { return job(i, scratch) })
-			done.Done()
-		}
-		return nil
-	}
-	for range helpers {
-		_ = t.env.Spawn(work) // Work has no error of its own.
-	}
-	_ = work(a)
-	done.Wait()
-	return cmp.Or(errs...)
 }
 
 // passOn emits the rows of c that are kept, or logs them with those that may be.

@@ -27,12 +27,16 @@ func (t *table) newPartition(level int) *partition {
 	return &partition{table: t, level: level, memory: memory, ids: keys.Table{Budget: memory}}
 }
 
+func (p *partition) hasRoomFor(keys int) bool {
+	return !p.memory.Exceeded(p.env.Threads, p.ids.Growth(keys))
+}
+
 // judge gives a verdict to the row of each key; verdicts come as dropped. The rows' numbers are seldom needed.
 func (p *partition) judge(a *mem.Arena, e keys.Encoded, numbers func() []int64, verdicts []verdict) error {
 	if len(e.Keys) == 0 {
 		return nil
 	}
-	if p.overflow == nil && p.ids.Len() > 0 && p.level <= spool.MaxLevel && p.memory.Exceeded(p.env.Threads, p.ids.Growth(len(e.Keys))) {
+	if p.overflow == nil && p.ids.Len() > 0 && p.level <= spool.MaxLevel && !p.hasRoomFor(len(e.Keys)) {
 		p.overflow = spool.NewHashStreams(p.env, p.level)
 	}
 	var ids, fresh []int32

@@ -36,7 +36,9 @@ type Distinct struct {
 	choose  sync.Once
 	hot     keys.Table
 	hotKeys []*vec.Vector
-	byValue []valueLane
+	// byValue has those of the valueLanes that are used.
+	valueLanes int
+	byValue    []valueLane
 }
 
 type valueLane struct {
@@ -59,13 +61,13 @@ func WithHotKeys(t *Table) *Distinct {
 		}
 	}
 	if len(d.counting) > 0 && len(d.counting) <= mostHotFuncs {
-		d.byValue = make([]valueLane, min(t.env.Threads, spool.MostPartitions))
+		d.valueLanes = spool.MostPartitions(t.env)
 	}
 	return d
 }
 
 // Lanes are those of the table, and then those for hot keys.
-func (d *Distinct) Lanes() int { return d.Table.Lanes() + len(d.byValue) }
+func (d *Distinct) Lanes() int { return d.Table.Lanes() + d.valueLanes }
 
 func (d *Distinct) chooseHot(a *mem.Arena, rows int, by []*vec.Vector, entries keys.Entries) {
 	if !entries.Distinct || len(by) > 0 && len(entries.Keys) > rows/4 {
@@ -76,6 +78,7 @@ func (d *Distinct) chooseHot(a *mem.Arena, rows int, by []*vec.Vector, entries k
 	for _, col := range spool.Take(a, by, entries.First[:len(chosen)]) {
 		d.hotKeys = append(d.hotKeys, col.Clone(nil))
 	}
+	d.byValue = make([]valueLane, spool.Partitions(d.env))
 	for i := range d.byValue {
 		l := &d.byValue[i]
 		l.budget = d.env.Budget.Part()
@@ -88,7 +91,7 @@ func (d *Distinct) chooseHot(a *mem.Arena, rows int, by []*vec.Vector, entries k
 // Worker returns the function that prepares a worker's batches.
 func (d *Distinct) Worker() func(*flow.Batch) (flow.Part, error) {
 	w := &worker{Table: d.Table}
-	if d.byValue == nil {
+	if d.valueLanes == 0 {
 		return w.prepare
 	}
 	return func(b *flow.Batch) (flow.Part, error) {
@@ -105,10 +108,13 @@ func (d *Distinct) Worker() func(*flow.Batch) (flow.Part, error) {
 		hot := d.divide(p)
 		cold, err := w.send(p)
 		return func(lane int, scratch *mem.Arena) error {
-			if lane < d.Table.Lanes() {
+			switch own := lane - d.Table.Lanes(); {
+			case own < 0:
 				return cold(lane, scratch)
+			case own < len(d.byValue):
+				return d.byValue[own].take(scratch, d.env, hot, own)
 			}
-			return d.byValue[lane-d.Table.Lanes()].take(scratch, d.env, hot, lane-d.Table.Lanes())
+			return nil
 		}, err
 	}
 }

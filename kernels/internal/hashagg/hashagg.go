@@ -158,7 +158,7 @@ func newTable(env *flow.Env, config Config) *Table {
 	}
 	partitions := 1
 	if len(config.By) > 0 {
-		partitions = min(env.Threads, spool.MostPartitions, t.partitionsThatFit())
+		partitions = min(spool.MostPartitions(env), t.partitionsThatFit())
 	}
 	for range partitions {
 		l := &lane{columns: newGroupKeys(env.Budget, config.On)}

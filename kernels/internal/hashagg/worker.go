@@ -104,7 +104,39 @@ func (w *worker) send(p *prepared) (_ flow.Part, err error) {
 	if w.Totals {
 		return w.withTotals(p, columns), nil
 	}
+	if p.isState {
+		w.choosePartitions.Do(func() { w.adaptTo(p) })
+		p.detach()
+	}
 	return w.partition(p), nil
+}
+
+// detach moves a reduced batch to a new arena. Its input would otherwise wait for the lanes
+// too, and be out of cache by the time that its memory is used again.
+func (p *prepared) detach() {
+	b, old := p.batch, p.batch.Arena
+	defer old.Release()
+	a := old.Sibling()
+	b.Arena, b.Cols, b.Origin = a, nil, nil
+	clone := func(cols []*vec.Vector) []*vec.Vector {
+		for i, v := range cols {
+			cols[i] = v.Clone(a)
+		}
+		return cols
+	}
+	// Each key is now a row. That keeps the order of those that may be new, which is all that their positions are for.
+	p.by, p.values = clone(spool.Take(old, p.by, p.keys.First)), clone(p.values)
+	p.keys.First, p.keys.Of, p.origins = nil, nil, nil
+	if len(p.by) > 0 {
+		p.keys.Encoded = keys.Encode(a, p.by...)
+	}
+	if p.columns != nil {
+		p.of, p.columns = mem.Clone(a, p.of), mem.Clone(a, p.columns)
+	}
+	if p.on != nil {
+		p.on = clone(p.on)
+		p.onKeys = keys.Encode(a, p.on...)
+	}
 }
 
 // readValues returns the input of each func.
@@ -241,16 +273,8 @@ func (w *worker) reduce(a *mem.Arena, p *prepared, columns int) {
 			reduced.values[i] = rowCounts
 			continue
 		}
-		local, exports := f.New(w.env, mem.Scratch(scratch)), 0
-		local.Grow(count)
-		if f.Fold(scratch, local, cells, v, false) != nil {
-			return
-		}
-		err := local.Export(scratch, func(_ *mem.Arena, _ []int32, state *vec.Vector) error {
-			reduced.values[i], exports = state.Clone(a), exports+1
-			return nil
-		})
-		if err != nil || exports != 1 {
+		reduced.values[i] = f.Reduce(w.env, a, scratch, cells, count, v)
+		if reduced.values[i] == nil {
 			return
 		}
 		if countsRows {
@@ -278,7 +302,7 @@ func (t *Table) adaptTo(p *prepared) {
 	} else if t.reducible && fewKeys {
 		threads = threadsPerLightLane
 	}
-	t.partitions = (len(t.lanes) + threads - 1) / threads
+	t.partitions = min((len(t.lanes)+threads-1)/threads, spool.Partitions(t.env))
 	if t.coder != nil && t.partitions > 1 {
 		t.laneOf = make([]uint8, t.coder.Size)
 	}
@@ -294,7 +318,7 @@ func (w *worker) partition(p *prepared) flow.Part {
 	if t.partitions > 1 {
 		all, cut = w.split(p)
 	} else if p.keys.First == nil {
-		all.first = w.sequence(p.batch.Rows)
+		all.first = w.sequence(max(len(p.keys.Keys), len(p.codes)))
 	}
 	return func(lane int, scratch *mem.Arena) error {
 		switch {

@@ -57,15 +57,28 @@ func fold(x, y uint64) uint64 {
 	return upper ^ lower
 }
 
+// foldMedium hashes the sixteen bytes at each of two places.
+func foldMedium(raw mem.Raw, first, second int) uint64 {
+	return fold(fold(raw.Word(first), raw.Word(first+8)), fold(raw.Word(second), raw.Word(second+8)))
+}
+
 // textKeys returns the keys of the values of a Text vector, taking nulls as empty.
 func textKeys(a *mem.Arena, v *vec.Vector) []Key {
 	keys := mem.Make[Key](a, v.Size)
 	if v.Size == 0 || encodeSpans(keys, v.Data, v.Starts[:v.Size], v.Ends[:v.Size]) <= mediumBytes {
 		return collided(keys)
 	}
-	for row, start := range v.Starts {
-		if n := v.Ends[row] - start; n > mediumBytes {
-			keys[row] = longKey(start, n, xxh3.HashSeed(v.Text(row), seed[0]))
+	// Which values are left cannot be predicted, so they are listed with no branch.
+	left, count, raw := mem.Make[int32](a, v.Size), 0, mem.RawOf(v.Data)
+	for row, start := range v.Starts[:v.Size] {
+		left[count], count = int32(row), count+int(uint32(start+mediumBytes-v.Ends[row])>>31)
+	}
+	for _, row := range left[:count] {
+		start, n := v.Starts[row], v.Ends[row]-v.Starts[row]
+		if at, end := int(start), int(start+n); n <= 2*mediumBytes {
+			keys[row] = longKey(start, n, fold(foldMedium(raw, at, at+16)+uint64(n), foldMedium(raw, end-32, end-16)))
+		} else {
+			keys[row] = longKey(start, n, xxh3.HashSeed(v.Text(int(row)), seed[0]))
 		}
 	}
 	return collided(keys)

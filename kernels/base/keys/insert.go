@@ -81,7 +81,7 @@ func (t *Table) keep(data []byte, low uint64) uint64 {
 
 // extend adds empty slots, up to n in all.
 func (t *Table) extend(n int) {
-	t.slots.Scattered = true
+	t.slots.Scattered = n >= hugeSlots
 	t.slots.Grow(t.Budget, n)
 	t.capacity = capacityOf(len(t.slots.Items))
 }

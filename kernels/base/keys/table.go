@@ -14,6 +14,8 @@ const (
 	cachedSlots = 1 << 15
 	// nearSlots stay in the first cache, where that holds even more.
 	nearSlots = 1 << 11
+	// hugeSlots are worth huge pages, which a virtual machine may first have to get back from its host.
+	hugeSlots = 1 << 21
 	// lineSlots fill a cache line.
 	lineSlots = 4
 	// liftedSlots are moved together when a table grows.

@@ -71,7 +71,7 @@ var numberCalls = []timedCall{
 	{name: "cast", swivel: "cast(a as double)", polars: "a.cast(pl.Float64)"},
 	{name: "cast-text", swivel: "cast(digits as bigint)", polars: "digits.cast(pl.Int64)"},
 	{name: "try_cast", swivel: "try_cast(dirty as double)", polars: "dirty.cast(pl.Float64, strict=False)"},
-	{name: "try_cast-integer", swivel: "try_cast(code as bigint)", polars: "code.cast(pl.Int64, strict=False)", sql: "try_cast(if(contains(code, 'E'), NULL, code) as bigint)"},
+	{name: "try_cast-narrow", swivel: "try_cast(b as int16)", polars: "b.cast(pl.Int16, strict=False)", sql: "try_cast(b as smallint)"},
 	{name: "abs", swivel: "abs(a)", polars: "a.abs()"},
 	{name: "sign", swivel: "sign(a)", polars: "a.sign()"},
 	{name: "round", swivel: "round(x, 2)", polars: "x.round(2, mode='half_away_from_zero')"},

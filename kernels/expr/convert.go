@@ -44,7 +44,7 @@ func (s *Scope) convert(e *Expr, t arrow.DataType) (*Expr, error) {
 	if isNull(e) {
 		return s.null(e.node, t), nil
 	}
-	convert, err := conversionOf(e, t)
+	convert, err := conversionOf(e, t, false)
 	if err != nil {
 		return nil, err
 	}
@@ -55,10 +55,14 @@ func (s *Scope) convert(e *Expr, t arrow.DataType) (*Expr, error) {
 	return converted, err
 }
 
-func conversionOf(e *Expr, t arrow.DataType) (conversion, error) {
+// conversionOf returns the way from e to the type t. With orNull, most values that do not fit give null.
+func conversionOf(e *Expr, t arrow.DataType, orNull bool) (conversion, error) {
 	from := e.Type
 	switch {
 	case vec.IsString(from) && vec.LayoutOf(t) != vec.Text && cells.CheckDeclared(t) == nil:
+		if orNull {
+			return parsingOrNull(t, e.rules()), nil
+		}
 		return parsing(t, e.rules()), nil
 	case isInstant(from) && isInstant(t) && (zoneName(from) == "") != (zoneName(t) == ""):
 		convert, err := acrossZones(from, t)
@@ -70,6 +74,8 @@ func conversionOf(e *Expr, t arrow.DataType) (conversion, error) {
 		return periodConversion(t), nil
 	case !cast.Possible(from, t):
 		return nil, e.node.Errorf("%s has the type %s, which cannot be cast to %s", fault.Quote(e.node.String()), cast.TypeName(from), cast.TypeName(t))
+	case orNull:
+		return func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) { return cast.OrNull(a, v, t) }, nil
 	}
 	return func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) { return cast.Exact(a, v, t) }, nil
 }
@@ -96,6 +102,29 @@ func parsing(t arrow.DataType, rules *cells.Rules) conversion {
 			return nil, err
 		}
 		return convert(a, local.Flat(a))
+	}
+}
+
+// parsingOrNull is parsing with nulls for misfits. Each row of a type with a zone may have an offset or not.
+func parsingOrNull(t arrow.DataType, rules *cells.Rules) conversion {
+	declared := cells.Declared(t, rules)
+	return func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
+		parsed, err := declared.ConvertOrNull(a, v)
+		if err != nil || zoneName(t) == "" || parsed.Null == nil {
+			return parsed, err
+		}
+		local, err := parsingOrNull(withoutZone(t), rules)(a, v)
+		if err != nil {
+			return nil, err
+		}
+		convert, err := acrossZones(local.Type, t)
+		if err == nil {
+			local, err = convert(a, local)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return blend(a, parsed.Null, local.Flat(a), parsed)
 	}
 }
 
@@ -136,12 +165,12 @@ func (s *Scope) bindCast(n *Node, _ form) (*Expr, error) {
 	if isNull(e) {
 		return s.null(n, t), nil
 	}
-	convert, err := conversionOf(e, t)
+	convert, err := conversionOf(e, t, n.IsCall("try_cast"))
 	if err != nil {
 		return nil, err
 	}
 	if n.IsCall("try_cast") {
-		return s.loop(n, t, trying(convert, t).loop, e)
+		return s.loop(n, t, trying(convert).loop, e)
 	}
 	hint := "try_cast gives null for such values"
 	switch {
@@ -158,15 +187,11 @@ func (s *Scope) bindCast(n *Node, _ form) (*Expr, error) {
 	}, e)
 }
 
-// trying returns convert with nulls in place of errors. A conversion stops at
-// one bad row, so it is run on short stretches to find them all, and then again.
-func trying(convert conversion, t arrow.DataType) conversion {
+// trying returns convert with nulls in place of any errors that it still has. It stops
+// at one bad row, so it is run on short stretches to find them all, and then again.
+func trying(convert conversion) conversion {
 	return func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
 		converted, err := convert(a, v)
-		if err != nil && vec.IsString(v.Type) {
-			v = withNulls(a, v, hopeless(a, v, t))
-			converted, err = convert(a, v)
-		}
 		for {
 			cell, inRow := errors.AsType[*fault.Cell](err)
 			if !inRow || v.At(cell.Row) < 0 {
@@ -187,30 +212,6 @@ func trying(convert conversion, t arrow.DataType) conversion {
 			converted, err = convert(a, v)
 		}
 	}
-}
-
-// hopeless marks, cheaply, most of the text that cannot be read as t, and no other.
-func hopeless(a *mem.Arena, text *vec.Vector, t arrow.DataType) []bool {
-	isNumber := isNumeric(t)
-	if !isNumber && !isInstant(t) {
-		return nil
-	}
-	marks, numbers := mem.Make[bool](a, text.Size), new(cells.Comparer)
-	for row := range marks {
-		// No number has $, % or a letter other than e beside its digits.
-		var digits, misfits uint64
-		cell := text.Text(row)
-		for _, c := range cell {
-			digits |= bit[uint64](c-'0' <= 9)
-			misfits |= bit[uint64]((c|' ')-'a' < 26)&^bit[uint64](c|' ' == 'e') | bit[uint64](c-'$' < 2)
-		}
-		marks[row] = digits == 0 || isNumber && misfits != 0
-		if digits == 0 && arrow.IsFloating(t.ID()) {
-			isSpecial, _ := numbers.IsNumber(cell) // NaN and Inf
-			marks[row] = !isSpecial
-		}
-	}
-	return marks
 }
 
 // commonType is a type for the values of all of args, whose nulls fit any.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/segmentio/asm/ascii"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/scan"
@@ -93,46 +94,31 @@ func index(text, part []byte) int {
 	return -1
 }
 
-// containing marks the rows of text that hold part.
+// maskBytes is how many bytes of a row arith.ByteMasks looks at.
+const maskBytes = 64
+
+// containing marks the rows of text that hold part. It compares only where the part's first and last bytes stand as they do in it.
 func containing(a *mem.Arena, text *vec.Vector, part []byte) []bool {
-	out := mem.Zeroed[bool](a, text.Size)
-	from, to := extent(text)
-	if len(part) == 0 || len(part) > scan.BlockBytes || int(to-from) > 4*text.TextSize() || !ascends(text) {
-		for row := range out {
-			out[row] = index(text.Text(row), part) >= 0
-		}
-		return out
+	if len(part) == 0 {
+		return mem.Filled(a, text.Size, true)
 	}
-	// One pass over all the text finds where three of the part's bytes stand as they do in it.
-	middle, last := len(part)/2, len(part)-1
-	blocks, _ := scan.Masks(a, text.Data[from:to], scan.Targets{part[0], part[middle], part[last], part[last]})
-	row := 0
-	for i, block := range blocks {
-		var next scan.Block
-		if i+1 < len(blocks) {
-			next = blocks[i+1]
+	out, last := mem.Make[bool](a, text.Size), len(part)-1
+	firsts := arith.ByteMasks(a, text.Data, text.Starts, text.Ends, part[0])
+	lasts := firsts
+	if part[last] != part[0] {
+		lasts = arith.ByteMasks(a, text.Data, text.Starts, text.Ends, part[last])
+	}
+	for row, first := range firsts {
+		found := first & (lasts[row] >> last)
+		for last > 1 && found != 0 && !bytes.HasPrefix(text.Text(row)[bits.TrailingZeros64(found):], part) {
+			found &= found - 1
 		}
-		found := block[0] & (block[1]>>middle | next[1]<<(64-middle)) & (block[2]>>last | next[2]<<(64-last))
-		for ; found != 0; found &= found - 1 {
-			start := int(from) + i*scan.BlockBytes + bits.TrailingZeros64(found)
-			for row < text.Size && int(text.Ends[row]) <= start+last {
-				row++
-			}
-			if row < text.Size && !out[row] && int(text.Starts[row]) <= start {
-				out[row] = bytes.Equal(text.Data[start:start+len(part)], part)
-			}
+		out[row] = found != 0
+		if text.Ends[row]-text.Starts[row] > maskBytes && found == 0 {
+			out[row] = bytes.Contains(text.Text(row)[max(maskBytes-last, 0):], part)
 		}
 	}
 	return out
-}
-
-// ascends reports whether each value starts where the one before has ended, or later.
-func ascends(text *vec.Vector) bool {
-	var gaps int32
-	for row, start := range text.Starts[1:] {
-		gaps |= start - text.Ends[row]
-	}
-	return gaps >= 0
 }
 
 // affixes marks the rows of text that start, or end, with those of parts.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
-	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
@@ -209,13 +208,12 @@ func bindStrptime(c *Call) error {
 		return c.Args[1].node.locate(err)
 	}
 	parse := cells.NewEvidence(rules).ParsePlan()
-	convert := conversion(func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) { return parse.Convert(a, v, nil) })
 	if c.node.IsCall("try_strptime") {
-		c.Loop = trying(convert, c.Returns).loop
+		c.Loop = trying(parse.ConvertOrNull).loop
 		return nil
 	}
 	c.Loop = func(in *Input) (*vec.Vector, error) {
-		v, err := convert.loop(in)
+		v, err := parse.Convert(in.Arena, in.Args[0], nil)
 		if cell, ok := errors.AsType[*fault.Cell](err); ok {
 			return nil, fault.InRow(cell.Row, "%s does not fit the format %s; try_strptime gives null for such values", fault.Quote(in.Args[0].Text(cell.Row)), fault.Quote(format))
 		}

@@ -2,9 +2,11 @@ package expr
 
 import (
 	"bytes"
+	"math/bits"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
@@ -37,7 +39,7 @@ func textFunctions() []Function {
 			Doc: "The last characters; with a negative count, all but the first.", Example: "right('swivel', 2)",
 		},
 		{
-			Name: "split_part", Usage: "split_part(text, separator, n)", Takes: []Param{Text, Text, Integer}, Returns: textType, Loop: splitPart,
+			Name: "split_part", Usage: "split_part(text, separator, n)", Takes: []Param{Text, Text, Integer}, Returns: textType, Bind: bindSplitPart,
 			Doc: "Part n, from 1, or from the end if negative. Past the last it is empty.", Example: "split_part('a,b,c', ',', -1)",
 		},
 		{
@@ -174,35 +176,63 @@ func right(in *Input) (*vec.Vector, error) {
 	})
 }
 
-func splitPart(in *Input) (*vec.Vector, error) {
-	chars, positions := ruler(false), vec.Values[int64](in.Args[2])
-	return cut(in, func(row int, text []byte) (from, to int) {
-		separator, n := in.Args[1].Text(row), bounded(positions[row])
-		switch {
-		case n < 0 && len(separator) == 0:
-			n += chars.count(text) + 1
-		case n < 0:
-			n += int64(bytes.Count(text, separator)) + 2
+func bindSplitPart(c *Call) error {
+	c.Loop = func(in *Input) (*vec.Vector, error) {
+		positions := vec.Values[int64](in.Args[2])
+		return cut(in, func(row int, text []byte) (from, to int) { return nthPart(text, in.Args[1].Text(row), positions[row]) })
+	}
+	separator, position := c.Args[1].constant, c.Args[2].constant
+	if separator != nil && len(separator.Text(0)) == 1 && position != nil && position.At(0) >= 0 {
+		if n := vec.Values[int64](position)[0]; n > 0 && n < maskBytes {
+			c.Loop = func(in *Input) (*vec.Vector, error) { return nthParts(in.Arena, in.Args[0], separator.Text(0), n), nil }
 		}
+	}
+	return nil
+}
+
+// nthParts is nthPart for every row, with a separator of one byte and an n from 1. Short rows take no branch.
+func nthParts(a *mem.Arena, text *vec.Vector, separator []byte, n int64) *vec.Vector {
+	starts, ends := mem.Make[int32](a, text.Size), mem.Make[int32](a, text.Size)
+	for row, mask := range arith.ByteMasks(a, text.Data, text.Starts, text.Ends, separator[0]) {
+		size, from := int(text.Ends[row]-text.Starts[row]), 0
+		for range n - 1 {
+			from, mask = bits.TrailingZeros64(mask)+1, mask&(mask-1)
+		}
+		from, to := min(from, size), min(bits.TrailingZeros64(mask), size)
+		if size > maskBytes && mask == 0 {
+			from, to = nthPart(text.Text(row), separator, n)
+		}
+		starts[row], ends[row] = text.Starts[row]+int32(from), text.Starts[row]+int32(to)
+	}
+	return &vec.Vector{Type: textType, Size: text.Size, Null: text.Null, Data: text.Data, Starts: starts, Ends: ends}
+}
+
+func nthPart(text, separator []byte, n int64) (from, to int) {
+	n = bounded(n)
+	switch {
+	case n < 0 && len(separator) == 0:
+		n += int64(countChars(text)) + 1
+	case n < 0:
+		n += int64(bytes.Count(text, separator)) + 2
+	}
+	switch {
+	case n <= 0:
+		return 0, 0
+	case len(separator) == 0:
+		return skipChars(text, n-1), skipChars(text, n)
+	}
+	for ; ; n-- {
+		at := index(text[from:], separator)
 		switch {
-		case n <= 0:
+		case at < 0 && n == 1:
+			return from, len(text)
+		case at < 0:
 			return 0, 0
-		case len(separator) == 0:
-			return chars.skip(text, n-1), chars.skip(text, n)
+		case n == 1:
+			return from, from + at
 		}
-		for ; ; n-- {
-			at := index(text[from:], separator)
-			switch {
-			case at < 0 && n == 1:
-				return from, len(text)
-			case at < 0:
-				return 0, 0
-			case n == 1:
-				return from, from + at
-			}
-			from += at + len(separator)
-		}
-	})
+		from += at + len(separator)
+	}
 }
 
 func (s *Scope) bindContains(n *Node, _ form) (*Expr, error) {

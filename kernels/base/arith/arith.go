@@ -32,7 +32,12 @@ const (
 	Abs
 )
 
-const turn = 8
+const (
+	turn    = 8
+	lowBits = 0x0101010101010101
+	// packLowBits, as a factor, brings the low bits of all bytes together in the top one.
+	packLowBits = 0x0102040810204080
+)
 
 // Integers sets out[i] to x[i] op y[i]. It returns the number of rows that it did
 // before one had no result, for an overflow or a division by zero.
@@ -205,7 +210,6 @@ func Blend(out []uint64, flags []bool, x, y []uint64) {
 
 // Compress returns the values whose flag equals want or, if values is nil, their positions.
 func Compress(a *mem.Arena, values []int32, flags []bool, want bool) []int32 {
-	const lowBits, packLowBits = 0x0101010101010101, 0x0102040810204080
 	kept, flip := mem.Make[int32](a, len(flags)), uint64(lowBits)
 	if want {
 		flip = 0

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/swivel-etl/swivel/kernels/base/basetest"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
 )
 
 // eachLength runs check on every length around a few turns, with and without assembly.
@@ -218,6 +219,26 @@ func TestAPositionOutOfRangePanics(t *testing.T) {
 				use()
 				t.Errorf("%v is taken", index)
 			}()
+		}
+	})
+}
+
+func TestByteMasks(t *testing.T) {
+	eachLength(t, func(t *testing.T, r *rand.Rand, n int) {
+		text := mem.Clone(nil, drawn(r, 400, func() byte { return byte(r.IntN(3)) }, 0x81))
+		starts, ends := drawn(r, n, func() int32 { return r.Int32N(401) }), make([]int32, n)
+		for row, start := range starts {
+			ends[row] = min(start+r.Int32N(80)<<r.IntN(3), 400)
+		}
+		for row, mask := range ByteMasks(nil, text, starts, ends, 1) {
+			for at, b := range text[starts[row]:ends[row]] {
+				if b == 1 {
+					mask ^= 1 << at
+				}
+			}
+			if mask != 0 {
+				t.Fatalf("the bits %b are wrong for %v", mask, text[starts[row]:ends[row]])
+			}
 		}
 	})
 }

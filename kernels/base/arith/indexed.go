@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/scan"
 )
 
 // These loops go one element at a time even in assembly, which takes half the
@@ -57,4 +58,17 @@ func SumByCell[T int64 | float64](a *mem.Arena, cells []int32, count int, values
 		partial[cell] = partial[cell] + partial[count+cell] + (partial[2*count+cell] + partial[3*count+cell])
 	}
 	return partial[:count]
+}
+
+// ByteMasks returns, for each span of text, which has mem.Slack, where its first 64 bytes are target: the first in the lowest bit.
+func ByteMasks(a *mem.Arena, text []byte, starts, ends []int32, target byte) []uint64 {
+	masks, raw := mem.Make[uint64](a, len(starts)), mem.RawOf(text)
+	for row := byteMasksVector(wholeTurns(len(starts)), int(target), masks, starts, ends[:len(starts)], text); row < len(starts); row++ {
+		mask, n := uint64(0), min(int(ends[row]-starts[row]), 64)
+		for at := 0; at < n; at += 8 {
+			mask |= scan.Equal(raw.Word(int(starts[row])+at), target) >> 7 * packLowBits >> 56 << at
+		}
+		masks[row] = mask & (1<<n - 1)
+	}
+	return masks
 }

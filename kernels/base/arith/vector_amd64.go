@@ -50,3 +50,6 @@ func gatherVector(n, width int, to, from unsafe.Pointer, size int, index []int32
 
 //go:noescape
 func sumByCellVector(n, count int, out, x []uint64, y, index []int32, isFloat bool) (done int)
+
+//go:noescape
+func byteMasksVector(n, target int, out []uint64, x, y []int32, text []byte) (done int)

@@ -157,7 +157,7 @@ TEXT ·compressVector(SB), NOSPLIT, $0-112
 	XORL  R8, R8
 	THREE
 	MOVQ  flip+8(FP), R9
-	MOVQ  $0x0102040810204080, R10 // As a factor, it brings the low bits of all bytes together in the top one.
+	MOVQ  $0x0102040810204080, R10 // packLowBits
 	MOVQ  table+88(FP), R11
 	MOVQ  $0x0101010101010101, R12
 	VPXOR Y1, Y1, Y1
@@ -308,4 +308,36 @@ floats:
 end:
 none:
 	MOVQ CX, done+120(FP)
+	RET
+
+// X has the starts, and y the ends.
+TEXT ·byteMasksVector(SB), NOSPLIT, $0-120
+	THREE
+	MOVQ         text_base+88(FP), R8
+	MOVQ         target+8(FP), AX
+	VMOVQ        AX, X2
+	VPBROADCASTB X2, Y2
+	MOVL         $64, R11
+
+span:
+	MOVL      (SI)(CX*4), AX
+	MOVL      (BX)(CX*4), R10
+	SUBL      AX, R10
+	CMPL      R10, R11
+	CMOVLGT   R11, R10
+	VPCMPEQB  (R8)(AX*1), Y2, Y0
+	VPCMPEQB  32(R8)(AX*1), Y2, Y1
+	VPMOVMSKB Y0, AX
+	VPMOVMSKB Y1, R9
+	SHLQ      $32, R9
+	ORQ       R9, AX
+	BZHIQ     R10, AX, AX
+	MOVQ      AX, (DI)(CX*8)
+	INCQ      CX
+	CMPQ      CX, DX
+	JLT       span
+	VZEROUPPER
+
+none:
+	MOVQ CX, done+112(FP)
 	RET

@@ -29,3 +29,5 @@ func sumFloatsVector(int, []float64, []float64) int { return 0 }
 func gatherVector(int, int, unsafe.Pointer, unsafe.Pointer, int, []int32, int) int { return 0 }
 
 func sumByCellVector(int, int, []uint64, []uint64, []int32, []int32, bool) int { return 0 }
+
+func byteMasksVector(int, int, []uint64, []int32, []int32, []byte) int { return 0 }

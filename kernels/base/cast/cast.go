@@ -10,6 +10,7 @@
 package cast
 
 import (
+	"slices"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -113,6 +114,21 @@ func Exact(a *mem.Arena, v *vec.Vector, to arrow.DataType) (*vec.Vector, error) 
 		convert = onlyNulls
 	}
 	return v.Map(a, func(flat *vec.Vector) (*vec.Vector, error) { return convert(a, flat, to) })
+}
+
+// OrNull is Exact with nulls in place of most of the numbers and times that do not fit. The
+// rest, which are rare, are still an error. V has no Index.
+func OrNull(a *mem.Arena, v *vec.Vector, to arrow.DataType) (*vec.Vector, error) {
+	converted, err := Exact(a, v, to)
+	kind := familyOf(v.Type)
+	if err == nil || kind != familyOf(to) || !Possible(v.Type, to) || !slices.Contains([]family{numbers, instants, clocks, durations}, kind) {
+		return converted, err
+	}
+	fitting := *v
+	fitting.Null, fitting.Shared = mem.Zeroed[bool](a, v.Size), 0
+	copy(fitting.Null, v.Null)
+	markMisfits(a, &fitting, to)
+	return Exact(a, &fitting, to)
 }
 
 func misfit(v *vec.Vector, row int, to arrow.DataType) error {

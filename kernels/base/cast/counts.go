@@ -171,3 +171,38 @@ func countRange(t arrow.DataType) (least, most int64) {
 const countDigits = 18
 
 func powerOf10(n int) int64 { return int64(math.Pow10(n)) }
+
+// markMisfits makes null the numbers or times of v that plainly do not fit the type to, which is of their family.
+func markMisfits(a *mem.Arena, v *vec.Vector, to arrow.DataType) {
+	least, most := countRange(to)
+	isBounded := most < math.MaxInt64 || arrow.IsSignedInteger(to.ID())
+	from, unit := powerOf10(min(Scale(to), countDigits)), powerOf10(min(Scale(v.Type), countDigits))
+	switch {
+	case familyOf(to) != numbers:
+		from, unit = int64(tick(v.Type)), int64(tick(to))
+	case arrow.IsFloating(to.ID()) || min(Scale(to), Scale(v.Type)) < 0 || max(Scale(to), Scale(v.Type)) > countDigits:
+		return
+	case v.Type.ID() == arrow.FLOAT64:
+		for i, x := range vec.Values[float64](v) {
+			n := math.RoundToEven(x * float64(from))
+			if math.IsNaN(n) || math.Abs(n) <= shortCount && (n/float64(from) != x || int64(n) < least || int64(n) > most) {
+				v.Null[i] = true
+			}
+		}
+		return
+	case arrow.IsFloating(v.Type.ID()):
+		return
+	}
+	counts, fits := Unscaled(a, v)
+	factor, divisor := max(from/unit, 1), max(unit/from, 1)
+	for i := 0; fits && i < len(counts); i++ {
+		n, rest := counts[i], int64(0)
+		if divisor > 1 {
+			n, rest = n/divisor, n%divisor
+		}
+		high, low := arith.Product(n, factor)
+		if overflows := high != low>>63; rest != 0 || overflows && isBounded || !overflows && uint64(low-least) > uint64(most-least) {
+			v.Null[i] = true
+		}
+	}
+}

@@ -21,12 +21,18 @@ import (
 // nil, takes in all the cells even then.
 func (r *ParsePlan) Convert(a *mem.Arena, text *vec.Vector, watch *Watch) (*vec.Vector, error) {
 	watch.count(text)
-	c := &conversion{ParsePlan: r, arena: a, text: text, watch: watch, nulls: nullsOf(a, text)}
-	var v *vec.Vector
-	var err error
-	switch kindOf(r.Type) {
+	return (&conversion{ParsePlan: r, arena: a, text: text, watch: watch, nulls: nullsOf(a, text)}).run()
+}
+
+// ConvertOrNull is Convert with a null for each cell that is no value of the type, or has a unit.
+func (r *ParsePlan) ConvertOrNull(a *mem.Arena, text *vec.Vector) (*vec.Vector, error) {
+	return (&conversion{ParsePlan: r, arena: a, text: text, nulls: nullsOf(a, text), orNull: true}).run()
+}
+
+func (c *conversion) run() (v *vec.Vector, err error) {
+	switch kindOf(c.Type) {
 	case numberKind:
-		c.plain = parsePlain(a, text, r.mark, watch, arrow.IsFloating(r.Type.ID()))
+		c.plain = parsePlain(c.arena, c.text, c.mark, c.watch, arrow.IsFloating(c.Type.ID()))
 		v, err = c.numbers()
 	case momentKind:
 		v, err = c.moments()
@@ -37,10 +43,13 @@ func (r *ParsePlan) Convert(a *mem.Arena, text *vec.Vector, watch *Watch) (*vec.
 	default:
 		v, err = c.texts()
 	}
-	if err != nil || r.adaptive {
+	if err != nil || c.adaptive {
 		return v, err
 	}
-	v, err = cast.Exact(a, v, r.Type)
+	if c.orNull {
+		return cast.OrNull(c.arena, v, c.Type)
+	}
+	v, err = cast.Exact(c.arena, v, c.Type)
 	if cell, ok := errors.AsType[*fault.Cell](err); ok {
 		return nil, c.misfitIn(cell.Row)
 	}
@@ -58,6 +67,8 @@ type conversion struct {
 	number number
 	// unit is that of the quantities so far.
 	unit string
+	// orNull makes a cell that does not fit null.
+	orNull bool
 }
 
 func (c *conversion) texts() (*vec.Vector, error) {
@@ -86,6 +97,14 @@ func (c *conversion) missing(row int) bool {
 	return c.nulls.has(row)
 }
 
+// excused is missing for a row that does not fit.
+func (c *conversion) excused(row int) bool {
+	if c.orNull {
+		c.nulls.set(row)
+	}
+	return c.missing(row)
+}
+
 // slowly parses rows in any spelling, and gives each number to store, which
 // reports whether it fits.
 func (c *conversion) slowly(rows []int32, store func(row int32, n *number) bool) error {
@@ -95,10 +114,15 @@ func (c *conversion) slowly(rows []int32, store func(row int32, n *number) bool)
 			continue
 		}
 		ok := n.parseQuantity(trim(c.text.Text(int(row))), c.mark)
-		if ok && c.unproven && ((n.spaced || n.grouped) && !n.fraction || c.pointsUnproven() && n.exponent == -3 && len(n.digits) > 3 && len(n.digits) <= 6) {
+		doubtful := ok && c.unproven && ((n.spaced || n.grouped) && !n.fraction || c.pointsUnproven() && n.exponent == -3 && len(n.digits) > 3 && len(n.digits) <= 6)
+		misfit := doubtful || !ok || (n.coded || n.bareExponent && arrow.IsInteger(c.Type.ID())) && !c.lenient || !store(row, n)
+		switch {
+		case c.orNull && (misfit || n.unit != nil):
+			c.nulls.set(int(row))
+			continue
+		case doubtful:
 			return fault.InRow(int(row), "%s could have a decimal mark or a thousands mark; in CSV, say which with --decimal-mark", fault.Quote(c.text.Text(int(row))))
-		}
-		if !ok || (n.coded || n.bareExponent && arrow.IsInteger(c.Type.ID())) && !c.lenient || !store(row, n) {
+		case misfit:
 			return c.misfitIn(int(row))
 		}
 		if n.unit != nil && string(n.unit) != c.unit {
@@ -244,7 +268,7 @@ func (c *conversion) bools() (*vec.Vector, error) {
 		values[row] = value
 		if ok && n == 5-uint(when(value, 1)) {
 			known[n&1] = word
-		} else if !ok && !c.missing(row) && err == nil {
+		} else if !ok && !c.excused(row) && err == nil {
 			err = c.misfitIn(row)
 		}
 	}
@@ -280,7 +304,7 @@ func (c *conversion) moments() (*vec.Vector, error) {
 		m := r.read(row)
 		days[row] = int32(m.seconds / secondsPerDay)
 		fits := m.facts&needed != 0 && (m.facts&timed == 0 || c.lenient && m.seconds%secondsPerDay == 0 && m.nanos == 0)
-		if !fits && !c.missing(row) && err == nil {
+		if !fits && !c.excused(row) && err == nil {
 			err = c.misfitIn(row)
 		}
 	}
@@ -301,7 +325,7 @@ func (c *conversion) ticks(read func(row int) moment, unit arrow.TimeUnit, neede
 			ticks[row] += int64(m.nanos / nanosPerTick)
 			fits = fits && m.nanos%nanosPerTick == 0
 		}
-		if !fits && !c.missing(row) && err == nil {
+		if !fits && !c.excused(row) && err == nil {
 			err = c.misfitIn(row)
 		}
 	}

@@ -129,6 +129,9 @@ func (s *Scope) arithmetic(n *Node, operator string, args ...*Expr) (*Expr, erro
 			c.Returns, c.Loop = floatType, floatLoop(operations[operator])
 		case !decimals:
 			c.Returns, c.Loop = intType, integerLoop(operator, intType)
+			if by := c.Args[1].constant; by != nil && operations[operator] >= arith.Quotient && vec.Values[int64](by)[0] > 0 {
+				c.Loop = newDivisor(vec.Values[int64](by)[0]).loop(operator == "%")
+			}
 		default:
 			if err := c.bindDecimals(operator, whole); err != nil {
 				return err
@@ -242,4 +245,23 @@ func (d divisor) floor(n int64) int64 {
 	sign := n >> 63
 	high, _ := bits.Mul64(uint64(n^sign)<<1, d.factor)
 	return int64(high>>(d.shift&63)) ^ sign
+}
+
+// truncate is n divided, rounded towards zero.
+func (d divisor) truncate(n int64) int64 { return d.floor(n + n>>63&(d.by-1)) }
+
+// loop gives the quotient of each int64, or its remainder.
+//
+//go:noinline
+func (d divisor) loop(remainder bool) Loop {
+	return func(in *Input) (*vec.Vector, error) {
+		x, out := vectors[int64, int64](in)
+		for i, n := range x {
+			out[i] = d.truncate(n)
+			if remainder {
+				out[i] = n - out[i]*d.by
+			}
+		}
+		return vec.Of(intType, out, nil), nil
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/md5" //nolint:gosec // The function md5 is a checksum that users ask for by name.
 	"crypto/sha256"
 	"encoding/hex"
+	"math/bits"
 	"slices"
 	"unicode"
 	"unicode/utf8"
@@ -91,7 +92,7 @@ func (c letterCase) of(a *mem.Arena, text *vec.Vector) *vec.Vector {
 		raw.SetWord(at, word^(ascii+fromFirst)&^(ascii+pastLast)&^word&highBits>>2)
 		seen |= word & firstBytes(len(v.Data)-at)
 	}
-	if seen&highBits == 0 {
+	if seen&highBits == 0 || c.changeOthers(v.Data) {
 		return v
 	}
 	return rewritten(a, v, isASCII, func(out *vec.Builder, text []byte) {
@@ -104,6 +105,25 @@ func (c letterCase) of(a *mem.Arena, text *vec.Vector) *vec.Vector {
 		}
 		out.End(changed)
 	})
+}
+
+// changeOthers changes the letters outside ASCII where they lie. It gives up at one whose other case has another length.
+func (c letterCase) changeOthers(text []byte) (done bool) {
+	raw := mem.RawOf(text)
+	for at := 0; at < len(text); {
+		high := raw.Word(at) & highBits & firstBytes(len(text)-at)
+		at += bits.TrailingZeros64(high) / 8
+		if high == 0 {
+			continue
+		}
+		r, size := utf8.DecodeRune(text[at:])
+		r = c.other(r)
+		if utf8.RuneLen(r) != size {
+			return false
+		}
+		at += utf8.EncodeRune(text[at:], r)
+	}
+	return true
 }
 
 func isASCII(text []byte) bool { return countChars(text) == len(text) }
@@ -269,6 +289,9 @@ func replaceText(in *Input) (*vec.Vector, error) {
 	return out.Vector(textType), nil
 }
 
+// Inlined, it would leave its loop with no call inlined.
+//
+//go:noinline
 func padding(onLeft bool) Loop {
 	return func(in *Input) (*vec.Vector, error) {
 		out := vec.NewBuilder(in.Arena, in.Rows, in.Args[0].TextSize()+8*in.Rows)

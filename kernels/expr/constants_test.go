@@ -181,7 +181,7 @@ func TestTryCastIsCastOfEachRow(t *testing.T) {
 	cells := strings.Split("1|2.5|300|x|1e2|1E-2|NaN|-inf|$5|R$5|5%|€5|(7)|1,234.5|1,234| 8 |NA||12a|0x1F|5 kr|2024-01-31|2024-02-30|3 Jan 2024|2024-01-31 10:00|true", "|")
 	for _, target := range []arrow.DataType{arrow.PrimitiveTypes.Int8, intType, floatType, decimalType(4, 1), dateType, timestampType, boolType} {
 		convert := parsing(target, nil)
-		all, err := trying(convert, target)(nil, vec.Strings(cells...))
+		all, err := trying(parsingOrNull(target, nil))(nil, vec.Strings(cells...))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -159,7 +159,8 @@ func (f *frame) sharedIndex(e *Expr) (*vec.Vector, error) {
 	var first *vec.Vector
 	for _, i := range e.inputs {
 		v, err := f.input(i)
-		if err != nil || !v.Repeats() || v.Size == 0 {
+		// A few gaps do not repay the work of spreading the results.
+		if err != nil || !v.Repeats() || v.Size == 0 || v.Shared == 0 && v.Gaps && 2*v.Size > v.Rows() {
 			return nil, err
 		}
 		if first == nil {

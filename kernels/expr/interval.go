@@ -171,6 +171,9 @@ func (c *Call) convertAll(t arrow.DataType) (err error) {
 	return err
 }
 
+// Inlined, it would leave its loop with no call inlined.
+//
+//go:noinline
 func addDays(sign int64) Loop {
 	return func(in *Input) (*vec.Vector, error) {
 		x, out := vectors[int32, int32](in)

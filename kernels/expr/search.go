@@ -108,15 +108,22 @@ func containing(a *mem.Arena, text *vec.Vector, part []byte) []bool {
 	if part[last] != part[0] {
 		lasts = arith.ByteMasks(a, text.Data, text.Starts, text.Ends, part[last])
 	}
-	for row, first := range firsts {
-		found := first & (lasts[row] >> last)
-		for last > 1 && found != 0 && !bytes.HasPrefix(text.Text(row)[bits.TrailingZeros64(found):], part) {
+	starts, ends, lasts := text.Starts[:len(firsts)], text.Ends[:len(firsts)], lasts[:len(firsts)]
+	shift, anyLong := uint(min(last, maskBytes-1)), uint64(0)
+	for row := range out[:len(firsts)] {
+		isLong := uint64(maskBytes-(ends[row]-starts[row])) >> 63
+		firsts[row] &= lasts[row] >> (shift & 63)
+		out[row], anyLong = firsts[row]|isLong != 0, anyLong|isLong
+	}
+	if last <= 1 && anyLong == 0 {
+		return out
+	}
+	for _, row := range vec.Where(a, out, true) {
+		found, whole := firsts[row], text.Text(int(row))
+		for found != 0 && !bytes.HasPrefix(whole[bits.TrailingZeros64(found):], part) {
 			found &= found - 1
 		}
-		out[row] = found != 0
-		if text.Ends[row]-text.Starts[row] > maskBytes && found == 0 {
-			out[row] = bytes.Contains(text.Text(row)[max(maskBytes-last, 0):], part)
-		}
+		out[row] = found != 0 || len(whole) > maskBytes && bytes.Contains(whole[max(maskBytes-last, 0):], part)
 	}
 	return out
 }

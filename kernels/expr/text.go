@@ -16,7 +16,7 @@ import (
 func textFunctions() []Function {
 	two := []Param{Text, Text}
 	trim := func(name, doc string, left, right bool) Function {
-		return Function{Name: name, Usage: name + "(text, [characters])", Takes: two, Returns: textType, Loop: trimming(left, right), Doc: doc, Example: name + "('..a..', '.')"}
+		return Function{Name: name, Usage: name + "(text, [characters])", Takes: two, Returns: textType, Bind: trimmer{left: left, right: right}.bind, Doc: doc, Example: name + "('..a..', '.')"}
 	}
 	return []Function{
 		{
@@ -94,38 +94,62 @@ func (s *Scope) bindLength(n *Node, _ form) (*Expr, error) {
 	}, x)
 }
 
-func trimming(left, right bool) Loop {
-	return func(in *Input) (*vec.Vector, error) {
-		if len(in.Args) > 1 {
-			return cut(in, func(row int, text []byte) (from, to int) {
-				characters := mem.String(in.Args[1].Text(row))
-				if right {
-					text = bytes.TrimRight(text, characters)
-				}
-				if left {
-					from = len(text) - len(bytes.TrimLeft(text, characters))
-				}
-				return from, len(text)
-			})
+// A trimmer cuts characters from the ends of text.
+type trimmer struct {
+	left, right bool
+	// ascii marks the bytes to cut, unless they vary by row or others are among them.
+	ascii [256]bool
+	// spaces is set if those of every width count too. Tabs do not, as in DuckDB.
+	spaces bool
+}
+
+func (t trimmer) bind(c *Call) error {
+	c.Loop, t.spaces = t.cutMarked, len(c.Args) == 1
+	characters := []byte(" ")
+	if !t.spaces {
+		v := c.Args[1].constant
+		if v == nil || !isASCII(v.Text(0)) {
+			c.Loop = t.cutGiven
+			return nil
 		}
-		// Spaces of every width count, and tabs do not, as in DuckDB.
-		isSpace := func(r rune) bool { return unicode.Is(unicode.Zs, r) }
-		return cut(in, func(_ int, text []byte) (from, to int) {
-			for to = len(text); right && to > 0 && text[to-1] == ' '; {
-				to--
-			}
-			if right && to > 0 && text[to-1] >= utf8.RuneSelf {
-				to = len(bytes.TrimRightFunc(text[:to], isSpace))
-			}
-			for left && from < to && text[from] == ' ' {
-				from++
-			}
-			if left && from < to && text[from] >= utf8.RuneSelf {
-				from = to - len(bytes.TrimLeftFunc(text[from:to], isSpace))
-			}
-			return from, to
-		})
+		characters = v.Text(0)
 	}
+	for _, b := range characters {
+		t.ascii[b] = true
+	}
+	return nil
+}
+
+func (t *trimmer) cutGiven(in *Input) (*vec.Vector, error) {
+	return cut(in, func(row int, text []byte) (from, to int) {
+		characters := mem.String(in.Args[1].Text(row))
+		if t.right {
+			text = bytes.TrimRight(text, characters)
+		}
+		if t.left {
+			from = len(text) - len(bytes.TrimLeft(text, characters))
+		}
+		return from, len(text)
+	})
+}
+
+func (t *trimmer) cutMarked(in *Input) (*vec.Vector, error) {
+	isSpace := func(r rune) bool { return unicode.Is(unicode.Zs, r) }
+	return cut(in, func(_ int, text []byte) (from, to int) {
+		for to = len(text); t.right && to > 0 && t.ascii[text[to-1]]; {
+			to--
+		}
+		if t.right && t.spaces && to > 0 && text[to-1] >= utf8.RuneSelf {
+			to = len(bytes.TrimRightFunc(text[:to], isSpace))
+		}
+		for t.left && from < to && t.ascii[text[from]] {
+			from++
+		}
+		if t.left && t.spaces && from < to && text[from] >= utf8.RuneSelf {
+			from = to - len(bytes.TrimLeftFunc(text[from:to], isSpace))
+		}
+		return from, to
+	})
 }
 
 // bounded keeps sums of positions from overflowing; no text is so long.

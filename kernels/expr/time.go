@@ -345,9 +345,7 @@ func epochMilliseconds(in *Input) (*vec.Vector, error) {
 	if perMillisecond == 0 {
 		return unit{length: time.Millisecond}.count(in, v, time.UTC)
 	}
-	out, d := mem.Clone(in.Arena, vec.Values[int64](v)), newDivisor(perMillisecond)
-	replace(out, func(n int64) int64 { return d.floor(n + n>>63&(d.by-1)) })
-	return vec.Of(intType, out, nil), nil
+	return newDivisor(perMillisecond).loop(false)(in)
 }
 
 func toTimestamp(in *Input) (*vec.Vector, error) {

@@ -119,10 +119,9 @@ func Exact(a *mem.Arena, v *vec.Vector, to arrow.DataType) (*vec.Vector, error) 
 // OrNull is Exact with nulls in place of most of the numbers and times that do not fit. The
 // rest, which are rare, are still an error. V has no Index.
 func OrNull(a *mem.Arena, v *vec.Vector, to arrow.DataType) (*vec.Vector, error) {
-	converted, err := Exact(a, v, to)
 	kind := familyOf(v.Type)
-	if err == nil || kind != familyOf(to) || !Possible(v.Type, to) || !slices.Contains([]family{numbers, instants, clocks, durations}, kind) {
-		return converted, err
+	if kind != familyOf(to) || !slices.Contains([]family{numbers, instants, clocks, durations}, kind) || arrow.TypeEqual(v.Type, to) {
+		return Exact(a, v, to)
 	}
 	fitting := *v
 	fitting.Null, fitting.Shared = mem.Zeroed[bool](a, v.Size), 0

@@ -116,7 +116,8 @@ type comparedExtreme struct {
 	greatest bool
 	// leaders has, during an Update, the row plus one that leads in each cell.
 	leaders mem.Slab[int32]
-	// If text goes byBytes, prefixes has the first eight of each cell's value, mapped so that the greatest number wins.
+	// If text goes byBytes, prefixes has the first seven of each cell's value and its length up to
+	// eight, mapped so that the greatest number wins and none is zero.
 	byBytes  bool
 	prefixes mem.Slab[uint64]
 }
@@ -130,8 +131,10 @@ func (e *comparedExtreme) contenders(a *mem.Arena, cells []int32, text *vec.Vect
 	}
 	rows, starts, ends := mem.Make[int32](a, len(cells))[:0], text.Starts[:len(cells)], text.Ends[:len(cells)]
 	for row, cell := range cells {
-		word := data.Word(int(starts[row])) & (1<<(8*uint(ends[row]-starts[row])) - 1)
-		if prefix := bits.ReverseBytes64(word) ^ mapping; prefix >= best[cell] {
+		n := min(uint64(ends[row]-starts[row]), 8)
+		prefix := (bits.ReverseBytes64(data.Word(int(starts[row]))&(1<<(8*n)-1))&^0xff + n + 1) ^ mapping
+		// Only text that goes on past the prefix can win with an equal one.
+		if prefix+n/8 > best[cell] {
 			best[cell], rows = prefix, append(rows, int32(row))
 		}
 	}

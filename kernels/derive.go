@@ -65,7 +65,7 @@ func (o DeriveOptions) plan(in *plan.Node, assignments []assignment) (*plan.Node
 	}
 	for _, a := range assignments {
 		var err error
-		a.value, err = a.value.Rewrite(d.lift)
+		a.value, err = d.liftAll(a.value, false, false)
 		if err != nil {
 			return nil, err
 		}
@@ -102,8 +102,30 @@ type deriver struct {
 	waiting []assignment
 }
 
+// takesAnyNumber reports whether the result is the same for an integer argument of n as for a decimal of that value.
+// Where a float is wanted, that holds through a product too; elsewhere its factor may be an interval.
+func takesAnyNumber(n *expr.Node, floatWanted bool) (anyNumber, float bool) {
+	float = slices.Contains([]string{"/", "sign", "sqrt", "pow", "power", "exp", "ln", "log10"}, n.Text) ||
+		floatWanted && slices.Contains([]string{"*", "negate", "abs"}, n.Text)
+	return float || slices.Contains([]string{"=", "!=", "<", "<=", ">", ">=", "between", "in", "cast", "try_cast"}, n.Text), float
+}
+
+// liftAll lifts the calls in n, arguments first. The flags are what takesAnyNumber said of the call around n.
+func (d *deriver) liftAll(n *expr.Node, anyNumber, floatWanted bool) (_ *expr.Node, err error) {
+	anyWithin, floatWithin := takesAnyNumber(n, floatWanted)
+	lifted := *n
+	lifted.Args = slices.Clone(n.Args)
+	for i, arg := range n.Args {
+		lifted.Args[i], err = d.liftAll(arg, anyWithin, floatWithin)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return d.lift(&lifted, anyNumber && slices.Contains([]string{"sum", "cumsum", "rolling_sum"}, n.Text))
+}
+
 // lift replaces a call that looks at other rows with its hidden column.
-func (d *deriver) lift(n *expr.Node) (*expr.Node, error) {
+func (d *deriver) lift(n *expr.Node, wide bool) (*expr.Node, error) {
 	if _, isWindow := reachOf(n); !isWindow {
 		return n, nil
 	}
@@ -117,13 +139,13 @@ func (d *deriver) lift(n *expr.Node) (*expr.Node, error) {
 		return nil, err
 	}
 	name := n.String()
-	if i := slices.IndexFunc(d.calls, func(c windowCall) bool { return c.tree.String() == name }); i >= 0 {
+	if i := slices.IndexFunc(d.calls, func(c windowCall) bool { return c.tree.String() == name && c.wide == wide }); i >= 0 {
 		return n.AsColumn(d.calls[i].name), nil
 	}
 	for _, taken := d.isHidden[name]; taken; _, taken = d.isHidden[name] {
 		name += "'"
 	}
-	d.isHidden[name], d.calls = true, append(d.calls, windowCall{name, n})
+	d.isHidden[name], d.calls = true, append(d.calls, windowCall{name, n, wide})
 	return n.AsColumn(name), nil
 }
 

@@ -57,6 +57,8 @@ func reachOf(n *expr.Node) (_ reach, isWindow bool) {
 type windowCall struct {
 	name string
 	tree *expr.Node
+	// wide makes a sum of integers a decimal, so that it cannot overflow. No user sees that type.
+	wide bool
 }
 
 // planWindows adds a node that gives the columns of in, and then one for each of calls, which have one reach.
@@ -75,6 +77,7 @@ func planWindows(in *plan.Node, by []int, r reach, calls []windowCall) (*plan.No
 		if r == allRows {
 			bind = b.bindAggregate
 		}
+		b.wide = call.wide
 		column, err := bind(call.tree)
 		if err != nil {
 			return nil, err
@@ -107,6 +110,8 @@ type windowBinder struct {
 	measureBinder
 	funcs    []window.Func
 	measures []hashagg.Measure
+	// wide is that of the call being bound.
+	wide bool
 }
 
 func (b *windowBinder) input(i int) plan.Column { return b.node.Inputs[0].Schema.Columns[i] }
@@ -134,7 +139,8 @@ func (b *windowBinder) bindFunc(call *expr.Node) (column plan.Column, err error)
 		f, column = window.Mean(x, n), plan.NewColumn("", arrow.PrimitiveTypes.Float64)
 	default:
 		x, badArgument = b.needAdded(call, true)
-		f, column = window.Sum(x, n), plan.NewColumn("", window.SumType(x.Type))
+		column = plan.NewColumn("", window.SumType(x.Type, b.wide))
+		f = window.Sum(x, n, column.Type)
 	}
 	f.Name = call.String()
 	b.funcs = append(b.funcs, f)
@@ -195,7 +201,7 @@ func (b *windowBinder) bindAggregate(call *expr.Node) (plan.Column, error) {
 	if call.IsCall("sum") && len(call.Args) == 1 {
 		x, err := b.needAdded(call, true)
 		b.measures = append(b.measures, hashagg.Measure{Input: x, Aggregate: accum.Sum(x.Type, false)})
-		return plan.NewColumn("", window.SumType(x.Type)), err
+		return plan.NewColumn("", window.SumType(x.Type, b.wide)), err
 	}
 	m, err := bindAggregateCall(b.node, b.scope, call)
 	if err != nil {

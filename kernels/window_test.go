@@ -137,6 +137,10 @@ func TestWindowSumsAreExactOrFail(t *testing.T) {
 		t.expectError(in, `"sum(x)" is too large for the type int64; cast its argument to decimal(38,0)`, derive("x = sum(x)"))
 		t.expect(in, tableOf(`x / "1" / "-1" / "9223372036854775806" / "18446744073709551613"`), derive("x = cumsum(x::decimal(38,0))::text"))
 		t.expect(in, tableOf("x"+strings.Repeat(` / "18446744073709551613"`, 4)), derive("x = sum(x::decimal(38,0))::text"))
+		// A sum that is only a step on the way has all the room that it needs.
+		t.expect(in, tableOf("x / 0 / -0 / 0.5 / 0.5"), derive("x = round(x / sum(x), 3)"))
+		t.expect(in, tableOf("x / 0 / -0 / 50 / 100"), derive("x = round(100 * cumsum(x) / sum(x))"))
+		t.expect(in, tableOf(`x / null / "-1" / "9223372036854775805" / "18446744073709551614"`), derive("x = rolling_sum(x, 2)::text"))
 		t.expect(in, tableOf("x / null / -0.5 / 4611686018427388000 / 9223372036854776000"), derive("x = rolling_mean(x, 2)"))
 		t.expect(tableOf("x / "+most+" / -5 / 3", integers), tableOf("x / null / 9223372036854775802 / -2"), derive("x = rolling_sum(x, 2)"))
 		// A value that has left the window leaves no trace.

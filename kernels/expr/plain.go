@@ -111,8 +111,8 @@ func (s *Scope) cutAtOperator(text string) (p *plainCondition, unknown error) {
 		_, err := s.finder.One(name)
 		parsed, notExpression := Parse(text[:at[0]])
 		if err != nil && notExpression == nil && parsed.IsCall(".") && s.startsWithStruct(parsed) {
-			column, _ = parsed.Rewrite(func(n *Node) (*Node, error) { n.source = text; return n, nil })
-			err = nil
+			parsed.Walk(func(n *Node) bool { n.source = text; return true })
+			column, err = parsed, nil
 		}
 		if err == nil {
 			operator := strings.TrimSuffix(text[at[0]:at[1]], "(")

@@ -5,7 +5,7 @@
 //
 // A Node is plain data. Operators are calls too, so a step that has functions of
 // its own (aggregates, windows) finds them with Walk, computes them, and puts
-// references to their results in their place with Rewrite.
+// references to their results in their place, in a copy, with AsColumn.
 //
 // Binding goes from the top down, because a CSV column has no type until it is
 // asked for: length(zip) asks for the cells as written, and price * 2 for exact
@@ -81,20 +81,6 @@ func (n *Node) Walk(visit func(*Node) bool) {
 	}
 }
 
-// Rewrite returns a copy of n in which replace has had its say on each node,
-// arguments first. It returns the node that it is given to keep it.
-func (n *Node) Rewrite(replace func(*Node) (*Node, error)) (*Node, error) {
-	rewritten := *n
-	rewritten.Args = slices.Clone(n.Args)
-	for i, arg := range n.Args {
-		var err error
-		rewritten.Args[i], err = arg.Rewrite(replace)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return replace(&rewritten)
-}
 
 // AsColumn returns a reference to the column name, which errors show in n's place.
 func (n *Node) AsColumn(name string) *Node {

@@ -60,7 +60,7 @@ func (s *heldScan) Next() (_ flow.Morsel, err error) {
 	s.batches = s.batches[1:]
 	var results merged
 	if s.merger != nil {
-		results.pieces, results.order, err = s.merger.Next(batch.Rows)
+		results, err = s.merger.Cut(batch.Rows)
 		if err != nil {
 			return nil, err
 		}
@@ -79,7 +79,7 @@ func (h *held) play() *heldScan {
 type resultsOf func(w *flow.Worker, b *flow.Batch, batch *heldBatch, m merged) ([]*vec.Vector, error)
 
 func mergedResults(_ *flow.Worker, b *flow.Batch, _ *heldBatch, m merged) ([]*vec.Vector, error) {
-	return m.columns(b.Arena, 1)
+	return spool.Columns(b.Arena, m, 1)
 }
 
 // playWith returns the last scan of the batches, each with its results.

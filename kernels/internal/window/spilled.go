@@ -49,19 +49,6 @@ func (r *run) add(env *flow.Env, a *mem.Arena, b block) error {
 	return nil
 }
 
-// next is a spool.Run. An arena for each run would be mostly empty, so blocks are on the Go heap.
-func (r *run) next() (block, []int64, error) {
-	if len(r.handles) == 0 {
-		return nil, nil, nil
-	}
-	b, err := r.log.Read(nil, r.handles[0])
-	if err != nil {
-		return nil, nil, err
-	}
-	r.handles = r.handles[1:]
-	return b, vec.Values[int64](b[0]), nil
-}
-
 // spilledResults works through the streams of p, and returns the merger of their results,
 // which it keeps in log. Each is given the job of every stream, as by Env.Parallel.
 func (p *partition) spilledResults(log *spill.Log, each func(n int, job func(int, *mem.Arena) error) error) (*spool.Merger[block], error) {
@@ -72,8 +59,9 @@ func (p *partition) spilledResults(log *spill.Log, each func(n int, job func(int
 	runs := make([]spool.Run[block], p.streams.Len())
 	err := each(len(runs), func(stream int, a *mem.Arena) error {
 		out := &run{log: log}
-		runs[stream] = out.next
-		return p.replay(a, stream, out)
+		err := p.replay(a, stream, out)
+		runs[stream] = spool.Logged(log, out.handles)
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -121,13 +109,13 @@ func (p *partition) addSpilled(a *mem.Arena, out *run) error {
 	})
 	for err == nil {
 		var m merged
-		m.pieces, m.order, err = merger.Next(flow.BatchRows / 8) // Fewer rows than a batch has, as they may be wide.
-		if len(m.order) == 0 {
+		m, err = merger.Cut(flow.BatchRows / 8) // Fewer rows than a batch has, as they may be wide.
+		if m.Rows == 0 {
 			break
 		}
 		scratch := a.Child()
 		var b block
-		b, err = m.columns(scratch, 0)
+		b, err = spool.Columns(scratch, m, 0)
 		if err == nil {
 			err = out.add(p.env, scratch, b)
 		}
@@ -136,26 +124,5 @@ func (p *partition) addSpilled(a *mem.Arena, out *run) error {
 	return err
 }
 
-// merged are rows that a merger has put in order, and whose values are yet to be moved.
-type merged struct {
-	pieces []spool.Piece[block]
-	order  []int32
-}
-
-// columns returns the vectors of the rows' blocks, from the one at first on.
-func (m merged) columns(a *mem.Arena, first int) ([]*vec.Vector, error) {
-	sources, _ := spool.Interleave(a, m.pieces, m.order)
-	var cols []*vec.Vector
-	parts := make([]*vec.Vector, len(m.pieces))
-	for column := first; column < len(m.pieces[0].Block); column++ {
-		for i, piece := range m.pieces {
-			parts[i] = piece.Block[column].Slice(a, piece.From, piece.To)
-		}
-		all, err := vec.Concat(a, parts...)
-		if err != nil {
-			return nil, err
-		}
-		cols = append(cols, all.Take(a, sources, false).Flat(a))
-	}
-	return cols, nil
-}
+// merged are rows that a merger has cut from its runs, and that are yet to be put in order.
+type merged = spool.Batch[block]

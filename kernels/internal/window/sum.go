@@ -15,14 +15,14 @@ const decimalDigits, wideDigits = 38, 76
 
 var intType, floatType = arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Float64
 
-// SumType is the type of the sums of numbers or durations of type t.
-func SumType(t arrow.DataType) arrow.DataType {
+// SumType is the type of the sums of numbers or durations of type t. That of integers is a decimal if wide.
+func SumType(t arrow.DataType, wide bool) arrow.DataType {
 	switch id := t.ID(); {
 	case arrow.IsFloating(id):
 		return floatType
 	case id == arrow.DECIMAL256:
 		return &arrow.Decimal256Type{Precision: wideDigits, Scale: int32(cast.Scale(t))}
-	case arrow.IsDecimal(id) || id == arrow.UINT64:
+	case arrow.IsDecimal(id) || id == arrow.UINT64 || wide && id == arrow.INT64:
 		return &arrow.Decimal128Type{Precision: decimalDigits, Scale: int32(cast.Scale(t))}
 	case id == arrow.DURATION:
 		return t
@@ -32,13 +32,13 @@ func SumType(t arrow.DataType) arrow.DataType {
 
 // Sum adds the values that are not null in a row and the n-1 before it or, if n is
 // 0, all before it. It is null if there are fewer than n rows, or none has a value.
-func Sum(x hashagg.Input, n int32) Func { return adding(x, n, false) }
+// T is a SumType.
+func Sum(x hashagg.Input, n int32, t arrow.DataType) Func { return adding(x, n, t, false) }
 
 // Mean is Sum over the number of values, as a float. N is at least 1.
-func Mean(x hashagg.Input, n int32) Func { return adding(x, n, true) }
+func Mean(x hashagg.Input, n int32) Func { return adding(x, n, SumType(x.Type, false), true) }
 
-func adding(x hashagg.Input, n int32, isMean bool) Func {
-	t := SumType(x.Type)
+func adding(x hashagg.Input, n int32, t arrow.DataType, isMean bool) Func {
 	of := func(b *flow.Batch) (*vec.Vector, error) {
 		v, err := x.Of(b)
 		if err != nil {

@@ -117,6 +117,7 @@ func Run(env *Env, scan Scan, sinks []Sink, pipeline Pipeline) error {
 	p.runWorkers()
 	stop()
 	env.running.Store(nil)
+	trace.Rename(scan)
 
 	for _, q := range p.queues {
 		q.releaseLeftovers()

@@ -93,6 +93,7 @@ func (x *execution) pass(from *Node) error {
 	if errors.Is(err, flow.ErrEnough) {
 		err = nil
 	}
+	trace.Rename("verifying types")
 	if err = x.verify(x.verifySchema(from, err)); err != nil {
 		return err
 	}
@@ -117,6 +118,7 @@ func (x *execution) scan(n *Node) (flow.Scan, error) {
 				return nil, err
 			}
 		}
+		trace.Rename(op.Rest)
 		return op.Rest()
 	}
 	if x.isCounted(n) {

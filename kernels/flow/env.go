@@ -122,7 +122,7 @@ type Env struct {
 	transactions []Transaction
 }
 
-// NewEnv starts an attempt. The caller closes it.
+// NewEnv starts an attempt. The caller closes its Budget.
 func NewEnv(ctx context.Context, settings Settings) *Env {
 	env := &Env{Settings: settings, Context: ctx, Budget: mem.NewBudget(settings.MemoryLimit)}
 	env.Cores = settings.Threads
@@ -132,16 +132,6 @@ func NewEnv(ctx context.Context, settings Settings) *Env {
 	}
 	env.common, env.pools = mem.NewPools(settings.Threads, settings.idleBytes())
 	return env
-}
-
-// Close frees the state that is charged to Budget.
-func (e *Env) Close() {
-	discards := e.Budget.Discards()
-	_ = e.Parallel(len(discards), func(i int, _ *Arena) error { // If it is cancelled, Close does the rest.
-		discards[i]()
-		return nil
-	})
-	e.Budget.Close()
 }
 
 // Notef adds a note, once, to be shown unless the attempt is dropped.

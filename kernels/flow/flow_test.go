@@ -49,7 +49,7 @@ func newEnv(ctx context.Context, t *testing.T, settings flow.Settings) *flow.Env
 	t.Helper()
 	settings.MorselSize = 1 // Every worker may start, however few the cores.
 	env := flow.NewEnv(ctx, flow.SettingsOf(flow.WithSettings(ctx, settings)))
-	t.Cleanup(env.Close)
+	t.Cleanup(env.Budget.Close)
 	return env
 }
 

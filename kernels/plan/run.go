@@ -93,7 +93,7 @@ func (j *job) begin() {
 func (j *job) drop() {
 	if j.env != nil {
 		j.env.RollBack(flow.Savepoint{})
-		j.env.Close()
+		j.env.Budget.Close()
 		j.env = nil
 	}
 }
@@ -121,6 +121,6 @@ func (j *job) check() error {
 // dryRun gives use the plan of a stage, or as much as there was before an error.
 func dryRun(ctx context.Context, s *stage, end Step, use func(*graph, error) error) error {
 	env := flow.NewEnv(ctx, flow.SettingsOf(ctx))
-	defer env.Close()
+	defer env.Budget.Close()
 	return flow.Guard(func() error { return use(s.buildDry(env, end)) })
 }

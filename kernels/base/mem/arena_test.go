@@ -83,3 +83,34 @@ func TestPeakIsMeasuredFromTheMark(t *testing.T) {
 		}
 	}
 }
+
+func TestWorkerBorrowsOnlyWhatAnotherHasToSpare(t *testing.T) {
+	for blocks, want := range map[int]bool{2: false, 40: true} {
+		_, pools := mem.NewPools(2, 1<<30)
+		a := pools[0].NewArena()
+		for range blocks {
+			mem.Filled[byte](a, 100<<10, 1)
+		}
+		a.Release()
+		if borrowed := mem.Make[byte](pools[1].NewArena(), 100<<10)[50<<10] == 1; borrowed != want {
+			t.Errorf("with %d idle blocks, borrowed is %v", blocks, borrowed)
+		}
+	}
+}
+
+func TestRenewLeavesAnArenaThatIsRetained(t *testing.T) {
+	a, freed := mem.NewPool().NewArena(), 0
+	a.OnRelease(func() { freed++ })
+	if a.Renew() != a || freed != 1 {
+		t.Errorf("an arena with one reference was not used again, or was freed %d times", freed)
+	}
+	a.OnRelease(func() { freed++ })
+	a.Retain()
+	if a.Renew() == a || freed != 1 {
+		t.Error("a retained arena was used again")
+	}
+	a.Release()
+	if freed != 2 {
+		t.Error("its last release did not free it")
+	}
+}

@@ -1,10 +1,13 @@
 package mem
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/swivel-etl/swivel/kernels/base/trace"
 )
 
 // A Budget counts the memory of one run, or of one part of it. It refuses
@@ -72,36 +75,23 @@ func (b *Budget) Exceeded(peers int, more int64) bool {
 	return own > largest || whole.State()+more > room && own > room/int64(4*peers)
 }
 
-// Discards returns calls that give the pages of b's larger slabs back to the system. They may run
-// side by side, just before Close, which would take 60 ms for each gigabyte by itself.
-func (b *Budget) Discards() (discards []func()) {
-	const least, most = 1 << 20, 16 << 20
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for part := range b.parts {
-		discards = append(discards, part.Discards()...)
-	}
-	for r := range b.regions {
-		for pages := range slices.Chunk(r.bytes[:r.ready], most) {
-			if len(pages) >= least {
-				discards = append(discards, func() { discard(pages) })
-			}
-		}
-	}
-	return discards
-}
-
 // Close frees every slab of b and of its parts. None may be used afterwards.
 func (b *Budget) Close() {
+	regions := b.detach(nil)
+	discardAll(regions)
+	for _, r := range regions {
+		unmap(r.bytes)
+	}
+}
+
+// detach empties b and its parts, and appends the regions that they had.
+func (b *Budget) detach(all []*region) []*region {
 	b.mu.Lock()
 	regions, parts := b.regions, b.parts
 	b.regions, b.parts = map[*region]struct{}{}, map[*Budget]struct{}{}
 	b.mu.Unlock()
 	for part := range parts {
-		part.Close()
-	}
-	for r := range regions {
-		unmap(r.bytes)
+		all = part.detach(all)
 	}
 	b.Charge(-b.State())
 	if b.parent != nil {
@@ -109,6 +99,33 @@ func (b *Budget) Close() {
 		defer b.parent.mu.Unlock()
 		delete(b.parent.parts, b)
 	}
+	return slices.AppendSeq(all, maps.Keys(regions))
+}
+
+// discardAll gives back the pages of much state side by side. Unmapping
+// them takes 60 ms for each gigabyte, and cannot be shared out.
+func discardAll(regions []*region) {
+	const pieceBytes, bytesPerThread, mostThreads = 8 << 20, 64 << 20, 16
+	var pieces [][]byte
+	total := 0
+	for _, r := range regions {
+		pieces, total = slices.AppendSeq(pieces, slices.Chunk(r.bytes[:r.ready], pieceBytes)), total+r.ready
+	}
+	threads := min(total/bytesPerThread, mostThreads)
+	if threads < 2 {
+		return
+	}
+	traced := trace.Add(trace.Step{Op: trace.OpParallel, N: threads})
+	var all sync.WaitGroup
+	for first := range threads {
+		all.Go(func() {
+			defer traced.Begin(first, "freeing memory").End()
+			for i := first; i < len(pieces); i += threads {
+				discard(pieces[i])
+			}
+		})
+	}
+	all.Wait()
 }
 
 // Exhausted is the panic of a slab that the system would not let grow. The

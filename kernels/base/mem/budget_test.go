@@ -59,3 +59,20 @@ func TestOnlyLargePartsOfAFullBudgetSpill(t *testing.T) {
 		t.Error("a small part is told to spill, which would free nothing")
 	}
 }
+
+func TestClosingMuchStateLeavesOtherPartsWhole(t *testing.T) {
+	const size = 70 << 20
+	whole := mem.NewBudget(1 << 30)
+	defer whole.Close()
+	closed := whole.Part()
+	var first, kept, second mem.Slab[byte]
+	first.Grow(closed, size)
+	kept.Scattered = true
+	kept.Grow(whole.Part(), 5<<20)
+	second.Grow(closed.Part(), size)
+	kept.Items[0], kept.Items[5<<20-1] = 1, 2
+	closed.Close()
+	if kept.Items[0] != 1 || kept.Items[5<<20-1] != 2 || whole.State() > 6<<20 {
+		t.Errorf("the other part lost its items, or %d bytes are charged", whole.State())
+	}
+}

@@ -12,11 +12,12 @@ import "C"
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"runtime"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -32,6 +33,10 @@ func main() {}
 // version is set when a wheel is linked.
 var version = ""
 
+// threads is the number of cores. Go gets a processor more: the caller's thread needs one to take
+// a batch, and would otherwise get it only when a worker has stopped to wait for that very call.
+var threads = sync.OnceValue(func() int { return runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) })
+
 var errCancelled = errors.New("the run was cancelled")
 
 //export swivelGoCheck
@@ -44,15 +49,15 @@ func swivelGoCheck(text *C.char, python C.int, message **C.char) C.int {
 
 //export swivelGoRun
 func swivelGoRun(text *C.char, in, with *C.struct_ArrowArrayStream, count C.size_t, out *C.struct_ArrowArrayStream, hooks C.struct_SwivelHooks, python C.int, message **C.char) C.int {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	s := &stream{hooks: hooks, ctx: ctx, cancel: cancel, busy: make(chan struct{}, 1)}
 	// The work may outlive this call, so it gets copies of the caller's arguments.
 	plan := C.GoString(text)
 	if in != nil {
 		in = new(*in)
 	}
 	others := slices.Clone(unsafe.Slice(with, count))
-	err := s.await(func() error { return s.start(plan, spelling(python), in, others, out != nil) })
+	s := startStream(hooks, func(s *stream) error { return s.run(plan, spelling(python), in, others, out != nil) })
+	first, err := s.next()
+	s.first = first
 	if err == nil && out != nil {
 		s.export(out)
 	} else if s.close(); !errors.Is(err, errCancelled) {
@@ -80,9 +85,9 @@ func spelling(python C.int) fault.Spelling {
 	return fault.JSON
 }
 
-// start runs a plan to its end or, if its rows are wanted, to their first batch.
-func (s *stream) start(text string, spelling fault.Spelling, in *C.struct_ArrowArrayStream, others []C.struct_ArrowArrayStream, wanted bool) (err error) {
-	host := jsonplan.Host{Allocator: buffers, Note: s.note}
+// run runs a plan to its end, and sends its rows if they are wanted.
+func (s *stream) run(text string, spelling fault.Spelling, in *C.struct_ArrowArrayStream, others []C.struct_ArrowArrayStream, wanted bool) (err error) {
+	host := jsonplan.Host{Threads: threads(), Allocator: buffers, Note: s.note}
 	// Every stream is imported, and so released, even if one of them fails.
 	if in != nil {
 		if host.Rows, err = importStream(in); err == nil {
@@ -106,10 +111,12 @@ func (s *stream) start(text string, spelling fault.Spelling, in *C.struct_ArrowA
 	if !wanted {
 		return p.Write(s.ctx, host)
 	}
-	if s.rows, err = p.Open(s.ctx, host); err != nil {
+	rows, err := p.Open(s.ctx, host)
+	if err != nil {
 		return err
 	}
-	return s.advance()
+	defer rows.Release()
+	return s.send(rows)
 }
 
 func importStream(in *C.struct_ArrowArrayStream) (array.RecordReader, error) {

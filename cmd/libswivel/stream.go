@@ -13,6 +13,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/cdata"
 
@@ -25,12 +26,15 @@ type stream struct {
 	hooks  C.struct_SwivelHooks
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	// busy holds a token while a goroutine works on rows and ahead. After
-	// cancelling, that may be for as long as the input stays blocked.
-	busy chan struct{}
-	rows array.RecordReader
-	// ahead is set while the current batch of rows has not been handed over.
-	ahead     bool
+	// batches come from the run's goroutine, which closes it when it has ended. After
+	// cancelling, that may take for as long as the input stays blocked.
+	batches chan arrow.RecordBatch
+	// schema is written before the first batch is sent, and err before batches is closed.
+	schema *arrow.Schema
+	err    error
+	// first is the batch that swivel_run has waited for, until it is handed over.
+	first     arrow.RecordBatch
+	poll      *time.Ticker
 	lastError *C.char
 
 	mu    sync.Mutex
@@ -61,25 +65,52 @@ func (s *stream) showNotes() {
 	}
 }
 
-// await does work, and meanwhile asks the caller whether to stop it. It does not wait for work that is cancelled.
-func (s *stream) await(work func() error) error {
-	if s.ctx.Err() != nil {
-		return errCancelled
-	}
-	done := make(chan error, 1)
-	s.busy <- struct{}{}
+// readAhead is how many batches may wait for the caller, so that no worker has to.
+const readAhead = 4
+
+// startStream does work, which may call send, on a goroutine of its own.
+func startStream(hooks C.struct_SwivelHooks, work func(*stream) error) *stream {
+	s := &stream{hooks: hooks, batches: make(chan arrow.RecordBatch, readAhead), poll: time.NewTicker(50 * time.Millisecond)}
+	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	go func() {
-		done <- caught(work)
-		<-s.busy
+		defer close(s.batches)
+		s.err = caught(func() error { return work(s) })
 	}()
-	for poll := time.Tick(50 * time.Millisecond); ; {
+	return s
+}
+
+// send makes rows the batches of s. It ends after close too, as that cancels rows and takes what is sent.
+func (s *stream) send(rows array.RecordReader) error {
+	more := rows.Next()
+	s.schema = rows.Schema()
+	for ; more; more = rows.Next() {
+		rows.RecordBatch().Retain()
+		s.batches <- rows.RecordBatch()
+	}
+	return rows.Err()
+}
+
+// next returns a batch for the caller to release, or nil at the end. While it waits it asks
+// the caller whether to stop. It does not wait for a run that is cancelled.
+func (s *stream) next() (batch arrow.RecordBatch, err error) {
+	if s.ctx.Err() != nil {
+		return nil, errCancelled
+	}
+	if s.first != nil {
+		batch, s.first = s.first, nil
+		return batch, nil
+	}
+	for {
 		select {
-		case err := <-done:
-			return err
-		case <-poll:
+		case batch = <-s.batches:
+			if batch == nil {
+				return nil, s.err
+			}
+			return batch, nil
+		case <-s.poll.C:
 			if C.bridge_cancelled(s.hooks) != 0 {
 				s.cancel(errCancelled)
-				return errCancelled
+				return nil, errCancelled
 			}
 		}
 	}
@@ -95,10 +126,12 @@ func (s *stream) close() {
 	C.free(unsafe.Pointer(s.lastError))
 	closed := make(chan error, 1) // There is nobody left to tell of an error.
 	go func() {
-		s.busy <- struct{}{}
 		closed <- caught(func() error {
-			if s.rows != nil {
-				s.rows.Release()
+			if s.first != nil {
+				s.first.Release()
+			}
+			for batch := range s.batches {
+				batch.Release()
 			}
 			return nil
 		})
@@ -107,15 +140,6 @@ func (s *stream) close() {
 	case <-closed:
 	case <-time.After(longestClose):
 	}
-}
-
-// advance makes a batch ready, unless one is or the rows have ended.
-func (s *stream) advance() error {
-	s.ahead = s.ahead || s.rows.Next()
-	if s.ahead {
-		return nil
-	}
-	return s.rows.Err()
 }
 
 // errno does work for a callback, and returns its code.
@@ -139,7 +163,7 @@ func (s *stream) errno(work func() error) C.int {
 func swivelGoSchema(handle C.uintptr_t, out unsafe.Pointer) C.int {
 	s := streamOf(handle)
 	return s.errno(func() error {
-		cdata.ExportArrowSchema(s.rows.Schema(), (*cdata.CArrowSchema)(out))
+		cdata.ExportArrowSchema(s.schema, (*cdata.CArrowSchema)(out))
 		return nil
 	})
 }
@@ -148,17 +172,15 @@ func swivelGoSchema(handle C.uintptr_t, out unsafe.Pointer) C.int {
 func swivelGoNext(handle C.uintptr_t, out unsafe.Pointer) C.int {
 	s := streamOf(handle)
 	return s.errno(func() error {
-		// The first batch is ready, and needs no other goroutine.
-		if s.ctx.Err() != nil || !s.ahead {
-			if err := s.await(s.advance); errors.Is(err, errCancelled) {
-				return err
-			} else if err != nil || !s.ahead {
+		batch, err := s.next()
+		if batch == nil {
+			if !errors.Is(err, errCancelled) {
 				s.showNotes()
-				return err
 			}
+			return err
 		}
-		s.ahead = false
-		cdata.ExportArrowRecordBatch(s.rows.RecordBatch(), (*cdata.CArrowArray)(out), nil)
+		defer batch.Release()
+		cdata.ExportArrowRecordBatch(batch, (*cdata.CArrowArray)(out), nil)
 		return nil
 	})
 }

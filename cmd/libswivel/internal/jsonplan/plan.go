@@ -7,6 +7,7 @@
 package jsonplan
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -44,7 +45,9 @@ type Host struct {
 	// Rows is the input, or nil if the plan names its own. A run retains it as needed.
 	Rows array.RecordReader
 	// Others are the further streams that steps may name. A run retains them as needed.
-	Others    []array.RecordReader
+	Others []array.RecordReader
+	// Threads stands where the plan gives no number of them.
+	Threads   int
 	Allocator memory.Allocator
 	Note      func(text string)
 }
@@ -88,7 +91,7 @@ func (p *Plan) Write(ctx context.Context, host Host) error {
 
 func (p *Plan) context(ctx context.Context, host Host) context.Context {
 	settings := p.job.Run.Settings
-	settings.Allocator = host.Allocator
+	settings.Threads, settings.Allocator = cmp.Or(settings.Threads, host.Threads), host.Allocator
 	if !p.job.Run.Quiet && host.Note != nil {
 		settings.Note = func(text string) { host.Note(p.spelling.Text(text, p.paths()...)) }
 	}

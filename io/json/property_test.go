@@ -291,9 +291,8 @@ func TestDuckDBAgrees(t *testing.T) {
 
 // FuzzRead demands the rows of encoding/json, or else an error for which there is a cause, whatever the size of chunks.
 func FuzzRead(f *testing.F) {
-	for seed := range uint64(8) {
-		f.Add(strings.Join(dice{Rand: rand.New(rand.NewPCG(seed, 4))}.rows(3), "\n"), uint8(seed))
-	}
+	f.Add(`{"a":1,"b":{"c":[true,{"d":"\ud83d\ude00\n"}]}}`+"\n"+`{"b":null,"a":0.5}`, uint8(20))
+	f.Add("{\n \"t\": \"2024-01-31T09:30:00.5+01:00\"\n}\n{\"t\":\"2024-01-31 09:30Z\",\"n\":12345678901234567890}", uint8(7))
 	f.Add(`[{"a":-1.5e+3,"b":[null,"\u00e9"]}, {"a":1e400}] []`, uint8(1))
 	f.Add(`{"a":"2024-02-30"}{"a":01}`, uint8(9))
 	f.Fuzz(func(t *testing.T, text string, size uint8) {

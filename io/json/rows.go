@@ -9,6 +9,7 @@ import (
 	fastutf8 "github.com/segmentio/asm/utf8"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
 // A badRow is a row that was set aside.
@@ -80,7 +81,7 @@ func (r *rowReader) more() bool {
 func (r *rowReader) read(most int, before int64) error {
 	start := r.progress
 	r.bad = nil
-	for len(r.root.values) < most && r.more() && r.chunk.offset+int64(r.span.from) < before {
+	for len(r.root.values) < most && len(r.bad) < flow.BatchRows && r.more() && r.chunk.offset+int64(r.span.from) < before {
 		at := r.span.from
 		if r.span.continued {
 			if r.raw.Byte(at) != ',' {
@@ -89,9 +90,13 @@ func (r *rowReader) read(most int, before int64) error {
 			}
 			at = r.skipSpace(at + 1)
 		}
-		r.tried, r.items, r.crowded, r.fatal = r.tried+1, 0, nil, false
+		r.tried, r.crowded, r.fatal = r.tried+1, nil, false
 		end := failed
-		if r.raw.Byte(at) == '{' {
+		// Bad rows come in runs, and one that is checked first adds no nodes to take back.
+		followsBad := len(r.bad) > 0 && r.bad[len(r.bad)-1].rowsBefore == len(r.root.values)
+		parsed := r.raw.Byte(at) == '{' && (!followsBad || r.checkRow(at))
+		if parsed {
+			r.items = 0
 			end = r.container(r.root, r.rows, at, 0)
 		}
 		if end < 0 || end > r.invalid || !r.chunk.inArrays && !r.endsRow(end) {
@@ -102,7 +107,9 @@ func (r *rowReader) read(most int, before int64) error {
 				r.progress, r.bad = start, nil
 				continue
 			}
-			r.forget(at)
+			if parsed {
+				r.forget(at)
+			}
 			var err error
 			if end, err = r.setAside(at); err != nil {
 				return err

@@ -42,7 +42,11 @@ func (s *Source) open(env *flow.Env, size int, again bool) (*chunker, func() err
 	if err != nil {
 		return nil, nil, err
 	}
-	k := &chunker{reader: r, newArena: env.NewArena, size: cmp.Or(env.MorselSize, size), limits: s.table.limits, cursor: cursor{file: s, line: 1}}
+	size = cmp.Or(env.MorselSize, size)
+	if file, ok := r.(interface{ Size() int64 }); ok {
+		size = int(min(int64(size), file.Size()+1)) // The last read has to find the end.
+	}
+	k := &chunker{reader: r, newArena: env.NewArena, size: size, limits: s.table.limits, cursor: cursor{file: s, line: 1}}
 	if s.table.path != "" {
 		k.envelope = &envelope{path: s.table.path}
 	}

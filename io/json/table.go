@@ -98,10 +98,12 @@ func (s *Source) sample(env *flow.Env, leastBytes, leastRows int64) (got sampled
 	p := &parser{tree: t.known, limits: t.limits}
 	for err == nil && !k.ended && (got.bytes < leastBytes || got.rows < max(leastRows, 1)) {
 		c := k.next()
-		r := p.open(c)
-		err = cmp.Or(r.read(math.MaxInt, math.MaxInt64), c.err)
-		got.rows, got.bytes = got.rows+int64(len(p.root.values)), got.bytes+int64(len(c.text))
-		newBatch(p.tree, c.arena, c, true).finish()
+		for r := p.open(c); err == nil && r.more(); {
+			err = r.read(math.MaxInt, math.MaxInt64)
+			got.rows += int64(len(p.root.values))
+			newBatch(p.tree, c.arena, c, true).finish()
+		}
+		err, got.bytes = cmp.Or(err, c.err), got.bytes+int64(len(c.text))
 		c.arena.Release()
 	}
 	got.end, s.seen = got.bytes, s.seen || k.ended && err == nil

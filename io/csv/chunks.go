@@ -20,8 +20,8 @@ import (
 const (
 	// chunkBytes and what is made of it stay in a core's own cache.
 	chunkBytes = 256 << 10
-	// bytesPerColumn makes the chunks of a wide file hold a few hundred rows.
-	bytesPerColumn, mostChunkBytes = 1 << 10, 4 << 20
+	// bytesPerColumn makes the chunks of a wide file hold about a hundred rows.
+	bytesPerColumn, mostChunkBytes = 1 << 8, 4 << 20
 	// Up to roomyChunkBytes, tens of columns get a few thousand rows, over which the work on each column is spread.
 	roomyBytesPerColumn, roomyChunkBytes = 8 << 10, 768 << 10
 	// headroom before a chunk takes the start of a record from the one before.

@@ -5,14 +5,19 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"sync"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
 // standIn takes the place of a long delimiter. It is ASCII's unit separator.
 const standIn = 0x1f
+
+// mostRewriteThreads keep up with the one that reads and copies their text.
+const mostRewriteThreads = 8
 
 // A rewrite turns a rare dialect into plain CSV, line for line, before the
 // parallel reader sees it. So usual files pay nothing for these dialects.
@@ -31,8 +36,12 @@ type rewriter struct {
 	rewrite
 	syntax
 	source *Source
-	lines  *bufio.Scanner
-	line   int64
+	// blocks gives whole lines, up to blockBytes of them, which grows as more is read.
+	blocks     *bufio.Scanner
+	blockBytes int
+	// helpers rewrite the later pieces of a block.
+	helpers []*rewriter
+	line    int64
 	// skip is the number of lines that pass unchanged.
 	skip int64
 
@@ -50,29 +59,44 @@ type rewriter struct {
 }
 
 func (s *Source) newRewriter(text io.Reader) *rewriter {
-	r := &rewriter{rewrite: s.rewrite, syntax: s.syntax, source: s, lines: bufio.NewScanner(text), firstRow: !s.options.lacksHeader()}
+	r := &rewriter{rewrite: s.rewrite, syntax: s.syntax, source: s, blocks: bufio.NewScanner(text), blockBytes: 8 << 10, firstRow: !s.options.lacksHeader()}
 	if s.options.Skip != nil {
 		r.skip = int64(*s.options.Skip)
 	}
-	r.lines.Buffer(make([]byte, 64<<10), s.sizeLimit)
-	r.lines.Split(r.splitLine)
+	r.blocks.Buffer(make([]byte, min(s.rewriteThreads*chunkBytes, s.sizeLimit)), s.sizeLimit)
+	r.blocks.Split(r.splitBlock)
 	return r
 }
 
-// splitLine is a bufio.SplitFunc for lines with their ends.
-func (r *rewriter) splitLine(data []byte, atEOF bool) (int, []byte, error) {
-	end := indexLineEnd(data)
-	switch {
-	case !atEOF && (end < 0 || data[end] == '\r' && end+2 >= len(data)), len(data) == 0:
-		return 0, nil, nil
-	case end < 0:
-		end = len(data)
-	case r.doubleCR && bytes.HasPrefix(data[end:], []byte("\r\r\n")):
-		end += 3
-	default:
-		end = int(after(data, int32(end)))
+// splitBlock is a bufio.SplitFunc for the whole lines that have arrived.
+func (r *rewriter) splitBlock(data []byte, atEOF bool) (int, []byte, error) {
+	end := bytes.LastIndexByte(data[:min(len(data), r.blockBytes)], '\n') + 1
+	for end == 0 || end < r.blockBytes && data[end-1] == '\r' { // The line is long, or lines end in CR.
+		size := r.lineSize(data[end:], atEOF)
+		if size == 0 {
+			break
+		}
+		end += size
 	}
+	if end == 0 {
+		return 0, nil, nil
+	}
+	r.blockBytes = min(2*r.blockBytes, r.source.rewriteThreads*chunkBytes)
 	return end, data[:end], nil
+}
+
+// lineSize returns the size of the first line with its end, or 0 if more of it may come.
+func (r *rewriter) lineSize(data []byte, atEOF bool) int {
+	switch end := indexLineEnd(data); {
+	case !atEOF && (end < 0 || data[end] == '\r' && end+2 >= len(data)):
+		return 0
+	case end < 0:
+		return len(data)
+	case r.doubleCR && bytes.HasPrefix(data[end:], []byte("\r\r\n")):
+		return end + 3
+	default:
+		return int(after(data, int32(end)))
+	}
 }
 
 func (r *rewriter) Read(p []byte) (int, error) {
@@ -93,11 +117,11 @@ func (r *rewriter) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// next rewrites one line.
+// next rewrites one block.
 func (r *rewriter) next() error {
 	s := r.source
-	if !r.lines.Scan() {
-		switch err := r.lines.Err(); {
+	if !r.blocks.Scan() {
+		switch err := r.blocks.Err(); {
 		case errors.Is(err, bufio.ErrTooLong):
 			return s.tooLong(r.line+1, s.sizeLimit)
 		case err != nil:
@@ -107,8 +131,56 @@ func (r *rewriter) next() error {
 		}
 		return io.EOF
 	}
+	// Helpers take it that their piece starts a row. Where that was wrong, it is done again.
+	pieces := r.cut(r.blocks.Bytes())
+	var helping sync.WaitGroup
+	for i, piece := range pieces[1:] {
+		if i == len(r.helpers) {
+			r.helpers = append(r.helpers, &rewriter{rewrite: r.rewrite, syntax: r.syntax, source: s})
+		}
+		h := r.helpers[i]
+		h.out.Reset()
+		h.line, h.inQuotes, h.midField = 1, false, false // Only the first line may have a byte-order mark.
+		helping.Go(func() { h.err = flow.Guard(func() error { return h.lines(piece) }) })
+	}
+	err := r.lines(pieces[0])
+	helping.Wait()
+	for i := 1; i < len(pieces) && err == nil; i++ {
+		if h := r.helpers[i-1]; r.inQuotes || r.midField || r.line < r.skip || h.err != nil {
+			err = r.lines(pieces[i])
+		} else {
+			r.out.Write(h.out.Bytes())
+			r.line, r.inQuotes, r.midField = r.line+h.line-1, h.inQuotes, h.midField
+		}
+	}
+	return err
+}
+
+// cut returns a block as pieces of whole lines. The rows of a footer are counted by one thread.
+func (r *rewriter) cut(block []byte) (pieces [][]byte) {
+	const leastPiece = 16 << 10
+	for size := max(len(block)/r.source.rewriteThreads, leastPiece); len(block) > size && r.footer == 0; {
+		end := size + bytes.IndexByte(block[size:], '\n') + 1
+		if end == size {
+			break
+		}
+		pieces, block = append(pieces, block[:end]), block[end:]
+	}
+	return append(pieces, block)
+}
+
+func (r *rewriter) lines(text []byte) (err error) {
+	for len(text) > 0 && err == nil {
+		size := r.lineSize(text, true)
+		text, err = text[size:], r.oneLine(text[:size])
+	}
+	return err
+}
+
+// oneLine rewrites a line that has its end.
+func (r *rewriter) oneLine(whole []byte) error {
+	s := r.source
 	r.line++
-	whole := r.lines.Bytes()
 	if r.line == 1 {
 		whole = bytes.TrimPrefix(whole, []byte(utf8Mark))
 	}

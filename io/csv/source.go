@@ -21,10 +21,12 @@ type Source struct {
 	input   Input
 	options ReadOptions
 	syntax
-	rewrite     rewrite
-	emptyRows   emptyRows
-	sizeLimit   int
-	decodedFrom string
+	rewrite   rewrite
+	emptyRows emptyRows
+	sizeLimit int
+	// rewriteThreads is how many may undo a rare dialect side by side.
+	rewriteThreads int
+	decodedFrom    string
 
 	// The rows start at offset in the decoded text, on line; skipped lines lie above the header.
 	offset  int64
@@ -50,7 +52,7 @@ type Source struct {
 	headerStart headerStart
 	// labelLines has the first line, among the first rows, of each label of a total.
 	labelLines map[string]int64
-	// wordColumns are those that have a word among the first rows.
+	// wordColumns are those that may have words: all but those of only numbers in the first rows.
 	wordColumns []int
 	// widthHint is the likely cause of a row of the wrong width.
 	widthHint string
@@ -67,7 +69,8 @@ func NewSource(ctx context.Context, in Input, options ReadOptions) (*Source, err
 	}
 	s := &Source{input: in, options: options.WithSaved()}
 	s.syntax, s.emptyRows = s.options.syntax(), s.options.emptyRows()
-	s.sizeLimit = flow.SettingsOf(ctx).SizeLimit()
+	settings := flow.SettingsOf(ctx)
+	s.sizeLimit, s.rewriteThreads = settings.SizeLimit(), min(settings.Threads, mostRewriteThreads)
 	s.rewrite = rewrite{longDelimiter: s.options.LongDelimiter, comment: s.options.Comment, footer: *cmp.Or(s.options.Footer, new(0))}
 	unnamed, err := s.sniff()
 	if err != nil {
@@ -76,7 +79,7 @@ func NewSource(ctx context.Context, in Input, options ReadOptions) (*Source, err
 	if len(s.names) > flow.MaxColumns {
 		return nil, fault.At(s.at(s.line-1), "", "%d columns are more than the limit of %d; if the delimiter is wrong, set it with -d", len(s.names), flow.MaxColumns)
 	}
-	if err := flow.SettingsOf(ctx).CheckWidth(len(s.names), ColumnBytes); err != nil {
+	if err := settings.CheckWidth(len(s.names), ColumnBytes); err != nil {
 		return nil, fault.At(s.at(s.line-1), "", "%v", err)
 	}
 	if unnamed > 0 {

@@ -63,7 +63,11 @@ func (l *labelCounts) add(g *grid) {
 			if start < end && text.Byte(int(start)) == g.quote {
 				start, end = start+1, end-1
 			}
-			if start < end && (starts[startHash(text.Word(int(start)))] || (text.Word(max(int(end)-len(ending), 0))|lowerCase)&suffix.mask == suffix.word) {
+			first := start
+			for first < end && text.Byte(int(first)) <= '=' && strings.IndexByte(labelPadding, text.Byte(int(first))) >= 0 {
+				first++
+			}
+			if first < end && (starts[startHash(text.Word(int(first)))] || (text.Word(max(int(end)-len(ending), 0))|lowerCase)&suffix.mask == suffix.word) {
 				candidates[mem.String(g.text[start:end])]++
 			}
 		}

@@ -225,7 +225,10 @@ func (s *Source) adopt(l *layout, text []byte, above int) (unnamed int, err erro
 		}
 	}
 	for i := 0; s.input.Once && i < len(s.names); i++ {
-		if slices.ContainsFunc(l.rows[l.header+oneIf(judged != isData):], func(r row) bool { return i < len(r.cells) && isWord(r.cells[i]) }) {
+		has := func(test func(string) bool) bool {
+			return slices.ContainsFunc(l.rows[l.header+oneIf(judged != isData):], func(r row) bool { return i < len(r.cells) && test(r.cells[i]) })
+		}
+		if has(isWord) || !has(isDatum) {
 			s.wordColumns = append(s.wordColumns, i)
 		}
 	}

@@ -18,6 +18,9 @@ var totalLabels = []string{
 	"totale", "totales", "totaal", "totalt", "summa", "suma", "razem", "итого", "всего", "合计", "总计", "合計", "総計", "합계",
 }
 
+// labelPadding may stand around a label. None of it comes after "=" in ASCII.
+const labelPadding = " :*=-."
+
 // longestTotal bounds the line of a total, which a chunk has to hold back.
 const longestTotal = 64 << 10
 
@@ -38,7 +41,7 @@ func TotalLabel(cells []string) int {
 // such as Total Recall, so it counts only beside a blank key.
 func isLabel(cell string, besideBlank bool) bool {
 	label, _, _ := strings.Cut(strings.ToLower(cell), " (")
-	label = strings.Trim(label, " :*=-.")
+	label = strings.Trim(label, labelPadding)
 	return slices.Contains(totalLabels, label) || besideBlank && (strings.HasPrefix(label, "total ") || strings.HasSuffix(label, " total"))
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -51,7 +52,9 @@ func (o ReadOptions) FindHeading(rows []SheetRow, top int64) Heading {
 		l.rows = append(l.rows, rowOfCells(r.Cells))
 	}
 	if o.Skip == nil {
-		l.skipTitles()
+		aligned := layout{rows: alignTitles(l.rows)}
+		aligned.skipTitles()
+		l.header = aligned.header
 	}
 	judged := l.placeHeader(o)
 	if rows[l.header].TextOverValues {
@@ -73,6 +76,23 @@ func (o ReadOptions) FindHeading(rows []SheetRow, top int64) Heading {
 	}
 	h.Notes = append(h.Notes, inRows.headerNotes(l, o, judged, first, first+1)...)
 	return h
+}
+
+// alignTitles moves to the first column the lone cells that stand above a blank row at
+// the top, since a sheet's title may be centred over its table.
+func alignTitles(rows []row) []row {
+	aligned, lone := slices.Clone(rows), 0
+	for ; lone < len(rows) && all(rows[lone].cells[:max(rows[lone].filled-1, 0)], func(cell string) bool { return cell == "" }); lone++ {
+		if rows[lone].filled > 0 {
+			continue
+		}
+		for i, r := range rows[:lone] {
+			if aligned[i].filled > 1 {
+				aligned[i] = rowOfCells(slices.Concat(r.cells[r.filled-1:], r.cells[:r.filled-1]))
+			}
+		}
+	}
+	return aligned
 }
 
 func rowOfCells(cells []string) row {
@@ -122,7 +142,14 @@ func (o ReadOptions) KeepsEmptyRows() (inner, last bool) {
 func MarkNullWords(a *mem.Arena, v *vec.Vector, words []string) { markWords(a, v, words) }
 
 // IsNumeral reports whether text looks like a number in any spelling.
-func IsNumeral(text string) bool { return kindOf(text) == number }
+func IsNumeral(text string) bool {
+	return kindOf(strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || r == '\'' || r == '’' { // These may mark thousands.
+			return -1
+		}
+		return r
+	}, text)) == number
+}
 
 // IsMissing reports whether text is blank, a null word, or a mark such as a dash that stands for nothing.
 func IsMissing(text string) bool { return !isWord(text) && !isValue(text) }

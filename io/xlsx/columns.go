@@ -63,7 +63,7 @@ type census struct {
 // sampledTexts is how many texts of a column are told apart.
 const sampledTexts = 256
 
-func (n *census) add(c cell, stored []byte) {
+func (n *census) add(c cell, stored []byte, mayBeMarked bool) {
 	if !c.isText() {
 		n.counts[classOf(c, stored)]++
 		return
@@ -72,7 +72,7 @@ func (n *census) add(c cell, stored []byte) {
 		return
 	}
 	n.counts[textClass]++
-	n.marked = n.marked || isMarked(stored)
+	n.marked = n.marked || mayBeMarked && isMarked(stored)
 	if n.numerals+n.words >= sampledTexts {
 		return
 	}

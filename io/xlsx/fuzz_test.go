@@ -109,7 +109,7 @@ func FuzzRows(f *testing.F) {
 		if strings.Contains(rows, "CDATA") || wantErr != nil {
 			return
 		}
-		if got, err = describeRows(strings.ReplaceAll(rows, `<c r=`, `<c  r=`), 1<<12); err == nil && got != want {
+		if got, err = describeRows(strings.NewReplacer(`<c r=`, `<c  r=`, `<row r=`, `<row  r=`).Replace(rows), 1<<12); err == nil && got != want {
 			t.Fatalf("through the scanner got %q, want %q", got, want)
 		}
 	})

@@ -58,6 +58,9 @@ func TestXML(t *testing.T) {
 		{name: "single quotes", book: grid(plain).replacing(sheetPart, `"`, `'`), want: want},
 		{name: "comments", book: grid(plain).replacing(sheetPart, "</row>", "</row><!-- </row></sheetData> --><?pi </row>?>"), want: want},
 		{name: "rows of drawings", book: newBook(rowsXML(plain) + "<controls><xdr:row>1</xdr:row><row>2</row></controls>"), want: want},
+		{name: "styles in alternatives", want: "k,v\nx,2024-01-31", book: grid("k|v\nx|45322@date").
+			replacing("xl/styles.xml", `<xf numFmtId="164"/>`, `<mc:AlternateContent><mc:Choice><xf numFmtId="164"/></mc:Choice><mc:Fallback><xf numFmtId="164"/></mc:Fallback></mc:AlternateContent>`)},
+		{name: "styles with no relationship", book: grid("k|v\nx|45322@date").replacing("xl/_rels/workbook.xml.rels", `/styles"`, `/other"`), want: "k,v\nx,2024-01-31"},
 		{name: "CDATA", book: grid("a|b\n<![CDATA[</row>&]]>&#x41;&#66;|1"), want: "a,b\n</row>&AB,1"},
 		{name: "no references", book: grid(plain).with(sheetPart, regexp.MustCompile(` r="\w+"`).ReplaceAllString(grid(plain)[sheetPart], "")), want: want},
 		{name: "some references", book: raw(`<row><c t="str"><v>a</v></c><c t="str"><v>b</v></c><c t="str"><v>c</v></c></row><row><c r="B2"><v>1</v></c><c><v>2</v></c></row><row><c/><c/><c><v>3</v></c></row>`),
@@ -96,6 +99,9 @@ func TestLayout(t *testing.T) {
 	checkReadings(t, []reading{
 		{name: "table off the corner", book: grid("\n\n|shop|n\n|A|1"), want: "shop,n\nA,1"},
 		{name: "title", book: grid("Sales in May\n\n|shop|n|m\n|A|1|2", "A1:D1"), want: "shop,n,m\nA,1,2", note: "skipped 2 rows above the header on row 3"},
+		{name: "centred title", book: grid("|Sales\n||in May\n\nshop|n|m\nA|1|2"), want: "shop,n,m\nA,1,2", note: "skipped 3 rows"},
+		{name: "lone name that is no title", book: grid("|n\n\nA|1\nB|2"), want: "c1,n\nA,1\nB,2", note: "unique"},
+		{name: "blank first row", book: grid("' |' \nshop|n\nA|1"), want: "shop,n\nA,1"},
 		{name: "skip", book: grid("made by|me\n" + sales), csv: csv.ReadOptions{Skip: new(1)}, want: "shop,n\nA,1\nB,2"},
 		{name: "range", book: grid("a|b|c|d\ne|shop|n|f\ng|A|1|h\ni|j|k|l"), xlsx: xlsx.ReadOptions{Range: "$b$2:C3"}, want: "shop,n\nA,1"},
 		{name: "open range", book: grid("a|b|c\ne|shop|n\ng|A|1"), xlsx: xlsx.ReadOptions{Range: "B2:C"}, want: "shop,n\nA,1"},
@@ -168,6 +174,7 @@ func TestTypes(t *testing.T) {
 		{cells: "1.234 2.345", options: comma, kind: "float64", want: "1.234 2.345"},
 		{cells: "0.10000000000000001 12.300000000000001", options: csv.ReadOptions{Decimals: true}, kind: "decimal(38,1)", want: "0.1 12.3"},
 		{cells: "'1.10 '1.2", kind: "text", want: "1.10 1.2"},
+		{cells: "'1\u00a0234.5 '2\u00a0000.0", kind: "text", want: "1\u00a0234.5 2\u00a0000.0"},
 		{cells: "'12 '13", kind: "text", want: "12 13"},
 		{cells: "'1.234 '2,5", options: csv.ReadOptions{Types: []string{"v=float64"}}, kind: "float64", want: "1234 2.5"},
 		{cells: "12345@zip 54321@zip", kind: "text", want: "12345 54321"},

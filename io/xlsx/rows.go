@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	fastutf8 "github.com/segmentio/asm/utf8"
+	"github.com/zeebo/xxh3"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -91,8 +92,8 @@ func parseRows(a *mem.Arena, text []byte, strings *sharedStrings, styles *styles
 	b := &block{text: text, strings: strings, rows: mem.Make[row](a, len(text)/leastRow+1)[:0], cells: mem.Make[cell](a, len(text)/leastCell+1)[:0]}
 	p := &rowParser{scanner: scanner{text: text}, block: b, styles: styles, column: -1}
 	isValid := fastutf8.Valid(text)
-	for p.child(0) {
-		p.parseRow()
+	for p.usualRowTag() || p.anyRowTag() {
+		p.parseCells()
 		for i := b.rows[len(b.rows)-1].first; !isValid && int(i) < len(b.cells) && p.scanner.err == nil; i++ {
 			if !fastutf8.Valid(b.stored(b.cells[i])) {
 				p.column = int32(b.cells[i].column)
@@ -104,9 +105,35 @@ func parseRows(a *mem.Arena, text []byte, strings *sharedStrings, styles *styles
 	return b
 }
 
-func (p *rowParser) parseRow() {
+func (p *rowParser) startRow() {
 	p.rows = append(p.rows, row{first: int32(len(p.cells)), end: int32(len(p.cells))})
 	p.column, p.rowDigits, p.rowMask = -1, 1, 0
+}
+
+// usualRowTag takes the start tag of a row that has cells, if its number comes first.
+func (p *rowParser) usualRowTag() bool {
+	const start = `<row r="`
+	rest := p.block.text[p.at:]
+	if p.scanner.err != nil || !hasPrefix(rest, start) {
+		return false
+	}
+	number, end := parseDigits(mem.RawOf(rest), len(start))
+	tag := rest[:bytes.IndexByte(rest, '>')+1]
+	if number < 1 || number > maxRows || len(tag) < end+len(`">`) || tag[end] != '"' || tag[len(tag)-2] != '"' ||
+		len(tag) > end+len(`">`) && (bytes.Count(tag, []byte{'"'})%2 != 0 || bytes.IndexByte(tag, '\'') >= 0) {
+		return false
+	}
+	p.startRow()
+	p.setNumber(int32(number))
+	p.at, p.open = p.at+len(tag), append(p.open, xxh3.HashString("row"))
+	return true
+}
+
+func (p *rowParser) anyRowTag() bool {
+	if !p.child(0) {
+		return false
+	}
+	p.startRow()
 	if string(p.name) != "row" {
 		p.fail(fmt.Errorf("it has the element %s among its rows", fault.Quote(p.name)))
 	}
@@ -120,6 +147,10 @@ func (p *rowParser) parseRow() {
 			break
 		}
 	}
+	return true
+}
+
+func (p *rowParser) parseCells() {
 	for {
 		if !p.isEmpty && len(p.open) == 1 {
 			p.usualCells()

@@ -150,7 +150,7 @@ func (s *Source) placeBody(v *survey, h heading) (names []string, counted []cens
 	for _, r := range v.head {
 		for _, c := range r.values {
 			if r.number > h.bottom {
-				v.columns[c.column].add(c.cell, c.stored)
+				v.columns[c.column].add(c.cell, c.stored, true)
 			}
 		}
 	}

@@ -19,6 +19,8 @@ type sharedStrings struct {
 	text []byte
 	// offsets has the start of each string, and the end of the last.
 	offsets []int32
+	// anyMarked is set if isMarked holds for some string. Otherwise a survey need not look at them.
+	anyMarked bool
 }
 
 func (t *sharedStrings) count() int { return len(t.offsets) - 1 }
@@ -61,6 +63,7 @@ func (t *sharedStrings) read(s *scanner, limit int64) {
 			continue
 		}
 		t.offsets = append(t.offsets, int32(len(t.text)))
+		t.anyMarked = t.anyMarked || isMarked(t.text[start:])
 		if start < len(t.text) && !utf8.RuneStart(t.text[start]) {
 			s.fail(errNotUTF8)
 		}

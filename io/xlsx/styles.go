@@ -58,6 +58,8 @@ func (t *styles) read(s *scanner) {
 			}
 		case "cellXfs":
 			for range s.children {
+				for string(s.name) != "xf" && s.child(len(s.open)) { // It may be wrapped in alternatives.
+				}
 				id, _ := strconv.Atoi(s.attribute("numFmtId")) // Without one it is 0, General.
 				ids = append(ids, id)
 				s.checkCount("styles", len(ids), mostStyles)

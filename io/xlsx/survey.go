@@ -63,12 +63,15 @@ func (b *block) inArea(r row, a area) []cell {
 
 func (b *block) isBlank(c cell) bool { return c.isText() && len(b.stored(c)) == 0 }
 
+func isSpaces(c cell, stored []byte) bool { return c.isText() && len(bytes.TrimSpace(stored)) == 0 }
+
 func (v *survey) add(b *block) error {
 	var last row
 	for _, r := range b.rows {
 		v.lastRow = r.number
 		cells := b.inArea(r, v.area)
-		if !slices.ContainsFunc(cells, func(c cell) bool { return !b.isBlank(c) }) {
+		// Above the table, cells of spaces are blank too.
+		if !slices.ContainsFunc(cells, func(c cell) bool { return !b.isBlank(c) && (len(v.head) > 0 || !isSpaces(c, b.stored(c))) }) {
 			continue
 		}
 		last, v.filled = r, append(append(v.filled, make([]bool, int(r.number)-len(v.filled))...), true)
@@ -76,7 +79,7 @@ func (v *survey) add(b *block) error {
 		inHead := len(v.head) < csv.HeadRows && v.headBytes < v.rowLimit
 		for _, c := range cells {
 			if !inHead {
-				v.columns[c.column].add(c, b.stored(c))
+				v.columns[c.column].add(c, b.stored(c), c.kind != sharedCell || b.strings.anyMarked)
 			}
 			if c.isFormula && c.kind != noResultCell {
 				v.formulas++

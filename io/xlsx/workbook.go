@@ -57,7 +57,7 @@ func openWorkbook(ctx context.Context, in Input) (*workbook, error) {
 	if err != nil {
 		return nil, err
 	}
-	b, isWorkbook := &workbook{archive: a, stringsPart: targetOf(related, "sharedStrings")}, false
+	b, isWorkbook := &workbook{archive: a, stringsPart: a.usualPart(related, "sharedStrings")}, false
 	err = a.read(ctx, main, func(s *scanner) {
 		isWorkbook = string(s.name) == "workbook"
 		b.readMain(s, related)
@@ -69,10 +69,19 @@ func openWorkbook(ctx context.Context, in Input) (*workbook, error) {
 		return nil, a.errorf("this is an Office document, and not a workbook; copy its table into one")
 	}
 	// Without its styles a sheet's dates would pass for numbers, so a part that is named must be there.
-	if name := targetOf(related, "styles"); name != "" {
+	if name := a.usualPart(related, "styles"); name != "" {
 		err = a.read(ctx, name, b.styles.read)
 	}
 	return b, err
+}
+
+// usualPart returns the part of a kind, or "". Some writers put it in its usual place and do not say so.
+func (a *archive) usualPart(related []relationship, kind string) string {
+	name, usual := targetOf(related, kind), "xl/"+kind+".xml"
+	if name == "" && a.parts[partKey(usual)] != nil {
+		return usual
+	}
+	return name
 }
 
 func isTrue(attribute string) bool { return attribute == "1" || attribute == "true" }

@@ -163,7 +163,7 @@ func (e *Evidence) decide(ordering bool) *ParsePlan {
 	case e.rules.Declared != nil:
 		return e.declaredPlan()
 	case e.rules.Verbatim && !ordering && !e.rules.DatesOnly && !e.formatsOpen():
-		return &ParsePlan{Type: textType, reason: "it is kept as it is written"}
+		return e.verbatimPlan()
 	case e.has(mergesKeys):
 		return e.plan(textType, mergesKeys, "would have the same value as another key").unless("use --type to make them one key")
 	case e.rules.DatesOnly:
@@ -194,6 +194,20 @@ func (e *Evidence) decide(ordering bool) *ParsePlan {
 		return e.unorderedPlan()
 	}
 	return e.textPlan()
+}
+
+// verbatimPlan tells how to get the numbers that a file stores as text. Codes need no
+// such note, and nor do the names of folders, which have no delimiter.
+func (e *Evidence) verbatimPlan() *ParsePlan {
+	m := e.likelyMark()
+	numbers := e.narrowestNumber(m)
+	switch {
+	case e.rules.Delimiter == 0, !e.has(someNumber), !e.fits(m), e.has(coded | severalUnits), numbers.IsText():
+		return &ParsePlan{Type: textType, reason: "it is kept as it is written"}
+	case e.markUnproven():
+		return e.withType(e.markDoubt(), m, false)
+	}
+	return e.plan(textType, someNumber, "is stored as text").orDeclare("read it as numbers with", cast.TypeName(numbers.Type))
 }
 
 func (e *Evidence) clockPlan(ordering bool) *ParsePlan {

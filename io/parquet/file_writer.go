@@ -111,10 +111,7 @@ func (f *fileWriter) submit(t laneCall, l *leafWriter, d *pageBuffer, kind meta.
 	}
 	var hint codec.Hint
 	if d.width == 0 {
-		hint.Size, hint.Width = len(d.values), l.width()
-	}
-	if hint.Size > 0 && hint.Width == 0 && f.codec == codec.Snappy {
-		hint.Search = l.searches.Next(t.scratch, d.values)
+		hint = l.searches.Hint(t.scratch, f.codec, d.values, l.width())
 	}
 	var earlier []dataPage
 	f.mu.Lock()

@@ -51,6 +51,7 @@ func TestScannedRowGroupsAgreeWithArrow(t *testing.T) {
 }
 
 func TestMoreRowGroupsThanOrdinals(t *testing.T) {
+	skipIfShort(t)
 	const rows = 1<<15 + 10
 	want := recordOf(integers(rows, func(i int) int64 { return int64(i) }))
 	var records []arrow.RecordBatch

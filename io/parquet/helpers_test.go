@@ -133,3 +133,17 @@ func wantError(t testing.TB, err error, parts ...string) {
 func groupsOf(data []byte) []meta.RowGroup {
 	return must(openBytes(context.Background(), data)).(*source).groups
 }
+
+// rounds is n, or a part of it in a short run.
+func rounds(n uint64) uint64 {
+	if testing.Short() {
+		return n / 5
+	}
+	return n
+}
+
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it reaches a limit that only large files have")
+	}
+}

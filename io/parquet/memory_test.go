@@ -26,6 +26,7 @@ func wideRecord(columns int, name string, column arrow.Array) arrow.RecordBatch 
 }
 
 func TestRefusalsNameALimitThatWorks(t *testing.T) {
+	skipIfShort(t)
 	one := integers(1, func(int) int64 { return 1 })
 	write := func(record arrow.RecordBatch) func(context.Context) error {
 		return func(ctx context.Context) error { return writeTo(ctx, io.Discard, sourceOf(record), WriteOptions{}) }
@@ -62,6 +63,7 @@ func TestRefusalsNameALimitThatWorks(t *testing.T) {
 }
 
 func TestWidestFileIsReadBackUnderItsLimit(t *testing.T) {
+	skipIfShort(t)
 	ctx := with(flow.Settings{MemoryLimit: leastLimit, Threads: 64})
 	want := wideRecord((leastLimit-writerBaseBytes)/writerLeafBytes, "c", integers(700, func(i int) int64 { return int64(i % 50) }))
 	data := must(writeRecords(ctx, WriteOptions{}, want))

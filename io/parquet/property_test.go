@@ -100,7 +100,7 @@ func writeByArrow(record arrow.RecordBatch, properties ...pq.WriterProperty) []b
 }
 
 func TestWrittenFilesAgreeWithArrow(t *testing.T) {
-	for seed := range uint64(60) {
+	for seed := range rounds(60) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 1))
 			want := randomRecord(rng, 1+rng.IntN(300))
@@ -112,7 +112,7 @@ func TestWrittenFilesAgreeWithArrow(t *testing.T) {
 }
 
 func TestFilesFromArrowAreRead(t *testing.T) {
-	for seed := range uint64(100) {
+	for seed := range rounds(100) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 2))
 			want := randomRecord(rng, 1+rng.IntN(300))

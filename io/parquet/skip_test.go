@@ -144,9 +144,9 @@ func clustered(rng *rand.Rand, rows int) arrow.Array {
 }
 
 func TestSkippingChangesNoResult(t *testing.T) {
-	const files, tries = 60, 6
+	const tries = 6
 	tried, compared, skipped := 0, 0, 0
-	for seed := range uint64(files) {
+	for seed := range rounds(60) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 5))
 			rows := 1 + rng.IntN(400)
@@ -321,7 +321,7 @@ func TestDamagedStatisticsAreNeverAPanic(t *testing.T) {
 	record := recordOf(texts(30, func(i int) string { return fmt.Sprint("v", i/10) }), integers(30, func(i int) int64 { return int64(i) }))
 	data := writeByArrow(record, pq.WithPageIndexEnabled(true), pq.WithBloomFilterEnabled(true), pq.WithMaxBloomFilterBytes(32), pq.WithDataPageSize(1), pq.WithBatchSize(10))
 	ctx := with(flow.Settings{Threads: 1, MorselSize: 32 * 9})
-	for at := range data {
+	for at := 0; at < len(data); at += int(5 / rounds(5)) {
 		damaged := slices.Clone(data)
 		damaged[at] += byte(1 + at%2*0x7e)
 		source, err := openBytes(ctx, damaged)

@@ -236,7 +236,7 @@ func TestDamageIsNeverAPanicOrAWrongRowCount(t *testing.T) {
 	var before, after runtime.MemStats
 	for n, data := range sampleFiles() {
 		for at := range data {
-			if testing.Short() && at%7 != n%7 {
+			if testing.Short() && at%29 != n%29 {
 				continue
 			}
 			ctx := with(flow.Settings{Threads: 1, MorselSize: at % 2 * 32 * 9})

@@ -1,9 +1,9 @@
 // Package codec compresses and expands the pages of Parquet, into buffers that
 // the caller owns.
 //
-// Libraries do the work, but for Snappy, the default, on pages of numbers and text:
-// there they spend their time on mispredicted branches. What is written in their
-// place is still plain Snappy.
+// Libraries do the work, but for Snappy, and for writing Zstd, on pages of numbers
+// and text: there they spend their time on mispredicted branches. What is written
+// in their place is still plain Snappy and Zstandard.
 package codec
 
 import (
@@ -219,8 +219,7 @@ func Bound(size int) int { return size + size/6 + 128 }
 // each, or byte arrays if that is 0. It affects only speed and size.
 type Hint struct {
 	Size, Width int
-	// Search is for byte arrays.
-	Search Search
+	search      Search
 }
 
 // Compress returns src compressed, in room, which has Bound(len(src)) bytes. It
@@ -228,11 +227,17 @@ type Hint struct {
 func (c Codec) Compress(room, src []byte, hint Hint) ([]byte, error) {
 	switch c {
 	case Snappy:
+		if hint.search.anchors != everywhere {
+			return hint.search.snappy(room, src, len(src)-hint.Size), nil
+		}
 		if hint.Width >= 4 {
 			return compressNumbers(room, src), nil
 		}
-		return hint.Search.compress(room, src, len(src)-hint.Size), nil
+		return s2.EncodeSnappy(room, src), nil
 	case Zstd:
+		if hint.search.anchors != everywhere {
+			return hint.search.zstd(room, src, len(src)-hint.Size), nil
+		}
 		encoder := zstdEncoders.Get().(*zstd.Encoder)
 		defer zstdEncoders.Put(encoder)
 		return encoder.EncodeAll(src, room[:0]), nil

@@ -17,11 +17,13 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/basetest"
 )
 
-func (p page) compress(room, data []byte) []byte {
+func (p page) compress(c Codec, room, data []byte) []byte {
+	width := 8
 	if p.isText {
-		return new(Chooser).Next(nil, data).compress(room, data, 0)
+		width = 0
 	}
-	return compressNumbers(room, data)
+	packed, _ := c.Compress(room, data, new(Chooser).Hint(nil, c, data, width))
+	return packed
 }
 
 type page struct {
@@ -81,16 +83,23 @@ func checkCompressors(t *testing.T, want []byte, phase int) {
 	if got, err := snappy.DecodeStrict(nil, packed); err != nil || !bytes.Equal(got, want) {
 		t.Fatalf("%d bytes at phase %d changed: %v", len(want), phase, err)
 	}
-	search := slices.Concat(append(searches, []Search{{anchors: nowhere}})...)[phase]
-	packed = search.compress(make([]byte, Bound(len(want))), want, 0)
+	search := slices.Concat(append(textSearches, []Search{{anchors: nowhere}})...)[phase]
+	packed = search.snappy(make([]byte, Bound(len(want))), want, 0)
 	if got, err := snappy.DecodeStrict(nil, packed); err != nil || !bytes.Equal(got, want) {
 		t.Fatalf("%d bytes of text changed with %v: %v", len(want), search, err)
 	}
 	was := basetest.UseVectors(false)
-	same := bytes.Equal(packed, search.compress(make([]byte, Bound(len(want))), want, 0))
+	same := bytes.Equal(packed, search.snappy(make([]byte, Bound(len(want))), want, 0))
 	basetest.UseVectors(was)
 	if !same {
 		t.Fatalf("%d bytes with %v: the portable loops differ", len(want), search)
+	}
+	if search.anchors == nowhere {
+		search = Search{atWords, len(want) % 8}
+	}
+	packed = search.zstd(make([]byte, Bound(len(want))), want, 0)
+	if got := make([]byte, len(want)); Zstd.Expand(got, packed) != nil || !bytes.Equal(got, want) {
+		t.Fatalf("%d bytes changed in Zstandard with %v: %v", len(want), search, Zstd.Expand(got, packed))
 	}
 	fast, portable := make([]byte, Bound(len(want))), make([]byte, Bound(len(want)))
 	if !bytes.Equal(fast[:matchWords(fast, want, 0, 8+phase)], portable[:matchWordsPortable(portable, want, 0, 8+phase)]) {
@@ -104,7 +113,7 @@ func TestSnappyAgreesWithTheLibrary(t *testing.T) {
 			for phase := range 8 {
 				checkCompressors(t, p.data, phase)
 			}
-			general, own := s2.EncodeSnappy(nil, p.data), p.compress(make([]byte, Bound(size)), p.data)
+			general, own := s2.EncodeSnappy(nil, p.data), p.compress(Snappy, make([]byte, Bound(size)), p.data)
 			if len(own) > len(general)+len(general)/8 {
 				t.Errorf("%s: %d bytes, against %d", p.name, len(own), len(general))
 			}
@@ -167,7 +176,9 @@ func BenchmarkSnappy(b *testing.B) {
 			})
 		}
 		run("compress_s2", func(i int) []byte { return s2.EncodeSnappy(room, raw[i]) })
-		run("compress", func(i int) []byte { return p.compress(room, raw[i]) })
+		run("compress", func(i int) []byte { return p.compress(Snappy, room, raw[i]) })
+		run("zstd_library", func(i int) []byte { packed, _ := Zstd.Compress(room, raw[i], Hint{}); return packed })
+		run("zstd", func(i int) []byte { return p.compress(Zstd, room, raw[i]) })
 		run("expand_s2", func(i int) []byte { _, _ = s2.Decode(room, packed[i]); return packed[i] })
 		run("expand", func(i int) []byte { _ = Snappy.Expand(room[:len(raw[i])], packed[i]); return packed[i] })
 	}

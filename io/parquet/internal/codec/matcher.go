@@ -2,9 +2,8 @@ package codec
 
 import (
 	"encoding/binary"
+	"iter"
 	"math/bits"
-
-	"github.com/klauspost/compress/s2"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/scan"
@@ -14,82 +13,6 @@ import (
 // for the one before, and mispredicts. Here matches are sought only at anchors: places
 // that follow from the bytes around them, so that a text that comes again has the same.
 // No lookup then depends on another, and text is compressed several times as fast.
-
-// A Search says where in a page of plain byte arrays matches are sought. The zero
-// value leaves that to the library.
-type Search struct {
-	anchors anchorKind
-	// distance is the radius of a minimum, or how far an anchor lies from a value's length.
-	distance int
-}
-
-type anchorKind uint8
-
-const (
-	everywhere anchorKind = iota
-	// nowhere is for hashes and the like, which are slow to compress, for little.
-	nowhere
-	// atEnds is for keys and addresses, which repeat only where two values meet.
-	atEnds
-	// atMinima are the bytes that are less than their neighbours, as spaces are.
-	atMinima
-)
-
-// searches are in order of speed.
-var searches = [][]Search{
-	{{atEnds, -8}, {atEnds, -4}, {atEnds, 0}, {atEnds, 4}},
-	{{atMinima, scan.MostRadius}},
-	{{atMinima, 2}},
-	{{atMinima, 1}},
-}
-
-const (
-	// textSample is long, since matches in text take a while to build up.
-	textSample = 64 << 10
-	// A search may take one part in textTolerance more room than the library, for its speed.
-	textTolerance = 16
-	// A trial holds for so many bytes of pages; for fewer if they are not compressed at all.
-	trialBytes, storedTrialBytes = 8 << 20, 2 << 20
-)
-
-// A Chooser picks the Search for each page of a column, by trials now and then.
-type Chooser struct {
-	search Search
-	// left is the number of bytes until the next trial.
-	left int
-}
-
-// Next returns the Search for the next page, given its plain byte arrays.
-func (c *Chooser) Next(a *mem.Arena, values []byte) Search {
-	if c.left <= 0 && len(values) >= textSample {
-		c.search, c.left = fastestSearch(mem.Make[byte](a, Bound(textSample)), values[:textSample]), trialBytes
-		if c.search.anchors == nowhere {
-			c.left = storedTrialBytes
-		}
-	}
-	c.left -= len(values)
-	return c.search
-}
-
-// fastestSearch returns the first that compresses sample about as well as the library.
-func fastestSearch(room, sample []byte) Search {
-	general := len(s2.EncodeSnappy(room, sample))
-	if general > len(sample)-len(sample)/10 {
-		return Search{anchors: nowhere}
-	}
-	for _, alike := range searches {
-		best, least := Search{}, general+general/textTolerance
-		for _, search := range alike {
-			if size := len(search.compress(room, sample, 0)); size < least {
-				best, least = search, size
-			}
-		}
-		if best.anchors != everywhere {
-			return best
-		}
-	}
-	return Search{}
-}
 
 const (
 	// A match lies in a window of windowBytes, which starts behind bytes before its
@@ -118,23 +41,37 @@ type matcher struct {
 	ends            [mostAnchors]int32
 }
 
-// compress takes a page that has plain byte arrays from position first on.
-func (s Search) compress(room, src []byte, first int) []byte {
-	if s.anchors == everywhere {
-		return s2.EncodeSnappy(room, src)
+// stretches finds the matches of a page whose plain values start at first. For each
+// stretch it yields where that ends, and the number of matches; the caller moves done on.
+func (m *matcher) stretches(s Search, src []byte, first int) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		// No anchor is so near an end that its window, or the copy of a literal, could pass it.
+		end := len(src) - 2*windowBytes
+		for from := windowBytes; s.anchors != nowhere && from < end; from += stretchBytes {
+			windows, to := m.starts[:0], min(from+stretchBytes, end)
+			switch s.anchors {
+			case atMinima:
+				windows = appendMinima(windows, src, from, to, s.distance)
+			case atEnds:
+				windows, first = appendEnds(windows, src, first, to, s.distance)
+			default:
+				for at := from + (first+s.distance)%8; at < to; at += 8 {
+					windows = append(windows, int32(at-behind))
+				}
+			}
+			if !yield(to, m.find(src, len(windows))) {
+				return
+			}
+		}
 	}
+}
+
+// snappy returns a page compressed, in room.
+func (s Search) snappy(room, src []byte, first int) []byte {
 	var m matcher
 	out := binary.AppendUvarint(room[:0:Bound(len(src))], uint64(len(src)))
-	// No anchor is so near the end that its window, or the copy of a literal, could pass it.
-	end := len(src) - 2*windowBytes
-	for from := max(first, windowBytes); s.anchors != nowhere && from < end; from += stretchBytes {
-		windows, to := m.starts[:0], min(from+stretchBytes, end)
-		if s.anchors == atMinima {
-			windows = appendMinima(windows, src, from, to, s.distance)
-		} else {
-			windows, first = appendEnds(windows, src, first, to, s.distance)
-		}
-		if n := m.find(src, len(windows)); n > 0 {
+	for _, n := range m.stretches(s, src, first) {
+		if n > 0 {
 			out = out[:m.write(out, src, n)]
 			m.done = m.ends[n-1]
 		}
@@ -194,7 +131,7 @@ func (m *matcher) findPortable(src []byte, windows int) (n int) {
 // negative is all ones if n is, and otherwise 0.
 func negative(n int) int { return n >> (bits.UintSize - 1) }
 
-// writePortable writes n matches, and the literals before them, in the spare
+// writePortable writes n matches as Snappy, and the literals before them, in the spare
 // capacity of dst. It returns where they end.
 func (m *matcher) writePortable(dst, src []byte, n int) int {
 	from, to, d, done := mem.RawOf(src), mem.RawOf(dst), len(dst), int(m.done)

@@ -2,18 +2,14 @@ package json
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 )
-
-// chunkBytes and what is made of it stay in a core's own cache.
-const chunkBytes = 256 << 10
 
 // A chunk is some whole rows of a file, in its arena.
 type chunk struct {
@@ -61,64 +57,54 @@ func (c *chunk) errorAt(f flaw, hint string) error {
 	return fault.At(at.place(), "", "%s; %s", at.describe(f.problem), hint)
 }
 
-// A chunker cuts a file into chunks, in order. It does little more than read: the rows are checked later.
+// A chunker makes chunks of the blocks of a file. It is the one part of reading that
+// goes in order, so it does little: the rows are checked later.
 type chunker struct {
-	reader   io.Reader
-	newArena func() *mem.Arena
-	size     int
-	limits   limits
-
+	limits limits
 	// tail has been read and not given out. It starts at cursor.
 	tail []byte
 	cursor
+	// nextTry is the size at which a tail with no whole row is searched again. It doubles, to keep the time linear.
+	nextTry        int
 	ended, hasRows bool
 	// envelope is nil if the rows are objects, one after another.
 	envelope *envelope
 }
 
-// next returns a chunk, which may have no rows, or nil at the end. The caller releases its arena.
-func (k *chunker) next() *chunk {
-	if k.ended {
-		return nil
+// take returns the rows that end in b, which may be none, in its arena.
+func (k *chunker) take(b block) *chunk {
+	c, body := &chunk{arena: b.arena, cursor: k.cursor, err: b.err}, b.buffer[headroom:]
+	size := len(k.tail) + len(body)
+	switch {
+	case k.ended:
+		return c // An earlier chunk has an error.
+	case size < k.nextTry && !b.last:
+		k.tail = append(slices.Grow(k.tail, k.nextTry-len(k.tail)), body...)
+		return c
+	case len(k.tail) <= headroom:
+		c.text = b.buffer[headroom-len(k.tail):]
+		copy(c.text, k.tail)
+	default:
+		c.text = append(append(mem.Make[byte](b.arena, size+1)[:0], k.tail...), body...)
 	}
-	c := k.read(k.tail, max(k.size, min(2*len(k.tail), k.limits.rowBytes)))
+	c.text, k.ended = append(c.text, 0)[:size], b.last
+	if k.offset == 0 && bytes.HasPrefix(c.text, []byte(byteOrderMark)) {
+		copy(c.text, "   ")
+	}
 	used := k.cut(c)
-	for used == 0 && !k.ended {
-		if k.ended = k.isHopeless(c); k.ended {
+	k.nextTry = 0
+	if used == 0 && !k.ended {
+		k.nextTry, k.ended = min(2*size, k.limits.rowBytes), k.isHopeless(c)
+		if k.ended {
 			return c
 		}
-		smaller := c
-		c = k.read(smaller.text, min(2*len(smaller.text), k.limits.rowBytes))
-		smaller.arena.Release()
-		used = k.cut(c)
+	}
+	if cap(k.tail) > 4*blockBytes && used > 0 {
+		k.tail = nil
 	}
 	k.tail = append(k.tail[:0], c.text[used:]...)
 	c.text = append(c.text[:used], 0)[:used]
 	k.cursor = k.after(c.text)
-	return c
-}
-
-// read returns a chunk of size bytes, or up to the end, that starts with tail.
-func (k *chunker) read(tail []byte, size int) *chunk {
-	c := &chunk{arena: k.newArena(), cursor: k.cursor}
-	text := mem.Make[byte](c.arena, max(size, len(tail)+1, len(byteOrderMark))+1)
-	n := copy(text, tail)
-	var err error
-	// io.ReadFull would hide the error of compressed input that is cut short.
-	for n < len(text)-1 && err == nil {
-		var more int
-		more, err = k.reader.Read(text[n : len(text)-1])
-		n += more
-	}
-	text[n], c.text, k.ended = 0, text[:n], err != nil
-	if _, located := errors.AsType[*fault.Data](err); located {
-		c.err = err
-	} else if err != nil && err != io.EOF { //nolint:errorlint // Only a bare EOF is the end of the text.
-		c.err = fmt.Errorf("%s: %w", k.file.input.Name, err)
-	}
-	if k.offset == 0 && bytes.HasPrefix(c.text, []byte(byteOrderMark)) {
-		copy(c.text, "   ")
-	}
 	return c
 }
 

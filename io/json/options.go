@@ -1,7 +1,7 @@
 // Package json reads and writes tables as JSON, in parallel.
 //
-//	bytes -> chunks of whole rows -> values, by field -> vectors of the fields that are read
-//	         (in order)              (side by side)   -> evidence on the types of all fields
+//	blocks of bytes -> chunks of whole rows -> values, by field -> vectors of the fields that are read
+//	(side by side)     (in order)              (side by side)   -> evidence on the types of all fields
 //
 // The parser checks every byte, and notes where each value lies under the node of
 // its field. Numbers and dates are then converted a field at a time, by package
@@ -46,6 +46,7 @@ type Input struct {
 	// Name is how messages refer to it.
 	Name string
 	// Open returns the bytes from the start; again says that another Open may
-	// follow. The reader may be closed during a Read, which should then end.
+	// follow. A reader that also has ReadAt and Size is read in parallel. Any other
+	// may be closed during a Read, which should then end.
 	Open func(again bool) (io.ReadCloser, error)
 }

@@ -44,7 +44,9 @@ type progress struct {
 }
 
 func (p *parser) open(c *chunk) *rowReader {
-	p.lexer = newLexer(c.arena, c.text)
+	if len(c.spans) > 0 {
+		p.lexer = newLexer(c.arena, c.text)
+	}
 	r := &rowReader{parser: p, chunk: c, progress: progress{spans: c.spans, invalid: math.MaxInt, counted: c.cursor}}
 	if !fastutf8.Valid(c.text) {
 		r.findInvalid(0)

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/trace"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
@@ -36,29 +37,38 @@ func (t *Table) worker(id int) *worker {
 	return t.workers[id]
 }
 
-// open returns the chunks of the file, and a function that closes it, which may be called more than once.
-func (s *Source) open(env *flow.Env, size int, again bool) (*chunker, func() error, error) {
+// An openFile is a source that is being read.
+type openFile struct {
+	blocks  blockReader
+	chunker chunker
+	// closeFile may be called more than once, and during a read.
+	closeFile func() error
+}
+
+func (s *Source) open(env *flow.Env, size int, again bool) (*openFile, error) {
 	r, err := s.input.Open(again)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	size = cmp.Or(env.MorselSize, size)
-	if file, ok := r.(interface{ Size() int64 }); ok {
-		size = int(min(int64(size), file.Size()+1)) // The last read has to find the end.
+	f := &openFile{
+		blocks:    blockReader{reader: r, name: s.input.Name, size: cmp.Or(env.MorselSize, size)},
+		chunker:   chunker{limits: s.table.limits, cursor: cursor{file: s, line: 1}, nextTry: len(byteOrderMark)},
+		closeFile: sync.OnceValue(r.Close),
 	}
-	k := &chunker{reader: r, newArena: env.NewArena, size: size, limits: s.table.limits, cursor: cursor{file: s, line: 1}}
 	if s.table.path != "" {
-		k.envelope = &envelope{path: s.table.path}
+		f.chunker.envelope = &envelope{path: s.table.path}
 	}
-	return k, sync.OnceValue(r.Close), nil
+	return f, nil
 }
 
 // A fileScan is a pass over one file.
 type fileScan struct {
 	*Source
-	env       *flow.Env
-	chunker   *chunker
-	closeFile func() error
+	*openFile
+	env *flow.Env
+	// chunked is closed when the last of morsels so far has had its turn at the chunker.
+	chunked chan struct{}
+	morsels int
 	// read is nil if the scan gives no rows.
 	read      *column
 	batchRows int
@@ -93,13 +103,13 @@ func (s *Source) Scan(env *flow.Env, request plan.Request) (flow.Scan, error) {
 
 func (s *Source) start(env *flow.Env, read *column, again bool) (_ *fileScan, err error) {
 	// The chunks of a wide table still hold a few hundred rows.
-	const bytesPerColumn, mostChunkBytes = 2 << 10, 4 << 20
-	scan, size := &fileScan{Source: s, env: env, read: read, batchRows: math.MaxInt}, chunkBytes
+	const bytesPerColumn, mostBlockBytes = 2 << 10, 4 << 20
+	scan, size := &fileScan{Source: s, env: env, read: read, batchRows: math.MaxInt}, blockBytes
 	if read != nil {
 		width := read.width()
-		scan.batchRows, size = flow.RowsPerBatch(width), min(max(size, width*bytesPerColumn), mostChunkBytes)
+		scan.batchRows, size = flow.RowsPerBatch(width), min(max(size, width*bytesPerColumn), mostBlockBytes)
 	}
-	scan.chunker, scan.closeFile, err = s.open(env, size, again)
+	scan.openFile, err = s.open(env, size, again)
 	if err != nil {
 		return nil, err
 	}
@@ -107,15 +117,31 @@ func (s *Source) start(env *flow.Env, read *column, again bool) (_ *fileScan, er
 }
 
 func (s *fileScan) Next() (flow.Morsel, error) {
-	stop := context.AfterFunc(s.env.Scanning(), func() { _ = s.closeFile() }) // Close reports the error.
-	c := s.chunker.next()
-	stop()
-	if c == nil {
+	if s.blocks.ended {
 		return nil, nil
 	}
-	s.env.Stats.BytesRead.Add(int64(len(c.text)))
+	stop := context.AfterFunc(s.env.Scanning(), func() { _ = s.closeFile() }) // Close reports the error.
+	read := s.blocks.next(s.env.NewArena)
+	stop()
+	before, after, number := s.chunked, make(chan struct{}), s.morsels
+	s.chunked, s.morsels = after, number+1
 	s.unfinished.Add(1)
+	chunkOf := func(w *flow.Worker) *chunk {
+		defer close(after)
+		b := read(w.NewArena)
+		s.env.Stats.BytesRead.Add(int64(len(b.buffer) - headroom))
+		if before != nil {
+			<-before
+			trace.Waited(s, number)
+		}
+		defer trace.Signal(s, number+1)
+		if b.last {
+			_ = s.closeFile() // Every read is done.
+		}
+		return s.chunker.take(b)
+	}
 	return func(w *flow.Worker, emit flow.Emit) error {
+		c := chunkOf(w)
 		defer c.arena.Release()
 		own := s.table.worker(w.ID)
 		for r := own.open(c); r.more(); {
@@ -196,7 +222,7 @@ func (s *fileScan) setAside(w *flow.Worker, out *flow.Batch, bad []badRow, emitt
 }
 
 func (s *fileScan) Close() error {
-	whole := s.chunker.ended && s.unfinished.Load() == 0
+	whole := s.blocks.ended && s.unfinished.Load() == 0
 	s.seen = s.seen || whole
 	err := s.closeFile()
 	switch first := s.firstBadRow; {

@@ -49,7 +49,7 @@ type Source struct {
 
 // NewTable reads the first rows of some inputs, for a guess at the schema.
 func NewTable(ctx context.Context, inputs []Input, options ReadOptions, shared SharedOptions) (*Table, error) {
-	const firstChunks, mostFiles = 8, 8
+	const firstBlocks, mostFiles = 8, 8
 	t := &Table{path: options.Path, options: shared, limits: limitsOf(flow.SettingsOf(ctx))}
 	for i, input := range inputs {
 		t.sources = append(t.sources, &Source{table: t, input: input, number: i})
@@ -57,7 +57,7 @@ func NewTable(ctx context.Context, inputs []Input, options ReadOptions, shared S
 	env := flow.NewEnv(ctx, flow.SettingsOf(ctx))
 	defer env.Budget.Close()
 	t.known = newTree(&t.options)
-	sampled := t.sampleStart(env, firstChunks*int64(cmp.Or(env.MorselSize, chunkBytes)), 0)
+	sampled := t.sampleStart(env, firstBlocks*int64(cmp.Or(env.MorselSize, blockBytes)), 0)
 	if rest := t.sources[sampled:]; len(rest) > 0 {
 		count := min(len(rest), mostFiles)
 		for k := range count {
@@ -89,15 +89,15 @@ type sampled struct{ rows, bytes, end int64 }
 // sample adds the start of a file to the table's evidence. It ends at a fault, which a scan reports if it gets that far.
 func (s *Source) sample(env *flow.Env, leastBytes, leastRows int64) (got sampled) {
 	t := s.table
-	k, closeFile, err := s.open(env, chunkBytes, true)
+	f, err := s.open(env, blockBytes, true)
 	if err != nil {
 		return got
 	}
-	defer closeFile() //nolint:errcheck // It was only read.
-	defer context.AfterFunc(env.Context, func() { _ = closeFile() })()
+	defer f.closeFile() //nolint:errcheck // It was only read.
+	defer context.AfterFunc(env.Context, func() { _ = f.closeFile() })()
 	p := &parser{tree: t.known, limits: t.limits}
-	for err == nil && !k.ended && (got.bytes < leastBytes || got.rows < max(leastRows, 1)) {
-		c := k.next()
+	for err == nil && !f.chunker.ended && (got.bytes < leastBytes || got.rows < max(leastRows, 1)) {
+		c := f.chunker.take(f.blocks.next(env.NewArena)(env.NewArena))
 		for r := p.open(c); err == nil && r.more(); {
 			err = r.read(math.MaxInt, math.MaxInt64)
 			got.rows += int64(len(p.root.values))
@@ -106,8 +106,8 @@ func (s *Source) sample(env *flow.Env, leastBytes, leastRows int64) (got sampled
 		err, got.bytes = cmp.Or(err, c.err), got.bytes+int64(len(c.text))
 		c.arena.Release()
 	}
-	got.end, s.seen = got.bytes, s.seen || k.ended && err == nil
-	if k.ended || err != nil {
+	got.end, s.seen = got.bytes, s.seen || f.chunker.ended && err == nil
+	if f.chunker.ended || err != nil {
 		got.end = math.MaxInt64
 	}
 	return got
@@ -197,24 +197,25 @@ type evidenceScan struct {
 	env     *flow.Env
 	waiting []*Source
 	current *fileScan
+	closers []func() error
 }
 
 func (s *evidenceScan) Next() (_ flow.Morsel, err error) {
-	for s.current == nil || s.current.chunker.ended {
-		if err := s.Close(); err != nil || len(s.waiting) == 0 {
-			return nil, err
+	if s.current == nil || s.current.blocks.ended {
+		if len(s.waiting) == 0 {
+			return nil, nil
 		}
 		if s.current, err = s.waiting[0].start(s.env, nil, true); err != nil {
 			return nil, err
 		}
-		s.waiting = s.waiting[1:]
+		s.waiting, s.closers = s.waiting[1:], append(s.closers, s.current.closeFile)
 	}
 	return s.current.Next()
 }
 
-func (s *evidenceScan) Close() error {
-	if s.current == nil {
-		return nil
+func (s *evidenceScan) Close() (first error) {
+	for _, closeFile := range s.closers {
+		first = cmp.Or(first, closeFile())
 	}
-	return s.current.closeFile()
+	return first
 }

@@ -214,7 +214,11 @@ func parseLong(raw mem.Raw, at, end int, m mark) (mantissa int64, whole, scale, 
 	if raw.Byte(at) == '0' {
 		leadingZero = 1
 	}
-	value, next := digitRun(raw, at, end, 0)
+	value, isInteger := longInteger(raw, at, end)
+	next := end
+	if !isInteger {
+		value, next = digitRun(raw, at, end, 0)
+	}
 	whole = next - at
 	if next+1 < end && raw.Byte(next) == m.char() {
 		at = next + 1
@@ -228,6 +232,25 @@ func parseLong(raw mem.Raw, at, end int, m mark) (mantissa int64, whole, scale, 
 		return -int64(value), whole, scale, leadingZero
 	}
 	return int64(value), whole, scale, leadingZero
+}
+
+// longInteger parses 9 to 19 digits, as ids have, with no step waiting for the last.
+// It refuses anything else, and the few that come near the greatest int64.
+func longInteger(raw mem.Raw, at, end int) (value uint64, ok bool) {
+	const zeros, greatestTop = '0' * eachByte, math.MaxInt64/10_000_000_000_000_000 - 1
+	n := end - at
+	if n <= 8 || n > 19 {
+		return 0, false
+	}
+	first, last := raw.Word(at)^zeros, raw.Word(end-8)^zeros
+	if nonDigits(first)|nonDigits(last) != 0 {
+		return 0, false
+	}
+	if n <= 16 {
+		return eightDigits(first<<(8*(16-n)&63))*1e8 + eightDigits(last), true
+	}
+	top, middle := eightDigits(first<<(8*(24-n)&63)), raw.Word(end-16)^zeros
+	return top*1e16 + eightDigits(middle)*1e8 + eightDigits(last), nonDigits(middle) == 0 && top <= greatestTop
 }
 
 // digitRun appends the digits from at to value, as far as an int64 holds them.

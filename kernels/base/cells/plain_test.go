@@ -2,12 +2,15 @@ package cells
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"reflect"
+	"strconv"
 	"testing"
 
 	"github.com/swivel-etl/swivel/kernels/base/basetest"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/scan"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
@@ -53,5 +56,20 @@ func TestSmallIntegersAgreeWithThePortableLoop(t *testing.T) {
 	}
 	if scan.Vectors() && taken == 0 {
 		t.Error("no cell went through the vector loop")
+	}
+}
+
+func TestLongIntegersAgreeWithStrconv(t *testing.T) {
+	random := rand.New(rand.NewPCG(8, 9))
+	for range 5000 {
+		text := fmt.Appendf(nil, "%020d", []uint64{random.Uint64(), math.MaxInt64 - 5 + random.Uint64N(10)}[random.IntN(2)])[random.IntN(13):]
+		if random.IntN(3) == 0 {
+			text[random.IntN(len(text))] = "/:x"[random.IntN(3)]
+		}
+		want, err := strconv.ParseInt(string(text), 10, 64)
+		got, whole, _, _ := parseLong(mem.RawOf(mem.Clone(nil, text)), 0, len(text), point)
+		if (err == nil) != (whole == len(text)) || err == nil && got != want {
+			t.Fatalf("%s gives %d, of %d digits", text, got, whole)
+		}
 	}
 }

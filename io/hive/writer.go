@@ -91,7 +91,7 @@ func (w *writer) fileBytes() int64 {
 func (w *writer) mostOpen(size int64) int { return int(max(1, size/w.fileBytes())) }
 
 // Lanes are those that the direct files share, and then one for spooling.
-func (w *writer) Lanes() int { return min(mostLanes, max(w.fileLanes, 4*w.env.Threads)) + 1 }
+func (w *writer) Lanes() int { return min(mostLanes, max(w.fileLanes, 4*w.env.Cores)) + 1 }
 
 func (w *writer) Worker() func(*flow.Batch) (flow.Part, error) {
 	var compactor keys.Compactor

@@ -171,10 +171,7 @@ func (s *scan) startGroup(details []meta.ChunkDetails) flow.Morsel {
 		if len(s.usedLeaves) > fewLeaves {
 			most = max(1, most/batchRows/2) * batchRows
 		}
-		s.split = &splitGroup{RowGroup: s.groups[from], details: details, left: rows, rangeRows: most, batchRows: batchRows, leads: make([]lead, len(s.usedLeaves))}
-		for k, i := range s.usedLeaves {
-			s.split.leads[k].cursor = newCursor(s.leaves[i], s.groups[from:s.group])
-		}
+		s.split = s.newSplitGroup(s.groups[from:s.group], details, most, batchRows)
 		s.splits = append(s.splits, s.split)
 		return s.nextRange()
 	}

@@ -112,7 +112,7 @@ func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flo
 	}
 	s.file.footer, s.file.indexed = meta.NewFooterWriter(root, method), len(s.leaves) <= mostIndexedLeaves
 	s.file.directSlots = int(min(mostDirectSlots, env.MemoryLimit/directShare/4/int64(max(1, len(s.leaves)))))
-	s.lanes = make([]lane, max(1, min(len(s.leaves), maxLanes, 8*env.Threads)))
+	s.lanes = make([]lane, max(1, min(len(s.leaves), maxLanes, 8*env.Cores)))
 	// From roomyLimit up, a table of a few dozen columns gets the same row groups as with no limit.
 	const roomyLimit = 256e6
 	room := env.MemoryLimit / 16

@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"cmp"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -17,6 +19,8 @@ type splitGroup struct {
 	done                 atomic.Int64
 	rangeRows, batchRows int
 	leads                []lead
+	// largestFirst has the positions of the leads, by the sizes of their chunks.
+	largestFirst []int
 
 	// The first morsel to run works out failed from details.
 	details []meta.ChunkDetails
@@ -37,6 +41,17 @@ type lead struct {
 	err      error
 }
 
+// newSplitGroup takes the one row group of groups.
+func (s *scan) newSplitGroup(groups []meta.RowGroup, details []meta.ChunkDetails, rangeRows, batchRows int) *splitGroup {
+	g := &splitGroup{RowGroup: groups[0], details: details, left: groups[0].Rows, rangeRows: rangeRows, batchRows: batchRows, leads: make([]lead, len(s.usedLeaves))}
+	for k, i := range s.usedLeaves {
+		g.leads[k].cursor, g.largestFirst = newCursor(s.leaves[i], groups), append(g.largestFirst, k)
+	}
+	size := func(k int) int64 { return g.Chunks[s.usedLeaves[k]].RawSize }
+	slices.SortStableFunc(g.largestFirst, func(j, k int) int { return cmp.Compare(size(k), size(j)) })
+	return g
+}
+
 func (s *scan) nextRange() flow.Morsel {
 	g := s.split
 	from, taken := g.Rows-g.left, s.take(int(min(g.left, int64(g.rangeRows))), g.batchRows)
@@ -55,16 +70,18 @@ func (g *splitGroup) fork(r *rangeReader, from, to int) {
 	if g == nil {
 		return
 	}
-	// Taking the free leads first lets workers expand different columns at once.
-	for i := from; i < to; i++ {
-		if l := &g.leads[i]; r.cursors[i].leaf == nil && l.mu.TryLock() {
-			r.cursors[i] = g.forkAt(r.pageReader, l, r.offset)
-		}
-	}
-	for i := from; i < to; i++ {
-		if l := &g.leads[i]; r.cursors[i].leaf == nil {
-			l.mu.Lock()
-			r.cursors[i] = g.forkAt(r.pageReader, l, r.offset)
+	// Taking the free leads first lets workers expand different columns at once, and
+	// with the largest under way first, the others wait least for it.
+	for _, wait := range []bool{false, true} {
+		for _, i := range g.largestFirst {
+			switch l := &g.leads[i]; {
+			case i < from || i >= to || r.cursors[i].leaf != nil:
+			case wait:
+				l.mu.Lock()
+				fallthrough
+			case l.mu.TryLock():
+				r.cursors[i] = g.forkAt(r.pageReader, l, r.offset)
+			}
 		}
 	}
 }

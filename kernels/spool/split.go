@@ -9,7 +9,7 @@ import (
 
 // MostPartitions is how many lanes a step should have for its partitions. Their shares of a batch are
 // some dozens of rows at the least.
-func MostPartitions(env *flow.Env) int { return min(env.Threads, 128) }
+func MostPartitions(env *flow.Env) int { return min(env.Cores, 128) }
 
 // Partitions is how many of those are worth their upkeep, once the scan has begun and may know its size.
 func Partitions(env *flow.Env) int {

@@ -221,5 +221,5 @@ func (r *rightSide) finish() error {
 		j.spilled = newSpilled(j)
 		return r.table.streams.Flush()
 	}
-	return r.table.buildIndex(j.env.Threads, j.env.Parallel)
+	return r.table.buildIndex(j.env.Cores, j.env.Parallel)
 }

@@ -85,3 +85,31 @@ func TestCompactFoldsRuns(t *testing.T) {
 		}
 	}
 }
+
+func TestCompactFoldsADictionaryBesideAFewWideValues(t *testing.T) {
+	const rows, devices = 4000, 600
+	names, hours := make([]string, devices), make([]int64, 500)
+	for i := range names {
+		names[i] = fmt.Sprint("device ", i)
+	}
+	for i := range hours {
+		hours[i] = int64(i/250) * 3600e6
+	}
+	device, reading := make([]int32, rows), make([]int32, rows)
+	for row := range device {
+		device[row], reading[row] = int32(row%devices), int32(row/8)
+	}
+	hour := vec.Of(arrow.FixedWidthTypes.Timestamp_us, hours, nil).Take(nil, reading, false)
+	for _, hour := range []*vec.Vector{hour, hour.Flat(nil)} {
+		// Too many of the first rows differ for the hash table to be tried.
+		e := new(keys.Compactor).Compact(nil, rows, []*vec.Vector{hour, vec.Strings(names...).Take(nil, device, false)}, false)
+		if len(e.Keys) != 2*devices {
+			t.Fatalf("%d entries, and not %d", len(e.Keys), 2*devices)
+		}
+		for row, entry := range e.Of {
+			if first := int(e.First[entry]); device[first] != device[row] || first/(rows/2) != row/(rows/2) {
+				t.Fatalf("row %d is folded into row %d", row, first)
+			}
+		}
+	}
+}

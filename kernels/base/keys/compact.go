@@ -51,29 +51,26 @@ func (c *Compactor) Compact(a *mem.Arena, rows int, cols []*vec.Vector, thorough
 		return Entries{Encoded{Keys: hashed([]Key{{high: shortBit}})}, []int32{0}, mem.Zeroed[int32](a, rows), true}
 	}
 	var e Entries
-	if len(cols) == 1 {
-		e.Of, e.First, e.Distinct = integerRuns(a, cols[0])
-	}
-	if e.First == nil {
-		codes, size := smallCodes(a, rows, cols)
-		if codes == nil && len(cols) > 1 && !FewCombinations(cols) && slices.ContainsFunc(cols, isIndexedInteger) {
-			// A batch may use few of a dictionary's values, or an expression have made many of them equal.
-			cols = slices.Clone(cols)
-			for i, col := range cols {
-				if isIndexedInteger(col) {
-					cols[i] = col.Flat(a)
-				}
+	codes, size := smallCodes(a, rows, cols)
+	if codes == nil && len(cols) > 1 && !FewCombinations(cols) && slices.ContainsFunc(cols, isIndexedInteger) {
+		// A batch may use few of a dictionary's values, or an expression have made many of them equal.
+		cols = slices.Clone(cols)
+		for i, col := range cols {
+			if isIndexedInteger(col) {
+				cols[i] = col.Flat(a)
 			}
-			codes, size = smallCodes(a, rows, cols)
 		}
-		if codes != nil {
-			e.Of, e.First = c.number(a, cols, codes, size)
-			// A dictionary may have a value twice.
-			e.Distinct = !slices.ContainsFunc(cols, func(col *vec.Vector) bool { return col.Index != nil })
-			thorough = thorough || len(e.First) <= rows/8
-		}
+		codes, size = smallCodes(a, rows, cols)
+	}
+	if codes != nil {
+		e.Of, e.First = c.number(a, cols, codes, size)
+		// A dictionary may have a value twice.
+		e.Distinct = !slices.ContainsFunc(cols, func(col *vec.Vector) bool { return col.Index != nil })
+	} else {
+		e.First, e.Of = runs(a, cols)
 	}
 	if e.First != nil {
+		thorough = thorough || len(e.First) <= rows/8
 		firsts := make([]*vec.Vector, len(cols))
 		for i, col := range cols {
 			firsts[i] = col.Take(a, e.First, false)
@@ -105,42 +102,6 @@ func (c *Compactor) Compact(a *mem.Arena, rows int, cols []*vec.Vector, thorough
 		e.Encoded, e.First, e.Of = e.Take(a, fresh), vec.Gather(a, e.First, fresh), vec.Gather(a, ids, e.Of)
 	}
 	return e
-}
-
-// integerRuns folds the equal neighbours of a column of integers that has many, as
-// a sorted one does, and reports whether they ascend. Of any other it returns nil.
-func integerRuns(a *mem.Arena, v *vec.Vector) (of, first []int32, ascend bool) {
-	switch {
-	case v.Index != nil || v.Null != nil || v.Size < probeKeys || !isCounted(v.Type) && v.Type.ID() != arrow.TIMESTAMP:
-	case vec.Width(v.Type) == 8:
-		return runsOf(a, vec.Values[int64](v))
-	case vec.Width(v.Type) == 4:
-		return runsOf(a, vec.Values[int32](v))
-	}
-	return nil, nil, false
-}
-
-func runsOf[T int32 | int64](a *mem.Arena, values []T) (of, first []int32, ascend bool) {
-	const probed = 64
-	if !slices.IsSorted(values[:probed]) || len(slices.Compact(mem.Clone(a, values[:probed]))) > probed*3/4 {
-		return nil, nil, false
-	}
-	of, first = mem.Make[int32](a, len(values))[:len(values)], mem.Make[int32](a, len(values)+1)
-	run, last := int32(0), values[0]
-	first[0] = 0
-	for row, value := range values {
-		first[run+1] = int32(row)
-		if value != last {
-			run++
-		}
-		of[row], last = run, value
-	}
-	first = first[:run+1]
-	ascend = slices.IsSorted(vec.Gather(a, values, first))
-	if !ascend && len(first) > len(values)/2 {
-		return nil, nil, false
-	}
-	return of, first, ascend
 }
 
 // dictionariesOf names the values of cols, or is nil unless all are Shared, with no gaps.

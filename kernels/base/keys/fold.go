@@ -10,12 +10,17 @@ import (
 // if that would spare few rows. Unlike those of a Compactor, the entries and
 // their order depend on the vectors alone. Two of them may have one key.
 func Fold(a *mem.Arena, cols []*vec.Vector) (first, of []int32) {
-	const trialRows = 128
-	rows := cols[0].Rows()
-	if codes, size := smallCodes(a, rows/2, cols); codes != nil {
+	if codes, size := smallCodes(a, cols[0].Rows()/2, cols); codes != nil {
 		of, first = Number(a, codes, size)
 		return first, of
 	}
+	return runs(a, cols)
+}
+
+// runs is Fold for equal neighbours, such as a sorted table has.
+func runs(a *mem.Arena, cols []*vec.Vector) (first, of []int32) {
+	const trialRows = 128
+	rows := cols[0].Rows()
 	var starts []bool
 	for _, n := range []int{min(rows, trialRows), rows} {
 		starts = runStarts(a, cols, n)
@@ -45,14 +50,15 @@ func runStarts(a *mem.Arena, cols []*vec.Vector, rows int) []bool {
 		if v.Null != nil {
 			markChanges(starts, v.Null)
 		}
-		switch fixed := v.Layout() == vec.Fixed; {
+		// The bytes of a null are arbitrary, and must have no effect.
+		switch fixed := v.Layout() == vec.Fixed && v.Null == nil; {
 		case fixed && vec.Width(v.Type) == 8:
 			markChanges(starts, vec.Values[uint64](v))
 		case fixed && vec.Width(v.Type) == 4:
 			markChanges(starts, vec.Values[uint32](v))
 		default:
 			for row := 1; row < rows; row++ {
-				starts[row] = starts[row] || string(v.Bytes(row)) != string(v.Bytes(row-1))
+				starts[row] = starts[row] || v.At(row) >= 0 && string(v.Bytes(row)) != string(v.Bytes(row-1))
 			}
 		}
 	}

@@ -91,6 +91,39 @@ func TestTableMatchesMap(t *testing.T) {
 	}
 }
 
+// Keys of each length go through another hash, and nearly all new ones through another loop.
+func TestTableOfMostlyNewKeys(t *testing.T) {
+	defer basetest.UseVectors(scan.Vectors())
+	for _, vectors := range []bool{false, true} {
+		basetest.UseVectors(vectors)
+		random, list, known := rand.New(rand.NewPCG(3, 4)), NewList(nil), map[string]int32{}
+		for batch := range 20 {
+			texts, want := make([]string, 3000), make([]int32, 3000)
+			var wantFresh []int32
+			for row := range texts {
+				n := batch*len(texts) + row
+				if random.IntN(8) == 0 {
+					n = random.IntN(n + 1)
+				}
+				texts[row] = strings.Repeat("x", n%47) + fmt.Sprint(n) + strings.Repeat("y", n%41)
+				if _, seen := known[texts[row]]; !seen {
+					known[texts[row]], wantFresh = int32(len(known)), append(wantFresh, int32(row))
+				}
+				want[row] = known[texts[row]]
+			}
+			ids, fresh := list.Intern(nil, Encode(nil, vec.Strings(texts...)))
+			if !slices.Equal(ids, want) || !slices.Equal(fresh, wantFresh) {
+				t.Fatalf("batch %d: the ids differ from those of a map", batch)
+			}
+			for row, v := 0, list.Values(nil, ids, []arrow.DataType{arrow.BinaryTypes.String})[0]; row < len(texts); row++ {
+				if string(v.Text(row)) != texts[row] {
+					t.Fatalf("batch %d: %q comes back as %q", batch, texts[row], v.Text(row))
+				}
+			}
+		}
+	}
+}
+
 func TestCombinationsOfSharedDictionaries(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var compactor Compactor

@@ -49,13 +49,8 @@ func slice(b *flow.Batch, from, to int) *flow.Batch {
 	if to-from == b.Rows {
 		return b
 	}
-	part := b.With(make([]*vec.Vector, len(b.Cols)))
+	part := b.With(spool.Slice(b.Arena, b.Cols, from, to))
 	part.Rows, part.Origin = to-from, func(row int) fault.Place { return b.Place(from + row) }
-	for i, v := range b.Cols {
-		if v != nil {
-			part.Cols[i] = v.Slice(b.Arena, from, to)
-		}
-	}
 	return part
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/mattn/go-runewidth"
 
+	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
@@ -192,6 +193,37 @@ func TestTryCastIsCastOfEachRow(t *testing.T) {
 			}
 			if got := format.Value(all, row); got != want {
 				t.Errorf("%q as %s is %s, want %s", cell, target, got, want)
+			}
+		}
+	}
+}
+
+func TestALayoutReadsWhatTheGeneralParserDoes(t *testing.T) {
+	r := rand.New(rand.NewPCG(4, 1))
+	for _, pattern := range []string{"%d/%m/%Y %H:%M:%S", "%Y%m%d", "%F %H", "%m·%d·%YT%H%M"} {
+		spelling, err := cells.ParseDateFormat(pattern)
+		rules := &cells.Rules{Declared: timestampType}
+		if err != nil || rules.AddDateFormat(spelling, true) != nil {
+			t.Fatal(pattern, err)
+		}
+		texts := make([]string, 5000)
+		for i := range texts {
+			two := func(below int) string { return fmt.Sprintf("%02d", r.IntN(below)) }
+			text := []byte(strings.NewReplacer("%Y", two(30)+two(100), "%m", two(14), "%d", two(33), "%H", two(25), "%M", two(61), "%S", two(61)).Replace(strings.ReplaceAll(pattern, "%F", "%Y-%m-%d")))
+			if r.IntN(4) == 0 {
+				text[r.IntN(len(text))] = "/:0 9a"[r.IntN(6)]
+			}
+			texts[i] = string(text[r.IntN(10)/9:])
+		}
+		general := cells.NewEvidence(rules).ParsePlan().ConvertOrNull
+		want, badWant := general(nil, vec.Strings(texts...))
+		got, badGot := layoutOf(pattern).before(general)(nil, vec.Strings(texts...))
+		if badWant != nil || badGot != nil {
+			t.Fatal(badWant, badGot)
+		}
+		for row, text := range texts {
+			if format.Value(got, row) != format.Value(want, row) {
+				t.Fatalf("%q is %s, want %s", text, format.Value(got, row), format.Value(want, row))
 			}
 		}
 	}

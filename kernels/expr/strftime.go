@@ -1,14 +1,12 @@
 package expr
 
 import (
-	"errors"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
@@ -186,38 +184,4 @@ func appendPadded(text []byte, n int64, width int) []byte {
 		}
 	}
 	return strconv.AppendInt(text, n, 10)
-}
-
-// bindStrptime reads text as a CSV column is read under --date-format.
-func bindStrptime(c *Call) error {
-	format, err := c.constantText(1, "the format")
-	if err != nil {
-		return err
-	}
-	rules := new(cells.Rules)
-	spelling, err := cells.ParseDateFormat(format)
-	if err != nil || !strings.Contains(format, "%") {
-		return c.Args[1].node.Errorf("a format to read is made of %%Y or %%y, and %%m %%b %%B %%d %%H %%I %%M %%S %%f %%p %%z")
-	}
-	c.Returns = timestampType
-	if strings.Contains(format, "%z") || format == "%s" {
-		c.Returns = utcType
-	}
-	rules.Declared = c.Returns
-	if err := rules.AddDateFormat(spelling, true); err != nil {
-		return c.Args[1].node.locate(err)
-	}
-	parse := cells.NewEvidence(rules).ParsePlan()
-	if c.node.IsCall("try_strptime") {
-		c.Loop = trying(parse.ConvertOrNull).loop
-		return nil
-	}
-	c.Loop = func(in *Input) (*vec.Vector, error) {
-		v, err := parse.Convert(in.Arena, in.Args[0], nil)
-		if cell, ok := errors.AsType[*fault.Cell](err); ok {
-			return nil, fault.InRow(cell.Row, "%s does not fit the format %s; try_strptime gives null for such values", fault.Quote(in.Args[0].Text(cell.Row)), fault.Quote(format))
-		}
-		return v, err
-	}
-	return nil
 }

@@ -130,3 +130,41 @@ func TestExpressionsAgreeWithDuckDB(t *testing.T) {
 		}
 	})
 }
+
+// Decimals take 64 bits, 128 or more from batch to batch, and sums overflow 64 bits within a batch or between them.
+func TestExactNumbersNearTheLimitsAgreeWithDuckDB(t *testing.T) {
+	t.Parallel()
+	duckdb := filepath.Join(requireEnv(t, "SWIVEL_PEERS"), "duckdb")
+	expressions := []string{
+		"p + q", "p - i", "q - p", "p * r", "p * (1 - r) * (1 + r)", "p * (1 - r) + p * (1 - r)", "(- p)", "abs(p)", "round(p)", "round(q, -1)", "floor(p)", "ceil(q)",
+		"p % r", "i // 7", "i % 1000", "if(p < q, p, q * r)", "(p * r >= q)::int", "(p = q)::int", "coalesce(p + r, q)", "i", "p",
+	}
+	eachSeed(t, 4, func(t *testing.T, r *rand.Rand) {
+		t.Parallel()
+		f := newFolder(t)
+		ask := func(script string) string {
+			return f.program(duckdb, "-bail", "-csv", "-noheader", "t.db", "-c", script).exits(0).stdout.String()
+		}
+		// Each row group has its own size of numbers, most of them close to a power of two.
+		digits := func(die int) string {
+			return fmt.Sprintf(`if(hash(n, %d, %d) %% 50 = 0, NULL, (if(hash(n * 7 + %[2]d) %% 3 = 0, -1, 1) * ((1::HUGEINT << [6, 31, 49, 50, 56, 62, 63][1 + (hash(n // 2048 * 9 + %[1]d + %[2]d) %% 7)::INT])
+				- 1 - hash(n * 11 + %[2]d) %% 60))::DECIMAL(19, 0))`, r.IntN(1000), die)
+		}
+		ask(fmt.Sprintf(`CREATE TABLE t AS SELECT n, hash(n) %% %d AS k, (%s * 0.01)::DECIMAL(22, 2) AS p, (%s * 0.001)::DECIMAL(24, 3) AS q, %s::BIGINT AS i,
+			((1 + hash(n * 3) %% 11)::INT * 0.01)::DECIMAL(3, 2) AS r FROM range(16000) AS rows(n); COPY t TO 'in.parquet' (ROW_GROUP_SIZE 2048)`, oneOf(r, 1, 4, 3000), digits(1), digits(2), digits(3)))
+		derive, group := []string{"derive", "in.parquet", "-o", "rows.parquet"}, []string{"filter", "in.parquet", "--where", "r < 0.11", "then", "group", "--by", "k", "-o", "sums.csv"}
+		var columns, sums []string
+		for n, e := range expressions {
+			derive, columns = append(derive, "-e", fmt.Sprintf("e%d = %s", n, e)), append(columns, fmt.Sprintf("%s AS e%d", e, n))
+			group, sums = append(group, "--agg", fmt.Sprintf("e%d=sum(%s)", n, e)), append(sums, fmt.Sprintf("sum(e%d)::TEXT", n))
+		}
+		f.output(derive...)
+		f.output(group...)
+		want := "SELECT *, " + strings.Join(columns, ", ") + " FROM t"
+		differences := ask(fmt.Sprintf(`(FROM 'rows.parquet' EXCEPT %[1]s) LIMIT 1; (%[1]s EXCEPT FROM 'rows.parquet') LIMIT 1;
+			(SELECT k::TEXT, %[2]s FROM (%[1]s) WHERE r < 0.11 GROUP BY k EXCEPT FROM read_csv('sums.csv', all_varchar = true)) LIMIT 1`, want, strings.Join(sums, ", ")))
+		if differences != "" {
+			t.Errorf("these rows differ:\n%s", differences)
+		}
+	})
+}

@@ -37,7 +37,19 @@ type tables struct {
 	steps [tableSize]struct {
 		inverse float64
 		log     pair
+		_       float64 // The assembly finds a step by a shift.
 	}
+	// constants has those of the assembly, each in four lanes.
+	constants [len(constants)][4]float64
+}
+
+// rounder, when it is added to a float, leaves the nearest integer in the low bits.
+const rounder = 0x1.8p52
+
+// constants are in the order in which exp_amd64.s names them.
+var constants = [...]float64{
+	mostExponent, tableSize / math.Ln2, rounder, ln2High / tableSize, -ln2Low / tableSize, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5,
+	0x1p-1022, math.MaxFloat64, 0x1p52 + 1024, 1, -1.0 / 8, 1.0 / 7, -1.0 / 6, 1.0 / 5, -1.0 / 4, 1.0 / 3, ln2High, ln2Low, -0.5,
 }
 
 var theTables = sync.OnceValue(func() *tables {
@@ -67,6 +79,9 @@ var theTables = sync.OnceValue(func() *tables {
 		}
 		t.steps[i].inverse, t.steps[i].log = inverse, split(sum, 0x1p-33)
 	}
+	for i, c := range constants {
+		t.constants[i] = [4]float64{c, c, c, c}
+	}
 	return t
 })
 
@@ -81,9 +96,9 @@ func multiplyAdd(x, y, z float64) float64 { return float64(x*y) + z }
 
 // exps replaces each x with e to the power of x plus its rest, where that is a normal float. It reports whether all are.
 func (t *tables) exps(xs, rests []float64) (all bool) {
-	const rounder = 0x1.8p52 // Adding it leaves the nearest integer in the low bits.
 	all, rests = true, rests[:len(xs)]
-	for i, x := range xs {
+	for i := expsVector(wholeTurns(len(xs)), t, xs, rests); i < len(xs); i++ {
+		x := xs[i]
 		if inRange := math.Abs(x) < mostExponent; !inRange {
 			xs[i], all = math.NaN(), false
 			continue
@@ -103,8 +118,8 @@ func (t *tables) exps(xs, rests []float64) (all bool) {
 func (t *tables) logs(highs, lows, xs []float64) (all bool) {
 	const leastNormal, infinity = 1 << 52, 0x7ff << 52
 	all, highs, lows = true, highs[:len(xs)], lows[:len(xs)]
-	for i, x := range xs {
-		word := math.Float64bits(x)
+	for i := logsVector(wholeTurns(len(xs)), t, highs, lows, xs); i < len(xs); i++ {
+		word := math.Float64bits(xs[i])
 		if word-leastNormal >= infinity-leastNormal {
 			highs[i], lows[i], all = math.NaN(), 0, false
 			continue

@@ -4,7 +4,10 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"testing"
+
+	"github.com/swivel-etl/swivel/kernels/base/basetest"
 )
 
 func precise(x float64) *big.Float { return big.NewFloat(x).SetPrec(200) }
@@ -34,9 +37,18 @@ func TestExponentialsAndLogarithmsAreWithinAUnitInTheLastPlace(t *testing.T) {
 	const n = 3000
 	x := drawn(r, n, func() float64 { return math.Exp(r.NormFloat64() * math.Pow10(r.IntN(8)-5)) }, 1+0x1p-52, 1-0x1p-53, 0x1p-1022, math.MaxFloat64/4)
 	y := drawn(r, n, func() float64 { return (r.Float64() - 0.5) * math.Pow10(r.IntN(6)-2) }, 0, 699.9)
+	for i := range n / 2 {
+		y[i] /= 1000 // The assembly stops at a power out of range.
+	}
 	check := func(name string, compute func(out []float64), exact func(i int) *big.Float) {
 		out := make([]float64, n)
 		compute(out)
+		portable := make([]float64, n)
+		defer basetest.UseVectors(basetest.UseVectors(false))
+		compute(portable)
+		if !slices.Equal(out, portable) {
+			t.Errorf("%s differs with no assembly", name)
+		}
 		for i, got := range out {
 			if size := math.Abs(got); size > 1e300 || size < 1e-300 {
 				continue

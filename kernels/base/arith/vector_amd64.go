@@ -53,3 +53,9 @@ func sumByCellVector(n, count int, out, x []uint64, y, index []int32, isFloat bo
 
 //go:noescape
 func byteMasksVector(n, target int, out []uint64, x, y []int32, text []byte) (done int)
+
+//go:noescape
+func expsVector(n int, t *tables, xs, rests []float64) (done int)
+
+//go:noescape
+func logsVector(n int, t *tables, highs, lows, xs []float64) (done int)

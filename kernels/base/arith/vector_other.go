@@ -31,3 +31,7 @@ func gatherVector(int, int, unsafe.Pointer, unsafe.Pointer, int, []int32, int) i
 func sumByCellVector(int, int, []uint64, []uint64, []int32, []int32, bool) int { return 0 }
 
 func byteMasksVector(int, int, []uint64, []int32, []int32, []byte) int { return 0 }
+
+func expsVector(int, *tables, []float64, []float64) int { return 0 }
+
+func logsVector(int, *tables, []float64, []float64, []float64) int { return 0 }

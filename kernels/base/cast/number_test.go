@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -100,5 +101,31 @@ func BenchmarkExact(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*v.Size), "ns/value")
 		})
+	}
+}
+
+func TestOrNullMarksOnlyWhatExactRefuses(t *testing.T) {
+	decimal := func(precision, scale int32) arrow.DataType {
+		return &arrow.Decimal128Type{Precision: precision, Scale: scale}
+	}
+	counts := []int64{0, 1, -1, 10, 127, 128, -129, 250, 256, 99999, 100000, 86400000, 1 << 31, 1<<53 + 1, math.MaxInt64, math.MinInt64}
+	p, times := arrow.PrimitiveTypes, arrow.FixedWidthTypes
+	numberTypes := []arrow.DataType{times.Boolean, p.Int8, p.Uint8, p.Int32, p.Int64, p.Uint64, decimal(5, 2), decimal(38, 4), decimal(20, 0)}
+	for v, targets := range map[*vec.Vector][]arrow.DataType{
+		vec.Of(p.Int64, counts, nil):                                                                    numberTypes,
+		vec.Of(decimal(30, 1), arith.Widen(nil, counts), nil):                                           numberTypes,
+		vec.Of(p.Float64, []float64{0, 2.5, -1, 0.125, 300, 1e19, 1e300, math.NaN(), math.Inf(1)}, nil): numberTypes,
+		vec.Of(&arrow.TimestampType{Unit: arrow.Millisecond}, counts, nil):                              {times.Date32, times.Date64, &arrow.TimestampType{Unit: arrow.Nanosecond}},
+	} {
+		for _, to := range targets {
+			for row := range v.Size {
+				one := v.Slice(nil, row, row+1)
+				want, refused := Exact(nil, one, to)
+				got, err := OrNull(nil, one, to)
+				if refused == nil && (err != nil || format.Value(got, 0) != format.Value(want, 0)) || refused != nil && err == nil && got.At(0) >= 0 {
+					t.Errorf("%s as %s is %v (%v)", format.Value(one, 0), to, got, err)
+				}
+			}
+		}
 	}
 }

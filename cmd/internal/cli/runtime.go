@@ -15,6 +15,8 @@ import (
 // ballast is never touched, so it takes no memory. It keeps collections of a small heap apart.
 var ballast []byte
 
+const ballastBytes = 12 << 20
+
 // tuneCollector fits Go's garbage collector to a run.
 func tuneCollector(memoryLimit int64) {
 	// Each processor has its own caches of memory. The spare one reads ahead or compresses.
@@ -23,14 +25,14 @@ func tuneCollector(memoryLimit int64) {
 	}
 
 	// Aggregates keep their state outside Go's heap, in the other half.
-	debug.SetMemoryLimit(max(memoryLimit/2, 48<<20))
+	debug.SetMemoryLimit(max(memoryLimit/2, 48<<20) + ballastBytes)
 
 	// A small run never reaches the first collection, at ten times the usual 4 MB.
 	// From then on the heap is kept tight: it is mostly recycled buffers, which cost
 	// nothing to scan. Making the ballast any sooner would set off a collection.
 	debug.SetGCPercent(1000)
 	runtime.AddCleanup(new([64]byte), func(ballast *[]byte) {
-		*ballast = make([]byte, 12<<20)
+		*ballast = make([]byte, ballastBytes)
 		debug.SetGCPercent(40)
 	}, &ballast)
 }

@@ -15,7 +15,7 @@ const free, serial = 0, 1
 
 var names = []string{"free", "serial"}
 
-func work(name int, took time.Duration) trace.Task { return trace.Task{{Name: name, Time: took}} }
+func work(name int) trace.Task { return trace.Task{{Name: name, Time: 100}} }
 
 func times(n int, task trace.Task) []trace.Task { return slices.Repeat([]trace.Task{task}, n) }
 
@@ -28,7 +28,7 @@ func eight(readers, backlog int, steps ...*trace.Step) *trace.Step {
 func TestReplayKeepsTheSchedulersLimits(t *testing.T) {
 	compute := &trace.Step{Time: 100}
 	submit := func(lanes ...trace.Task) *trace.Step { return &trace.Step{Op: trace.OpSubmit, Bytes: 1, Tasks: lanes} }
-	job := trace.Task{{Op: trace.OpSpawn, Tasks: times(4, work(free, 100))}}
+	job := trace.Task{{Op: trace.OpSpawn, Tasks: times(4, work(free))}}
 	for name, c := range map[string]struct {
 		main       trace.Task
 		wall, lost time.Duration
@@ -36,12 +36,12 @@ func TestReplayKeepsTheSchedulersLimits(t *testing.T) {
 		"free morsels":  {trace.Task{eight(4, 9, compute)}, 200, 0},
 		"memory for 2":  {trace.Task{eight(2, 9, compute)}, 400, 0},
 		"serial phase":  {trace.Task{eight(4, 9, compute), {Name: serial, Time: 400}}, 600, 300},
-		"one lane":      {trace.Task{eight(4, 9, submit(work(serial, 100)))}, 800, 600},
-		"two lanes":     {trace.Task{eight(4, 9, submit(times(2, work(serial, 100))...))}, 800, 400},
+		"one lane":      {trace.Task{eight(4, 9, submit(work(serial)))}, 800, 600},
+		"two lanes":     {trace.Task{eight(4, 9, submit(times(2, work(serial))...))}, 800, 400},
 		"jobs":          {trace.Task{eight(1, 9, submit(job))}, 800, 0},
 		"mutex":         {trace.Task{eight(4, 9, &trace.Step{Op: trace.OpLock}, &trace.Step{Name: serial, Time: 100, Op: trace.OpUnlock})}, 800, 600},
 		"turn":          {trace.Task{eight(4, 9, &trace.Step{Op: trace.OpAwaitTurn}, &trace.Step{Name: serial, Time: 100, Op: trace.OpLeaveTurn})}, 800, 600},
-		"parallel jobs": {trace.Task{eight(4, 9), {Op: trace.OpParallel, N: 4, Tasks: times(5, work(serial, 100))}}, 200, 75},
+		"parallel jobs": {trace.Task{eight(4, 9), {Op: trace.OpParallel, N: 4, Tasks: times(5, work(serial))}}, 200, 75},
 		"event": {trace.Task{
 			{Op: trace.OpGo, Tasks: []trace.Task{{{Name: serial, Time: 400, Op: trace.OpSignal}}}},
 			eight(4, 9, &trace.Step{Op: trace.OpWait}, compute),

@@ -19,8 +19,9 @@ type crew struct {
 	recruit *Worker
 }
 
-// runWorkers returns when the pass is over. Workers beyond the cores would only take turns, and leave
-// the first morsel waiting for one. They are allowed when cores go unused, as while workers wait for a network.
+// runWorkers returns when the pass is over. Workers beyond the cores would only take
+// turns, and keep the first morsel waiting. They are allowed when cores go unused, as
+// while workers wait for a network.
 func (p *pass) runWorkers() {
 	const period = 10 * time.Millisecond
 	threads, cores := len(p.env.pools), p.env.Cores

@@ -6,7 +6,7 @@ import "fmt"
 //
 //	the program itself   a fixed amount
 //	state                about half of the rest; mem.Budget tells its owners when to spill
-//	batches in flight    3/8 of the limit, of which a third may wait for lanes
+//	batches in flight    3/8 of the limit, of which a third may wait for lanes or for earlier morsels
 //	free arena blocks    1/8 of the limit
 //
 // The limit bounds the workers twice. MostWorkers is fixed, and covers what a worker

@@ -212,10 +212,11 @@ func (p *pass) runMorsel(w *Worker, morsel Morsel) error {
 	})
 	// Rows that were held back came before the morsel's own error. A flush may defer another.
 	var earlier error
-	for i := 0; i < len(w.deferred); i++ {
-		earlier = cmp.Or(earlier, Guard(w.deferred[i]))
+	for len(w.deferred) > 0 {
+		flush := w.deferred[0]
+		w.deferred = w.deferred[1:]
+		earlier = cmp.Or(earlier, Guard(flush))
 	}
-	w.deferred = nil
 	return cmp.Or(earlier, err)
 }
 

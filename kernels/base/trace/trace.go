@@ -14,6 +14,7 @@ import (
 	"path"
 	"reflect"
 	"runtime"
+	"strings"
 	"sync"
 	"time"
 )
@@ -118,7 +119,10 @@ func Recording() bool { return recording != nil }
 func (r *recorder) nameOf(what any) int {
 	name, isString := what.(string)
 	if value := reflect.ValueOf(what); value.Kind() == reflect.Func {
-		name = path.Base(runtime.FuncForPC(value.Pointer()).Name())
+		name, _, _ = strings.Cut(path.Base(runtime.FuncForPC(value.Pointer()).Name()), ".func")
+		if kind := value.Type().Name(); kind != "" {
+			name = kind + " of " + name
+		}
 	} else if !isString {
 		name = fmt.Sprintf("%T", what)
 	}

@@ -73,7 +73,7 @@ func (r *blockReader) fill(b block) block {
 		more, err = r.reader.Read(b.buffer[n:])
 		n += more
 	}
-	if err != nil && err != io.EOF { //nolint:errorlint // Only a bare EOF is the end of the text.
+	if err != nil && err != io.EOF { // Only a bare EOF is the end of the text.
 		b.err = r.located(err)
 	}
 	r.ended = n < len(b.buffer) || b.err != nil

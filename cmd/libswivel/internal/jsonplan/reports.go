@@ -74,7 +74,7 @@ func explain(ctx context.Context, job *command.Job, steps []plan.Step) (array.Re
 // cells of a CSV file stay as they are written, so after a head the rest of it is not read.
 func preview(ctx context.Context, job *command.Job, steps []plan.Step) (array.RecordReader, error) {
 	var rows [][]*string
-	keep := func(b *flow.Batch) error {
+	keep := func(b *flow.Batch) {
 		for row := range b.Rows {
 			cells := make([]*string, len(b.Cols))
 			for i, col := range b.Cols {
@@ -84,7 +84,6 @@ func preview(ctx context.Context, job *command.Job, steps []plan.Step) (array.Re
 			}
 			rows = append(rows, cells)
 		}
-		return nil
 	}
 	output := plan.Output{Form: plan.AsText, Open: func(_ *flow.Env, schema plan.Schema) (flow.Sink, error) {
 		rows = [][]*string{{}}
@@ -92,7 +91,10 @@ func preview(ctx context.Context, job *command.Job, steps []plan.Step) (array.Re
 			rows[0] = append(rows[0], &name)
 		}
 		return flow.Ordered(func(b *flow.Batch) (func() error, error) {
-			return func() error { return keep(b) }, nil
+			return func() error {
+				keep(b)
+				return nil
+			}, nil
 		}, func() error { return nil }), nil
 	}}
 	if err := plan.Run(ctx, job.Source, append(steps, output)...); err != nil {

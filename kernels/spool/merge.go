@@ -151,20 +151,27 @@ func (b Batch[B]) Order(a *mem.Arena) []int32 {
 	width, widest := bits.Len64(uint64(b.Last-b.First)|1), min(bits.Len(uint(b.Rows))+1, 16)
 	passes := (width + widest - 1) / widest
 	digitBits := (width + passes - 1) / passes
-	sorted, digits, next := mem.Make[int32](a, b.Rows), mem.Make[int32](a, b.Rows)[:len(order)], mem.Make[int32](a, 1<<digitBits+1)
+	sorted, digits, next := mem.Make[int32](a, b.Rows), mem.Make[int32](a, b.Rows)[:len(order)], mem.Make[int32](a, 1<<digitBits)
 	for shift := 0; shift < width; shift += digitBits {
 		for i, row := range order {
 			digits[i] = int32((numbers[row]-b.First)>>(shift&63)) & (1<<(digitBits&31) - 1)
 		}
-		clear(next)
-		vec.SortedStarts(next, digits)
-		for i, digit := range digits {
-			sorted[next[digit]] = order[i]
-			next[digit]++
-		}
+		distribute(sorted, order, digits, next[:min(int64(len(next)), (b.Last-b.First)>>shift+1)])
 		order, sorted = sorted, order
 	}
 	return order
+}
+
+// distribute is a counting sort of rows by their digits. Inlined, its loops would run out of registers.
+//
+//go:noinline
+func distribute(sorted, rows, digits, next []int32) {
+	clear(next)
+	vec.SortedStarts(next, digits)
+	for i, digit := range digits[:len(rows)] {
+		sorted[next[digit]] = rows[i]
+		next[digit]++
+	}
 }
 
 // Columns returns the rows of b in order: a vector for each of its blocks', from position first on.

@@ -12,7 +12,7 @@
 // A step that must keep input order carries each row's number as a column. What it makes of one
 // stream is then a run, ordered by that number, and a Merger interleaves the runs.
 //
-// Split and Scatter do the same cutting for one batch in memory, to share it among lanes.
+// Split does the same cutting for one batch in memory, to share it among lanes.
 package spool
 
 import (

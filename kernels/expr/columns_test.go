@@ -255,3 +255,18 @@ func FuzzExpressions(f *testing.F) {
 		checkRefusal(t, expression, err)
 	})
 }
+
+func TestARepeatedSubexpressionFollowsItsColumns(t *testing.T) {
+	for expressions, want := range map[string]string{
+		"x = n * 2; y = n * 2 + n * 2":                               "16 0 null -8",
+		"x = n * 2; n = n + 1; y = n * 2":                            "10 2 null -2",
+		"k = 1; x = n + k; k = 2; y = n + k":                         "6 2 null 0",
+		"x = n - b; k = n; n = b; b = k; y = n - b":                  "123 -128 null null",
+		"x = if(n > 0, ln(n), 0); y = if(n > 0, ln(n) + 1, n) > 2":   "true false null false",
+		"x = n * 0.5; y = coalesce(n * 0.5, 7); z = n * 0.5 + y + x": "6.0 0.0 null -3.0",
+	} {
+		if got, err := lastColumn(t, kernels.DeriveOptions{Expressions: strings.Split(expressions, "; ")}); err != nil || got != want {
+			t.Errorf("%s gives %s (%v), want %s", expressions, got, err, want)
+		}
+	}
+}

@@ -160,9 +160,11 @@ func TestExactNumbersNearTheLimitsAgreeWithDuckDB(t *testing.T) {
 		}
 		f.output(derive...)
 		f.output(group...)
+		f.output("group", "in.parquet", "--by", "k", "--agg", "mean=mean(abs(i))", "--agg", "median=median(abs(i))", "-o", "middles.parquet")
 		want := "SELECT *, " + strings.Join(columns, ", ") + " FROM t"
 		differences := ask(fmt.Sprintf(`(FROM 'rows.parquet' EXCEPT %[1]s) LIMIT 1; (%[1]s EXCEPT FROM 'rows.parquet') LIMIT 1;
-			(SELECT k::TEXT, %[2]s FROM (%[1]s) WHERE r < 0.11 GROUP BY k EXCEPT FROM read_csv('sums.csv', all_varchar = true)) LIMIT 1`, want, strings.Join(sums, ", ")))
+			(SELECT k::TEXT, %[2]s FROM (%[1]s) WHERE r < 0.11 GROUP BY k EXCEPT FROM read_csv('sums.csv', all_varchar = true)) LIMIT 1;
+			FROM 'middles.parquet' JOIN (SELECT k, avg(abs(i)) AS a, median(abs(i)) AS m FROM t GROUP BY k) USING (k) WHERE abs(mean - a) > 5e-16 * a OR abs(median - m) > 5e-16 * m LIMIT 1`, want, strings.Join(sums, ", ")))
 		if differences != "" {
 			t.Errorf("these rows differ:\n%s", differences)
 		}

@@ -110,13 +110,9 @@ func (m *quantile) Seal(a *mem.Arena) (Extent, error) {
 	}
 	var sorted mem.Slab[int64]
 	sorted.Grow(m.budget, len(m.ranks.Items))
-	places := m.sortByCell()
-	mem.Ahead(sorted.Items, places, func(from, to int) {
-		ranks := m.ranks.Items[from:to]
-		for row, place := range places[from:to] {
-			sorted.Items[place] = ranks[row]
-		}
-	})
+	for row, place := range m.sortByCell() {
+		sorted.Items[place] = m.ranks.Items[row]
+	}
 	m.cells.Free()
 	m.ranks.Free()
 	for cell := range m.nearest.Items {

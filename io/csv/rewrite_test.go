@@ -21,7 +21,7 @@ func TestRewritingSideBySide(t *testing.T) {
 			want, lines = append(want, []string{fmt.Sprint(i), cell}), lines+strings.Count(cell, lineEnd)+2
 		}
 		options := ReadOptions{LongDelimiter: "::", Comment: '%', Quote: '"'}
-		for _, w := range []way{{threads: 1}, {threads: 4}, {threads: 3, stream: true}} {
+		for _, w := range []way{{morsel: 2000, threads: 1}, {morsel: 2000, threads: 4}, {morsel: 2000, threads: 3, stream: true}} {
 			got, err := read(t, text.String(), options, w)
 			if err != nil || !reflect.DeepEqual(got.rows, want) {
 				t.Errorf("%q, %+v: got %d rows that differ, and the error %v", lineEnd, w, len(got.rows), err)

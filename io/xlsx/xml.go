@@ -94,7 +94,7 @@ func (s *scanner) read(buffer []byte, n int) []byte {
 		if err != nil {
 			s.source = nil
 		}
-		if err != nil && err != io.EOF { //nolint:errorlint // Only a bare EOF is the end of the text.
+		if err != nil && !errors.Is(err, io.EOF) {
 			s.fail(err)
 		}
 	}

@@ -72,7 +72,7 @@ func openArchive(ctx context.Context, in Input) (*archive, error) {
 		key := partKey(f.Name)
 		total += min(f.UncompressedSize64, limit+1)
 		if total > limit {
-			return nil, a.errorf("with %s it expands past the limit of %s (%s, or %d times its size); if it is sound, unzip it and zip it again with no compression",
+			return nil, a.errorf("with %s it expands past the limit of %s (the greater of %s and %d times its size); if it is sound, unzip it and zip it again with no compression",
 				fault.Quote(f.Name), humanize.IBytes(limit), humanize.IBytes(freeBytes), mostExpansion)
 		}
 		if a.parts[key] != nil && !f.Mode().IsDir() {

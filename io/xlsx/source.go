@@ -7,7 +7,7 @@
 // The sheet's XML is never held whole. A first pass surveys it, since merged ranges come
 // after the rows, and each scan inflates it again. In both, one thread inflates while the
 // others parse chunks of rows. The XML is scanned here, and not by encoding/xml, which
-// is the oracle of the tests and some twenty times slower.
+// is the oracle of the tests and about ten times slower.
 //
 // Most programs use it through package table.
 package xlsx

@@ -68,7 +68,8 @@ func NewExporter(alloc memory.Allocator, t arrow.DataType) *Exporter {
 // ToArrow is the function of that name. It also returns how many bytes of the array are its own.
 func (e *Exporter) ToArrow(a *mem.Arena, v *Vector) (arr arrow.Array, ownBytes int) {
 	const leastConstantRows = 1024
-	if lender := v.Lender(); lender != nil && arrow.TypeEqual(lender.DataType(), e.t, arrow.CheckMetadata()) {
+	// Package cdata would apply the offset of a sliced struct or union twice, so nested columns are copied.
+	if lender := v.Lender(); lender != nil && v.Layout() != Nested && arrow.TypeEqual(lender.DataType(), e.t) {
 		lender.Retain()
 		return lender, 0
 	}

@@ -46,3 +46,34 @@ def test_runs_are_keys_and_values() -> None:
     table = pa.table({"key": pc.run_end_encode([1, 1, 2, 2]), "text": pc.run_end_encode(["a", "b", "b", "c"])})
     result = pa.table(swivel.group(table.slice(1), by="key", agg="max(text)"))
     assert result.to_pydict() == {"key": [1, 2], "max_text": ["b", "c"]}
+
+
+def test_every_layout_survives_being_shared_in_slices() -> None:
+    n = 40_000
+    numbers = pa.array([None if i % 7 == 0 else i for i in range(n)])
+    texts, codes = numbers.cast(pa.string()), pa.array([i % 2 for i in range(n)], pa.int8())
+    offsets = pa.array(range(n + 1), pa.int32())
+    structs = pa.StructArray.from_arrays([numbers, texts], ["a", "b"], mask=pc.equal(codes, 1))
+    columns = {
+        "numbers": numbers,
+        "flags": pc.greater(numbers, 9),
+        "texts": texts,
+        "views": texts.cast(pa.string_view()),
+        "codes": texts.dictionary_encode(),
+        "structs": structs,
+        "lists": pa.ListArray.from_arrays(offsets, structs),
+        "lists of a slice": pa.ListArray.from_arrays(offsets, pa.concat_arrays([structs, structs])[5:]),
+        "fixed": pa.FixedSizeListArray.from_arrays(numbers, 1),
+        "maps": pa.MapArray.from_arrays(offsets, codes, texts),
+        "dense": pa.UnionArray.from_dense(codes, offsets[:n], [numbers, texts]),
+        "sparse": pa.UnionArray.from_sparse(codes, [numbers, texts]),
+        "runs": pc.run_end_encode(codes),
+        "runs of structs": pa.RunEndEncodedArray.from_arrays(
+            offsets[1:], pa.concat_arrays([structs, structs])[5 : n + 5]
+        ),
+        "nothing": pa.nulls(n),
+    }
+    table = pa.table(columns)[3:]
+    result = swivel.read(table).to_arrow()
+    result.validate(full=True)
+    assert [name for name in columns if result[name].to_pylist() != table[name].to_pylist()] == []

@@ -120,7 +120,7 @@ func TestBadZipsAreRefused(t *testing.T) {
 		{f.rawZip(zip.FileHeader{CRC32: sum, UncompressedSize64: size - 1}, text), "longer than"},
 		{f.rawZip(zip.FileHeader{Flags: 1, UncompressedSize64: size}, text), "t.zip/a.csv: it is encrypted"},
 		{f.rawZip(zip.FileHeader{Method: 9}, text), "Deflate64"},
-		{f.rawZip(zip.FileHeader{Method: 77}, text), "method 77"},
+		{f.rawZip(zip.FileHeader{Method: 77}, ""), "method 77"},
 		{f.rawZip(zip.FileHeader{Method: zip.Deflate, UncompressedSize64: 1 << 40}, text), "2000 times"},
 		{f.rawZip(link, text), "a link"},
 		{whole[:len(whole)-30], "cut short"},

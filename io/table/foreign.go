@@ -33,7 +33,7 @@ var signatures = []struct {
 }
 
 // foreignBinary names a format that cannot be read, and the way out.
-func foreignBinary(_ string, head []byte) (what, hint string) {
+func foreignBinary(head []byte) (what, hint string) {
 	if bytes.HasPrefix(head, []byte("%PDF-1.")) || bytes.HasPrefix(head, []byte("%PDF-2.")) {
 		return "a PDF document", export
 	}

@@ -105,7 +105,7 @@ func formatNames(prefix, conjunction string) string {
 }
 
 func openDelimited(ctx context.Context, f *storage.File, head []byte, opts ReadOptions) (plan.Source, error) {
-	what, hint := foreignBinary(f.Name, head)
+	what, hint := foreignBinary(head)
 	if what == "" && opts.CSV.Delimiter == 0 && opts.CSV.LongDelimiter == "" {
 		what, hint = foreignText(head)
 	}

@@ -64,8 +64,8 @@ func TestCommandOnS3(t *testing.T) {
 
 	// A URL's secrets show nowhere, whatever the command makes of it.
 	url := strings.Replace(proxy.URL, "//", "//user:HIDDEN@", 1) + "/data/left.json?token=HIDDEN"
-	for _, line := range []string{"convert URL", "convert URL --explain", "convert left.csv --schema URL", "convert left.csv -o URL",
-		"convert left.csv --bad-rows URL", "join left.csv --with URL --on id"} {
+	for _, line := range []string{"URL", "convert URL", "convert URL --explain", "convert left.csv --schema URL", "convert left.csv -o URL", "schema left.csv -o URL.csv",
+		"convert left.csv --bad-rows URL", "join left.csv --with URL --on id", "convert left.csv then head URL", "convert left.csv then URL", "gen URL", "convert left.csv --threads URL"} {
 		p := swivel(strings.Replace(line, "URL", url, 1))
 		if p.Run() == nil || strings.Contains(p.stderr.String()+p.stdout.String(), "HIDDEN") {
 			t.Errorf("swivel %s: %v\n%s", line, p.ProcessState, &p.stderr)

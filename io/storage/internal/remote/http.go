@@ -60,7 +60,7 @@ func get(ctx context.Context, address, bytes string) (*answer, error) {
 	if bytes != "" {
 		request.Header.Set("Range", bytes)
 	}
-	response, err := httpClient().Do(request) //nolint:bodyclose // The answer's reader does.
+	response, err := httpClient().Do(request)
 	if err != nil {
 		return nil, err
 	}

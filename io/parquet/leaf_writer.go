@@ -69,9 +69,8 @@ type leafWriter struct {
 	direct     directMap
 	words      *wordCache
 	searches   codec.Chooser
-	// dictionaries is the leaf's own list if there is room. In a shared one, every
-	// buffer in time grows to the size of the largest dictionary.
-	dictionaries *freeList[pageBuffer]
+	// pageSize and dictionarySize are the bytes of the last of each.
+	pageSize, dictionarySize int
 	// categories is the size of the last large ordered dictionary in the chunk.
 	categories int
 
@@ -89,12 +88,12 @@ type laneCall struct {
 
 // newLeafWriter returns a writer of values of type t.
 func newLeafWriter(file *fileWriter, l leaf, primitive *schema.PrimitiveNode, t arrow.DataType) *leafWriter {
-	return &leafWriter{leaf: l, file: file, dictionaries: &file.buffers, primitive: primitive, stored: l.storedType(), convert: converterFor(t, &l), sortOrder: sortOrderOf(&l)}
+	return &leafWriter{leaf: l, file: file, primitive: primitive, stored: l.storedType(), convert: converterFor(t, &l), sortOrder: sortOrderOf(&l)}
 }
 
 func (l *leafWriter) add(t laneCall, s *physicalStripe) error {
 	if l.page == nil {
-		l.page = l.file.newPageBuffer(&l.file.buffers)
+		l.page = l.file.newPageBuffer(l.pageSize)
 	}
 	if l.mode == undecided && (l.dictionaryType() != nil || l.values == 0 && s.values != nil && l.mustRepeat(s.values)) {
 		l.openDictionary()
@@ -166,7 +165,7 @@ func (l *leafWriter) chooseEncoding(t laneCall) {
 		return
 	}
 	tried := l.page
-	l.page = l.file.newPageBuffer(&l.file.buffers)
+	l.page = l.file.newPageBuffer(l.pageSize)
 	l.openDictionary()
 	pays := true
 	for done, data := 0, tried.values; done < tried.present && pays; {
@@ -192,7 +191,7 @@ func (l *leafWriter) chooseEncoding(t laneCall) {
 }
 
 func (l *leafWriter) openDictionary() {
-	l.mode, l.dictionary = interned, l.file.newPageBuffer(l.dictionaries)
+	l.mode, l.dictionary = interned, l.file.newPageBuffer(l.dictionarySize)
 	l.direct.ids, l.categories = l.direct.ids[:0], 0
 	if l.words != nil {
 		l.words.reset()
@@ -349,6 +348,8 @@ func (l *leafWriter) cutPage(t laneCall) error {
 		return nil
 	}
 	l.page = nil
+	// The last page of a chunk may be short, so the size falls slowly.
+	l.pageSize = max(len(d.values), l.pageSize-l.pageSize/8)
 	if l.mode == interned && d.present > 0 {
 		d.width = max(1, bits.Len(uint(l.dictionary.present-1)))
 	}
@@ -359,7 +360,7 @@ func (l *leafWriter) closeDictionary(t laneCall) error {
 	d := l.dictionary
 	l.mode, l.dictionary, l.largestDictionary = plain, nil, max(l.largestDictionary, d.present)
 	l.table.Reset()
-	d.entries = d.present
+	d.entries, l.dictionarySize = d.present, len(d.values)
 	return l.file.submit(t, l, d, meta.DictionaryPage)
 }
 

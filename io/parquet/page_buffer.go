@@ -8,8 +8,10 @@ import (
 	"github.com/swivel-etl/swivel/io/parquet/internal/encoding"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
-	"github.com/swivel-etl/swivel/kernels/flow"
 )
+
+// fullPageBytes has room for the batch after which a page is cut.
+const fullPageBytes = pageBytes + pageBytes/8
 
 // A pageBuffer is a page before it is encoded.
 type pageBuffer struct {
@@ -21,30 +23,28 @@ type pageBuffer struct {
 	width  int
 	// No position lies outside these.
 	leastID, greatestID int32
-	// arena, which env makes, has values unless they are few.
-	arena *mem.Arena
-	env   *flow.Env
-	home  *freeList[pageBuffer]
+	// arena has values unless they are few, and then with room for expected bytes or more.
+	arena    *mem.Arena
+	expected int
+	file     *fileWriter
 }
 
-// recycle returns d to the list that it came from.
-func (d *pageBuffer) recycle() {
-	*d = pageBuffer{def: d.def[:0], rep: d.rep[:0], values: d.values[:0], arena: d.arena, env: d.env, home: d.home}
-	d.home.put(d)
-}
-
-func (f *fileWriter) newPageBuffer(home *freeList[pageBuffer]) *pageBuffer {
-	d := home.get()
-	d.env, d.home = f.env, home
+// newPageBuffer takes the size of the leaf's last one of the kind.
+func (f *fileWriter) newPageBuffer(last int) *pageBuffer {
+	d := f.buffers.get()
+	d.file, d.expected = f, min(last+last/16, 2*pageBytes)
 	return d
 }
 
-// releaseBuffers gives the memory of a list to the rest of the run.
-func releaseBuffers(list *freeList[pageBuffer]) {
-	for _, d := range list.free {
+// recycle keeps only small values with d, or in time every buffer would have the size of the largest.
+func (d *pageBuffer) recycle() {
+	file := d.file
+	if d.arena != nil {
 		d.arena.Release()
+		d.values = nil
 	}
-	list.free = nil
+	*d = pageBuffer{def: d.def[:0], rep: d.rep[:0], values: d.values[:0]}
+	file.buffers.put(d)
 }
 
 // extend adds n bytes to values, followed by mem.Slack, and returns them.
@@ -54,11 +54,11 @@ func (d *pageBuffer) extend(n int) []byte {
 	if at+n+mem.Slack > cap(d.values) {
 		size, old := 2*at, d.arena
 		if at < pageBytes {
-			size = min(size, pageBytes+pageBytes/8) // A full page is cut.
+			size = min(size, fullPageBytes)
 		}
-		size = max(size, at+n)
+		size = max(size, at+n, d.expected)
 		if size > smallBuffer {
-			d.arena = d.env.NewArena()
+			d.arena = d.file.env.NewArena()
 		}
 		d.values = append(mem.Make[byte](d.arena, size)[:0], d.values...)
 		old.Release()

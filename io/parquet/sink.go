@@ -123,9 +123,6 @@ func NewSink(env *flow.Env, in plan.Schema, w io.Writer, opts WriteOptions) (flo
 	s.paged = len(s.leaves) <= mostPagedLeaves && int64(len(s.leaves))*2*pageBytes <= env.MemoryLimit/8
 	if s.paged {
 		s.mostBytes = int(min(int64(min(max(groupBytes, 2*pageBytes*len(s.leaves)), pagedGroupBytes)), room))
-		for _, l := range s.leaves {
-			l.dictionaries = new(freeList[pageBuffer])
-		}
 	}
 	if env.MorselSize > 0 {
 		s.mostRows = min(groupRows, env.MorselSize)
@@ -260,14 +257,12 @@ func (s *sink) Close() error {
 	})
 	for _, l := range s.leaves {
 		l.releaseTable()
-		releaseBuffers(l.dictionaries)
 		l.direct.ids, l.words = nil, nil
 	}
 	for _, table := range s.file.tables.free {
 		table.Free()
 	}
-	s.file.tables.free = nil
-	releaseBuffers(&s.file.buffers)
+	s.file.tables.free, s.file.buffers.free = nil, nil
 	if err != nil {
 		return err
 	}

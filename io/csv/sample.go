@@ -26,7 +26,8 @@ func (s *Source) Sample(w *flow.Worker, exact bool, emit flow.Emit) error {
 		return nil
 	}
 	spread := t.file.Size() - s.offset - int64(size)
-	count := min(windows, spread/int64(8*size)) // A small file is sooner read twice.
+	// A small file is sooner read twice, and each window costs as much again for each column.
+	count := min(windows, spread/int64(8*size), max(3, 4096/int64(max(s.width, 1))))
 	start := func(window int64) int64 { return s.offset + spread*(window+1)/count }
 	if remote, ok := t.file.(interface{ WillRead(at, size int64) }); ok { // The windows then share one round trip.
 		for i := range count {

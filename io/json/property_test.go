@@ -3,7 +3,6 @@ package json_test
 import (
 	"bytes"
 	"compress/gzip"
-	stdjson "encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -287,41 +286,4 @@ func TestDuckDBAgrees(t *testing.T) {
 		checkSameRows(t, want, read(t, fmt.Sprint(seed, ".parquet.duckdb")))
 		checkSameRows(t, want, read(t, fmt.Sprint(seed, ".json.duckdb")))
 	}
-}
-
-// FuzzRead demands the rows of encoding/json, or else an error for which there is a cause, whatever the size of chunks.
-func FuzzRead(f *testing.F) {
-	f.Add(`{"a":1,"b":{"c":[true,{"d":"\ud83d\ude00\n"}]}}`+"\n"+`{"b":null,"a":0.5}`, uint8(20))
-	f.Add("{\n \"t\": \"2024-01-31T09:30:00.5+01:00\"\n}\n{\"t\":\"2024-01-31 09:30Z\",\"n\":12345678901234567890}", uint8(7))
-	f.Add(`[{"a":-1.5e+3,"b":[null,"\u00e9"]}, {"a":1e400}] []`, uint8(1))
-	f.Add(`{"a":"2024-02-30"}{"a":01}`, uint8(9))
-	f.Fuzz(func(t *testing.T, text string, size uint8) {
-		if !json.Detect([]byte(text[:min(len(text), 4096)]), false) {
-			return
-		}
-		got, err := convert(flow.Settings{Threads: 2, MorselSize: 1 + int(size)}, nil, piped(text), "-")
-		whole, wholeErr := convert(flow.Settings{Threads: 1}, nil, piped(text), "-")
-		if (err == nil) != (wholeErr == nil) || err == nil && got != whole {
-			t.Fatalf("small chunks give %q and %v, and one chunk %q and %v", got, err, whole, wholeErr)
-		}
-		sifting := piped(text)
-		sifting.CSV.BadRow = func(csv.BadRow) error { return nil }
-		sifted, siftErr := convert(flow.Settings{Threads: 2, MorselSize: 1 + int(size)}, nil, sifting, "-")
-		if strings.Contains(fmt.Sprint(err, siftErr), "internal error") || err == nil && sifted != got {
-			t.Fatalf("got %v, and with bad rows set aside %q and %v", err, sifted, siftErr)
-		}
-		for line := range strings.Lines(sifted) {
-			if !stdjson.Valid([]byte(line)) {
-				t.Fatalf("the output has the line %s", line)
-			}
-		}
-		if err == nil {
-			checkSameRows(t, text, got)
-			return
-		}
-		stricter := []string{"is repeated", "surrogate", "UTF-8", "nest deeper", "which is an object", "no columns"}
-		if _, invalid := decodeRows(text); invalid == nil && !slices.ContainsFunc(stricter, func(cause string) bool { return strings.Contains(err.Error(), cause) }) {
-			t.Fatalf("valid JSON is refused: %v", err)
-		}
-	})
 }

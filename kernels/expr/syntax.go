@@ -81,7 +81,6 @@ func (n *Node) Walk(visit func(*Node) bool) {
 	}
 }
 
-
 // AsColumn returns a reference to the column name, which errors show in n's place.
 func (n *Node) AsColumn(name string) *Node {
 	column := n.as(ColumnNode, name)

@@ -175,7 +175,7 @@ func compareFront[T Number](c comparison, out []bool, x, y []T) int {
 	return compareVector(wholeTurns(len(x)), c, out[:len(x)], mem.Cast[byte](x), mem.Cast[byte](y[:len(x)]))
 }
 
-func isNaN[T Number](x T) bool { return x != x } //nolint:gocritic,staticcheck // It is true of NaN alone.
+func isNaN[T Number](x T) bool { return x != x } //nolint:gocritic // It is true of NaN alone.
 
 // Less sets out[i] to whether x[i] is below y[i].
 func Less[T Number](out []bool, x, y []T) {

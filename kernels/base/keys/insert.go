@@ -49,21 +49,6 @@ func negatives(room, ids []int32, from int) []int32 {
 	return room[:n]
 }
 
-// firstVacant is indexed by the taken slots of a line and by a key's first try. A full line has -1.
-var firstVacant = func() (table [1 << lineSlots][lineSlots]int8) {
-	for taken := range table {
-		for first := range uint32(lineSlots) {
-			table[taken][first] = -1
-			for try := uint32(0); try < lineSlots && table[taken][first] < 0; try++ {
-				if at := probe(first, try); taken>>at&1 == 0 {
-					table[taken][first] = int8(at)
-				}
-			}
-		}
-	}
-	return table
-}()
-
 // keep copies a long key to the heap, and returns its span there.
 func (t *Table) keep(data []byte, low uint64) uint64 {
 	at, n := t.heapUsed, int(low&(1<<lengthBits-1))

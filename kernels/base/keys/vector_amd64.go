@@ -57,6 +57,23 @@ func (t *Table) addSimple(ids []int32, e Encoded, positions, fresh []int32) (don
 //go:noescape
 func insertLines(t *Table, ids []int32, keys []Key, positions, fresh []int32, slots []slot, data, heap []byte) (done int)
 
+// firstVacant is indexed by the taken slots of a line and by a key's first try. A full line has -1.
+//
+//nolint:unused // The assembly of insertLines reads it.
+var firstVacant = func() (table [1 << lineSlots][lineSlots]int8) {
+	for taken := range table {
+		for first := range uint32(lineSlots) {
+			table[taken][first] = -1
+			for try := uint32(0); try < lineSlots && table[taken][first] < 0; try++ {
+				if at := probe(first, try); taken>>at&1 == 0 {
+					table[taken][first] = int8(at)
+				}
+			}
+		}
+	}
+	return table
+}()
+
 func hashKeys(keys []Key) {
 	if scan.Vectors() {
 		hashKeysVector(keys)

@@ -28,6 +28,17 @@ func freshSuite() []workload {
 			"FROM {t} WHERE cancelled = 0 AND distance > 300", "t.filter(c('cancelled') == 0, c('distance') > 300)").then(pivot("origin,carrier", "month", "mean(delay)", "")), "csv"),
 		w("ledger-balance", payments, task(`derive -e "balance = cumsum(cents)" --by account`,
 			"SELECT *, sum(cents) OVER (PARTITION BY account ORDER BY id)::BIGINT AS balance FROM {t}", "t.with_columns(balance=c('cents').cum_sum().over('account'))"), "csv"),
+
+		w("survey-tally", survey, unpivot("respondent").then(group("name,value", "count()")), "csv"),
+		w("features-to-parquet", features, convert(), "parquet"),
+		w("open-accounts", payments, task("join --with {1} --on account --how anti",
+			"FROM {t} AS t ANTI JOIN {1} USING (account)", "t.join({1}, on='account', how='anti')"), "parquet", closedAccounts),
+		w("requests-by-path", requests, task(`separate -c request --sep " " --into method,path,protocol then filter --where "status >= 400" then group --by method,path --agg count() --agg sum(bytes)`,
+			"SELECT split_part(request, ' ', 1) AS method, split_part(request, ' ', 2) AS path, count(*) AS count, sum(bytes)::BIGINT AS sum_bytes FROM {t} WHERE status >= 400 GROUP BY ALL",
+			"t.filter(c('status') >= 400).with_columns(c('request').str.split_exact(' ', 2).struct.rename_fields(['method', 'path', 'protocol'])).unnest('request')"+
+				".group_by('method', 'path').agg(count=pl.len(), sum_bytes=c('bytes').sum())"), "csv"),
+		w("contacts-sorted", contacts, task("select -c id,name,city then sort --by city,name",
+			"SELECT id, name, city FROM {t} ORDER BY city, name", "t.select('id', 'name', 'city').sort('city', 'name')"), "csv"),
 	}
 }
 
@@ -48,4 +59,15 @@ var (
 		100 + dice(i, 7) % 2600 AS distance, `+listed(9, func(k int) string { return fmt.Sprintf("if(dice(i, %d) %% 3 = 0, NULL, dice(i, %d) %% 2400) AS minutes%d", 10+k, 30+k, k) }))
 	payments = computed("ledger.parquet", 5e6, "i AS id, "+uuid(skewed("1", 200000))+` AS account, TIMESTAMP '2024-01-01' + to_seconds(i * 3) AS booked,
 		(dice(i, 2) % 200000)::BIGINT - 100000 AS cents, ['card', 'transfer', 'fee', 'cash'][1 + (dice(i, 3) % 4)::INT] AS kind`)
+	closedAccounts = computed("closed.parquet", 70e3, uuid("3 * i")+" AS account")
+
+	survey = computed("survey.csv", 100e3, "i AS respondent, "+listed(120, func(k int) string {
+		return fmt.Sprintf("['Agree', 'Strongly agree', 'Neither', 'Disagree', 'Strongly disagree', NULL][1 + %s] AS q%d", skewed(fmt.Sprint(k), 6), k)
+	}))
+	features = computed("features.csv", 400e3, "i AS id, dice(i, 99) % 2 AS label, "+listed(40, func(k int) string {
+		return fmt.Sprintf("(dice(i, %d) %% 1000000007 / 1000000007 - 0.5) * %d AS f%[1]d", k, 1+k*k)
+	}))
+	requests = computed("requests.csv", 5e6, `concat_ws('.', 10, dice(i, 1) % 40, dice(i, 2) % 256, dice(i, 3) % 256) AS client, TIMESTAMP '2024-05-01' + to_seconds(i // 20) AS seen,
+		if(dice(i, 4) % 8 = 0, 'POST /', 'GET /') || `+word(skewed("5", 30))+` || '/' || `+skewed("6", 3000)+` || ' HTTP/1.1' AS request,
+		[200, 200, 200, 200, 200, 304, 301, 404, 500, 200][1 + (dice(i, 7) % 10)::INT] AS status, `+skewed("8", 2000000)+" AS bytes")
 )

@@ -2,8 +2,6 @@ package main
 
 import "fmt"
 
-func init() { suiteNames, suites["fresh"] = append(suiteNames, "fresh"), freshSuite }
-
 // freshSuite is everyday jobs on shapes that no other suite has. It shows what tuning carries over.
 func freshSuite() []workload {
 	w := func(name string, in *input, j job, format string, others ...*input) workload {
@@ -56,7 +54,9 @@ var (
 		array_to_string(list_transform(range(1 + (dice(i, 1) % 4)::INT), lambda k: 'Genre' || (5 * k + dice(i, 20 + k) % 5)), '|') AS genres FROM range({rows}) AS films(i)`}
 	flights = computed("flights.csv", 4e6, `DATE '2023-01-01' + (i * 365 // {rows})::INT AS day, month(day) AS month, 'C' || `+skewed("1", 15)+` AS carrier, 'N' || dice(i, 2) % 5000 || 'X' AS tail,
 		'A' || `+skewed("3", 350)+` AS origin, 'A' || `+skewed("4", 350)+` AS destination, (dice(i, 5) % 50 = 0)::INT AS cancelled, if(cancelled = 1, NULL, `+skewed("6", 400)+` - 12.0) AS delay,
-		100 + dice(i, 7) % 2600 AS distance, `+listed(9, func(k int) string { return fmt.Sprintf("if(dice(i, %d) %% 3 = 0, NULL, dice(i, %d) %% 2400) AS minutes%d", 10+k, 30+k, k) }))
+		100 + dice(i, 7) % 2600 AS distance, `+listed(9, func(k int) string {
+		return fmt.Sprintf("if(dice(i, %d) %% 3 = 0, NULL, dice(i, %d) %% 2400) AS minutes%d", 10+k, 30+k, k)
+	}))
 	payments = computed("ledger.parquet", 5e6, "i AS id, "+uuid(skewed("1", 200000))+` AS account, TIMESTAMP '2024-01-01' + to_seconds(i * 3) AS booked,
 		(dice(i, 2) % 200000)::BIGINT - 100000 AS cents, ['card', 'transfer', 'fee', 'cash'][1 + (dice(i, 3) % 4)::INT] AS kind`)
 	closedAccounts = computed("closed.parquet", 70e3, uuid("3 * i")+" AS account")

@@ -18,10 +18,11 @@ const (
 	rootUsage = "swivel COMMAND [INPUT...] [flags] [then COMMAND [flags]]..."
 )
 
-const rootHelp = `swivel reshapes tables and converts them between CSV, Parquet and Arrow,
+const rootHelp = `swivel reshapes tables and converts them between CSV, Parquet, Arrow, JSON and xlsx,
 fast, and without changing a value.
 
-INPUT is files, globs or folders, which make one table, or standard input.
+INPUT is files, globs, folders, zips or s3:// and http(s):// paths, which make one
+table, or standard input.
 "then" chains steps in one pass, and any step can have its own -o.
 COLS is a list, with commas, of names, positions from 1, ranges a:b and /regexps/.`
 

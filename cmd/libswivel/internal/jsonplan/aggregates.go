@@ -12,8 +12,6 @@ import (
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
-func init() { reports["aggregates"] = aggregates }
-
 // aggregates reports those of the only step before it. It reads no rows.
 func aggregates(ctx context.Context, job *command.Job, _ []plan.Step) (array.RecordReader, error) {
 	var texts []string

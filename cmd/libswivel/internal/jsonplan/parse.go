@@ -5,11 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/swivel-etl/swivel/cmd/internal/command"
 	"github.com/swivel-etl/swivel/cmd/internal/options"
+	"github.com/swivel-etl/swivel/io/storage"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
@@ -21,9 +23,18 @@ type step map[string]json.RawMessage
 func Parse(text string, spelling fault.Spelling) (*Plan, error) {
 	p := &Plan{spelling: spelling}
 	if err := p.parse(text); err != nil {
-		return nil, p.respell(err)
+		return nil, p.respell(redact(err, text))
 	}
 	return p, nil
+}
+
+// redact keeps the secrets of a plan's URLs out of an error that quotes some of its text.
+func redact(err error, text string) error {
+	urls := regexp.MustCompile(`\w+://[^"]*`).FindAllString(text, -1)
+	if message := storage.Redact(err.Error(), urls); message != err.Error() {
+		return fault.Usagef("%s", message)
+	}
+	return err
 }
 
 func (p *Plan) parse(text string) error {

@@ -17,7 +17,7 @@ import (
 // A report ends a plan with a table about its rows, in place of the rows.
 type report func(ctx context.Context, job *command.Job, steps []plan.Step) (array.RecordReader, error)
 
-var reports = map[string]report{"schema": describe, "reads": reads, "explain": explain, "preview": preview}
+var reports = map[string]report{"schema": describe, "reads": reads, "explain": explain, "preview": preview, "aggregates": aggregates}
 
 // describe reports each column's type, as the command schema does.
 func describe(ctx context.Context, job *command.Job, steps []plan.Step) (array.RecordReader, error) {

@@ -21,8 +21,6 @@ var operands = computed("operands.parquet", 5e6, `(dice(i, 1) % 1000000000)::BIG
 // A timedCall is an expression as swivel, Polars and, if it differs, DuckDB write it. Polars' is empty if it has none.
 type timedCall struct{ name, swivel, polars, sql string }
 
-func init() { suiteNames, suites["functions"] = append(suiteNames, "functions"), functionsSuite }
-
 // functionsSuite times every operator and function. Each result is reduced to one value, so that writing it hides nothing.
 func functionsSuite() []workload {
 	var suite []workload

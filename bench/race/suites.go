@@ -5,10 +5,11 @@ import (
 	"slices"
 )
 
-var suiteNames = []string{"real", "race", "wide", "options", "scaling", simulated, "memory", "api"}
+var suiteNames = []string{"real", "fresh", "race", "wide", "options", "functions", "scaling", simulated, "memory", "api"}
 
 var suites = map[string]func() []workload{
-	"real": realSuite, "race": raceSuite, "wide": wideSuite, "options": optionsSuite, "scaling": scalingSuite, simulated: simulatedSuite, "memory": memorySuite, "api": apiSuite,
+	"real": realSuite, "fresh": freshSuite, "race": raceSuite, "wide": wideSuite, "options": optionsSuite, "functions": functionsSuite,
+	"scaling": scalingSuite, simulated: simulatedSuite, "memory": memorySuite, "api": apiSuite,
 }
 
 var (

@@ -31,7 +31,7 @@ func freshSuite() []workload {
 		w("features-to-parquet", features, convert(), "parquet"),
 		w("open-accounts", payments, task("join --with {1} --on account --how anti",
 			"FROM {t} AS t ANTI JOIN {1} USING (account)", "t.join({1}, on='account', how='anti')"), "parquet", closedAccounts),
-		w("requests-by-path", requests, task(`separate -c request --sep " " --into method,path,protocol then filter --where "status >= 400" then group --by method,path --agg count() --agg sum(bytes)`,
+		w("requests-by-path", accessLog, task(`separate -c request --sep " " --into method,path,protocol then filter --where "status >= 400" then group --by method,path --agg count() --agg sum(bytes)`,
 			"SELECT split_part(request, ' ', 1) AS method, split_part(request, ' ', 2) AS path, count(*) AS count, sum(bytes)::BIGINT AS sum_bytes FROM {t} WHERE status >= 400 GROUP BY ALL",
 			"t.filter(c('status') >= 400).with_columns(c('request').str.split_exact(' ', 2).struct.rename_fields(['method', 'path', 'protocol'])).unnest('request')"+
 				".group_by('method', 'path').agg(count=pl.len(), sum_bytes=c('bytes').sum())"), "csv"),
@@ -67,7 +67,7 @@ var (
 	features = computed("features.csv", 400e3, "i AS id, dice(i, 99) % 2 AS label, "+listed(40, func(k int) string {
 		return fmt.Sprintf("(dice(i, %d) %% 1000000007 / 1000000007 - 0.5) * %d AS f%[1]d", k, 1+k*k)
 	}))
-	requests = computed("requests.csv", 5e6, `concat_ws('.', 10, dice(i, 1) % 40, dice(i, 2) % 256, dice(i, 3) % 256) AS client, TIMESTAMP '2024-05-01' + to_seconds(i // 20) AS seen,
+	accessLog = computed("requests.csv", 5e6, `concat_ws('.', 10, dice(i, 1) % 40, dice(i, 2) % 256, dice(i, 3) % 256) AS client, TIMESTAMP '2024-05-01' + to_seconds(i // 20) AS seen,
 		if(dice(i, 4) % 8 = 0, 'POST /', 'GET /') || `+word(skewed("5", 30))+` || '/' || `+skewed("6", 3000)+` || ' HTTP/1.1' AS request,
 		[200, 200, 200, 200, 200, 304, 301, 404, 500, 200][1 + (dice(i, 7) % 10)::INT] AS status, `+skewed("8", 2000000)+" AS bytes")
 )

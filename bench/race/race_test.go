@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -81,7 +82,10 @@ func TestEveryWorkloadIsWellFormed(t *testing.T) {
 	seen := map[string]bool{}
 	for _, suite := range suiteNames {
 		for _, w := range suites[suite]() {
-			if seen[w.name] || len(w.arguments("in")) < 2 || len(w.sql) == 0 || len(w.polars) == 0 {
+			lacksIdiom := func(peer string) bool {
+				return peer == polars && len(w.polars) == 0 || peer != polars && len(w.sql) == 0
+			}
+			if seen[w.name] || len(w.arguments("in")) < 2 || slices.ContainsFunc(w.peers, lacksIdiom) {
 				t.Errorf("%s is repeated or lacks a command", w.name)
 			}
 			seen[w.name] = true

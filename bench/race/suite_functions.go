@@ -34,10 +34,11 @@ func functionsSuite() []workload {
 			}
 			j := task(fmt.Sprintf(`group --agg "v=%s(%s)"`, kind.reduce, call.swivel), fmt.Sprintf("SELECT %s(%s) AS v FROM {t}", kind.reduce, call.sql),
 				fmt.Sprintf("%s = map(c, %s)\nt.select(v=(%s).%s())", operandNames, pythonList(strings.ReplaceAll(operandNames, " ", "")), call.polars, kind.reduce)).rounded("")
+			w := newWorkload("fn-"+call.name, operands, j, "parquet", faster(1))
 			if call.polars == "" {
-				j.polars = nil
+				w.peers = []string{duckdbCLI, duckdbRunner}
 			}
-			suite = append(suite, newWorkload("fn-"+call.name, operands, j, "parquet", faster(1)))
+			suite = append(suite, w)
 		}
 	}
 	return suite

@@ -108,6 +108,10 @@ func read(t testing.TB, data []byte, consume func(array.RecordReader) error) err
 	if len(data) > 10_000 { // Thousands of small cases run faster on one.
 		threads = 4
 	}
+	return readOn(t, threads, data, consume)
+}
+
+func readOn(t testing.TB, threads int, data []byte, consume func(array.RecordReader) error) error {
 	alloc := memory.NewCheckedAllocator(memory.DefaultAllocator)
 	defer alloc.AssertSize(t, 0)
 	ctx := flow.WithSettings(context.Background(), flow.Settings{Threads: threads, Allocator: alloc, MemoryLimit: 1 << 30})
@@ -255,8 +259,8 @@ func words(t arrow.DataType, n int) arrow.Array {
 }
 
 // rewrite reads a stream and writes it as one again.
-func rewrite(t *testing.T, stream []byte) (out []byte) {
-	must(0, read(t, stream, func(records array.RecordReader) (err error) {
+func rewrite(t *testing.T, threads int, stream []byte) (out []byte) {
+	must(0, readOn(t, threads, stream, func(records array.RecordReader) (err error) {
 		defer records.Release()
 		out, err = writeRecords(records, ipc.WriteOptions{Stream: true})
 		return err
@@ -267,7 +271,7 @@ func rewrite(t *testing.T, stream []byte) (out []byte) {
 func TestDictionariesThatGrowShrinkAndStay(t *testing.T) {
 	for _, dataType := range []arrow.DataType{arrow.BinaryTypes.String, arrow.BinaryTypes.LargeString} {
 		stream, want := dictionaryStream(words(dataType, 9000), []int{3, 5, 5, 13, 20, 4, 4, 6000, 6000, 7000, 9000, 9000}, 20)
-		if got, err := rowsOf(must(arrowipc.NewReader(bytes.NewReader(rewrite(t, stream))))); err != nil || !slices.Equal(got, want) {
+		if got, err := rowsOf(must(arrowipc.NewReader(bytes.NewReader(rewrite(t, 4, stream))))); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%v: got %v and %v, want %v", dataType, got, err, want)
 		}
 	}
@@ -284,7 +288,7 @@ func TestWorkOnALargeDictionaryIsLinear(t *testing.T) {
 			stream, _ := dictionaryStream(words(arrow.BinaryTypes.String, batches*rows), sizes, rows)
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
-			rewrite(t, stream)
+			rewrite(t, 1, stream) // With more threads, the batches that happen to wait count too.
 			runtime.ReadMemStats(&after)
 			return after.TotalAlloc - before.TotalAlloc
 		}

@@ -207,31 +207,52 @@ func eightDigits(word uint64) uint64 {
 // parseLong parses one plain number. It returns no whole digits for anything
 // else, and for minus zero, which a mantissa cannot hold.
 func parseLong(raw mem.Raw, at, end int, m mark) (mantissa int64, whole, scale, leadingZero int) {
-	negative := raw.Byte(at) == '-'
-	if negative {
-		at++
-	}
-	if raw.Byte(at) == '0' {
-		leadingZero = 1
-	}
-	value, isInteger := longInteger(raw, at, end)
-	next := end
-	if !isInteger {
+	sign := when(raw.Byte(at) == '-', 1)
+	at += int(sign)
+	leadingZero = int(when(raw.Byte(at) == '0', 1))
+	value, whole, ok := longFraction(raw, at, end, m)
+	if ok {
+		scale = end - at - whole - 1
+	} else if value, ok = longInteger(raw, at, end); ok {
+		whole = end - at
+	} else {
+		var next int
 		value, next = digitRun(raw, at, end, 0)
+		whole = next - at
+		if next+1 < end && raw.Byte(next) == m.char() {
+			at = next + 1
+			value, next = digitRun(raw, at, end, value)
+			scale = next - at
+		}
+		ok = next == end && whole <= plainDigits
 	}
-	whole = next - at
-	if next+1 < end && raw.Byte(next) == m.char() {
-		at = next + 1
-		value, next = digitRun(raw, at, end, value)
-		scale = next - at
-	}
-	if next != end || whole > plainDigits || scale > plainScale || negative && value == 0 {
+	if !ok || scale > plainScale || value < uint64(sign) {
 		return 0, 0, 0, 0
 	}
-	if negative {
-		return -int64(value), whole, scale, leadingZero
+	return int64(value^-uint64(sign) + uint64(sign)), whole, scale, leadingZero
+}
+
+// longFraction parses 9 to 24 bytes with the mark among the first eight, as a float that
+// is printed in full has. Their lengths vary at random, so no branch depends on those.
+func longFraction(raw mem.Raw, at, end int, m mark) (value uint64, whole int, ok bool) {
+	const zeros = '0' * eachByte
+	rest := uint(end - at - 8)
+	if rest-1 >= 16 {
+		return 0, 0, false
 	}
-	return int64(value), whole, scale, leadingZero
+	first := raw.Word(at) ^ zeros
+	others := nonDigits(first)
+	markAt := uint(bits.TrailingZeros64(others)) & 56
+	if others&(others-1) != 0 || byte(first>>markAt) != m.char()^'0' {
+		return 0, 0, false
+	}
+	before := first & (1<<markAt - 1)
+	first = first&^(0xff<<markAt) ^ before | before<<8
+	// A shift of 64 bits or more leaves no digit.
+	middle, last := (raw.Word(at+8)^zeros)<<(8*(16-rest)), (raw.Word(end-8)^zeros)&^(math.MaxUint64>>(8*rest))
+	high, low := bits.Mul64(eightDigits(first), uint64(powersOfTen[rest]))
+	value = low + eightDigits(middle)*1e8 + eightDigits(last)
+	return value, int(markAt / 8), nonDigits(middle)|nonDigits(last)|high|(low|value)>>63 == 0
 }
 
 // longInteger parses 9 to 19 digits, as ids have, with no step waiting for the last.
@@ -278,10 +299,6 @@ func exactFloat(mantissa int64, scale int) (f float64, sure bool) {
 	power := floatPowersOfTen[scale&31]
 	if mantissa > -1e15 && mantissa < 1e15 {
 		return float64(mantissa) / power, true
-	}
-	if mantissa > -1<<53 && mantissa < 1<<53 {
-		f = float64(mantissa) / power
-		return f, math.Abs(math.FMA(-f, power, float64(mantissa))) < margin
 	}
 	high, low := float64(mantissa&^0x7ff), float64(mantissa&0x7ff)
 	f = high / power

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/swivel-etl/swivel/kernels/base/basetest"
@@ -71,5 +72,35 @@ func TestLongIntegersAgreeWithStrconv(t *testing.T) {
 		if (err == nil) != (whole == len(text)) || err == nil && got != want {
 			t.Fatalf("%s gives %d, of %d digits", text, got, whole)
 		}
+	}
+}
+
+func TestLongFractionsAgreeWithStrconv(t *testing.T) {
+	random := rand.New(rand.NewPCG(10, 11))
+	sure := 0
+	for range 20_000 {
+		text := strconv.AppendFloat(nil, random.NormFloat64()*math.Pow10(random.IntN(14)-5), 'f', []int{-1, 1 + random.IntN(24)}[random.IntN(2)], 64)
+		if random.IntN(4) == 0 {
+			text[random.IntN(len(text))] = "/:.,x\xb1"[random.IntN(6)]
+		}
+		before, after, hasMark := strings.Cut(string(text), ".")
+		want, err := strconv.ParseInt(before+after, 10, 64)
+		wantWhole := len(strings.TrimPrefix(before, "-"))
+		if err != nil || hasMark && after == "" || len(after) > plainScale || want == 0 && text[0] == '-' {
+			wantWhole = 0
+		}
+		got, whole, scale, _ := parseLong(mem.RawOf(mem.Clone(nil, append(text, "123"...))), 0, len(text), point)
+		if whole != wantWhole || whole > 0 && (got != want || scale != len(after)) {
+			t.Fatalf("%s gives %d, with %d digits and %d", text, got, whole, scale)
+		}
+		if f, isSure := exactFloat(got, scale); whole > 0 && isSure {
+			sure++
+			if nearest, _ := strconv.ParseFloat(string(text), 64); f != nearest {
+				t.Fatalf("%s gives %v", text, f)
+			}
+		}
+	}
+	if sure < 10_000 {
+		t.Errorf("only %d floats need no slow parser", sure)
 	}
 }

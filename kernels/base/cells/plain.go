@@ -229,7 +229,7 @@ func parseLong(raw mem.Raw, at, end int, m mark) (mantissa int64, whole, scale, 
 	if !ok || scale > plainScale || value < uint64(sign) {
 		return 0, 0, 0, 0
 	}
-	return int64(value^-uint64(sign) + uint64(sign)), whole, scale, leadingZero
+	return int64(value ^ -uint64(sign) + uint64(sign)), whole, scale, leadingZero
 }
 
 // longFraction parses 9 to 24 bytes with the mark among the first eight, as a float that

@@ -18,6 +18,7 @@ var seedTexts = []string{
 	"{\n \"t\": \"2024-01-31T09:30:00.5+01:00\"\n}\n{\"t\":\"2024-01-31 09:30Z\",\"n\":12345678901234567890}",
 	`[{"a":-1.5e+3,"b":[null,"\u00e9"]}, {"a":1e400}] []`,
 	`{"a":"2024-02-28"}{"a":"2024-02-29","b":[10,2E2]}`,
+	"{\"a\":1}\n{\"a\":2}7{\"a\":3}",
 }
 
 func FuzzRead(f *testing.F) {
@@ -68,6 +69,10 @@ func checkAnyText(t *testing.T, text string, size uint8) {
 		return
 	}
 	stricter := []string{"is repeated", "surrogate", "UTF-8", "nest deeper", "which is an object", "no columns"}
+	// A value after a row, on its line, is refused unless it is an object too.
+	if !strings.Contains(err.Error(), `found "{`) {
+		stricter = append(stricter, "expected the end of the line")
+	}
 	if _, invalid := decodeRows(text); invalid == nil && !slices.ContainsFunc(stricter, func(cause string) bool { return strings.Contains(err.Error(), cause) }) {
 		t.Fatalf("valid JSON is refused: %v", err)
 	}

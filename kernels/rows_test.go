@@ -49,7 +49,7 @@ func TestSortAgreesWithModel(t *testing.T) {
 
 func TestUniqueAndHeadAgreeWithModel(t *testing.T) {
 	trials(t, 100, func(t trial) {
-		in, by := keyedTable(t), list("a", "b")[:1+t.random.IntN(2)]
+		in, by := keyedTable(t), list("a", "b", "c", "d")[:1+t.random.IntN(4)]
 		keep := func(most int, backwards bool) table {
 			want, seen := in, map[string]int{}
 			want.rows = slices.Clone(in.rows)
@@ -71,13 +71,35 @@ func TestUniqueAndHeadAgreeWithModel(t *testing.T) {
 	})
 }
 
+func TestUniqueTellsNestedValuesApart(t *testing.T) {
+	point := arrow.StructOf(arrow.Field{Name: "x", Type: arrow.PrimitiveTypes.Float64, Nullable: true}, arrow.Field{Name: "tags", Type: arrow.ListOf(text.t), Nullable: true})
+	union := arrow.DenseUnionOf([]arrow.Field{{Name: "n", Type: integers.t, Nullable: true}, {Name: "s", Type: text.t, Nullable: true}}, []arrow.UnionTypeCode{0, 1})
+	kinds := append(slices.Clone(nestedKinds),
+		kindOf(arrow.ListOf(text.t), `[]|[null]|[""]|["",""]|[null,null]|["ab"]|["a","b"]|["ab",""]|["","ab"]`),
+		kindOf(arrow.ListOf(arrow.ListOf(integers.t)), `[]|[[]]|[null]|[[null]]|[[0]]|[[0],[]]|[[],[0]]|[[0,0]]|[[0],[0]]`),
+		kindOf(arrow.MapOf(text.t, text.t), `[{"key":"a","value":"b"}]|[{"key":"ab","value":""}]|[{"key":"ab","value":null}]`),
+		kindOf(point, `{"x":null,"tags":null}|{"x":0,"tags":null}|{"x":null,"tags":[]}|{"x":0,"tags":[]}`),
+		kindOf(arrow.ListOf(point), `[null]|[{"x":null,"tags":null}]|[{"x":1,"tags":["a"]}]`),
+		kindOf(arrow.ListOf(union), `[[0,1]]|[[1,"1"]]|[[0,2]]`))
+	trials(t, 100, func(t trial) {
+		in := randomTable(t.random, "a", oneOf(t.random, kinds...))
+		want := in
+		want.rows = nil
+		for _, row := range in.rows {
+			if !slices.ContainsFunc(want.rows, func(kept []string) bool { return kept[0] == row[0] }) {
+				want.rows = append(want.rows, row)
+			}
+		}
+		t.expect(in, want, kernels.UniqueOptions{})
+	})
+}
+
 func TestSortAndUniqueRefuseBadOptions(t *testing.T) {
 	trials(t, 1, func(t trial) {
 		in := tableOf("k l / 1 []", integers, nestedKinds[0])
 		t.expectError(in, "sort needs the columns", kernels.SortOptions{})
 		t.expectError(in, "has no order", kernels.SortOptions{By: list("l")})
 		t.expectError(in, "which is not a key", kernels.SortOptions{By: list("k"), Descending: list("l")})
-		t.expectError(in, "cannot be a key", kernels.UniqueOptions{})
 		t.expectError(in, "neither first nor last", kernels.UniqueOptions{Keep: "any"})
 	})
 }

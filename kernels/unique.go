@@ -7,8 +7,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/dedup"
+	"github.com/swivel-etl/swivel/kernels/internal/items"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
@@ -28,7 +30,8 @@ type UniqueOptions struct {
 //	a     3
 //	null  4
 //
-// Keys are equal as those of Group are: null is a key like any other.
+// Keys are equal as those of Group are: null is a key like any other. Structs, lists and
+// maps are equal if their parts are, in order.
 func Unique(ctx context.Context, in array.RecordReader, options UniqueOptions) (array.RecordReader, error) {
 	return Apply(ctx, in, options)
 }
@@ -63,11 +66,21 @@ func keepByKey(in *plan.Node, keys []string, details string, config dedup.Config
 			form = plan.Typed
 		}
 		args[nth], err = n.Need(i, form)
-		if err = cmp.Or(checkKey(c), err); err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}
-	config.Types, config.Keys = typesOf(in.Schema), args.Of
+	config.Types = typesOf(in.Schema)
+	config.Keys = func(b *flow.Batch) ([]*vec.Vector, error) {
+		cols, err := args.Of(b)
+		if err != nil {
+			return nil, err
+		}
+		for i, v := range cols {
+			cols[i] = items.Key(b.Arena, v)
+		}
+		return cols, nil
+	}
 	n.Open = func(env *flow.Env) (plan.Operator, error) {
 		config.Eager = n.MayStopEarly()
 		return dedup.New(env, config), nil

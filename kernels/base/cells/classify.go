@@ -112,9 +112,8 @@ func (e *Evidence) classifyNumber(text []byte) facts {
 			when(n.coded, coded) | when(n.special != 0, special) | when(n.bareExponent, bareExponent) | when(n.quantity, quantity) |
 			when(e.rules.DecimalMark == 0 || e.allows(m), someNumber)
 		if len(n.digits) > floatDigits || n.exponent < -plainScale || n.exponent > plainScale {
-			_, exact := n.float()
 			_, isInteger := n.integer()
-			shown |= when(!exact, notFloat<<m) | when(!isInteger, beyondInt<<m)
+			shown |= when(!n.isFloat(), notFloat<<m) | when(!isInteger, beyondInt<<m)
 		}
 		shown |= when(n.fraction || len(text) != max(len(n.digits), 1)+int(when(n.negative && len(n.digits) > 0, 1)), respelled)
 	}

@@ -44,8 +44,8 @@ type number struct {
 	grouped  bool // with points or commas as thousands marks
 	spaced   bool // with plain spaces as thousands marks
 	coded    bool // with a leading zero or plus, as codes and phone numbers are
-	// bareExponent is set if it has an exponent, and neither a decimal mark nor a sign.
-	bareExponent bool
+	// scientific is set if it has an exponent, and bareExponent if it also has no decimal mark and no sign.
+	scientific, bareExponent bool
 	// quantity is set if only parseQuantity reads it. The unit is then part of its text, or nil.
 	quantity bool
 	unit     []byte
@@ -81,7 +81,7 @@ func (n *number) parse(text []byte, m mark) bool {
 	if len(text) > 1 && text[0]|0x20 == 'e' {
 		exponent, err := strconv.ParseInt(mem.String(text[1:]), 10, 16)
 		n.bareExponent = !n.fraction && !n.negative && text[1] >= '0'
-		n.fraction, n.exponent = true, n.exponent+int(exponent)
+		n.fraction, n.scientific, n.exponent = true, true, n.exponent+int(exponent)
 		return err == nil && whole > 0
 	}
 	return len(text) == 0 && whole > 0
@@ -140,6 +140,14 @@ func (n *number) float() (f float64, exact bool) {
 		f = -f
 	}
 	return f, exact
+}
+
+// isFloat reports whether the number may become a float unasked. A float that only holds a long
+// whole number, such as 2^63, would print other digits for it; after the point or before an
+// exponent, as in 0.10000000000000001, those are the noise of printing a float in full.
+func (n *number) isFloat() bool {
+	f, exact := n.float()
+	return exact && (n.scientific || n.wholeDigits() <= floatDigits || n.printsAs(math.Abs(f), -1, bytes.TrimRight(n.digits, "0")))
 }
 
 func (n *number) printsAs(f float64, precision int, digits []byte) bool {

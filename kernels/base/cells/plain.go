@@ -295,9 +295,9 @@ func digitRun(raw mem.Raw, at, end int, value uint64) (uint64, int) {
 // exactFloat returns mantissa / 10^scale. If sure, that is the nearest float64
 // and prints as the same digits; if not, the slow parser has to tell.
 func exactFloat(mantissa int64, scale int) (f float64, sure bool) {
-	const margin = 0.499 // Half, less the error of working out the residue.
+	const margin = 0.499999 // Half, less the error of working out the residue.
 	power := floatPowersOfTen[scale&31]
-	if mantissa > -1e15 && mantissa < 1e15 {
+	if mantissa > -1e15 && mantissa < 1e15 || scale == 0 && mantissa > -1<<53 && mantissa < 1<<53 {
 		return float64(mantissa) / power, true
 	}
 	high, low := float64(mantissa&^0x7ff), float64(mantissa&0x7ff)
@@ -305,5 +305,5 @@ func exactFloat(mantissa int64, scale int) (f float64, sure bool) {
 	f += (math.FMA(-f, power, high) + low) / power
 	residue := math.Abs(math.FMA(-f, power, high) + low)
 	gap := math.Abs(f) - math.Float64frombits(math.Float64bits(math.Abs(f))-1)
-	return f, residue < margin && residue < margin*gap*power
+	return f, residue < margin && residue < margin*gap*power && math.Abs(f) < 1e15
 }

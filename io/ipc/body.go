@@ -50,17 +50,6 @@ func sideBySide(threads, size, n int, job func(i int) error) error {
 
 // load reads, checks and decompresses the body of a message. It may run beside any other call.
 func (m *messages) load(next *message, threads int) error {
-	if size := int(next.stored.size); size > 0 {
-		next.body = make([]byte, size, size+mem.Slack)
-		err := sideBySide(threads, size, (size+sharedBytes-1)/sharedBytes, func(i int) error {
-			from := i * sharedBytes
-			return m.readAt(next.body[from:min(from+sharedBytes, size)], next.stored.at+int64(from))
-		})
-		if err != nil {
-			return err
-		}
-		m.bytesRead.Add(int64(size))
-	}
 	batch, views := next.content, m.schemaMessage.Views
 	switch next.kind {
 	case arrowipc.MessageSchema:
@@ -69,11 +58,37 @@ func (m *messages) load(next *message, threads int) error {
 		batch, views = batch.Child(dictionaryData), m.schemaMessage.DictionaryViews[batch.Int64(dictionaryID)]
 	default:
 	}
+	if next.stored.size > 0 {
+		if err := m.readBody(next, batch, threads); err != nil {
+			return err
+		}
+	}
 	size, err := checkBatch(batch, next.body, views)
 	if err = cmp.Or(err, m.fits(size)); err == nil && batch.Has(batchCompression) {
 		next.body, err = expandBody(batch, next.body, int(size), threads)
 	}
 	return err
+}
+
+// readBody reads from a file the part of a body that batch refers to.
+func (m *messages) readBody(next *message, batch flatguard.Table, threads int) error {
+	stretches, size, err := gather(batch, next.stored.size)
+	if err = cmp.Or(err, m.fits(size)); err != nil {
+		return err
+	}
+	next.body = make([]byte, size, size+mem.Slack)
+	var reads []func() error
+	var to int64
+	for _, s := range stretches {
+		from := next.stored.at + s.at
+		for data := range slices.Chunk(next.body[to:][:s.size], sharedBytes) {
+			at := from
+			reads, from = append(reads, func() error { return m.readAt(data, at) }), from+sharedBytes
+		}
+		to = aligned(to + s.size)
+	}
+	m.bytesRead.Add(next.stored.size)
+	return sideBySide(threads, int(size), len(reads), func(i int) error { return reads[i]() })
 }
 
 func (m *messages) readAt(data []byte, at int64) error {
@@ -89,9 +104,7 @@ func expandedSize(buffer []byte) int64 {
 }
 
 // expandedRoom leaves a cache line before the contents of a buffer, which ends in its prefix.
-func expandedRoom(buffer []byte) int64 {
-	return (expandedSize(buffer) + 2*mem.Slack - 1) &^ (mem.Slack - 1)
-}
+func expandedRoom(buffer []byte) int64 { return aligned(expandedSize(buffer)) + mem.Slack }
 
 // expandBody returns a body of size bytes in which no buffer is compressed, and makes batch
 // describe that one. arrow-go would decompress them one by one, and batch after batch.

@@ -28,6 +28,8 @@ const (
 	footerSchema, footerDictionaries, footerBatches                        = 1, 2, 3
 )
 
+var errMisplaced = errors.New("a buffer is out of its place")
+
 func int64At(data []byte, at int) int64 { return int64(binary.LittleEndian.Uint64(data[at:])) }
 
 func tooDeep(column string) error {
@@ -81,7 +83,7 @@ func checkBatch(batch flatguard.Table, body []byte, views int) (expanded int64, 
 			continue
 		}
 		if at < 0 || size < 0 || size > int64(len(body))-at || at%8 != 0 && !compressed {
-			return 0, errors.New("a buffer is out of its place")
+			return 0, errMisplaced
 		}
 		if compressed {
 			claimed := int64At(body[at:at+size:at+size], 0)

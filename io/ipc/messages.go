@@ -37,6 +37,8 @@ type messages struct {
 	// file is nil if the input can only be read in sequence. Otherwise input is at that place in it.
 	file sizedFile
 	at   int64
+	// projection is nil if all columns are read.
+	projection *projection
 	// schemaMessage is the first message, once it has been read.
 	schemaMessage flatguard.Message
 
@@ -122,10 +124,10 @@ func (m *messages) read(trusted, most int64) (*message, error) {
 	if size < 0 || size > most {
 		return nil, fmt.Errorf("a batch claims %d bytes", size)
 	}
-	if err := m.fits(size); err != nil {
-		return nil, err
-	}
 	if m.file == nil {
+		if err := m.fits(size); err != nil {
+			return nil, err
+		}
 		next.body, err = m.bytes(size, trusted)
 	} else if left := m.file.Size() - m.at - size; left < 0 {
 		err = errCutShort
@@ -140,6 +142,11 @@ func (m *messages) read(trusted, most int64) (*message, error) {
 }
 
 func (m *messages) checked(next *message) (*message, error) {
+	if m.projection != nil {
+		if err := m.projection.apply(flatguard.Root(next.header)); err != nil {
+			return nil, err
+		}
+	}
 	found, err := checkHeader(next.header)
 	if err != nil {
 		return nil, err
@@ -156,6 +163,12 @@ func (m *messages) checked(next *message) (*message, error) {
 		return nil, fmt.Errorf("a message of kind %v is no part of a table", next.kind)
 	}
 	return next, nil
+}
+
+// isUnused reports whether a dictionary is only for columns that are not read.
+func (m *messages) isUnused(dictionary *message) bool {
+	_, isUsed := m.schemaMessage.DictionaryColumns[dictionary.content.Int64(dictionaryID)]
+	return m.projection != nil && !isUsed
 }
 
 // checkMetadataSize tells a size past the room in the input, which is damage,

@@ -27,7 +27,6 @@ type records struct {
 	*arrowipc.Reader
 	name     string
 	input    io.Closer
-	used     []bool
 	messages *messages
 	// encoded marks the columns that have dictionaries.
 	encoded []bool
@@ -97,12 +96,12 @@ type columnError struct {
 	error
 }
 
-func openRecords(in Input, again bool, settings flow.Settings, bytesRead *atomic.Int64) (*records, error) {
+func openRecords(in Input, again bool, only *projection, settings flow.Settings, bytesRead *atomic.Int64) (*records, error) {
 	input, err := in.Open(again)
 	if err != nil {
 		return nil, err
 	}
-	m := &messages{input: bufio.NewReader(input), settings: settings, bytesRead: bytesRead}
+	m := &messages{input: bufio.NewReader(input), settings: settings, bytesRead: bytesRead, projection: only}
 	m.file, _ = input.(sizedFile)
 	r := &records{name: in.Name, input: input, messages: m, feed: feed{messages: m}, turn: make(chan struct{})}
 	close(r.turn)
@@ -159,7 +158,9 @@ func (r *records) start(threads int) {
 	b := &batch{done: make(chan struct{})}
 	b.failure = flatguard.Contain(func() (err error) {
 		for b.main, err = r.messages.next(); err == nil && b.main.kind == arrowipc.MessageDictionaryBatch; b.main, err = r.messages.next() {
-			b.dictionaries = append(b.dictionaries, b.main)
+			if !r.messages.isUnused(b.main) {
+				b.dictionaries = append(b.dictionaries, b.main)
+			}
 		}
 		return err
 	})
@@ -178,7 +179,7 @@ func (r *records) start(threads int) {
 		b.err = flatguard.Contain(func() error { return r.decode(b) })
 		close(turn)
 		if b.err == nil && b.record != nil {
-			b.err = sideBySide(threads, b.size, len(r.used), func(i int) error { return r.checkColumn(b.record, i) })
+			b.err = sideBySide(threads, b.size, len(r.encoded), func(i int) error { return r.checkColumn(b.record, i) })
 		}
 	})
 }
@@ -197,7 +198,7 @@ func (r *records) decode(b *batch) error {
 			if int64(arr.Len()) != record.NumRows() {
 				return fmt.Errorf("it has %d rows in a batch of %d", arr.Len(), record.NumRows())
 			}
-			if !r.used[i] || !r.encoded[i] {
+			if !r.encoded[i] {
 				return nil
 			}
 			if dictionary := r.feed.growing[i]; dictionary != nil {
@@ -217,9 +218,6 @@ func (r *records) decode(b *batch) error {
 
 // checkColumn does what decode has left.
 func (r *records) checkColumn(record arrow.RecordBatch, i int) error {
-	if !r.used[i] {
-		return nil
-	}
 	if !r.encoded[i] {
 		var v validator
 		v.nextBatch()

@@ -3,8 +3,9 @@
 // arrow-go decodes the messages, but it believes what they claim. So this
 // package frames them itself and gives memory only to bytes that are there,
 // checks the counts in each header before arrow-go allocates by them, and
-// validates every column that is used before the unchecked loops of package
-// vec see it. A file is read as the stream that its footer describes.
+// validates every column before the unchecked loops of package
+// vec see it. A file is read as the stream that its footer describes, and without the
+// buffers of the columns that are not used.
 //
 // Most programs want package table, which opens paths.
 package ipc
@@ -14,12 +15,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
@@ -45,7 +49,7 @@ type source struct {
 
 // NewSource reads the schema of in. The source holds nothing open between scans.
 func NewSource(ctx context.Context, in Input) (plan.Source, error) {
-	r, err := openRecords(in, true, flow.SettingsOf(ctx), new(atomic.Int64))
+	r, err := openRecords(in, true, nil, flow.SettingsOf(ctx), new(atomic.Int64))
 	if err != nil {
 		return nil, err
 	}
@@ -55,19 +59,29 @@ func NewSource(ctx context.Context, in Input) (plan.Source, error) {
 func (s *source) Schema() plan.Schema { return plan.SchemaOf(s.schema) }
 
 func (s *source) Scan(env *flow.Env, request plan.Request) (flow.Scan, error) {
-	r, err := openRecords(s.Input, request.Again, env.Settings, &env.Stats.BytesRead)
+	var only *projection
+	if slices.Contains(request.Used, false) {
+		only = &projection{s.schema, request.Used}
+	}
+	r, err := openRecords(s.Input, request.Again, only, env.Settings, &env.Stats.BytesRead)
 	if err != nil {
 		return nil, err
 	}
-	if !r.Schema().Equal(s.schema) {
+	positions := slices.DeleteFunc(columns.Others(len(request.Used)), func(i int) bool { return !request.Used[i] })
+	if !slices.EqualFunc(r.Schema().Fields(), columns.Pick(s.schema.Fields(), positions), arrow.Field.Equal) {
 		return nil, errors.Join(fmt.Errorf("%s changed while it was being read; run again when it is complete", s.Name), r.close())
 	}
-	r.used = request.Used
-	rows, err := plan.Records(r, s.Name).Scan(env, request)
+	rows, err := plan.Records(r, s.Name).Scan(env, plan.Request{Used: columns.Pick(request.Used, positions)})
 	if err != nil {
 		return nil, errors.Join(err, r.close())
 	}
-	return scan{rows, r}, nil
+	return scan{flow.MapScan(rows, func(b *flow.Batch) (*flow.Batch, error) {
+		cols := make([]*vec.Vector, len(request.Used))
+		for i, at := range positions {
+			cols[at] = b.Cols[i]
+		}
+		return b.With(cols), nil
+	}), r}, nil
 }
 
 type scan struct {

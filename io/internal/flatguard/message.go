@@ -101,6 +101,18 @@ func Check(header []byte, limits Limits) (Message, error) {
 	return c.Message, err
 }
 
+// KeepColumns takes the columns that are not used out of a schema, in place.
+func KeepColumns(schema Table, used []bool) {
+	pointers, kept := schema.Elements(schemaFields, 4), 0
+	for i, isUsed := range used {
+		if isUsed {
+			flatbuffers.WriteUint32(pointers[4*kept:], flatbuffers.GetUint32(pointers[4*i:])+uint32(4*(i-kept)))
+			kept++
+		}
+	}
+	schema.Shorten(schemaFields, kept)
+}
+
 // DecodeSchema decodes a schema message with its length in front, as the
 // ARROW:schema key of a Parquet footer holds it in base64.
 func DecodeSchema(framed []byte, limits Limits) (schema *arrow.Schema, unknown []UnknownField, err error) {

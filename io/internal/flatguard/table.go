@@ -87,3 +87,10 @@ func (t Table) Children(slot int) []Table {
 	}
 	return tables
 }
+
+// Shorten cuts the vector in a slot to its first n elements.
+func (t Table) Shorten(slot, n int) {
+	if t.Has(slot) {
+		flatbuffers.WriteUint32(t.Bytes[t.Vector(t.offset(slot))-flatbuffers.SizeUOffsetT:], uint32(n))
+	}
+}

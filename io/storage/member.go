@@ -3,9 +3,7 @@ package storage
 import (
 	"archive/zip"
 	"bufio"
-	"bytes"
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"hash/crc32"
 	"io"
@@ -32,12 +30,13 @@ func (f *File) newMember(entry *zip.File) *member {
 	return m
 }
 
-// zipMethods are the compressions of members that can be read, apart from deflate, by their numbers in the format.
+// zipMethods are the compressions of members that can be read, by their numbers in the format.
 var zipMethods = map[uint16]func(*bufio.Reader, compressed) (io.Reader, error){
-	zip.Store: func(raw *bufio.Reader, _ compressed) (io.Reader, error) { return raw, nil },
-	12:        newBzip2Reader,
-	93:        newZstdReader,
-	95:        newXZReader,
+	zip.Store:   func(raw *bufio.Reader, _ compressed) (io.Reader, error) { return raw, nil },
+	zip.Deflate: func(raw *bufio.Reader, _ compressed) (io.Reader, error) { return inflate.NewBareReader(raw), nil },
+	12:          newBzip2Reader,
+	93:          newZstdReader,
+	95:          newXZReader,
 }
 
 // checkMember refuses a member that cannot be read.
@@ -48,7 +47,7 @@ func (f *File) checkMember() error {
 		return f.faultf("it is encrypted; unpack it with its password first")
 	case entry.Mode()&fs.ModeSymlink != 0:
 		return f.faultf("it is a link; name the other members with a glob, or unpack the archive first")
-	case entry.Method != zip.Deflate && zipMethods[entry.Method] == nil:
+	case zipMethods[entry.Method] == nil:
 		known := map[uint16]string{9: "Deflate64", 14: "LZMA", 98: "PPMd"}
 		return f.faultf("it is compressed with %s, which swivel does not read; unpack it first, or pipe its contents in",
 			cmp.Or(known[entry.Method], "method "+strconv.Itoa(int(entry.Method))))
@@ -73,9 +72,6 @@ func (m *member) open(bool) (io.ReadCloser, error) {
 // codec returns the member's compression, with a check of its size and checksum.
 func (m *member) codec() *Codec {
 	return &Codec{name: "zip", newReader: func(raw *bufio.Reader, c compressed) (io.Reader, error) {
-		if m.entry.Method == zip.Deflate {
-			return inflateMember(m.entry, raw), nil
-		}
 		plain, err := zipMethods[m.entry.Method](raw, c)
 		return &checkedMember{plain: plain, entry: m.entry}, err
 	}}
@@ -90,14 +86,7 @@ func OpenZipMember(entry *zip.File) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return inflateMember(entry, raw), nil
-}
-
-// inflateMember frames a member as gzip, for the fast decoder.
-func inflateMember(entry *zip.File, raw io.Reader) *checkedMember {
-	header := append([]byte(gzipMagic), make([]byte, 7)...)
-	trailer := binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, entry.CRC32), uint32(entry.UncompressedSize64))
-	return &checkedMember{plain: inflate.NewReader(io.MultiReader(bytes.NewReader(header), raw, bytes.NewReader(trailer))), entry: entry}
+	return &checkedMember{plain: inflate.NewBareReader(raw), entry: entry}, nil
 }
 
 // A checkedMember fails as soon as a member is longer than its entry says, and at its end if it differs.

@@ -28,6 +28,8 @@ type Reader struct {
 	// delivered is the position in out up to which Read has given bytes.
 	delivered int
 	inMember  bool
+	// bare is set for deflate data with no header, checksum or trailer.
+	bare bool
 	// checksum describes the member so far, or its header while that is read.
 	checksum
 	err error
@@ -50,6 +52,13 @@ var readers = sync.Pool{New: func() any {
 func NewReader(source io.Reader) *Reader {
 	r := readers.Get().(*Reader)
 	r.source = source
+	return r
+}
+
+// NewBareReader is NewReader for one stream of deflate data, as a zip holds it.
+func NewBareReader(source io.Reader) *Reader {
+	r := NewReader(source)
+	r.bare, r.inMember = true, true
 	return r
 }
 
@@ -85,6 +94,12 @@ func (r *Reader) advance() error {
 	r.slide()
 	r.delivered = r.written
 	err := r.decode()
+	if r.bare {
+		if err == nil && r.finished() {
+			return io.EOF
+		}
+		return err
+	}
 	fresh := r.out[r.delivered:r.written]
 	r.sum, r.size = crc32.Update(r.sum, crc32.IEEETable, fresh), r.size+uint64(len(fresh))
 	if err != nil || !r.finished() {

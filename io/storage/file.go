@@ -48,6 +48,9 @@ type File struct {
 	expanded atomic.Int64
 }
 
+// An OwnReader takes the place of standard input, and is not called so in messages.
+type OwnReader struct{ io.Reader }
+
 // An opener gives the bytes of an input from their start.
 type opener interface {
 	// open is told whether another call may follow.
@@ -130,6 +133,9 @@ func (f *File) openRaw(ctx context.Context, stdin io.Reader) {
 			stdin = os.Stdin
 		}
 		f.Name = "standard input"
+		if own, ok := stdin.(OwnReader); ok {
+			f.Name, stdin = "the input", own.Reader
+		}
 		f.object = redirectedFile(f.Name, stdin)
 	} else {
 		f.Name = f.Path

@@ -76,6 +76,9 @@ func (d deferred) Commit() error {
 	return cmp.Or(err, target.Close())
 }
 
+// An OwnWriter takes the place of standard output, and is not called so in messages.
+type OwnWriter struct{ io.Writer }
+
 // An inPlace is written where it lies: a pipe, a device, standard output or a file
 // of a Folder. It is opened on first use, since opening a pipe waits for its reader.
 type inPlace struct {
@@ -92,10 +95,14 @@ func newInPlace(path string, stdout io.Writer) *inPlace {
 	if stdout == nil {
 		stdout = os.Stdout
 	}
+	name := "standard output"
+	if own, ok := stdout.(OwnWriter); ok {
+		name, stdout = "the output", own.Writer
+	}
 	if file, ok := stdout.(*os.File); ok {
 		widenPipe(file)
 	}
-	return &inPlace{path: "standard output", out: stdout}
+	return &inPlace{path: name, out: stdout}
 }
 
 func (p *inPlace) open() (err error) {

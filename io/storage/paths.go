@@ -173,18 +173,18 @@ func checkNotRead(output string, inputs []*File) error {
 }
 
 func alsoInput(output, input string) error {
-	return fault.Usagef("the output %s is also the input %s; write to another path", DisplayOr(output, "standard output"), DisplayOr(input, "standard input"))
+	return fault.Usagef("the output %s is also the input %s; write to another path", displayOr(output, "standard output"), displayOr(input, "standard input"))
 }
 
 func namedTwice(first, second string) error {
 	if first == second {
 		return fault.Usagef("the output %s is named twice; give each output its own path", Display(first))
 	}
-	return fault.Usagef("the outputs %s and %s are the same file; give each output its own path", DisplayOr(first, "standard output"), DisplayOr(second, "standard output"))
+	return fault.Usagef("the outputs %s and %s are the same file; give each output its own path", displayOr(first, "standard output"), displayOr(second, "standard output"))
 }
 
-// DisplayOr is Display for a path that may be -, which stands for stream.
-func DisplayOr(path, stream string) string {
+// displayOr is Display for a path that may be -, which stands for stream.
+func displayOr(path, stream string) string {
 	if path == standardStream {
 		return "- (" + stream + ")"
 	}

@@ -51,7 +51,7 @@ func chooseEncoding(path string, opts WriteOptions) (encoding, error) {
 		return e, fault.Usagef("cannot write %s: %s is for csv, tsv and JSON, not for %s; leave it off (Parquet is compressed inside, as --compression says)", storage.Display(path), e.codec.Extension, e.format.extensions[0])
 	}
 	if opts.Parquet.RowGroupSize != 0 && e.format != formatOf("parquet") {
-		return e, fault.Usagef("--row-group-size is for Parquet, and %s is %s; leave it out", storage.DisplayOr(path, "standard output"), e.format.extensions[0])
+		return e, fault.Usagef("--row-group-size is for Parquet, and not for %s; leave it out", e.format.extensions[0])
 	}
 	return e, cmp.Or(opts.CSV.Check(), opts.Parquet.Check())
 }

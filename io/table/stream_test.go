@@ -3,9 +3,11 @@ package table_test
 import (
 	"bytes"
 	"context"
+	"io"
 	"log"
 	"os"
 	"strings"
+	"testing"
 
 	"github.com/swivel-etl/swivel/io/table"
 )
@@ -33,4 +35,23 @@ func ExampleRead() {
 	// Output:
 	// zip,people
 	// 00501,12
+}
+
+func TestMessagesDoNotCallAReaderOrWriterStandard(t *testing.T) {
+	_, closed := io.Pipe()
+	_ = closed.Close()
+	for text, want := range map[string]string{"a,b\n1,2\n3\n": "the input, line 3", "a,b\n1,2\n": "cannot write the output"} {
+		in, err := table.Read(t.Context(), strings.NewReader(text), table.ReadOptions{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var out io.Writer = closed
+		if strings.Contains(want, "input") {
+			out = io.Discard
+		}
+		if err := table.WriteTo(t.Context(), in, out, table.WriteOptions{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+		in.Release()
+	}
 }

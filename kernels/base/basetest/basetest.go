@@ -16,6 +16,13 @@ func UseVectors(on bool) (was bool) {
 	return was
 }
 
+// UseWideVectors is UseVectors for the AVX-512 loops alone.
+func UseWideVectors(on bool) (was bool) {
+	mustBeTesting()
+	was, variant.Wide = variant.Wide, on && variant.HasWide
+	return was
+}
+
 // Collide makes every key hash alike until restore is called, to show that no
 // result rests on a hash.
 func Collide() (restore func()) {

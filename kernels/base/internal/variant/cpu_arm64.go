@@ -4,3 +4,6 @@ package variant
 
 // HasVectors is set, as every arm64 processor has NEON.
 const HasVectors = true
+
+// HasWide is only ever set on amd64.
+const HasWide = false

@@ -5,6 +5,8 @@ package variant
 var (
 	// Vectors is set if the assembly is in use.
 	Vectors = HasVectors
+	// Wide is set if, of the assembly, that for AVX-512 is in use too.
+	Wide = HasWide
 	// Colliding gives every key the same hash.
 	Colliding bool
 )

@@ -15,6 +15,8 @@ type Place struct {
 	File string
 	Line int64 // from 1, in text files
 	Row  int64 // from 1, in other inputs
+	// Total marks a last row that looks like a total of the others.
+	Total bool
 }
 
 func (p Place) String() string {
@@ -43,7 +45,11 @@ func (e *Data) Error() string {
 	if e.Column != "" {
 		where = strings.TrimPrefix(where+", column "+Quote(e.Column), ", ")
 	}
-	return strings.TrimPrefix(where+": "+e.Problem, ": ")
+	problem := e.Problem
+	if e.Total && !strings.Contains(problem, "--footer") {
+		problem += "; or, as the row looks like a total, drop it with --footer 1"
+	}
+	return strings.TrimPrefix(where+": "+problem, ": ")
 }
 
 // At returns an error in the input at place; column may be empty.

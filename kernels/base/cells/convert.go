@@ -141,7 +141,7 @@ func (c *conversion) pointsUnproven() bool { return c.unproven && c.evidence.rul
 func (c *conversion) allRows() []int32 { return vec.Sequence(c.arena, 0, c.text.Size) }
 
 func (c *conversion) numbers() (*vec.Vector, error) {
-	whole, scale, leastScale, coded := c.extent()
+	whole, scale, leastScale, coded := c.seen.extent()
 	if coded && !c.lenient || scale >= 3 && c.pointsUnproven() {
 		c.odd = c.allRows()
 	}
@@ -223,21 +223,12 @@ func (c *conversion) wideDecimals(scale int) (*vec.Vector, error) {
 
 // floats converts numbers of up to digits digits.
 func (c *conversion) floats(digits int, mustBeExact bool) (*vec.Vector, error) {
-	floats, scales := mem.Cast[float64](c.mantissas)[:len(c.mantissas)], c.scales[:len(c.mantissas)]
-	if digits <= floatDigits {
-		for row, mantissa := range c.mantissas {
-			floats[row] = float64(mantissa) / floatPowersOfTen[scales[row]&31]
-		}
-	} else {
-		c.odd = append(mem.Make[int32](c.arena, 2*len(floats))[:0], c.odd...)
-		for row, mantissa := range c.mantissas {
-			var sure bool
-			floats[row], sure = exactFloat(mantissa, int(scales[row]))
-			if !sure {
-				c.odd = append(c.odd, int32(row))
-				c.watch.show(c.text, row)
-			}
-		}
+	floats, unsure := c.toFloats(c.arena, digits)
+	for _, row := range unsure {
+		c.watch.show(c.text, int(row))
+	}
+	if len(unsure) > 0 {
+		c.odd = append(unsure, c.odd...)
 		slices.Sort(c.odd)
 	}
 	err := c.slowly(c.odd, func(row int32, n *number) (exact bool) {

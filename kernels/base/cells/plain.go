@@ -3,6 +3,7 @@ package cells
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/scan"
@@ -40,32 +41,32 @@ type plain struct {
 	scales    []uint8
 	// odd lists the other rows that are not null. They and nulls have zeros above.
 	odd []int32
-	// shapes has, for each count of digits before the mark and then again with a
-	// leading zero, a bit for each scale that came with it.
-	shapes shapes
+	// seen has the shapes that came.
+	seen shapeSet
 	// short has those that fit in eight bytes, as bit 8*(whole-1) + scale.
 	short [2]uint64
+	// left has the rows before wideEnd that parseWide has not taken.
+	left    []int32
+	wideEnd int
 }
 
+// shapes has, for each count of digits before the mark and then again with a
+// leading zero, a bit for each scale that came with it.
 type shapes [2 * (plainDigits + 1)]uint32
 
-// each visits every shape that came.
-func (s *shapes) each(visit func(whole, scale int, leadingZero bool)) {
-	for i, scales := range s {
-		for ; scales != 0; scales &= scales - 1 {
-			visit(i/2, bits.TrailingZeros32(scales), i%2 == 1)
-		}
-	}
+// A shapeSet has a bit for each position in shapes, and one for each scale.
+type shapeSet struct{ wholes, scales uint64 }
+
+func (s *shapeSet) add(shape, scale int) {
+	s.wholes, s.scales = s.wholes|1<<(shape&63), s.scales|1<<(scale&63)
 }
 
 // extent returns the most digits before and after the mark, the least after
 // it, and whether a number had a leading zero that it did not need.
-func (p *plain) extent() (whole, scale, leastScale int, coded bool) {
-	leastScale = plainScale
-	p.shapes.each(func(w, s int, leadingZero bool) {
-		whole, scale, leastScale, coded = max(whole, w), max(scale, s), min(leastScale, s), coded || leadingZero && w > 1
-	})
-	return whole, scale, min(leastScale, scale), coded
+func (s shapeSet) extent() (whole, scale, leastScale int, coded bool) {
+	const leadingZeros = 0xaaaaaaaaaaaaaaa0
+	scale = bits.Len64(s.scales >> 1)
+	return bits.Len64(s.wholes>>1) / 2, scale, min(bits.TrailingZeros64(s.scales), scale), s.wholes&leadingZeros != 0
 }
 
 // parsePlain parses text, which has no Index, and shows watch, if there is
@@ -79,7 +80,9 @@ func parsePlain(a *mem.Arena, text *vec.Vector, m mark, watch *Watch, makesFloat
 		watch = nil
 	}
 	raw := mem.RawOf(text.Data)
-	for row := p.parseShort(text, p.parseSmall(text, m, watch), m); row < text.Size; row = p.parseShort(text, row+1, m) {
+	first := p.parseSmall(text, m, watch)
+	p.parseWide(a, text, first, m, watch, makesFloats)
+	for row := p.nextLeft(text, first, m); row < text.Size; row = p.nextLeft(text, row+1, m) {
 		p.mantissas[row], p.scales[row] = 0, 0
 		mantissa, whole, scale, leadingZero := parseLong(raw, int(text.Starts[row]), int(text.Ends[row]), m)
 		if whole == 0 {
@@ -92,7 +95,7 @@ func parsePlain(a *mem.Arena, text *vec.Vector, m mark, watch *Watch, makesFloat
 		}
 		shape := 2*whole + leadingZero
 		p.mantissas[row], p.scales[row] = mantissa, uint8(scale)
-		p.shapes[shape] |= 1 << scale
+		p.seen.add(shape, scale)
 		if whole+scale <= 8 {
 			p.short[leadingZero] |= 1 << (8*(whole-1) + scale)
 		}
@@ -137,10 +140,40 @@ func (p *plain) parseSmall(text *vec.Vector, m mark, watch *Watch) int {
 	for seen &= 1<<smallNull - 1; seen != 0; seen &= seen - 1 {
 		bit := bits.TrailingZeros32(seen)
 		whole, leadingZero := bit%smallZero, bit/smallZero
-		p.shapes[2*whole+leadingZero] |= 1
+		p.seen.add(2*whole+leadingZero, 0)
 		p.short[leadingZero] |= 1 << (8 * (whole - 1))
 	}
 	return n
+}
+
+var everyShape = (*shapes)(slices.Repeat([]uint32{math.MaxUint32}, len(shapes{})))
+
+// parseWide parses the rows from first on that have nothing to show, eight at a time, where there is AVX-512.
+func (p *plain) parseWide(a *mem.Arena, text *vec.Vector, first int, m mark, watch *Watch, makesFloats bool) {
+	known, mostDigits, end := everyShape, plainDigits, text.Size&^7
+	if !scan.WideVectors() || first == end {
+		return
+	}
+	if watch != nil {
+		known = &watch.shapes[m]
+		if *known == (shapes{}) {
+			return // It would take no row, and the other loops learn as they go.
+		}
+		if !makesFloats && !watch.has(notFloat<<m) {
+			mostDigits = floatDigits
+		}
+	}
+	p.left, p.wideEnd = mem.Make[int32](a, end-first), end
+	p.left = p.left[:parseWideVector(p.mantissas[:end], p.scales, text.Data, text.Starts, text.Ends, text.Null, p.left, first, known, &p.seen, uint64(m.char()^'0'), mostDigits)]
+}
+
+// nextLeft returns the first row from the given one that the quicker loops do not take.
+func (p *plain) nextLeft(text *vec.Vector, row int, m mark) int {
+	if len(p.left) == 0 {
+		return p.parseShort(text, max(row, p.wideEnd), m)
+	}
+	row, p.left = int(p.left[0]), p.left[1:]
+	return row
 }
 
 // parseShort parses rows from the given one while they are null, or have up to
@@ -290,6 +323,31 @@ func digitRun(raw mem.Raw, at, end int, value uint64) (uint64, int) {
 		}
 	}
 	return value, at
+}
+
+// toFloats turns mantissas of up to digits digits into floats, in place. It returns the rows
+// of which exactFloat is not sure.
+func (p *plain) toFloats(a *mem.Arena, digits int) (floats []float64, unsure []int32) {
+	floats, scales, done := mem.Cast[float64](p.mantissas)[:len(p.mantissas)], p.scales[:len(p.mantissas)], 0
+	if digits > floatDigits {
+		unsure = mem.Make[int32](a, len(floats))[:0]
+		if scan.WideVectors() {
+			done = len(floats) &^ 7
+			unsure = unsure[:exactFloatsVector(p.mantissas[:done], scales, unsure, &floatPowersOfTen)]
+		}
+		for row := done; row < len(floats); row++ {
+			var sure bool
+			floats[row], sure = exactFloat(p.mantissas[row], int(scales[row]))
+			if !sure {
+				unsure = append(unsure, int32(row))
+			}
+		}
+		return floats, unsure
+	}
+	for row, mantissa := range p.mantissas {
+		floats[row] = float64(mantissa) / floatPowersOfTen[scales[row]&31]
+	}
+	return floats, nil
 }
 
 // exactFloat returns mantissa / 10^scale. If sure, that is the nearest float64

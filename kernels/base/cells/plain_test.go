@@ -1,10 +1,12 @@
 package cells
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -51,7 +53,7 @@ func TestSmallIntegersAgreeWithThePortableLoop(t *testing.T) {
 		}
 		got, gotEvidence := parse(true)
 		want, wantEvidence := parse(false)
-		if !reflect.DeepEqual(got, want) || !reflect.DeepEqual(gotEvidence.witnesses, wantEvidence.witnesses) {
+		if !slices.EqualFunc(got, want, samePlain) || !reflect.DeepEqual(gotEvidence.witnesses, wantEvidence.witnesses) {
 			t.Fatalf("seed %d: the loops differ", seed)
 		}
 	}
@@ -102,5 +104,70 @@ func TestLongFractionsAgreeWithStrconv(t *testing.T) {
 	}
 	if sure < 10_000 {
 		t.Errorf("only %d floats need no slow parser", sure)
+	}
+}
+
+func samePlain(a, b *plain) bool {
+	return slices.Equal(a.mantissas, b.mantissas) && slices.Equal(a.scales, b.scales) && slices.Equal(a.odd, b.odd) && a.seen == b.seen
+}
+
+// anyNumeral returns a number of any length, a float printed in full, or something close to one.
+func anyNumeral(random *rand.Rand) string {
+	digits := func(n int) string { return fmt.Sprintf("%019d%019d", random.Int64(), random.Int64())[38-n:] }
+	text := []byte([]string{"", "", "-"}[random.IntN(3)])
+	switch random.IntN(6) {
+	case 0:
+		text = append(text, digits(random.IntN(26))...)
+	case 1:
+		text = append(text, digits(random.IntN(5))+"."+strings.Repeat("0", random.IntN(8))+digits(random.IntN(19))...)
+	case 2:
+		text = append(text, digits(random.IntN(20))+"."+digits(random.IntN(4))...)
+	case 3:
+		text = append(text, []string{"0", "0.0", "9223372036854775807", "9219999999999999999", "9007199254740992", "999999999999999.9"}[random.IntN(6)]...)
+	default:
+		text = strconv.AppendFloat(text, random.Float64()*math.Pow10(random.IntN(22)-4), 'f', -1, 64)
+	}
+	if len(text) > 0 && random.IntN(20) == 0 {
+		text[random.IntN(len(text))] = ".,-+/: e\xb0"[random.IntN(9)]
+	}
+	return string(text)
+}
+
+func TestEveryVariantParsesAndProvesTheSame(t *testing.T) {
+	for seed := range uint64(300) {
+		random, m := rand.New(rand.NewPCG(seed, 9)), mark(seed%2)
+		batches := make([]*vec.Vector, 4)
+		for i := range batches {
+			texts, null := make([]string, 1+random.IntN(300)), make([]bool, 300)
+			for row := range texts {
+				null[row] = seed%3 == 0 && random.IntN(8) == 0
+				if !null[row] {
+					texts[row] = strings.Replace(anyNumeral(random), ".", string(m.char()), 1)
+				}
+			}
+			batches[i] = vec.Strings(texts...)
+			if seed%3 == 0 {
+				batches[i].Null = null[:len(texts)]
+			}
+		}
+		var want string
+		basetest.EachVariant(func(name string) {
+			var got strings.Builder
+			e := NewEvidence(&Rules{DecimalCommas: true})
+			for i, text := range batches {
+				e.words = 0 // Evidence of text would look no further.
+				for _, watch := range []*Watch{nil, {e, Spot{i, rowSpot.Place}}} {
+					p := parsePlain(nil, text, m, watch, seed%5 == 0)
+					fmt.Fprintln(&got, p.mantissas, p.scales, p.odd, p.seen)
+					floats, unsure := p.toFloats(nil, plainDigits)
+					fmt.Fprintln(&got, floats, unsure)
+				}
+			}
+			fmt.Fprintln(&got, e.facts, e.shapes, e.witnesses)
+			want = cmp.Or(want, got.String())
+			if got.String() != want {
+				t.Fatalf("seed %d: the loops with %s differ from the portable ones", seed, name)
+			}
+		})
 	}
 }

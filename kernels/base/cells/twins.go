@@ -79,11 +79,7 @@ func (s *codeSet) twins() (short, long code, found bool) {
 // end in zero. If it has none, its codes are kept, to be compared with those of other such batches.
 func (p *plain) findTwins(text *vec.Vector, watch *Watch) {
 	const mostPadded = 256
-	var scales uint32
-	for _, some := range p.shapes {
-		scales |= some &^ 1
-	}
-	if bits.OnesCount32(scales) < 2 || bits.Len32(scales) > mostCodeScale || !p.anyPadded() {
+	if scales := p.seen.scales &^ 1; bits.OnesCount64(scales) < 2 || bits.Len64(scales) > mostCodeScale || !p.anyPadded() {
 		return
 	}
 	if watch.codes == nil {

@@ -134,6 +134,8 @@ func anyNumeral(random *rand.Rand) string {
 }
 
 func TestEveryVariantParsesAndProvesTheSame(t *testing.T) {
+	defer basetest.UseVectors(basetest.UseVectors(true))
+	defer basetest.UseWideVectors(basetest.UseWideVectors(true))
 	for seed := range uint64(300) {
 		random, m := rand.New(rand.NewPCG(seed, 9)), mark(seed%2)
 		batches := make([]*vec.Vector, 4)
@@ -151,7 +153,9 @@ func TestEveryVariantParsesAndProvesTheSame(t *testing.T) {
 			}
 		}
 		var want string
-		basetest.EachVariant(func(name string) {
+		for _, name := range []string{"portable", "vectors", "wide vectors"} {
+			basetest.UseVectors(name != "portable")
+			basetest.UseWideVectors(name == "wide vectors")
 			var got strings.Builder
 			e := NewEvidence(&Rules{DecimalCommas: true})
 			for i, text := range batches {
@@ -168,6 +172,6 @@ func TestEveryVariantParsesAndProvesTheSame(t *testing.T) {
 			if got.String() != want {
 				t.Fatalf("seed %d: the loops with %s differ from the portable ones", seed, name)
 			}
-		})
+		}
 	}
 }

@@ -1,8 +1,8 @@
 // Package scan finds bytes in text, 64 at a time.
 //
 // Each function has a portable loop, in this file, and a vector one that is
-// chosen at run time: AVX2 on amd64, NEON on arm64. The build tag purego leaves
-// the assembly out, and the tag checked leaves it unused.
+// chosen at run time: AVX2 or AVX-512 on amd64, NEON on arm64. The build tag purego
+// leaves the assembly out, and the tag checked leaves it unused.
 package scan
 
 import (

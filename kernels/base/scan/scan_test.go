@@ -13,9 +13,10 @@ import (
 var csvTargets = Targets{',', '"', '\n', '\r'}
 
 func eachVariant(t *testing.T, body func(t *testing.T, random *rand.Rand)) {
-	for name, on := range map[string]bool{"vector": true, "portable": false} {
+	for _, name := range []string{"wide", "vector", "portable"} {
 		t.Run(name, func(t *testing.T) {
-			defer basetest.UseVectors(basetest.UseVectors(on))
+			defer basetest.UseVectors(basetest.UseVectors(name != "portable"))
+			defer basetest.UseWideVectors(basetest.UseWideVectors(name == "wide"))
 			for seed := range uint64(300) {
 				body(t, rand.New(rand.NewPCG(seed, 0)))
 			}

@@ -7,6 +7,9 @@ import "encoding/binary"
 func (t Targets) word() uint32 { return binary.LittleEndian.Uint32(t[:]) }
 
 func masks(blocks []Block, text []byte, targets Targets) bool {
+	if WideVectors() {
+		return masksWide(blocks, text, targets.word())
+	}
 	if Vectors() {
 		return masksVector(blocks, text, targets.word())
 	}
@@ -14,6 +17,9 @@ func masks(blocks []Block, text []byte, targets Targets) bool {
 }
 
 func positions(list []int32, masks []uint64, bases []int32) int {
+	if WideVectors() {
+		return positionsWide(list, masks, bases)
+	}
 	if Vectors() {
 		return positionsVector(list, masks, bases)
 	}

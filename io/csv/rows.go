@@ -33,6 +33,8 @@ type grid struct {
 	rejoined bool
 	// nullMarks is set if some cell may be nullMark.
 	nullMarks bool
+	// isTotal is set if the one row looks like a total.
+	isTotal bool
 	// err is the fault at which the rows stop.
 	err error
 }
@@ -189,7 +191,7 @@ func (g *grid) record(row int) record {
 }
 
 func (g *grid) place(row int) fault.Place {
-	return g.source.at(g.line + countLines(g.text[g.start:g.starts[row]]))
+	return fault.Place{File: g.source.input.Name, Line: g.line + countLines(g.text[g.start:g.starts[row]]), Total: g.isTotal}
 }
 
 // emit passes the rows on in b, with a vector for each column that is used.

@@ -64,5 +64,9 @@ func (s *Source) sampleWindow(w *flow.Worker, size int, from *text, atRow bool, 
 	if !atRow && (g.err != nil || g.badRows != nil) {
 		return nil
 	}
+	// Only a scan can tell whether the last row is a total, and say so in a message about it.
+	if row, _, label := g.lastRow(); n < size && s.seeksTotal() && label >= 0 {
+		g.starts, g.ends = g.starts[:row], g.ends[:row*s.width]
+	}
 	return g.emit(b, nil, emit)
 }

@@ -82,18 +82,24 @@ func (s *Source) holdTotal(tail []byte, body *stretch, end int) int {
 	return body.lastEndBefore(from) // The row before it stays too, to be compared.
 }
 
-// findTotal returns the row of g, which ends the file, that is a total, and the
-// error of an aggregate that meets it. The error is nil if there is none.
-func (s *chunkScan) findTotal(g *grid) (int, error) {
-	source := s.source
-	row := len(g.starts) - 1
+// lastRow returns the last row of g that is not bare, and what totalIn gives for it.
+func (g *grid) lastRow() (row int, cells []string, label int) {
+	row = len(g.starts) - 1
 	for row >= 0 && g.record(row).isBare() {
 		row--
 	}
 	if row < 0 || indexLineEnd(g.textOf(g.record(row))) >= 0 {
-		return 0, nil
+		return row, nil, -1
 	}
-	cells, at := source.totalIn(g.textOf(g.record(row)))
+	cells, label = g.source.totalIn(g.textOf(g.record(row)))
+	return row, cells, label
+}
+
+// findTotal returns the row of g, which ends the file, that is a total, and the
+// error of an aggregate that meets it. The error is nil if there is none.
+func (s *chunkScan) findTotal(g *grid) (int, error) {
+	source := s.source
+	row, cells, at := g.lastRow()
 	if at < 0 {
 		return 0, nil
 	}
@@ -147,6 +153,7 @@ func (s *chunkScan) emitLast(g *grid, b *flow.Batch, emit flow.Emit) error {
 		defer piece.Release()
 		rows.starts, rows.ends = g.starts[from:to], g.ends[from*s.source.width:to*s.source.width]
 		piece.Cols, piece.NotData = make([]*vec.Vector, len(b.Cols)), notData
+		rows.isTotal = notData != nil
 		return rows.emit(piece, s.used, emit)
 	}
 	if err := part(0, row, nil); err != nil {

@@ -282,8 +282,9 @@ func (t *tableScan) emitRows(w *flow.Worker, g *grid, numbers []int32, last bool
 func (t *tableScan) emitBatch(w *flow.Worker, g *grid, numbers []int32, last, isTotal bool, emit flow.Emit) error {
 	b := w.NewBatch(len(t.used))
 	defer b.Release()
-	sheet := t.worksheet
-	b.Rows, b.Last, b.Origin = len(numbers), last, func(row int) fault.Place { return sheet.at(numbers[row]) }
+	label := t.label
+	b.Rows, b.Last = len(numbers), last
+	b.Origin = func(row int) fault.Place { return fault.Place{File: label, Row: int64(numbers[row]), Total: isTotal} }
 	for i, used := range t.used {
 		if used {
 			var err error

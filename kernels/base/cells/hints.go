@@ -55,14 +55,21 @@ func (e *Evidence) nullHint() string {
 	if e.DefinitelyText() {
 		return "use --null if it means missing"
 	}
-	flags := "use"
+	var nulls, footer string
 	for _, w := range e.distinct(someWord) {
-		if strings.Contains(w.key, "=") || strings.ContainsFunc(w.key, isHidden) || len(w.key) >= longestWitness {
+		switch {
+		case w.Place.Total:
+			footer = "use --footer 1 to drop the last row, which looks like a total"
+		case strings.Contains(w.key, "=") || strings.ContainsFunc(w.key, isHidden) || len(w.key) >= longestWitness:
 			return "mend it" // --null cannot name such a word.
+		default:
+			nulls += " --null " + shellWord(w.key)
 		}
-		flags += " --null " + shellWord(w.key)
 	}
-	return flags + " if that means missing"
+	if footer != "" && nulls == "" {
+		return footer
+	}
+	return strings.TrimSuffix("use"+nulls+" if that means missing, and "+footer, ", and ")
 }
 
 // lookalikeHint names the formats that fit every cell. Two of them differ in the order of day and month.

@@ -5,6 +5,7 @@ import signal
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -13,14 +14,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
 import pytest
-from pyspark.errors import PythonException
+from pyspark.errors import PySparkException, PythonException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as f
 
 import swivel
 import swivel.spark
 from benchmarks.cluster import local_cluster
-from swivel.spark._job import Job, Split
+from swivel.spark._job import Job
+from swivel.spark._sample import SETTING, Cells, guess_cells
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +46,15 @@ def sales(spark: SparkSession) -> DataFrame:
         "CASE id % 3 WHEN 0 THEN array(id, null) WHEN 1 THEN slice(array(id), 1, 0) END AS items",
         "timestamp_seconds(id % 2) AS moment",
     )
+
+
+@contextmanager
+def setting(spark: SparkSession, name: str, value: str) -> Iterator[None]:
+    spark.conf.set(name, value)
+    try:
+        yield
+    finally:
+        spark.conf.unset(name)
 
 
 def assert_same(got: DataFrame, want: DataFrame) -> None:
@@ -125,40 +136,69 @@ def as_rows(table: pa.Table) -> list[str]:
 
 
 @pytest.mark.parametrize(
-    ("command", "flags", "combines"),
+    ("command", "flags", "reducer"),
     [
-        ("group", {"by": "store,week", "agg": "sum(units,price),count(units),mean(big),min(customer)"}, True),
-        ("group", {"agg": ["m=avg(price * 2)", "count()", "mean(nothing)"]}, True),
-        ("group", {"by": "zero"}, True),
-        ("group", {"by": "store", "agg": "median(units),count()"}, False),
-        ("group", {"by": "store", "agg": "mean(text)"}, False),
-        ("pivot", {"on": "week", "by": "customer,store", "agg": "count(),sum(nothing)"}, True),
-        ("pivot", {"on": "week", "by": "customer,store", "agg": "mean(units),count(units)", "fill": -1}, True),
-        ("pivot", {"on": "store,zero", "by": "customer,week", "agg": "max(units),count()", "name": "{agg}@{on}"}, True),
-        ("pivot", {"on": "week", "by": "id", "values": "price"}, False),
-        ("distinct", {"columns": "customer,units", "by": "zero"}, True),
+        ("group", {"by": "store,week", "agg": "sum(units,price),count(units),mean(big),min(moment)"}, "Spark"),
+        ("group", {"by": "week", "agg": "sum(zero,signed),mean(price),max(zero),count(customer)"}, "Spark"),
+        ("group", {"by": "id", "agg": "first(units),last(price),sum(nothing,zero)"}, "Spark"),
+        ("group", {"by": "store,week", "agg": "sum(units,price),mean(big),min(customer)"}, "swivel"),
+        ("group", {"agg": ["m=avg(price * 2)", "count()", "mean(nothing)"]}, "swivel"),
+        ("group", {"by": "zero"}, "Spark"),
+        ("group", {"by": "store", "agg": "median(units),count()"}, None),
+        ("group", {"by": "store", "agg": "mean(text)"}, None),
+        ("pivot", {"on": "week", "by": "customer,store", "agg": "count(),sum(nothing)"}, "Spark"),
+        ("pivot", {"on": "week", "by": "customer,store", "agg": "mean(units),count(units)", "fill": -1}, "Spark"),
+        ("pivot", {"on": "week", "by": "store", "agg": "n=sum(units * 2)"}, "swivel"),
+        ("pivot", {"on": "store,zero", "by": "week", "agg": "max(units),count()", "name": "{agg}@{on}"}, "Spark"),
+        ("pivot", {"on": "week", "by": [], "agg": "sum(units)"}, "Spark"),
+        ("pivot", {"on": "week", "by": "id", "values": "price"}, None),
+        ("distinct", {"columns": "customer,units", "by": "zero"}, "Spark"),
     ],
 )
 def test_a_split_kernel_equals_the_whole(
-    sales: DataFrame, monkeypatch: pytest.MonkeyPatch, command: str, flags: dict[str, object], combines: bool
+    spark: SparkSession, sales: DataFrame, command: str, flags: dict[str, object], reducer: str | None
 ) -> None:
     rows = sales.where("id % 10 = 0 OR id < 50").selectExpr(
         "*",
         "4611686018427387904 + id AS big",
+        "(id - 15000) * 12345678901 AS signed",
         "cast(null AS long) AS nothing",
         "cast(id / 8 AS string) AS text",
         "CASE id % 4 WHEN 0 THEN 0d WHEN 1 THEN -0d WHEN 2 THEN double('nan') END AS zero",
     )
-    splits, shuffle = [], Job.shuffle
+    want = as_rows(pa.table(getattr(swivel, command)(rows.toArrow(), **flags)))
+    for reduce in ("auto", "always", "never") if reducer and command != "group" else ("always",):
+        with setting(spark, SETTING, reduce):
+            got = getattr(swivel.spark, command)(rows, **flags)
+        assert as_rows(got.toArrow()) == want
+        if reduce != "auto":
+            assert reducer_of(got) == (reducer if reduce == "always" else None)
 
-    def watched(job: Job, keys: list[str], split: Split | None) -> DataFrame:
-        splits.append(split)
-        return shuffle(job, keys, split)
 
-    monkeypatch.setattr(Job, "shuffle", watched)
-    got, want = getattr(swivel.spark, command)(rows, **flags), getattr(swivel, command)(rows.toArrow(), **flags)
-    assert as_rows(got.toArrow()) == as_rows(pa.table(want))
-    assert (splits[0] is not None) == combines
+def reducer_of(frame: DataFrame) -> str | None:
+    plan = frame.sparkSession.sql("EXPLAIN TABLE {rows}", rows=frame).collect()[0][0]
+    return "Spark" if "HashAggregate" in plan else "swivel" if plan.count("MapInArrow") == 2 else None
+
+
+def test_cells_are_guessed_from_the_first_rows(sales: DataFrame) -> None:
+    def guess(rows: DataFrame, key: str, on: str) -> Cells:
+        return guess_cells(Job(rows, "select", {"columns": [key, on]}), [key], [on])
+
+    assert guess(sales, "store", "week") is Cells.FEW
+    assert guess(sales, "id", "week") is Cells.MANY
+    assert guess(sales, "week", "id") is Cells.UNKNOWN
+    assert guess(sales.repartition(2), "id", "week") is Cells.UNKNOWN
+
+
+@pytest.mark.parametrize("ansi", ["true", "false"])
+def test_spark_adds_as_the_kernel_does(spark: SparkSession, ansi: str) -> None:
+    most = 2**63 - 1
+    rows = [(most, 1e30), (most, 1e-10), (-most, -1e30), (-most - 1, None)]
+    frame = spark.createDataFrame(rows, "n long, x double").coalesce(1)
+    with setting(spark, "spark.sql.ansi.enabled", ansi):
+        assert [tuple(row) for row in swivel.spark.group(frame, agg="sum(n,x)").collect()] == [(-1, 1e-10)]
+        with pytest.raises(PySparkException, match="too large"):
+            swivel.spark.group(frame.selectExpr(f"{'9' * 38} AS d"), agg="sum(d)").collect()
 
 
 def test_collations_and_odd_types(spark: SparkSession) -> None:
@@ -240,6 +280,10 @@ def test_a_killed_executor_loses_and_doubles_no_row(spark: SparkSession, tmp_pat
 def test_errors(spark: SparkSession, sales: DataFrame) -> None:
     with pytest.raises(swivel.UsageError, match='"stor"'):
         swivel.spark.group(sales, "stor", agg="count()")
+    with pytest.raises(swivel.UsageError, match="foreachBatch"):
+        swivel.spark.group(spark.readStream.format("rate").load(), "value", agg="count()")
+    with setting(spark, SETTING, "yes"), pytest.raises(swivel.UsageError, match="auto, always or never"):
+        swivel.spark.group(sales, "store")
     with pytest.raises(swivel.UsageError, match="totals"):
         swivel.spark.pivot(sales, "week", by="store", agg="count()", totals=True)
     with pytest.raises(swivel.DataError, match="more than 5 columns"):

@@ -20,9 +20,10 @@ from .. import _commands
 from .._library import DataError, UsageError
 from .._result import Result, Source, then
 from .._signatures import Columns, Pairs, Texts
-from ._combine import split_aggregates, split_distinct
 from ._files import convert
 from ._job import Job, widen
+from ._reduce import reduce_aggregates
+from ._sample import Cells, guess_cells
 
 __all__ = [
     "convert",
@@ -101,14 +102,19 @@ def group(frame: DataFrame, by: Columns | None = None, **flags: Any) -> DataFram
     """Is swivel.group around a shuffle by key. With no key, one task finishes."""
     job = Job(frame, "group", {"by": by, **flags})
     keys = job.resolve(by)
-    return job.shuffle(keys, split_aggregates(job, keys, []))
+    split = None if guess_cells(job, keys, []) is Cells.MANY else reduce_aggregates(job, keys, [])
+    return job.shuffle(split or job.unreduced(keys))
 
 
 @_like(_commands.distinct)
 def distinct(frame: DataFrame, columns: Columns, **flags: Any) -> DataFrame:
     """Is swivel.distinct around a shuffle by key. With no key, one task finishes."""
     job = Job(frame, "distinct", {"columns": columns, **flags})
-    return job.shuffle(job.resolve(flags.get("by")), split_distinct(job))
+    keys = job.resolve(flags.get("by"))
+    split, counted = job.unreduced(keys), [name for name in job.read if name not in keys]
+    if guess_cells(job, keys, counted) is not Cells.MANY and job.has_columns(job.read):
+        split = split._replace(rows=split.rows.distinct())
+    return job.shuffle(split)
 
 
 @_like(_commands.pivot)
@@ -119,15 +125,24 @@ def pivot(frame: DataFrame, on: Columns, **flags: Any) -> DataFrame:
     keys, on_names = job.try_on(in_=None).names, job.resolve(on)
     for name in on_names:
         job.drop_sign_of_zero(name)
+    cells = guess_cells(job, keys, on_names)
+    split = None if cells is Cells.MANY else reduce_aggregates(job, keys, on_names)
     if not flags.get("in_"):
-        _declare_columns(job, on_names)
-    return job.shuffle(keys, split_aggregates(job, keys, on_names))
+        # If the driver can take the cells, the job that finds the columns is the only one.
+        if split and cells is Cells.FEW and len(rows := _collect(split.rows)) <= _MOST_VALUES:
+            _declare_columns(job, rows.select(range(len(keys), len(keys + on_names))).rename_columns(on_names))
+            return job.finish_here(split, rows)
+        _declare_columns(job, _collect(job.frame.select(*job.columns(on_names)).distinct()).rename_columns(on_names))
+    return job.shuffle(split or job.unreduced(keys))
 
 
-def _declare_columns(job: Job, on: list[str]) -> None:
-    """Gives a pivot the columns that its values call for, as every task must make the same."""
-    found = job.frame.select(*map(job.column, on)).distinct().limit(_MOST_VALUES + 1).toArrow()
-    sample = widen(found.rename_columns(on), job.schema)
+def _collect(rows: DataFrame) -> pa.Table:
+    return rows.limit(_MOST_VALUES + 1).toArrow()
+
+
+def _declare_columns(job: Job, values: pa.Table) -> None:
+    """Gives a pivot the columns that the values of on call for, as every task must make the same."""
+    on, sample = values.column_names, widen(values, job.schema)
     job.result = job.try_on(sample)
     counting = {"on": on, "by": [], "agg": "count()", "max_columns": _MOST_VALUES, "quiet": True}
     headings = pa.schema(then(sample, "pivot", counting)).names

@@ -1,30 +1,30 @@
 """One kernel on one DataFrame: its schemas, and the tasks that run it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import pyarrow as pa
 from pyspark.errors import PySparkException
-from pyspark.sql import Column, DataFrame, functions, types
+from pyspark.sql import DataFrame, functions, types
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 from .. import _commands
 from .._library import DataError, UsageError
 from .._result import Result, then
 from .._signatures import Columns
-from . import _shuffle
 
 Batches = Iterable[pa.RecordBatch]
+Work = Callable[[Batches], Batches]
 
 
 class Split(NamedTuple):
-    """A kernel in two halves. Neither refers to a Job, which cannot be sent to an executor."""
+    """A kernel with keys, cut at its shuffle."""
 
-    # The rows that cross the shuffle, and the positions of the keys among their columns.
-    schema: pa.Schema
-    keys: list[int]
-    before: Callable[[Batches], Batches]
-    after: Callable[[Batches], Batches]
+    # The rows that cross, and the names that the keys have among their columns.
+    rows: DataFrame
+    keys: list[str]
+    # It must not refer to a Job, which cannot be sent to an executor.
+    after: Work
 
 
 class Job:
@@ -63,15 +63,23 @@ class Job:
     def resolve(self, columns: Columns | None) -> list[str]:
         return list(self.try_on(command="select", columns=columns).names) if columns else []
 
-    def column(self, name: str) -> Column:
+    def has_columns(self, names: list[str]) -> bool:
+        """Tells whether names are all those of columns, as against fields of structs, that Spark can compare."""
+        return all(name in self.types and not pa.types.is_nested(self.types[name]) for name in names)
+
+    def column(self, name: str) -> str:
+        """Returns the name that a column has in frame."""
         if self.schema.names.count(name) != 1:
             raise UsageError(f"no one column is named {name!r}; give each a name of its own with toDF or select")
-        return functions.col(f"c{self.schema.names.index(name)}")
+        return f"c{self.schema.names.index(name)}"
+
+    def columns(self, names: list[str]) -> list[str]:
+        return list(map(self.column, names))
 
     def drop_sign_of_zero(self, name: str) -> None:
         """Makes a column's zeros print alike, as each task would name a pivot's column by the first that it saw."""
         if pa.types.is_floating(self.types[name]):
-            self.frame = self.frame.withColumn(f"c{self.schema.names.index(name)}", self.column(name) + 0)
+            self.frame = self.frame.withColumn(self.column(name), functions.col(self.column(name)) + 0)
 
     def _check(self, name: str) -> None:
         """Refuses a column that the kernel would not see as Spark does."""
@@ -102,49 +110,64 @@ class Job:
 
     def stream(self) -> DataFrame:
         """Runs the kernel on each partition."""
-        rows, restore = self._input()
-        whole = self.kernel()
-        return self._finish(rows, lambda batches: whole(restore(batches)))
+        return run(self.input(), self.kernel(), self._result_type())
 
-    def shuffle(self, keys: Sequence[str], split: Split | None) -> DataFrame:
-        """Runs the halves of the kernel around a shuffle by keys, or with no split, all of it afterwards."""
-        rows, restore = self._input()
-        schema, positions, before, after = split or self.after(keys, lambda batches: batches)
-        packed = _shuffle.by_keys(rows, lambda batches: before(restore(batches)), positions)
-        return self._finish(packed, lambda batches: after(_shuffle.unpack(batches, schema)))
+    def unreduced(self, keys: list[str]) -> Split:
+        """Returns the split with the whole kernel after the shuffle."""
+        return Split(self.input(), self.columns(keys), self.kernel())
 
-    def after(self, keys: Sequence[str], before: Callable[[Batches], Batches]) -> Split:
-        """Returns the split with the whole kernel after the shuffle, which the columns that it reads cross."""
-        # A field of a struct is a key only once the kernel has taken it out.
-        for key in keys:
-            self.column(key)
-        schema, names, whole = self.schema, self.read or self.schema.names[:1], self.kernel()
-        return Split(
-            pa.schema(schema.field(name) for name in names),
-            [names.index(key) for key in keys],
-            lambda batches: before(batch.select(names) for batch in batches),
-            lambda batches: whole(widen(batch, schema) for batch in batches),
-        )
+    def shuffle(self, split: Split) -> DataFrame:
+        """Runs what is left of the kernel, with all the rows of a key in one task."""
+        rows, keys, after = split
+        if keys:
+            return run(rows.repartition(*keys), after, self._result_type())
 
-    def kernel(self) -> Callable[[Batches], Batches]:
-        command, flags, schema = self.command, self.flags, self.schema
-        return lambda batches: pa.RecordBatchReader.from_stream(then(read(schema, batches), command, flags))
+        def unmarked(batches: Batches) -> Batches:
+            return after(batch.filter(batch["mark"].is_null()).drop_columns("mark") for batch in batches)
 
-    def _input(self) -> tuple[DataFrame, Callable[[Batches], Batches]]:
-        """Returns the columns that are read, and what makes batches of the whole schema of theirs."""
-        names, schema = self.read, self.schema
-        # Rows need a column to be counted by.
-        rows = self.frame.select(*map(self.column, names) if names else [functions.lit(True)])
-        return rows, lambda batches: (widen(batch.rename_columns(names or ["\0"]), schema) for batch in batches)
+        # No rows must still give one, and Spark runs no task on nothing. A marked row makes sure of one.
+        marked = rows.unionByName(rows.sparkSession.range(1).toDF("mark"), allowMissingColumns=True)
+        return run(marked.repartition(1), unmarked, self._result_type())
 
-    def _finish(self, rows: DataFrame, work: Callable[[Batches], Batches]) -> DataFrame:
-        fields = from_arrow_schema(pa.schema(f.with_nullable(True) for f in self.result), prefer_timestamp_ntz=True)
+    def finish_here(self, split: Split, rows: pa.Table) -> DataFrame:
+        """Runs what is left of the kernel now, on all the rows of split."""
+        kind = self._result_type()
+        schema = to_arrow_schema(kind)
+        table = pa.Table.from_batches(fit(split.after(rows.to_batches()), schema), schema)
+        return self.frame.sparkSession.createDataFrame(table, kind)
+
+    def input(self) -> DataFrame:
+        """Returns the columns that are read. If none is, rows still need one to be counted by."""
+        return self.frame.selectExpr(*self.columns(self.read) or ["true AS present"])
+
+    def kernel(self, command: str = "", **changes: object) -> Work:
+        """Returns the kernel, or else another command, for the batches of input."""
+        flags, command = {**(self.settings if command else self.flags), **changes}, command or self.command
+        names, schema = self.read or ["\0"], self.schema
+
+        def work(batches: Batches) -> Batches:
+            rows = read(schema, (widen(batch.rename_columns(names), schema) for batch in batches))
+            yield from pa.RecordBatchReader.from_stream(then(rows, command, flags))
+
+        return work
+
+    def _result_type(self) -> types.StructType:
+        fields = spark_type(self.result)
         # Arrow's types do not hold a collation.
         for field in fields:
             if field.name in self.read and _is_collated(self.fields[field.name].dataType):
                 field.dataType = self.fields[field.name].dataType
-        result = to_arrow_schema(fields)
-        return rows.mapInArrow(lambda batches: fit(work(batches), result), fields)
+        return fields
+
+
+def spark_type(schema: pa.Schema) -> types.StructType:
+    return from_arrow_schema(pa.schema(field.with_nullable(True) for field in schema), prefer_timestamp_ntz=True)
+
+
+def run(rows: DataFrame, work: Work, result: types.StructType) -> DataFrame:
+    """Returns what work makes of each partition."""
+    schema = to_arrow_schema(result)
+    return rows.mapInArrow(lambda batches: fit(work(batches), schema), result)
 
 
 def _arrow_field(field: types.StructField) -> pa.Field:

@@ -126,7 +126,8 @@ func (x *execution) scan(n *Node) (flow.Scan, error) {
 		x.env.Stats.RowsRead.Store(0)
 		x.env.Stats.BytesRead.Store(0)
 	}
-	n.request.Again = x.isProbe || n.mayBeScannedAgain() || slices.ContainsFunc(n.graph.nodes, (*Node).isUnproven)
+	n.request.Again = x.isProbe || n.mayBeScannedAgain() || slices.ContainsFunc(n.graph.nodes, (*Node).isUnproven) ||
+		slices.ContainsFunc(n.graph.nodes, (*Node).canWiden)
 	return n.source.Scan(x.env, n.request)
 }
 

@@ -55,6 +55,8 @@ type Node struct {
 	next []Step
 	// declared checks the node's own columns against the types that the user gave them.
 	declared []Need
+	// narrowSums are those for which IsWide was false.
+	narrowSums []string
 
 	// source and request belong to a scan.
 	source  Source

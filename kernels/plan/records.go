@@ -189,15 +189,24 @@ func textBytes(arr arrow.Array, from, to int64) int64 {
 }
 
 // RecordSink returns a sink that gives batches of schema to write as record
-// batches, in order. A record is released when write returns. Records may share
-// buffers with one another, and with a source that lends them.
+// batches, in order. A record is released when write returns.
 func RecordSink(env *flow.Env, schema *arrow.Schema, write func(arrow.RecordBatch) error) flow.Sink {
+	export := RecordExporter(env, schema)
+	return flow.Ordered(func(b *flow.Batch) (func() error, error) {
+		record := export(b)
+		return func() error { return write(record) }, nil
+	}, func() error { return nil })
+}
+
+// RecordExporter returns the function that makes a record of a batch of schema, which is released with
+// the batch. Records may share buffers with one another, and with a source that lends them.
+func RecordExporter(env *flow.Env, schema *arrow.Schema) func(*flow.Batch) arrow.RecordBatch {
 	columns := make(exporters, schema.NumFields())
 	for i := range columns {
 		columns[i] = vec.NewExporter(env.Allocator, schema.Field(i).Type)
 	}
 	env.Enlist(columns)
-	return flow.Ordered(func(b *flow.Batch) (func() error, error) {
+	return func(b *flow.Batch) arrow.RecordBatch {
 		arrays := make([]arrow.Array, len(b.Cols))
 		for i, col := range b.Cols {
 			var newBytes int
@@ -206,8 +215,8 @@ func RecordSink(env *flow.Env, schema *arrow.Schema, write func(arrow.RecordBatc
 		}
 		record := array.NewRecordBatch(schema, arrays, int64(b.Rows))
 		b.Arena.OnRelease(record.Release)
-		return func() error { return write(record) }, nil
-	}, func() error { return nil })
+		return record
+	}
 }
 
 // exporters are released with the attempt, however it ends.

@@ -47,6 +47,7 @@ func (j *job) advance(end Step, pause bool) error {
 			g, err := j.stage.plan(j.env, end, j.stage.first && attempt == 1)
 			if err == nil && pause && !g.tail.Blocking {
 				if _, err = j.stage.plan(j.env, end, false); err == nil {
+					j.stage.promised = true
 					return nil
 				}
 			}
@@ -61,6 +62,8 @@ func (j *job) advance(end Step, pause bool) error {
 			case errors.Is(err, errWrongGuess) && j.stage.first && attempt < maxAttempts:
 				j.drop()
 				attempt++
+			case g.widenAfter(err):
+				j.drop()
 			default:
 				return err
 			}

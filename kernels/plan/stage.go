@@ -19,6 +19,10 @@ type stage struct {
 	first bool
 	// dry is set if the stage is planned and not run, so that no step may start.
 	dry bool
+	// promised is set once a caller has been told the types of the result.
+	promised bool
+	// wide names the sums that are decimals; see Node.IsWide.
+	wide []string
 	// text and cut come from the earlier stages.
 	text TextOptions
 	cut  []string
@@ -39,6 +43,7 @@ func (g *graph) after(n *Node, result Source) *stage {
 func (s *stage) with(steps ...Step) *stage {
 	longer := *s
 	longer.steps, longer.known = slices.Concat(s.steps, steps), map[columnID]*cells.Evidence{}
+	longer.promised, longer.wide = false, nil
 	return &longer
 }
 
@@ -94,6 +99,9 @@ func (s *stage) plan(env *flow.Env, end Step, mayGuess bool) (*graph, error) {
 		if err == nil {
 			if err := g.checkTextOptions(); err != nil {
 				return nil, err
+			}
+			if g.widenPrinted() {
+				continue
 			}
 		}
 		unsure := g.unsure()

@@ -130,7 +130,7 @@ func (s *Scope) arithmetic(n *Node, operator string, args ...*Expr) (*Expr, erro
 		case !decimals:
 			c.Returns, c.Loop = intType, integerLoop(operator, intType)
 			if by := c.Args[1].constant; by != nil && operations[operator] >= arith.Quotient && vec.Values[int64](by)[0] > 0 {
-				c.Loop = newDivisor(vec.Values[int64](by)[0]).loop(operator == "%")
+				c.Loop = newDivisor(vec.Values[int64](by)[0]).loop(operations[operator])
 			}
 		default:
 			if err := c.bindDecimals(operator, whole); err != nil {
@@ -250,17 +250,34 @@ func (d divisor) floor(n int64) int64 {
 // truncate is n divided, rounded towards zero.
 func (d divisor) truncate(n int64) int64 { return d.floor(n + n>>63&(d.by-1)) }
 
-// loop gives the quotient of each int64, or its remainder.
+// floors sets out[i] to the floor of x[i]. Inlined, its loop would keep d in memory.
 //
 //go:noinline
-func (d divisor) loop(remainder bool) Loop {
+func (d divisor) floors(out, x []int64) {
+	out = out[:len(x)]
+	for i, n := range x {
+		out[i] = d.floor(n)
+	}
+}
+
+// truncations is floors for truncate.
+//
+//go:noinline
+func (d divisor) truncations(out, x []int64) {
+	out = out[:len(x)]
+	for i, n := range x {
+		out[i] = d.truncate(n)
+	}
+}
+
+// loop gives the quotient or the remainder of each int64 by the second argument, which is d.
+func (d divisor) loop(op arith.Op) Loop {
 	return func(in *Input) (*vec.Vector, error) {
 		x, out := vectors[int64, int64](in)
-		for i, n := range x {
-			out[i] = d.truncate(n)
-			if remainder {
-				out[i] = n - out[i]*d.by
-			}
+		done := arith.IntegersInTurns(op, out, x, vec.Values[int64](in.Args[1]))
+		d.truncations(out[done:], x[done:])
+		for i := done; op == arith.Remainder && i < len(x); i++ {
+			out[i] = x[i] - out[i]*d.by
 		}
 		return vec.Of(intType, out, nil), nil
 	}

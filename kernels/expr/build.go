@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"crypto/md5" //nolint:gosec // The function md5 is a checksum that users ask for by name.
 	"crypto/sha256"
-	"encoding/hex"
+	"encoding/binary"
 	"math/bits"
 	"slices"
 	"unicode"
@@ -151,7 +151,7 @@ func rewritten(a *mem.Arena, v *vec.Vector, fine func(text []byte) bool, write f
 }
 
 func normalize(in *Input) (*vec.Vector, error) {
-	if rulerFor(in.Args[0]) {
+	if allASCII(in.Args[0]) {
 		return in.Args[0], nil
 	}
 	fine := func(text []byte) bool { return isASCII(text) || norm.NFC.QuickSpan(text) == len(text) }
@@ -182,7 +182,7 @@ func (w *writer) write(text []byte) {
 }
 
 // repeat writes count characters of fill, over and over.
-func (w *writer) repeat(fill []byte, chars ruler, count int64) {
+func (w *writer) repeat(fill []byte, count int64) {
 	if len(fill) == 1 {
 		for at := 0; at < int(count); at += 8 {
 			w.out.SetWord(w.at+at, uint64(fill[0])*(highBits>>7))
@@ -190,10 +190,22 @@ func (w *writer) repeat(fill []byte, chars ruler, count int64) {
 		w.at += int(count)
 		return
 	}
-	for each := max(chars.count(fill), 1); count >= each; count -= each {
+	for each := int64(max(countChars(fill), 1)); count >= each; count -= each {
 		w.write(fill)
 	}
-	w.write(fill[:chars.skip(fill, count)])
+	w.write(fill[:skipChars(fill, count)])
+}
+
+// writeHex takes a multiple of four bytes, and spells each four in one word.
+func (w *writer) writeHex(digest []byte) {
+	const ones = highBits >> 7
+	for ; len(digest) >= 4; digest, w.at = digest[4:], w.at+8 {
+		n := uint64(binary.LittleEndian.Uint32(digest))
+		n = (n | n<<16) & 0x0000ffff0000ffff
+		n = (n | n<<8) & 0x00ff00ff00ff00ff
+		n = (n>>4 | n<<8) & (0xf * ones)
+		w.out.SetWord(w.at, n+'0'*ones+(n+6*ones)>>4&ones*('a'-'9'-1))
+	}
 }
 
 func (w *writer) end(row int) { w.v.Ends[row] = int32(w.at) }
@@ -295,10 +307,10 @@ func replaceText(in *Input) (*vec.Vector, error) {
 func padding(onLeft bool) Loop {
 	return func(in *Input) (*vec.Vector, error) {
 		out := vec.NewBuilder(in.Arena, in.Rows, in.Args[0].TextSize()+8*in.Rows)
-		chars := rulerFor(in.Args[0]) && rulerFor(in.Args[2])
+		lengths := newRuler(in.Arena, in.Args[0]).lengths()
 		for row, count := range vec.Values[int64](in.Args[1]) {
 			text, fill := in.Args[0].Text(row), in.Args[2].Text(row)
-			missing := max(count, 0) - chars.count(text)
+			missing := max(count, 0) - lengths[row]
 			switch {
 			case in.IsNull(row):
 				out.AppendNull()
@@ -306,7 +318,7 @@ func padding(onLeft bool) Loop {
 			case count > mostPadding:
 				return nil, fault.InRow(row, "text is padded to at most %d characters, and not %d", mostPadding, count)
 			case missing <= 0:
-				out.Append(text[:chars.skip(text, count)])
+				out.Append(text[:skipChars(text, count)])
 				continue
 			case len(fill) == 0:
 				return nil, fault.InRow(row, "%s cannot be padded with empty text; give a character to fill with", fault.Quote(text))
@@ -316,7 +328,7 @@ func padding(onLeft bool) Loop {
 			if !onLeft {
 				w.write(text)
 			}
-			w.repeat(fill, chars, missing)
+			w.repeat(fill, missing)
 			if onLeft {
 				w.write(text)
 			}
@@ -344,10 +356,10 @@ func (s *Scope) bindDigest(n *Node, _ form) (*Expr, error) {
 		for row := range in.Rows {
 			if value := in.Args[0].Bytes(row); isMD5 {
 				digest := md5.Sum(value) //nolint:gosec // See the import.
-				w.at += hex.Encode(w.v.Data[w.at:], digest[:])
+				w.writeHex(digest[:])
 			} else {
 				digest := sha256.Sum256(value)
-				w.at += hex.Encode(w.v.Data[w.at:], digest[:])
+				w.writeHex(digest[:])
 			}
 			w.end(row)
 		}

@@ -68,10 +68,8 @@ func counted(a *mem.Arena, v *vec.Vector, length time.Duration) []int64 {
 	if v.Type.ID() == arrow.DATE32 && length == day {
 		return ticks
 	}
-	counts, d := mem.Make[int64](a, len(ticks))[:len(ticks)], newDivisor(ticksIn(length, v.Type))
-	for i, n := range ticks {
-		counts[i] = d.floor(n)
-	}
+	counts := mem.Make[int64](a, len(ticks))
+	newDivisor(ticksIn(length, v.Type)).floors(counts, ticks)
 	return counts
 }
 

@@ -177,6 +177,30 @@ func TestSearchesAgreeWithTheLibrary(t *testing.T) {
 	}
 }
 
+func TestARulerCountsRunes(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 1))
+	for range 2000 {
+		letters := []rune([]string{"a", "aaaaaaaé", "aé€😀", "😀"}[r.IntN(4)])
+		texts, counts := make([]string, 1+r.IntN(20)), make([]int64, 20)
+		for i := range texts {
+			for range r.IntN(1 + r.IntN(90)) {
+				texts[i] += string(letters[r.IntN(len(letters))])
+			}
+			counts[i] = r.Int64N(1+r.Int64N(90)) - 2
+		}
+		v := vec.Strings(texts...)
+		chars := newRuler(nil, v)
+		lengths, positions := chars.lengths(), chars.after(counts[:len(texts)])
+		for row, text := range texts {
+			runes := []rune(text)
+			want := string(runes[:min(max(int(counts[row]), 0), len(runes))])
+			if got := string(v.Data[v.Starts[row]:positions[row]]); got != want || int(lengths[row]) != len(runes) {
+				t.Fatalf("%q has %d characters, and its first %d are %q", text, lengths[row], counts[row], got)
+			}
+		}
+	}
+}
+
 // What try_cast makes of a value must not depend on the values beside it.
 func TestTryCastIsCastOfEachRow(t *testing.T) {
 	cells := strings.Split("1|2.5|300|x|1e2|1E-2|NaN|-inf|$5|R$5|5%|€5|(7)|1,234.5|1,234| 8 |NA||12a|0x1F|5 kr|2024-01-31|2024-02-30|3 Jan 2024|2024-01-31 10:00|true", "|")
@@ -217,7 +241,7 @@ func TestALayoutReadsWhatTheGeneralParserDoes(t *testing.T) {
 		}
 		general := cells.NewEvidence(rules).ParsePlan().ConvertOrNull
 		want, badWant := general(nil, vec.Strings(texts...))
-		got, badGot := layoutOf(pattern).before(general)(nil, vec.Strings(texts...))
+		got, badGot := layoutOf(pattern).before(general, true)(nil, vec.Strings(texts...))
 		if badWant != nil || badGot != nil {
 			t.Fatal(badWant, badGot)
 		}

@@ -130,7 +130,7 @@ func parsingOrNull(t arrow.DataType, rules *cells.Rules) conversion {
 
 // refuseUnits keeps a cast from dropping $ or %, as one batch cannot show that all values have the same.
 func refuseUnits(a *mem.Arena, text *vec.Vector) error {
-	if signs, _ := scan.Contains(a, text.Data, text.Starts, text.Ends, scan.Targets{'$', '%', '$', '%'}); !vec.Any(signs) && bool(rulerFor(text)) {
+	if signs, _ := scan.Contains(a, text.Data, text.Starts, text.Ends, scan.Targets{'$', '%', '$', '%'}); !vec.Any(signs) && allASCII(text) {
 		return nil
 	}
 	isUnit := func(r rune) bool { return r == '%' || r == '$' || r >= utf8.RuneSelf && unicode.Is(unicode.Sc, r) }

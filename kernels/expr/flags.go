@@ -3,6 +3,7 @@ package expr
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
@@ -15,22 +16,6 @@ func bit[T int32 | int64 | uint64](flag bool) T {
 	return 0
 }
 
-// both is x and y, eight flags at a time. Each of the masks, which are 0 or allFlags, inverts x, y or the result.
-func both(a *mem.Arena, x, y []bool, notX, notY, notResult uint64) []bool {
-	out := mem.Make[bool](a, len(x))
-	left, right, to := mem.RawOf(mem.Cast[byte](x)), mem.RawOf(mem.Cast[byte](y[:len(x)])), mem.RawOf(mem.Cast[byte](out))
-	at := 0
-	for ; at+8 <= len(x); at += 8 {
-		to.SetWord(at, ((left.Word(at)^notX)&(right.Word(at)^notY)^notResult)&allFlags)
-	}
-	for ; at < len(x); at++ {
-		to.SetByte(at, ((left.Byte(at)^byte(notX))&(right.Byte(at)^byte(notY))^byte(notResult))&1)
-	}
-	return out
-}
-
-const allFlags = 0x0101010101010101
-
 // either is x or y, where nil has no flag set.
 func either(a *mem.Arena, x, y []bool) []bool {
 	switch {
@@ -39,7 +24,7 @@ func either(a *mem.Arena, x, y []bool) []bool {
 	case y == nil:
 		return x
 	}
-	return both(a, x, y, allFlags, allFlags, allFlags)
+	return arith.And(a, x, y, arith.Inverted{X: true, Y: true, Result: true})
 }
 
 // without is x and not y, where nil has no flag set.
@@ -47,10 +32,10 @@ func without(a *mem.Arena, x, y []bool) []bool {
 	if x == nil || y == nil {
 		return x
 	}
-	return both(a, x, y, 0, allFlags, 0)
+	return arith.And(a, x, y, arith.Inverted{Y: true})
 }
 
-func inverted(a *mem.Arena, x []bool) []bool { return both(a, x, x, 0, 0, allFlags) }
+func inverted(a *mem.Arena, x []bool) []bool { return arith.And(a, x, x, arith.Inverted{Result: true}) }
 
 func bools(values []bool) *vec.Vector { return vec.Of(arrow.FixedWidthTypes.Boolean, values, nil) }
 

@@ -42,16 +42,16 @@ func bindAbs(c *Call) error {
 		c.Loop = floatLoop(arith.Abs)
 	case arrow.INT64:
 		c.Loop = func(in *Input) (*vec.Vector, error) {
-			v, bad := absolute(in)
-			if v == nil {
-				return nil, integerOverflow(bad, math.MinInt64)
+			x := vec.Values[int64](in.Args[0])
+			out, bad := integers(in, arith.Abs, x, x)
+			if bad >= 0 {
+				return nil, integerOverflow(bad, x[bad])
 			}
-			return v, nil
+			return vec.Of(t, out, nil), nil
 		}
 	default:
 		c.narrow = func(in *Input) (*vec.Vector, error) {
-			v, _ := absolute(in)
-			return v, nil
+			return narrowResult(in, in.Args[0].Type, arith.Abs, vec.Values[int64](in.Args[0])), nil
 		}
 		c.Loop = func(in *Input) (*vec.Vector, error) {
 			return decimalResults(in, t, nil, func(x *big.Int, _ int) { x.Abs(x) })
@@ -60,31 +60,13 @@ func bindAbs(c *Call) error {
 	return nil
 }
 
-// absolute takes int64 counts. It returns nil and the row, if one has no result.
-func absolute(in *Input) (v *vec.Vector, bad int) {
-	x, out := vectors[int64, int64](in)
-	signs := int64(0)
-	for i, n := range x {
-		out[i] = max(n, -n)
-		signs |= out[i]
-	}
-	for i := 0; signs < 0 && i < len(out); i++ {
-		if out[i] < 0 && !in.IsNull(i) {
-			return nil, i
-		}
-	}
-	return vec.Of(in.Args[0].Type, out, nil), 0
-}
-
 func integerOverflow(row int, n int64) error {
 	return fault.InRow(row, "the result for %d overflows 64 bits; cast it to decimal(38,0) first", n)
 }
 
 func sign(in *Input) (*vec.Vector, error) {
 	x, out := vectors[float64, int64](in)
-	for i := range x {
-		out[i] = bit[int64](x[i] > 0) - bit[int64](x[i] < 0)
-	}
+	arith.Signs(out, x)
 	return vec.Of(intType, out, nil), nil
 }
 

@@ -310,10 +310,11 @@ func bindSplit(c *Call) error {
 		return func(in *Input) (*vec.Vector, error) {
 			a, lists := in.Arena, splitter.Of(in.Arena, in.Args[0])
 			parts := lists.Items[0]
-			// The Go heap has the array, so nothing has to release it.
-			child := vec.ToArrow(memory.DefaultAllocator, a, textType, parts)
-			offsets := memory.NewBufferBytes(slices.Clone(mem.Cast[byte](lists.Offsets)))
-			data := array.NewData(c.Returns, in.Rows, []*memory.Buffer{nil, offsets}, []arrow.ArrayData{child.Data()}, 0, 0)
+			// The arena has the buffers, so nothing has to release the array. The offsets of a clone are one slice.
+			packed := parts.Clone(a)
+			buffer := func(offsets []int32) *memory.Buffer { return memory.NewBufferBytes(mem.Cast[byte](offsets)) }
+			child := array.NewData(textType, packed.Size, []*memory.Buffer{nil, buffer(packed.Starts[:packed.Size+1]), memory.NewBufferBytes(packed.Data)}, nil, 0, 0)
+			data := array.NewData(c.Returns, in.Rows, []*memory.Buffer{nil, buffer(lists.Offsets)}, []arrow.ArrayData{child}, 0, 0)
 			return &vec.Vector{Type: c.Returns, Size: in.Rows, Nested: array.MakeFromData(data), Items: parts}, nil
 		}, nil
 	})

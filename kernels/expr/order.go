@@ -120,6 +120,10 @@ func lessDecimals(out []bool, x, y *vec.Vector) {
 
 // equalText has no branch for values of up to eight bytes.
 func equalText(out []bool, x, y *vec.Vector) {
+	if len(out) > 1 && isUniform(y.Starts[:len(out)]) && isUniform(y.Ends[:len(out)]) {
+		equalToConstant(out, x, y.Text(0))
+		return
+	}
 	left, right := mem.RawOf(x.Data), mem.RawOf(y.Data)
 	xStarts, xEnds, yStarts, yEnds := x.Starts[:len(out)], x.Ends[:len(out)], y.Starts[:len(out)], y.Ends[:len(out)]
 	for i := range out {
@@ -129,6 +133,25 @@ func equalText(out []bool, x, y *vec.Vector) {
 		if n > 8 && differ == 0 {
 			out[i] = bytes.Equal(x.Text(i), y.Text(i))
 		}
+	}
+}
+
+// isUniform reports whether positions are all the same, as those of a repeated constant are.
+func isUniform(positions []int32) bool {
+	all := mem.Cast[byte](positions)
+	return bytes.Equal(all[4:], all[:len(all)-4])
+}
+
+// equalToConstant takes a span of a vector. It compares lengths and first words, and the rest only where those agree.
+func equalToConstant(out []bool, x *vec.Vector, value []byte) {
+	text, starts, ends := mem.RawOf(x.Data), x.Starts[:len(out)], x.Ends[:len(out)]
+	size, mask := int32(len(value)), firstBytes(len(value))
+	first := mem.RawOf(value).Word(0)
+	for i, start := range starts {
+		out[i] = (text.Word(int(start))^first)&mask|uint64(ends[i]-start^size) == 0
+	}
+	for i := 0; size > 8 && i < len(out); i++ {
+		out[i] = out[i] && bytes.Equal(x.Text(i), value)
 	}
 }
 

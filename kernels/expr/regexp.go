@@ -82,7 +82,7 @@ func extract(a *mem.Arena, re *regex.Regexp, text *vec.Vector, group int) *vec.V
 			ends[row] += int32(match[2*group+1])
 		}
 	}
-	return &vec.Vector{Type: textType, Size: text.Size, Null: text.Null, Data: text.Data, Starts: starts, Ends: ends}
+	return between(text, starts, ends)
 }
 
 func noSuchGroup(group int) error {

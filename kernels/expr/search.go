@@ -47,34 +47,71 @@ func skipChars(text []byte, n int64) int {
 	return at
 }
 
-// extent is the part of its Data that the values of text lie in.
-func extent(text *vec.Vector) (from, to int32) {
-	from, _ = bulk.Extremes(text.Starts)
-	_, to = bulk.Extremes(text.Ends)
-	return from, to
+// allASCII looks at all the text at once. It is false if the values are a small part of that.
+func allASCII(text *vec.Vector) bool {
+	from, _ := bulk.Extremes(text.Starts)
+	_, to := bulk.Extremes(text.Ends)
+	return int(to-from) <= 256*text.Size && ascii.Valid(text.Data[from:to])
 }
 
-// A ruler counts characters. It is true if they are known to be bytes.
-type ruler bool
-
-// rulerFor looks at all the text at once, unless the values are a small part of it.
-func rulerFor(text *vec.Vector) ruler {
-	from, to := extent(text)
-	return ruler(int(to-from) <= 256*text.Size && ascii.Valid(text.Data[from:to]))
+// A ruler counts the characters in the rows of text.
+type ruler struct {
+	arena *mem.Arena
+	text  *vec.Vector
+	// tails marks, among the first maskBytes of each row, those that do not start a character. It is nil if none is such.
+	tails []uint64
 }
 
-func (isASCII ruler) count(text []byte) int64 {
-	if isASCII {
-		return int64(len(text))
+func newRuler(a *mem.Arena, text *vec.Vector) ruler {
+	if allASCII(text) {
+		return ruler{a, text, nil}
 	}
-	return int64(countChars(text))
+	return ruler{a, text, arith.ByteMasks(a, text.Data, text.Starts, text.Ends, 0x80, 0xc0)}
 }
 
-func (isASCII ruler) skip(text []byte, n int64) int {
-	if isASCII {
-		return int(min(max(n, 0), int64(len(text))))
+// lengths returns the number of characters in each row.
+func (r ruler) lengths() []int64 {
+	starts := r.text.Starts
+	lengths, ends := mem.Make[int64](r.arena, len(starts))[:len(starts)], r.text.Ends[:len(starts)]
+	for row, start := range starts {
+		lengths[row] = int64(ends[row] - start)
 	}
-	return skipChars(text, n)
+	for row, tails := range r.tails {
+		if lengths[row] <= maskBytes {
+			lengths[row] -= int64(bits.OnesCount64(tails))
+		} else {
+			lengths[row] = int64(countChars(r.text.Text(row)))
+		}
+	}
+	return lengths
+}
+
+// after returns the position in Data that follows the first counts[row] characters of each row, or all that it has.
+func (r ruler) after(counts []int64) []int32 {
+	starts := r.text.Starts[:len(counts)]
+	positions, ends := mem.Make[int32](r.arena, len(counts))[:len(counts)], r.text.Ends[:len(counts)]
+	for row, n := range counts {
+		positions[row] = starts[row] + int32(min(max(n, 0), int64(ends[row]-starts[row])))
+	}
+	for row, tails := range r.tails {
+		// Each tail up to a position moves it on by one. Most rows are settled in two such steps.
+		n := int(positions[row] - starts[row])
+		step := func(at int) int { return n + bits.OnesCount64(tails<<(^min(at, maskBytes-1)&63)) }
+		at := step(step(n))
+		for next := step(at); next != at; next = step(at) {
+			at = next
+		}
+		if at >= maskBytes {
+			at = skipChars(r.text.Text(row), int64(n))
+		}
+		positions[row] = min(starts[row]+int32(at), ends[row])
+	}
+	return positions
+}
+
+// between returns the text from starts to ends, which lie within its rows.
+func between(text *vec.Vector, starts, ends []int32) *vec.Vector {
+	return &vec.Vector{Type: textType, Size: text.Size, Null: text.Null, Data: text.Data, Starts: starts, Ends: ends}
 }
 
 // index is bytes.Index for a span of a vector. Most are too short for that to get going.
@@ -103,10 +140,10 @@ func containing(a *mem.Arena, text *vec.Vector, part []byte) []bool {
 		return mem.Filled(a, text.Size, true)
 	}
 	out, last := mem.Make[bool](a, text.Size), len(part)-1
-	firsts := arith.ByteMasks(a, text.Data, text.Starts, text.Ends, part[0])
+	firsts := arith.ByteMasks(a, text.Data, text.Starts, text.Ends, part[0], 0xff)
 	lasts := firsts
 	if part[last] != part[0] {
-		lasts = arith.ByteMasks(a, text.Data, text.Starts, text.Ends, part[last])
+		lasts = arith.ByteMasks(a, text.Data, text.Starts, text.Ends, part[last], 0xff)
 	}
 	starts, ends, lasts := text.Starts[:len(firsts)], text.Ends[:len(firsts)], lasts[:len(firsts)]
 	shift, anyLong := uint(min(last, maskBytes-1)), uint64(0)

@@ -35,7 +35,7 @@ func bindStrptime(c *Call) error {
 		convert = parse.ConvertOrNull
 	}
 	if l := layoutOf(format); l != nil {
-		convert = l.before(convert)
+		convert = l.before(convert, c.node.IsCall("try_strptime"))
 	}
 	c.Loop = func(in *Input) (*vec.Vector, error) {
 		v, err := convert.loop(in)
@@ -52,6 +52,8 @@ type layout struct {
 	size int
 	// template has the text with zeros for the digits, and limits what each byte may be above that, taken from 0x7f.
 	template, limits [3]uint64
+	// used has the high bit of each byte of the template.
+	used [3]uint64
 	// places are those of the century, year, month, day, hour, minute and second, or -1.
 	places [7]int
 }
@@ -79,18 +81,20 @@ func layoutOf(format string) *layout {
 	}
 	copy(mem.Cast[byte](l.template[:]), template)
 	copy(mem.Cast[byte](l.limits[:]), limits)
+	copy(mem.Cast[byte](l.used[:]), strings.Repeat("\x80", l.size))
 	return l
 }
 
-// read returns the microseconds of a span of a vector, if it is a time in just this layout.
-func (l *layout) read(cal *calendar, text []byte) (micros int64, ok bool) {
+// read returns the microseconds of a span of a vector, and whether it has just this layout. If so, exists is
+// false where the month or the day is none of the calendar's. Other odd parts, such as hour 24, count as another layout.
+func (l *layout) read(cal *calendar, text []byte) (micros int64, matches, exists bool) {
 	raw, wrong := mem.RawOf(text), uint64(len(text)^l.size)
-	for i, template := range l.template {
-		above := raw.Word(8*i) ^ template
-		wrong |= (above&^highBits + l.limits[i] | above) & highBits & firstBytes(max(l.size-8*i, 0))
+	for i := range l.template {
+		above := raw.Word(8*i) ^ l.template[i]
+		wrong |= (above&^highBits + l.limits[i] | above) & l.used[i]
 	}
 	if wrong != 0 {
-		return 0, false
+		return 0, false, false
 	}
 	number := func(part int) int64 {
 		if at := l.places[part]; at >= 0 {
@@ -99,32 +103,37 @@ func (l *layout) read(cal *calendar, text []byte) (micros int64, ok bool) {
 		return 0
 	}
 	year, month, day, hour, minute, second := 100*number(0)+number(1), number(2), number(3), number(4), number(5), number(6)
-	if year == 0 || month < 1 || month > 12 || day < 1 || hour > 23 || minute > 59 || second > 59 {
-		return 0, false
-	}
-	days := cal.monthStart(12*year+month-1) + day - 1
-	return (days*secondsPerDay + 3600*hour + 60*minute + second) * 1e6, days < cal.monthStart(12*year+month)
+	months := 12*year + min(month, 12) - 1
+	days := cal.monthStart(months) + day - 1
+	// Each difference is negative if a part is out of range. Branches on them might not be predicted.
+	matches = (year-1)|(23-hour)|(59-minute)|(59-second) >= 0
+	exists = (month-1)|(12-month)|(day-1)|(cal.monthStart(months+1)-1-days) >= 0
+	return (days*secondsPerDay + 3600*hour + 60*minute + second) * 1e6, matches, exists
 }
 
-// before returns a conversion that leaves to general only the rows that l does not read.
-func (l *layout) before(general conversion) conversion {
+// before returns a conversion that leaves to general only the rows that l does not read. With orNull, dates that do not exist are null.
+func (l *layout) before(general conversion, orNull bool) conversion {
 	return func(a *mem.Arena, text *vec.Vector) (*vec.Vector, error) {
-		cal, out, done := theCalendar(), mem.Make[int64](a, text.Size), mem.Make[bool](a, text.Size)
+		cal, out := theCalendar(), mem.Make[int64](a, text.Size)
+		done, exists := mem.Make[bool](a, text.Size), mem.Make[bool](a, text.Size)
 		for row := range out {
-			out[row], done[row] = l.read(cal, text.Text(row))
+			out[row], done[row], exists[row] = l.read(cal, text.Text(row))
 		}
-		rest := vec.Where(a, done, false)
-		if len(rest) == 0 {
-			return vec.Of(timestampType, out, nil), nil
+		null := without(a, done, exists)
+		if !orNull {
+			done, null = without(a, done, null), nil
 		}
-		others, err := general(a, text.Take(a, rest, false).Flat(a))
-		if err != nil {
-			return nil, amongRows(err, rest)
+		if rest := vec.Where(a, done, false); len(rest) > 0 {
+			others, err := general(a, text.Take(a, rest, false).Flat(a))
+			if err != nil {
+				return nil, amongRows(err, rest)
+			}
+			others = others.Flat(a)
+			for i, micros := range vec.Values[int64](others) {
+				out[rest[i]] = micros
+			}
+			null = either(a, null, spread(a, others.Null, rest, text.Size))
 		}
-		others = others.Flat(a)
-		for i, micros := range vec.Values[int64](others) {
-			out[rest[i]] = micros
-		}
-		return vec.Of(timestampType, out, spread(a, others.Null, rest, text.Size)), nil
+		return vec.Of(timestampType, out, null), nil
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/swivel-etl/swivel/kernels/base/arith"
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
@@ -65,7 +66,7 @@ func cut(in *Input, span func(row int, text []byte) (from, to int)) (*vec.Vector
 		from, to := span(row, v.Data[start:v.Ends[row]])
 		starts[row], ends[row] = start+int32(from), start+int32(to)
 	}
-	return &vec.Vector{Type: textType, Size: in.Rows, Null: v.Null, Data: v.Data, Starts: starts, Ends: ends}, nil
+	return between(v, starts, ends), nil
 }
 
 // bindTextOrList binds the first argument of a function that serves both.
@@ -86,11 +87,7 @@ func (s *Scope) bindLength(n *Node, _ form) (*Expr, error) {
 		return s.listLength(n, x)
 	}
 	return s.loop(n, intType, func(in *Input) (*vec.Vector, error) {
-		out, chars := mem.Make[int64](in.Arena, in.Rows), rulerFor(in.Args[0])
-		for row := range out {
-			out[row] = chars.count(in.Args[0].Text(row))
-		}
-		return vec.Of(intType, out, nil), nil
+		return vec.Of(intType, newRuler(in.Arena, in.Args[0]).lengths(), nil), nil
 	}, x)
 }
 
@@ -155,49 +152,50 @@ func (t *trimmer) cutMarked(in *Input) (*vec.Vector, error) {
 // bounded keeps sums of positions from overflowing; no text is so long.
 func bounded(n int64) int64 { return min(max(n, -1<<40), 1<<40) }
 
-func substr(in *Input) (*vec.Vector, error) {
-	chars, starts, counts := rulerFor(in.Args[0]), vec.Values[int64](in.Args[1]), []int64(nil)
-	if len(in.Args) > 2 {
-		counts = vec.Values[int64](in.Args[2])
+// fromStart returns counts in a new slice, with the length of its row added to each that is negative.
+func (r ruler) fromStart(counts []int64) []int64 {
+	if least, _ := bulk.Extremes(counts); least >= 0 {
+		return mem.Clone(r.arena, counts)
 	}
-	return cut(in, func(row int, text []byte) (from, to int) {
-		first := bounded(starts[row]) - 1
-		if first < -1 {
-			first += chars.count(text) + 1
-		}
-		if counts == nil {
-			return chars.skip(text, first), len(text)
-		}
+	sums := r.lengths()[:len(counts)]
+	for row, n := range counts {
+		sums[row] = n + sums[row]&(n>>63)
+	}
+	return sums
+}
+
+func substr(in *Input) (*vec.Vector, error) {
+	text, starts := in.Args[0], vec.Values[int64](in.Args[1])
+	chars := newRuler(in.Arena, text)
+	firsts := chars.fromStart(starts)[:len(starts)]
+	for row, start := range starts {
+		firsts[row] = bounded(firsts[row]) - bit[int64](start >= 0)
+	}
+	if len(in.Args) == 2 {
+		return between(text, chars.after(firsts), text.Ends), nil
+	}
+	counts, lasts := vec.Values[int64](in.Args[2])[:len(firsts)], mem.Make[int64](in.Arena, in.Rows)[:len(firsts)]
+	for row, first := range firsts {
 		last := first + bounded(counts[row])
-		first, last = max(min(first, last), 0), max(first, last)
-		from = chars.skip(text, first)
-		if from == len(text) {
-			return from, from
-		}
-		return from, from + chars.skip(text[from:], last-first)
-	})
+		firsts[row], lasts[row] = min(first, last), max(first, last)
+	}
+	return between(text, chars.after(firsts), chars.after(lasts)), nil
 }
 
 func left(in *Input) (*vec.Vector, error) {
-	chars, counts := rulerFor(in.Args[0]), vec.Values[int64](in.Args[1])
-	return cut(in, func(row int, text []byte) (from, to int) {
-		n := counts[row]
-		if n < 0 {
-			n += chars.count(text)
-		}
-		return 0, chars.skip(text, n)
-	})
+	text := in.Args[0]
+	chars := newRuler(in.Arena, text)
+	return between(text, text.Starts, chars.after(chars.fromStart(vec.Values[int64](in.Args[1])))), nil
 }
 
 func right(in *Input) (*vec.Vector, error) {
-	chars, counts := rulerFor(in.Args[0]), vec.Values[int64](in.Args[1])
-	return cut(in, func(row int, text []byte) (from, to int) {
-		skipped := -bounded(counts[row])
-		if skipped <= 0 {
-			skipped += chars.count(text)
-		}
-		return chars.skip(text, skipped), len(text)
-	})
+	text := in.Args[0]
+	chars := newRuler(in.Arena, text)
+	skipped := chars.lengths()
+	for row, n := range vec.Values[int64](in.Args[1])[:len(skipped)] {
+		skipped[row] = skipped[row]&^(n>>63) - bounded(n)
+	}
+	return between(text, chars.after(skipped), text.Ends), nil
 }
 
 func bindSplitPart(c *Call) error {
@@ -217,7 +215,7 @@ func bindSplitPart(c *Call) error {
 // nthParts is nthPart for every row, with a separator of one byte and an n from 1. Short rows take no branch.
 func nthParts(a *mem.Arena, text *vec.Vector, separator []byte, n int64) *vec.Vector {
 	starts, ends := mem.Make[int32](a, text.Size), mem.Make[int32](a, text.Size)
-	for row, mask := range arith.ByteMasks(a, text.Data, text.Starts, text.Ends, separator[0]) {
+	for row, mask := range arith.ByteMasks(a, text.Data, text.Starts, text.Ends, separator[0], 0xff) {
 		size, from := int(text.Ends[row]-text.Starts[row]), 0
 		for range n - 1 {
 			from, mask = bits.TrailingZeros64(mask)+1, mask&(mask-1)
@@ -228,7 +226,7 @@ func nthParts(a *mem.Arena, text *vec.Vector, separator []byte, n int64) *vec.Ve
 		}
 		starts[row], ends[row] = text.Starts[row]+int32(from), text.Starts[row]+int32(to)
 	}
-	return &vec.Vector{Type: textType, Size: text.Size, Null: text.Null, Data: text.Data, Starts: starts, Ends: ends}
+	return between(text, starts, ends)
 }
 
 func nthPart(text, separator []byte, n int64) (from, to int) {

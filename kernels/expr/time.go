@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"math"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -345,18 +344,19 @@ func epochMilliseconds(in *Input) (*vec.Vector, error) {
 	if perMillisecond == 0 {
 		return unit{length: time.Millisecond}.count(in, v, time.UTC)
 	}
-	return newDivisor(perMillisecond).loop(false)(in)
+	x, out := vectors[int64, int64](in)
+	newDivisor(perMillisecond).truncations(out, x)
+	return vec.Of(intType, out, nil), nil
 }
 
 func toTimestamp(in *Input) (*vec.Vector, error) {
 	x, out := vectors[float64, int64](in)
-	allMicros := mem.Filled(in.Arena, len(x), 1e6)
-	arith.Floats(arith.Multiply, allMicros, x, allMicros)
-	arith.Floats(arith.RoundToEven, allMicros, allMicros, allMicros)
-	for i, micros := range allMicros[:len(out)] {
-		out[i] = int64(micros)
-		if fits := math.Abs(micros) < 1<<63; !fits && !in.IsNull(i) {
-			return nil, outOfRange(in, i)
+	micros := mem.Filled(in.Arena, len(x), 1e6)
+	arith.Floats(arith.Multiply, micros, x, micros)
+	for row := 0; row < len(x); row++ {
+		row += arith.Nearest(out[row:], micros[row:])
+		if row < len(x) && !in.IsNull(row) {
+			return nil, outOfRange(in, row)
 		}
 	}
 	return vec.Of(utcType, out, nil), nil

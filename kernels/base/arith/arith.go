@@ -27,7 +27,6 @@ const (
 	Floor
 	Ceil
 	Round
-	RoundToEven
 	Sqrt
 	Abs
 )
@@ -39,14 +38,11 @@ const (
 	packLowBits = 0x0102040810204080
 )
 
-// Integers sets out[i] to x[i] op y[i]. It returns the number of rows that it did
+// Integers sets out[i] to x[i] op y[i], or to the Abs of x[i]. It returns the number of rows that it did
 // before one had no result, for an overflow or a division by zero.
 func Integers(op Op, out, x, y []int64) int {
 	out, y = out[:len(x)], y[:len(x)]
-	i := 0
-	if op <= Multiply {
-		i = integersVector(wholeTurns(len(x)), op, out, x, y)
-	}
+	i := IntegersInTurns(op, out, x, y)
 	switch op {
 	case Add:
 		for ; i < len(x); i++ {
@@ -74,12 +70,21 @@ func Integers(op Op, out, x, y []int64) int {
 		for ; i < len(x) && y[i] != 0 && (y[i] != -1 || x[i] != math.MinInt64); i++ {
 			out[i] = x[i] / y[i]
 		}
+	case Abs:
+		for ; i < len(x) && x[i] != math.MinInt64; i++ {
+			out[i] = max(x[i], -x[i])
+		}
 	default:
 		for ; i < len(x) && y[i] != 0; i++ {
 			out[i] = x[i] % y[i]
 		}
 	}
 	return i
+}
+
+// IntegersInTurns is the part of Integers that the assembly does, which may be none. It divides only numbers of up to 50 bits.
+func IntegersInTurns(op Op, out, x, y []int64) (done int) {
+	return integersVector(wholeTurns(len(x)), op, out[:len(x)], x, y[:len(x)])
 }
 
 // Product is x times y in 128 bits.
@@ -115,13 +120,55 @@ func Floats(op Op, out, x, y []float64) {
 		each(out, x, y, func(x, _ float64) float64 { return math.Ceil(x) })
 	case Round:
 		each(out, x, y, func(x, _ float64) float64 { return math.Trunc(x + math.Copysign(belowHalf, x)) })
-	case RoundToEven:
-		each(out, x, y, func(x, _ float64) float64 { return math.RoundToEven(x) })
 	case Sqrt:
 		each(out, x, y, func(x, _ float64) float64 { return math.Sqrt(x) })
 	case Abs:
 		each(out, x, y, func(x, _ float64) float64 { return math.Abs(x) })
 	}
+}
+
+// Signs sets out[i] to -1, 0 or 1, as x[i] is below zero, neither, or above.
+func Signs(out []int64, x []float64) {
+	out = out[:len(x)]
+	for i := signsVector(wholeTurns(len(x)), out, x); i < len(x); i++ {
+		var above, below int64
+		if x[i] > 0 {
+			above = 1
+		}
+		if x[i] < 0 {
+			below = 1
+		}
+		out[i] = above - below
+	}
+}
+
+// Nearest sets out[i] to the integer nearest to x[i], the even one for a half. It returns the number of rows that it did before one had none.
+func Nearest(out []int64, x []float64) int {
+	out = out[:len(x)]
+	i := nearestVector(wholeTurns(len(x)), out, x)
+	for ; i < len(x) && math.Abs(x[i]) < 1<<63; i++ {
+		out[i] = int64(math.RoundToEven(x[i]))
+	}
+	return i
+}
+
+// Inverted says which operands of And are negated, and whether its result is.
+type Inverted struct{ X, Y, Result bool }
+
+// And returns x[i] && y[i] for each flag of x. Its flags are valid even where those of a null were arbitrary bytes.
+func And(a *mem.Arena, x, y []bool, invert Inverted) []bool {
+	out, y := mem.Make[bool](a, len(x)), y[:len(x)]
+	at := andVector(wholeTurns(len(x))&^(4*turn-1), invert, out, x, y)
+	flips := mem.Cast[uint8]([]bool{invert.X, invert.Y, invert.Result})
+	notX, notY, notResult := uint64(flips[0])*lowBits, uint64(flips[1])*lowBits, uint64(flips[2])*lowBits
+	left, right, to := mem.RawOf(mem.Cast[byte](x)), mem.RawOf(mem.Cast[byte](y)), mem.RawOf(mem.Cast[byte](out))
+	for ; at+turn <= len(x); at += turn {
+		to.SetWord(at, ((left.Word(at)^notX)&(right.Word(at)^notY)^notResult)&lowBits)
+	}
+	for ; at < len(x); at++ {
+		to.SetByte(at, ((left.Byte(at)^flips[0])&(right.Byte(at)^flips[1])^flips[2])&1)
+	}
+	return out
 }
 
 // each is small enough to be inlined, and op with it.

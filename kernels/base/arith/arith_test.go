@@ -14,9 +14,10 @@ import (
 
 // eachLength runs check on every length around a few turns, with and without assembly.
 func eachLength(t *testing.T, check func(t *testing.T, r *rand.Rand, n int)) {
-	for name, vectors := range map[string]bool{"portable": false, "vector": true} {
+	for _, name := range []string{"portable", "vector", "wide"} {
 		t.Run(name, func(t *testing.T) {
-			defer basetest.UseVectors(basetest.UseVectors(vectors))
+			defer basetest.UseVectors(basetest.UseVectors(name != "portable"))
+			defer basetest.UseWideVectors(basetest.UseWideVectors(name == "wide"))
 			r := rand.New(rand.NewPCG(3, 4))
 			for round := range 30 * 35 {
 				check(t, r, round%35)
@@ -41,17 +42,31 @@ func integers(r *rand.Rand, n int) []int64 {
 	return drawn(r, n, func() int64 { return r.Int64N(9) - 4 }, math.MaxInt64, math.MinInt64, math.MaxInt64-2, math.MinInt64+2, 1<<32, -1<<31, 3037000500, -1<<62)
 }
 
+// aroundPowers returns numbers of both signs at and below a size where the assembly changes its method.
+func aroundPowers(r *rand.Rand, n int) []int64 {
+	size := int64(1) << []int{3, 20, 31, 49, 50, 51}[r.IntN(6)]
+	all := drawn(r, n, func() int64 { return r.Int64N(2*size) - size }, size-1, -size, 1, -1)
+	if n > 0 && r.IntN(3) == 0 {
+		all[r.IntN(n)] = []int64{size, -size - 1, 0}[r.IntN(3)]
+	}
+	return all
+}
+
 func floats(r *rand.Rand, n int) []float64 {
 	return drawn(r, n, func() float64 { return float64(r.IntN(25)-12) / 4 }, math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1), belowHalf, 1<<52+1, -1e300, 5e-324)
 }
 
 func TestIntegersStopAtTheFirstRowWithNoResult(t *testing.T) {
-	exact := map[Op]func(z, x, y *big.Int) *big.Int{Add: (*big.Int).Add, Subtract: (*big.Int).Sub, Multiply: (*big.Int).Mul, Quotient: (*big.Int).Quo, Remainder: (*big.Int).Rem}
+	exact := map[Op]func(z, x, y *big.Int) *big.Int{Add: (*big.Int).Add, Subtract: (*big.Int).Sub, Multiply: (*big.Int).Mul, Quotient: (*big.Int).Quo, Remainder: (*big.Int).Rem,
+		Abs: func(z, x, _ *big.Int) *big.Int { return z.Abs(x) }}
 	eachLength(t, func(t *testing.T, r *rand.Rand, n int) {
 		x, y := integers(r, n), integers(r, n)
+		if r.IntN(2) == 0 {
+			x, y = aroundPowers(r, n), aroundPowers(r, n)
+		}
 		for op, compute := range exact {
 			var want []int64
-			for i := 0; i < n && (op < Quotient || y[i] != 0); i++ {
+			for i := 0; i < n && (op < Quotient || op == Abs || y[i] != 0); i++ {
 				z := compute(new(big.Int), big.NewInt(x[i]), big.NewInt(y[i]))
 				if !z.IsInt64() {
 					break
@@ -66,6 +81,39 @@ func TestIntegersStopAtTheFirstRowWithNoResult(t *testing.T) {
 	})
 }
 
+func TestSignsAndNearestIntegers(t *testing.T) {
+	eachLength(t, func(t *testing.T, r *rand.Rand, n int) {
+		xs, signs, nearest := floats(r, n), make([]int64, n), make([]int64, n)
+		if r.IntN(2) == 0 {
+			for i, whole := range aroundPowers(r, n) {
+				xs[i] = float64(whole) + float64(r.IntN(4))/4
+			}
+		}
+		Signs(signs, xs)
+		done := Nearest(nearest, xs)
+		for i, x := range xs {
+			if !isNaN(x) && signs[i] != int64(cmp.Compare(x, 0)) || isNaN(x) && signs[i] != 0 {
+				t.Fatalf("the sign of %v is not %d", x, signs[i])
+			}
+			if fits := math.Abs(x) < 1<<63; i < done && (!fits || float64(nearest[i]) != math.RoundToEven(x)) || i == done && fits {
+				t.Fatalf("%v gives %d, in row %d of the %d done", x, nearest[i], i, done)
+			}
+		}
+	})
+}
+
+func TestAndInvertsWhatItIsToldTo(t *testing.T) {
+	eachLength(t, func(t *testing.T, r *rand.Rand, n int) {
+		flag := func() bool { return r.IntN(2) == 0 }
+		x, y, invert := drawn(r, 3*n, flag), drawn(r, 3*n, flag), Inverted{flag(), flag(), flag()}
+		for i, got := range And(nil, x, y, invert) {
+			if want := x[i] != invert.X && y[i] != invert.Y; got != (want != invert.Result) {
+				t.Fatalf("%v and %v, with %+v, gives %v", x[i], y[i], invert, got)
+			}
+		}
+	})
+}
+
 func TestFloatsAgreeWithPackageMath(t *testing.T) {
 	eachLength(t, func(t *testing.T, r *rand.Rand, n int) {
 		xs, ys, out := floats(r, n), floats(r, n), make([]float64, n)
@@ -73,7 +121,7 @@ func TestFloatsAgreeWithPackageMath(t *testing.T) {
 			Floats(op, out, xs, ys)
 			for i, x := range xs {
 				y := ys[i]
-				want := []float64{x + y, x - y, x * y, x / y, x / y, math.Mod(x, y), math.Floor(x), math.Ceil(x), math.Round(x), math.RoundToEven(x), math.Sqrt(x), math.Abs(x)}[op]
+				want := []float64{x + y, x - y, x * y, x / y, x / y, math.Mod(x, y), math.Floor(x), math.Ceil(x), math.Round(x), math.Sqrt(x), math.Abs(x)}[op]
 				if math.Float64bits(out[i]) != math.Float64bits(want) && (!isNaN(want) || !isNaN(out[i])) {
 					t.Fatalf("operation %d of %v and %v gives %v, not %v", op, x, y, out[i], want)
 				}
@@ -205,6 +253,16 @@ func TestGatherAndSumByCell(t *testing.T) {
 	})
 }
 
+func TestGatherFromTablesOfEverySize(t *testing.T) {
+	eachLength(t, func(t *testing.T, r *rand.Rand, n int) {
+		size := 1 + r.IntN(1+r.IntN(300))
+		index := drawn(r, 2*n, func() int32 { return r.Int32N(int32(size)) }, int32(size-1))
+		checkGather(t, drawn(r, size, r.Int64), index)
+		checkGather(t, drawn(r, size, r.Int32), index)
+		checkGather(t, drawn(r, size, func() byte { return byte(r.Int32()) }), index)
+	})
+}
+
 func TestAPositionOutOfRangePanics(t *testing.T) {
 	eachLength(t, func(t *testing.T, r *rand.Rand, n int) {
 		values, index := make([]int64, n+1), make([]int32, n+1)
@@ -230,9 +288,10 @@ func TestByteMasks(t *testing.T) {
 		for row, start := range starts {
 			ends[row] = min(start+r.Int32N(80)<<r.IntN(3), 400)
 		}
-		for row, mask := range ByteMasks(nil, text, starts, ends, 1) {
+		bits := []byte{0xff, 0x7f}[r.IntN(2)]
+		for row, mask := range ByteMasks(nil, text, starts, ends, 1, bits) {
 			for at, b := range text[starts[row]:ends[row]] {
-				if b == 1 {
+				if b&bits == 1 {
 					mask ^= 1 << at
 				}
 			}

@@ -50,6 +50,7 @@ const rounder = 0x1.8p52
 var constants = [...]float64{
 	mostExponent, tableSize / math.Ln2, rounder, ln2High / tableSize, -ln2Low / tableSize, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5,
 	0x1p-1022, math.MaxFloat64, 0x1p52 + 1024, 1, -1.0 / 8, 1.0 / 7, -1.0 / 6, 1.0 / 5, -1.0 / 4, 1.0 / 3, ln2High, ln2Low, -0.5,
+	math.Log10E, log10EHigh, log10ELow,
 }
 
 var theTables = sync.OnceValue(func() *tables {
@@ -191,8 +192,8 @@ func Log10(out, x []float64) {
 	inStretches(out[:len(x)], func(t *tables, from, to int, lows []float64) bool {
 		highs := out[from:to][:len(lows)]
 		all := t.logs(highs, lows, x[from:to])
-		for i, low := range lows {
-			high, low := times(highs[i], low, math.Log10E, log10EHigh, log10ELow)
+		for i := log10sVector(wholeTurns(len(lows)), t, highs, lows); i < len(lows); i++ {
+			high, low := times(highs[i], lows[i], math.Log10E, log10EHigh, log10ELow)
 			highs[i] = high + low
 		}
 		return all

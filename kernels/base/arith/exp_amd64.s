@@ -3,7 +3,7 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// These take the steps of tables.exps and tables.logs in the same order, four values at a
+// These take the steps of tables.exps, tables.logs and Log10 in the same order, four values at a
 // time, and stop before any that is out of the ordinary. BX has the tables, and CX the position.
 #define CONSTANT(i) (tables_constants+32*i)(BX)
 #define MOST_EXPONENT CONSTANT(0)
@@ -28,6 +28,9 @@
 #define LN2_HIGH CONSTANT(19)
 #define LN2_LOW CONSTANT(20)
 #define LOG_2 CONSTANT(21)
+#define LOG10_E CONSTANT(22)
+#define LOG10_E_HIGH CONSTANT(23)
+#define LOG10_E_LOW CONSTANT(24)
 
 #define START MOVQ n+0(FP), DX; MOVQ t+8(FP), BX; XORL CX, CX; TESTQ DX, DX; JEQ none
 #define NEXT ADDQ $4, CX; CMPQ CX, DX; JLT next
@@ -118,4 +121,22 @@ end:
 
 none:
 	MOVQ CX, done+88(FP)
+	RET
+
+TEXT ·log10sVector(SB), NOSPLIT, $0-72
+	START
+	MOVQ highs_base+16(FP), DI
+	MOVQ lows_base+40(FP), SI
+	BROADCAST(-1<<27, Y10)
+
+next:
+	VMOVUPD (DI)(CX*8), Y0; VANDPD Y10, Y0, Y1; VSUBPD Y1, Y0, Y0 // second, and first in Y1
+	VADDPD  (SI)(CX*8), Y0, Y0; VMULPD LOG10_E, Y0, Y0
+	MULTIPLY_ADD(Y1, LOG10_E_LOW, Y0, Y2); MULTIPLY_ADD(Y1, LOG10_E_HIGH, Y2, Y0)
+	VMOVUPD Y0, (DI)(CX*8)
+	NEXT
+	VZEROUPPER
+
+none:
+	MOVQ CX, done+64(FP)
 	RET

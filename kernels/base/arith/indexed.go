@@ -10,11 +10,20 @@ import (
 // These loops go one element at a time even in assembly, which takes half the
 // instructions that Go compiles them to. It stops at a position out of range, and Go panics there.
 
+// tableBytes is the size of a table that AVX-512 holds in registers, to look up 16 rows at once.
+const tableBytes = 256
+
 // Gather sets to[i] to from[index[i]+offset].
 func Gather[T any](to, from []T, index []int32, offset int32) {
 	to = to[:len(index)]
 	row := 0
-	if width := int(unsafe.Sizeof(to[0])); width == 1 || width == 4 || width == 8 {
+	switch width := int(unsafe.Sizeof(to[0])); {
+	case width != 1 && width != 4 && width != 8:
+	case len(from)*width <= tableBytes && len(index) >= 2*turn && scan.WideVectors():
+		var table [tableBytes]byte
+		copy(table[:], mem.Cast[byte](from))
+		row = lookUpVector(len(index)&^(2*turn-1), width, unsafe.Pointer(unsafe.SliceData(to)), &table, len(from), index, int(offset))
+	default:
 		row = gatherVector(wholeTurns(len(index)), width, unsafe.Pointer(unsafe.SliceData(to)), unsafe.Pointer(unsafe.SliceData(from)), len(from), index, int(offset))
 	}
 	for ; row+turn <= len(index); row += turn {
@@ -61,12 +70,13 @@ func SumByCell[T int64 | float64](a *mem.Arena, cells []int32, count int, values
 }
 
 // ByteMasks returns, for each span of text, which has mem.Slack, where its first 64 bytes are target: the first in the lowest bit.
-func ByteMasks(a *mem.Arena, text []byte, starts, ends []int32, target byte) []uint64 {
+// Only some bits of each byte count.
+func ByteMasks(a *mem.Arena, text []byte, starts, ends []int32, target, bits byte) []uint64 {
 	masks, raw := mem.Make[uint64](a, len(starts)), mem.RawOf(text)
-	for row := byteMasksVector(wholeTurns(len(starts)), int(target), masks, starts, ends[:len(starts)], text); row < len(starts); row++ {
+	for row := byteMasksVector(wholeTurns(len(starts)), target, bits, masks, starts, ends[:len(starts)], text); row < len(starts); row++ {
 		mask, n := uint64(0), min(int(ends[row]-starts[row]), 64)
 		for at := 0; at < n; at += 8 {
-			mask |= scan.Equal(raw.Word(int(starts[row])+at), target) >> 7 * packLowBits >> 56 << at
+			mask |= scan.Equal(raw.Word(int(starts[row])+at)&(uint64(bits)*lowBits), target) >> 7 * packLowBits >> 56 << at
 		}
 		masks[row] = mask & (1<<n - 1)
 	}

@@ -25,6 +25,15 @@ func integersVector(n int, op Op, out, x, y []int64) (done int)
 func floatsVector(n int, op Op, out, x, y []float64) (done int)
 
 //go:noescape
+func signsVector(n int, out []int64, x []float64) (done int)
+
+//go:noescape
+func nearestVector(n int, out []int64, x []float64) (done int)
+
+//go:noescape
+func andVector(n int, invert Inverted, out, x, y []bool) (done int)
+
+//go:noescape
 func compareVector(n int, op comparison, out []bool, x, y []byte) (done int)
 
 //go:noescape
@@ -49,13 +58,19 @@ func sumFloatsVector(n int, out, x []float64) (done int)
 func gatherVector(n, width int, to, from unsafe.Pointer, size int, index []int32, offset int) (done int)
 
 //go:noescape
+func lookUpVector(n, width int, to unsafe.Pointer, table *[tableBytes]byte, size int, index []int32, offset int) (done int)
+
+//go:noescape
 func sumByCellVector(n, count int, out, x []uint64, y, index []int32, isFloat bool) (done int)
 
 //go:noescape
-func byteMasksVector(n, target int, out []uint64, x, y []int32, text []byte) (done int)
+func byteMasksVector(n int, target, bits byte, out []uint64, x, y []int32, text []byte) (done int)
 
 //go:noescape
 func expsVector(n int, t *tables, xs, rests []float64) (done int)
 
 //go:noescape
 func logsVector(n int, t *tables, highs, lows, xs []float64) (done int)
+
+//go:noescape
+func log10sVector(n int, t *tables, highs, lows []float64) (done int)

@@ -20,12 +20,35 @@
 // CHECKED stops where p and q both differ in sign from r, which is an overflow.
 #define SIGNS(p, q, r) VPXOR r, p, p; VPXOR r, q, q; VPAND q, p, p
 #define CHECKED(p0, p1) VPOR p1, p0, p0; VTESTPD p0, p0; JNE end
+
+// FITS leaves in to the bits of x that show it to lie outside -bias up to bias, where that is 2^(bits-1).
+#define FITS(x, bias, bits, to) VPADDQ bias, x, to; VPSRLQ $bits, to, to
+#define ALL_FIT(bias, bits, otherwise) \
+	FITS(Y0, bias, bits, Y4); FITS(Y1, bias, bits, Y5); VPOR Y5, Y4, Y4; FITS(Y2, bias, bits, Y5); VPOR Y5, Y4, Y4; \
+	FITS(Y3, bias, bits, Y5); VPOR Y5, Y4, Y4; VPTEST Y4, Y4; JNE otherwise
+
+// Integers below 2^50 in size pass to floats and back by way of rounder, which is in Y8. Their quotient never rounds up to a whole number.
+#define TO_FLOAT(x) VPADDQ Y8, x, x; VSUBPD Y8, x, x
+#define TO_INTEGER(x) VADDPD Y8, x, x; VPSUBQ Y8, x, x
+#define QUOTIENT(x, y, q) TO_FLOAT(x); TO_FLOAT(y); VDIVPD y, x, q; VROUNDPD $11, q, q
+#define QUOTIENTS \
+	LOAD; ALL_FIT(Y9, 51, end); VPCMPEQQ Y2, Y7, Y4; VPCMPEQQ Y3, Y7, Y5; CHECKED(Y4, Y5); \
+	QUOTIENT(Y0, Y2, Y4); QUOTIENT(Y1, Y3, Y5)
+#define REST(x, y, q) VMULPD y, q, q; VSUBPD q, x, q
+#define ABSOLUTE(x) VPCMPGTQ x, Y7, Y4; VPXOR Y4, x, x; VPSUBQ Y4, x, x
 #define TIMES(at) MOVQ at(SI)(CX*8), AX; IMULQ at(BX)(CX*8), AX; JOS end; MOVQ AX, at(DI)(CX*8)
 
 TEXT ·integersVector(SB), NOSPLIT, $0-96
 	THREE
+	VPXOR Y7, Y7, Y7
+	BROADCAST(0x80000000, X6, Y6)
+	BROADCAST(0x4338000000000000, X8, Y8)
+	BROADCAST(0x4000000000000, X9, Y9)
 	CASE(const_Subtract, subtract)
 	CASE(const_Multiply, multiply)
+	CASE(const_Quotient, quotient)
+	CASE(const_Remainder, remainder)
+	CASE(const_Abs, abs)
 
 add:
 	LOAD; VPADDQ Y2, Y0, Y4; VPADDQ Y3, Y1, Y5; STORE(Y4, Y5)
@@ -35,8 +58,21 @@ subtract:
 	LOAD; VPSUBQ Y2, Y0, Y4; VPSUBQ Y3, Y1, Y5; STORE(Y4, Y5)
 	SIGNS(Y2, Y4, Y0); SIGNS(Y3, Y5, Y1); CHECKED(Y2, Y3); NEXT(subtract)
 
+// Most factors fit 32 bits. From the first turn in which one does not, they are multiplied one by one.
 multiply:
-	TIMES(0); TIMES(8); TIMES(16); TIMES(24); TIMES(32); TIMES(40); TIMES(48); TIMES(56); NEXT(multiply)
+	LOAD; ALL_FIT(Y6, 32, large); VPMULDQ Y2, Y0, Y0; VPMULDQ Y3, Y1, Y1; STORE(Y0, Y1); NEXT(multiply)
+
+large:
+	TIMES(0); TIMES(8); TIMES(16); TIMES(24); TIMES(32); TIMES(40); TIMES(48); TIMES(56); NEXT(large)
+
+quotient:
+	QUOTIENTS; TO_INTEGER(Y4); TO_INTEGER(Y5); STORE(Y4, Y5); NEXT(quotient)
+
+remainder:
+	QUOTIENTS; REST(Y0, Y2, Y4); REST(Y1, Y3, Y5); TO_INTEGER(Y4); TO_INTEGER(Y5); STORE(Y4, Y5); NEXT(remainder)
+
+abs:
+	LOAD_X; ABSOLUTE(Y0); ABSOLUTE(Y1); STORE(Y0, Y1); CHECKED(Y0, Y1); NEXT(abs)
 
 end:
 	VZEROUPPER
@@ -59,7 +95,6 @@ TEXT ·floatsVector(SB), NOSPLIT, $0-96
 	CASE(const_Floor, floor)
 	CASE(const_Ceil, ceil)
 	CASE(const_Round, round)
-	CASE(const_RoundToEven, even)
 	CASE(const_Sqrt, sqrt)
 	CASE(const_Abs, abs)
 	BINARY(divide, VDIVPD)
@@ -76,14 +111,61 @@ ceil:
 round:
 	LOAD_X; ADD_HALF(Y0); ADD_HALF(Y1); ROUNDED(round, 11)
 
-even:
-	LOAD_X; ROUNDED(even, 8)
-
 sqrt:
 	LOAD_X; VSQRTPD Y0, Y0; VSQRTPD Y1, Y1; STORE(Y0, Y1); NEXT(sqrt)
 
 abs:
 	LOAD_X; VANDNPD Y0, Y6, Y0; VANDNPD Y1, Y6, Y1; STORE(Y0, Y1); NEXT(abs)
+
+end:
+	VZEROUPPER
+
+none:
+	MOVQ CX, done+88(FP)
+	RET
+
+#define SIGN(x) VCMPPD $1, Y7, x, Y2; VCMPPD $1, x, Y7, x; VPSUBQ x, Y2, x
+
+TEXT ·signsVector(SB), NOSPLIT, $0-64
+	TWO
+	VPXOR Y7, Y7, Y7
+
+sign:
+	LOAD_X; SIGN(Y0); SIGN(Y1); STORE(Y0, Y1); NEXT(sign)
+
+end:
+	VZEROUPPER
+
+none:
+	MOVQ CX, done+56(FP)
+	RET
+
+// A float that is too large for TO_INTEGER, or NaN, gives an integer that is so too.
+TEXT ·nearestVector(SB), NOSPLIT, $0-64
+	TWO
+	BROADCAST(0x4338000000000000, X8, Y8)
+	BROADCAST(0x8000000000000, X9, Y9)
+
+nearest:
+	LOAD_X; TO_INTEGER(Y0); TO_INTEGER(Y1); FITS(Y0, Y9, 52, Y4); FITS(Y1, Y9, 52, Y5); VPOR Y5, Y4, Y4; VPTEST Y4, Y4; JNE end
+	STORE(Y0, Y1); NEXT(nearest)
+
+end:
+	VZEROUPPER
+
+none:
+	MOVQ CX, done+56(FP)
+	RET
+
+// A turn is 32 flags.
+TEXT ·andVector(SB), NOSPLIT, $0-96
+	THREE
+	VPBROADCASTB invert_X+8(FP), Y4; VPBROADCASTB invert_Y+9(FP), Y5; VPBROADCASTB invert_Result+10(FP), Y6
+	BROADCAST(0x0101010101010101, X7, Y7)
+
+flags:
+	VPXOR (SI)(CX*1), Y4, Y0; VPXOR (BX)(CX*1), Y5, Y1; VPAND Y1, Y0, Y0; VPXOR Y6, Y0, Y0; VPAND Y7, Y0, Y0
+	VMOVDQU Y0, (DI)(CX*1); ADDQ $24, CX; NEXT(flags)
 
 end:
 	VZEROUPPER
@@ -278,6 +360,46 @@ none:
 	MOVQ CX, done+72(FP)
 	RET
 
+// The table is in Z4 to Z7, and Z8 has the bit of a position that chooses between its halves.
+#define LOOK_UP(permute, test, move, positions) \
+	VMOVDQA64 positions, Z1; permute Z5, Z4, Z1; test Z8, positions, K2; permute Z7, Z6, positions; move positions, K2, Z1
+#define SIXTEEN VPADDD (BX)(CX*4), Z9, Z0; VPCMPUD $5, Z10, Z0, K1; KORTESTW K1, K1; JNE end
+#define WORDS(at, positions) VPMOVZXDQ positions, Z2; LOOK_UP(VPERMI2Q, VPTESTMQ, VMOVDQA64, Z2); VMOVDQU64 Z1, at(DI)(CX*8)
+
+// This needs AVX-512, and a turn is 16 rows.
+TEXT ·lookUpVector(SB), NOSPLIT, $0-80
+	MOVQ to+16(FP), DI; MOVQ table+24(FP), SI; MOVQ index_base+40(FP), BX
+	START
+	VMOVDQU64 (SI), Z4; VMOVDQU64 64(SI), Z5; VMOVDQU64 128(SI), Z6; VMOVDQU64 192(SI), Z7
+	MOVQ offset+64(FP), AX; VPBROADCASTD AX, Z9
+	MOVQ size+32(FP), AX; VPBROADCASTD AX, Z10
+	CMPQ width+8(FP), $4
+	JEQ  fours
+	JGT  eights
+	MOVL $128, AX; VPBROADCASTD AX, Z8
+
+one:
+	SIXTEEN; LOOK_UP(VPERMI2B, VPTESTMD, VMOVDQA32, Z0); VPMOVDB Z1, (DI)(CX*1); ADDQ $8, CX; NEXT(one)
+
+fours:
+	MOVL $32, AX; VPBROADCASTD AX, Z8
+
+four:
+	SIXTEEN; LOOK_UP(VPERMI2D, VPTESTMD, VMOVDQA32, Z0); VMOVDQU32 Z1, (DI)(CX*4); ADDQ $8, CX; NEXT(four)
+
+eights:
+	MOVL $16, AX; VPBROADCASTQ AX, Z8
+
+eight:
+	SIXTEEN; WORDS(0, Y0); VEXTRACTI64X4 $1, Z0, Y0; WORDS(64, Y0); ADDQ $8, CX; NEXT(eight)
+
+end:
+	VZEROUPPER
+
+none:
+	MOVQ CX, done+72(FP)
+	RET
+
 // The banks are at DI, R9, R10 and R11. R8 is the number of cells, R12 the index, and R13 the number of values.
 #define ADD_INTEGER(i, bank) POSITION(i, BX, R8, AX); MOVQ (8*i)(SI)(CX*8), R15; ADDQ R15, (bank)(AX*8)
 #define ADD_INTEGER_AT(i, bank) POSITION(i, BX, R8, AX); POSITION(i, R12, R13, R15); MOVQ (SI)(R15*8), R15; ADDQ R15, (bank)(AX*8)
@@ -314,9 +436,8 @@ none:
 TEXT ·byteMasksVector(SB), NOSPLIT, $0-120
 	THREE
 	MOVQ         text_base+88(FP), R8
-	MOVQ         target+8(FP), AX
-	VMOVQ        AX, X2
-	VPBROADCASTB X2, Y2
+	VPBROADCASTB target+8(FP), Y2
+	VPBROADCASTB bits+9(FP), Y3
 	MOVL         $64, R11
 
 span:
@@ -325,8 +446,10 @@ span:
 	SUBL      AX, R10
 	CMPL      R10, R11
 	CMOVLGT   R11, R10
-	VPCMPEQB  (R8)(AX*1), Y2, Y0
-	VPCMPEQB  32(R8)(AX*1), Y2, Y1
+	VPAND     (R8)(AX*1), Y3, Y0
+	VPAND     32(R8)(AX*1), Y3, Y1
+	VPCMPEQB  Y0, Y2, Y0
+	VPCMPEQB  Y1, Y2, Y1
 	VPMOVMSKB Y0, AX
 	VPMOVMSKB Y1, R9
 	SHLQ      $32, R9

@@ -2,6 +2,7 @@ package cast
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -195,6 +196,14 @@ func markMisfits(a *mem.Arena, v *vec.Vector, to arrow.DataType) {
 	}
 	counts, fits := Unscaled(a, v)
 	factor, divisor := max(from/unit, 1), max(unit/from, 1)
+	if fits && from == unit {
+		null := mem.Cast[uint8](v.Null)[:len(counts)]
+		for i, n := range counts {
+			_, outside := bits.Sub64(uint64(most-least), uint64(n-least), 0) // A branch could not be predicted.
+			null[i] |= uint8(outside)
+		}
+		return
+	}
 	for i := 0; fits && i < len(counts); i++ {
 		n, rest := counts[i], int64(0)
 		if divisor > 1 {

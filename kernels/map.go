@@ -19,9 +19,8 @@ import (
 // MapOptions are the options of Map.
 type MapOptions struct {
 	// Func turns a batch into another, of any number of rows, or into nil for none.
-	// It is called from several goroutines at once. The argument is released when
-	// it returns, and the result when its rows have gone on; so to return the
-	// argument itself, retain it.
+	// It is called from several goroutines at once. The argument and the result are both
+	// released when their rows have gone on; so to return the argument itself, retain it.
 	Func func(ctx context.Context, batch arrow.RecordBatch) (arrow.RecordBatch, error)
 	// Schema gives the schema of Func's results from that of its arguments; by
 	// default they are the same. It is called whenever the job is planned, at first
@@ -73,7 +72,8 @@ func (o MapOptions) plan(in *plan.Node) (*plan.Node, error) {
 	}
 	n.Schema = in.Schema.With(out)
 	n.Open = func(env *flow.Env) (plan.Operator, error) {
-		return plan.Streaming(func(b *flow.Batch, emit flow.Emit) error { return m.apply(env, b, emit) }), nil
+		m.env, m.export = env, plan.RecordExporter(env, m.in)
+		return plan.Streaming(m.apply), nil
 	}
 	return n, checkNames(out, "give them different names in Schema")
 }
@@ -83,21 +83,16 @@ type mapper struct {
 	MapOptions
 	args    plan.Args
 	in, out *arrow.Schema
+	env     *flow.Env
+	export  func(*flow.Batch) arrow.RecordBatch
 }
 
-func (m mapper) apply(env *flow.Env, b *flow.Batch, emit flow.Emit) error {
+func (m mapper) apply(b *flow.Batch, emit flow.Emit) error {
 	cols, err := m.args.Of(b)
 	if err != nil {
 		return err
 	}
-	arrays := make([]arrow.Array, len(cols))
-	for i, col := range cols {
-		arrays[i] = vec.ToArrow(env.Allocator, b.Arena, m.in.Field(i).Type, col)
-		defer arrays[i].Release()
-	}
-	given := array.NewRecordBatch(m.in, arrays, int64(b.Rows))
-	defer given.Release()
-	result, err := callUser("Func", func() (arrow.RecordBatch, error) { return m.Func(env.Context, given) })
+	result, err := callUser("Func", func() (arrow.RecordBatch, error) { return m.Func(m.env.Context, m.export(b.With(cols))) })
 	if err != nil || result == nil {
 		return err
 	}

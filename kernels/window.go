@@ -100,7 +100,7 @@ func planWindows(in *plan.Node, by []int, r reach, calls []windowCall) (*plan.No
 		case laterRows:
 			return window.Forward(env, in.Schema, keys, b.funcs), nil
 		}
-		return window.Aggregates(env, in.Schema, keys, b.measures, results), nil
+		return window.Aggregates(env, in.Schema, keys, b.measures, results, names), nil
 	}
 	return n, nil
 }
@@ -139,12 +139,17 @@ func (b *windowBinder) bindFunc(call *expr.Node) (column plan.Column, err error)
 		f, column = window.Mean(x, n), plan.NewColumn("", arrow.PrimitiveTypes.Float64)
 	default:
 		x, badArgument = b.needAdded(call, true)
-		column = plan.NewColumn("", window.SumType(x.Type, b.wide))
+		column = plan.NewColumn("", b.sumType(call, x))
 		f = window.Sum(x, n, column.Type)
 	}
 	f.Name = call.String()
 	b.funcs = append(b.funcs, f)
 	return column, cmp.Or(badArgument, badCount)
+}
+
+// sumType is the type of a call that adds up x.
+func (b *windowBinder) sumType(call *expr.Node, x hashagg.Input) arrow.DataType {
+	return window.SumType(x.Type, b.wide || x.Type.ID() == arrow.INT64 && b.node.IsWide(call.String()))
 }
 
 // rowCount returns the n of a call: 1 if lag or lead has none, and 0 if the function takes none.
@@ -201,7 +206,7 @@ func (b *windowBinder) bindAggregate(call *expr.Node) (plan.Column, error) {
 	if call.IsCall("sum") && len(call.Args) == 1 {
 		x, err := b.needAdded(call, true)
 		b.measures = append(b.measures, hashagg.Measure{Input: x, Aggregate: accum.Sum(x.Type, false)})
-		return plan.NewColumn("", window.SumType(x.Type, b.wide)), err
+		return plan.NewColumn("", b.sumType(call, x)), err
 	}
 	m, err := bindAggregateCall(b.node, b.scope, call)
 	if err != nil {

@@ -19,9 +19,9 @@ import (
 )
 
 // Aggregates returns the operator that gives each row the measures of its group.
-// It holds every row. Columns has the name and the planned type of each result.
-func Aggregates(env *flow.Env, in plan.Schema, by []hashagg.Input, measures []hashagg.Measure, columns []plan.Column) plan.Operator {
-	g := &aggregation{held: newHeld(env, in), by: by, columns: columns, compactors: make([]keys.Compactor, env.Threads)}
+// It holds every row. Columns has the planned type of each result, and calls its call as written.
+func Aggregates(env *flow.Env, in plan.Schema, by []hashagg.Input, measures []hashagg.Measure, columns []plan.Column, calls []string) plan.Operator {
+	g := &aggregation{held: newHeld(env, in), by: by, columns: columns, calls: calls, compactors: make([]keys.Compactor, env.Threads)}
 	g.Table = hashagg.New(env, hashagg.Config{By: by, Measures: measures})
 	g.log.KeepInMemory(env.Budget)
 	return plan.Operator{Sink: g, Rest: g.rest}
@@ -33,6 +33,7 @@ type aggregation struct {
 	*held
 	by      []hashagg.Input
 	columns []plan.Column
+	calls   []string
 	// compactors has one for each worker.
 	compactors []keys.Compactor
 }
@@ -106,11 +107,11 @@ func (g *aggregation) loadGroups() (*partition, error) {
 	for i, planned := range g.columns {
 		needed, err := g.Column(i)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", fault.Quote(planned.Name), err)
+			return nil, fmt.Errorf("%s: %w", fault.Quote(g.calls[i]), err)
 		}
 		t := vec.ValueType(planned.Type)
 		if needed.Type.ID() != t.ID() && arrow.IsDecimal(needed.Type.ID()) {
-			return nil, fault.At(fault.Place{}, "", "%s %s", fault.Quote(planned.Name), tooLarge(t))
+			return nil, overflow(fault.Place{}, g.calls[i], tooLarge(t))
 		}
 		layout.Measures, layout.Cells = append(layout.Measures, hashagg.MeasureLayout{Type: t}), append(layout.Cells, hashagg.Cell{Measure: i})
 		funcs[i].newState = func(budget *mem.Budget, _ *vec.Vector) state { return groupValue{store.New(budget, t)} }
@@ -131,6 +132,10 @@ func (g *aggregation) loadGroups() (*partition, error) {
 			})
 		}
 	})
+}
+
+func overflow(place fault.Place, call, problem string) error {
+	return &plan.Overflow{Sum: call, Err: fault.At(place, "", "%s %s", fault.Quote(call), problem)}
 }
 
 // tooLarge completes the error for a sum that its type t cannot hold.

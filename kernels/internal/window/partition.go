@@ -109,7 +109,7 @@ func (p *partition) finish(results []result, place func(row int) fault.Place) ([
 		var err error
 		values[i], err = result()
 		if cell, ok := errors.AsType[*fault.Cell](err); ok {
-			return nil, fault.At(place(cell.Row), "", "%s %s", fault.Quote(p.funcs[i].Name), cell.Problem)
+			return nil, overflow(place(cell.Row), p.funcs[i].Name, cell.Problem)
 		}
 		if err != nil {
 			return nil, err

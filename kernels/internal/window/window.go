@@ -43,6 +43,7 @@ type state interface {
 }
 
 // A result does the rest of a step's work, which needs no state. Its vector has no Index.
+// An error in a row is an overflow.
 type result func() (*vec.Vector, error)
 
 type emitRows func(a *mem.Arena, ids []int32, v *vec.Vector) error

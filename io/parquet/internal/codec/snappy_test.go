@@ -107,6 +107,66 @@ func checkCompressors(t *testing.T, want []byte, phase int) {
 	}
 }
 
+// checkExpand compares Expand with the library on a block that may be damaged, and returns what it expands to.
+func checkExpand(t *testing.T, packed []byte) (want []byte) {
+	t.Helper()
+	size, err := s2.DecodedLen(packed)
+	if err != nil || size == 0 || size > 1<<20 {
+		return nil
+	}
+	// The portable decoder also takes what only the s2 format allows.
+	want, strictErr := snappy.DecodeStrict(nil, packed)
+	_, laxErr := s2.Decode(nil, packed)
+	const fence = "nothing may be written here"
+	got := append(make([]byte, size), fence...)
+	err = Snappy.Expand(got[:size:size], packed)
+	if string(got[size:]) != fence || strictErr == nil && (err != nil || !bytes.Equal(got[:size], want)) {
+		t.Fatalf("a block of %d bytes changed: %v", size, err)
+	}
+	if laxErr != nil && err == nil {
+		t.Fatal("a damaged block was accepted")
+	}
+	return want
+}
+
+// Random elements reach what no compressor writes: the densest and the longest runs of them, and offsets at their limits.
+func TestSnappyExpandsAnyElements(t *testing.T) {
+	for seed := range uint64(300) {
+		rng := rand.New(rand.NewPCG(2, seed))
+		longest, farthest, rare := 1<<rng.IntN(7), 1<<rng.IntN(17), 1<<(2+rng.IntN(12))
+		kinds := []int{rng.IntN(3), rng.IntN(3), rng.IntN(3)}
+		body, size := appendLiteral(nil, []byte{1}), 1
+		for len(body) < 9000 {
+			length, offset := longest-rng.IntN(1+longest*int(seed%2)*63/64), min(size, farthest-rng.IntN(farthest), math.MaxUint16)
+			switch kind := kinds[rng.IntN(3)]; {
+			case rng.IntN(rare) == 0:
+				body = binary.LittleEndian.AppendUint32(append(body, byte(length-1)<<2|3), uint32(offset))
+			case kind == literalTag:
+				literal := make([]byte, length)
+				for i := range literal {
+					literal[i] = byte(rng.Uint32())
+				}
+				body = appendLiteral(body, literal)
+			case kind == nearCopyTag:
+				length, offset = 4+length%8, min(offset, nearOffset-1)
+				body = append(body, byte(offset>>8<<5|(length-4)<<2|nearCopyTag), byte(offset))
+			default:
+				body = binary.LittleEndian.AppendUint16(append(body, byte(length-1)<<2|copyTag), uint16(offset))
+			}
+			size += length
+		}
+		packed := append(binary.AppendUvarint(nil, uint64(size)), body...)
+		if len(checkExpand(t, packed)) != size {
+			t.Fatalf("seed %d made no valid block", seed)
+		}
+		checkExpand(t, append(binary.AppendUvarint(nil, uint64(1+rng.IntN(size))), body...))
+		for range 4 {
+			packed[rng.IntN(len(packed))] = byte(rng.IntN(2) * rng.IntN(256))
+			checkExpand(t, packed)
+		}
+	}
+}
+
 func TestSnappyAgreesWithTheLibrary(t *testing.T) {
 	for _, size := range []int{16, 23, 200, 5000, 200_003} {
 		for _, p := range pages(size) {
@@ -117,8 +177,8 @@ func TestSnappyAgreesWithTheLibrary(t *testing.T) {
 			if len(own) > len(general)+len(general)/8 {
 				t.Errorf("%s: %d bytes, against %d", p.name, len(own), len(general))
 			}
-			for _, packed := range [][]byte{general, own, s2.EncodeSnappyBest(nil, p.data)} {
-				if got := make([]byte, size); Snappy.Expand(got, packed) != nil || !bytes.Equal(got, p.data) {
+			for _, packed := range [][]byte{general, own, inSmallBlocks(p.data), s2.EncodeSnappyBest(nil, p.data)} {
+				if !bytes.Equal(checkExpand(t, packed), p.data) {
 					t.Errorf("%s of %d bytes changed", p.name, size)
 				}
 			}
@@ -134,22 +194,19 @@ func FuzzSnappy(f *testing.F) {
 		if len(data) >= 16 {
 			checkCompressors(t, data, int(data[0]%8))
 		}
-		size, err := s2.DecodedLen(data)
-		if err != nil || size == 0 || size > 1<<20 {
-			return
-		}
-		const fence = "nothing may be written here"
-		got := append(make([]byte, size), fence...)
-		err = Snappy.Expand(got[:size:size], data)
-		// The portable decoder also takes what only the s2 format allows.
-		want, strictErr := snappy.DecodeStrict(nil, data)
-		if string(got[size:]) != fence || strictErr == nil && (err != nil || !bytes.Equal(got[:size], want)) {
-			t.Fatalf("got %q, %v; want %q", got, err, want)
-		}
-		if _, laxErr := s2.Decode(nil, data); laxErr != nil && err == nil {
-			t.Fatal("a damaged block was accepted")
-		}
+		checkExpand(t, data)
 	})
+}
+
+// inSmallBlocks compresses as Google's library does, with no copy from more than 64 KB back.
+func inSmallBlocks(data []byte) []byte {
+	packed := binary.AppendUvarint(nil, uint64(len(data)))
+	for block := range slices.Chunk(data, 64<<10) {
+		one := s2.EncodeSnappy(nil, block)
+		_, header := binary.Uvarint(one)
+		packed = append(packed, one[header:]...)
+	}
+	return packed
 }
 
 func BenchmarkSnappy(b *testing.B) {
@@ -163,7 +220,7 @@ func BenchmarkSnappy(b *testing.B) {
 		var raw, packed [count][]byte
 		for i := range raw {
 			raw[i] = all[i][k].data
-			packed[i] = s2.EncodeSnappy(nil, raw[i])
+			packed[i] = inSmallBlocks(raw[i])
 		}
 		room := make([]byte, Bound(size))
 		run := func(name string, once func(i int) []byte) {

@@ -65,42 +65,32 @@ func foldMedium(raw mem.Raw, first, second int) uint64 {
 // textKeys returns the keys of the values of a Text vector, taking nulls as empty.
 func textKeys(a *mem.Arena, v *vec.Vector) []Key {
 	keys := mem.Make[Key](a, v.Size)
-	if v.Size == 0 || encodeSpans(keys, v.Data, v.Starts[:v.Size], v.Ends[:v.Size]) <= mediumBytes {
-		return collided(keys)
-	}
-	// Which values are left cannot be predicted, so they are listed with no branch.
-	left, count, raw := mem.Make[int32](a, v.Size), 0, mem.RawOf(v.Data)
-	for row, start := range v.Starts[:v.Size] {
-		left[count], count = int32(row), count+int(uint32(start+mediumBytes-v.Ends[row])>>31)
-	}
-	for _, row := range left[:count] {
-		start, n := v.Starts[row], v.Ends[row]-v.Starts[row]
-		if at, end := int(start), int(start+n); n <= 2*mediumBytes {
-			keys[row] = longKey(start, n, fold(foldMedium(raw, at, at+16)+uint64(n), foldMedium(raw, end-32, end-16)))
-		} else {
-			keys[row] = longKey(start, n, xxh3.HashSeed(v.Text(int(row)), seed[0]))
-		}
+	if v.Size > 0 {
+		encodeSpans(keys, v.Data, v.Starts[:v.Size], v.Ends[:v.Size])
 	}
 	return collided(keys)
 }
 
-// encodeSpansPortable gives a key to each span of up to mediumBytes. What it
-// returns is more than that if it has left any.
-func encodeSpansPortable(keys []Key, text []byte, starts, ends []int32) (longest int32) {
+// encodeSpansPortable gives a key to each span.
+func encodeSpansPortable(keys []Key, text []byte, starts, ends []int32) {
 	raw := mem.RawOf(text)
 	keys, ends = keys[:len(starts)], ends[:len(starts)]
 	for row, start := range starts {
-		at, n := int(start), ends[row]-start
-		if n <= shortBytes {
+		at, end := int(start), int(ends[row])
+		switch n := ends[row] - start; {
+		case n <= shortBytes:
 			mask := &lengthMasks[n].keep
 			keys[row] = shortKey(raw.Word(at)&mask[0], uint32(raw.Word(at+8)&mask[1])|uint32(n)<<24|shortBit)
-		} else if longest = max(longest, n); n <= mediumBytes {
+		case n <= mediumBytes:
 			// Four words cover the text, and overlap as needed.
-			inner, last := min(8, int(n)-8), at+int(n)-8
+			inner, last := min(8, int(n)-8), end-8
 			keys[row] = longKey(start, n, fold(fold(raw.Word(at), raw.Word(at+inner))+uint64(n), fold(raw.Word(last-inner), raw.Word(last))))
+		case n <= 2*mediumBytes:
+			keys[row] = longKey(start, n, fold(foldMedium(raw, at, at+16)+uint64(n), foldMedium(raw, end-32, end-16)))
+		default:
+			keys[row] = longKey(start, n, xxh3.HashSeed(text[at:end], seed[0]))
 		}
 	}
-	return longest
 }
 
 // A lengthMask makes the key of a text of one length.

@@ -30,11 +30,11 @@ key:
 	JNE       key
 	RET
 
-// func encodeSpansVector(keys []Key, text []byte, starts, ends []int32) (longest int32)
+// func encodeSpansVector(keys []Key, text []byte, starts, ends []int32)
 //
 //	R8, R9   the ends of starts and ends    CX   minus the number of spans left
 //	AX, BX   a span's start and length      R10  lengthMasks
-TEXT ·encodeSpansVector(SB), NOSPLIT, $0-100
+TEXT ·encodeSpansVector(SB), NOSPLIT, $0-96
 	MOVQ keys_base+0(FP), DI
 	MOVQ text_base+24(FP), SI
 	MOVQ starts_len+56(FP), CX
@@ -44,7 +44,6 @@ TEXT ·encodeSpansVector(SB), NOSPLIT, $0-100
 	LEAQ (R9)(CX*4), R9
 	NEGQ CX
 	LEAQ ·lengthMasks(SB), R10
-	XORL R11, R11
 	SEEDS
 	PCALIGN $32
 
@@ -64,12 +63,10 @@ short:
 	ADDQ     $16, DI
 	INCQ     CX
 	JNE      short
-	MOVL     R11, longest+96(FP)
 	RET
 
 	// From the first long key on, each is made both ways, since lengths are hard to predict.
 mixed:
-	MOVL     $const_mediumBytes, R12
 	VPCMPEQD X12, X12, X12
 	VPSLLD   $31, X12, X12
 	PCALIGN  $32
@@ -78,9 +75,8 @@ either:
 	MOVL      (R8)(CX*4), AX
 	MOVL      (R9)(CX*4), BX
 	SUBL      AX, BX
-	CMPL      BX, R12
-	CMOVLHI   BX, R11
-	CMOVLHI   R12, BX
+	CMPL      BX, $const_mediumBytes
+	JHI       long
 	VMOVDQU   (SI)(AX*1), X0
 	VMOVDQU   16(SI)(AX*1), X2
 	SHLQ      $const_lengthBits, AX
@@ -98,9 +94,40 @@ either:
 	VPINSRQ   $0, AX, X2, X2
 	VMOVDQU   lengthMask_isLong(R10)(BX*1), X3
 	VBLENDVPS X3, X2, X0, X0
-	VMOVDQU   X0, (DI)
-	ADDQ      $16, DI
-	INCQ      CX
-	JNE       either
-	MOVL      R11, longest+96(FP)
+
+store:
+	VMOVDQU X0, (DI)
+	ADDQ    $16, DI
+	INCQ    CX
+	JNE     either
 	RET
+
+	// X1 and X2 take in 32 bytes at a turn. The last turn ends where the text does.
+long:
+	LEAQ  (SI)(AX*1), DX
+	LEAQ  -32(DX)(BX*1), R11
+	VMOVD BX, X1
+	VPXOR X2, X2, X2
+	MIX(X1, X1)
+
+bytes:
+	VPXOR (DX), X1, X1
+	VPXOR 16(DX), X2, X2
+	MIX(X1, X1)
+	MIX(X2, X2)
+	ADDQ  $32, DX
+	CMPQ  DX, R11
+	JCS   bytes
+	VPXOR (R11), X1, X1
+	VPXOR 16(R11), X2, X2
+	MIX(X1, X1)
+	MIX(X2, X2)
+	MIX(X2, X2)
+	VPXOR X1, X2, X2
+
+	VPOR    X12, X2, X2
+	VPSHUFD $0, X2, X2
+	SHLQ    $const_lengthBits, AX
+	ORQ     BX, AX
+	VPINSRQ $0, AX, X2, X0
+	JMP     store

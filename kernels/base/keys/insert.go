@@ -1,7 +1,6 @@
 package keys
 
 import (
-	"math"
 	"slices"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -66,18 +65,9 @@ func (t *Table) keep(data []byte, low uint64) uint64 {
 
 // extend adds empty slots, up to n in all.
 func (t *Table) extend(n int) {
-	t.slots.Scattered = n >= hugeSlots
 	t.slots.Grow(t.Budget, n)
 	t.capacity = capacityOf(len(t.slots.Items))
 }
-
-// liftedLines are where the lines of liftedSlots start.
-var liftedLines = func() (starts [liftedSlots / lineSlots]uint32) {
-	for i := range starts {
-		starts[i] = uint32(i * lineSlots)
-	}
-	return starts
-}()
 
 // grow doubles the table in place. Put back line by line, a key lands no further
 // from its new home than it was from the old one, so never in a line that is yet
@@ -94,7 +84,7 @@ func (t *Table) grow() {
 	for at := front; at < size; at += liftedSlots {
 		lines, n := slots[at:min(at+liftedSlots, size)], 0
 		// The keys come in no order that the processor would foresee.
-		mem.Prefetch(slots[min(size+at+liftedSlots, len(slots)):], liftedLines[:], 0, math.MaxUint32)
+		mem.PrefetchRange(mem.Cast[byte](slots), (size+at+liftedSlots)*slotBytes)
 		for _, s := range lines {
 			lifted[n], n = s, n+int(min(s.next, 1))
 		}

@@ -91,7 +91,7 @@ func (s *PairSet) Add(a *mem.Arena, first, second []int32) (fresh []int32) {
 func (s *PairSet) grow() {
 	const leastSlots = 64
 	old := s.slots
-	s.slots = mem.Slab[uint64]{Scattered: len(old.Items) >= hugeSlots}
+	s.slots = mem.Slab[uint64]{}
 	s.slots.Grow(s.Budget, max(2*len(old.Items), leastSlots))
 	slots, shift := s.slots.Items, shiftFor(s.slots.Items)
 	for stretch := range slices.Chunk(old.Items, leastSlots) {

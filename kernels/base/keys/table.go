@@ -14,12 +14,10 @@ const (
 	cachedSlots = 1 << 15
 	// nearSlots stay in the first cache, where that holds even more.
 	nearSlots = 1 << 11
-	// hugeSlots are worth huge pages, which a virtual machine may first have to get back from its host.
-	hugeSlots = 1 << 21
 	// lineSlots fill a cache line.
-	lineSlots = 4
+	lineSlots, slotBytes = 4, 16
 	// liftedSlots are moved together when a table grows.
-	liftedSlots = 16 * lineSlots
+	liftedSlots = mem.PrefetchBytes / slotBytes
 )
 
 // A slot holds a key as Key does, with a long key's span in the table's heap.
@@ -130,7 +128,7 @@ func (t *Table) Reserve(n int) {
 }
 
 // ReservedBytes is the size of a table with room for n short keys.
-func ReservedBytes(n int) int64 { return 16 * int64(slotsFor(n)) }
+func ReservedBytes(n int) int64 { return slotBytes * int64(slotsFor(n)) }
 
 func slotsFor(n int) int {
 	slots := 8 * lineSlots
@@ -158,18 +156,36 @@ func (t *Table) Find(a *mem.Arena, e Encoded) []int32 {
 		return mem.Filled[int32](a, len(e.Keys), -1)
 	}
 	ids := mem.Make[int32](a, len(e.Keys))
+	var room [largestBlock]int32
+	var next [largestBlock]uint32
 	for from := 0; from < len(ids); from += largestBlock {
 		to := min(from+largestBlock, len(ids))
 		if t.lookUp(ids[from:to], e.Keys[from:], e.data) {
 			continue
 		}
-		for i := from; i < to; i++ {
-			if ids[i] < 0 {
-				ids[i] = int32(t.slotFor(&e.Keys[i], e.data).next) - 1
+		left := t.inDoubt(negatives(room[:], ids[:to], from), next[:], ids, e.Keys)
+		for k, i := range left {
+			if k%mem.PrefetchRows == 0 {
+				mem.Prefetch(t.slots.Items, next[:len(left)], k, uint32(len(t.slots.Items)-1))
 			}
+			ids[i] = int32(t.slotFor(&e.Keys[i], e.data).next) - 1
 		}
 	}
 	return ids
+}
+
+// inDoubt keeps those of the positions that lookUp has missed whose keys may still be in the table, and
+// sets next to a slot of the line after each one's home. No key goes past a line that has an empty slot.
+func (t *Table) inDoubt(missed []int32, next []uint32, ids []int32, keys []Key) []int32 {
+	slots, n := t.slots.Items, 0
+	for _, i := range missed {
+		home := keys[i].hash & uint32(len(slots)-lineSlots)
+		line := (*[lineSlots]slot)(slots[home:])
+		hasRoom := ((line[0].next - 1) | (line[1].next - 1) | (line[2].next - 1) | (line[3].next - 1)) >> 31
+		missed[n], next[n] = i, home+lineSlots
+		n += int(hasRoom&uint32(ids[i])&1 ^ 1) // Of -1 and unsure, only the first is odd.
+	}
+	return missed[:n]
 }
 
 // A Reverse looks the keys of a table up by id, while the table is unchanged.

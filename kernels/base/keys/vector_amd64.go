@@ -85,12 +85,13 @@ func hashKeys(keys []Key) {
 //go:noescape
 func hashKeysVector(keys []Key)
 
-func encodeSpans(keys []Key, text []byte, starts, ends []int32) (longest int32) {
+func encodeSpans(keys []Key, text []byte, starts, ends []int32) {
 	if scan.Vectors() {
-		return encodeSpansVector(keys, text, starts, ends)
+		encodeSpansVector(keys, text, starts, ends)
+	} else {
+		encodeSpansPortable(keys, text, starts, ends)
 	}
-	return encodeSpansPortable(keys, text, starts, ends)
 }
 
 //go:noescape
-func encodeSpansVector(keys []Key, text []byte, starts, ends []int32) (longest int32)
+func encodeSpansVector(keys []Key, text []byte, starts, ends []int32)

@@ -8,8 +8,8 @@ func (t *Table) lookUp(ids []int32, keys []Key, data []byte) (all bool) {
 
 func hashKeys(keys []Key) { hashKeysPortable(keys) }
 
-func encodeSpans(keys []Key, text []byte, starts, ends []int32) (longest int32) {
-	return encodeSpansPortable(keys, text, starts, ends)
+func encodeSpans(keys []Key, text []byte, starts, ends []int32) {
+	encodeSpansPortable(keys, text, starts, ends)
 }
 
 func (t *Table) addSimple(_ []int32, e Encoded, positions, _ []int32) (done int) {

@@ -67,7 +67,6 @@ func TestClosingMuchStateLeavesOtherPartsWhole(t *testing.T) {
 	closed := whole.Part()
 	var first, kept, second mem.Slab[byte]
 	first.Grow(closed, size)
-	kept.Scattered = true
 	kept.Grow(whole.Part(), 5<<20)
 	second.Grow(closed.Part(), size)
 	kept.Items[0], kept.Items[5<<20-1] = 1, 2

@@ -14,17 +14,31 @@ var advised atomic.Uintptr
 // preferHugePages asks for huge pages where the heap has just grown to make a block. Page faults
 // are otherwise half of a small job, and freeing the pages delays the exit of a large one. The
 // heap grows in aligned steps, so what else is put in the same step gains too.
-//
-// Most slabs do without: a virtual machine returns its free huge pages to its host, and getting
-// them back made large aggregates 40% slower, where they are otherwise 10% faster.
 func preferHugePages(block []byte) {
-	const heapStep = 4 << 20
+	const heapStep, pageBytes = 4 << 20, 4 << 10
 	start := uintptr(unsafe.Pointer(unsafe.SliceData(block)))
 	from, to := start&^(heapStep-1), (start+uintptr(len(block))+heapStep-1)&^(heapStep-1)
-	if to > advised.Load() || len(block) >= hugeBlockBytes {
-		advised.Store(max(to, advised.Load()))
-		_, _, _ = unix.Syscall(unix.SYS_MADVISE, from, to-from, unix.MADV_HUGEPAGE) // It is only advice.
+	if to <= advised.Load() && len(block) < hugeBlockBytes {
+		return
 	}
+	advised.Store(max(to, advised.Load()))
+	if !hugePagesPay() {
+		notePages(int(to-from), false, 0)
+		return
+	}
+	_, _, _ = unix.Syscall(unix.SYS_MADVISE, from, to-from, unix.MADV_HUGEPAGE) // It is only advice.
+	if last := len(block) - int((start+uintptr(len(block)))%pageBytes) - pageBytes; last >= 0 {
+		touch(block[last:][:pageBytes], hugePageBytes, true)
+	}
+}
+
+// adviseHuge says whether a mapping is to get huge pages from now on.
+func adviseHuge(bytes []byte, huge bool) {
+	advice := unix.MADV_NOHUGEPAGE
+	if huge {
+		advice = unix.MADV_HUGEPAGE
+	}
+	_ = unix.Madvise(bytes, advice) // It is only advice.
 }
 
 // populate is as a write to every page, in one call. Kernels before 5.14 refuse it.
@@ -33,7 +47,7 @@ func populate(bytes []byte) {
 }
 
 // remap returns at least size zeroed bytes that start with old's contents.
-func remap(old []byte, size int, huge bool) []byte {
+func remap(old []byte, size int) []byte {
 	var bytes []byte
 	var err error
 	if old == nil {
@@ -43,9 +57,6 @@ func remap(old []byte, size int, huge bool) []byte {
 	}
 	if err != nil {
 		panic(Exhausted{fmt.Errorf("the system refused %d bytes of memory: %w; set --memory-limit", size, err)})
-	}
-	if huge {
-		_ = unix.Madvise(bytes, unix.MADV_HUGEPAGE) // It is only advice.
 	}
 	return bytes
 }

@@ -3,7 +3,7 @@
 package mem
 
 // remap returns size zeroed bytes that start with old's contents.
-func remap(old []byte, size int, _ bool) []byte {
+func remap(old []byte, size int) []byte {
 	bytes := make([]byte, size)
 	copy(bytes, old)
 	return bytes
@@ -12,6 +12,8 @@ func remap(old []byte, size int, _ bool) []byte {
 func unmap([]byte) {}
 
 func preferHugePages([]byte) {}
+
+func adviseHuge([]byte, bool) {}
 
 func populate([]byte) {}
 

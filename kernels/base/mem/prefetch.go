@@ -5,8 +5,11 @@ import "unsafe"
 const (
 	// PrefetchRows are worked on while the memory of the next as many is on its way.
 	PrefetchRows = 32
-	// CachedBytes of state are taken to be in cache, where a prefetch is a waste.
-	CachedBytes = 512 << 10
+	// PrefetchBytes are as many cache lines.
+	PrefetchBytes = PrefetchRows * lineBytes
+	lineBytes     = 64
+	// CachedBytes of state are taken to be in some cache, where a short loop overlaps its loads with no prefetch.
+	CachedBytes = 4 << 20
 )
 
 // Prefetch starts loading items[index[i]&mask] for PrefetchRows values of i, the
@@ -18,6 +21,20 @@ func Prefetch[T, Index any](items []T, index []Index, from int, mask uint32) {
 		prefetch(unsafe.Pointer(unsafe.SliceData(items)), unsafe.Sizeof(items[0]), first, stride, n, mask)
 	}
 }
+
+// PrefetchRange starts loading the PrefetchBytes of data from position at, if it has any of them.
+func PrefetchRange(data []byte, at int) {
+	if at < len(data) {
+		prefetch(unsafe.Pointer(&data[at]), lineBytes, &firstLines[0], 4, PrefetchRows, 1<<32-1)
+	}
+}
+
+var firstLines = func() (lines [PrefetchRows]uint32) {
+	for i := range lines {
+		lines[i] = uint32(i)
+	}
+	return lines
+}()
 
 // Ahead calls work on stretches of index, which holds positions in items, while
 // the items of the next stretch are being loaded.

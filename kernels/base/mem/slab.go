@@ -6,35 +6,44 @@ import "unsafe"
 // grows without a copy and returns its memory the moment it is freed.
 const mappedBytes = 256 << 10
 
-const hugePageBytes = 2 << 20
+// A huge page comes whole, so a slab takes them only under a memory limit of leastLimitForHuge.
+const leastLimitForHuge = 1 << 30
 
 // A region is memory mapped from the system.
 type region struct {
 	bytes []byte
 	// ready is how many of them have their pages.
 	ready int
+	// huge is set while it asks for huge pages.
+	huge bool
 }
 
 // prepare gives pages to the first size bytes. State is mostly read before it is
 // written, which would cost each page a second fault, and every core an interrupt.
-func (r *region) prepare(size int) {
-	const step = 128 << 10
-	if size > r.ready {
-		size = min((size+step-1)&^(step-1), len(r.bytes))
-		populate(r.bytes[r.ready&^(step-1) : size])
-		r.ready = size
+func (r *region) prepare(size int, mayBeHuge bool) {
+	const smallStep, mostAtOnce = 128 << 10, 2 * hugePageBytes
+	for size > r.ready {
+		if huge := mayBeHuge && size > hugePageBytes && hugePagesPay(); huge != r.huge {
+			r.huge = huge
+			adviseHuge(r.bytes, huge)
+		}
+		step := smallStep
+		if r.huge {
+			step = hugePageBytes
+		}
+		from, to := r.ready&^(smallStep-1), min((min(size, r.ready+mostAtOnce)+step-1)&^(step-1), len(r.bytes))
+		touch(r.bytes[from:to], to-from, r.huge)
+		r.ready = to
 	}
 }
 
 // A Slab is a growing array of state. The zero value is empty.
 type Slab[T any] struct {
 	// Items is followed by Slack. It moves on Grow: keep no part of it across one.
-	Items []T
-	// Scattered says that Items is used in no order, so that a large slab is worth huge pages.
-	Scattered bool
-	budget    *Budget
-	mapped    *region
-	charged   int64
+	Items   []T
+	budget  *Budget
+	mapped  *region
+	charged int64
 }
 
 // Grow extends Items with zero elements to a length of at least n. With a nil
@@ -50,7 +59,7 @@ func (s *Slab[T]) Grow(budget *Budget, n int) {
 	}
 	s.Items = s.Items[:n]
 	if s.mapped != nil {
-		s.mapped.prepare(n * size)
+		s.mapped.prepare(n*size, budget.limit >= leastLimitForHuge)
 	}
 	if used := int64(n * size); used > s.charged && budget != nil {
 		// Charging a little ahead keeps the shared counters out of hot loops.
@@ -64,12 +73,11 @@ func (s *Slab[T]) Grow(budget *Budget, n int) {
 }
 
 func (s *Slab[T]) move(budget *Budget, size int) {
-	huge := s.Scattered && size >= 2*hugePageBytes
-	if huge {
+	if size > hugePageBytes && budget != nil && budget.arena == nil {
 		size = (size + hugePageBytes - 1) &^ (hugePageBytes - 1) // The system then aligns it.
 	}
 	if s.mapped != nil {
-		s.mapped.bytes = remap(s.mapped.bytes, size, huge)
+		s.mapped.bytes = remap(s.mapped.bytes, size)
 		s.Items = Cast[T](s.mapped.bytes)[:len(s.Items)]
 		return
 	}
@@ -81,7 +89,7 @@ func (s *Slab[T]) move(budget *Budget, size int) {
 		bytes = make([]byte, size)
 		clear(bytes) // This does what prepare does for a region.
 	default:
-		bytes = remap(nil, size, huge)
+		bytes = remap(nil, size)
 		s.mapped = &region{bytes: bytes}
 		budget.mu.Lock()
 		budget.regions[s.mapped] = struct{}{}
@@ -112,5 +120,5 @@ func (s *Slab[T]) Free() {
 		s.budget.mu.Unlock()
 		unmap(s.mapped.bytes)
 	}
-	*s = Slab[T]{Scattered: s.Scattered}
+	*s = Slab[T]{}
 }

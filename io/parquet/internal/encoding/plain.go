@@ -13,6 +13,7 @@ const LengthBytes = 4
 // ReadSpans finds the first len(starts) plain byte arrays of data. It returns
 // the bytes that they take, and a number that no length exceeds.
 func ReadSpans(starts, ends []int32, data []byte) (size, longest int, err error) {
+	const bytesAhead = 2 * mem.PrefetchBytes
 	from := mem.RawOf(data[:len(data)+8])
 	ends = ends[:len(starts)]
 	alike, step := sameLength(data, len(starts))
@@ -21,7 +22,12 @@ func ReadSpans(starts, ends []int32, data []byte) (size, longest int, err error)
 		size += step
 	}
 	longest = max(0, step-LengthBytes)
-	for i := alike; i < len(starts); i++ {
+	for i, loaded := alike, 0; i < len(starts); i++ {
+		// Each length would otherwise wait for its line, where another core has expanded the page.
+		for ; size+bytesAhead > loaded; loaded += mem.PrefetchBytes {
+			loaded = max(loaded, size)
+			mem.PrefetchRange(data, loaded)
+		}
 		n := int(uint32(from.Word(size)))
 		starts[i] = int32(size + LengthBytes)
 		size += LengthBytes + n

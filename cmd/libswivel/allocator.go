@@ -17,8 +17,8 @@ const (
 	hugePage = 2 << 20
 	// Buffers under smallBytes come from calloc, so that a small result pins no block.
 	smallBytes = 16 << 10
-	// Buffers up to a quarter of blockBytes share a block; larger ones have their own.
-	blockBytes = 2 * hugePage
+	// Buffers up to half of blockBytes share a block; larger ones have their own.
+	blockBytes = 4 * hugePage
 	alignment  = 64
 	// A free block is kept for another use for idleTime, or up to twice as long.
 	idleTime = time.Second
@@ -86,7 +86,7 @@ func (a *allocator) cut(size int) []byte {
 	defer a.mu.Unlock()
 	b := a.current
 	switch last := len(a.idle) - 1; {
-	case size > blockBytes/4:
+	case size > blockBytes/2:
 		b = newBlock(size)
 	case b != nil && b.used+size <= len(b.bytes):
 	case last >= 0:

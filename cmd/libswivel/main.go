@@ -37,6 +37,10 @@ var version = ""
 // a batch, and would otherwise get it only when a worker has stopped to wait for that very call.
 var threads = sync.OnceValue(func() int { return runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) })
 
+// ballast is never touched, and so takes no memory. Without it the heap of a run on a
+// caller's table is so small that the collector starts every few batches.
+var ballast = sync.OnceValue(func() []byte { return make([]byte, 32<<20) })
+
 var errCancelled = errors.New("the run was cancelled")
 
 //export swivelGoCheck
@@ -87,6 +91,7 @@ func spelling(python C.int) fault.Spelling {
 
 // run runs a plan to its end, and sends its rows if they are wanted.
 func (s *stream) run(text string, spelling fault.Spelling, in *C.struct_ArrowArrayStream, others []C.struct_ArrowArrayStream, wanted bool) (err error) {
+	ballast()
 	host := jsonplan.Host{Threads: threads(), Allocator: buffers, Note: s.note}
 	// Every stream is imported, and so released, even if one of them fails.
 	if in != nil {

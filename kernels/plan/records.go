@@ -26,7 +26,7 @@ const recordCells, leastRows = 4 * flow.BatchRows, 1024
 
 // A batch of a source that lends is as long as lentBatches others. With nothing to decode
 // and little to copy, much of the time goes to handing each batch over.
-const lentBatches = 4
+const lentBatches = 8
 
 // Records returns a source that reads records once. Errors in their rows name
 // file, which may be empty. The caller releases the reader after the run.

@@ -2,6 +2,7 @@ package vec
 
 import (
 	"bytes"
+	"slices"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -74,8 +75,7 @@ func (e *Exporter) ToArrow(a *mem.Arena, v *Vector) (arr arrow.Array, ownBytes i
 		return lender, 0
 	}
 	if v.loan != nil && v.loan.unread {
-		if _, isView := v.loan.lender.(array.ViewLike); isView && e.t.ID() == v.Type.ID() && !v.Gaps {
-			arr = takeViews(e.alloc, a, v.loan.lender, v.Index)
+		if arr = e.takeUnread(a, v); arr != nil {
 			return arr, int(arr.Data().SizeInBytes())
 		}
 		v = FromArrow(a, v.loan.lender).Take(a, v.Index, v.Gaps)
@@ -95,6 +95,38 @@ func (e *Exporter) ToArrow(a *mem.Arena, v *Vector) (arr arrow.Array, ownBytes i
 		return arr, int(arr.(*array.Dictionary).Indices().Data().SizeInBytes())
 	}
 	return arr, int(arr.Data().SizeInBytes())
+}
+
+// takeUnread copies the rows of an unread vector, and looks at no others. It returns nil if they have to be imported.
+func (e *Exporter) takeUnread(a *mem.Arena, v *Vector) arrow.Array {
+	if e.t.ID() != v.Type.ID() || v.Gaps {
+		return nil
+	}
+	switch from := v.loan.lender; e.t.ID() {
+	case arrow.STRING_VIEW, arrow.BINARY_VIEW:
+		return takeViews(e.alloc, a, from, v.Index)
+	case arrow.STRING, arrow.BINARY:
+		return takeText(e.alloc, a, from, v.Index)
+	}
+	return nil
+}
+
+// takeText copies rows of an array with 32-bit offsets. It returns nil if the text lacks slack, or a null has some.
+func takeText(alloc memory.Allocator, a *mem.Arena, arr arrow.Array, rows []int32) arrow.Array {
+	text, offsets := bufferBytes(arr.Data(), 2), mem.Cast[int32](bufferBytes(arr.Data(), 1))[arr.Data().Offset():][:arr.Len()+1]
+	if cap(text)-int(offsets[arr.Len()]) < mem.Slack {
+		return nil
+	}
+	null := nullFlags(a, arr)
+	if null != nil {
+		null = Gather(a, null, rows)
+		if slices.ContainsFunc(Where(a, null, true), func(row int32) bool { return offsets[rows[row]] != offsets[rows[row]+1] }) {
+			return nil
+		}
+	}
+	out := newOutput(alloc, len(rows), null)
+	toOffsets[int32](out, a, &Vector{Data: text, Starts: offsets[:arr.Len()], Ends: offsets[1:], Index: rows})
+	return out.array(arr.DataType())
 }
 
 // takeViews copies rows of an array of views in one pass, with no spans between.

@@ -49,7 +49,7 @@ def test_runs_are_keys_and_values() -> None:
 
 
 def test_every_layout_survives_being_shared_in_slices() -> None:
-    n = 40_000
+    n = 70_000
     numbers = pa.array([None if i % 7 == 0 else i for i in range(n)])
     texts, codes = numbers.cast(pa.string()), pa.array([i % 2 for i in range(n)], pa.int8())
     offsets = pa.array(range(n + 1), pa.int32())
@@ -77,3 +77,26 @@ def test_every_layout_survives_being_shared_in_slices() -> None:
     result = swivel.read(table).to_arrow()
     result.validate(full=True)
     assert [name for name in columns if result[name].to_pylist() != table[name].to_pylist()] == []
+
+
+def test_a_filter_takes_text_that_it_has_not_read() -> None:
+    n = 140_000
+    numbers = pa.array(range(n))
+    texts = pa.array([None if i % 7 == 0 else "x" * (i % 40) for i in range(n)])
+    full = numbers.cast(pa.string())
+    columns = {
+        "n": numbers,
+        "texts": texts,
+        "binary": texts.cast(pa.binary()),
+        "large": texts.cast(pa.large_string()),
+        "views": texts.cast(pa.string_view()),
+        "hidden": pa.Array.from_buffers(pa.string(), n, [texts.buffers()[0], *full.buffers()[1:]]),
+    }
+    table = pa.table(columns)[3:]
+    result = swivel.filter(table, "n % 3 = 0").to_arrow()
+    result.validate(full=True)
+    assert [name for name in columns if result[name].to_pylist() != table[name].to_pylist()[::3]] == []
+    # The text under a null does not reach the result.
+    assert sum(chunk.buffers()[2].size for chunk in result["hidden"].chunks) == len(
+        "".join(result["hidden"].drop_null().to_pylist())
+    )

@@ -179,8 +179,8 @@ def test_unpivot_by_column_is_that_of_polars(make: Any) -> None:
 
 
 def test_a_large_ordered_dictionary_is_copied_once() -> None:
-    names = [f"name {n}" for n in reversed(range(200_000))]
-    table = pa.table({"name": pa.DictionaryArray.from_arrays(range(200_000), names, ordered=True), "n": range(200_000)})
+    names = [f"name {n}" for n in reversed(range(400_000))]
+    table = pa.table({"name": pa.DictionaryArray.from_arrays(range(400_000), names, ordered=True), "n": range(400_000)})
     gc.collect()
     allocated = swivel.allocated_bytes()
     chunks = swivel.filter(table, "n % 2 = 0").to_arrow()["name"].chunks

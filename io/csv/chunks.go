@@ -2,7 +2,7 @@ package csv
 
 import (
 	"bytes"
-	"context"
+	"cmp"
 	"errors"
 	"slices"
 	"sync"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/swivel-etl/swivel/io/internal/blocks"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/trace"
@@ -24,8 +25,6 @@ const (
 	bytesPerColumn, mostChunkBytes = 1 << 8, 4 << 20
 	// Up to roomyChunkBytes, tens of columns get a few thousand rows, over which the work on each column is spread.
 	roomyBytesPerColumn, roomyChunkBytes = 8 << 10, 768 << 10
-	// headroom before a chunk takes the start of a record from the one before.
-	headroom = 2 << 10
 )
 
 // A chunkScan cuts text into chunks of one size, wherever they fall. Workers
@@ -35,17 +34,12 @@ const (
 type chunkScan struct {
 	source *Source
 	env    *flow.Env
-	text   *text
+	blocks blocks.Reader
 	used   []bool
-	size   int
-	// closeText also ends a wait for a pipe whose rows are no longer needed.
-	closeText func() error
 	// labels is nil unless the input cannot be searched again for the label of a total.
 	labels *labelCounts
 
-	offset int64
-	ended  bool
-	baton  chan baton
+	baton chan baton
 
 	rows atomic.Int64
 	// finished is set when the end of the text has been decoded.
@@ -78,12 +72,11 @@ func (s *Source) Scan(env *flow.Env, request plan.Request) (flow.Scan, error) {
 	if err != nil {
 		return nil, err
 	}
-	scan := &chunkScan{source: s, env: env, text: text, used: request.Used, offset: s.offset, baton: make(chan baton, 1)}
-	scan.size = int(min(max(chunkBytes, min(int64(s.width)*roomyBytesPerColumn, roomyChunkBytes), int64(s.width)*bytesPerColumn), mostChunkBytes))
-	if env.MorselSize > 0 {
-		scan.size = env.MorselSize
-	}
-	scan.ended, scan.closeText = s.width == 0, sync.OnceValue(text.Close)
+	size := min(max(chunkBytes, min(int64(s.width)*roomyBytesPerColumn, roomyChunkBytes), int64(s.width)*bytesPerColumn), mostChunkBytes)
+	scan := &chunkScan{source: s, env: env, used: request.Used, baton: make(chan baton, 1), blocks: blocks.Reader{
+		Input: s.input, File: text.file, Offset: s.offset, Stream: text, Close: sync.OnceValue(text.Close),
+		Size: cmp.Or(env.MorselSize, int(size)), Ended: s.width == 0,
+	}}
 	if s.input.Once && !request.Again && s.seeksTotal() {
 		scan.labels = &labelCounts{counts: map[labelKey]int{}}
 	}
@@ -110,7 +103,7 @@ func (s *chunkScan) Close() error {
 	if s.total != nil {
 		s.env.Notef("%v", s.total)
 	}
-	err := s.closeText()
+	err := s.blocks.Close()
 	if first := s.firstBadRow; s.badRows > 0 && s.finished.Load() && s.rows.Load() == 0 {
 		return fault.At(s.source.at(first.Line), "", "every row is bad, so --bad-rows would leave nothing; here %s: %s; run without --bad-rows to see the ways out", first.Reason, fault.Quote(first.Text))
 	}
@@ -118,67 +111,34 @@ func (s *chunkScan) Close() error {
 	return err
 }
 
-// A chunk is some bytes of the text, with headroom before and a spare byte after.
-type chunk struct {
-	buffer []byte
-	arena  *mem.Arena
-	last   bool
-	// counted is called once the labels in it are counted.
-	counted func()
-}
-
-func newChunk(a *mem.Arena, size int) *chunk {
-	return &chunk{buffer: mem.Make[byte](a, headroom+size+1)[:headroom+size], arena: a}
-}
-
 func (s *chunkScan) Next() (flow.Morsel, error) {
-	if s.ended {
+	if s.blocks.Ended {
 		return nil, nil
 	}
-	var read func(w *flow.Worker) (*chunk, error)
-	if file, offset := s.text.file, s.offset; file != nil {
-		size := min(int64(s.size), max(file.Size()-offset, 0))
-		last := offset+size >= file.Size()
-		s.ended, s.offset = last, offset+size
-		read = func(w *flow.Worker) (*chunk, error) {
-			c := newChunk(w.NewArena(), int(size))
-			c.last = last
-			if n, err := file.ReadAt(c.buffer[headroom:], offset); int64(n) < size {
-				return c, s.source.readError(err)
-			}
-			return c, nil
-		}
-	} else {
-		c := newChunk(s.env.NewArena(), s.size)
-		stop := context.AfterFunc(s.env.Scanning(), func() { _ = s.closeText() }) // Close reports the error.
-		n, err := s.text.fill(c.buffer[headroom:])
-		stop()
-		c.buffer, c.last, s.ended = c.buffer[:headroom+n], n < s.size, n < s.size
-		read = func(*flow.Worker) (*chunk, error) { return c, s.source.readError(err) }
-	}
+	read := s.blocks.Next(s.env)
 	in, out := s.baton, make(chan baton, 1)
 	s.baton = out
-	counted := s.labels.expectChunk(s.ended)
+	counted := s.labels.expectChunk(s.blocks.Ended)
 	return func(w *flow.Worker, emit flow.Emit) error {
 		defer close(out)
 		defer counted()
-		c, err := read(w)
-		defer c.arena.Release()
-		if err != nil {
-			return err
+		c := read(w.NewArena)
+		defer c.Arena.Release()
+		if c.Err != nil {
+			return c.Err
 		}
-		s.env.Stats.BytesRead.Add(int64(len(c.buffer) - headroom))
-		c.counted = counted
-		return s.decode(w, c, in, out, emit)
+		s.env.Stats.BytesRead.Add(int64(len(c.Bytes)))
+		return s.decode(w, c, in, out, counted, emit)
 	}, nil
 }
 
-func (s *chunkScan) decode(w *flow.Worker, c *chunk, in <-chan baton, out chan<- baton, emit flow.Emit) error {
+// decode calls counted once the labels in c are counted.
+func (s *chunkScan) decode(w *flow.Worker, c blocks.Block, in <-chan baton, out chan<- baton, counted func(), emit flow.Emit) error {
 	b := w.NewBatch(len(s.used))
 	defer b.Release()
-	b.Arena.Keep(c.arena)
+	b.Arena.Keep(c.Arena)
 	x := s.source.syntax
-	body := x.find(b.Arena, c.buffer[headroom:])
+	body := x.find(b.Arena, c.Bytes)
 	assumed := carry{midField: 1}
 	unquoted := !body.hasQuotes()
 	var carryOut carry
@@ -209,7 +169,7 @@ func (s *chunkScan) decode(w *flow.Worker, c *chunk, in <-chan baton, out chan<-
 	if err := s.checkSize(next, len(before.tail)+body.firstEndFrom(0), before.line); err != nil {
 		return err
 	}
-	if !c.last {
+	if !c.Last {
 		trace.Signal(s, b.Morsel()+1)
 		out <- next
 	}
@@ -217,10 +177,10 @@ func (s *chunkScan) decode(w *flow.Worker, c *chunk, in <-chan baton, out chan<-
 	if end >= 0 {
 		head := x.find(b.Arena, before.tail)
 		head.walk(carry{})
-		t := x.tokensOf(b.Arena, c.behind(before.tail)[:len(before.tail)+end+1], head, body)
-		t.start, b.Last = int32(skip), !c.last && runaway.tail == nil
+		t := x.tokensOf(b.Arena, c.Behind(before.tail)[:len(before.tail)+end+1], head, body)
+		t.start, b.Last = int32(skip), !c.Last && runaway.tail == nil
 		g := s.gridOf(b.Arena, t, before.line)
-		c.counted()
+		counted()
 		if err := s.emitRows(w, b, g, emit); err != nil {
 			return err
 		}
@@ -230,7 +190,7 @@ func (s *chunkScan) decode(w *flow.Worker, c *chunk, in <-chan baton, out chan<-
 			return err
 		}
 	}
-	if !c.last {
+	if !c.Last {
 		return nil
 	}
 	err := s.decodeTail(w, next, true, emit)
@@ -252,15 +212,6 @@ func (s *Source) closeQuote(open baton) (lines, rest baton) {
 	rest.carry = walked.walk(carry{})
 	rest.opened = max(walked.opened, 0)
 	return lines, rest
-}
-
-// behind returns tail followed by the chunk's bytes.
-func (c *chunk) behind(tail []byte) []byte {
-	if len(tail) > headroom {
-		return append(append(mem.Make[byte](c.arena, len(tail)+len(c.buffer))[:0], tail...), c.buffer[headroom:]...)
-	}
-	copy(c.buffer[headroom-len(tail):], tail)
-	return c.buffer[headroom-len(tail):]
 }
 
 // cut returns the end of the last record that this chunk decodes, or -1. Rows

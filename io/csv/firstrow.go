@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/swivel-etl/swivel/kernels/base/cells"
+	"github.com/swivel-etl/swivel/kernels/base/columns"
 )
 
 // A kind is what a cell looks like. It is rougher than a type: it only has to
@@ -127,10 +128,7 @@ func (l *layout) judgeFirstRow() verdict {
 		k, column := kindOf(first[i]), columnOf(body, i)
 		return k != missing && len(column) > 0 && !slices.ContainsFunc(column, func(cell string) bool { return kindOf(cell) == k })
 	}
-	anyDiffers := false
-	for i := 0; i < len(first) && !anyDiffers; i++ {
-		anyDiffers = differs(i)
-	}
+	anyDiffers := slices.ContainsFunc(columns.Others(len(first)), differs)
 	switch {
 	case len(values) == 0 && !anyDiffers && wordsRecur(first, body):
 		return isUnclear

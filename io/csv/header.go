@@ -71,11 +71,15 @@ func MakeUnique(names []string) (note string) {
 	if changes == nil {
 		return ""
 	}
-	const shown = 5
-	if len(changes) > shown {
-		changes = append(changes[:shown], fmt.Sprintf("and %d more", len(changes)-shown))
+	return "made blank or repeated names unique: " + ListFirst(changes, 5)
+}
+
+// ListFirst names the first few of items for a message, and counts the others.
+func ListFirst(items []string, few int) string {
+	if len(items) > few {
+		items = append(items[:few:few], fmt.Sprintf("and %d more", len(items)-few))
 	}
-	return "made blank or repeated names unique: " + strings.Join(changes, ", ")
+	return strings.Join(items, ", ")
 }
 
 // dropEmptyColumns drops those of the last unnamed columns that are empty in the

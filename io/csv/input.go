@@ -4,38 +4,23 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/io/internal/blocks"
 )
 
 // An Input is text that can be read, perhaps more than once.
-type Input struct {
-	// Name is how messages refer to it.
-	Name string
-	// Open returns the bytes from the start; again says that another Open may
-	// follow. A reader that also has ReadAt and Size is read in parallel. Any other
-	// may be closed during a Read, which should then end.
-	Open func(again bool) (io.ReadCloser, error)
-	// Once says that Open fails after a call without again, as for a pipe.
-	Once bool
-}
-
-type sizedFile interface {
-	io.ReaderAt
-	Size() int64
-}
+type Input = blocks.Input
 
 // text is an open input in UTF-8. Its offsets count a UTF-8 byte-order mark.
 type text struct {
 	io.Reader
 	io.Closer
 	// file is set if the text can be read at any offset.
-	file sizedFile
+	file blocks.File
 	// decodedFrom names the encoding of the input, unless it is UTF-8.
 	decodedFrom string
 }
@@ -52,7 +37,7 @@ func (s *Source) open(again bool) (*text, error) {
 	t := &text{Reader: buffered, Closer: raw}
 	start, err := buffered.Peek(len(utf8Mark))
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, errors.Join(s.readError(err), raw.Close())
+		return nil, errors.Join(s.input.Explain(err), raw.Close())
 	}
 	named, _ := s.options.encoding() // Check has passed.
 	switch {
@@ -69,7 +54,7 @@ func (s *Source) open(again bool) (*text, error) {
 	if s.rewrite != (rewrite{}) {
 		t.Reader = s.newRewriter(t.Reader)
 	} else if t.decodedFrom == "" {
-		t.file, _ = raw.(sizedFile)
+		t.file, _ = raw.(blocks.File)
 	}
 	return t, nil
 }
@@ -80,31 +65,7 @@ func (s *Source) openAtRows(again bool) (*text, error) {
 		return t, err
 	}
 	if _, err := io.CopyN(io.Discard, t, s.offset); err != nil {
-		return nil, errors.Join(s.readError(err), t.Close())
+		return nil, errors.Join(s.input.Explain(err), t.Close())
 	}
 	return t, nil
-}
-
-// fill reads until buffer is full or the text ends.
-func (t *text) fill(buffer []byte) (n int, err error) {
-	// io.ReadFull would hide the error of compressed input that is cut short.
-	for n < len(buffer) && err == nil {
-		var more int
-		more, err = t.Read(buffer[n:])
-		n += more
-	}
-	if err == io.EOF { //nolint:errorlint // Only a bare EOF is the end of the text.
-		return n, nil
-	}
-	return n, err
-}
-
-func (s *Source) readError(err error) error {
-	if errors.Is(err, io.EOF) {
-		err = errors.New("the file became shorter while it was being read; run again when it is complete")
-	}
-	if _, located := errors.AsType[*fault.Data](err); err == nil || located {
-		return err
-	}
-	return fmt.Errorf("%s: %w", s.input.Name, err)
 }

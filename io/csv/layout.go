@@ -54,7 +54,7 @@ func newLayout(x syntax, text []byte, o ReadOptions) *layout {
 			break
 		}
 	}
-	l.header = slices.IndexFunc(l.rows, func(r row) bool { return r.filled > 0 })
+	l.header = slices.IndexFunc(l.rows, row.isFilled)
 	if l.header < 0 {
 		l.header = len(l.rows)
 		if !headed {
@@ -77,6 +77,16 @@ func newLayout(x syntax, text []byte, o ReadOptions) *layout {
 	return l
 }
 
+// set is called for cells in order.
+func (r *row) set(i int, cell string) {
+	r.cells[i] = strings.TrimSpace(cell)
+	if r.cells[i] != "" {
+		r.filled = i + 1
+	}
+}
+
+func (r row) isFilled() bool { return r.filled > 0 }
+
 func (t *tokens) rowOf(r record) row {
 	made := row{start: int(r.start), end: int(r.end()), strayText: r.strayText, cells: make([]string, len(r.ends))}
 	made.spaced = bytes.Contains(t.text[r.start:r.end()], []byte{t.delimiter, ' '})
@@ -84,12 +94,9 @@ func (t *tokens) rowOf(r record) row {
 	for i, end := range r.ends {
 		if start < end {
 			from, to := t.unquote(start, end)
-			made.cells[i] = strings.TrimSpace(mem.String(t.text[from:to]))
+			made.set(i, mem.String(t.text[from:to]))
 		}
 		start = end + 1
-		if made.cells[i] != "" {
-			made.filled = i + 1
-		}
 	}
 	return made
 }
@@ -104,7 +111,7 @@ func (l *layout) width() int {
 }
 
 func (l *layout) hasTitles() bool {
-	return slices.ContainsFunc(l.rows[:l.header], func(r row) bool { return r.filled > 0 })
+	return slices.ContainsFunc(l.rows[:l.header], row.isFilled)
 }
 
 // isPlausible reports whether the layout is better than one column. A header

@@ -3,6 +3,7 @@ package csv
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"sync"
@@ -60,9 +61,7 @@ type rewriter struct {
 
 func (s *Source) newRewriter(text io.Reader) *rewriter {
 	r := &rewriter{rewrite: s.rewrite, syntax: s.syntax, source: s, blocks: bufio.NewScanner(text), blockBytes: 8 << 10, firstRow: !s.options.lacksHeader()}
-	if s.options.Skip != nil {
-		r.skip = int64(*s.options.Skip)
-	}
+	r.skip = int64(*cmp.Or(s.options.Skip, new(0)))
 	r.blocks.Buffer(make([]byte, min(s.rewriteThreads*chunkBytes, s.sizeLimit)), s.sizeLimit)
 	r.blocks.Split(r.splitBlock)
 	return r

@@ -11,6 +11,7 @@ import (
 	fastutf8 "github.com/segmentio/asm/utf8"
 
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
+	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/scan"
@@ -285,10 +286,7 @@ func (g *grid) column(a *mem.Arena, table *bulk.Table, i int, mayBeQuoted bool) 
 	if g.quoted && mayBeQuoted || g.escape != 0 {
 		g.unquoteAll(a, starts, ends)
 	}
-	if words := g.source.nullWords[i]; words != nil {
-		markWords(a, v, words)
-	}
-	return v
+	return cells.MarkWords(a, v, g.source.nullWords[i])
 }
 
 func (g *grid) unquoteAll(a *mem.Arena, starts, ends []int32) {
@@ -330,18 +328,4 @@ func anyStartsWith(text mem.Raw, starts []int32, first byte) bool {
 		}
 	}
 	return false
-}
-
-func markWords(a *mem.Arena, v *vec.Vector, words []string) {
-	for row := range v.Size {
-		cell := strings.Trim(mem.String(v.Text(row)), " ")
-		for _, word := range words {
-			if cell == word {
-				if v.Null == nil {
-					v.Null = mem.Zeroed[bool](a, v.Size)
-				}
-				v.Null[row], v.Ends[row] = true, v.Starts[row]
-			}
-		}
-	}
 }

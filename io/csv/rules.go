@@ -34,6 +34,27 @@ func (o ReadOptions) Columns(names []string, common cells.Rules) (untyped []plan
 	return untyped, nullWords, err
 }
 
+// rulesOf returns what a delimiter says of the cells between.
+func rulesOf(delimiter byte) cells.Rules {
+	return cells.Rules{Delimiter: delimiter, DecimalCommas: delimiter != ',', ThousandsPoints: delimiter == ';'}
+}
+
+// Declared returns the rules of those among all the columns of a table that the options give a
+// type. It returns none if the options are wrong, which the plan reports.
+func (o ReadOptions) Declared(names []string) map[string]*cells.Rules {
+	if len(o.Types) == 0 && !o.AllText && o.Schema == nil {
+		return nil
+	}
+	rules, _, err := o.columnRules(names, rulesOf(cmp.Or(o.WithSaved().syntax().delimiter, ',')), false)
+	declared := map[string]*cells.Rules{}
+	for i, name := range names {
+		if err == nil && rules[i].Declared != nil {
+			declared[name] = &rules[i]
+		}
+	}
+	return declared
+}
+
 // columnRules returns the rules and the null words of each column. If strict, an
 // option that names an unknown column is an error.
 func (o ReadOptions) columnRules(names []string, common cells.Rules, strict bool) ([]cells.Rules, [][]string, error) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 
+	"github.com/swivel-etl/swivel/io/internal/blocks"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
@@ -21,7 +22,7 @@ func (s *Source) Sample(w *flow.Worker, exact bool, emit flow.Emit) error {
 	case exact && t.file == nil:
 		return s.sampleWindow(w, max(size, chunkBytes), t, true, emit)
 	case exact:
-		return s.sampleWindow(w, 2*size, &text{Reader: io.NewSectionReader(t.file, s.offset, t.file.Size())}, true, emit)
+		return s.sampleWindow(w, 2*size, io.NewSectionReader(t.file, s.offset, t.file.Size()), true, emit)
 	case t.file == nil:
 		return nil
 	}
@@ -36,23 +37,22 @@ func (s *Source) Sample(w *flow.Worker, exact bool, emit flow.Emit) error {
 	}
 	for i := range count {
 		window := io.NewSectionReader(t.file, start(i), int64(size))
-		if err := s.sampleWindow(w, size, &text{Reader: window}, false, emit); err != nil {
+		if err := s.sampleWindow(w, size, window, false, emit); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Source) sampleWindow(w *flow.Worker, size int, from *text, atRow bool, emit flow.Emit) error {
+func (s *Source) sampleWindow(w *flow.Worker, size int, from io.Reader, atRow bool, emit flow.Emit) error {
 	b := w.NewBatch(len(s.names))
 	defer b.Release()
-	window := mem.Make[byte](b.Arena, size+1)[:size]
-	n, err := from.fill(window)
+	window, err := blocks.Fill(from, mem.Make[byte](b.Arena, size+1)[:size])
 	if err != nil || s.width == 0 {
 		return err
 	}
-	window = window[:n]
-	if n < size {
+	atEnd := len(window) < size
+	if atEnd {
 		window = endLine(window, false)
 	}
 	if !atRow {
@@ -65,7 +65,7 @@ func (s *Source) sampleWindow(w *flow.Worker, size int, from *text, atRow bool, 
 		return nil
 	}
 	// Only a scan can tell whether the last row is a total, and say so in a message about it.
-	if row, _, label := g.lastRow(); n < size && s.seeksTotal() && label >= 0 {
+	if row, _, label := g.lastRow(); atEnd && s.seeksTotal() && label >= 0 {
 		g.starts, g.ends = g.starts[:row], g.ends[:row*s.width]
 	}
 	return g.emit(b, nil, emit)

@@ -81,16 +81,18 @@ func ParseSchema(data []byte) (*SavedSchema, error) {
 
 // under returns o with the dialect wherever o says nothing.
 func (d *Dialect) under(o ReadOptions) (ReadOptions, error) {
-	var badDelimiter, badComment error
+	var badDelimiter error
 	if o.Delimiter == 0 && o.LongDelimiter == "" {
 		badDelimiter = o.SetDelimiter(d.Delimiter)
 	}
-	if o.Comment == 0 && !o.NoComments {
-		o.NoComments = d.Comment == "none"
-		if !o.NoComments {
-			o.Comment, badComment = ParseChar("comment", d.Comment)
+	charOrNone := func(c *byte, none *bool, name, saved string) (err error) {
+		*none = *none || *c == 0 && saved == "none"
+		if *c == 0 && !*none {
+			*c, err = ParseChar(name, saved)
 		}
+		return err
 	}
+	badQuote, badComment := charOrNone(&o.Quote, &o.NoQuotes, "quote", d.Quote), charOrNone(&o.Comment, &o.NoComments, "comment", d.Comment)
 	escape, badEscape := ParseChar("escape", d.Escape)
 	encoding := d.Encoding
 	if !d.ExactEncoding {
@@ -98,13 +100,6 @@ func (d *Dialect) under(o ReadOptions) (ReadOptions, error) {
 	}
 	o.Footer, o.Escape, o.Encoding = cmp.Or(o.Footer, d.Footer), cmp.Or(o.Escape, escape), cmp.Or(o.Encoding, encoding)
 	o.Skip, o.Nulls = cmp.Or(o.Skip, &d.Skip), slices.Concat(d.Nulls, o.Nulls)
-	var badQuote error
-	if o.Quote == 0 && !o.NoQuotes {
-		o.NoQuotes = d.Quote == "none"
-		if !o.NoQuotes {
-			o.Quote, badQuote = ParseChar("quote", d.Quote)
-		}
-	}
 	return o, cmp.Or(badDelimiter, badEscape, badQuote, badComment)
 }
 

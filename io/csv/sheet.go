@@ -5,9 +5,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/swivel-etl/swivel/kernels/base/mem"
-	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
 // A spreadsheet has its titles, header and totals found by the rules of CSV. This
@@ -98,10 +95,7 @@ func alignTitles(rows []row) []row {
 func rowOfCells(cells []string) row {
 	r := row{cells: make([]string, len(cells))}
 	for i, cell := range cells {
-		r.cells[i] = strings.TrimSpace(cell)
-		if r.cells[i] != "" {
-			r.filled = i + 1
-		}
+		r.set(i, cell)
 	}
 	return r
 }
@@ -137,9 +131,6 @@ func JoinNames(header [][]string, merged bool) []string {
 func (o ReadOptions) KeepsEmptyRows() (inner, last bool) {
 	return o.emptyRows() != skipAll, o.emptyRows() == keepAll
 }
-
-// MarkNullWords makes the cells of v that are one of words null.
-func MarkNullWords(a *mem.Arena, v *vec.Vector, words []string) { markWords(a, v, words) }
 
 // IsNumeral reports whether text looks like a number in any spelling.
 func IsNumeral(text string) bool {

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -154,12 +155,7 @@ func hasCommentMark(text string) bool {
 	return text == "#" || strings.HasPrefix(text, "# ") || strings.HasPrefix(text, "## ") || strings.HasPrefix(text, "#\t")
 }
 
-func (s *Source) commentChar() byte {
-	if s.options.Comment != 0 {
-		return s.options.Comment
-	}
-	return '#'
-}
+func (s *Source) commentChar() byte { return cmp.Or(s.options.Comment, '#') }
 
 // isComment reports whether a record is a comment. Unless the
 // user has said so, it must not fit the table, or the file must open with comments.
@@ -296,14 +292,8 @@ func (f *sifter) setAside(start, end int32, reason, hint string) {
 
 // asWritten puts a long delimiter back into text.
 func (s *Source) asWritten(text []byte) string {
-	switch long := s.options.LongDelimiter; long {
-	case "":
-		return string(text)
-	case Whitespace:
-		return strings.ReplaceAll(string(text), string(rune(standIn)), " ")
-	default:
-		return strings.ReplaceAll(string(text), string(rune(standIn)), long)
-	}
+	long := strings.Replace(s.options.LongDelimiter, Whitespace, " ", 1)
+	return strings.ReplaceAll(string(text), string(rune(standIn)), cmp.Or(long, string(rune(standIn))))
 }
 
 func (s *Source) notUTF8(text []byte, line int64) error {

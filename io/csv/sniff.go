@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/swivel-etl/swivel/io/internal/blocks"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 )
@@ -65,11 +66,11 @@ func (s *Source) readStart() (*fileStart, error) {
 	for size := 4 << 10; ; size *= 4 {
 		size = min(size, limit+1)
 		start = append(mem.Make[byte](nil, size+1)[:0], start...)
-		n, err := t.fill(start[len(start):size])
+		more, err := blocks.Fill(t, start[len(start):size])
 		if err != nil {
-			return nil, s.readError(err)
+			return nil, s.input.Explain(err)
 		}
-		start = start[:len(start)+n]
+		start = start[:len(start)+len(more)]
 		whole, text := len(start) < size, start
 		if whole {
 			text = endLine(start, false)
@@ -97,10 +98,7 @@ var separatorLine = regexp.MustCompile(`^"?(?i:sep)=([\t -~])"?[,;\t]*(\r\n|\r|\
 // the user counted. It returns where the table or its titles begin.
 func (s *Source) skipLines(text []byte) int {
 	at := len(text) - len(bytes.TrimPrefix(text, []byte(utf8Mark)))
-	lines := 0
-	if s.options.Skip != nil {
-		lines = *s.options.Skip
-	}
+	lines := *cmp.Or(s.options.Skip, new(0))
 	if found := separatorLine.FindSubmatch(text[at:min(at+256, len(text))]); found != nil && found[1][0] != s.quote {
 		s.delimiter, lines = cmp.Or(s.delimiter, found[1][0]), max(lines, 1)
 	}
@@ -219,14 +217,15 @@ func (s *Source) adopt(l *layout, text []byte, above int) (unnamed int, err erro
 		s.headerStart = newHeaderStart(string(text[start:end]), s.syntax)
 	}
 	s.labelLines = map[string]int64{}
-	for _, r := range slices.Backward(l.rows[l.header+oneIf(judged != isData):]) {
+	below := l.rows[l.header+oneIf(judged != isData):]
+	for _, r := range slices.Backward(below) {
 		if at := TotalLabel(r.cells); at >= 0 {
 			s.labelLines[r.cells[at]] = lineOf(above + r.start)
 		}
 	}
 	for i := 0; s.input.Once && i < len(s.names); i++ {
 		has := func(test func(string) bool) bool {
-			return slices.ContainsFunc(l.rows[l.header+oneIf(judged != isData):], func(r row) bool { return i < len(r.cells) && test(r.cells[i]) })
+			return slices.ContainsFunc(below, func(r row) bool { return i < len(r.cells) && test(r.cells[i]) })
 		}
 		if has(isWord) || !has(isDatum) {
 			s.wordColumns = append(s.wordColumns, i)

@@ -9,8 +9,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
-	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
@@ -90,8 +90,7 @@ func NewSource(ctx context.Context, in Input, options ReadOptions) (*Source, err
 	if note := MakeUnique(s.names); note != "" && !s.schema.Headerless {
 		s.notef("%s", note)
 	}
-	common := cells.Rules{Delimiter: s.delimiter, DecimalCommas: s.delimiter != ',', ThousandsPoints: s.delimiter == ';'}
-	s.schema.Columns, s.nullWords, err = s.options.Columns(s.names, common)
+	s.schema.Columns, s.nullWords, err = s.options.Columns(s.names, rulesOf(s.delimiter))
 	return s, err
 }
 
@@ -111,23 +110,18 @@ func (s *Source) notef(format string, args ...any) {
 
 // Dialect is how the input is written, as given or as found.
 func (s *Source) Dialect() Dialect {
-	d := Dialect{
-		Delimiter: s.delimiterName(), Footer: s.options.Footer, Quote: "none", Encoding: s.options.Encoding,
-		Header: !s.schema.Headerless, HeaderRows: s.options.HeaderRows, Skip: s.skipped, Nulls: s.options.Nulls,
+	o := s.options
+	name := func(c byte, none bool) string {
+		if none {
+			return "none"
+		}
+		return strings.Trim(string(rune(c)), "\x00")
 	}
-	if s.quote != 0 {
-		d.Quote = string(rune(s.quote))
+	return Dialect{
+		Delimiter: s.delimiterName(), Quote: name(s.quote, s.quote == 0), Escape: name(s.escape, false), Comment: name(o.Comment, o.NoComments),
+		Encoding: o.Encoding, ExactEncoding: browserEncoding(o.Encoding) != o.Encoding,
+		Header: !s.schema.Headerless, HeaderRows: o.HeaderRows, Skip: s.skipped, Footer: o.Footer, Nulls: o.Nulls,
 	}
-	if s.escape != 0 {
-		d.Escape = string(rune(s.escape))
-	}
-	if s.options.NoComments {
-		d.Comment = "none"
-	} else if s.options.Comment != 0 {
-		d.Comment = string(rune(s.options.Comment))
-	}
-	d.ExactEncoding = browserEncoding(d.Encoding) != d.Encoding
-	return d
 }
 
 func (s *Source) delimiterName() string {

@@ -15,7 +15,7 @@ func (l *layout) skipTitles() {
 			continue
 		}
 		below := l.rows[at+1:]
-		if next := slices.IndexFunc(below, func(r row) bool { return r.filled > 0 }); next >= 0 && len(below[next].cells) > len(header.cells) {
+		if next := slices.IndexFunc(below, row.isFilled); next >= 0 && len(below[next].cells) > len(header.cells) {
 			continue
 		}
 		if l.areTitles(l.rows[l.header:at], header, below) {

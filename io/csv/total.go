@@ -28,10 +28,7 @@ const longestTotal = 64 << 10
 // totals, and otherwise -1. Such a row has a number, and no word but its label.
 func TotalLabel(cells []string) int {
 	at := slices.IndexFunc(cells, isWord)
-	if at < 0 {
-		return -1
-	}
-	if !isLabel(cells[at], slices.Contains(cells, "")) || slices.ContainsFunc(cells[at+1:], isWord) || !slices.ContainsFunc(cells, isValue) {
+	if at < 0 || !isLabel(cells[at], slices.Contains(cells, "")) || slices.ContainsFunc(cells[at+1:], isWord) || !slices.ContainsFunc(cells, isValue) {
 		return -1
 	}
 	return at

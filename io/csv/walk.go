@@ -74,7 +74,7 @@ func (s *stretch) walk(c carry) carry {
 		lineEnds, bounds := cr|lf&^(cr<<1|c.afterCR), delimiters|lf|cr
 		hidden := uint64(0)
 		if s.escapes != nil {
-			hidden, c.afterEscape = escaped(s.escapes[i][0], c.afterEscape, last)
+			hidden, c.afterEscape = scan.Escaped(s.escapes[i][0], c.afterEscape, last)
 			quotes, bounds = quotes&^hidden, bounds&^hidden
 		}
 		if quotes|c.inQuotes|c.afterClosing != 0 {
@@ -91,25 +91,10 @@ func (s *stretch) walk(c carry) carry {
 	return c
 }
 
-// escaped marks the bytes of a block that follow an escape.
-func escaped(escapes, afterEscape uint64, last uint) (hidden, carryOut uint64) {
-	hidden = afterEscape
-	for escapes &^= hidden; escapes != 0; escapes &^= hidden {
-		escape := escapes & -escapes
-		hidden, escapes, carryOut = hidden|escape<<1, escapes^escape, escape>>last&1
-	}
-	return hidden, carryOut
-}
-
 // walkQuotes marks the bytes of block i that are inside quotes.
 func (s *stretch) walkQuotes(i int, quotes, bounds uint64, last uint, c carry) (inside, afterClosing uint64) {
 	for {
-		inside = quotes ^ quotes<<1
-		inside ^= inside << 2
-		inside ^= inside << 4
-		inside ^= inside << 8
-		inside ^= inside << 16
-		inside ^= inside<<32 ^ -c.inQuotes
+		inside = scan.Inside(quotes) ^ -c.inQuotes
 		opening, closing := quotes&inside, quotes&^inside
 		followsClosing := closing<<1 | c.afterClosing
 		// A quote in the middle of an unquoted field is text. Without it, those

@@ -48,10 +48,6 @@ func Output(ctx context.Context, path string, by []string, format Format, existi
 	return partitionedOutput{path, by, format, existing}, storage.ProbeFolder(ctx, path, existing.merge())
 }
 
-type discard struct{ io.Writer }
-
-func (discard) Close() error { return nil }
-
 func (o partitionedOutput) Plan(in *plan.Node) (*plan.Node, error) {
 	by, err := columns.Resolve(in.Schema.Names(), o.by)
 	if err != nil {
@@ -98,7 +94,7 @@ func (o partitionedOutput) open(env *flow.Env, schema plan.Schema, keys, values 
 		}
 	}
 	// A format refuses a schema before any row is read.
-	probe, err := o.format.NewSink(env, w.schema, discard{io.Discard}, 1)
+	probe, err := o.format.NewSink(env, w.schema, storage.Unclosed{Writer: io.Discard}, 1)
 	if err != nil {
 		return nil, err
 	}

@@ -13,9 +13,9 @@ import (
 	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/swivel-etl/swivel/io/internal/flatguard"
+	"github.com/swivel-etl/swivel/io/internal/parallel"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 )
 
@@ -31,21 +31,10 @@ const lz4Frame, zstdFrame = 0, 1
 
 // sideBySide runs jobs 0 to n-1, which together work on size bytes, and returns the error of the first that has one.
 func sideBySide(threads, size, n int, job func(i int) error) error {
-	errs := make([]error, n)
-	var group errgroup.Group
-	group.SetLimit(threads)
-	for i := range n {
-		run := func() error {
-			errs[i] = flatguard.Contain(func() error { return job(i) })
-			return nil
-		}
-		if threads > 1 && size > sharedBytes {
-			group.Go(run)
-		} else {
-			_ = run()
-		}
+	if size <= sharedBytes {
+		threads = 1
 	}
-	return cmp.Or(group.Wait(), cmp.Or(errs...))
+	return parallel.For(threads, n, func(i int) error { return flatguard.Contain(func() error { return job(i) }) })
 }
 
 // load reads, checks and decompresses the body of a message. It may run beside any other call.

@@ -11,6 +11,7 @@ import (
 
 	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/swivel-etl/swivel/io/internal/blocks"
 	"github.com/swivel-etl/swivel/io/internal/flatguard"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -24,18 +25,13 @@ const (
 	errCutShort refusal = "the Arrow data is cut short; fetch or write it again"
 )
 
-type sizedFile interface {
-	io.ReaderAt
-	Size() int64
-}
-
 // messages frames the messages of a stream or a file, in order.
 type messages struct {
 	input     *bufio.Reader
 	settings  flow.Settings
 	bytesRead *atomic.Int64
 	// file is nil if the input can only be read in sequence. Otherwise input is at that place in it.
-	file sizedFile
+	file blocks.File
 	at   int64
 	// projection is nil if all columns are read.
 	projection *projection

@@ -14,6 +14,7 @@ import (
 	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/swivel-etl/swivel/io/internal/blocks"
 	"github.com/swivel-etl/swivel/io/internal/flatguard"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
@@ -102,7 +103,7 @@ func openRecords(in Input, again bool, only *projection, settings flow.Settings,
 		return nil, err
 	}
 	m := &messages{input: bufio.NewReader(input), settings: settings, bytesRead: bytesRead, projection: only}
-	m.file, _ = input.(sizedFile)
+	m.file, _ = input.(blocks.File)
 	r := &records{name: in.Name, input: input, messages: m, feed: feed{messages: m}, turn: make(chan struct{})}
 	close(r.turn)
 	err = flatguard.Contain(func() error {

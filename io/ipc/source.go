@@ -14,13 +14,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/io/internal/blocks"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -34,13 +34,8 @@ const (
 	StreamMagic = "\xff\xff\xff\xff"
 )
 
-// An Input is Arrow IPC data that can be read from its start.
-type Input struct {
-	Name string
-	// Open is told whether another call may follow. For the file format, what it
-	// returns must also have the ReadAt and Size of an io.SectionReader.
-	Open func(again bool) (io.ReadCloser, error)
-}
+// An Input is Arrow IPC data. For the file format, what it opens must also have the ReadAt and Size of an io.SectionReader.
+type Input = blocks.Input
 
 type source struct {
 	Input

@@ -23,17 +23,9 @@ func (b *brackets) skip(from, to, most int) (count, end, closer int) {
 	var inString, escapedFirst uint64
 	depth, end, live := 0, from, ^uint64(0)<<(from%scan.BlockBytes)
 	for i := from / scan.BlockBytes; i*scan.BlockBytes < to; i, live = i+1, ^uint64(0) {
-		escapedBytes := escapedFirst
-		escapedFirst = 0
-		for slashes := b.strings[i][1] & live &^ escapedBytes; slashes != 0; slashes &^= escapedBytes {
-			slash := slashes & -slashes
-			escapedBytes, escapedFirst, slashes = escapedBytes|slash<<1, slash>>63, slashes^slash
-		}
-		inside := b.strings[i][0] & live &^ escapedBytes
-		for shift := 1; shift < scan.BlockBytes; shift *= 2 {
-			inside ^= inside << shift
-		}
-		inside ^= inString
+		var escapedBytes uint64
+		escapedBytes, escapedFirst = scan.Escaped(b.strings[i][1]&live, escapedFirst, scan.BlockBytes-1)
+		inside := scan.Inside(b.strings[i][0]&live&^escapedBytes) ^ inString
 		inString = uint64(int64(inside) >> 63)
 
 		pairs := &b.pairs[i]

@@ -7,9 +7,13 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/swivel-etl/swivel/io/internal/blocks"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 )
+
+// blockBytes and what is made of it stay in a core's own cache.
+const blockBytes = 256 << 10
 
 // A chunk is some whole rows of a file, in its arena.
 type chunk struct {
@@ -72,29 +76,23 @@ type chunker struct {
 }
 
 // take returns the rows that end in b, which may be none, in its arena.
-func (k *chunker) take(b block) *chunk {
-	c, body := &chunk{arena: b.arena, cursor: k.cursor, err: b.err}, b.buffer[headroom:]
-	size := len(k.tail) + len(body)
+func (k *chunker) take(b blocks.Block) *chunk {
+	c, size := &chunk{arena: b.Arena, cursor: k.cursor, err: b.Err}, len(k.tail)+len(b.Bytes)
 	switch {
 	case k.ended:
 		return c // An earlier chunk has an error.
-	case size < k.nextTry && !b.last:
-		k.tail = append(slices.Grow(k.tail, k.nextTry-len(k.tail)), body...)
+	case size < k.nextTry && !b.Last:
+		k.tail = append(slices.Grow(k.tail, k.nextTry-len(k.tail)), b.Bytes...)
 		return c
-	case len(k.tail) <= headroom:
-		c.text = b.buffer[headroom-len(k.tail):]
-		copy(c.text, k.tail)
-	default:
-		c.text = append(append(mem.Make[byte](b.arena, size+1)[:0], k.tail...), body...)
 	}
-	c.text, k.ended = append(c.text, 0)[:size], b.last
+	c.text, k.ended = append(b.Behind(k.tail), 0)[:size], b.Last
 	if k.offset == 0 && bytes.HasPrefix(c.text, []byte(byteOrderMark)) {
 		copy(c.text, "   ")
 	}
 	used := k.cut(c)
 	k.nextTry = 0
 	if used == 0 && !k.ended {
-		k.nextTry, k.ended = min(2*size, k.limits.rowBytes), k.isHopeless(c)
+		k.nextTry, k.ended = min(2*size, k.limits.rowBytes), k.cannotGoOn(c)
 		if k.ended {
 			return c
 		}
@@ -161,9 +159,9 @@ func startsObject(text []byte) bool {
 	return bytes.HasPrefix(bytes.TrimLeft(text, whiteSpace), []byte{'{'})
 }
 
-// isHopeless reports whether c, in which no row has ended, should be the last
+// cannotGoOn reports whether c, in which no row has ended, should be the last
 // chunk: because its row is too long, or has a flaw that the parser will report.
-func (k *chunker) isHopeless(c *chunk) bool {
+func (k *chunker) cannotGoOn(c *chunk) bool {
 	p := parser{lexer: newLexer(c.arena, c.text), limits: k.limits}
 	start := p.skipSpace(0)
 	if k.envelope == nil || k.envelope.inRows {

@@ -13,10 +13,9 @@
 package json
 
 import (
-	"io"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/io/internal/blocks"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
@@ -42,11 +41,4 @@ type SharedOptions struct {
 }
 
 // An Input is text that can be read, perhaps more than once.
-type Input struct {
-	// Name is how messages refer to it.
-	Name string
-	// Open returns the bytes from the start; again says that another Open may
-	// follow. A reader that also has ReadAt and Size is read in parallel. Any other
-	// may be closed during a Read, which should then end.
-	Open func(again bool) (io.ReadCloser, error)
-}
+type Input = blocks.Input

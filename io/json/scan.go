@@ -2,7 +2,6 @@ package json
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"math"
 	"reflect"
@@ -11,6 +10,9 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/swivel-etl/swivel/io/internal/blocks"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/trace"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -39,10 +41,8 @@ func (t *Table) worker(id int) *worker {
 
 // An openFile is a source that is being read.
 type openFile struct {
-	blocks  blockReader
+	blocks  blocks.Reader
 	chunker chunker
-	// closeFile may be called more than once, and during a read.
-	closeFile func() error
 }
 
 func (s *Source) open(env *flow.Env, size int, again bool) (*openFile, error) {
@@ -51,10 +51,10 @@ func (s *Source) open(env *flow.Env, size int, again bool) (*openFile, error) {
 		return nil, err
 	}
 	f := &openFile{
-		blocks:    blockReader{reader: r, name: s.input.Name, size: cmp.Or(env.MorselSize, size)},
-		chunker:   chunker{limits: s.table.limits, cursor: cursor{file: s, line: 1}, nextTry: len(byteOrderMark)},
-		closeFile: sync.OnceValue(r.Close),
+		blocks:  blocks.Reader{Input: s.input, Stream: r, Close: sync.OnceValue(r.Close), Size: cmp.Or(env.MorselSize, size)},
+		chunker: chunker{limits: s.table.limits, cursor: cursor{file: s, line: 1}, nextTry: len(byteOrderMark)},
 	}
+	f.blocks.File, _ = r.(blocks.File)
 	if s.table.path != "" {
 		f.chunker.envelope = &envelope{path: s.table.path}
 	}
@@ -110,33 +110,28 @@ func (s *Source) start(env *flow.Env, read *column, again bool) (_ *fileScan, er
 		scan.batchRows, size = flow.RowsPerBatch(width), min(max(size, width*bytesPerColumn), mostBlockBytes)
 	}
 	scan.openFile, err = s.open(env, size, again)
-	if err != nil {
-		return nil, err
-	}
-	return scan, nil
+	return scan, err
 }
 
 func (s *fileScan) Next() (flow.Morsel, error) {
-	if s.blocks.ended {
+	if s.blocks.Ended {
 		return nil, nil
 	}
-	stop := context.AfterFunc(s.env.Scanning(), func() { _ = s.closeFile() }) // Close reports the error.
-	read := s.blocks.next(s.env.NewArena)
-	stop()
+	read := s.blocks.Next(s.env)
 	before, after, number := s.chunked, make(chan struct{}), s.morsels
 	s.chunked, s.morsels = after, number+1
 	s.unfinished.Add(1)
 	chunkOf := func(w *flow.Worker) *chunk {
 		defer close(after)
 		b := read(w.NewArena)
-		s.env.Stats.BytesRead.Add(int64(len(b.buffer) - headroom))
+		s.env.Stats.BytesRead.Add(int64(len(b.Bytes)))
 		if before != nil {
 			<-before
 			trace.Waited(s, number)
 		}
 		defer trace.Signal(s, number+1)
-		if b.last {
-			_ = s.closeFile() // Every read is done.
+		if b.Last {
+			_ = s.blocks.Close() // Every read is done.
 		}
 		return s.chunker.take(b)
 	}
@@ -222,16 +217,14 @@ func (s *fileScan) setAside(w *flow.Worker, out *flow.Batch, bad []badRow, emitt
 }
 
 func (s *fileScan) Close() error {
-	whole := s.blocks.ended && s.unfinished.Load() == 0
+	whole := s.blocks.Ended && s.unfinished.Load() == 0
 	s.seen = s.seen || whole
-	err := s.closeFile()
-	switch first := s.firstBadRow; {
-	case s.badRows > 0 && whole && s.goodRows.Load() == 0 && len(s.table.sources) == 1:
+	err := s.blocks.Close()
+	if first := s.firstBadRow; s.badRows > 0 && whole && s.goodRows.Load() == 0 && len(s.table.sources) == 1 {
 		return fault.At(first.place, "", "every row is bad, so --bad-rows would leave nothing; here %s", first.reason)
-	case s.badRows == 1:
-		s.env.Notef("%s: set aside 1 row; see the --bad-rows file", s.input.Name)
-	case s.badRows > 1:
-		s.env.Notef("%s: set aside %d rows; see the --bad-rows file", s.input.Name, s.badRows)
+	}
+	if s.badRows > 0 {
+		s.env.Notef("%s: set aside %d %s; see the --bad-rows file", s.input.Name, s.badRows, english.PluralWord(s.badRows, "row", ""))
 	}
 	return err
 }

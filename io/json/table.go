@@ -93,11 +93,10 @@ func (s *Source) sample(env *flow.Env, leastBytes, leastRows int64) (got sampled
 	if err != nil {
 		return got
 	}
-	defer f.closeFile() //nolint:errcheck // It was only read.
-	defer context.AfterFunc(env.Context, func() { _ = f.closeFile() })()
+	defer f.blocks.Close() //nolint:errcheck // It was only read.
 	p := &parser{tree: t.known, limits: t.limits}
 	for err == nil && !f.chunker.ended && (got.bytes < leastBytes || got.rows < max(leastRows, 1)) {
-		c := f.chunker.take(f.blocks.next(env.NewArena)(env.NewArena))
+		c := f.chunker.take(f.blocks.Next(env)(env.NewArena))
 		for r := p.open(c); err == nil && r.more(); {
 			err = r.read(math.MaxInt, math.MaxInt64)
 			got.rows += int64(len(p.root.values))
@@ -201,14 +200,14 @@ type evidenceScan struct {
 }
 
 func (s *evidenceScan) Next() (_ flow.Morsel, err error) {
-	if s.current == nil || s.current.blocks.ended {
+	if s.current == nil || s.current.blocks.Ended {
 		if len(s.waiting) == 0 {
 			return nil, nil
 		}
 		if s.current, err = s.waiting[0].start(s.env, nil, true); err != nil {
 			return nil, err
 		}
-		s.waiting, s.closers = s.waiting[1:], append(s.closers, s.current.closeFile)
+		s.waiting, s.closers = s.waiting[1:], append(s.closers, s.current.blocks.Close)
 	}
 	return s.current.Next()
 }

@@ -62,13 +62,9 @@ func leadInto(archives []*File, whole, inside string) []*File {
 	return archives
 }
 
-// Unpack starts f. If it is an archive, Unpack returns the files to read in its
+// Unpack is given the head of f. If that is an archive, it returns the files to read in its
 // place, which may be archives again. They share f, and closing one closes it.
-func (f *File) Unpack(ctx context.Context, stdin io.Reader) (members []*File, isArchive bool, err error) {
-	head, err := f.Start(ctx, stdin)
-	if err != nil {
-		return nil, false, err
-	}
+func (f *File) Unpack(ctx context.Context, head []byte) (members []*File, isArchive bool, err error) {
 	var directory *zip.Reader
 	if bytes.HasPrefix(head, []byte("PK\x03\x04")) || bytes.HasPrefix(head, []byte("PK\x05\x06")) {
 		if directory, err = f.readDirectory(ctx); err != nil {
@@ -85,7 +81,6 @@ func (f *File) Unpack(ctx context.Context, stdin io.Reader) (members []*File, is
 	case f.members != nil:
 		return nil, false, f.faultf("it is not a zip archive, so it has no member %s; check the path", Display(f.members.inside))
 	}
-	f.head = head
 	return nil, false, nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz/lzma"
 
+	"github.com/swivel-etl/swivel/io/internal/blocks"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
@@ -140,7 +141,7 @@ func (d *decompressor) fill(data []byte) (n int, err error) {
 		d.plain, err = d.codec.newReader(bufio.NewReaderSize(&d.raw, rawBytes), d.compressed)
 	}
 	if err == nil {
-		n, err = readFully(d.plain, data)
+		n, err = blocks.ReadFully(d.plain, data)
 	}
 	if err == nil || errors.Is(err, io.EOF) {
 		return n, err

@@ -47,8 +47,8 @@ type block struct {
 	zstd         *zstd.Encoder
 }
 
-// blocks keeps encoders, which are costly to make, for the next of many small files.
-var blocks = sync.Pool{New: func() any { return new(block) }}
+// blockPool keeps encoders, which are costly to make, for the next of many small files.
+var blockPool = sync.Pool{New: func() any { return new(block) }}
 
 func (b *block) compress(c *Codec) (err error) {
 	if c == zstdCodec {
@@ -91,7 +91,7 @@ func (c *Compressor) Write(data []byte) (int, error) {
 
 func (c *Compressor) block() *block {
 	if c.filling == nil {
-		c.filling = blocks.Get().(*block)
+		c.filling = blockPool.Get().(*block)
 		c.filling.text = c.filling.text[:0]
 	}
 	return c.filling
@@ -134,33 +134,29 @@ func (c *Compressor) drain(keep int) error {
 			return err
 		}
 		c.started, c.running = true, c.running[1:]
-		blocks.Put(b)
+		blockPool.Put(b)
 	}
 	return nil
 }
 
 // Close writes what is left and the end of the format, and closes the output.
 func (c *Compressor) Close() error {
-	if err := c.finish(); err != nil {
+	const emptyLastBlock = "\x03\x00"
+	err := c.launch()
+	if err == nil {
+		err = c.drain(0)
+	}
+	if err == nil && c.codec != zstdCodec {
+		trailer := []byte(emptyLastBlock)
+		if c.codec == gzipCodec {
+			trailer = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(trailer, c.sum), c.size)
+		}
+		_, err = c.out.Write(trailer)
+	}
+	if err != nil {
 		return err
 	}
 	return c.out.Close()
-}
-
-func (c *Compressor) finish() error {
-	const emptyLastBlock = "\x03\x00"
-	if err := c.launch(); err != nil {
-		return err
-	}
-	if err := c.drain(0); err != nil || c.codec == zstdCodec {
-		return err
-	}
-	trailer := []byte(emptyLastBlock)
-	if c.codec == gzipCodec {
-		trailer = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(trailer, c.sum), c.size)
-	}
-	_, err := c.out.Write(trailer)
-	return err
 }
 
 // Abandon waits for the blocks that are still being compressed.

@@ -23,11 +23,15 @@ func (localDisk) createFolder(_ context.Context, path string, merge *Merge) (fol
 
 func (localDisk) cutArchive(path string) (archive, inside string, ok bool) { return cutArchive(path) }
 
-func (localDisk) open(f *File) (object, io.ReadCloser) {
-	if f.info.Mode().IsRegular() && (f.info.Size() > 0 || isEmpty(f.Path)) {
-		return &diskFile{path: f.Path, info: f.info}, nil
+// openLocal gives a file on disk its object or stream. A remote one has that from when it was found.
+func (f *File) openLocal() {
+	switch {
+	case f.info == nil:
+	case f.info.Mode().IsRegular() && (f.info.Size() > 0 || isEmpty(f.Path)):
+		f.object = &diskFile{path: f.Path, info: f.info}
+	default:
+		f.stream = &namedPipe{path: f.Path}
 	}
-	return nil, &namedPipe{path: f.Path}
 }
 
 // redirectedFile returns the regular file that stdin is, or nil.

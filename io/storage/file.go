@@ -9,6 +9,7 @@ import (
 	"os"
 	"sync/atomic"
 
+	"github.com/swivel-etl/swivel/io/internal/blocks"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
@@ -29,16 +30,14 @@ type File struct {
 	// Size is the number of bytes after any decompression, or -1 if that is unknown.
 	Size int64
 
-	// info is nil for standard input.
+	// info is set for a file on disk.
 	info fs.FileInfo
-	// object is nil for a pipe. So is stream, unless that was opened to find the file.
+	// object is nil for a pipe. That has a stream, unless it is standard input.
 	object object
 	stream io.ReadCloser
 	// content gives the bytes after any decompression.
 	content opener
 	pipes   []*pipe
-	// head is kept from Unpack for the Start that follows.
-	head []byte
 
 	// member is set if the file lies in an archive.
 	member *member
@@ -103,10 +102,6 @@ func ReadFile(ctx context.Context, path string) ([]byte, error) {
 // it holds. Reads of a pipe end with ctx. If stdin is nil, it is os.Stdin.
 func (f *File) Start(ctx context.Context, stdin io.Reader) ([]byte, error) {
 	const mostLayers = 3
-	if head := f.head; head != nil {
-		f.head = nil
-		return head, nil
-	}
 	settings := flow.SettingsOf(ctx)
 	f.openRaw(ctx, stdin)
 	for layer := 0; ; layer++ {
@@ -127,7 +122,6 @@ func (f *File) openRaw(ctx context.Context, stdin io.Reader) {
 		f.content, f.Size = f.decompressed(f.member, f.member.codec(), flow.SettingsOf(ctx)), int64(f.member.entry.UncompressedSize64)
 		return
 	}
-	var stream io.ReadCloser
 	if isStdin(f.Path) {
 		if stdin == nil {
 			stdin = os.Stdin
@@ -139,14 +133,14 @@ func (f *File) openRaw(ctx context.Context, stdin io.Reader) {
 		f.object = redirectedFile(f.Name, stdin)
 	} else {
 		f.Name = f.Path
-		f.object, stream = storeOf(f.Path).open(f)
+		f.openLocal()
 	}
 	switch {
 	case f.object != nil:
 		f.Size = f.object.size()
 		f.content = Section{io.NewSectionReader(f.object, 0, f.Size), f.object.closeFile}
-	case stream != nil:
-		f.content = f.addPipe(ctx, stream, stream)
+	case f.stream != nil:
+		f.content = f.addPipe(ctx, f.stream, f.stream)
 	default:
 		f.content = f.addPipe(ctx, stdin, nil)
 	}
@@ -164,20 +158,18 @@ func readHead(o opener) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	head := make([]byte, HeadBytes)
-	n, err := io.ReadFull(r, head)
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = nil
-	}
-	return head[:n], errors.Join(err, r.Close())
+	head, err := blocks.Fill(r, make([]byte, HeadBytes))
+	return head, errors.Join(err, r.Close())
 }
 
 // Open returns the bytes from their start; again says that another Open may
 // follow. The reader is a Section if they can be read in any order.
 func (f *File) Open(again bool) (io.ReadCloser, error) { return f.content.open(again) }
 
-// IsPipe reports whether the bytes come only once, unless they are kept.
-func (f *File) IsPipe() bool { return f.object == nil && f.member == nil }
+// Input returns f as the formats take it.
+func (f *File) Input() blocks.Input {
+	return blocks.Input{Name: f.Name, Open: f.Open, Once: f.object == nil && f.member == nil}
+}
 
 // Spool makes Open return Sections, and Size known, for a format that is read
 // from its end. A pipe or a compressed file is copied to the temporary folder.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/swivel-etl/swivel/io/internal/blocks"
 	"github.com/swivel-etl/swivel/io/storage/internal/inflate"
 )
 
@@ -30,9 +31,9 @@ type gzipSpans struct {
 	spans []span
 	// before is the reader of the span before them.
 	before *inflate.Reader
-	// text counts the bytes that were read. Hopeless is set once a search has found nothing.
-	text     int64
-	hopeless bool
+	// text counts the bytes that were read. noRestarts is set once a search has found nothing.
+	text       int64
+	noRestarts bool
 }
 
 type span struct {
@@ -69,7 +70,7 @@ func (g *gzipSpans) Read(data []byte) (n int, err error) {
 	if stopped {
 		g.before, g.spans, err = s.Reader, g.spans[1:], nil
 	}
-	if err == nil && !g.hopeless && (stopped || s.ahead == nil && g.text >= spanBytes && s.MayRestart()) {
+	if err == nil && !g.noRestarts && (stopped || s.ahead == nil && g.text >= spanBytes && s.MayRestart()) {
 		g.plan(s.Offset())
 	}
 	return n, err
@@ -78,30 +79,20 @@ func (g *gzipSpans) Read(data []byte) (n int, err error) {
 // plan starts spans. The text that has been read ends near offset in the file.
 func (g *gzipSpans) plan(offset int64) {
 	length := max(1, int64(float64(offset)/float64(g.text)*spanBytes))
-	for len(g.spans) <= min(g.most, 2*int(g.text/spanBytes)) && !g.hopeless {
+	for len(g.spans) <= min(g.most, 2*int(g.text/spanBytes)) && !g.noRestarts {
 		last := &g.spans[len(g.spans)-1]
 		from := last.Offset() + length
 		next := inflate.FindRestart(g.file, from, from+farthestSpans*length)
-		g.hopeless = next == nil
+		g.noRestarts = next == nil
 		if next != nil {
 			last.StopAt(next.Start())
 		}
 		reader := last.Reader
-		last.ahead = prefetchUpTo(spanBuffers, func(data []byte) (int, error) { return readFully(reader, data) })
+		last.ahead = prefetchUpTo(spanBuffers, func(data []byte) (int, error) { return blocks.ReadFully(reader, data) })
 		if next != nil {
 			g.spans = append(g.spans, span{Reader: next})
 		}
 	}
-}
-
-// readFully is io.ReadFull with the reader's own error, however much was read.
-func readFully(r io.Reader, data []byte) (n int, err error) {
-	for n < len(data) && err == nil {
-		var more int
-		more, err = r.Read(data[n:])
-		n += more
-	}
-	return n, err
 }
 
 func (g *gzipSpans) Close() (err error) {

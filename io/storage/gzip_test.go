@@ -131,7 +131,7 @@ func TestFilesReadAheadGiveTheirBytes(t *testing.T) {
 	for _, f := range slices.Repeat(files, 2) {
 		f.DecompressAhead(roomy, 0)
 	}
-	if _, ok := files[1].content.(*early); !ok {
+	if _, ok := files[1].content.(*startedContent); !ok {
 		t.Error("the second file is not read ahead")
 	}
 	files[1].StopDecompressing()

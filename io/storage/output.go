@@ -76,6 +76,12 @@ func (d deferred) Commit() error {
 	return cmp.Or(err, target.Close())
 }
 
+// Unclosed is a writer that Close leaves open.
+type Unclosed struct{ io.Writer }
+
+// Close does nothing.
+func (Unclosed) Close() error { return nil }
+
 // An OwnWriter takes the place of standard output, and is not called so in messages.
 type OwnWriter struct{ io.Writer }
 

@@ -100,7 +100,7 @@ func (f *File) DecompressAhead(settings flow.Settings, place int) bool {
 		single := c
 		single.threads = 1
 		if plain, err := single.open(true); err == nil { // An error will come again, in its turn.
-			f.content = &early{prefetchUpTo(room/prefetchBytes, plain.Read), plain, f, c}
+			f.content = &startedContent{prefetchUpTo(room/prefetchBytes, plain.Read), plain, f, c}
 		}
 	}
 	return true
@@ -118,29 +118,29 @@ func (c compressed) onDisk() (section Section, isLocal bool) {
 
 // StopDecompressing undoes DecompressAhead, if f has not been opened since.
 func (f *File) StopDecompressing() {
-	if e, ok := f.content.(*early); ok {
+	if e, ok := f.content.(*startedContent); ok {
 		f.content = e.usual
 		_ = e.Close() // Nothing of it is used.
 		f.Suspend()
 	}
 }
 
-// early is the content of a file for one Open, and already under way.
-type early struct {
+// A startedContent is the content of a file for one Open, and already under way.
+type startedContent struct {
 	ahead *prefetcher
 	plain io.Closer
 	file  *File
 	usual opener
 }
 
-func (e *early) open(bool) (io.ReadCloser, error) {
+func (e *startedContent) open(bool) (io.ReadCloser, error) {
 	e.file.content = e.usual
 	return e, nil
 }
 
-func (e *early) Read(data []byte) (int, error) { return e.ahead.read(data, nil) }
+func (e *startedContent) Read(data []byte) (int, error) { return e.ahead.read(data, nil) }
 
-func (e *early) Close() error {
+func (e *startedContent) Close() error {
 	e.ahead.stop()
 	err := e.plain.Close()
 	<-e.ahead.finished

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/url"
 	"slices"
@@ -136,8 +135,6 @@ func (web) find(s *search, address string) ([]*File, error) {
 }
 
 const otherStores = "for a store that speaks S3's protocol, write s3:// and set AWS_ENDPOINT_URL"
-
-func (web) open(f *File) (object, io.ReadCloser) { return f.object, f.stream }
 
 // cutArchive looks only at the path of a URL, and leaves the query with the archive.
 func (web) cutArchive(address string) (archive, inside string, ok bool) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"strings"
 	"sync"
@@ -47,8 +46,6 @@ func (l location) list(ctx context.Context, prefix string) (entries []remote.Ent
 	}
 	return entries, err
 }
-
-func (buckets) open(f *File) (object, io.ReadCloser) { return f.object, nil }
 
 func (buckets) cutArchive(path string) (archive, inside string, ok bool) { return cutArchive(path) }
 

@@ -108,8 +108,8 @@ func TestS3OutputsAreCheckedFirst(t *testing.T) {
 		f.fails(err, want)
 	}
 	f.cannotWrite(f.root+"*.csv", "a.csv", "also the input")
-	f.fails(table.CheckPaths(f.ctx(), nil, []string{f.root + "t", f.root + "t/"}), "the same file")
-	f.fails(table.CheckPaths(f.ctx(), nil, []string{f.root + "t", f.root + "t/a.csv"}), "one inside the other")
+	f.fails(storage.CheckPaths(f.ctx(), nil, []string{f.root + "t", f.root + "t/"}), "the same file")
+	f.fails(storage.CheckPaths(f.ctx(), nil, []string{f.root + "t", f.root + "t/a.csv"}), "one inside the other")
 	f.write.PartitionBy = []string{"k"}
 	f.cannotWrite(f.root+"a.csv", "a.csv", "it is a file")
 	f.holds("a.csv")

@@ -23,8 +23,6 @@ type store interface {
 	filesIn(s *search, folder string) ([]*File, error)
 	// cutArchive cuts a path that may lead into a zip.
 	cutArchive(path string) (archive, inside string, ok bool)
-	// open returns the bytes of a file: as an object if it can, or else as a stream.
-	open(f *File) (object, io.ReadCloser)
 	// createFile and createFolder are called with the registry locked, and so make no request.
 	createFile(ctx context.Context, path string) (fileOutput, error)
 	createFolder(ctx context.Context, path string, merge *Merge) (folderOutput, error)

@@ -24,10 +24,10 @@ func (in *Input) combine(ctx context.Context, opts ReadOptions) error {
 	if err := in.checkEmpty(); err != nil || len(in.files) == 0 {
 		return err
 	}
-	addHiveColumns(ctx, in.files, opts.CSV)
+	addHiveColumns(in.files, opts.CSV)
 	names := matchNames(in.files)
 	in.schema.Text = opts.CSV.ForCutText(in.optionNames(names))
-	declared := declaredRules(ctx, names, csv.ReadOptions{Types: opts.CSV.Types})
+	declared := csv.ReadOptions{Types: opts.CSV.Types}.Declared(names)
 	names, err := in.followSaved(names, opts)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (in *Input) notePassedOver(env *flow.Env) {
 }
 
 // addHiveColumns gives files a column for each key of their Hive folders. A column in the file itself wins.
-func addHiveColumns(ctx context.Context, files []*file, opts csv.ReadOptions) {
+func addHiveColumns(files []*file, opts csv.ReadOptions) {
 	keys := hive.FindKeys(stored(files))
 	if len(keys) == 0 {
 		return
@@ -110,7 +110,7 @@ func addHiveColumns(ctx context.Context, files []*file, opts csv.ReadOptions) {
 			names = append(names, key.Name)
 		}
 	}
-	declared := declaredRules(ctx, names, opts)
+	declared := opts.Declared(names)
 	for _, key := range keys {
 		rules := declared[key.Name]
 		if rules == nil {

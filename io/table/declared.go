@@ -1,10 +1,6 @@
 package table
 
 import (
-	"context"
-	"io"
-	"strings"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/io/csv"
@@ -70,25 +66,4 @@ func (in *Input) pinTypes(saved *csv.SavedSchema, declared map[string]*cells.Rul
 		in.schema.Columns[i].Field, in.schema.Metadata = plan.NewColumn(c.Name, t).Field, arrow.Metadata{}
 	}
 	return nil
-}
-
-// declaredRules returns the rules of those columns that opts give a type. It asks
-// package csv, with an empty file that has all the names: opts may choose by position.
-func declaredRules(ctx context.Context, names []string, opts csv.ReadOptions) map[string]*cells.Rules {
-	if len(opts.Types) == 0 && !opts.AllText && opts.Schema == nil {
-		return nil
-	}
-	opts.Names, opts.Skip, opts.Encoding = names, new(0), "utf-8"
-	empty := func(bool) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("")), nil }
-	source, err := csv.NewSource(ctx, csv.Input{Open: empty}, opts)
-	if err != nil {
-		return nil // The plan reports what is wrong with the options.
-	}
-	declared := map[string]*cells.Rules{}
-	for i, c := range source.Schema().Columns {
-		if c.Untyped.Declared != nil {
-			declared[names[i]] = c.Untyped
-		}
-	}
-	return declared
 }

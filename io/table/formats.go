@@ -6,13 +6,15 @@ import (
 	"context"
 	"io"
 	"slices"
-	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/swivel-etl/swivel/io/csv"
-	"github.com/swivel-etl/swivel/io/hive"
 	"github.com/swivel-etl/swivel/io/ipc"
+	"github.com/swivel-etl/swivel/io/json"
 	"github.com/swivel-etl/swivel/io/parquet"
 	"github.com/swivel-etl/swivel/io/storage"
+	"github.com/swivel-etl/swivel/io/xlsx"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
@@ -33,7 +35,7 @@ type format struct {
 }
 
 // formats starts with that of an input which no other matches.
-var formats = slices.Concat([]format{{
+var formats = []format{{
 	extensions: []string{"csv"},
 	form:       plan.AsText,
 	isText:     true,
@@ -72,12 +74,32 @@ var formats = slices.Concat([]format{{
 				return nil, err
 			}
 		}
-		return ipc.NewSource(ctx, ipc.Input{Name: f.Name, Open: f.Open})
+		return ipc.NewSource(ctx, f.Input())
 	},
 	newSink: func(env *flow.Env, in plan.Schema, w io.Writer, e encoding) (flow.Sink, error) {
 		return ipc.NewSink(env, in, w, ipc.WriteOptions{Stream: e.inPlace || e.extension == "arrows"})
 	},
-}}, jsonFormats, xlsxFormats)
+}, jsonFormat(false, "jsonl", "ndjson"), jsonFormat(true, "json"), {
+	extensions: []string{"xlsx"},
+	form:       plan.Typed,
+	matches:    xlsx.Matches,
+	open: func(ctx context.Context, f *storage.File, _ []byte, opts ReadOptions) (plan.Source, error) {
+		if err := f.Spool(ctx); err != nil {
+			return nil, err
+		}
+		return xlsx.NewSource(ctx, xlsx.Input{Name: f.Name, File: f.Section(), Size: f.Size}, opts.XLSX, opts.CSV)
+	},
+	newSink: func(env *flow.Env, in plan.Schema, w io.Writer, e encoding) (flow.Sink, error) {
+		return xlsx.NewSink(env, in, w, xlsx.WriteOptions{Header: e.CSV.Header})
+	},
+}}
+
+// jsonFormat is for output. The JSON files among the inputs are opened together, as they share one schema.
+func jsonFormat(array bool, extensions ...string) format {
+	return format{extensions: extensions, form: plan.Typed, isText: true, newSink: func(_ *flow.Env, in plan.Schema, w io.Writer, _ encoding) (flow.Sink, error) {
+		return json.NewSink(in, w, json.WriteOptions{Array: array})
+	}}
+}
 
 func startsWith(head []byte, magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
 
@@ -101,7 +123,7 @@ func formatNames(prefix, conjunction string) string {
 	for _, f := range formats {
 		names = append(names, prefix+f.extensions[0])
 	}
-	return strings.Join(names[:len(names)-1], ", ") + " " + conjunction + " " + names[len(names)-1]
+	return english.WordSeries(names, conjunction)
 }
 
 func openDelimited(ctx context.Context, f *storage.File, head []byte, opts ReadOptions) (plan.Source, error) {
@@ -112,6 +134,5 @@ func openDelimited(ctx context.Context, f *storage.File, head []byte, opts ReadO
 	if what != "" {
 		return nil, fault.At(fault.Place{File: f.Name}, "", "this is %s, which swivel does not read; %s", what, hint)
 	}
-	opts.CSV.EmptyRowsAreData = opts.CSV.EmptyRowsAreData || hive.InPartition(f)
-	return csv.NewSource(ctx, csv.Input{Name: f.Name, Open: f.Open, Once: f.IsPipe()}, opts.CSV)
+	return csv.NewSource(ctx, f.Input(), opts.CSV)
 }

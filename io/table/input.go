@@ -25,6 +25,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/swivel-etl/swivel/io/csv"
+	"github.com/swivel-etl/swivel/io/hive"
 	"github.com/swivel-etl/swivel/io/json"
 	"github.com/swivel-etl/swivel/io/storage"
 	"github.com/swivel-etl/swivel/io/xlsx"
@@ -120,6 +121,18 @@ func NewInput(ctx context.Context, paths []string, opts ReadOptions) (*Input, er
 	return in, nil
 }
 
+// checkSheetOptions refuses options that would have no effect, and so give other rows than were asked for.
+func (in *Input) checkSheetOptions(opts xlsx.ReadOptions) error {
+	isSheet := func(f *file) bool {
+		_, is := f.text.(*xlsx.Source)
+		return is || f.empty
+	}
+	if opts == (xlsx.ReadOptions{}) || slices.ContainsFunc(in.all, isSheet) {
+		return nil
+	}
+	return fault.Usagef("--sheet and --range are for xlsx, and no input is a workbook; leave them out")
+}
+
 // Schema returns the columns of the table.
 func (in *Input) Schema() plan.Schema { return in.schema }
 
@@ -151,6 +164,8 @@ type file struct {
 	reopen func(ReadOptions) (plan.Source, error)
 	// isJSON is set if the source comes from the table's jsonInput.
 	isJSON bool
+	// members, which may be none, are to be read in the place of an archive. They are nil for any other file.
+	members []*file
 	// empty is set if there are no bytes, after any decompression.
 	empty bool
 
@@ -172,17 +187,28 @@ type untypedSource interface {
 	Dialect() csv.Dialect
 }
 
-// open finds the file's format and reads its columns.
+// open finds the file's format and reads its columns. For an archive it only lists the members.
 func (f *file) open(ctx context.Context, opts ReadOptions) error {
 	head, err := f.Start(ctx, opts.Stdin)
 	if err != nil {
 		return err
 	}
+	members, isArchive, err := f.Unpack(ctx, head)
+	if err != nil {
+		return err
+	}
+	if isArchive {
+		f.members = filesOf(members)
+		return nil
+	}
 	f.empty = len(head) == 0
 	if f.isJSON, err = isJSON(f.File, head, opts); f.isJSON || err != nil {
 		return err
 	}
-	open := func(opts ReadOptions) (plan.Source, error) { return detectFormat(head).open(ctx, f.File, head, opts) }
+	open := func(opts ReadOptions) (plan.Source, error) {
+		opts.CSV.EmptyRowsAreData = opts.CSV.EmptyRowsAreData || hive.InPartition(f.File)
+		return detectFormat(head).open(ctx, f.File, head, opts)
+	}
 	source, err := open(opts)
 	if text, isText := source.(untypedSource); err == nil && !isText {
 		source, err = plan.Describe(ctx, source)

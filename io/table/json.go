@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"io"
 	"path"
 	"slices"
 	"strings"
@@ -19,15 +18,6 @@ import (
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
-
-// jsonFormats are for output. The JSON files among the inputs are opened together, as they share one schema.
-var jsonFormats = []format{jsonFormat(false, "jsonl", "ndjson"), jsonFormat(true, "json")}
-
-func jsonFormat(array bool, extensions ...string) format {
-	return format{extensions: extensions, form: plan.Typed, isText: true, newSink: func(_ *flow.Env, in plan.Schema, w io.Writer, _ encoding) (flow.Sink, error) {
-		return json.NewSink(in, w, json.WriteOptions{Array: array})
-	}}
-}
 
 // isJSON reports whether a file with this head is JSON. Unless its name or
 // --json-path says so, a delimiter among the options says that it is not.
@@ -61,7 +51,7 @@ func (in *Input) combineAll(ctx context.Context, opts ReadOptions) (*Input, erro
 	}
 	inputs := make([]json.Input, len(files))
 	for i, f := range files {
-		inputs[i] = json.Input{Name: f.Name, Open: f.Open}
+		inputs[i] = f.Input()
 	}
 	table, err := json.NewTable(ctx, inputs, opts.JSON, in.sharedWithJSON(opts))
 	if err != nil {

@@ -5,10 +5,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/swivel-etl/swivel/io/csv"
+	"github.com/swivel-etl/swivel/io/internal/parallel"
 	"github.com/swivel-etl/swivel/io/storage"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -20,13 +19,19 @@ func (in *Input) openPaths(ctx context.Context, paths []string, opts ReadOptions
 	found, err := storage.Find(ctx, paths)
 	in.all = filesOf(found)
 	for waiting := in.all; err == nil && len(waiting) > 0; {
-		var archives map[*file][]*file
-		archives, err = openEach(ctx, waiting, opts)
+		err = parallel.For(openers(flow.SettingsOf(ctx), waiting), len(waiting), func(i int) error {
+			f := waiting[i]
+			defer f.Suspend()
+			if err := cmp.Or(ctx.Err(), f.open(ctx, opts)); err != nil {
+				return f.Verify(err)
+			}
+			return nil
+		})
 		before := in.all
 		in.all, waiting = nil, nil
 		for _, f := range before {
-			if members, isArchive := archives[f]; isArchive {
-				in.all, waiting = append(in.all, members...), append(waiting, members...)
+			if f.members != nil {
+				in.all, waiting = append(in.all, f.members...), append(waiting, f.members...)
 			} else {
 				in.all = append(in.all, f)
 			}
@@ -41,43 +46,6 @@ func filesOf(stored []*storage.File) []*file {
 		files[i] = &file{File: f}
 	}
 	return files
-}
-
-// openEach opens files side by side, and returns the error of the first. For an
-// archive it only lists the members.
-func openEach(ctx context.Context, files []*file, opts ReadOptions) (map[*file][]*file, error) {
-	archives, errs := map[*file][]*file{}, make([]error, len(files))
-	var mu sync.Mutex
-	open := func(f *file) error {
-		members, isArchive, err := f.Unpack(ctx, opts.Stdin)
-		if err != nil {
-			return err
-		}
-		if !isArchive {
-			return f.open(ctx, opts)
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		archives[f] = filesOf(members)
-		return nil
-	}
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(len(files), openers(flow.SettingsOf(ctx), files)) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(files)); i = next.Add(1) - 1 {
-				f := files[i]
-				errs[i] = cmp.Or(ctx.Err(), open(f))
-				if errs[i] != nil {
-					errs[i] = f.Verify(errs[i])
-					next.Store(int64(len(files)))
-				}
-				f.Suspend()
-			}
-		})
-	}
-	workers.Wait()
-	return archives, cmp.Or(errs...)
 }
 
 // openers is how many files are opened at once. Remote ones mostly wait.

@@ -76,12 +76,3 @@ func Output(ctx context.Context, path string, opts WriteOptions) (plan.Step, err
 		return sink, nil
 	}}, nil
 }
-
-// CheckPaths refuses an output that is also an input or is named twice, under
-// any name. Inputs are as for Open, and "-" among outputs is standard output.
-func CheckPaths(ctx context.Context, inputs, outputs []string) error {
-	return storage.CheckPaths(ctx, inputs, outputs)
-}
-
-// AbortAll is storage.AbortAll, for a signal handler that is about to exit.
-func AbortAll() { storage.AbortAll() }

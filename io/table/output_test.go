@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/swivel-etl/swivel/io/csv"
+	"github.com/swivel-etl/swivel/io/storage"
 	"github.com/swivel-etl/swivel/io/table"
 )
 
@@ -62,7 +63,7 @@ func TestOutputsAreAllOldOrAllNew(t *testing.T) {
 	for name, end := range map[string]func() error{
 		"a step fails":     func() error { return io.ErrShortWrite },
 		"a place is taken": func() error { return os.Mkdir("last.csv", 0o777) },
-		"a signal":         func() error { table.AbortAll(); return nothing() },
+		"a signal":         func() error { storage.AbortAll(); return nothing() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t, files{"in.csv": numbers(100, 3), "old.csv": "old"})
@@ -79,12 +80,12 @@ func TestOutputsAreAllOldOrAllNew(t *testing.T) {
 func TestOutputThatIsAnInputOrNamedTwice(t *testing.T) {
 	d := newDesk(t, files{"d/in.csv": "v\n1\n"})
 	d.must(os.Link("d/in.csv", "link.csv"))
-	d.misused(table.CheckPaths(t.Context(), []string{"d"}, []string{"link.csv"}), "also the input")
-	d.misused(table.CheckPaths(t.Context(), []string{"*/*.csv"}, []string{"d/../d/in.csv"}), "also the input")
-	d.misused(table.CheckPaths(t.Context(), nil, []string{"o.csv", "./d/../o.csv"}), "same file")
-	d.misused(table.CheckPaths(t.Context(), nil, []string{"hive", "hive/o.csv"}), "inside")
-	d.misused(table.CheckPaths(t.Context(), nil, []string{"-", "-"}), "standard output")
-	d.must(table.CheckPaths(t.Context(), []string{"d"}, []string{"o.csv", "d/o.csv"}))
+	d.misused(storage.CheckPaths(t.Context(), []string{"d"}, []string{"link.csv"}), "also the input")
+	d.misused(storage.CheckPaths(t.Context(), []string{"*/*.csv"}, []string{"d/../d/in.csv"}), "also the input")
+	d.misused(storage.CheckPaths(t.Context(), nil, []string{"o.csv", "./d/../o.csv"}), "same file")
+	d.misused(storage.CheckPaths(t.Context(), nil, []string{"hive", "hive/o.csv"}), "inside")
+	d.misused(storage.CheckPaths(t.Context(), nil, []string{"-", "-"}), "standard output")
+	d.must(storage.CheckPaths(t.Context(), []string{"d"}, []string{"o.csv", "d/o.csv"}))
 	d.misused(d.copy("d", reading{}, "d/in.csv", writing{}), "also the input")
 	d.misused(d.run("d", reading{}, d.output("o.csv"), d.output("o.csv")), "twice")
 	d.must(new(table.Survey).Save(t.Context(), "schema.json"))
@@ -154,7 +155,7 @@ func TestStandardOutputThatIsAnotherOutput(t *testing.T) {
 	d.must(err)
 	stdout := os.Stdout
 	os.Stdout = file
-	same, apart := table.CheckPaths(t.Context(), nil, []string{"o.csv", "-"}), table.CheckPaths(context.Background(), nil, []string{"other.csv", "-"})
+	same, apart := storage.CheckPaths(t.Context(), nil, []string{"o.csv", "-"}), storage.CheckPaths(context.Background(), nil, []string{"other.csv", "-"})
 	os.Stdout = stdout
 	d.must(errors.Join(apart, file.Close()))
 	d.misused(same, "o.csv and - (standard output) are the same file")
@@ -171,7 +172,7 @@ func TestInterruptWhilePartitionsAreWritten(t *testing.T) {
 		for begun := []string(nil); len(begun) == 0 && len(ended) == 0; {
 			begun, _ = filepath.Glob(".swivel-*/k=*")
 		}
-		table.AbortAll()
+		storage.AbortAll()
 		left, _ := filepath.Glob("*") // The command exits here, without waiting for the run.
 		if err := <-ended; err == nil {
 			d.must(os.RemoveAll("out"))

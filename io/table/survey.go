@@ -64,11 +64,11 @@ func (s *Survey) start(in plan.Schema, args plan.Args) flow.Sink {
 	}, func() error { return nil })
 }
 
-func reason(c plan.Column, reading *cells.ParsePlan) string {
-	if reading == nil {
+func reason(c plan.Column, parse *cells.ParsePlan) string {
+	if parse == nil {
 		return cmp.Or(c.Reason, "the type is stored with the data")
 	}
-	return reading.Why()
+	return parse.Why()
 }
 
 // SetDialect notes how the first CSV file of in is written, if there is one.

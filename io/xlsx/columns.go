@@ -51,8 +51,8 @@ func classOf(c cell, stored []byte) class {
 	return dateClass
 }
 
-// A census counts the values of a column.
-type census struct {
+// A tally counts the values of a column.
+type tally struct {
 	counts [classes]int32
 	// Of the first texts, numerals look like numbers, and words like nothing missing or numeric.
 	numerals, words int32
@@ -63,7 +63,7 @@ type census struct {
 // sampledTexts is how many texts of a column are told apart.
 const sampledTexts = 256
 
-func (n *census) add(c cell, stored []byte, mayBeMarked bool) {
+func (n *tally) add(c cell, stored []byte, mayBeMarked bool) {
 	if !c.isText() {
 		n.counts[classOf(c, stored)]++
 		return
@@ -97,14 +97,14 @@ func isMarked(text []byte) (marked bool) {
 	return marked && letters <= mostLetters
 }
 
-func (n *census) values() (count int) {
+func (n *tally) values() (count int) {
 	for _, c := range n.counts {
 		count += int(c)
 	}
 	return count
 }
 
-func (n *census) hasOnly(some ...class) bool {
+func (n *tally) hasOnly(some ...class) bool {
 	count := 0
 	for _, c := range some {
 		count += int(n.counts[c])
@@ -113,7 +113,7 @@ func (n *census) hasOnly(some ...class) bool {
 }
 
 // commonest returns the class of most values. Numerals count as numbers, as they can be added up.
-func (n *census) commonest() class {
+func (n *tally) commonest() class {
 	counts := n.counts
 	counts[textClass] = n.words
 	if sampled := n.numerals + n.words; sampled >= sampledTexts {
@@ -131,7 +131,7 @@ func (n *census) commonest() class {
 
 // A column says how the cells of a column of the table are read.
 type column struct {
-	census
+	tally
 	nullWords []string
 	// holds is the class that a merged range repeats in it.
 	holds class
@@ -148,7 +148,7 @@ type column struct {
 const storedNumbers, writtenNumbers = 1, 2
 
 // describeColumns gives the columns the rules of CSV, and what the sheet adds to them.
-func (s *Source) describeColumns(ctx context.Context, names []string, counted []census) error {
+func (s *Source) describeColumns(ctx context.Context, names []string, counted []tally) error {
 	untyped, nullWords, err := s.options.Columns(names, cells.Rules{Delimiter: storedNumbers})
 	if err != nil {
 		return err
@@ -157,7 +157,7 @@ func (s *Source) describeColumns(ctx context.Context, names []string, counted []
 	var mixed []int
 	for i := range s.columns {
 		c, rules := &s.columns[i], untyped[i].Untyped
-		c.census, c.nullWords, c.holds = counted[i], nullWords[i], counted[i].commonest()
+		c.tally, c.nullWords, c.holds = counted[i], nullWords[i], counted[i].commonest()
 		// What the sheet stores as text stays so, unless a step needs it as numbers, or the user names its mark.
 		rules.Verbatim = c.hasOnly(textClass, codeClass) && c.numerals+c.counts[codeClass] > 0 && (!c.marked || rules.DecimalMark == 0)
 		if c.marked {

@@ -2,6 +2,7 @@ package xlsx
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -106,12 +107,8 @@ func (p *pass) Next() (flow.Morsel, error) {
 	if p.rowsEnded || p.enough.Load() {
 		return nil, nil
 	}
-	size := chunkBytes
-	if p.env.MorselSize > 0 {
-		size = p.env.MorselSize
-	}
 	chunk := p.env.NewArena()
-	text, last := p.part.cutRows(chunk, size)
+	text, last := p.part.cutRows(chunk, cmp.Or(p.env.MorselSize, chunkBytes))
 	p.rowsEnded = last || p.part.err != nil
 	cutErr := p.part.err
 	if p.counted != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/io/csv"
+	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -333,12 +334,7 @@ func (s *Source) vector(a *mem.Arena, g *grid, numbers []int32, i int) (*vec.Vec
 		}
 		out.End(text)
 	}
-	v := out.Vector(arrow.BinaryTypes.String)
-	if column.nullWords != nil {
-		v.Ends = mem.Clone(a, v.Ends) // They share their memory with the starts.
-		csv.MarkNullWords(a, v, column.nullWords)
-	}
-	return v, nil
+	return cells.MarkWords(a, out.Vector(arrow.BinaryTypes.String), column.nullWords), nil
 }
 
 func (s *Source) durations(a *mem.Arena, g *grid, numbers []int32, i int) (*vec.Vector, error) {

@@ -70,7 +70,7 @@ func NewSink(env *flow.Env, in plan.Schema, w io.Writer, options WriteOptions) (
 	}
 	s := &sink{names: in.Names(), archive: zip.NewWriter(w)}
 	s.archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
-		compressor := storage.NewCompressor(unclosed{w}, storage.Deflate, env.Threads)
+		compressor := storage.NewCompressor(storage.Unclosed{Writer: w}, storage.Deflate, env.Threads)
 		env.Enlist(storage.Cleanup(compressor.Abandon))
 		return compressor, nil
 	})
@@ -117,10 +117,6 @@ func NewSink(env *flow.Env, in plan.Schema, w io.Writer, options WriteOptions) (
 		return s.archive.Close()
 	}), nil
 }
-
-type unclosed struct{ io.Writer }
-
-func (unclosed) Close() error { return nil }
 
 // create starts a part. Its time is the earliest that zip has, so that every run gives the same bytes.
 func (s *sink) create(name, xml string) (io.Writer, error) {

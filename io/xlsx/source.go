@@ -114,7 +114,7 @@ func (s *Source) findTable(ctx context.Context, chosen area) error {
 	if len(v.head) == 0 {
 		s.note("there are no values in " + within.String())
 		s.schema.Headerless = s.options.Names != nil
-		return s.describeColumns(ctx, s.options.Names, make([]census, len(s.options.Names)))
+		return s.describeColumns(ctx, s.options.Names, make([]tally, len(s.options.Names)))
 	}
 	h := v.findHeading(s.options, chosen.top)
 	if footer := *cmp.Or(s.options.Footer, new(0)); footer > 0 {
@@ -146,7 +146,7 @@ func (s *Source) findTable(ctx context.Context, chosen area) error {
 
 // placeBody sets the body, and returns the names and the counts of its columns. Columns
 // on either side that have no name and no value are no part of it.
-func (s *Source) placeBody(v *survey, h heading) (names []string, counted []census, err error) {
+func (s *Source) placeBody(v *survey, h heading) (names []string, counted []tally, err error) {
 	for _, r := range v.head {
 		for _, c := range r.values {
 			if r.number > h.bottom {
@@ -158,7 +158,7 @@ func (s *Source) placeBody(v *survey, h heading) (names []string, counted []cens
 	if err != nil {
 		return nil, nil, err
 	}
-	v.columns = append(v.columns, make([]census, max(len(all)-len(v.columns), 0))...)
+	v.columns = append(v.columns, make([]tally, max(len(all)-len(v.columns), 0))...)
 	s.lastFilled = v.lastFilled(maxRows)
 	s.body = area{top: h.bottom + 1, bottom: s.lastFilled, left: maxColumns, right: -1}
 	values := 0
@@ -185,7 +185,7 @@ func (s *Source) placeBody(v *survey, h heading) (names []string, counted []cens
 	if s.body.size() > max(freeCells, mostPerValue*int64(values)) {
 		return nil, nil, fault.At(s.at(0), "", "its %d values are spread over %s, past the limit of %d cells, or %d for each value; choose the table with --range", values, s.body, freeCells, mostPerValue)
 	}
-	names, counted = make([]string, s.body.width()), make([]census, s.body.width())
+	names, counted = make([]string, s.body.width()), make([]tally, s.body.width())
 	copy(names, all[min(int(s.body.left), len(all)):])
 	copy(names, s.options.Names)
 	copy(counted, v.columns[min(int(s.body.left), len(v.columns)):])

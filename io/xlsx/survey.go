@@ -23,7 +23,7 @@ type survey struct {
 	filled  []bool
 	lastRow int32
 	// columns counts the values below the head, until the header is known.
-	columns []census
+	columns []tally
 	merges  []area
 	// formulas counts those that have a result, and zeros those for which it is 0.
 	formulas, zeros int
@@ -75,7 +75,7 @@ func (v *survey) add(b *block) error {
 			continue
 		}
 		last, v.filled = r, append(append(v.filled, make([]bool, int(r.number)-len(v.filled))...), true)
-		v.columns = append(v.columns, make([]census, max(int(cells[len(cells)-1].column)+1-len(v.columns), 0))...)
+		v.columns = append(v.columns, make([]tally, max(int(cells[len(cells)-1].column)+1-len(v.columns), 0))...)
 		inHead := len(v.head) < csv.HeadRows && v.headBytes < v.rowLimit
 		for _, c := range cells {
 			if !inHead {

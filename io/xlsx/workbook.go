@@ -10,6 +10,7 @@ import (
 	"sync"
 	"weak"
 
+	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 )
 
@@ -188,13 +189,9 @@ func (b *workbook) hasData(ctx context.Context, of sheet) bool {
 }
 
 func listSheets(sheets []sheet) string {
-	const shown = 20
 	var names []string
-	for _, s := range sheets[:min(len(sheets), shown)] {
+	for _, s := range sheets {
 		names = append(names, fault.Quote(s.name))
 	}
-	if len(sheets) > shown {
-		names = append(names, fmt.Sprintf("and %d more", len(sheets)-shown))
-	}
-	return strings.Join(names, ", ")
+	return csv.ListFirst(names, 20)
 }

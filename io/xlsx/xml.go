@@ -2,8 +2,7 @@ package xlsx
 
 import (
 	"bytes"
-	"encoding/binary"
-	"encoding/hex"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/zeebo/xxh3"
 
+	"github.com/swivel-etl/swivel/io/internal/blocks"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -65,9 +65,7 @@ func tooLong(what string, limit int) error {
 }
 
 func (s *scanner) fail(err error) bool {
-	if s.err == nil {
-		s.err = err
-	}
+	s.err = cmp.Or(s.err, err)
 	return false
 }
 
@@ -88,17 +86,14 @@ func (s *scanner) refill() bool {
 
 // read appends up to n bytes of the source to buffer, which has room for them.
 func (s *scanner) read(buffer []byte, n int) []byte {
-	for end := len(buffer) + n; len(buffer) < end && s.source != nil; {
-		got, err := s.source.Read(buffer[len(buffer):end])
-		buffer = buffer[:len(buffer)+got]
-		if err != nil {
-			s.source = nil
-		}
-		if err != nil && !errors.Is(err, io.EOF) {
-			s.fail(err)
-		}
+	if s.source == nil {
+		return buffer
 	}
-	return buffer
+	more, err := blocks.Fill(s.source, buffer[len(buffer):len(buffer)+n])
+	if err != nil || len(more) < n {
+		s.source, s.err = nil, cmp.Or(s.err, err)
+	}
+	return buffer[:len(buffer)+len(more)]
 }
 
 // next moves to the next token, and reports whether there is one.
@@ -327,12 +322,8 @@ func escapeAt(text []byte) (unit rune, ok bool) {
 	if len(text) < escapeSize || !hasPrefix(text, "_x") || text[escapeSize-1] != '_' {
 		return 0, false
 	}
-	var code [2]byte
-	_, err := hex.Decode(code[:], text[2:escapeSize-1])
-	if err != nil {
-		return 0, false
-	}
-	return rune(binary.BigEndian.Uint16(code[:])), true
+	code, err := strconv.ParseUint(mem.String(text[2:escapeSize-1]), 16, 16)
+	return rune(code), err == nil
 }
 
 // decodeEscapes works in place. Half of a surrogate pair stays as it is written.

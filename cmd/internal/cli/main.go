@@ -12,7 +12,6 @@ import (
 	"syscall"
 
 	"github.com/swivel-etl/swivel/io/storage"
-	"github.com/swivel-etl/swivel/io/table"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
@@ -46,7 +45,7 @@ func handleSignals() {
 		number, _ := (<-interrupts).(syscall.Signal)
 		interrupted.Lock() // The run must not end first, with another status.
 		hideProgress()
-		table.AbortAll()
+		storage.AbortAll()
 		os.Exit(128 + int(number))
 	}()
 }

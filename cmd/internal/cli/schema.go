@@ -23,10 +23,7 @@ func (j *job) showSchema(ctx context.Context, s *command.Stage) error {
 }
 
 func describe(survey *table.Survey) string {
-	summary := strconv.FormatInt(survey.Rows, 10) + " rows"
-	if survey.Rows == 1 {
-		summary = "1 row"
-	}
+	summary := csv.Plural(survey.Rows, "row")
 	if survey.Dialect != nil {
 		summary += "; " + describeDialect(survey.Dialect)
 	}

@@ -62,6 +62,9 @@ type Example struct {
 	Output        string
 }
 
+// salesRows is the table of many examples.
+const salesRows = "year,quarter,sales\n2024,Q1,10.5\n2024,Q2,7\n2024,Q1,1.5\n2025,Q2,4\n"
+
 func (e Example) String() string {
 	text := "$ " + e.Command + "\n" + e.Output
 	if e.File != "" {

@@ -19,7 +19,7 @@ no function. OP is =, !=, <, <=, >, >=, [not] in (before a list with commas), ~ 
 
 ` + expressionsHelp,
 	Examples: []Example{{
-		File: "sales.csv", Content: "year,quarter,sales\n2024,Q1,10.5\n2024,Q2,7\n2024,Q1,1.5\n2025,Q2,4\n",
+		File: "sales.csv", Content: salesRows,
 		Command: `swivel filter sales.csv --where 'sales > 5' --where 'quarter in Q1,Q2'`,
 		Output:  "year,quarter,sales\n2024,Q1,10.5\n2024,Q2,7\n",
 	}, {

@@ -16,7 +16,7 @@ var _ = register(Command{
 
 ` + aggregatesHelp,
 	Examples: []Example{{
-		File: "sales.csv", Content: "year,quarter,sales\n2024,Q1,10.5\n2024,Q2,7\n2024,Q1,1.5\n2025,Q2,4\n",
+		File: "sales.csv", Content: salesRows,
 		Command: `swivel group sales.csv --by year --agg 'sum(sales)' --agg "quarters=join(quarter,';')"`,
 		Output:  "year,sum_sales,quarters\n2024,19.0,Q1;Q2;Q1\n2025,4.0,Q2\n",
 	}, {

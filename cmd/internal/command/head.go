@@ -15,7 +15,7 @@ var _ = register(Command{
 	Details: `Reading stops there, as if the input ended, unless an earlier step has an output.
 With --by it keeps the first N rows of each key, in input order, and reads everything.`,
 	Examples: []Example{{
-		File: "sales.csv", Content: "year,quarter,sales\n2024,Q1,10.5\n2024,Q2,7\n2024,Q1,1.5\n2025,Q2,4\n",
+		File: "sales.csv", Content: salesRows,
 		Command: `swivel head sales.csv -n 1`,
 		Output:  "year,quarter,sales\n2024,Q1,10.5\n",
 	}},

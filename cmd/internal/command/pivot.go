@@ -20,7 +20,7 @@ A cell without data is null, or 0 for a count.
 
 ` + aggregatesHelp,
 	Examples: []Example{{
-		File: "sales.csv", Content: "year,quarter,sales\n2024,Q1,10.5\n2024,Q2,7\n2024,Q1,1.5\n2025,Q2,4\n",
+		File: "sales.csv", Content: salesRows,
 		Command: `swivel pivot sales.csv --by year --on quarter --agg 'sum(sales)'`,
 		Output:  "year,Q1,Q2\n2024,12.0,7.0\n2025,,4.0\n",
 	}, {

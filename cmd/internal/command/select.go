@@ -16,7 +16,7 @@ var _ = register(Command{
 int8 to int64, uint8 to uint64, float32, float64, decimal(P,S), date, time,
 timestamp[us] and timestamp[us,ZONE].`,
 	Examples: []Example{{
-		File: "sales.csv", Content: "year,quarter,sales\n2024,Q1,10.5\n2024,Q2,7\n2024,Q1,1.5\n2025,Q2,4\n",
+		File: "sales.csv", Content: salesRows,
 		Command: `swivel select sales.csv -c sales,year --rename sales=amount --cast 'sales=decimal(9,2)'`,
 		Output:  "amount,year\n10.50,2024\n7.00,2024\n1.50,2024\n4.00,2025\n",
 	}},

@@ -16,7 +16,7 @@ var _ = register(Command{
 go by value, ordered categories in their order, and other text by its bytes. Before
 head, only the rows that it needs are kept.`,
 	Examples: []Example{{
-		File: "sales.csv", Content: "year,quarter,sales\n2024,Q1,10.5\n2024,Q2,7\n2024,Q1,1.5\n2025,Q2,4\n",
+		File: "sales.csv", Content: salesRows,
 		Command: `swivel sort sales.csv --by quarter,sales --desc sales`,
 		Output:  "year,quarter,sales\n2024,Q1,10.5\n2024,Q1,1.5\n2024,Q2,7\n2025,Q2,4\n",
 	}},

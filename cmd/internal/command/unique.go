@@ -15,7 +15,7 @@ var _ = register(Command{
 	Details: `Rows keep their order, and null is a key like any other. CSV cells compare as written,
 unless --type gives their column a type.`,
 	Examples: []Example{{
-		File: "sales.csv", Content: "year,quarter,sales\n2024,Q1,10.5\n2024,Q2,7\n2024,Q1,1.5\n2025,Q2,4\n",
+		File: "sales.csv", Content: salesRows,
 		Command: `swivel unique sales.csv --by year,quarter --keep last`,
 		Output:  "year,quarter,sales\n2024,Q2,7\n2024,Q1,1.5\n2025,Q2,4\n",
 	}},

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/swivel-etl/swivel/io/csv"
+	"github.com/swivel-etl/swivel/io/storage"
 	"github.com/swivel-etl/swivel/io/table"
 )
 
@@ -84,7 +85,7 @@ func (in *Input) CheckOutputs(ctx context.Context, outputs []string) error {
 	if in.BadRows != "" {
 		outputs = append(slices.Clip(outputs), in.BadRows)
 	}
-	return table.CheckPaths(ctx, inputs, outputs)
+	return storage.CheckPaths(ctx, inputs, outputs)
 }
 
 // Open returns the table in Paths. The caller closes it.

@@ -191,7 +191,9 @@ func checkColumn(t *testing.T, rules *Rules, cells []string) {
 	defer basetest.UseVectors(basetest.UseVectors(len(cells)%3 != 0))
 	cells = slices.Repeat(cells, 4) // The vector loop takes only shapes that it has seen.
 	fast, slow, text := observe(rules, cells...), NewEvidence(rules), vec.Strings(cells...)
-	(&Watch{slow, rowSpot}).showAll(text)
+	for row := range text.Size {
+		(&Watch{slow, rowSpot}).show(text, row)
+	}
 	r := fast.ParsePlan()
 	SortKeys(text, rules)
 	if !fast.DefinitelyText() && !r.Same(slow.ParsePlan()) {

@@ -19,14 +19,14 @@ import (
 // Convert reads the cells of text, which has no Index; blanks and null words
 // become nulls. A cell that would change is a fault.Cell error. Watch, if not
 // nil, takes in all the cells even then.
-func (r *ParsePlan) Convert(a *mem.Arena, text *vec.Vector, watch *Watch) (*vec.Vector, error) {
+func (p *ParsePlan) Convert(a *mem.Arena, text *vec.Vector, watch *Watch) (*vec.Vector, error) {
 	watch.count(text)
-	return (&conversion{ParsePlan: r, arena: a, text: text, watch: watch, nulls: nullsOf(a, text)}).run()
+	return (&conversion{ParsePlan: p, arena: a, text: text, watch: watch, nulls: nullsOf(a, text)}).run()
 }
 
 // ConvertOrNull is Convert with a null for each cell that is no value of the type, or has a unit.
-func (r *ParsePlan) ConvertOrNull(a *mem.Arena, text *vec.Vector) (*vec.Vector, error) {
-	return (&conversion{ParsePlan: r, arena: a, text: text, nulls: nullsOf(a, text), orNull: true}).run()
+func (p *ParsePlan) ConvertOrNull(a *mem.Arena, text *vec.Vector) (*vec.Vector, error) {
+	return (&conversion{ParsePlan: p, arena: a, text: text, nulls: nullsOf(a, text), orNull: true}).run()
 }
 
 func (c *conversion) run() (v *vec.Vector, err error) {

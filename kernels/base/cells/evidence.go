@@ -184,6 +184,13 @@ func (e *Evidence) Observe(a *mem.Arena, text *vec.Vector, spot Spot) {
 	}
 }
 
+// Observed returns the evidence of a whole column, which has no Index.
+func Observed(text *vec.Vector, rules *Rules) *Evidence {
+	e := NewEvidence(rules)
+	e.Observe(nil, text, Spot{Place: func(int) fault.Place { return fault.Place{} }})
+	return e
+}
+
 // skipWord counts the rows from the given one while they repeat the first word,
 // as a constant column does, and returns where it stopped.
 func (e *Evidence) skipWord(text *vec.Vector, from int) int {
@@ -200,12 +207,6 @@ func (w *Watch) count(text *vec.Vector) {
 		nulls := vec.Count(text.Null)
 		w.cells += int64(text.Size - nulls)
 		w.facts |= when(nulls > 0, someNull)
-	}
-}
-
-func (w *Watch) showAll(text *vec.Vector) {
-	for row := range text.Size {
-		w.show(text, row)
 	}
 }
 

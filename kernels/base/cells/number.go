@@ -88,7 +88,8 @@ func (n *number) parse(text []byte, m mark) bool {
 }
 
 func (n *number) parseSpecial(text []byte) bool {
-	switch n.fraction, n.coded = true, false; {
+	n.fraction, n.coded = true, false
+	switch {
 	case equalFold(text, "nan"):
 		n.special = math.NaN()
 	case equalFold(text, "inf") || equalFold(text, "infinity"):

@@ -2,6 +2,7 @@ package cells
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -18,15 +19,14 @@ import (
 // but with quantities as numbers and the like of 4:22 as times. It has a Refusal
 // if their order as text would mislead.
 func (e *Evidence) OrderPlan() *ParsePlan {
-	r := e.decide(true)
-	r.evidence = e
-	r.refused = r.refused || r.doubtful
-	return r
+	p := e.own(e.decide(true))
+	p.refused = p.refused || p.doubtful
+	return p
 }
 
 // unorderedPlan is the plan for ordering a column that has no one type.
 func (e *Evidence) unorderedPlan() *ParsePlan {
-	r, first := e.textPlan(), e.first(someValue).facts
+	p, first := e.textPlan(), e.first(someValue).facts
 	mostlyValues := !e.DefinitelyText() && (e.cells >= 2*e.words || !e.has(severalWords) && e.has(someMoment|someClock|quantity))
 	switch {
 	case e.has(someWord) && first&someWord != 0 && first&someLookalike != 0:
@@ -34,15 +34,15 @@ func (e *Evidence) unorderedPlan() *ParsePlan {
 	case e.has(oftenOrdered) && !mostlyValues:
 		return e.plan(textType, someWord, "is a word, beside values such as "+fault.Quote(e.first(oftenOrdered).Value)).orDeclare(e.nullHint()+", or order it as text with", "text").refuse()
 	case !e.has(someNumber | someMoment | someClock | someLookalike):
-		return r
+		return p
 	case !e.has(someWord):
-		return r.refuse()
+		return p.refuse()
 	// Among many words, only the first value is sure to have been seen.
 	case mostlyValues || first&(someMoment|someClock|someLookalike|quantity) != 0:
 		one, _ := e.valueKind()
 		return e.plan(textType, someWord, "is not "+one+", as other values are").orDeclare(e.nullHint()+", or order it as text with", "text").refuse()
 	}
-	return r
+	return p
 }
 
 // lookAmongWords finds whether a column's first batch has dates, times or quantities in a quarter
@@ -104,21 +104,14 @@ func isPunctuation(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigi
 // LookLikeTimes reports whether some cell is a date or a time, in whatever spelling.
 func (e *Evidence) LookLikeTimes() bool { return e.has(someMoment | sureClock | someLookalike) }
 
-// Observed returns the evidence of a whole column, which has no Index.
-func Observed(text *vec.Vector, rules *Rules) *Evidence {
-	e := NewEvidence(rules)
-	e.Observe(nil, text, Spot{Place: func(int) fault.Place { return fault.Place{} }})
-	return e
-}
-
 // SortKeys returns values that put the cells of a whole column in their order:
 // numbers, quantities and times by value, and dates, months and weekdays by the
 // calendar. Dates that could be in several orders keep the one that they came in.
 // Other cells are returned as they are.
 func SortKeys(text *vec.Vector, rules *Rules) *vec.Vector {
 	e := Observed(text, rules)
-	if r := e.OrderPlan(); !r.IsText() {
-		if typed, err := r.Convert(nil, text, nil); err == nil {
+	if p := e.OrderPlan(); !p.IsText() {
+		if typed, err := p.Convert(nil, text, nil); err == nil {
 			return typed.Flat(nil)
 		}
 	}
@@ -142,10 +135,10 @@ func SortKeys(text *vec.Vector, rules *Rules) *vec.Vector {
 			best = append(best, vec.Of(arrow.PrimitiveTypes.Int64, keys, null))
 		}
 	}
-	switch {
-	case 2*most <= text.Size-vec.Count(MarkNulls(nil, text).Null) && !e.onlyDates():
+	switch values := text.Size - vec.Count(MarkNulls(nil, text).Null); {
+	case 2*most <= values && !e.onlyDates():
 		return text
-	case most < text.Size-vec.Count(MarkNulls(nil, text).Null) && e.onlyDates(), !sameOrder(best):
+	case most < values && e.onlyDates(), !sameOrder(best):
 		return firstSeen(text)
 	}
 	return best[0]
@@ -189,7 +182,7 @@ func sameOrder(all []*vec.Vector) bool {
 	var first []int32
 	for _, keys := range all {
 		values, rows := vec.Values[int64](keys), slices.Clone(vec.Sequence(nil, 0, keys.Size))
-		slices.SortStableFunc(rows, func(i, j int32) int { return int(min(max(values[i]-values[j], -1), 1)) })
+		slices.SortStableFunc(rows, func(i, j int32) int { return cmp.Compare(values[i], values[j]) })
 		if first != nil && !slices.Equal(first, rows) {
 			return false
 		}
@@ -209,36 +202,4 @@ func firstSeen(text *vec.Vector) *vec.Vector {
 		keys[row] = id
 	}
 	return vec.Of(arrow.PrimitiveTypes.Int64, keys, text.Null)
-}
-
-// Literal reads a value that the user typed, plainly or as the column spells its
-// own: 100 or $100 beside dollars, 21:00 or 9 PM beside times, a date in ISO or in
-// the column's format. It has the column's type, but for a number that this cannot
-// hold, such as 9.5 beside integers, which is a decimal or a float.
-func (r *ParsePlan) Literal(text string) (*vec.Vector, bool) {
-	cell := vec.Strings(text)
-	if kindOf(r.Type) == textKind {
-		return cell, true
-	}
-	exact := *r
-	exact.lenient, exact.unproven, exact.declared = true, false, true
-	exact.formats = append(slices.Clip(r.formats), unambiguous)
-	if kindOf(r.Type) == numberKind {
-		var n number
-		if n.parseQuantity(trim([]byte(text)), point) && !n.grouped {
-			exact.mark = point
-		}
-		if !n.parseQuantity(trim([]byte(text)), exact.mark) || n.unit != nil && string(n.unit) != r.evidence.unit {
-			return nil, false
-		}
-	}
-	v, err := exact.Convert(nil, cell, nil)
-	if err != nil && kindOf(r.Type) == numberKind {
-		exact.Type, exact.adaptive = anyNumber, true
-		v, err = exact.Convert(nil, cell, nil)
-	}
-	if err != nil || v.At(0) < 0 {
-		return nil, false
-	}
-	return v.Flat(nil), true
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
 // A ParsePlan says how the cells of a column become values.
@@ -52,9 +53,9 @@ var anyNumber = &arrow.Decimal64Type{Precision: 18}
 // PlainNumbers returns the plan for numbers in text that has no evidence.
 // Rules may be nil.
 func PlainNumbers(rules *Rules) *ParsePlan {
-	r := Declared(anyNumber, rules)
-	r.adaptive, r.declared = true, false
-	return r
+	p := Declared(anyNumber, rules)
+	p.adaptive, p.declared = true, false
+	return p
 }
 
 // Declared returns the plan that reads text that has no evidence as t, which has
@@ -67,96 +68,108 @@ func Declared(t arrow.DataType, rules *Rules) *ParsePlan {
 	}
 }
 
-// IsText reports whether the cells stay as they are.
-func (r *ParsePlan) IsText() bool { return kindOf(r.Type) == textKind && !r.blank }
+func (p *ParsePlan) unless(text string) *ParsePlan { return p.orDeclare(text, "") }
 
-// IsDeclared reports whether the user chose the type.
-func (r *ParsePlan) IsDeclared() bool { return r.declared }
-
-// IsEmpty reports whether the column has no value, so that any type would do.
-func (r *ParsePlan) IsEmpty() bool { return r.empty }
-
-// Same reports whether r and other give the same values.
-func (r *ParsePlan) Same(other *ParsePlan) bool {
-	return arrow.TypeEqual(r.Type, other.Type) && r.mark == other.mark && r.doubtful == other.doubtful &&
-		r.refused == other.refused && r.empty == other.empty && r.blank == other.blank && slices.Equal(r.DateFormats(), other.DateFormats())
+func (p *ParsePlan) orDeclare(text, typeName string) *ParsePlan {
+	p.hint = hint{text, typeName}
+	return p
 }
 
-// Confirm gives r, a guess that stood, what only all the values tell: how each file is spelled.
-func (r *ParsePlan) Confirm(decided *ParsePlan) { r.evidence.spelling = decided.evidence.spelling }
+func (p *ParsePlan) refuse() *ParsePlan {
+	p.refused = true
+	return p
+}
+
+// IsText reports whether the cells stay as they are.
+func (p *ParsePlan) IsText() bool { return kindOf(p.Type) == textKind && !p.blank }
+
+// IsDeclared reports whether the user chose the type.
+func (p *ParsePlan) IsDeclared() bool { return p.declared }
+
+// IsEmpty reports whether the column has no value, so that any type would do.
+func (p *ParsePlan) IsEmpty() bool { return p.empty }
+
+// Same reports whether p and other give the same values.
+func (p *ParsePlan) Same(other *ParsePlan) bool {
+	return arrow.TypeEqual(p.Type, other.Type) && p.mark == other.mark && p.doubtful == other.doubtful &&
+		p.refused == other.refused && p.empty == other.empty && p.blank == other.blank && slices.Equal(p.DateFormats(), other.DateFormats())
+}
+
+// Confirm gives p, a guess that stood, what only all the values tell: how each file is spelled.
+func (p *ParsePlan) Confirm(decided *ParsePlan) { p.evidence.spelling = decided.evidence.spelling }
 
 // DecimalMark is the mark of a column of numbers, and otherwise empty.
-func (r *ParsePlan) DecimalMark() string {
-	if kindOf(r.Type) != numberKind {
+func (p *ParsePlan) DecimalMark() string {
+	if kindOf(p.Type) != numberKind {
 		return ""
 	}
-	return string(r.mark.char())
+	return string(p.mark.char())
 }
 
 // DateFormats names the formats of a column of dates or timestamps.
-func (r *ParsePlan) DateFormats() []string {
+func (p *ParsePlan) DateFormats() []string {
 	var names []string
-	for _, format := range r.formats {
+	for _, format := range p.formats {
 		names = append(names, format.name)
 	}
 	return names
 }
 
 // Rules returns rules under which some of the column's cells get the type of them all.
-func (r *ParsePlan) Rules() *Rules {
-	rules := *r.evidence.rules
-	rules.prior = r.evidence
+func (p *ParsePlan) Rules() *Rules {
+	rules := *p.evidence.rules
+	rules.prior = p.evidence
 	return &rules
 }
 
 // Refusal returns an error if the column cannot be read as it must be.
-func (r *ParsePlan) Refusal(column string) error {
-	if !r.refused {
+func (p *ParsePlan) Refusal(column string) error {
+	if !p.refused {
 		return nil
 	}
-	return r.problem(column)
+	return p.problem(column)
 }
 
 // Doubt returns an error if the column is text only for want of proof, so that
 // comparing its cells as text would mislead.
-func (r *ParsePlan) Doubt(column string) error {
-	if !r.doubtful {
+func (p *ParsePlan) Doubt(column string) error {
+	if !p.doubtful {
 		return nil
 	}
-	return r.problem(column)
+	return p.problem(column)
 }
 
-func (r *ParsePlan) problem(column string) error {
-	return fault.At(r.witness.Place, column, "%s %s; %s", fault.Quote(r.witness.Value), r.reason, r.wayOut(column))
+func (p *ParsePlan) problem(column string) error {
+	return fault.At(p.witness.Place, column, "%s %s; %s", fault.Quote(p.witness.Value), p.reason, p.hintFor(column))
 }
 
-func (r *ParsePlan) wayOut(column string) string {
-	if r.hint.declare == "" {
-		return r.hint.text
+func (p *ParsePlan) hintFor(column string) string {
+	if p.hint.declare == "" {
+		return p.hint.text
 	}
-	return r.hint.text + " --type " + shellWord(r.evidence.columnList(column)+"="+r.hint.declare)
+	return p.hint.text + " --type " + shellWord(p.evidence.columnList(column)+"="+p.hint.declare)
 }
 
 // Remark returns a note on a column that the user may not expect to be text, or
 // to be read as it is. It is empty for a clean column.
-func (r *ParsePlan) Remark(column string) string {
+func (p *ParsePlan) Remark(column string) string {
 	switch {
-	case r.note == "" && !r.IsText() && r.evidence.spelling != nil && r.evidence.spelling.note != "":
-		return fmt.Sprintf("column %s %s", fault.Quote(column), r.evidence.spelling.note)
-	case r.note != "":
-		return strings.TrimSuffix(fmt.Sprintf("column %s %s; %s", fault.Quote(column), r.note, r.wayOut(column)), "; ")
-	case r.hint.text == "" || r.quiet:
+	case p.note == "" && !p.IsText() && p.evidence.spelling != nil && p.evidence.spelling.note != "":
+		return fmt.Sprintf("column %s %s", fault.Quote(column), p.evidence.spelling.note)
+	case p.note != "":
+		return strings.TrimSuffix(fmt.Sprintf("column %s %s; %s", fault.Quote(column), p.note, p.hintFor(column)), "; ")
+	case p.hint.text == "" || p.quiet:
 		return ""
 	}
-	return fmt.Sprintf("column %s stays text: %s; %s", fault.Quote(column), r.Why(), r.wayOut(column))
+	return fmt.Sprintf("column %s stays text: %s; %s", fault.Quote(column), p.Why(), p.hintFor(column))
 }
 
 // Why says why the column has its type, with the cell that decided.
-func (r *ParsePlan) Why() string {
-	if r.witness.facts == 0 {
-		return r.reason
+func (p *ParsePlan) Why() string {
+	if p.witness.facts == 0 {
+		return p.reason
 	}
-	return r.witness.String() + " " + r.reason
+	return p.witness.String() + " " + p.reason
 }
 
 func (w witness) String() string {
@@ -174,14 +187,46 @@ func otherUnit(first string) string {
 
 const notNumberHint = "mend it, use --null if it means missing, or name its decimal mark with --decimal-mark"
 
-func (r *ParsePlan) misfit(row int, cell []byte) error {
-	if r.adaptive {
+func (p *ParsePlan) misfit(row int, cell []byte) error {
+	if p.adaptive {
 		return fault.InRow(row, "%s is not a number; %s", fault.Quote(cell), notNumberHint)
 	}
 	spelling := ""
-	if kindOf(r.Type) == momentKind {
+	if kindOf(p.Type) == momentKind {
 		spelling = " give its spelling with --date-format,"
 	}
 	return fault.InRow(row, "%s does not fit the type %s exactly; mend it,%s use --null if it means missing, or declare another type",
-		fault.Quote(cell), cast.TypeName(r.Type), spelling)
+		fault.Quote(cell), cast.TypeName(p.Type), spelling)
+}
+
+// Literal reads a value that the user typed, plainly or as the column spells its
+// own: 100 or $100 beside dollars, 21:00 or 9 PM beside times, a date in ISO or in
+// the column's format. It has the column's type, but for a number that this cannot
+// hold, such as 9.5 beside integers, which is a decimal or a float.
+func (p *ParsePlan) Literal(text string) (*vec.Vector, bool) {
+	cell := vec.Strings(text)
+	if kindOf(p.Type) == textKind {
+		return cell, true
+	}
+	exact := *p
+	exact.lenient, exact.unproven, exact.declared = true, false, true
+	exact.formats = append(slices.Clip(p.formats), unambiguous)
+	if kindOf(p.Type) == numberKind {
+		var n number
+		if n.parseQuantity(trim([]byte(text)), point) && !n.grouped {
+			exact.mark = point
+		}
+		if !n.parseQuantity(trim([]byte(text)), exact.mark) || n.unit != nil && string(n.unit) != p.evidence.unit {
+			return nil, false
+		}
+	}
+	v, err := exact.Convert(nil, cell, nil)
+	if err != nil && kindOf(p.Type) == numberKind {
+		exact.Type, exact.adaptive = anyNumber, true
+		v, err = exact.Convert(nil, cell, nil)
+	}
+	if err != nil || v.At(0) < 0 {
+		return nil, false
+	}
+	return v.Flat(nil), true
 }

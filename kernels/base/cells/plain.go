@@ -76,7 +76,9 @@ func parsePlain(a *mem.Arena, text *vec.Vector, m mark, watch *Watch, makesFloat
 	p := &plain{mantissas: mem.Make[int64](a, text.Size), scales: mem.Make[uint8](a, text.Size)}
 	if watch != nil && watch.formatsOpen() {
 		// Whether 20240131 is also a date does not follow from its shape.
-		watch.showAll(text)
+		for row := range text.Size {
+			watch.show(text, row)
+		}
 		watch = nil
 	}
 	raw := mem.RawOf(text.Data)

@@ -68,6 +68,20 @@ func (r *Rules) InDialectOf(other *Rules) *Rules {
 	return &moved
 }
 
+// OfParts returns the rules for pieces cut from the cells. The items of a list
+// also get the type that the user gave its column.
+func (r *Rules) OfParts(areItems bool) *Rules {
+	parts := *r
+	parts.Key, parts.Pinned, parts.prior = false, false, nil
+	if r.Pinned || !areItems {
+		parts.Declared = nil
+	}
+	if r.DatesOnly && !areItems {
+		parts.DateFormats, parts.DatesOnly = nil, false
+	}
+	return &parts
+}
+
 // maxDateFormats leaves a fact for each, and for the usual three.
 const maxDateFormats = 16
 

@@ -1,6 +1,7 @@
 package cells
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -80,17 +81,44 @@ func (n *nullMarks) set(row int) {
 
 // MarkNulls returns text, which has no Index, with its blanks and null words as nulls.
 func MarkNulls(a *mem.Arena, text *vec.Vector) *vec.Vector {
-	nulls, marked := nullsOf(a, text), *text
+	marked := textMarks{nullsOf(a, text), *text}
 	for row := range text.Size {
-		if nulls.has(row) || !isMissing(trim(text.Text(row))) {
-			continue
+		if !marked.has(row) && isMissing(trim(text.Text(row))) {
+			marked.empty(row)
 		}
-		if !nulls.owned {
-			marked.Ends = mem.Clone(a, text.Ends)
-		}
-		nulls.set(row)
-		marked.Ends[row] = marked.Starts[row]
 	}
-	marked.Null, marked.Shared = nulls.flags, 0
-	return &marked
+	return marked.vector()
+}
+
+// MarkWords returns text with nulls where it has one of words, spaces aside.
+func MarkWords(a *mem.Arena, text *vec.Vector, words []string) *vec.Vector {
+	if len(words) == 0 {
+		return text
+	}
+	marked := textMarks{nullsOf(a, text), *text}
+	for row := range text.Size {
+		if slices.Contains(words, strings.Trim(mem.String(text.Text(row)), " ")) {
+			marked.empty(row)
+		}
+	}
+	return marked.vector()
+}
+
+// A textMarks is nullMarks for text, in which a null has no bytes.
+type textMarks struct {
+	nullMarks
+	text vec.Vector
+}
+
+func (t *textMarks) empty(row int) {
+	if !t.owned {
+		t.text.Ends = mem.Clone(t.arena, t.text.Ends)
+	}
+	t.set(row)
+	t.text.Ends[row] = t.text.Starts[row]
+}
+
+func (t *textMarks) vector() *vec.Vector {
+	t.text.Null, t.text.Shared = t.flags, 0
+	return &t.text
 }

@@ -67,6 +67,27 @@ func masksPortable(blocks []Block, text []byte, targets Targets) bool {
 	return all&highBits == 0
 }
 
+// Escaped marks the bytes of a block that follow an escape. AfterEscape is 1 if the first does,
+// and carryOut is that for the byte after the one at last.
+func Escaped(escapes, afterEscape uint64, last uint) (hidden, carryOut uint64) {
+	hidden = afterEscape
+	for escapes &^= hidden; escapes != 0; escapes &^= hidden {
+		escape := escapes & -escapes
+		hidden, escapes, carryOut = hidden|escape<<1, escapes^escape, escape>>last&1
+	}
+	return hidden, carryOut
+}
+
+// Inside marks the bytes of a block from each opening quote up to its closing one.
+func Inside(quotes uint64) uint64 {
+	quotes ^= quotes << 1
+	quotes ^= quotes << 2
+	quotes ^= quotes << 4
+	quotes ^= quotes << 8
+	quotes ^= quotes << 16
+	return quotes ^ quotes<<32
+}
+
 // Positions appends, for each set bit of each mask, its position plus the mask's
 // base to list, which has room for them and mem.Slack.
 func Positions(list []int32, masks []uint64, bases []int32) []int32 {

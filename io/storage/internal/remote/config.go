@@ -92,7 +92,7 @@ func newClient(ctx context.Context, instanceRole bool) (*client, error) {
 	transport := tune(loaded.HTTPClient.(*awshttp.BuildableClient).GetTransport())
 	c.Client = s3.NewFromConfig(loaded, func(o *s3.Options) {
 		o.HTTPClient = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-		o.Credentials = discreet{loaded.Credentials}
+		o.Credentials = scrubbedProvider{loaded.Credentials}
 		if c.anonymous {
 			o.Credentials = aws.AnonymousCredentials{}
 		}
@@ -106,10 +106,10 @@ func newClient(ctx context.Context, instanceRole bool) (*client, error) {
 	return c, nil
 }
 
-// discreet gives the errors of a provider as failures.
-type discreet struct{ provider aws.CredentialsProvider }
+// A scrubbedProvider gives the errors of a provider as failures.
+type scrubbedProvider struct{ provider aws.CredentialsProvider }
 
-func (d discreet) Retrieve(ctx context.Context) (aws.Credentials, error) {
+func (d scrubbedProvider) Retrieve(ctx context.Context) (aws.Credentials, error) {
 	keys, err := d.provider.Retrieve(ctx)
 	if _, described := errors.AsType[*failure](err); err == nil || described {
 		return keys, err

@@ -13,15 +13,16 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
+
+	"github.com/swivel-etl/swivel/io/internal/parallel"
 )
 
 const (
 	// firstPartBytes is the least that S3 takes. It allows 10,000 parts, so they double after each partsPerSize.
 	firstPartBytes, partsPerSize = 5 << 20, 1000
-	// MostRequests is how many requests about one output run at once.
-	MostRequests = 32
+	// mostRequests is how many requests about one output run at once.
+	mostRequests = 32
 	// gracePeriod is how long a failed run waits for a request that cleans up after it.
 	gracePeriod = 10 * time.Second
 	// markKey names the metadata by which an upload knows its own object.
@@ -79,7 +80,7 @@ func (u *Uploads) Add(key string) *Upload {
 
 // start runs send beside the caller once there is room for size bytes. A failure ends all the uploads.
 func (u *Uploads) start(size int, send func() error) error {
-	weight := min(max(int64(size), u.room/MostRequests), u.room)
+	weight := min(max(int64(size), u.room/mostRequests), u.room)
 	if u.sending.Acquire(u.ctx, weight) != nil {
 		return context.Cause(u.ctx)
 	}
@@ -176,8 +177,8 @@ func (p *Upload) Close() error {
 	return p.sendPart()
 }
 
-// ErrTaken says that an object which was to be new is there already.
-var ErrTaken error = &failure{text: "another program has just written a file of the same name; run again"}
+// errTaken says that an object which was to be new is there already.
+var errTaken = &failure{text: "another program has just written a file of the same name; run again"}
 
 // Publish shows the objects, after Wait. If they must be new, a failure deletes
 // those that were shown. Otherwise they stay, as what they replaced is gone.
@@ -229,7 +230,7 @@ func (p *Upload) publish(ctx context.Context, mustBeNew bool) error {
 		p.shown = true
 		return nil
 	case hasStatus(err, http.StatusPreconditionFailed):
-		return ErrTaken
+		return errTaken
 	}
 	return err
 }
@@ -274,15 +275,5 @@ func (u *Uploads) Abort(cause error) {
 
 // Each calls do for items side by side, and starts no more after a failure.
 func Each[T any](items []T, do func(T) error) error {
-	group, failed := errgroup.WithContext(context.Background())
-	group.SetLimit(MostRequests)
-	for _, item := range items {
-		group.Go(func() error {
-			if failed.Err() != nil {
-				return nil
-			}
-			return do(item)
-		})
-	}
-	return group.Wait()
+	return parallel.For(mostRequests, len(items), func(i int) error { return do(items[i]) })
 }

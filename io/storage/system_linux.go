@@ -27,6 +27,10 @@ func giveName(file *os.File, name string) error {
 	return unix.Linkat(unix.AT_FDCWD, descriptorPath(file), unix.AT_FDCWD, name, unix.AT_SYMLINK_FOLLOW)
 }
 
+func exchange(a, b string) error {
+	return unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
+}
+
 // reserve allocates the file's blocks ahead of a write of size bytes. On ext4
 // that takes a fifth off the cost of writing into the page cache. Elsewhere it
 // is not tried: on btrfs, for one, it would turn compression off.

@@ -41,11 +41,11 @@ func RegisterFunction(f Function) error {
 	return expr.Register(expr.Function{
 		Name: f.Name, Usage: f.Name + "(" + strings.Join(names, ", ") + ")", Takes: takes,
 		Returns: vec.ValueType(f.Returns), Loop: f.loop, SeesNulls: true,
-		Bind: func(c *expr.Call) (err error) {
-			for i := 0; i < len(f.Args) && err == nil; i++ {
-				err = c.Convert(i, vec.ValueType(f.Args[i]))
+		Bind: func(c *expr.Call) error {
+			for i, t := range f.Args {
+				c.Convert(i, vec.ValueType(t))
 			}
-			return err
+			return nil
 		},
 	})
 }

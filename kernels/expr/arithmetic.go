@@ -3,7 +3,6 @@ package expr
 import (
 	"math/big"
 	"math/bits"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -57,21 +56,15 @@ func isNumeric(t arrow.DataType) bool {
 }
 
 // asNumber gives e a type that param allows.
-func (s *Scope) asNumber(call *Node, e *Expr, param Param) (*Expr, error) {
-	id := e.Type.ID()
-	switch {
+func (s *Scope) asNumber(call *Node, e *Expr, param Param) *Expr {
+	switch id := e.Type.ID(); {
 	case !isNumeric(e.Type) && !isNull(e):
-		return nil, refuse(call, e, "a number")
+		return s.fail(refuse(call, e, "a number"))
 	case param == Integer:
-		return s.convert(e, intType)
 	case arrow.IsFloating(id) || isNull(e) && param == Float:
 		return s.convert(e, floatType)
 	case param == Float:
-		exact, err := s.asNumber(call, e, Number)
-		if err != nil {
-			return nil, err
-		}
-		return s.call(e.node, &Function{Returns: floatType, Bind: bindNearestFloats}, exact)
+		return s.call(e.node, &Function{Returns: floatType, Bind: bindNearestFloats}, s.asNumber(call, e, Number))
 	case id == arrow.UINT64 || arrow.IsDecimal(id):
 		scale := max(cast.Scale(e.Type), 0)
 		return s.convert(e, decimalType(wholeDigits(e)+scale, scale))
@@ -85,63 +78,44 @@ func vectors[In, Out any](in *Input) ([]In, []Out) {
 	return x, mem.Make[Out](in.Arena, len(x))[:len(x)]
 }
 
-func (s *Scope) bindNegation(n *Node, _ form) (*Expr, error) {
-	x, err := s.bind(n.Args[0], asNumber)
-	if err != nil {
-		return nil, err
-	}
-	return s.arithmetic(n, "*", x, s.constant(n, vec.Of(intType, []int64{-1}, nil)))
+func (s *Scope) bindNegation(n *Node, _ form) *Expr {
+	return s.arithmetic(n, "*", s.bind(n.Args[0], asNumber), s.constant(n, vec.Of(intType, []int64{-1}, nil)))
 }
 
-func (s *Scope) bindArithmetic(n *Node, _ form) (*Expr, error) {
+func (s *Scope) bindArithmetic(n *Node, _ form) *Expr {
 	want := asNumber
 	if n.IsCall("+") || n.IsCall("-") {
 		want = asNumberOrTime
 	}
-	args, err := s.bindAll(n.Args, want)
-	if err != nil {
-		return nil, err
-	}
-	return s.arithmetic(n, n.Text, args[0], args[1])
+	return s.arithmetic(n, n.Text, s.bind(n.Args[0], want), s.bind(n.Args[1], want))
 }
 
-func (s *Scope) arithmetic(n *Node, operator string, args ...*Expr) (*Expr, error) {
-	if slices.ContainsFunc(args, func(e *Expr) bool { return isTemporal(e.Type) }) {
-		return s.timeArithmetic(n, operator, args[0], args[1])
+func (s *Scope) arithmetic(n *Node, operator string, x, y *Expr) *Expr {
+	if isTemporal(x.Type) || isTemporal(y.Type) {
+		return s.timeArithmetic(n, operator, x, y)
 	}
-	isFloat := func(e *Expr) bool { return arrow.IsFloating(e.Type.ID()) }
-	isDecimal := func(e *Expr) bool { return arrow.IsDecimal(e.Type.ID()) || e.Type.ID() == arrow.UINT64 }
-	param, decimals := Number, slices.ContainsFunc(args, isDecimal)
-	if operator == "/" || slices.ContainsFunc(args, isFloat) || operator == "//" && slices.ContainsFunc(args, func(e *Expr) bool { return arrow.IsDecimal(e.Type.ID()) }) {
+	has := func(is func(arrow.Type) bool) bool { return is(x.Type.ID()) || is(y.Type.ID()) }
+	op, param := operations[operator], Number
+	if op == arith.Divide || has(arrow.IsFloating) || op == arith.Quotient && has(arrow.IsDecimal) {
 		param = Float
 	}
-	whole := [2]int{wholeDigits(args[0]), wholeDigits(args[1])}
-	for i, e := range args {
-		var err error
-		args[i], err = s.asNumber(n, e, param)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return s.call(n, &Function{Bind: func(c *Call) error {
+	return s.call(n, &Function{Bind: func(c *Call) (err error) {
 		switch {
 		case param == Float:
-			c.Returns, c.Loop = floatType, floatLoop(operations[operator])
-		case !decimals:
-			c.Returns, c.Loop = intType, integerLoop(operator, intType)
-			if by := c.Args[1].constant; by != nil && operations[operator] >= arith.Quotient && vec.Values[int64](by)[0] > 0 {
-				c.Loop = newDivisor(vec.Values[int64](by)[0]).loop(operations[operator])
-			}
+			c.Returns, c.Loop = floatType, floatLoop(op)
+		case has(func(id arrow.Type) bool { return arrow.IsDecimal(id) || id == arrow.UINT64 }):
+			err = c.bindDecimals(operator, [2]int{wholeDigits(x), wholeDigits(y)})
 		default:
-			if err := c.bindDecimals(operator, whole); err != nil {
-				return err
+			c.Returns, c.Loop = intType, integerLoop(operator, intType)
+			if by := c.Args[1].constant; by != nil && op >= arith.Quotient && vec.Values[int64](by)[0] > 0 {
+				c.Loop = newDivisor(vec.Values[int64](by)[0]).loop(op)
 			}
 		}
-		if operator == "/" || operator == "//" || operator == "%" {
+		if err == nil && op >= arith.Divide {
 			c.guardDivisor()
 		}
-		return nil
-	}}, args...)
+		return err
+	}}, s.asNumber(n, x, param), s.asNumber(n, y, param))
 }
 
 // guardDivisor makes the rows that divide by zero null, and counts them for a note.

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -33,10 +34,28 @@ var (
 	floatType = arrow.PrimitiveTypes.Float64
 )
 
-func (s *Scope) bind(n *Node, want form) (*Expr, error) {
+// bindWhole binds n as an expression of its own, and returns the first error in it.
+func (s *Scope) bindWhole(n *Node, want form) (*Expr, error) {
+	e := s.bind(n, want)
+	err := s.err
+	s.err = nil
+	return e, err
+}
+
+// fail keeps the first error of an expression, as the parser does. It returns a null to stand for the
+// part that has failed. From then on every part is bound as a null, so no caller has to check.
+func (s *Scope) fail(err error) *Expr {
+	s.err = cmp.Or(s.err, err)
+	return s.null(&Node{Kind: NullNode}, arrow.Null)
+}
+
+func (s *Scope) bind(n *Node, want form) *Expr {
 	s.parts++
+	if s.err != nil {
+		return s.null(n, arrow.Null)
+	}
 	if s.parts > maxParts {
-		return nil, n.Errorf(tooManyParts, maxParts)
+		return s.fail(n.Errorf(tooManyParts, maxParts))
 	}
 	switch n.Kind {
 	case ColumnNode:
@@ -44,60 +63,43 @@ func (s *Scope) bind(n *Node, want form) (*Expr, error) {
 	case NumberNode:
 		v, err := numberLiteral(n)
 		if err != nil {
-			return nil, err
+			return s.fail(err)
 		}
-		return s.constant(n, v), nil
+		return s.constant(n, v)
 	case TextNode:
-		return s.constant(n, vec.Strings(n.Text)), nil
+		return s.constant(n, vec.Strings(n.Text))
 	case BoolNode:
-		return s.constant(n, bools([]bool{n.Text == "true"})), nil
+		return s.constant(n, bools([]bool{n.Text == "true"}))
 	case NullNode:
-		return s.null(n, arrow.Null), nil
+		return s.null(n, arrow.Null)
 	}
 	f := lookUp(n.Text)
 	if f == nil || n.named && f.isOperator {
-		return nil, unknownFunction(n)
+		return s.fail(unknownFunction(n))
 	}
 	if least, most := f.arity(); n.named && (len(n.Args) < least || len(n.Args) > most) {
-		return nil, n.Errorf("%s has the wrong number of arguments: write %s", n.Text, f.Usage)
+		return s.fail(n.Errorf("%s has the wrong number of arguments: write %s", n.Text, f.Usage))
 	}
 	divisions := len(s.divisions)
-	e, err := s.bindCall(n, f, want)
-	if err == nil && e.run != nil {
+	e := s.bindCall(n, f, want)
+	if e.run != nil {
 		if f.bindNode == nil || f.isOperator {
 			want = asTyped // Only a choice passes the form on to its result.
 		}
 		s.share(e, n, want, len(s.divisions) > divisions)
 	}
-	return e, err
+	return e
 }
 
-func (s *Scope) bindCall(n *Node, f *Function, want form) (*Expr, error) {
+func (s *Scope) bindCall(n *Node, f *Function, want form) *Expr {
 	if f.bindNode != nil {
 		return f.bindNode(s, n, want)
 	}
 	args := make([]*Expr, len(n.Args))
 	for i, arg := range n.Args {
-		var err error
-		args[i], err = s.bindParam(n, arg, f.Takes[min(i, len(f.Takes)-1)])
-		if err != nil {
-			return nil, err
-		}
+		args[i] = s.bindParam(n, arg, f.Takes[min(i, len(f.Takes)-1)])
 	}
 	return s.call(n, f, args...)
-}
-
-// bindAll binds nodes in one form.
-func (s *Scope) bindAll(nodes []*Node, want form) ([]*Expr, error) {
-	all := make([]*Expr, len(nodes))
-	for i, n := range nodes {
-		var err error
-		all[i], err = s.bind(n, want)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return all, nil
 }
 
 // numberLiteral is a float if it has an exponent, as in SQL, and otherwise exact.
@@ -130,72 +132,59 @@ func (s *Scope) null(n *Node, t arrow.DataType) *Expr { return s.constant(n, vec
 func isNull(e *Expr) bool { return e.Type.ID() == arrow.NULL }
 
 // bindParam binds an argument of call.
-func (s *Scope) bindParam(call, n *Node, param Param) (*Expr, error) {
-	want := asTyped
+func (s *Scope) bindParam(call, n *Node, param Param) *Expr {
 	switch param {
 	case Text:
-		want = asText
+		return s.convert(s.bind(n, asText), textType)
 	case Integer, Float, Number:
-		want = asNumber
+		return s.asNumber(call, s.bind(n, asNumber), param)
 	case Time:
-		want = asOrdered // It refuses dates that could be read in two ways.
+		return s.asTime(call, s.bind(n, asOrdered)) // That form refuses dates that could be read in two ways.
 	}
-	e, err := s.bind(n, want)
-	if err != nil {
-		return nil, err
-	}
-	return s.asParam(call, e, param)
-}
-
-func (s *Scope) asParam(call *Node, e *Expr, param Param) (*Expr, error) {
-	switch param {
-	case Text:
-		return s.convert(e, textType)
-	case Bool:
-		if !isNull(e) && e.Type.ID() != arrow.BOOL {
-			return nil, refuse(call, e, "true or false")
-		}
+	e := s.bind(n, asTyped)
+	switch {
+	case param == Bool && !isNull(e) && e.Type.ID() != arrow.BOOL:
+		return s.fail(refuse(call, e, "true or false"))
+	case param == Bool:
 		return s.convert(e, boolType)
-	case Integer, Float, Number:
-		return s.asNumber(call, e, param)
-	case Time:
-		return s.asTime(call, e)
-	case List:
-		if isNull(e) {
-			return s.null(e.node, arrow.ListOf(arrow.Null)), nil
-		}
-		if !isList(e.Type) {
-			return nil, e.node.Errorf("%s needs a list, and %s is none; string_split makes one of text", call.Text, fault.Quote(e.node.String()))
-		}
+	case param == List && isNull(e):
+		return s.null(e.node, arrow.ListOf(arrow.Null))
+	case param == List && !isList(e.Type):
+		s.fail(e.node.Errorf("%s needs a list, and %s is none; string_split makes one of text", call.Text, fault.Quote(e.node.String())))
+		return s.null(e.node, arrow.ListOf(arrow.Null))
 	}
-	return e, nil
+	return e
 }
 
 // call applies f to arguments that are as it takes them.
-func (s *Scope) call(n *Node, f *Function, args ...*Expr) (*Expr, error) {
+func (s *Scope) call(n *Node, f *Function, args ...*Expr) *Expr {
 	c := &Call{Args: args, Returns: f.Returns, Loop: f.Loop, scope: s, node: n, seesNulls: f.SeesNulls, narrow: f.narrow}
 	if f.Bind != nil {
+		if s.err != nil {
+			return s.null(n, arrow.Null)
+		}
 		if err := f.Bind(c); err != nil {
-			return nil, err
+			return s.fail(err)
 		}
 	}
 	if c.Returns.ID() == arrow.DECIMAL256 {
 		c.narrow = nil
 	}
-	e, err := s.computed(n, c.Returns, c.Args, func(f *frame) (*vec.Vector, error) { return f.runLoop(c) })
-	if err == nil {
-		e.args = c.Args
-	}
-	return e, err
+	e := s.computed(n, c.Returns, c.Args, func(f *frame) (*vec.Vector, error) { return f.runLoop(c) })
+	e.args = c.Args
+	return e
 }
 
 // loop is call for a function that is not in the table.
-func (s *Scope) loop(n *Node, t arrow.DataType, loop Loop, args ...*Expr) (*Expr, error) {
+func (s *Scope) loop(n *Node, t arrow.DataType, loop Loop, args ...*Expr) *Expr {
 	return s.call(n, &Function{Returns: t, Loop: loop}, args...)
 }
 
-// computed returns an Expr that run makes of args, or its value if they read no column.
-func (s *Scope) computed(n *Node, t arrow.DataType, args []*Expr, run func(*frame) (*vec.Vector, error)) (*Expr, error) {
+// computed returns an Expr of type t that run makes of args, or its value if they read no column.
+func (s *Scope) computed(n *Node, t arrow.DataType, args []*Expr, run func(*frame) (*vec.Vector, error)) *Expr {
+	if s.err != nil {
+		return s.null(n, t)
+	}
 	e := &Expr{Type: t, scope: s, node: n, run: run}
 	for _, arg := range args {
 		e.inputs = append(e.inputs, arg.inputs...)
@@ -203,23 +192,24 @@ func (s *Scope) computed(n *Node, t arrow.DataType, args []*Expr, run func(*fram
 	slices.Sort(e.inputs)
 	e.inputs = slices.Compact(e.inputs)
 	if len(e.inputs) > 0 {
-		return e, nil
+		return e
 	}
 	var v *vec.Vector
 	err := flow.Guard(func() (err error) {
 		v, err = run(&frame{rows: 1, trial: true})
 		return err
 	})
-	cell, inRow := errors.AsType[*fault.Cell](err)
-	switch {
+	switch cell, inRow := errors.AsType[*fault.Cell](err); {
 	case err == nil:
-		return s.constant(n, Widened(nil, v, t)), nil
+		return s.constant(n, Widened(nil, v, t))
 	case !inRow:
-		return nil, err
+		s.fail(err)
 	case s.branches > 0 || errors.Is(err, errTrialEnded) || slices.ContainsFunc(args, func(arg *Expr) bool { return arg.constant == nil }):
-		return e, nil // It is for the rows that come this way, if any do.
+		return e // It is for the rows that come this way, if any do.
+	default:
+		s.fail(fault.Usagef("%s", cell.Problem))
 	}
-	return nil, fault.Usagef("%s", cell.Problem)
+	return s.null(n, t)
 }
 
 // inBranch marks what is bound until leave is called as something that rows may skip.

@@ -210,7 +210,7 @@ func (w *writer) writeHex(digest []byte) {
 
 func (w *writer) end(row int) { w.v.Ends[row] = int32(w.at) }
 
-func (s *Scope) bindConcat(n *Node, _ form) (*Expr, error) {
+func (s *Scope) bindConcat(n *Node, _ form) *Expr {
 	// a || b || c is one call, so that a is copied once.
 	var args []*Expr
 	for rest := n; rest != nil; {
@@ -219,17 +219,11 @@ func (s *Scope) bindConcat(n *Node, _ form) (*Expr, error) {
 		if part.IsCall("||") {
 			rest, part = part.Args[0], part.Args[1]
 		}
-		e, err := s.bind(part, asText)
-		if err == nil && isList(e.Type) {
-			err = refuse(n, e, "text")
+		e := s.bind(part, asText)
+		if isList(e.Type) {
+			return s.fail(refuse(n, e, "text"))
 		}
-		if err == nil {
-			e, err = s.convert(e, textType)
-		}
-		if err != nil {
-			return nil, err
-		}
-		args = append(args, e)
+		args = append(args, s.convert(e, textType))
 	}
 	slices.Reverse(args)
 	return s.loop(n, textType, concat, args...)
@@ -339,13 +333,10 @@ func padding(onLeft bool) Loop {
 }
 
 // bindDigest takes binary values as they are, and not as they print.
-func (s *Scope) bindDigest(n *Node, _ form) (*Expr, error) {
-	x, err := s.bind(n.Args[0], asText)
-	if err == nil && vec.LayoutOf(x.Type) != vec.Text && x.Type.ID() != arrow.FIXED_SIZE_BINARY {
-		x, err = s.convert(x, textType)
-	}
-	if err != nil {
-		return nil, err
+func (s *Scope) bindDigest(n *Node, _ form) *Expr {
+	x := s.bind(n.Args[0], asText)
+	if vec.LayoutOf(x.Type) != vec.Text && x.Type.ID() != arrow.FIXED_SIZE_BINARY {
+		x = s.convert(x, textType)
 	}
 	isMD5, size := n.IsCall("md5"), sha256.Size
 	if isMD5 {

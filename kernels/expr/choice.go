@@ -56,7 +56,7 @@ func (s *Scope) isPliable(n *Node) bool {
 
 // bindAlike binds values that are to have one type. Untyped text beside other
 // text stays as written, unless it is to be ordered.
-func (s *Scope) bindAlike(nodes []*Node, want form) ([]*Expr, error) {
+func (s *Scope) bindAlike(nodes []*Node, want form) []*Expr {
 	args, pliable := make([]*Expr, len(nodes)), []int(nil)
 	isText := func(e *Expr) bool {
 		return e != nil && vec.IsString(e.Type) && (e.node.Kind != TextNode || !isTemporal(inferred(e.node.Text).Type))
@@ -64,12 +64,8 @@ func (s *Scope) bindAlike(nodes []*Node, want form) ([]*Expr, error) {
 	for i, n := range nodes {
 		if s.isPliable(n) {
 			pliable = append(pliable, i)
-			continue
-		}
-		var err error
-		args[i], err = s.bind(n, want)
-		if err != nil {
-			return nil, err
+		} else {
+			args[i] = s.bind(n, want)
 		}
 	}
 	for again := len(pliable) > 0; again; {
@@ -77,43 +73,33 @@ func (s *Scope) bindAlike(nodes []*Node, want form) ([]*Expr, error) {
 			want = asText
 		}
 		for _, i := range pliable {
-			var err error
-			args[i], err = s.bind(nodes[i], want)
-			if err != nil {
-				return nil, err
-			}
+			args[i] = s.bind(nodes[i], want)
 		}
 		_, alike := commonType(args)
 		again = !alike && want == asTyped && slices.ContainsFunc(args, isText)
 	}
-	return args, nil
+	return args
 }
 
 // bindChoices is bindAlike for the results of a choice, which it gives one type.
-func (s *Scope) bindChoices(n *Node, nodes []*Node, want form) ([]*Expr, arrow.DataType, error) {
+func (s *Scope) bindChoices(n *Node, nodes []*Node, want form) ([]*Expr, arrow.DataType) {
 	defer s.inBranch()()
 	if want == asNulls {
 		want = asTyped
 	}
-	args, err := s.bindAlike(nodes, want)
-	if err != nil {
-		return nil, nil, err
-	}
+	args := s.bindAlike(nodes, want)
 	t, alike := commonType(args)
 	switch {
 	case !alike && want == asText:
 		t = textType
-	case alike && t.ID() == arrow.DECIMAL256 && !slices.ContainsFunc(args, func(e *Expr) bool { return e.Type.ID() == arrow.DECIMAL256 }):
+	case alike && t.ID() == arrow.DECIMAL256 && !slices.ContainsFunc(args, isWideDecimal):
 		// The precision of a CSV column is seldom used up, and few readers know wider decimals.
 		t = decimalType(narrowDigits, cast.Scale(t))
 	default:
-		t, err = s.convertAll(n, args)
-		return args, t, err
+		return args, s.unify(n, args)
 	}
-	for i := 0; i < len(args) && err == nil; i++ {
-		args[i], err = s.convert(args[i], t)
-	}
-	return args, t, err
+	s.convertAll(args, t)
+	return args, t
 }
 
 // caseParts takes case and if apart. There is one more value than conditions.
@@ -128,19 +114,13 @@ func caseParts(n *Node) (conditions, values []*Node) {
 	return conditions, values
 }
 
-func (s *Scope) bindCase(n *Node, want form) (*Expr, error) {
+func (s *Scope) bindCase(n *Node, want form) *Expr {
 	conditionNodes, valueNodes := caseParts(n)
-	values, t, err := s.bindChoices(n, valueNodes, want)
-	if err != nil {
-		return nil, err
-	}
+	values, t := s.bindChoices(n, valueNodes, want)
 	defer s.inBranch()()
 	conditions := make([]*Expr, len(conditionNodes))
 	for i, condition := range conditionNodes {
-		conditions[i], err = s.bindParam(n, condition, Bool)
-		if err != nil {
-			return nil, err
-		}
+		conditions[i] = s.bindParam(n, condition, Bool)
 	}
 	if len(conditions) == 1 && isAtHand(values[0]) && isAtHand(values[1]) && isWord(t) {
 		return s.call(n, &Function{Returns: t, SeesNulls: true, Loop: func(in *Input) (*vec.Vector, error) {
@@ -200,12 +180,12 @@ func blend(a *mem.Arena, flags []bool, x, y *vec.Vector) (*vec.Vector, error) {
 }
 
 // choice is computed for a result that is one of values, and so keeps their order of categories.
-func (s *Scope) choice(n *Node, t arrow.DataType, conditions, values []*Expr, run func(*frame) (*vec.Vector, error)) (*Expr, error) {
-	e, err := s.computed(n, t, slices.Concat(conditions, values), run)
-	if ordered := withCategories(values); err == nil && ordered != nil {
+func (s *Scope) choice(n *Node, t arrow.DataType, conditions, values []*Expr, run func(*frame) (*vec.Vector, error)) *Expr {
+	e := s.computed(n, t, slices.Concat(conditions, values), run)
+	if ordered := withCategories(values); ordered != nil {
 		e.categories = ordered.categories
 	}
-	return e, err
+	return e
 }
 
 // evalInto gives some rows of a result the value of e, and returns what it put there.
@@ -223,14 +203,11 @@ func (f *frame) evalInto(result *merger, e *Expr, rows []int32) (v *vec.Vector, 
 	return v, err
 }
 
-func (s *Scope) bindCoalesce(n *Node, want form) (*Expr, error) {
-	args, t, err := s.bindChoices(n, n.Args, want)
-	if err != nil {
-		return nil, err
-	}
+func (s *Scope) bindCoalesce(n *Node, want form) *Expr {
+	args, t := s.bindChoices(n, n.Args, want)
 	args = slices.DeleteFunc(args, func(e *Expr) bool { return e.constant != nil && e.constant.At(0) < 0 })
 	if len(args) == 0 {
-		return s.null(n, t), nil
+		return s.null(n, t)
 	}
 	if len(args) == 2 && isAtHand(args[1]) && isWord(t) {
 		return s.call(n, &Function{Returns: t, SeesNulls: true, Loop: func(in *Input) (*vec.Vector, error) {
@@ -257,43 +234,32 @@ func (s *Scope) bindCoalesce(n *Node, want form) (*Expr, error) {
 	})
 }
 
-func (s *Scope) bindNullIf(n *Node, want form) (*Expr, error) {
+func (s *Scope) bindNullIf(n *Node, want form) *Expr {
 	return s.bindCase(n.AsCall("case", n.AsCall("=", n.Args...), n.as(NullNode, ""), n.Args[0]), want)
 }
 
-func (s *Scope) bindExtreme(n *Node, want form) (*Expr, error) {
+func (s *Scope) bindExtreme(n *Node, want form) *Expr {
 	if want != asNumber && want != asNumberOrTime {
 		want = asOrdered
 	}
-	args, t, err := s.bindChoices(n, n.Args, want)
-	if err != nil {
-		return nil, err
-	}
+	args, t := s.bindChoices(n, n.Args, want)
 	ordered := withCategories(args)
 	if ordered == nil {
 		return s.extreme(n, t, args)
 	}
-	if err := s.rankCategories(args); err != nil {
-		return nil, err
-	}
-	rank, err := s.extreme(n, args[0].Type, args)
-	if err != nil {
-		return nil, err
-	}
+	s.rankCategories(args)
 	names := vec.Strings(ordered.categories...)
-	e, err := s.loop(n, textType, func(in *Input) (*vec.Vector, error) {
+	e := s.loop(n, textType, func(in *Input) (*vec.Vector, error) {
 		return names.Take(in.Arena, vec.Values[int32](in.Args[0]), true), nil // The rank of a null is -1.
-	}, rank)
-	if err == nil {
-		e.categories = ordered.categories
-	}
-	return e, err
+	}, s.extreme(n, args[0].Type, args))
+	e.categories = ordered.categories
+	return e
 }
 
-func (s *Scope) extreme(n *Node, t arrow.DataType, args []*Expr) (*Expr, error) {
+func (s *Scope) extreme(n *Node, t arrow.DataType, args []*Expr) *Expr {
 	less := lessLoop(t)
 	if less == nil {
-		return nil, refuse(n, args[0], "values that have an order")
+		return s.fail(refuse(n, args[0], "values that have an order"))
 	}
 	greatest := n.IsCall("greatest")
 	return s.call(n, &Function{Returns: t, SeesNulls: true, Loop: func(in *Input) (*vec.Vector, error) {

@@ -52,11 +52,11 @@ func mirrored(operator string) string {
 	return operator
 }
 
-func (s *Scope) bindBetween(n *Node, want form) (*Expr, error) {
+func (s *Scope) bindBetween(n *Node, want form) *Expr {
 	return s.bind(n.AsCall("and", n.AsCall(">=", n.Args[0], n.Args[1]), n.AsCall("<=", n.Args[0], n.Args[2])), want)
 }
 
-func (s *Scope) bindIn(n *Node, want form) (*Expr, error) {
+func (s *Scope) bindIn(n *Node, want form) *Expr {
 	x, items := n.Args[0], n.Args[1:]
 	var literals, tests []*Node
 	for _, item := range items {
@@ -78,7 +78,7 @@ func (s *Scope) bindIn(n *Node, want form) (*Expr, error) {
 	return s.bind(tests[0], want)
 }
 
-func (s *Scope) bindComparison(n *Node, _ form) (*Expr, error) {
+func (s *Scope) bindComparison(n *Node, _ form) *Expr {
 	operator, x, y := n.Text, n.Args[0], n.Args[1]
 	switch {
 	case y.isLiteral() && !x.isLiteral():
@@ -90,15 +90,12 @@ func (s *Scope) bindComparison(n *Node, _ form) (*Expr, error) {
 	if isOrdering(operator) {
 		want = asOrdered
 	}
-	args, err := s.bindAlike(n.Args, want)
-	if err != nil {
-		return nil, err
-	}
+	args := s.bindAlike(n.Args, want)
 	return s.compare(n, operator, args[0], args[1])
 }
 
 // compareWithLiterals reads literals, quoted or not, as values of x's type. Only = takes several.
-func (s *Scope) compareWithLiterals(n *Node, operator string, operand *Node, literals []*Node) (*Expr, error) {
+func (s *Scope) compareWithLiterals(n *Node, operator string, operand *Node, literals []*Node) *Expr {
 	texts := make([]string, len(literals))
 	for i, literal := range literals {
 		texts[i] = literal.Text
@@ -111,30 +108,24 @@ func (s *Scope) compareWithLiterals(n *Node, operator string, operand *Node, lit
 	} else if s.ordersAsNumbers(operand) {
 		want = asOrdered
 	}
-	x, err := s.bind(operand, want)
-	if err != nil {
-		return nil, err
-	}
+	x := s.bind(operand, want)
 	values := vec.Strings(texts...)
 	isNumber, _ := new(cells.Comparer).IsNumber([]byte(texts[0]))
 	switch {
 	case isNull(x):
-		return s.null(n, boolType), nil
+		return s.null(n, boolType)
 	case isOrdering(operator) && isNumber && x.column != nil && x.column.arg.MaybeNumbers() != nil:
 		return s.loop(n, boolType, comparedAsNumbers(x.column.arg.MaybeNumbers(), operator, texts[0]), x)
 	case vec.LayoutOf(x.Type) == vec.Text:
 		i := slices.IndexFunc(literals, func(literal *Node) bool { return literal.Kind != TextNode })
 		if i >= 0 && x.column == nil && !s.isPliable(operand) {
-			return nil, literals[i].Errorf("%s is text, and %s is not; write %s to compare as text, or cast the text", fault.Quote(operand.String()), texts[i], inQuotes(texts[i], "'"))
+			return s.fail(literals[i].Errorf("%s is text, and %s is not; write %s to compare as text, or cast the text", fault.Quote(operand.String()), texts[i], inQuotes(texts[i], "'")))
 		}
 		values = values.WithType(x.Type)
 	case cells.CheckDeclared(x.Type) != nil && !isOrdering(operator) && (x.column != nil || literals[0].Kind == TextNode):
-		x, err = s.convert(x, textType)
+		x = s.convert(x, textType)
 	default:
-		values, err = literalsBeside(x, literals)
-	}
-	if err != nil {
-		return nil, err
+		values = s.literalsBeside(x, literals)
 	}
 	if values.Size == 1 {
 		return s.compare(n, operator, x, s.constant(literals[0], values))
@@ -159,29 +150,31 @@ func inferred(texts ...string) *vec.Vector {
 }
 
 // literalsBeside gives literals the type of x or, as for 2.5 beside integers, one that holds both.
-func literalsBeside(x *Expr, literals []*Node) (*vec.Vector, error) {
-	values := []*Expr{x.scope.null(x.node, x.Type)}
+func (s *Scope) literalsBeside(x *Expr, literals []*Node) *vec.Vector {
+	values := []*Expr{s.null(x.node, x.Type)}
 	for _, literal := range literals {
 		v := readLiteral(x, literal.Text)
 		if v != nil {
-			values = append(values, x.scope.constant(literal, v))
+			values = append(values, s.constant(literal, v))
 		}
 		if _, alike := commonType([]*Expr{x, values[len(values)-1]}); v == nil || !alike {
-			return nil, literal.Errorf("%s has the type %s, and %s cannot be compared with that; give a value of that type, or cast it to text first",
-				x.description(), cast.TypeName(x.Type), fault.Quote(literal.Text))
+			return s.fail(literal.Errorf("%s has the type %s, and %s cannot be compared with that; give a value of that type, or cast it to text first",
+				x.description(), cast.TypeName(x.Type), fault.Quote(literal.Text))).constant
 		}
 	}
-	if _, err := x.scope.convertAll(literals[0], values); err != nil {
-		return nil, err
-	}
+	s.unify(literals[0], values)
 	parts := make([]*vec.Vector, len(literals))
 	for i, e := range values[1:] {
-		if e.constant == nil {
-			return nil, e.node.Errorf("this value and the others have no one type")
+		if e.constant == nil || s.err != nil {
+			return s.fail(e.node.Errorf("this value and the others have no one type")).constant
 		}
 		parts[i] = e.constant
 	}
-	return vec.Concat(nil, parts...)
+	all, err := vec.Concat(nil, parts...)
+	if err != nil {
+		return s.fail(err).constant
+	}
+	return all
 }
 
 func (e *Expr) description() string {
@@ -226,9 +219,9 @@ func readLiteral(x *Expr, text string) *vec.Vector {
 }
 
 // compare binds an operator to operands of any types.
-func (s *Scope) compare(n *Node, operator string, x, y *Expr) (*Expr, error) {
+func (s *Scope) compare(n *Node, operator string, x, y *Expr) *Expr {
 	if isNull(x) || isNull(y) {
-		return s.null(n, boolType), nil
+		return s.null(n, boolType)
 	}
 	if x.constant != nil && y.constant == nil {
 		operator, x, y = mirrored(operator), y, x
@@ -241,36 +234,26 @@ func (s *Scope) compare(n *Node, operator string, x, y *Expr) (*Expr, error) {
 	}
 	args := []*Expr{x, y}
 	if isOrdering(operator) {
-		if err := s.rankCategories(args); err != nil {
-			return nil, err
-		}
+		s.rankCategories(args)
 	}
-	t, err := s.convertAll(n, args)
-	if err == nil && comparableType(t) != t {
-		t = comparableType(t)
-		for i := 0; i < len(args) && err == nil; i++ {
-			args[i], err = s.convert(args[i], t)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
+	t := comparableType(s.unify(n, args))
+	s.convertAll(args, t)
 	if isOrdering(operator) && (lessLoop(t) == nil || t.ID() == arrow.STRING && vec.LayoutOf(x.Type) == vec.Nested) {
-		return nil, refuse(n, x, "values that have an order")
+		return s.fail(refuse(n, x, "values that have an order"))
 	}
 	f := &Function{Returns: boolType, Loop: comparison(operator, t)}
 	if arrow.IsDecimal(t.ID()) {
 		f.narrow = comparison(operator, intType)
 	}
-	e, err := s.call(n, f, args...)
-	if err == nil && operator != "!=" && args[1].constant != nil && args[1].constant.At(0) >= 0 {
+	e := s.call(n, f, args...)
+	if operator != "!=" && args[1].constant != nil && args[1].constant.At(0) >= 0 {
 		op := plan.Comparison(operator)
 		if operator == "=" {
 			op = plan.In
 		}
 		e.state(args[0], op, args[1].constant)
 	}
-	return e, err
+	return e
 }
 
 // comparison returns the loop of an operator for two values of type t.
@@ -314,22 +297,20 @@ func comparableType(t arrow.DataType) arrow.DataType {
 }
 
 // rankCategories replaces operands by their positions, if one has ordered categories.
-func (s *Scope) rankCategories(args []*Expr) error {
+func (s *Scope) rankCategories(args []*Expr) {
 	ordered := withCategories(args)
 	if ordered == nil {
-		return nil
+		return
 	}
 	categories := ordered.categories
 	set := setOf(vec.Strings(categories...))
 	for i, e := range args {
 		if !vec.IsString(e.Type) {
-			return e.node.Errorf("%s is ordered by its categories, and %s is not text; put it in single quotes", ordered.description(), fault.Quote(e.node.String()))
+			s.fail(e.node.Errorf("%s is ordered by its categories, and %s is not text; put it in single quotes", ordered.description(), fault.Quote(e.node.String())))
+		} else if e.categories != nil && !slices.Equal(e.categories, categories) {
+			s.fail(e.node.Errorf("%s and %s have different categories, so they have no order; cast them to text to compare their bytes", ordered.description(), e.description()))
 		}
-		if e.categories != nil && !slices.Equal(e.categories, categories) {
-			return e.node.Errorf("%s and %s have different categories, so they have no order; cast them to text to compare their bytes", ordered.description(), e.description())
-		}
-		var err error
-		args[i], err = s.loop(e.node, arrow.PrimitiveTypes.Int32, func(in *Input) (*vec.Vector, error) {
+		args[i] = s.loop(e.node, arrow.PrimitiveTypes.Int32, func(in *Input) (*vec.Vector, error) {
 			ranks := set.Find(in.Arena, keys.Encode(in.Arena, in.Args[0]))
 			for row, rank := range ranks {
 				if rank < 0 && !in.IsNull(row) {
@@ -338,11 +319,7 @@ func (s *Scope) rankCategories(args []*Expr) error {
 			}
 			return vec.Of(arrow.PrimitiveTypes.Int32, ranks, nil), nil
 		}, e)
-		if err != nil {
-			return err
-		}
 	}
-	return nil
 }
 
 // withCategories returns the first of args that has ordered categories, or nil.
@@ -360,11 +337,9 @@ func setOf(values *vec.Vector) *keys.Table {
 }
 
 // among tests whether x is one of values, whose type holds x's.
-func (s *Scope) among(n *Node, x *Expr, values *vec.Vector) (*Expr, error) {
+func (s *Scope) among(n *Node, x *Expr, values *vec.Vector) *Expr {
 	args := []*Expr{x, s.null(n, values.Type)}
-	if _, err := s.convertAll(n, args); err != nil {
-		return nil, err
-	}
+	s.unify(n, args)
 	// Up to so many values, comparing with each is faster than hashing.
 	fewValues := 4
 	if width := vec.Width(values.Type); width == 4 || width == 8 {
@@ -376,7 +351,7 @@ func (s *Scope) among(n *Node, x *Expr, values *vec.Vector) (*Expr, error) {
 		args = append(args, s.constant(n, values.Slice(nil, i, i+1)))
 	}
 	set, equal := setOf(values), equalLoop(values.Type)
-	e, err := s.loop(n, boolType, func(in *Input) (*vec.Vector, error) {
+	e := s.loop(n, boolType, func(in *Input) (*vec.Vector, error) {
 		a, v := in.Arena, in.Args[0]
 		if hashes {
 			found := mem.Make[bool](a, in.Rows)
@@ -393,10 +368,8 @@ func (s *Scope) among(n *Node, x *Expr, values *vec.Vector) (*Expr, error) {
 		}
 		return bools(found), nil
 	}, args...)
-	if err == nil {
-		e.state(args[0], plan.In, values)
-	}
-	return e, err
+	e.state(args[0], plan.In, values)
+	return e
 }
 
 // comparedAsNumbers orders a column that is text for want of one type, such as one with 007 in it.

@@ -37,47 +37,48 @@ type conversion func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error)
 func (convert conversion) loop(in *Input) (*vec.Vector, error) { return convert(in.Arena, in.Args[0]) }
 
 // convert gives e the type t, exactly or with an error in its row.
-func (s *Scope) convert(e *Expr, t arrow.DataType) (*Expr, error) {
+func (s *Scope) convert(e *Expr, t arrow.DataType) *Expr {
 	if arrow.TypeEqual(e.Type, t) {
-		return e, nil
+		return e
 	}
 	if isNull(e) {
-		return s.null(e.node, t), nil
+		return s.null(e.node, t)
 	}
-	convert, err := conversionOf(e, t, false)
-	if err != nil {
-		return nil, err
-	}
-	converted, err := s.call(e.node, &Function{Returns: t, Loop: convert.loop, narrow: rescaling(e, t)}, e)
-	if err == nil && vec.IsString(t) {
+	converted := s.call(e.node, &Function{Returns: t, Loop: s.conversionOf(e, t, false).loop, narrow: rescaling(e, t)}, e)
+	if vec.IsString(t) {
 		converted.categories = e.categories
 	}
-	return converted, err
+	return converted
 }
 
-// conversionOf returns the way from e to the type t. With orNull, most values that do not fit give null.
-func conversionOf(e *Expr, t arrow.DataType, orNull bool) (conversion, error) {
+// convertAll gives each of args the type t.
+func (s *Scope) convertAll(args []*Expr, t arrow.DataType) {
+	for i, e := range args {
+		args[i] = s.convert(e, t)
+	}
+}
+
+// conversionOf returns the way from e to the type t, or fails. With orNull, most values that do not fit give null.
+func (s *Scope) conversionOf(e *Expr, t arrow.DataType, orNull bool) conversion {
 	from := e.Type
 	switch {
 	case vec.IsString(from) && vec.LayoutOf(t) != vec.Text && cells.CheckDeclared(t) == nil:
 		if orNull {
-			return parsingOrNull(t, e.rules()), nil
+			return parsingOrNull(t, e.rules())
 		}
-		return parsing(t, e.rules()), nil
+		return parsing(t, e.rules())
 	case isInstant(from) && isInstant(t) && (zoneName(from) == "") != (zoneName(t) == ""):
-		convert, err := acrossZones(from, t)
-		return convert, e.node.locate(err)
+		return acrossZones(from, t, s.location(e.node, zoneName(from)+zoneName(t)))
 	case from.ID() == arrow.TIMESTAMP && isClock(t):
-		convert, err := clockOf(from, t)
-		return convert, e.node.locate(err)
+		return clockOf(from, t, s.location(e.node, zoneName(from)))
 	case isPeriod(from) && isPeriod(t) && (from.ID() != arrow.DURATION || t.ID() != arrow.DURATION):
-		return periodConversion(t), nil
+		return periodConversion(t)
 	case !cast.Possible(from, t):
-		return nil, e.node.Errorf("%s has the type %s, which cannot be cast to %s", fault.Quote(e.node.String()), cast.TypeName(from), cast.TypeName(t))
+		s.fail(e.node.Errorf("%s has the type %s, which cannot be cast to %s", fault.Quote(e.node.String()), cast.TypeName(from), cast.TypeName(t)))
 	case orNull:
-		return func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) { return cast.OrNull(a, v, t) }, nil
+		return func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) { return cast.OrNull(a, v, t) }
 	}
-	return func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) { return cast.Exact(a, v, t) }, nil
+	return func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) { return cast.Exact(a, v, t) }
 }
 
 // parsing reads text as t. A timestamp with no offset is a time in t's zone.
@@ -97,11 +98,7 @@ func parsing(t arrow.DataType, rules *cells.Rules) conversion {
 		if notLocal != nil {
 			return nil, err
 		}
-		convert, err := acrossZones(local.Type, t)
-		if err != nil {
-			return nil, err
-		}
-		return convert(a, local.Flat(a))
+		return inZone(a, local, t)
 	}
 }
 
@@ -114,12 +111,8 @@ func parsingOrNull(t arrow.DataType, rules *cells.Rules) conversion {
 			return parsed, err
 		}
 		local, err := parsingOrNull(withoutZone(t), rules)(a, v)
-		if err != nil {
-			return nil, err
-		}
-		convert, err := acrossZones(local.Type, t)
 		if err == nil {
-			local, err = convert(a, local)
+			local, err = inZone(a, local, t)
 		}
 		if err != nil {
 			return nil, err
@@ -142,10 +135,10 @@ func refuseUnits(a *mem.Arena, text *vec.Vector) error {
 	return nil
 }
 
-func (s *Scope) bindCast(n *Node, _ form) (*Expr, error) {
+func (s *Scope) bindCast(n *Node, _ form) *Expr {
 	t, err := cast.ParseType(n.Args[1].Text)
 	if err != nil {
-		return nil, n.Args[1].locate(err)
+		return s.fail(n.Args[1].locate(err))
 	}
 	want := asTyped
 	if vec.LayoutOf(t) == vec.Text {
@@ -153,22 +146,16 @@ func (s *Scope) bindCast(n *Node, _ form) (*Expr, error) {
 	} else if isNumeric(t) && s.ordersAsNumbers(n.Args[0]) {
 		want = asOrdered
 	}
-	e, err := s.bind(n.Args[0], want)
-	if err != nil {
-		return nil, err
-	}
+	e := s.bind(n.Args[0], want)
 	if want == asTyped && e.column != nil && e.column.plan != nil {
 		if err := e.column.plan.Doubt(e.column.name); err != nil {
-			return nil, err
+			return s.fail(err)
 		}
 	}
 	if isNull(e) {
-		return s.null(n, t), nil
+		return s.null(n, t)
 	}
-	convert, err := conversionOf(e, t, n.IsCall("try_cast"))
-	if err != nil {
-		return nil, err
-	}
+	convert := s.conversionOf(e, t, n.IsCall("try_cast"))
 	if n.IsCall("try_cast") {
 		return s.loop(n, t, trying(convert).loop, e)
 	}
@@ -234,35 +221,27 @@ func commonType(args []*Expr) (arrow.DataType, bool) {
 	return cast.Common(types...)
 }
 
-// convertAll gives args their common type. Text in quotes is read as the dates or times beside it.
-func (s *Scope) convertAll(call *Node, args []*Expr) (arrow.DataType, error) {
+// unify gives args their common type, and returns that. Text in quotes is read as the dates or times beside it.
+func (s *Scope) unify(call *Node, args []*Expr) arrow.DataType {
 	at := slices.IndexFunc(args, func(e *Expr) bool { return isInstant(e.Type) || isClock(e.Type) })
 	for i, e := range args {
 		if at >= 0 && e.node.Kind == TextNode && vec.IsString(e.Type) {
-			v, err := literalsBeside(args[at], []*Node{e.node})
-			if err != nil {
-				return nil, err
-			}
-			args[i] = s.constant(e.node, v)
+			args[i] = s.constant(e.node, s.literalsBeside(args[at], []*Node{e.node}))
 		}
 	}
 	t, ok := commonType(args)
 	for n := 2; !ok; n++ {
 		if _, fits := commonType(args[:n]); !fits {
 			before, _ := commonType(args[:n-1])
-			return nil, refuse(call, args[n-1], "values of one kind, here "+cast.TypeName(before))
+			return s.fail(refuse(call, args[n-1], "values of one kind, here "+cast.TypeName(before))).Type
 		}
 	}
 	for i, e := range args {
-		var err error
 		if arrow.IsFloating(t.ID()) && arrow.IsDecimal(e.Type.ID()) {
-			args[i], err = s.asNumber(call, e, Float)
+			args[i] = s.asNumber(call, e, Float)
 		} else {
-			args[i], err = s.convert(e, t)
-		}
-		if err != nil {
-			return nil, err
+			args[i] = s.convert(e, t)
 		}
 	}
-	return t, nil
+	return t
 }

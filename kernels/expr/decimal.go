@@ -49,6 +49,8 @@ func decimalType(precision, scale int) arrow.DataType {
 	return &arrow.Decimal128Type{Precision: int32(max(precision, 1)), Scale: int32(scale)}
 }
 
+func isWideDecimal(e *Expr) bool { return e.Type.ID() == arrow.DECIMAL256 }
+
 // narrowType stands for the decimal type t in vectors whose digits are any int64.
 func narrowType(t arrow.DataType) arrow.DataType {
 	return &arrow.Decimal64Type{Precision: shortDigits, Scale: int32(cast.Scale(t))}
@@ -134,15 +136,13 @@ func (c *Call) bindDecimals(operator string, whole [2]int) error {
 		return c.node.Errorf("the exact result would have %d digits after the point; round a part, or multiply the first number by 1e0 to work in floats", scale)
 	}
 	limit := narrowDigits
-	if digits > narrowDigits && scale > mostNarrowScale || slices.ContainsFunc(c.Args, func(e *Expr) bool { return e.Type.ID() == arrow.DECIMAL256 }) {
+	if digits > narrowDigits && scale > mostNarrowScale || slices.ContainsFunc(c.Args, isWideDecimal) {
 		limit, digits = wideDigits, max(digits, narrowDigits+1)
 	}
 	t := decimalType(min(digits, limit), scale)
 	for i, arg := range c.Args {
 		if arg.Type.ID() != t.ID() || cast.Scale(arg.Type) != scales[i] {
-			if err := c.Convert(i, decimalType(limit, scales[i])); err != nil {
-				return err
-			}
+			c.Convert(i, decimalType(limit, scales[i]))
 		}
 	}
 	exact, op, narrow := exactOperation(operator), operations[operator], narrowType(t)

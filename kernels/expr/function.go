@@ -52,7 +52,7 @@ type Function struct {
 	Doc, Example string
 
 	// bindNode takes the place of Takes and Bind where one argument decides how another is read.
-	bindNode func(s *Scope, n *Node, want form) (*Expr, error)
+	bindNode func(s *Scope, n *Node, want form) *Expr
 	// narrow is that of each Call.
 	narrow Loop
 	// isOperator is set if the parser gives the call its arguments, and it cannot be written as name(...).
@@ -193,22 +193,20 @@ func (c *Call) Constant(i int) *vec.Vector {
 }
 
 // constantText is Constant for text that has to be one. It is "" if it is left out.
-func (c *Call) constantText(i int, what string) (string, error) {
+func (c *Call) constantText(i int, what string) string {
 	if i >= len(c.Args) {
-		return "", nil
+		return ""
 	}
 	v := c.Constant(i)
 	if v == nil {
-		return "", c.Args[i].node.Errorf("%s must be the same for every row: write it in single quotes", what)
+		c.scope.fail(c.Args[i].node.Errorf("%s must be the same for every row: write it in single quotes", what))
+		return ""
 	}
-	return string(v.Text(0)), nil
+	return string(v.Text(0))
 }
 
-// Convert gives argument i the type t, exactly or with an error in its row.
-func (c *Call) Convert(i int, t arrow.DataType) (err error) {
-	c.Args[i], err = c.scope.convert(c.Args[i], t)
-	return err
-}
+// Convert gives argument i the type t, exactly or with an error in its row. If there is no such cast, the call fails.
+func (c *Call) Convert(i int, t arrow.DataType) { c.Args[i] = c.scope.convert(c.Args[i], t) }
 
 // Refuse returns the error for argument i, which is not what is wanted.
 func (c *Call) Refuse(i int, wanted string) error { return refuse(c.node, c.Args[i], wanted) }

@@ -98,7 +98,7 @@ func toIntervals(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
 }
 
 // timeArithmetic binds an operator of which one operand at least is a date, a time or a length of time.
-func (s *Scope) timeArithmetic(n *Node, operator string, x, y *Expr) (*Expr, error) {
+func (s *Scope) timeArithmetic(n *Node, operator string, x, y *Expr) *Expr {
 	weight := func(e *Expr) int32 {
 		return bit[int32](isTemporal(e.Type)) + bit[int32](isInstant(e.Type) || isClock(e.Type))
 	}
@@ -109,66 +109,55 @@ func (s *Scope) timeArithmetic(n *Node, operator string, x, y *Expr) (*Expr, err
 	isText := func(e *Expr) bool { return e.node.Kind == TextNode }
 	alike := isInstant(x.Type) && isInstant(y.Type) || isClock(x.Type) && isClock(y.Type) || isText(x) && weight(y) == 2 || isText(y) && weight(x) == 2
 	if isNull(x) || isNull(y) {
-		return s.null(n, arrow.Null), nil
+		return s.null(n, arrow.Null)
 	}
 	if adds && isText(x) && isPeriod(y.Type) || adds && isText(y) && isPeriod(x.Type) && sign > 0 {
 		if isText(y) {
 			x, y = y, x
 		}
-		var err error
-		x, err = s.asTime(n, x)
-		if err != nil {
-			return nil, err
-		}
+		x = s.asTime(n, x)
 	}
 	return s.call(n, &Function{Bind: func(c *Call) error {
 		switch {
 		case operator == "-" && alike:
-			return bindDifference(c)
+			bindDifference(c)
 		case adds && x.Type.ID() == arrow.DATE32 && arrow.IsInteger(y.Type.ID()):
 			c.Returns, c.Loop = dateType, addDays(sign)
-			return c.Convert(1, intType)
+			c.Convert(1, intType)
 		case adds && weight(x) == 2 && isPeriod(y.Type):
-			return bindAddInterval(c, sign)
+			bindAddInterval(c, sign)
 		case adds && isPeriod(x.Type) && isPeriod(y.Type), operator == "*" && isPeriod(x.Type) && arrow.IsInteger(y.Type.ID()):
-			return bindPeriods(c, operator, sign)
+			bindPeriods(c, operator, sign)
+		default:
+			hint := "use date_diff or epoch to get a number"
+			if adds {
+				hint = "add an interval, as in x + interval 7 day, or " + hint
+			}
+			return n.Errorf("there is no %s %s %s; %s", cast.TypeName(x.Type), operatorName(n), cast.TypeName(y.Type), hint)
 		}
-		hint := "use date_diff or epoch to get a number"
-		if adds {
-			hint = "add an interval, as in x + interval 7 day, or " + hint
-		}
-		return n.Errorf("there is no %s %s %s; %s", cast.TypeName(x.Type), operatorName(n), cast.TypeName(y.Type), hint)
+		return nil
 	}}, x, y)
 }
 
-func bindDifference(c *Call) error {
-	t, err := c.scope.convertAll(c.node, c.Args)
-	if err != nil {
-		return err
+func bindDifference(c *Call) {
+	t := c.scope.unify(c.node, c.Args)
+	if t.ID() == arrow.TIME32 {
+		t = arrow.FixedWidthTypes.Time64us
 	}
 	c.Returns = &arrow.DurationType{Unit: unitOf(t)}
-	switch t.ID() {
-	case arrow.DATE32, arrow.DATE64:
-		c.Returns, c.Loop = intType, func(in *Input) (*vec.Vector, error) {
-			x, out := vectors[int32, int64](in)
-			for i, y := range vec.Values[int32](in.Args[1])[:len(x)] {
-				out[i] = int64(x[i]) - int64(y)
-			}
-			return vec.Of(intType, out, nil), nil
-		}
-		return c.convertAll(dateType)
-	case arrow.TIME32:
-		t, c.Returns = arrow.FixedWidthTypes.Time64us, arrow.FixedWidthTypes.Duration_us
-	}
 	c.Loop = integerLoop("-", c.Returns)
-	return c.convertAll(t)
+	if t.ID() == arrow.DATE32 || t.ID() == arrow.DATE64 {
+		t, c.Returns, c.Loop = dateType, intType, daysBetween
+	}
+	c.scope.convertAll(c.Args, t)
 }
 
-func (c *Call) convertAll(t arrow.DataType) (err error) {
-	for i := 0; i < len(c.Args) && err == nil; i++ {
-		err = c.Convert(i, t)
+func daysBetween(in *Input) (*vec.Vector, error) {
+	x, out := vectors[int32, int64](in)
+	for i, y := range vec.Values[int32](in.Args[1])[:len(x)] {
+		out[i] = int64(x[i]) - int64(y)
 	}
-	return err
+	return vec.Of(intType, out, nil), nil
 }
 
 // Inlined, it would leave its loop with no call inlined.
@@ -188,13 +177,13 @@ func addDays(sign int64) Loop {
 	}
 }
 
-func bindPeriods(c *Call, operator string, sign int64) error {
+func bindPeriods(c *Call, operator string, sign int64) {
 	t, periods := c.Args[0].Type, c.Args[:1]
 	if operator != "*" {
 		periods = c.Args
 		t, _ = commonType(periods)
-	} else if err := c.Convert(1, intType); err != nil {
-		return err
+	} else {
+		c.Convert(1, intType)
 	}
 	c.Returns, c.Loop = t, integerLoop(operator, t)
 	if t.ID() != arrow.DURATION {
@@ -206,49 +195,37 @@ func bindPeriods(c *Call, operator string, sign int64) error {
 			return combineIntervals(in, x, vec.Values[interval](in.Args[1]), mem.Filled(in.Arena, in.Rows, sign))
 		}
 	}
-	for i := range periods {
-		if err := c.Convert(i, c.Returns); err != nil {
-			return err
-		}
-	}
-	return nil
+	c.scope.convertAll(periods, c.Returns)
 }
 
 // bindAddInterval adds months and days on the clocks of a timestamp's zone, and then the rest.
-func bindAddInterval(c *Call, sign int64) error {
+func bindAddInterval(c *Call, sign int64) {
 	from := c.Args[0].Type
 	unit := max(unitOf(from), unitOf(c.Args[1].Type), arrow.Microsecond)
 	c.Returns = &arrow.TimestampType{Unit: unit, TimeZone: zoneName(from)}
 	if isClock(from) {
 		c.Returns = &arrow.Time64Type{Unit: unit}
 	}
-	location, err := loadZone(zoneName(from))
-	if err != nil {
-		return c.node.locate(err)
-	}
+	location := c.location(from)
 	t, perDay := c.Returns, ticksIn(day, c.Returns)
-	if err := c.Convert(0, t); err != nil {
-		return err
-	}
+	c.Convert(0, t)
 	if by := c.Args[1]; by.node.IsCall("interval") && len(by.args) == 2 && by.constant == nil && !isClock(t) {
 		// A count of a fixed unit is a duration, which needs no calendar.
 		if u, _ := unitNamed(by.node.Args[1].Text); u.isBelowDay() || u.months == 0 && location == time.UTC {
 			duration := &arrow.DurationType{Unit: unit}
 			c.Loop = integerLoop(c.node.Text, t)
-			c.Args[1], err = c.scope.loop(by.node, duration, func(in *Input) (*vec.Vector, error) {
+			c.Args[1] = c.scope.loop(by.node, duration, func(in *Input) (*vec.Vector, error) {
 				return scale(in, vec.Values[int64](in.Args[0]), ticksIn(u.length, t), duration)
 			}, by.args[0])
-			return err
+			return
 		}
 	}
-	if err := c.Convert(1, intervalType); err != nil {
-		return err
-	}
+	c.Convert(1, intervalType)
 	// Most intervals are one number of ticks, whatever they are added to.
 	if by := c.Args[1].constant; by != nil && location == time.UTC && !isClock(t) && vec.Values[interval](by)[0].Months == 0 {
 		if ticks, err := periodConversion(&arrow.DurationType{Unit: unit})(nil, by); err == nil {
 			c.Args[1], c.Loop = c.scope.constant(c.Args[1].node, ticks), integerLoop(c.node.Text, t)
-			return nil
+			return
 		}
 	}
 	tick := newDivisor(int64(unit.Multiplier()))
@@ -287,5 +264,4 @@ func bindAddInterval(c *Call, sign int64) error {
 		}
 		return vec.Of(t, out, nil), nil
 	}
-	return nil
 }

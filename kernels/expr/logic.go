@@ -29,26 +29,20 @@ func logicOperators() []Function {
 	}
 }
 
-func (s *Scope) bindNot(n *Node, _ form) (*Expr, error) {
-	x, err := s.bindParam(n, n.Args[0], Bool)
-	if err != nil {
-		return nil, err
-	}
-	e, err := s.loop(n, boolType, func(in *Input) (*vec.Vector, error) {
+func (s *Scope) bindNot(n *Node, _ form) *Expr {
+	x := s.bindParam(n, n.Args[0], Bool)
+	e := s.loop(n, boolType, func(in *Input) (*vec.Vector, error) {
 		return bools(inverted(in.Arena, vec.Values[bool](in.Args[0]))), nil
 	}, x)
-	if err == nil && n.Args[0].IsCall("is null") && x.conditions != nil {
+	if n.Args[0].IsCall("is null") && x.conditions != nil {
 		e.perRow, e.conditions = true, []plan.Condition{{Column: x.conditions[0].Column, Op: plan.IsNotNull}}
 	}
-	return e, err
+	return e
 }
 
-func (s *Scope) bindIsNull(n *Node, _ form) (*Expr, error) {
-	x, err := s.bind(n.Args[0], asNulls)
-	if err != nil {
-		return nil, err
-	}
-	run := func(f *frame) (*vec.Vector, error) {
+func (s *Scope) bindIsNull(n *Node, _ form) *Expr {
+	x := s.bind(n.Args[0], asNulls)
+	e := s.computed(n, boolType, []*Expr{x}, func(f *frame) (*vec.Vector, error) {
 		v, err := f.eval(x)
 		if err != nil {
 			return nil, err
@@ -57,28 +51,19 @@ func (s *Scope) bindIsNull(n *Node, _ form) (*Expr, error) {
 			return bools(null), nil
 		}
 		return bools(mem.Zeroed[bool](f.arena, f.rows)), nil
-	}
-	e, err := s.computed(n, boolType, []*Expr{x}, run)
-	if err == nil {
-		e.perRow = x.column != nil
-		e.state(x, plan.IsNull, nil)
-	}
-	return e, err
+	})
+	e.perRow = x.column != nil
+	e.state(x, plan.IsNull, nil)
+	return e
 }
 
-func (s *Scope) bindAndOr(n *Node, _ form) (*Expr, error) {
-	left, err := s.bindParam(n, n.Args[0], Bool)
-	if err != nil {
-		return nil, err
-	}
+func (s *Scope) bindAndOr(n *Node, _ form) *Expr {
+	left := s.bindParam(n, n.Args[0], Bool)
 	leave := s.inBranch()
-	right, err := s.bindParam(n, n.Args[1], Bool)
+	right := s.bindParam(n, n.Args[1], Bool)
 	leave()
-	if err != nil {
-		return nil, err
-	}
 	decisive := n.IsCall("or")
-	e, err := s.computed(n, boolType, []*Expr{left, right}, func(f *frame) (*vec.Vector, error) {
+	e := s.computed(n, boolType, []*Expr{left, right}, func(f *frame) (*vec.Vector, error) {
 		x, err := f.flat(left)
 		if err != nil {
 			return nil, err
@@ -98,10 +83,10 @@ func (s *Scope) bindAndOr(n *Node, _ form) (*Expr, error) {
 		}
 		return vec.Of(boolType, decided, null), nil
 	})
-	if err == nil && !decisive {
+	if !decisive {
 		e.conditions = slices.Concat(left.conditions, right.conditions)
 	}
-	return e, err
+	return e
 }
 
 // evalUnless is flat for a condition, but gives the rows that skip marks any result and no error.

@@ -60,7 +60,7 @@ func itemType(list arrow.DataType) arrow.DataType {
 
 // nestedLoop is Scope.loop for a first argument that is nested, and so dear to
 // copy: it keeps its Index, and its nulls are the loop's to mind.
-func (s *Scope) nestedLoop(n *Node, t arrow.DataType, loop Loop, args ...*Expr) (*Expr, error) {
+func (s *Scope) nestedLoop(n *Node, t arrow.DataType, loop Loop, args ...*Expr) *Expr {
 	return s.computed(n, t, args, func(f *frame) (*vec.Vector, error) {
 		nested, err := f.eval(args[0])
 		in := &Input{Arena: f.arena, Rows: f.rows, Args: []*vec.Vector{nested, nil}}
@@ -92,7 +92,7 @@ func storageOf(v *vec.Vector) arrow.Array {
 	return v.Nested
 }
 
-func (s *Scope) bindField(n *Node, want form) (*Expr, error) {
+func (s *Scope) bindField(n *Node, want form) *Expr {
 	name, isName := dottedName(n)
 	if _, isColumn := s.Column(n); isColumn || isName && !s.startsWithColumn(n) {
 		return s.bindColumn(n.AsColumn(name).markedAtStart(), name, want)
@@ -101,11 +101,7 @@ func (s *Scope) bindField(n *Node, want form) (*Expr, error) {
 		s.onlyField = &field
 		defer func() { s.onlyField = nil }()
 	}
-	x, err := s.bind(n.Args[0], asText)
-	if err != nil {
-		return nil, err
-	}
-	return s.field(n, x, n.Args[1])
+	return s.field(n, s.bind(n.Args[0], asText), n.Args[1])
 }
 
 func (n *Node) markedAtStart() *Node {
@@ -119,16 +115,16 @@ func (s *Scope) startsWithColumn(n *Node) bool {
 	return isColumn || n.IsCall(".") && s.startsWithColumn(n.Args[0])
 }
 
-func (s *Scope) field(n *Node, x *Expr, name *Node) (*Expr, error) {
+func (s *Scope) field(n *Node, x *Expr, name *Node) *Expr {
 	if isNull(x) {
-		return x, nil
+		return x
 	}
 	if vec.StorageType(x.Type).ID() == arrow.MAP {
 		return s.valueOfKey(n, x, name)
 	}
 	t, isStruct := vec.StorageType(x.Type).(*arrow.StructType)
 	if !isStruct {
-		return nil, name.Errorf("%s has the type %s, and so no field %s; text goes in single quotes", x.description(), cast.TypeName(x.Type), fault.Quote(name.Text))
+		return s.fail(name.Errorf("%s has the type %s, and so no field %s; text goes in single quotes", x.description(), cast.TypeName(x.Type), fault.Quote(name.Text)))
 	}
 	names := make([]string, t.NumFields())
 	for i, field := range t.Fields() {
@@ -136,7 +132,7 @@ func (s *Scope) field(n *Node, x *Expr, name *Node) (*Expr, error) {
 	}
 	i, err := columns.NewFinder(names).One(name.Text)
 	if err != nil {
-		return nil, name.Errorf("%s has no field %s; its fields are %s", x.description(), fault.Quote(name.Text), columns.List(names))
+		return s.fail(name.Errorf("%s has no field %s; its fields are %s", x.description(), fault.Quote(name.Text), columns.List(names)))
 	}
 	return s.nestedLoop(n, vec.ValueType(t.Field(i).Type), func(in *Input) (*vec.Vector, error) {
 		v := in.Args[0]
@@ -148,22 +144,15 @@ func (s *Scope) field(n *Node, x *Expr, name *Node) (*Expr, error) {
 	}, x)
 }
 
-func (s *Scope) bindSubscript(n *Node, _ form) (*Expr, error) {
-	x, err := s.bind(n.Args[0], asText)
-	if err != nil {
-		return nil, err
-	}
+func (s *Scope) bindSubscript(n *Node, _ form) *Expr {
+	x := s.bind(n.Args[0], asText)
 	switch id := vec.StorageType(x.Type).ID(); {
 	case id == arrow.MAP:
 		return s.valueOfKey(n, x, n.Args[1])
 	case id == arrow.STRUCT && n.Args[1].Kind == TextNode, isNull(x):
 		return s.field(n, x, n.Args[1])
 	case !isList(x.Type):
-		return nil, n.Errorf("%s has the type %s, and so no items; use substr or split_part on text", x.description(), cast.TypeName(x.Type))
-	}
-	position, err := s.bindParam(n, n.Args[1], Integer)
-	if err != nil {
-		return nil, err
+		return s.fail(n.Errorf("%s has the type %s, and so no items; use substr or split_part on text", x.description(), cast.TypeName(x.Type)))
 	}
 	return s.nestedLoop(n, itemType(x.Type), func(in *Input) (*vec.Vector, error) {
 		v, lists, chosen := in.Args[0], storageOf(in.Args[0]).(array.ListLike), mem.Filled[int32](in.Arena, in.Rows, -1)
@@ -184,10 +173,10 @@ func (s *Scope) bindSubscript(n *Node, _ form) (*Expr, error) {
 			return v.Items.Take(in.Arena, chosen, true), nil
 		}
 		return vec.TakeArrow(in.Arena, lists.ListValues(), chosen), nil
-	}, x, position)
+	}, x, s.bindParam(n, n.Args[1], Integer))
 }
 
-func (s *Scope) listLength(n *Node, list *Expr) (*Expr, error) {
+func (s *Scope) listLength(n *Node, list *Expr) *Expr {
 	return s.nestedLoop(n, intType, func(in *Input) (*vec.Vector, error) {
 		v, lists, out := in.Args[0], storageOf(in.Args[0]).(array.ListLike), mem.Make[int64](in.Arena, in.Rows)
 		for row := range out {
@@ -202,23 +191,14 @@ func (s *Scope) listLength(n *Node, list *Expr) (*Expr, error) {
 type search func(in *Input) (lists *items.Lists, slots []int32, err error)
 
 // bindSearch binds the value to look for in list.
-func (s *Scope) bindSearch(n *Node, list *Expr, sought *Node) (*Expr, search, error) {
+func (s *Scope) bindSearch(n *Node, list *Expr, sought *Node) (*Expr, search) {
 	want := asTyped
 	if vec.IsString(itemType(list.Type)) {
 		want = asText
 	}
-	x, err := s.bind(sought, want)
-	if err != nil {
-		return nil, nil, err
-	}
-	args := []*Expr{s.null(list.node, itemType(list.Type)), x}
-	t, err := s.convertAll(n, args)
-	if err != nil {
-		return nil, nil, err
-	}
-	t = comparableType(t)
-	x, err = s.convert(args[1], t)
-	equal := equalLoop(t)
+	args := []*Expr{s.null(list.node, itemType(list.Type)), s.bind(sought, want)}
+	t := comparableType(s.unify(n, args))
+	x, equal := s.convert(args[1], t), equalLoop(t)
 	return x, func(in *Input) (*items.Lists, []int32, error) {
 		a, lists := in.Arena, items.Splitter{}.Of(in.Arena, in.Args[0])
 		parents := lists.Parents(a)
@@ -237,22 +217,15 @@ func (s *Scope) bindSearch(n *Node, list *Expr, sought *Node) (*Expr, search, er
 			slots[parents[slot]] = slot
 		}
 		return lists, slots, nil
-	}, err
+	}
 }
 
-func (s *Scope) bindListContains(n *Node, _ form) (*Expr, error) {
-	list, err := s.bindParam(n, n.Args[0], List)
-	if err != nil {
-		return nil, err
-	}
-	return s.listContains(n, list)
+func (s *Scope) bindListContains(n *Node, _ form) *Expr {
+	return s.listContains(n, s.bindParam(n, n.Args[0], List))
 }
 
-func (s *Scope) listContains(n *Node, list *Expr) (*Expr, error) {
-	x, find, err := s.bindSearch(n, list, n.Args[1])
-	if err != nil {
-		return nil, err
-	}
+func (s *Scope) listContains(n *Node, list *Expr) *Expr {
+	x, find := s.bindSearch(n, list, n.Args[1])
 	return s.nestedLoop(n, boolType, func(in *Input) (*vec.Vector, error) {
 		_, slots, err := find(in)
 		out := mem.Make[bool](in.Arena, len(slots))
@@ -263,11 +236,8 @@ func (s *Scope) listContains(n *Node, list *Expr) (*Expr, error) {
 	}, list, x)
 }
 
-func (s *Scope) valueOfKey(n *Node, m *Expr, key *Node) (*Expr, error) {
-	x, find, err := s.bindSearch(n, m, key)
-	if err != nil {
-		return nil, err
-	}
+func (s *Scope) valueOfKey(n *Node, m *Expr, key *Node) *Expr {
+	x, find := s.bindSearch(n, m, key)
 	return s.nestedLoop(n, vec.ValueType(vec.StorageType(m.Type).(*arrow.MapType).ItemType()), func(in *Input) (*vec.Vector, error) {
 		lists, slots, err := find(in)
 		if err != nil {

@@ -43,10 +43,7 @@ func patternFunctions() []Function {
 }
 
 func bindLike(c *Call) error {
-	escape, err := c.constantText(2, "the escape character")
-	if err != nil {
-		return err
-	}
+	escape := c.constantText(2, "the escape character")
 	if utf8.RuneCountInString(escape) > 1 {
 		return c.Args[2].node.Errorf("escape takes one character")
 	}

@@ -33,14 +33,14 @@ func (s *Scope) Condition(text string) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	e, err := s.bind(n, asTyped)
+	e, err := s.bindWhole(n, asTyped)
 	if err != nil {
 		return nil, err
 	}
 	if e.Type.ID() != arrow.BOOL && !isNull(e) {
 		return nil, n.Errorf("a condition is true or false, such as COLUMN OP VALUE, where OP is =, !=, <, <=, >, >=, in, ~, is null or is not null")
 	}
-	return s.convert(e, boolType)
+	return s.convert(e, boolType), nil
 }
 
 // A plainCondition is text cut at an operator that has a column before it.
@@ -295,7 +295,7 @@ func (s *Scope) couldBeText(p *plainCondition) bool {
 	if isOrdering(p.operator) {
 		want = asOrdered
 	}
-	x, err := s.bind(p.column, want)
+	x, err := s.bindWhole(p.column, want)
 	return err == nil && vec.LayoutOf(x.Type) == vec.Text
 }
 
@@ -308,7 +308,7 @@ func (s *Scope) isArithmetic(p *plainCondition, whole *Node) bool {
 		}) {
 		return false
 	}
-	x, err := s.bind(p.column, asTyped)
+	x, err := s.bindWhole(p.column, asTyped)
 	return err == nil && isNumeric(x.Type)
 }
 

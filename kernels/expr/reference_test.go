@@ -20,7 +20,7 @@ func valueOf(text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	e, err := (&Scope{finder: columns.NewFinder([]string{"unused"}), sharing: newSharing()}).bind(n, asTyped)
+	e, err := (&Scope{finder: columns.NewFinder([]string{"unused"}), sharing: newSharing()}).bindWhole(n, asTyped)
 	if err != nil {
 		return "", err
 	}

@@ -22,10 +22,7 @@ func compileRegexp(pattern string) (*regex.Regexp, error) {
 // withRegexp sets the loop of a call whose second argument is a regular
 // expression. Its options, at a position, may hold the letters in allowed.
 func (c *Call) withRegexp(position int, allowed string, loop func(re *regex.Regexp, options string) (Loop, error)) error {
-	options, err := c.constantText(position, "the options")
-	if err != nil {
-		return err
-	}
+	options := c.constantText(position, "the options")
 	if strings.Trim(options, allowed) != "" {
 		return c.Args[position].node.Errorf("the options here are the letters %s", allowed)
 	}

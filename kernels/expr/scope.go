@@ -34,6 +34,8 @@ type Scope struct {
 	parts, branches int
 	// onlyField is set while the struct of a name such as actor.login is bound, to the only part of it that is read.
 	onlyField *plan.Part
+	// err is the first error of the expression that is being bound; see fail.
+	err error
 	sharing
 }
 
@@ -80,7 +82,7 @@ func (s *Scope) Bind(n *Node, form plan.Form) (*Expr, error) {
 		want = asNumber
 	}
 	s.parts = 0
-	return s.bind(n, want)
+	return s.bindWhole(n, want)
 }
 
 // Column returns the position among Columns of the one that n names, if it names one and does no more.
@@ -183,22 +185,22 @@ func (s *Scope) frame(b *flow.Batch) *frame {
 	return f
 }
 
-func (s *Scope) bindColumn(n *Node, name string, want form) (*Expr, error) {
+func (s *Scope) bindColumn(n *Node, name string, want form) *Expr {
 	i, err := s.finder.One(name)
 	if usage, ok := errors.AsType[*fault.Usage](err); ok {
-		return nil, n.Errorf("%s; for text, write %s", usage.Problem, inQuotes(name, "'"))
+		err = n.Errorf("%s; for text, write %s", usage.Problem, inQuotes(name, "'"))
 	}
 	if err != nil {
-		return nil, err
+		return s.fail(err)
 	}
 	at := s.sources[i].position
 	if defined := s.sources[i].defined; defined == nil {
 		at, err = s.need(i, want)
 	} else if defined.constant != nil {
-		return s.constant(n, defined.constant), nil
+		return s.constant(n, defined.constant)
 	}
 	if err != nil {
-		return nil, err
+		return s.fail(err)
 	}
 	in := s.inputs[at]
 	e := &Expr{scope: s, node: n, column: in, inputs: []int{at}, categories: s.columns[i].Categories()}
@@ -206,11 +208,11 @@ func (s *Scope) bindColumn(n *Node, name string, want form) (*Expr, error) {
 	case in.defined != nil:
 		e.Type = in.defined.Type
 	case in.plan != nil && in.plan.IsEmpty() && want != asNulls:
-		return s.null(n, arrow.Null), nil
+		return s.null(n, arrow.Null)
 	default:
 		e.Type = vec.ValueType(in.arg.Type)
 	}
-	return e, nil
+	return e
 }
 
 // need returns the position among the inputs of column i in a form.

@@ -54,10 +54,7 @@ func parseFormat(format string) ([]directive, error) {
 
 func bindStrftime(c *Call) error {
 	t := c.Args[0].Type
-	location, err := loadZone(zoneName(t))
-	if err != nil {
-		return c.node.locate(err)
-	}
+	location := c.location(t)
 	return c.compiled(1, func(format string) (Loop, error) {
 		directives, err := parseFormat(format)
 		longest := 0

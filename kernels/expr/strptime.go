@@ -12,11 +12,7 @@ import (
 
 // bindStrptime reads text as a CSV column is read under --date-format.
 func bindStrptime(c *Call) error {
-	format, err := c.constantText(1, "the format")
-	if err != nil {
-		return err
-	}
-	rules := new(cells.Rules)
+	format, rules := c.constantText(1, "the format"), new(cells.Rules)
 	spelling, err := cells.ParseDateFormat(format)
 	if err != nil || !strings.Contains(format, "%") {
 		return c.Args[1].node.Errorf("a format to read is made of %%Y or %%y, and %%m %%b %%B %%d %%H %%I %%M %%S %%f %%p %%z")

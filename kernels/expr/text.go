@@ -70,19 +70,16 @@ func cut(in *Input, span func(row int, text []byte) (from, to int)) (*vec.Vector
 }
 
 // bindTextOrList binds the first argument of a function that serves both.
-func (s *Scope) bindTextOrList(n *Node) (*Expr, error) {
-	x, err := s.bind(n.Args[0], asText)
-	if err != nil || isList(x.Type) {
-		return x, err
+func (s *Scope) bindTextOrList(n *Node) *Expr {
+	x := s.bind(n.Args[0], asText)
+	if isList(x.Type) {
+		return x
 	}
 	return s.convert(x, textType)
 }
 
-func (s *Scope) bindLength(n *Node, _ form) (*Expr, error) {
-	x, err := s.bindTextOrList(n)
-	if err != nil {
-		return nil, err
-	}
+func (s *Scope) bindLength(n *Node, _ form) *Expr {
+	x := s.bindTextOrList(n)
 	if isList(x.Type) {
 		return s.listLength(n, x)
 	}
@@ -257,18 +254,12 @@ func nthPart(text, separator []byte, n int64) (from, to int) {
 	}
 }
 
-func (s *Scope) bindContains(n *Node, _ form) (*Expr, error) {
-	x, err := s.bindTextOrList(n)
-	if err != nil {
-		return nil, err
-	}
+func (s *Scope) bindContains(n *Node, _ form) *Expr {
+	x := s.bindTextOrList(n)
 	if isList(x.Type) {
 		return s.listContains(n, x)
 	}
-	part, err := s.bindParam(n, n.Args[1], Text)
-	if err != nil {
-		return nil, err
-	}
+	part := s.bindParam(n, n.Args[1], Text)
 	if v := part.constant; v != nil && v.At(0) >= 0 {
 		return s.loop(n, boolType, func(in *Input) (*vec.Vector, error) { return bools(containing(in.Arena, in.Args[0], v.Text(0))), nil }, x)
 	}

@@ -77,7 +77,7 @@ func timeFunctions() []Function {
 }
 
 // asTime gives e one of the types of the Param Time.
-func (s *Scope) asTime(call *Node, e *Expr) (*Expr, error) {
+func (s *Scope) asTime(call *Node, e *Expr) *Expr {
 	if e.node.Kind == TextNode {
 		if v := inferred(e.node.Text); isTemporal(v.Type) {
 			e = s.constant(e.node, v)
@@ -85,27 +85,16 @@ func (s *Scope) asTime(call *Node, e *Expr) (*Expr, error) {
 	}
 	switch e.Type.ID() {
 	case arrow.DATE32, arrow.TIMESTAMP, arrow.TIME64:
-		return e, nil
+		return e
 	case arrow.NULL, arrow.DATE64:
 		return s.convert(e, timestampType)
 	case arrow.TIME32:
 		return s.convert(e, arrow.FixedWidthTypes.Time64us)
 	}
 	if e.column != nil && e.column.plan != nil || e.constant != nil {
-		return nil, refuse(call, e, "a date or a time")
+		return s.fail(refuse(call, e, "a date or a time"))
 	}
-	return nil, refuse(call, e, "a date or a time, such as strptime or to_timestamp gives")
-}
-
-// timestamp makes argument i, which must not be a time of day, a timestamp.
-func (c *Call) timestamp(i int) error {
-	switch c.Args[i].Type.ID() {
-	case arrow.TIME64:
-		return c.Refuse(i, "a date")
-	case arrow.DATE32:
-		return c.Convert(i, timestampType)
-	}
-	return nil
+	return s.fail(refuse(call, e, "a date or a time, such as strptime or to_timestamp gives"))
 }
 
 func datePart(c *Call) error {
@@ -135,7 +124,8 @@ func datePart(c *Call) error {
 		}
 		return vec.Of(intType, out, nil), nil
 	}
-	return c.local(0)
+	c.local(0)
+	return nil
 }
 
 // replace is small enough to be inlined, and change with it.
@@ -154,9 +144,10 @@ func clockPart(length time.Duration, cycle int64) func(*Call) error {
 			return vec.Of(intType, out, nil), nil
 		}
 		if c.Args[0].Type.ID() == arrow.DATE32 {
-			return c.timestamp(0)
+			c.Convert(0, timestampType)
 		}
-		return c.local(0)
+		c.local(0)
+		return nil
 	}
 }
 
@@ -166,10 +157,7 @@ func bindTrunc(c *Call) error {
 		return c.Refuse(1, "a date")
 	}
 	t := &arrow.TimestampType{Unit: unitOf(from), TimeZone: zoneName(from)}
-	location, err := loadZone(t.TimeZone)
-	if err != nil {
-		return c.node.locate(err)
-	}
+	location := c.location(t)
 	c.Returns = t
 	return c.compiled(0, func(name string) (Loop, error) {
 		u, err := parseUnit(name)
@@ -221,14 +209,8 @@ func (u unit) truncate(in *Input, v *vec.Vector, location *time.Location, t arro
 }
 
 func bindDiff(c *Call) error {
-	t, err := c.scope.convertAll(c.node, c.Args[1:])
-	if err != nil {
-		return err
-	}
-	location, err := loadZone(zoneName(t))
-	if err != nil {
-		return c.node.locate(err)
-	}
+	t := c.scope.unify(c.node, c.Args[1:])
+	location := c.location(t)
 	return c.compiled(0, func(name string) (Loop, error) {
 		u, err := parseUnit(name)
 		if err == nil && isClock(t) && !u.isBelowDay() {
@@ -297,28 +279,22 @@ func makeDate(in *Input) (*vec.Vector, error) {
 	return vec.Of(dateType, out, nil), nil
 }
 
-func (s *Scope) bindEpoch(n *Node, _ form) (*Expr, error) {
-	x, err := s.bind(n.Args[0], asNumberOrTime)
-	if n.IsCall("epoch") && err != nil {
-		x, err = s.bind(n.Args[0], asOrdered)
-	}
+func (s *Scope) bindEpoch(n *Node, _ form) *Expr {
+	x, err := s.bindWhole(n.Args[0], asNumberOrTime)
 	switch {
+	case err != nil && n.IsCall("epoch"):
+		x = s.bind(n.Args[0], asOrdered)
 	case err != nil:
+		return s.fail(err)
 	case n.IsCall("epoch_ms") && isNumeric(x.Type):
-		x, err = s.convert(x, intType)
-		if err != nil {
-			return nil, err
-		}
 		return s.loop(n, timestampType, func(in *Input) (*vec.Vector, error) {
 			return scale(in, vec.Values[int64](in.Args[0]), ticksIn(time.Millisecond, timestampType), timestampType)
-		}, x)
-	case isPeriod(x.Type):
-		x, err = s.convert(x, comparableType(x.Type))
-	default:
-		x, err = s.asTime(n, x)
+		}, s.convert(x, intType))
 	}
-	if err != nil {
-		return nil, err
+	if isPeriod(x.Type) {
+		x = s.convert(x, comparableType(x.Type))
+	} else {
+		x = s.asTime(n, x)
 	}
 	if n.IsCall("epoch") {
 		return s.loop(n, floatType, epoch, x)

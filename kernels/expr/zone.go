@@ -33,6 +33,20 @@ func loadZone(name string) (*time.Location, error) {
 	return location, nil
 }
 
+// location is loadZone for the zone of a value at n.
+func (s *Scope) location(n *Node, zone string) *time.Location {
+	location, err := loadZone(zone)
+	if err != nil {
+		s.fail(n.locate(err))
+	}
+	return location
+}
+
+// location returns the zone of type t, which is UTC if it has none.
+func (c *Call) location(t arrow.DataType) *time.Location {
+	return c.scope.location(c.node, zoneName(t))
+}
+
 // A zone remembers the offsets that one vector has needed, as package time is slow to find them.
 type zone struct {
 	location *time.Location
@@ -120,8 +134,7 @@ func shifted(a *mem.Arena, v *vec.Vector, t arrow.DataType, location *time.Locat
 
 // acrossZones converts between a timestamp with a zone and a date or timestamp
 // with none, which is the time on that zone's clocks.
-func acrossZones(from, to arrow.DataType) (conversion, error) {
-	location, err := loadZone(zoneName(from) + zoneName(to))
+func acrossZones(from, to arrow.DataType, location *time.Location) conversion {
 	return func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
 		if zoneName(from) != "" {
 			local, err := toLocal(a, v, location)
@@ -135,12 +148,20 @@ func acrossZones(from, to arrow.DataType) (conversion, error) {
 			return nil, err
 		}
 		return fromLocal(a, local.Flat(a), location, to)
-	}, err
+	}
+}
+
+// inZone takes timestamps with no zone as times on the clocks of the zone of t.
+func inZone(a *mem.Arena, local *vec.Vector, t arrow.DataType) (*vec.Vector, error) {
+	location, err := loadZone(zoneName(t))
+	if err != nil {
+		return nil, err
+	}
+	return fromLocal(a, local.Flat(a), location, t)
 }
 
 // clockOf converts timestamps to their time of day.
-func clockOf(from, to arrow.DataType) (conversion, error) {
-	location, err := loadZone(zoneName(from))
+func clockOf(from, to arrow.DataType, location *time.Location) conversion {
 	return func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
 		local, err := toLocal(a, v, location)
 		if err != nil {
@@ -151,20 +172,22 @@ func clockOf(from, to arrow.DataType) (conversion, error) {
 			nanos[i] = (n - nanos[i]*perDay) * tick
 		}
 		return cast.Exact(a, vec.Of(arrow.FixedWidthTypes.Time64ns, nanos, v.Null), to)
-	}, err
+	}
 }
 
 // local makes argument i, if it has a zone, the time on that zone's clocks.
-func (c *Call) local(i int) error {
+func (c *Call) local(i int) {
 	if t := c.Args[i].Type; zoneName(t) != "" {
-		return c.Convert(i, withoutZone(t))
+		c.Convert(i, withoutZone(t))
 	}
-	return nil
 }
 
 func bindTimezone(c *Call) error {
-	if err := c.timestamp(1); err != nil {
-		return err
+	switch c.Args[1].Type.ID() {
+	case arrow.TIME64:
+		return c.Refuse(1, "a date")
+	case arrow.DATE32:
+		c.Convert(1, timestampType)
 	}
 	t := c.Args[1].Type
 	c.Returns = &arrow.TimestampType{Unit: unitOf(t), TimeZone: "UTC"}

@@ -64,7 +64,10 @@ func swivelGoRun(text *C.char, in, with *C.struct_ArrowArrayStream, count C.size
 	s.first = first
 	if err == nil && out != nil {
 		s.export(out)
-	} else if s.close(); !errors.Is(err, errCancelled) {
+		return status(message, nil)
+	}
+	s.close()
+	if !errors.Is(err, errCancelled) {
 		s.showNotes()
 	}
 	return status(message, err)
@@ -95,7 +98,8 @@ func (s *stream) run(text string, spelling fault.Spelling, in *C.struct_ArrowArr
 	host := jsonplan.Host{Threads: threads(), Allocator: buffers, Note: s.note}
 	// Every stream is imported, and so released, even if one of them fails.
 	if in != nil {
-		if host.Rows, err = importStream(in); err == nil {
+		host.Rows, err = importStream(in)
+		if err == nil {
 			defer host.Rows.Release()
 		}
 	}

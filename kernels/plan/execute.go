@@ -135,14 +135,8 @@ func (x *execution) scan(n *Node) (flow.Scan, error) {
 // about further inputs have been verified before the stage's own scan starts.
 func (n *Node) mayBeScannedAgain() bool {
 	return slices.ContainsFunc(n.graph.all, func(made *guess) bool {
-		return !made.certain && (n.id != 0 || !n.graph.nodes[made.columns[0].node].isFurtherInput())
+		return !made.certain && (n.id != 0 || n.graph.nodes[made.columns[0].node].firstScan().id == 0)
 	})
-}
-
-// isFurtherInput reports whether the rows of n come from another scan than the stage's own.
-func (n *Node) isFurtherInput() bool {
-	above := n.ancestors()
-	return above[len(above)-1].id != 0
 }
 
 // isCounted reports whether scan reads the run's own input, whose rows go into Stats.
@@ -163,14 +157,13 @@ func (x *execution) counted(scan *Node, next flow.Pipeline) flow.Pipeline {
 
 // verify returns the error of a pass, unless a wrong guess may be its cause.
 func (x *execution) verify(err error) error {
-	_, inData := errors.AsType[*flow.DataError](err)
-	if x.isProbe || err != nil && !inData {
+	if x.isProbe || err != nil && !isDataError(err) {
 		return err
 	}
 	for _, n := range x.plan {
 		if p := x.parsers[n]; p != nil {
 			more := slices.ContainsFunc(n.ancestors(), func(above *Node) bool { return slices.Contains(x.pending, above) })
-			if wrong := p.verify(more, inData); wrong != nil {
+			if wrong := p.verify(more, err != nil); wrong != nil {
 				return wrong
 			}
 			if !more {

@@ -85,27 +85,13 @@ func (e *explainer) node(n *Node, inputs []string) {
 	}
 	fmt.Fprintf(&e.Builder, "%d. %s\n", e.count, title)
 	if n.source != nil {
-		var read, skipped, conditions []string
-		for i, c := range n.Schema.Columns {
-			if fields := n.request.Fields[i]; fields != nil {
-				for _, path := range fields {
-					read = append(read, shownName(c.Name+"."+strings.Join(path, ".")))
-				}
-			} else if n.request.Used[i] {
-				read = append(read, shownName(c.Name))
-			} else {
-				skipped = append(skipped, shownName(c.Name))
-			}
-		}
-		for _, c := range n.request.Conditions {
-			conditions = append(conditions, c.describe(n.Schema))
-		}
-		e.list("reads", read)
-		e.list("skips", skipped)
-		e.list("may skip rows unless", conditions)
+		e.request(n)
 	}
 	if n.Limit != nil {
-		verb := map[bool]string{false: "keeps", true: "stops after"}[n.stops]
+		verb := "keeps"
+		if n.stops {
+			verb = "stops after"
+		}
 		fmt.Fprintf(&e.Builder, "   %s %d rows\n", verb, *n.Limit)
 	}
 	var needs, guesses []string
@@ -121,6 +107,28 @@ func (e *explainer) node(n *Node, inputs []string) {
 	}
 	e.list("needs", slices.Compact(needs))
 	e.list("checks", guesses)
+}
+
+// request describes what a scan asks of its source.
+func (e *explainer) request(n *Node) {
+	var read, skipped, conditions []string
+	for i, c := range n.Schema.Columns {
+		if fields := n.request.Fields[i]; fields != nil {
+			for _, path := range fields {
+				read = append(read, shownName(c.Name+"."+strings.Join(path, ".")))
+			}
+		} else if n.request.Used[i] {
+			read = append(read, shownName(c.Name))
+		} else {
+			skipped = append(skipped, shownName(c.Name))
+		}
+	}
+	for _, c := range n.request.Conditions {
+		conditions = append(conditions, c.describe(n.Schema))
+	}
+	e.list("reads", read)
+	e.list("skips", skipped)
+	e.list("may skip rows unless", conditions)
 }
 
 func (e *explainer) list(label string, items []string) {

@@ -10,10 +10,10 @@ import (
 
 // A guess is a way to read untyped columns that count as one, which some node relies on.
 type guess struct {
-	name    string
-	columns []columnID
-	form    Form
-	plan    *cells.ParsePlan
+	key, name string
+	columns   []columnID
+	form      Form
+	plan      *cells.ParsePlan
 	// certain is set if no value still to be seen can change the plan.
 	certain bool
 	// constant is set if the values are part of the plan, and need no check.
@@ -30,9 +30,6 @@ type guesses struct {
 	samples map[int]*samples
 }
 
-// samples are an origin's first rows, and rows from all over it.
-type samples struct{ first, spread []*flow.Batch }
-
 func (g *graph) guessFor(c Column, form Form) *guess {
 	key := fmt.Sprint(form, c.from)
 	if c.Family != 0 && len(c.from) == 1 {
@@ -41,7 +38,7 @@ func (g *graph) guessFor(c Column, form Form) *guess {
 	if known := g.byKey[key]; known != nil {
 		return known
 	}
-	made := &guess{name: c.Name, columns: g.family(c.from), form: form, constant: c.values != nil}
+	made := &guess{key: key, name: c.Name, columns: g.family(c.from), form: form, constant: c.values != nil}
 	g.byKey[key], g.all = made, append(g.all, made)
 	switch {
 	case made.constant:
@@ -129,50 +126,6 @@ func (g *graph) guessFromSamples(made *guess) {
 	made.plan, made.blind = made.planOf(evidence), len(rows.first)+len(rows.spread) == 0
 }
 
-// sample returns rows of origin, if they are cheap to get. A sample that cannot
-// be read is a poor guess, no more; the run reports the fault.
-func (g *graph) sample(origin *Node) *samples {
-	if g.samples[origin.id] != nil {
-		return g.samples[origin.id]
-	}
-	rows := new(samples)
-	g.samples[origin.id] = rows
-	keepIn := func(batches *[]*flow.Batch) flow.Emit {
-		return flow.SkipEmpty(func(b *flow.Batch) error {
-			b.Arena.Retain()
-			*batches = append(*batches, b)
-			return nil
-		})
-	}
-	sampler, isSampler := origin.source.(Sampler)
-	switch {
-	case !g.stage.first || origin.Limit != nil:
-	case isSampler:
-		_ = sampler.Sample(g.env.NewWorker(), true, keepIn(&rows.first))
-		// A guess stands if reading stops early, so it must not come from rows beyond.
-		if !slices.ContainsFunc(g.stage.steps, isHead) {
-			_ = sampler.Sample(g.env.NewWorker(), false, keepIn(&rows.spread))
-		}
-	case origin.source == nil && !g.stage.dry:
-		_ = g.sampleThroughSteps(origin, keepIn(&rows.first))
-	}
-	return rows
-}
-
-func isHead(step Step) bool {
-	_, is := step.(head)
-	return is
-}
-
-func (g *graph) dropSamples() {
-	for _, rows := range g.samples {
-		for _, b := range slices.Concat(rows.first, rows.spread) {
-			b.Release()
-		}
-	}
-	clear(g.samples)
-}
-
 // unsure lists the columns of the earliest origin whose values may yet change a guess.
 func (g *graph) unsure() (ids []columnID) {
 	for _, made := range g.all {
@@ -255,3 +208,20 @@ func (g *graph) remark() {
 
 // spotOf tells evidence where the rows of b are.
 func spotOf(b *flow.Batch) cells.Spot { return cells.Spot{Morsel: b.Morsel(), Place: b.Place} }
+
+// Peek returns how the untyped column c would be read in a form, to help a step
+// choose one. It adds no need and no note, and nothing checks it against the
+// values: the step has to Need the column afterwards.
+func (n *Node) Peek(c Column, form Form) *cells.ParsePlan {
+	g := n.graph
+	defer g.keepGuesses(len(g.all))
+	return g.guessFor(c, form).plan
+}
+
+// keepGuesses forgets all but the first count.
+func (g *graph) keepGuesses(count int) {
+	for _, made := range g.all[count:] {
+		delete(g.byKey, made.key)
+	}
+	g.all = g.all[:count]
+}

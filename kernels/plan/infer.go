@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"errors"
 	"math"
 	"slices"
 
@@ -83,8 +82,7 @@ func (g *graph) canRiskSchema(scan *Node) bool {
 // verifySchema returns the error of a pass over the rows of from, unless that
 // ran on a wrong guess at its schema.
 func (x *execution) verifySchema(from *Node, err error) error {
-	_, inData := errors.AsType[*flow.DataError](err)
-	if x.isProbe || !from.isUnproven() || err != nil && !inData {
+	if x.isProbe || !from.isUnproven() || err != nil && !isDataError(err) {
 		return err
 	}
 	switch change, failed := from.prove(); {

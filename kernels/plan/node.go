@@ -131,30 +131,17 @@ func (n *Node) ancestors() []*Node {
 	return chain
 }
 
-// A graph is one planning of a stage, with the guesses that it rests on.
-type graph struct {
-	env   *flow.Env
-	stage *stage
-	// nodes come after their inputs. The first is the stage's scan.
-	nodes []*Node
-	// tail is the node at which the stage's steps end.
-	tail *Node
-	// cut names the columns that steps have cut out.
-	cut []string
-	guesses
+// firstScan returns the scan whose rows stream into n.
+func (n *Node) firstScan() *Node {
+	above := n.ancestors()
+	return above[len(above)-1]
 }
 
-func (g *graph) add(n *Node) *Node {
-	n.graph, n.id = g, len(g.nodes)
-	g.nodes = append(g.nodes, n)
-	return n
+// MayStopEarly reports, once the plan is complete, whether the rows of n stream on to a limit.
+func (n *Node) MayStopEarly() bool {
+	return slices.ContainsFunc(n.graph.nodes, func(limit *Node) bool {
+		above := limit.ancestors()
+		between := above[:slices.Index(above, n)+1]
+		return limit.Limit != nil && len(between) > 0 && !slices.ContainsFunc(between, func(n *Node) bool { return n.Holds })
+	})
 }
-
-func (g *graph) scan(source Source) *Node {
-	n := g.add(&Node{Name: "scan", Schema: source.Schema(), source: source})
-	n.Schema.Columns = slices.Clone(n.Schema.Columns)
-	n.seal()
-	return n
-}
-
-func (g *graph) column(id columnID) *Column { return &g.nodes[id.node].Schema.Columns[id.position] }

@@ -1,8 +1,12 @@
 package plan
 
 import (
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/meaning"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
@@ -53,14 +57,47 @@ func (s argSink) Worker() func(*flow.Batch) (flow.Part, error) {
 	}
 }
 
-// Head returns a step that passes on the first rows rows. Reading stops there,
-// unless an earlier output needs the rest.
-func Head(rows int64) Step { return head(rows) }
+// RecordSink returns a sink that gives batches of schema to write as record
+// batches, in order. A record is released when write returns.
+func RecordSink(env *flow.Env, schema *arrow.Schema, write func(arrow.RecordBatch) error) flow.Sink {
+	export := RecordExporter(env, schema)
+	return flow.Ordered(func(b *flow.Batch) (func() error, error) {
+		record := export(b)
+		return func() error { return write(record) }, nil
+	}, func() error { return nil })
+}
 
-type head int64
+// RecordExporter returns the function that makes a record of a batch of schema, which is released with
+// the batch. Records may share buffers with one another, and with a source that lends them.
+func RecordExporter(env *flow.Env, schema *arrow.Schema) func(*flow.Batch) arrow.RecordBatch {
+	columns := make(exporters, schema.NumFields())
+	for i := range columns {
+		columns[i] = vec.NewExporter(env.Allocator, schema.Field(i).Type)
+	}
+	env.Enlist(columns)
+	return func(b *flow.Batch) arrow.RecordBatch {
+		arrays := make([]arrow.Array, len(b.Cols))
+		for i, col := range b.Cols {
+			var newBytes int
+			arrays[i], newBytes = columns[i].ToArrow(b.Arena, col)
+			b.Arena.Hold(newBytes, arrays[i].Release)
+		}
+		record := array.NewRecordBatch(schema, arrays, int64(b.Rows))
+		b.Arena.OnRelease(record.Release)
+		return record
+	}
+}
 
-func (h head) Plan(in *Node) (*Node, error) {
-	n := in.Then("head")
-	n.Limit = new(int64(h))
-	return n, nil
+// exporters are released with the attempt, however it ends.
+type exporters []*vec.Exporter
+
+func (all exporters) Commit() error {
+	all.Abort()
+	return nil
+}
+
+func (all exporters) Abort() {
+	for _, e := range all {
+		e.Release()
+	}
 }

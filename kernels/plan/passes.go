@@ -123,6 +123,33 @@ func (p rewritten) pruneColumns() {
 	}
 }
 
+// pruneFields tells each scan of the struct columns of which only some fields are needed.
+func (p rewritten) pruneFields() {
+	paths, whole := map[columnID][][]string{}, map[columnID]bool{}
+	needs := p.needs()
+	for _, need := range needs {
+		if need.path != nil && len(need.from) > 0 {
+			paths[need.from[0]] = append(paths[need.from[0]], need.path)
+		}
+	}
+	for i := 0; len(paths) > 0 && i < len(needs); i++ {
+		for _, id := range needs[i].from {
+			whole[id] = whole[id] || needs[i].path == nil
+		}
+	}
+	for _, n := range p {
+		for id, fields := range paths {
+			if n.source != nil && id.node == n.id && !whole[id] {
+				if n.request.Fields == nil {
+					n.request.Fields = map[int][][]string{}
+				}
+				slices.SortFunc(fields, slices.Compare)
+				n.request.Fields[id.position] = slices.CompactFunc(fields, slices.Equal)
+			}
+		}
+	}
+}
+
 // pushConditions gives a scan the conditions that its rows must meet further
 // on. It stops at a parse node, as a type depends on the dropped rows too.
 func (p rewritten) pushConditions() {

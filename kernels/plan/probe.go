@@ -1,15 +1,9 @@
 package plan
 
 import (
-	"slices"
-
 	"github.com/swivel-etl/swivel/kernels/base/cells"
-	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
-
-// sampleRows is how many rows of the input give the sample of text that a step cuts out.
-const sampleRows = 2048
 
 // probe runs only the nodes that lead to some columns of one origin, and gives
 // those to op as text. It verifies no guess. Limit, if not nil, bounds the rows read.
@@ -26,37 +20,6 @@ func (g *graph) probe(env *flow.Env, ids []columnID, limit *int64, op Operator) 
 	}
 	x := &execution{env: env, plan: p.optimize(), isProbe: true}
 	return x.run()
-}
-
-// sampleThroughSteps emits the untyped columns that origin makes of the first rows of the input.
-func (g *graph) sampleThroughSteps(origin *Node, emit flow.Emit) error {
-	var ids []columnID
-	for i, c := range origin.Schema.Columns {
-		if id := (columnID{origin.id, i}); slices.Equal(c.from, []columnID{id}) {
-			ids = append(ids, id)
-		}
-	}
-	env := quietEnv(g.env.Context, g.env.Settings)
-	defer env.Budget.Close()
-	defer env.AbortAll()
-	// The rows are copied, as no batch may outlive its scan.
-	rows := 0
-	return g.probe(env, ids, new(int64(sampleRows)), Streaming(func(b *flow.Batch, _ flow.Emit) error {
-		kept := g.env.NewWorker().NewBatch(len(b.Cols))
-		defer kept.Release()
-		kept.Rows = min(b.Rows, sampleRows)
-		for _, id := range ids {
-			kept.Cols[id.position] = b.Cols[id.position].Take(b.Arena, vec.Sequence(b.Arena, 0, kept.Rows), false).Flat(b.Arena).Clone(kept.Arena)
-		}
-		if err := emit(kept); err != nil {
-			return err
-		}
-		rows += kept.Rows
-		if rows >= sampleRows {
-			return flow.ErrEnough
-		}
-		return nil
-	}))
 }
 
 // keepKeysApart makes text of each key column among ids in which a type

@@ -112,7 +112,7 @@ func (j *job) close() {
 // check returns the usage error, if any, that the next stage has whatever its data.
 func (j *job) check() error {
 	return dryRun(j.ctx, j.stage, nil, func(g *graph, err error) error {
-		if _, isUsage := errors.AsType[*flow.UsageError](err); isUsage && len(g.unsure()) == 0 {
+		if isUsageError(err) && len(g.unsure()) == 0 {
 			addNotes(g.env, j.stage.source)
 			g.env.ShowNotes()
 			return err
@@ -127,3 +127,6 @@ func dryRun(ctx context.Context, s *stage, end Step, use func(*graph, error) err
 	defer env.Budget.Close()
 	return flow.Guard(func() error { return use(s.buildDry(env, end)) })
 }
+
+func isUsageError(err error) bool { return errors.As(err, new(*flow.UsageError)) }
+func isDataError(err error) bool  { return errors.As(err, new(*flow.DataError)) }

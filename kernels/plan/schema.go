@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/swivel-etl/swivel/kernels/base/meaning"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/meaning"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
@@ -105,6 +104,15 @@ func (s Schema) Names() []string {
 		names[i] = c.Name
 	}
 	return names
+}
+
+// Dictionaries marks the columns of a dictionary type.
+func (s Schema) Dictionaries() []bool {
+	marks := make([]bool, len(s.Columns))
+	for i, c := range s.Columns {
+		marks[i] = c.Type.ID() == arrow.DICTIONARY
+	}
+	return marks
 }
 
 func (s Schema) check() error {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
@@ -113,15 +112,6 @@ func (s *rewindable) record(env *flow.Env) error {
 		}, err
 	}, nil)
 	return flow.Run(env, scan, []flow.Sink{sink}, flow.Feed(sink, 0))
-}
-
-// Dictionaries marks the columns of a dictionary type.
-func (s Schema) Dictionaries() []bool {
-	marks := make([]bool, len(s.Columns))
-	for i, c := range s.Columns {
-		marks[i] = c.Type.ID() == arrow.DICTIONARY
-	}
-	return marks
 }
 
 type replay struct {

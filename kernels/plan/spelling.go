@@ -15,8 +15,7 @@ type spellings map[columnID]*cells.Spelling
 
 // filesOf returns the files that the rows of a column come from, if there are several.
 func (g *graph) filesOf(id columnID) []File {
-	above := g.nodes[id.node].ancestors()
-	if files := above[len(above)-1].Schema.Files; len(files) > 1 {
+	if files := g.nodes[id.node].firstScan().Schema.Files; len(files) > 1 {
 		return files
 	}
 	return nil
@@ -29,8 +28,8 @@ func (g *graph) spansFiles(c Column) bool {
 
 // fileOf returns a file with its own rules for the columns ids, which count as one.
 func (g *graph) fileOf(ids []columnID, number int) cells.File {
-	file, above := g.filesOf(ids[0])[number], g.nodes[ids[0].node].ancestors()
-	if len(above) == 1 {
+	file, origin := g.filesOf(ids[0])[number], g.nodes[ids[0].node]
+	if origin.source != nil {
 		for _, id := range ids {
 			if rules := file.Rules(id.position); rules != nil {
 				return cells.File{Name: file.Name, Rules: rules}
@@ -39,7 +38,7 @@ func (g *graph) fileOf(ids []columnID, number int) cells.File {
 		return cells.File{}
 	}
 	// Text that a step cuts out has rules of its own, in the dialect of the file.
-	for i := range above[len(above)-1].Schema.Columns {
+	for i := range origin.firstScan().Schema.Columns {
 		if rules := file.Rules(i); rules != nil {
 			return cells.File{Name: file.Name, Rules: g.column(ids[0]).Untyped.InDialectOf(rules)}
 		}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/swivel-etl/swivel/kernels/base/cells"
@@ -32,13 +31,6 @@ func newStage(source Source, steps []Step) *stage {
 	return &stage{source: source, steps: steps, known: map[columnID]*cells.Evidence{}, first: true}
 }
 
-// after returns the stage that reads result, of the blocking node n.
-func (g *graph) after(n *Node, result Source) *stage {
-	s := newStage(result, n.next)
-	s.first, s.dry, s.text, s.cut = false, g.stage.dry, g.nodes[0].Schema.Text, g.cut
-	return s
-}
-
 // with returns s with more steps, and without what it has learnt for the old ones.
 func (s *stage) with(steps ...Step) *stage {
 	longer := *s
@@ -47,27 +39,29 @@ func (s *stage) with(steps ...Step) *stage {
 	return &longer
 }
 
-// build plans the steps once, and then end, which may be nil, unless they block.
+// build plans the steps, and then end, which may be nil, unless they block. See HeaderGuesser for its second try.
 func (s *stage) build(env *flow.Env, end Step) (*graph, error) {
-	g, err := s.buildOn(env, s.source, end)
+	g, err := s.buildOnce(env, end)
 	guesser, mayHaveHeader := s.source.(HeaderGuesser)
-	if _, isUsage := errors.AsType[*flow.UsageError](err); isUsage && mayHaveHeader {
-		if headed := guesser.WithHeader(); headed != nil {
-			other := s.with()
-			other.source = headed
-			if _, stillWrong := other.buildOn(env, headed, end); !errors.As(stillWrong, new(*flow.UsageError)) {
-				*s = *other
-				return s.buildOn(env, headed, end)
-			}
-		}
+	if !isUsageError(err) || !mayHaveHeader {
+		return g, err
 	}
-	return g, err
+	headed := s.with()
+	headed.source = guesser.WithHeader()
+	if headed.source == nil {
+		return g, err
+	}
+	if _, stillWrong := headed.buildOnce(env, end); isUsageError(stillWrong) {
+		return g, err
+	}
+	*s = *headed
+	return s.buildOnce(env, end)
 }
 
-func (s *stage) buildOn(env *flow.Env, source Source, end Step) (_ *graph, err error) {
+func (s *stage) buildOnce(env *flow.Env, end Step) (_ *graph, err error) {
 	g := &graph{env: env, stage: s, cut: slices.Clone(s.cut), guesses: guesses{byKey: map[string]*guess{}, samples: map[int]*samples{}}}
 	defer g.dropSamples()
-	scan, steps := g.scan(source), s.steps
+	scan, steps := g.scan(s.source), s.steps
 	if !s.first {
 		scan.Schema.Text = s.text
 	}
@@ -108,44 +102,10 @@ func (s *stage) plan(env *flow.Env, end Step, mayGuess bool) (*graph, error) {
 		if len(unsure) == 0 || err == nil && mayGuess && g.canRiskGuesses() {
 			return g, err
 		}
-		if err := g.settle(unsure); err != nil {
+		if err := g.settle(unsure, nil); err != nil {
 			return nil, err
 		}
 	}
-}
-
-// checkTextOptions refuses options for a column that neither the input nor any step has.
-func (g *graph) checkTextOptions() error {
-	options := g.nodes[0].Schema.Text
-	if options == nil || slices.ContainsFunc(g.nodes, func(n *Node) bool { return anyCutting(n.next) }) {
-		return nil
-	}
-	return options.Check(g.cut)
-}
-
-// execute runs the graph, and the stages that its branches lead to. It returns
-// the stage that follows its tail, or nil if that does not block.
-func (g *graph) execute() (next *stage, err error) {
-	x := &execution{env: g.env, plan: g.rewrite()}
-	if err := x.run(); err != nil {
-		return nil, err
-	}
-	g.remark()
-	for _, n := range g.nodes {
-		if !n.Blocking {
-			continue
-		}
-		result, err := x.results[n.id]()
-		if err != nil {
-			return nil, err
-		}
-		if n == g.tail {
-			next = g.after(n, result)
-		} else if err := g.after(n, result).runAll(g.env); err != nil {
-			return nil, err
-		}
-	}
-	return next, nil
 }
 
 // runAll runs a later stage and those that follow it.

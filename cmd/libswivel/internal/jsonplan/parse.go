@@ -71,7 +71,8 @@ func (p *Plan) parseStep(given step) error {
 	c, err := command.Find(name)
 	if err != nil && p.report == nil {
 		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		// A report that only a plan has passes its rows on, as convert does.
 		c = &command.Command{Name: name, Copies: true, Define: func(*command.Stage) ([]options.Flag, func() error) { return nil, nil }}
 	}

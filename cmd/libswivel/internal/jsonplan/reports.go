@@ -9,7 +9,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/swivel-etl/swivel/cmd/internal/command"
+	"github.com/swivel-etl/swivel/kernels"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/format"
+	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
@@ -31,15 +34,12 @@ func describe(ctx context.Context, job *command.Job, steps []plan.Step) (array.R
 			return nil, err
 		}
 	}
-	fields := []arrow.Field{textField("column"), textField("type"), {Name: "nulls", Type: arrow.PrimitiveTypes.Int64}, textField("why")}
-	return build(ctx, fields, func(columns []array.Builder) {
-		for i, c := range s.Survey.Columns {
-			columns[0].(*array.StringBuilder).Append(c.Name)
-			columns[1].(*array.StringBuilder).Append(c.Type)
-			columns[2].(*array.Int64Builder).Append(s.Survey.Nulls[i])
-			columns[3].(*array.StringBuilder).Append(s.Survey.Reasons[i])
-		}
-	})
+	var names, types []string
+	for _, c := range s.Survey.Columns {
+		names, types = append(names, c.Name), append(types, c.Type)
+	}
+	nulls := column{"nulls", vec.Of(arrow.PrimitiveTypes.Int64, s.Survey.Nulls, nil)}
+	return tableOf(ctx, texts("column", names...), texts("type", types...), nulls, texts("why", s.Survey.Reasons...))
 }
 
 // reads reports the columns of the input that the steps before it read, so that
@@ -49,13 +49,36 @@ func reads(ctx context.Context, job *command.Job, steps []plan.Step) (array.Reco
 	if err != nil {
 		return nil, err
 	}
-	return build(ctx, []arrow.Field{textField("column")}, func(columns []array.Builder) {
-		for i, name := range job.Source.Schema().Names() {
-			if used[i] {
-				columns[0].(*array.StringBuilder).Append(name)
-			}
+	var names []string
+	for i, name := range job.Source.Schema().Names() {
+		if used[i] {
+			names = append(names, name)
 		}
-	})
+	}
+	return tableOf(ctx, texts("column", names...))
+}
+
+// aggregates reports those of the only step before it. It reads no rows.
+func aggregates(ctx context.Context, job *command.Job, _ []plan.Step) (array.RecordReader, error) {
+	var given []string
+	switch options := job.Stages[0].Options.(type) {
+	case *kernels.GroupOptions:
+		given = options.Aggregates
+	case *kernels.PivotOptions:
+		given = options.Aggregates
+	}
+	if len(job.Stages) != 2 {
+		return nil, fault.Usagef("aggregates must follow one step, a group or a pivot")
+	}
+	list, err := kernels.ListAggregates(job.Source.Schema(), given)
+	if err != nil {
+		return nil, err
+	}
+	var functions, arguments []string
+	for _, a := range list {
+		functions, arguments = append(functions, a.Function), append(arguments, a.Argument)
+	}
+	return tableOf(ctx, texts("function", functions...), texts("argument", arguments...))
 }
 
 // explain reports the plan as one text, and runs nothing.
@@ -67,7 +90,7 @@ func explain(ctx context.Context, job *command.Job, steps []plan.Step) (array.Re
 	if err != nil {
 		return nil, err
 	}
-	return oneValue(ctx, "plan", text)
+	return tableOf(ctx, texts("plan", text))
 }
 
 // preview reports the header and the rows as one JSON array of arrays of text and nulls. The
@@ -104,22 +127,25 @@ func preview(ctx context.Context, job *command.Job, steps []plan.Step) (array.Re
 	if err != nil {
 		return nil, err
 	}
-	return oneValue(ctx, "rows", string(text))
+	return tableOf(ctx, texts("rows", string(text)))
 }
 
-func oneValue(ctx context.Context, column, text string) (array.RecordReader, error) {
-	return build(ctx, []arrow.Field{textField(column)}, func(columns []array.Builder) { columns[0].(*array.StringBuilder).Append(text) })
+// A column is one of a report's.
+type column struct {
+	name   string
+	values *vec.Vector
 }
 
-func textField(name string) arrow.Field {
-	return arrow.Field{Name: name, Type: arrow.BinaryTypes.String}
-}
+func texts(name string, values ...string) column { return column{name, vec.Strings(values...)} }
 
-func build(ctx context.Context, fields []arrow.Field, fill func([]array.Builder)) (array.RecordReader, error) {
-	builder := array.NewRecordBuilder(flow.SettingsOf(ctx).Allocator, arrow.NewSchema(fields, nil))
-	defer builder.Release()
-	fill(builder.Fields())
-	record := builder.NewRecordBatch()
+func tableOf(ctx context.Context, columns ...column) (array.RecordReader, error) {
+	fields, arrays := make([]arrow.Field, len(columns)), make([]arrow.Array, len(columns))
+	for i, c := range columns {
+		fields[i] = arrow.Field{Name: c.name, Type: c.values.Type}
+		arrays[i] = vec.ToArrow(flow.SettingsOf(ctx).Allocator, nil, c.values.Type, c.values)
+		defer arrays[i].Release()
+	}
+	record := array.NewRecordBatch(arrow.NewSchema(fields, nil), arrays, int64(arrays[0].Len()))
 	defer record.Release()
 	return array.NewRecordReader(record.Schema(), []arrow.RecordBatch{record})
 }

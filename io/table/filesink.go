@@ -26,6 +26,12 @@ type encoding struct {
 	inPlace   bool
 }
 
+// NamesFormat reports whether the extension of path tells the format or the compression of an output.
+func NamesFormat(path string) bool {
+	name, codec := storage.CutCodec(strings.ToLower(path))
+	return codec != nil || formatOf(strings.TrimPrefix(filepath.Ext(name), ".")) != nil
+}
+
 func chooseEncoding(path string, opts WriteOptions) (encoding, error) {
 	name, pathCodec := storage.CutCodec(strings.ToLower(filepath.Base(path)))
 	asked, askedCodec := storage.CutCodec(strings.ToLower(opts.Format))

@@ -113,6 +113,8 @@ func withHint(err error, paths []string) error {
 	case missing < 0 || !errors.Is(err, fs.ErrNotExist):
 	case slices.Contains([]string{"true", "false", "text", "json"}, paths[missing]):
 		return fmt.Errorf("%w; if it is a flag's value, join the two with =, as in --stats=json", err)
+	case missing > 0 && slices.ContainsFunc(command.All(), func(c *command.Command) bool { return c.Name == paths[missing] }):
+		return fmt.Errorf("%w; if it is the next step, put then before it", err)
 	case missing > 0 && missing == len(paths)-1 && !strings.ContainsAny(paths[missing], "*?[{"):
 		return fmt.Errorf("%w; if it is the output, put -o before it", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/swivel-etl/swivel/cmd/internal/command"
 	"github.com/swivel-etl/swivel/cmd/internal/options"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 )
@@ -16,6 +17,11 @@ func (j *job) parse(args []string) error {
 	var prefix []string
 	if len(args) > 0 && (args[0] == cobra.ShellCompRequestCmd || args[0] == cobra.ShellCompNoDescRequestCmd) {
 		prefix, args = args[:1], args[1:]
+	}
+	if prefix == nil && len(args) > 1 && args[0] == "help" && !strings.HasPrefix(args[1], "-") && args[1] != "help" && args[1] != "completion" {
+		if _, err := command.Find(args[1]); err != nil {
+			return err // cobra would show the help of the whole program.
+		}
 	}
 	for more := true; more; {
 		root := j.newRoot(args)

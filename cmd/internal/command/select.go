@@ -14,7 +14,7 @@ var _ = register(Command{
 	Usage:      "[-c COLS]",
 	Details: `A cast is exact: a value that it would change is an error. The types are text, bool,
 int8 to int64, uint8 to uint64, float32, float64, decimal(P,S), date, time,
-timestamp[us] and timestamp[us,ZONE].`,
+timestamp[us], timestamp[us,ZONE], duration[us] and binary.`,
 	Examples: []Example{{
 		File: "sales.csv", Content: salesRows,
 		Command: `swivel select sales.csv -c sales,year --rename sales=amount --cast 'sales=decimal(9,2)'`,

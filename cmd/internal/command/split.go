@@ -3,10 +3,10 @@ package command
 import (
 	"encoding/json"
 	"errors"
-	"regexp"
 	"strings"
 
 	"github.com/swivel-etl/swivel/cmd/internal/options"
+	"github.com/swivel-etl/swivel/io/table"
 	"github.com/swivel-etl/swivel/kernels"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
@@ -60,8 +60,11 @@ first-seen order. Two different rows for one key are an error.`,
 // both folders and columns may have an equals sign in their names.
 func parseTarget(target string) (path string, specs []string, err error) {
 	at := strings.IndexByte(target, '=')
-	if found := regexp.MustCompile(`(?i)\.(csv|tsv|parquet|arrow|gz|zst)=`).FindStringIndex(target); found != nil {
-		at = found[1] - 1
+	for i := range target {
+		if target[i] == '=' && table.NamesFormat(target[:i]) {
+			at = i
+			break
+		}
 	}
 	if at <= 0 || at == len(target)-1 {
 		return "", nil, fault.Usagef("--to takes PATH=COLUMNS, and not %s", fault.Quote(target))

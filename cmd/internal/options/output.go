@@ -3,14 +3,10 @@ package options
 import (
 	"errors"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/swivel-etl/swivel/io/table"
 )
-
-// tableFormats leaves out json, which a saved schema is too.
-var tableFormats = []string{"csv", "tsv", "parquet", "arrow", "jsonl", "xlsx"}
 
 // Output says where a step writes, and how.
 type Output struct {
@@ -23,7 +19,7 @@ type Output struct {
 func (o *Output) Flags() []Flag {
 	return []Flag{
 		path(&o.Path, "output", "PATH", "write to a .csv, .tsv, .parquet, .arrow, .jsonl, .json or .xlsx file; text may end in .gz or .zst (default: standard output)").WithShort("o"),
-		Choice(&o.Format, "format", "csv, tsv, parquet, arrow, jsonl, json or xlsx, whatever the extension", append(slices.Clip(tableFormats), "json")...),
+		Choice(&o.Format, "format", "csv, tsv, parquet, arrow, jsonl, json or xlsx, whatever the extension; text may end in .gz or .zst", "csv", "tsv", "parquet", "arrow", "jsonl", "xlsx", "json"),
 		ColumnList(&o.PartitionBy, "partition-by", "make the output a folder, with a Hive folder for each value of these columns"),
 		Choice(&o.IfExists, "if-exists", "if that folder holds a table: append files to it, or replace the partitions that are written (default: error)", "error", "append", "replace"),
 		Choice(&o.Parquet.Compression, "compression", "for Parquet: snappy (default), zstd, gzip, lz4 or none", "snappy", "zstd", "gzip", "lz4", "none"),
@@ -39,7 +35,7 @@ func SchemaOutput(target *string) Flag {
 	f := path(target, "output", "PATH", "save the schema as JSON").WithShort("o")
 	setPath := f.Set
 	f.Set = func(text string) error {
-		if slices.Contains(tableFormats, strings.TrimPrefix(strings.ToLower(filepath.Ext(text)), ".")) {
+		if table.NamesFormat(text) && !strings.EqualFold(filepath.Ext(text), ".json") {
 			return errors.New("it takes a name such as schema.json, as a schema is saved as JSON")
 		}
 		return setPath(text)

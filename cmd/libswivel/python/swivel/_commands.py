@@ -109,7 +109,7 @@ class InputFlags(RunFlags, total=False):
 
 class FormatFlags(InputFlags, total=False):
     r"""
-    format: csv, tsv, parquet, arrow, jsonl, json or xlsx, whatever the extension
+    format: csv, tsv, parquet, arrow, jsonl, json or xlsx, whatever the extension; text may end in .gz or .zst
     partition_by: make the output a folder, with a Hive folder for each value of these columns
     if_exists: if that folder holds a table: append files to it, or replace the partitions that are written
         (default: error)
@@ -537,7 +537,7 @@ def select(
 
     A cast is exact: a value that it would change is an error. The types are text, bool,
     int8 to int64, uint8 to uint64, float32, float64, decimal(P,S), date, time,
-    timestamp[us] and timestamp[us,ZONE].
+    timestamp[us], timestamp[us,ZONE], duration[us] and binary.
 
     columns: the columns to keep, in this order (default: all)
     drop: the columns to leave out

@@ -68,8 +68,8 @@ type Evidence struct {
 
 	// shapes are the plain numbers, for each mark, that have nothing new to show.
 	shapes [2]shapes
-	// codes, which may be nil, are the numbers that may yet turn out to have twins.
-	codes *codeSet
+	// codes are the numbers that may yet turn out to have twins.
+	codes codeSet
 	// quantities are those that have nothing new to show.
 	quantities map[quantityShape]bool
 	number     number
@@ -84,7 +84,8 @@ func NewEvidence(rules *Rules) *Evidence {
 	if prior := rules.prior; prior != nil {
 		e.facts, e.whole, e.scale, e.witnesses = prior.facts, prior.whole, prior.scale, slices.Clip(prior.witnesses)
 		e.word, e.unit, e.notLookalike = prior.word, prior.unit, prior.notLookalike
-		e.sources, e.spelling, e.codes = slices.Clip(prior.sources), prior.spelling, e.codes.union(prior.codes)
+		e.sources, e.spelling = slices.Clip(prior.sources), prior.spelling
+		e.codes.merge(&prior.codes)
 	}
 	return e
 }
@@ -95,7 +96,8 @@ func (e *Evidence) has(some facts) bool { return e.facts&some != 0 }
 func (e *Evidence) Merge(other *Evidence) {
 	e.facts |= other.facts | other.earlier | when(differ(e.word, other.word), severalWords) | when(differ(e.unit, other.unit), severalUnits)
 	e.word, e.unit, e.notLookalike = cmp.Or(e.word, other.word), cmp.Or(e.unit, other.unit), e.notLookalike|other.notLookalike
-	e.cells, e.words, e.codes = e.cells+other.cells, e.words+other.words, e.codes.union(other.codes)
+	e.cells, e.words = e.cells+other.cells, e.words+other.words
+	e.codes.merge(&other.codes)
 	for m := range e.whole {
 		e.whole[m], e.scale[m] = max(e.whole[m], other.whole[m]), max(e.scale[m], other.scale[m])
 	}

@@ -10,13 +10,16 @@ import (
 )
 
 // Twins are the like of 345.1 and 345.10, which codes have and measurements seldom do.
-// Clean columns have one scale, or no zeros at the end, and get no second look.
+// Clean batches have one scale, or no zeros at the end, and are not searched.
 
 const (
 	// A code has fewer than mostCodeScale digits after its mark.
 	mostCodeScale = 8
 	// Across batches, only codes below mostKeptCode are compared, which bounds their memory.
 	mostKeptCode = 100_000
+	// The codes of clean batches are kept too, for a lone twin elsewhere, but only in the first
+	// morsels, which bounds the time, and in long batches, which a wide table does not have.
+	keptMorsels, leastKeptRows = 16, 1024
 )
 
 // A code is a number as it is written.
@@ -39,30 +42,44 @@ func (c code) spelled(m mark) string {
 	return digits[:len(digits)-int(c.scale)] + string(rune(m.char())) + digits[len(digits)-int(c.scale):]
 }
 
-// A codeSet has a bit for each scale and mantissa.
-type codeSet [mostCodeScale][mostKeptCode/64 + 1]uint64
+// A codeSet has a bit for each scale and mantissa. A scale with none is nil.
+type codeSet [mostCodeScale]*[mostKeptCode/64 + 1]uint64
 
-func (s *codeSet) add(c code) { s[c.scale][c.mantissa/64] |= 1 << (c.mantissa % 64) }
-
-func (s *codeSet) has(c code) bool { return s[c.scale][c.mantissa/64]>>(c.mantissa%64)&1 == 1 }
-
-// union returns the codes of both, either of which may be nil. It changes only s.
-func (s *codeSet) union(other *codeSet) *codeSet {
-	if s == nil && other != nil {
-		return new(*other)
-	}
-	for scale := 0; other != nil && scale < len(s); scale++ {
-		for i, word := range other[scale] {
-			s[scale][i] |= word
+func (s *codeSet) addAll(p *plain) {
+	for scale := range s {
+		if s[scale] == nil && p.seen.scales&^1>>scale&1 != 0 {
+			s[scale] = new([mostKeptCode/64 + 1]uint64)
 		}
 	}
-	return s
+	for row, mantissa := range p.mantissas {
+		if words := s[p.scales[row]%mostCodeScale]; words != nil && uint64(mantissa) < mostKeptCode {
+			words[mantissa/64] |= 1 << (mantissa % 64)
+		}
+	}
 }
 
-// twins returns the first pair in s, which may be nil.
+func (s *codeSet) has(c code) bool {
+	return s[c.scale] != nil && s[c.scale][c.mantissa/64]>>(c.mantissa%64)&1 == 1
+}
+
+func (s *codeSet) merge(other *codeSet) {
+	for scale, words := range other {
+		switch {
+		case words == nil:
+		case s[scale] == nil:
+			s[scale] = new(*words)
+		default:
+			for i, word := range words {
+				s[scale][i] |= word
+			}
+		}
+	}
+}
+
+// twins returns the first pair in s.
 func (s *codeSet) twins() (short, long code, found bool) {
-	for scale := uint8(2); s != nil && scale < mostCodeScale; scale++ {
-		for mantissa := int64(0); mantissa < mostKeptCode; mantissa += 10 {
+	for scale := uint8(2); scale < mostCodeScale; scale++ {
+		for mantissa := int64(0); s[scale] != nil && mantissa < mostKeptCode; mantissa += 10 {
 			long = code{mantissa, scale}
 			for short = long; s.has(long) && short != short.shortest(); {
 				short = code{short.mantissa / 10, short.scale - 1}
@@ -76,23 +93,25 @@ func (s *codeSet) twins() (short, long code, found bool) {
 }
 
 // findTwins looks for them in a batch of short numbers of several scales, of which some
-// end in zero. If it has none, its codes are kept, to be compared with those of other such batches.
+// end in zero. Its codes are kept, to be compared with those of other batches.
 func (p *plain) findTwins(text *vec.Vector, watch *Watch) {
 	const mostPadded = 256
-	if scales := p.seen.scales &^ 1; bits.OnesCount64(scales) < 2 || bits.Len64(scales) > mostCodeScale || !p.anyPadded() {
+	scales := p.seen.scales &^ 1
+	if scales == 0 || bits.Len64(scales) > mostCodeScale {
 		return
 	}
-	if watch.codes == nil {
-		watch.codes = new(codeSet)
+	isClean := bits.OnesCount64(scales) < 2 || !p.anyPadded()
+	if !isClean || watch.Spot.Morsel < keptMorsels && text.Size >= leastKeptRows {
+		watch.codes.addAll(p)
+	}
+	if isClean {
+		return
 	}
 	padded := map[code]int{}
 	for row, mantissa := range p.mantissas {
 		c := code{mantissa, p.scales[row]}
 		if c != c.shortest() && len(padded) < mostPadded {
 			padded[c.shortest()] = row
-		}
-		if uint64(mantissa) < mostKeptCode {
-			watch.codes.add(c)
 		}
 	}
 	for row, mantissa := range p.mantissas {

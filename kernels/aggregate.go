@@ -322,13 +322,7 @@ func (b *measureBinder) bindExtreme(f aggregateFunc, o operand) (hashagg.Measure
 func extremeCategory(greatest bool, arg plan.Arg, result plan.Column, categories []string) hashagg.Measure {
 	rank, texts, positions := meaning.Ranker(categories), vec.Strings(categories...).WithType(result.Type), arrow.PrimitiveTypes.Int32
 	m := hashagg.Measure{Aggregate: accum.Extreme(greatest, plan.NewColumn("", positions))}
-	m.Input = hashagg.Input{Name: arg.Name, Type: positions, Of: func(b *flow.Batch) (*vec.Vector, error) {
-		v, err := arg.Of(b)
-		if err == nil {
-			v, err = rank(b.Arena, v)
-		}
-		return v, b.Explain(arg.Name, err)
-	}}
+	m.Input = hashagg.Input{Name: arg.Name, Type: positions, Of: converting(arg.Of, arg.Name, rank)}
 	m.Column = func(accum.Extent) (plan.Column, error) { return result, nil }
 	m.Finish = func(a *mem.Arena, results []*vec.Vector, _ arrow.DataType) (*vec.Vector, error) {
 		rows := mem.Filled[int32](a, results[0].Rows(), -1)
@@ -340,70 +334,4 @@ func extremeCategory(greatest bool, arg plan.Arg, result plan.Column, categories
 		return texts.Take(a, rows, true).Flat(a), nil
 	}
 	return m
-}
-
-func checkKey(c plan.Column) error {
-	if vec.LayoutOf(c.Type) == vec.Nested {
-		return fault.Usagef("column %s has the type %s, which cannot be a key; explode it, or cast it to text with select --cast", fault.Quote(c.Name), cast.TypeName(c.Type))
-	}
-	return nil
-}
-
-// hasUsersType reports whether the user has said what an untyped column's values are.
-func hasUsersType(c plan.Column) bool {
-	return c.Untyped != nil && (c.Untyped.Declared != nil || c.Untyped.DatesOnly)
-}
-
-// distinctValues returns the values of column i as keys, with null words as nulls.
-func distinctValues(n *plan.Node, i int) (hashagg.Input, error) {
-	c, form := n.Inputs[0].Schema.Columns[i], plan.Typed
-	if !hasUsersType(c) {
-		n.NeedText(i)
-		form = plan.Nulls
-	}
-	arg, err := n.Need(i, form)
-	return inputOf(arg), cmp.Or(err, checkKey(c))
-}
-
-// bindKeys returns the inputs for the key columns at positions, and the columns
-// that they make in a result. Untyped keys are compared as written.
-func bindKeys(n *plan.Node, positions []int) (inputs []hashagg.Input, out []plan.Column, err error) {
-	for _, i := range positions {
-		c := n.Inputs[0].Schema.Columns[i]
-		var arg plan.Arg
-		var key plan.Column
-		if hasUsersType(c) {
-			arg, err = n.Need(i, plan.Typed)
-			key = plan.Column{Field: arg.Field}.Detached()
-		} else {
-			arg, key, err = n.NeedKept(i, false)
-		}
-		if err = cmp.Or(checkKey(c), err); err != nil {
-			return nil, nil, err
-		}
-		if key.Untyped != nil {
-			key.Untyped = new(*key.Untyped)
-			key.Untyped.Key = true
-		}
-		inputs, out = append(inputs, inputOf(arg)), append(out, key)
-	}
-	return inputs, out, nil
-}
-
-// picked returns the measure that takes one of the values of column i as it is.
-func picked(n *plan.Node, choice accum.Choice, i int, someDropped bool) (measure, error) {
-	arg, result, err := n.NeedKept(i, someDropped)
-	return measure{Measure: hashagg.Measure{Input: inputOf(arg), Aggregate: accum.Pick(choice, result)}, label: arg.Name, column: i}, err
-}
-
-func tableMeasures(measures []measure) []hashagg.Measure {
-	all := make([]hashagg.Measure, len(measures))
-	for i, m := range measures {
-		all[i] = m.Measure
-	}
-	return all
-}
-
-func measureError(label string, err error) error {
-	return fmt.Errorf("%s: %w", fault.Quote(label), err)
 }

@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -182,4 +183,22 @@ func (a aggregate) chooseColumns(in plan.Schema) ([]int, error) {
 		return nil, fault.Usagef("--agg: %s needs two columns, as in %s", a.function, a.usage())
 	}
 	return chosen, nil
+}
+
+// picked returns the measure that takes one of the values of column i as it is.
+func picked(n *plan.Node, choice accum.Choice, i int, someDropped bool) (measure, error) {
+	arg, result, err := n.NeedKept(i, someDropped)
+	return measure{Measure: hashagg.Measure{Input: inputOf(arg), Aggregate: accum.Pick(choice, result)}, label: arg.Name, column: i}, err
+}
+
+func tableMeasures(measures []measure) []hashagg.Measure {
+	all := make([]hashagg.Measure, len(measures))
+	for i, m := range measures {
+		all[i] = m.Measure
+	}
+	return all
+}
+
+func measureError(label string, err error) error {
+	return fmt.Errorf("%s: %w", fault.Quote(label), err)
 }

@@ -8,10 +8,12 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/keys"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/expr"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/accum"
 	"github.com/swivel-etl/swivel/kernels/internal/hashagg"
@@ -73,14 +75,7 @@ func (o DistinctOptions) plan(input *plan.Node) (*plan.Node, error) {
 		m.Input = tuples(inputs)
 	}
 	if o.Approximate {
-		values := m.Of
-		m.Aggregate, m.Of = accum.EstimateDistinct(), func(b *flow.Batch) (*vec.Vector, error) {
-			v, err := values(b)
-			if err != nil {
-				return nil, err
-			}
-			return accum.Hashes(b.Arena, v)
-		}
+		m.Aggregate, m.Of = accum.EstimateDistinct(), converting(m.Of, m.Name, accum.Hashes)
 	}
 	return n, grouping{by: by, measures: []measure{m}, hint: "choose another name with --as"}.fill(n)
 }
@@ -92,21 +87,10 @@ func tuples(inputs []hashagg.Input) hashagg.Input {
 		if err != nil {
 			return nil, err
 		}
-		joined := keys.Join(b.Arena, cols...)
-		var rows []int32
+		var null []bool
 		for _, col := range cols {
-			for row, null := range col.NullRows(b.Arena) {
-				if rows == nil {
-					rows = vec.Sequence(b.Arena, 0, b.Rows)
-				}
-				if null {
-					rows[row] = -1
-				}
-			}
+			null = arith.Or(b.Arena, null, col.NullRows(b.Arena))
 		}
-		if rows != nil {
-			joined = joined.Take(b.Arena, rows, true)
-		}
-		return joined, nil
+		return expr.WithNulls(b.Arena, keys.Join(b.Arena, cols...), null), nil
 	}}
 }

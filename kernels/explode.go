@@ -20,6 +20,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/items"
+	"github.com/swivel-etl/swivel/kernels/internal/piece"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
@@ -78,7 +79,7 @@ func (o ExplodeOptions) Step() (plan.Step, error) {
 		n := in.Then("explode")
 		e := &exploder{ExplodeOptions: o, splitter: splitter, node: n, in: in.Schema, nullWords: map[int][]string{}}
 		out, err := e.bind()
-		n.Stream(in.Schema.With(out), e.apply)
+		n.Schema = in.Schema.With(out)
 		n.Open = func(env *flow.Env) (plan.Operator, error) {
 			e.splitter.MemoryLimit = env.MemoryLimit
 			return plan.Streaming(e.apply), nil
@@ -189,12 +190,12 @@ func (e *exploder) apply(b *flow.Batch, emit flow.Emit) error {
 	for _, i := range e.chosen {
 		carried.Cols[i] = nil
 	}
-	step := pieceRows(carried.Cols)
+	step := piece.MostRows(carried.Cols)
 	for from := 0; from < len(parents); from += step {
 		to := min(from+step, len(parents))
-		piece := repeat(carried, parents[from:to], to == len(parents))
-		err := emit(piece.With(e.place(piece, made, from, to)))
-		piece.Release()
+		out := piece.Repeat(carried.Piece(to == len(parents)), parents[from:to])
+		err := emit(out.With(e.place(out, made, from, to)))
+		out.Release()
 		if err != nil {
 			return err
 		}
@@ -202,15 +203,15 @@ func (e *exploder) apply(b *flow.Batch, emit flow.Emit) error {
 	return nil
 }
 
-// place returns the columns of piece with the items from, up to but without to, among them.
-func (e *exploder) place(piece *flow.Batch, made [][]*vec.Vector, from, to int) []*vec.Vector {
+// place returns the columns of b with the items from, up to but without to, among them.
+func (e *exploder) place(b *flow.Batch, made [][]*vec.Vector, from, to int) []*vec.Vector {
 	var cols []*vec.Vector
 	add := func(nth int) {
 		for _, col := range made[nth] {
-			cols = append(cols, col.Slice(piece.Arena, from, to))
+			cols = append(cols, col.Slice(b.Arena, from, to))
 		}
 	}
-	for i, col := range piece.Cols {
+	for i, col := range b.Cols {
 		if nth := slices.Index(e.chosen, i); nth >= 0 {
 			add(nth)
 		} else {

@@ -79,7 +79,7 @@ func (o JoinOptions) plan(left, right *plan.Node, kind hashjoin.Kind) (*plan.Nod
 	if err != nil {
 		return nil, err
 	}
-	config := hashjoin.Config{Kind: kind, Many: o.Many, PieceRows: pieceRows}
+	config := hashjoin.Config{Kind: kind, Many: o.Many}
 	if len(o.Columns) > 0 {
 		if config.Added, err = resolve(right.Schema, "-c", o.Columns); err != nil {
 			return nil, err

@@ -12,7 +12,6 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/meaning"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
-	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/hashjoin"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
@@ -28,7 +27,7 @@ type keySide struct {
 	plan.Column
 	position int
 	t        arrow.DataType
-	read     func(*flow.Batch) (*vec.Vector, error)
+	read     columnReader
 }
 
 // isAsWritten reports whether the cells have no type, and the user has given them none.
@@ -105,31 +104,24 @@ func (s *keySide) needBeside(n *plan.Node, t arrow.DataType) error {
 		t = arrow.PrimitiveTypes.Int64
 	}
 	err := s.need(n, plan.AsText)
-	text, parse := s.read, cells.Declared(t, s.Untyped)
-	s.t, s.read = t, func(b *flow.Batch) (*vec.Vector, error) {
-		v, err := text(b)
-		if err == nil {
-			v, err = v.Map(b.Arena, func(v *vec.Vector) (*vec.Vector, error) { return parse.Convert(b.Arena, v, nil) })
-		}
+	parse := cells.Declared(t, s.Untyped)
+	s.t, s.read = t, converting(s.read, s.Name, func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
+		v, err := parseText(a, v, parse)
 		if cell, ok := errors.AsType[*fault.Cell](err); ok {
 			cell.Problem = "the key of the other side of the join has a type, and " + cell.Problem
 		}
-		return v, b.Explain(s.Name, err)
-	}
+		return v, err
+	})
 	return err
 }
 
 // as returns the key in type t.
 func (s *keySide) as(t arrow.DataType) hashjoin.Key {
-	read := s.read
-	by := func(convert func(*mem.Arena, *vec.Vector, arrow.DataType) (*vec.Vector, error)) func(*flow.Batch) (*vec.Vector, error) {
-		return func(b *flow.Batch) (*vec.Vector, error) {
-			v, err := read(b)
-			if err == nil {
-				v, err = convert(b.Arena, v, t)
-			}
-			return v, b.Explain(s.Name, fault.WithHint(err, "a full join has the keys of both sides in one column, so first give them one type with select --cast"))
-		}
+	by := func(convert func(*mem.Arena, *vec.Vector, arrow.DataType) (*vec.Vector, error)) columnReader {
+		return converting(s.read, s.Name, func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
+			v, err := convert(a, v, t)
+			return v, fault.WithHint(err, "a full join has the keys of both sides in one column, so first give them one type with select --cast")
+		})
 	}
 	return hashjoin.Key{Position: s.position, Compared: by(castOrNull), Merged: by(cast.Exact)}
 }

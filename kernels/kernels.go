@@ -19,7 +19,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/swivel-etl/swivel/kernels/base/bulk"
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/meaning"
@@ -47,6 +49,25 @@ func otherData(in plan.Schema, lists ...[]int) []int {
 	return slices.DeleteFunc(columns.Others(len(in.Columns), lists...), func(i int) bool { return meaning.IsRowLabel(in.Columns[i].Field) })
 }
 
+// A columnReader gives a column of a batch.
+type columnReader = func(*flow.Batch) (*vec.Vector, error)
+
+// converting returns what convert makes of the vectors of read. An error in a row gets its place, and the column's name.
+func converting(read columnReader, name string, convert func(*mem.Arena, *vec.Vector) (*vec.Vector, error)) columnReader {
+	return func(b *flow.Batch) (*vec.Vector, error) {
+		v, err := read(b)
+		if err == nil {
+			v, err = convert(b.Arena, v)
+		}
+		return v, b.Explain(name, err)
+	}
+}
+
+// parseText converts text, once for each value.
+func parseText(a *mem.Arena, v *vec.Vector, parse *cells.ParsePlan) (*vec.Vector, error) {
+	return v.Map(a, func(text *vec.Vector) (*vec.Vector, error) { return parse.Convert(a, text, nil) })
+}
+
 // joined lists options for the details of a node.
 func joined(label string, items []string) string {
 	if len(items) == 0 {
@@ -67,40 +88,10 @@ func checkNames(out []plan.Column, hint string) error {
 	return nil
 }
 
-// pieceRows is how many rows a step that repeats the rows of cols may put in a
-// batch, so that it stays in cache and its text within flow.BatchBytes.
-func pieceRows(cols []*vec.Vector) int {
-	const fixedBytes, mostRows = 8, 4 * flow.BatchRows
-	widest := 1
-	for _, col := range cols {
-		switch {
-		case col == nil:
-		case col.Layout() == vec.Nested && col.Size > 0:
-			widest += int(col.Nested.Data().SizeInBytes()) / col.Size
-		default:
-			_, longest := bulk.Lengths(col.Starts, col.Ends)
-			widest += max(int(longest), fixedBytes)
-		}
+func typesOf(schema plan.Schema) []arrow.DataType {
+	types := make([]arrow.DataType, len(schema.Columns))
+	for i, c := range schema.Columns {
+		types[i] = c.Type
 	}
-	return min(max(flow.BatchBytes/widest, 1), mostRows)
-}
-
-// repeat returns a piece of b whose rows are those of b at rows, which ascend.
-// Only the stretch that they cover is behind its vectors, so that work done once
-// per value is not done again for every piece.
-func repeat(b *flow.Batch, rows []int32, last bool) *flow.Batch {
-	piece := b.Piece(last)
-	from, to := int(rows[0]), int(rows[len(rows)-1])+1
-	if from > 0 || to < b.Rows {
-		piece.Cols, piece.Origin = make([]*vec.Vector, len(b.Cols)), func(row int) fault.Place { return b.Place(from + row) }
-		for i, col := range b.Cols {
-			if col != nil {
-				piece.Cols[i] = col.Slice(piece.Arena, from, to)
-			}
-		}
-		within := mem.Make[int32](piece.Arena, len(rows))
-		bulk.Add(within, rows, int32(-from))
-		rows = within
-	}
-	return piece.Take(rows)
+	return types
 }

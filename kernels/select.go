@@ -13,6 +13,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
@@ -61,9 +62,6 @@ func parseCast(change string) (specs []string, t arrow.DataType, err error) {
 	return specs, t, cmp.Or(badList, err)
 }
 
-// A conversion gives a column of a batch a new type.
-type conversion func(*flow.Batch) (*vec.Vector, error)
-
 func (o SelectOptions) plan(input *plan.Node) (*plan.Node, error) {
 	n, in := input.Then("select"), input.Schema
 	n.Details, n.RowWise = joined("", o.Columns)+joined("without", o.Drop)+joined("renaming", o.Rename)+joined("casting", o.Cast), true
@@ -84,7 +82,7 @@ func (o SelectOptions) plan(input *plan.Node) (*plan.Node, error) {
 	if len(kept) == 0 {
 		return nil, fault.Usagef("select leaves no column")
 	}
-	conversions := make([]conversion, len(all))
+	conversions := make([]columnReader, len(all))
 	for _, change := range o.Cast {
 		specs, t, _ := parseCast(change) // Step has checked it.
 		chosen, err := resolve(in, "--cast", specs)
@@ -109,7 +107,7 @@ func (o SelectOptions) plan(input *plan.Node) (*plan.Node, error) {
 			if conversions[i] != nil {
 				var err error
 				if cols[place], err = conversions[i](b); err != nil {
-					return b.Explain(in.Columns[i].Name, err)
+					return err
 				}
 			}
 		}
@@ -136,7 +134,7 @@ func (o SelectOptions) rename(in plan.Schema, all []plan.Column) error {
 	return nil
 }
 
-func bindCast(n *plan.Node, i int, t arrow.DataType) (conversion, error) {
+func bindCast(n *plan.Node, i int, t arrow.DataType) (columnReader, error) {
 	c, form := n.Inputs[0].Schema.Columns[i], plan.Typed
 	if vec.LayoutOf(t) == vec.Text {
 		form = plan.AsText
@@ -153,15 +151,11 @@ func bindCast(n *plan.Node, i int, t arrow.DataType) (conversion, error) {
 		return nil, fault.At(fault.Place{}, c.Name, "values of the type %s cannot be cast to %s; choose another type, such as text", cast.TypeName(arg.Type), cast.TypeName(t))
 	}
 	parse := cells.Declared(t, c.Untyped)
-	return func(b *flow.Batch) (*vec.Vector, error) {
-		v, err := arg.Of(b)
-		switch {
-		case err != nil:
-			return nil, err
-		case parses:
-			return v.Map(b.Arena, func(text *vec.Vector) (*vec.Vector, error) { return parse.Convert(b.Arena, text, nil) })
+	return converting(arg.Of, c.Name, func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
+		if parses {
+			return parseText(a, v, parse)
 		}
-		v, err = cast.Exact(b.Arena, v, t)
+		v, err := cast.Exact(a, v, t)
 		return v, fault.WithHint(err, "cast to a type that holds it, or filter the row out first")
-	}, nil
+	}), nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -213,9 +214,7 @@ func (s separator) tidy(a *mem.Arena, part *vec.Vector) *vec.Vector {
 		part = trimmed.Items[0]
 	}
 	null := mem.Make[bool](a, part.Size)
-	for i := range null {
-		null[i] = part.Starts[i] == part.Ends[i]
-	}
+	arith.Equal(null, part.Starts, part.Ends)
 	part.Null = nil
 	if vec.Any(null) {
 		part.Null = null

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/swivel-etl/swivel/kernels/base/cast"
@@ -70,18 +69,22 @@ func (o SortOptions) plan(in *plan.Node) (*plan.Node, error) {
 	if len(by) == 0 {
 		return nil, fault.Usagef("--by chooses no column")
 	}
-	keys := make([]sortKey, len(by))
+	keys := make([]columnReader, len(by))
 	for nth, i := range by {
 		var err error
-		if keys[nth], err = bindSortKey(n, i, order.Direction{Descending: slices.Contains(descending, i), Natural: o.Natural}); err != nil {
+		if keys[nth], err = bindSortKey(n, i); err != nil {
 			return nil, err
 		}
 	}
-	keysOf := func(b *flow.Batch) (all order.Keys, err error) {
-		for i := 0; i < len(keys) && err == nil; i++ {
-			all, err = keys[i](all, b)
+	keysOf := func(b *flow.Batch) (all order.Keys, _ error) {
+		for nth, read := range keys {
+			v, err := read(b)
+			if err != nil {
+				return nil, err
+			}
+			all = all.Append(b.Arena, v, order.Direction{Descending: slices.Contains(descending, by[nth]), Natural: o.Natural})
 		}
-		return all, err
+		return all, nil
 	}
 	n.OpenLimited = func(env *flow.Env, limit int64) (plan.Operator, error) {
 		s := sorter.New(env, sorter.Config{Types: typesOf(in.Schema), Keys: keysOf, Limit: limit})
@@ -91,32 +94,13 @@ func (o SortOptions) plan(in *plan.Node) (*plan.Node, error) {
 	return n, nil
 }
 
-// A sortKey adds one column of b to its keys.
-type sortKey func(keys order.Keys, b *flow.Batch) (order.Keys, error)
-
-func bindSortKey(n *plan.Node, column int, direction order.Direction) (sortKey, error) {
+func bindSortKey(n *plan.Node, column int) (columnReader, error) {
 	arg, err := n.Need(column, plan.Ordered)
 	if err == nil && !order.Has(arg.Type) {
 		err = fault.Usagef("column %s has the type %s, which has no order; cast it to text with select --cast", fault.Quote(arg.Name), cast.TypeName(arg.Type))
 	}
-	categories := n.Inputs[0].Schema.Columns[column].Categories()
-	rank := meaning.Ranker(categories)
-	return func(keys order.Keys, b *flow.Batch) (order.Keys, error) {
-		v, err := arg.Of(b)
-		if err == nil && categories != nil {
-			v, err = rank(b.Arena, v)
-		}
-		if err != nil {
-			return nil, b.Explain(arg.Name, err)
-		}
-		return keys.Append(b.Arena, v, direction), nil
-	}, err
-}
-
-func typesOf(schema plan.Schema) []arrow.DataType {
-	types := make([]arrow.DataType, len(schema.Columns))
-	for i, c := range schema.Columns {
-		types[i] = c.Type
+	if categories := n.Inputs[0].Schema.Columns[column].Categories(); categories != nil {
+		return converting(arg.Of, arg.Name, meaning.Ranker(categories)), err
 	}
-	return types
+	return arg.Of, err
 }

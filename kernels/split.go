@@ -9,7 +9,6 @@ import (
 
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
-	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/accum"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
@@ -115,18 +114,9 @@ func (o SplitOptions) shareKeys(n *plan.Node, key []int, tables [][]int, outputs
 			}
 			kept = append(kept, places[column])
 		}
-		steps[i] = plan.Branch(projection(kept), outputs[i])
+		steps[i] = plan.Branch(plan.StepFunc(func(in *plan.Node) (*plan.Node, error) {
+			return in.Then("select").Project(in.Schema.Parts(kept)), nil
+		}), outputs[i])
 	}
 	return o.finish(n, g, steps...)
-}
-
-// A projection keeps the columns at some positions.
-type projection []int
-
-func (p projection) Plan(in *plan.Node) (*plan.Node, error) {
-	n := in.Then("select")
-	n.RowWise = true
-	return n.Stream(in.Schema.With(columns.Pick(in.Schema.Columns, p)), func(b *flow.Batch, emit flow.Emit) error {
-		return emit(b.With(columns.Pick(b.Cols, p)))
-	}), nil
 }

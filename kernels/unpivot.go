@@ -10,12 +10,14 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/internal/piece"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
@@ -141,11 +143,7 @@ func (u *unpivoter) bind(n *plan.Node, pattern *regexp.Regexp) ([]plan.Column, e
 			out = append(out, plan.NewColumn(name, arrow.PrimitiveTypes.Int64))
 		}
 	}
-	positions := make([]int64, u.slots)
-	for slot := range positions {
-		positions[slot] = int64(slot + 1)
-	}
-	u.positions = vec.Of(arrow.PrimitiveTypes.Int64, positions, nil)
+	u.positions = rowNumbers(&flow.Batch{Rows: u.slots}, 0)
 	return out, checkNames(out, "choose another name with --name-col or --value-col")
 }
 
@@ -231,24 +229,11 @@ func (u *unpivoter) apply(b *flow.Batch, emit flow.Emit) (err error) {
 	const leastRows = 1024
 	step := max(leastRows, 4*flow.BatchRows/u.slots)
 	for from := 0; from < b.Rows && err == nil; from += step {
-		slice := sliceOf(b, from, min(from+step, b.Rows))
+		slice := piece.Slice(b.Piece(from+step >= b.Rows), from, min(from+step, b.Rows))
 		err = u.rowByRow(slice, emit)
 		slice.Release()
 	}
 	return err
-}
-
-// sliceOf returns the rows of b from, up to but without to. The caller releases them.
-func sliceOf(b *flow.Batch, from, to int) *flow.Batch {
-	slice := b.Piece(to == b.Rows)
-	slice.Rows, slice.Cols = to-from, make([]*vec.Vector, len(b.Cols))
-	slice.Origin = func(row int) fault.Place { return b.Place(from + row) }
-	for i, col := range b.Cols {
-		if col != nil {
-			slice.Cols[i] = col.Slice(slice.Arena, from, to)
-		}
-	}
-	return slice
 }
 
 // rowNumbers counts the rows of b from 1, after some earlier ones.
@@ -279,7 +264,7 @@ func (u *unpivoter) rowByRow(b *flow.Batch, emit flow.Emit) error {
 		kept.Cols = append(kept.Cols, rowNumbers(b, firstRow))
 	}
 	drop := u.dropped(b, values)
-	step := pieceRows(slices.Concat(kept.Cols, u.labels))
+	step := piece.MostRows(slices.Concat(kept.Cols, u.labels))
 	for from, all := 0, b.Rows*u.slots; from < all; from += step {
 		if err := u.emitPiece(kept, values, drop, from, min(from+step, all), emit); err != nil {
 			return err
@@ -290,19 +275,12 @@ func (u *unpivoter) rowByRow(b *flow.Batch, emit flow.Emit) error {
 
 // dropped marks the values, slot after slot, that make no row; or is nil.
 func (u *unpivoter) dropped(b *flow.Batch, values []*vec.Vector) []bool {
-	var drop []bool
-	for i := 0; u.DropNulls && i < len(values); i++ {
-		null := values[i].NullRows(b.Arena)
-		if null == nil {
-			return nil
-		}
-		if i > 0 {
-			null = mem.Clone(b.Arena, null)
-			for at := range null {
-				null[at] = null[at] && drop[at]
-			}
-		}
-		drop = null
+	if !u.DropNulls {
+		return nil
+	}
+	drop := values[0].NullRows(b.Arena)
+	for _, v := range values[1:] {
+		drop = arith.And(b.Arena, drop, v.NullRows(b.Arena))
 	}
 	return drop
 }
@@ -323,9 +301,8 @@ func (u *unpivoter) emitPiece(kept *flow.Batch, values []*vec.Vector, drop []boo
 	if n == 0 {
 		return nil
 	}
-	piece := repeat(scratch, rows[:n], true)
-	defer piece.Release()
-	cols := slices.Clip(piece.Cols[:len(u.kept)])
+	out := piece.Repeat(scratch, rows[:n])
+	cols := slices.Clip(out.Cols[:len(u.kept)])
 	for _, label := range u.labels {
 		cols = append(cols, label.Take(a, slots[:n], false))
 	}
@@ -336,11 +313,11 @@ func (u *unpivoter) emitPiece(kept *flow.Batch, values []*vec.Vector, drop []boo
 		}
 		cols = append(cols, v)
 	}
-	cols = append(cols, piece.Cols[len(u.kept):]...)
+	cols = append(cols, out.Cols[len(u.kept):]...)
 	if u.Position != "" {
 		cols = append(cols, u.positions.Take(a, slots[:n], false))
 	}
-	return emit(piece.With(cols))
+	return emit(out.With(cols))
 }
 
 // placesOfRow lists the slots of one row, from slot up to end, that are not

@@ -22,7 +22,8 @@ type columnGroup struct {
 func parseGroups(items []string) (groups []columnGroup, err error) {
 	sqlItem := regexp.MustCompile(`(?i)\s*(?:(\([^)]*\))|("[^"]*"|[^,()="]+?)\b)(?:\s+as\s+('(?:[^']|'')*'|[^,\s]+))?\s*(?:,|$)`)
 	add := func(list, label string) {
-		if list = strings.TrimSpace(list); strings.HasPrefix(list, "(") && strings.HasSuffix(list, ")") {
+		list = strings.TrimSpace(list)
+		if strings.HasPrefix(list, "(") && strings.HasSuffix(list, ")") {
 			list = list[1 : len(list)-1]
 		}
 		specs, badList := columns.Split(list)

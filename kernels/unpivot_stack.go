@@ -1,7 +1,6 @@
 package kernels
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -142,10 +141,7 @@ func (s *stack) of(b *flow.Batch) ([]*vec.Vector, error) {
 		if s.pooled {
 			t = v.Type // The source may have given the cells their type already.
 		} else if v, err = cast.Exact(b.Arena, v, s.t); err != nil {
-			if cell, ok := errors.AsType[*fault.Cell](err); ok {
-				cell.Problem += "; use --as-text to make the values text"
-			}
-			return nil, b.Explain(s.args[slot].Name, err)
+			return nil, b.Explain(s.args[slot].Name, fault.WithHint(err, "use --as-text to make the values text"))
 		}
 		parts[slot] = v
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/meaning"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/expr"
@@ -70,7 +71,7 @@ func planWindows(in *plan.Node, by []int, r reach, calls []windowCall) (*plan.No
 		return nil, err
 	}
 	b := &windowBinder{measureBinder: measureBinder{node: n, scope: expr.NewScope(n)}}
-	var names, keyNames []string
+	var names []string
 	var results []plan.Column
 	for _, call := range calls {
 		bind := b.bindFunc
@@ -87,10 +88,7 @@ func planWindows(in *plan.Node, by []int, r reach, calls []windowCall) (*plan.No
 		names, results = append(names, call.tree.String()), append(results, column)
 	}
 	n.Mixes = true
-	for _, key := range keys {
-		keyNames = append(keyNames, key.Name)
-	}
-	n.Details = joined("", names) + joined("by", keyNames)
+	n.Details = joined("", names) + joined("by", columns.Pick(in.Schema.Names(), by))
 	n.Schema = in.Schema.With(slices.Concat(in.Schema.Columns, results))
 	n.Open = func(env *flow.Env) (plan.Operator, error) {
 		b.scope.Open(env)

@@ -2,7 +2,6 @@ package expr
 
 import (
 	"math/big"
-	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 func arithmeticOperators() []Function {
@@ -67,7 +67,7 @@ func (s *Scope) asNumber(call *Node, e *Expr, param Param) *Expr {
 		return s.call(e.node, &Function{Returns: floatType, Bind: bindNearestFloats}, s.asNumber(call, e, Number))
 	case id == arrow.UINT64 || arrow.IsDecimal(id):
 		scale := max(cast.Scale(e.Type), 0)
-		return s.convert(e, decimalType(wholeDigits(e)+scale, scale))
+		return s.convert(e, cast.Decimal(wholeDigits(e)+scale, scale))
 	}
 	return s.convert(e, intType)
 }
@@ -78,14 +78,14 @@ func vectors[In, Out any](in *Input) ([]In, []Out) {
 	return x, mem.Make[Out](in.Arena, len(x))[:len(x)]
 }
 
-func (s *Scope) bindNegation(n *Node, _ form) *Expr {
-	return s.arithmetic(n, "*", s.bind(n.Args[0], asNumber), s.constant(n, vec.Of(intType, []int64{-1}, nil)))
+func (s *Scope) bindNegation(n *Node, _ plan.Form) *Expr {
+	return s.arithmetic(n, "*", s.bind(n.Args[0], plan.Exact), s.constant(n, vec.Of(intType, []int64{-1}, nil)))
 }
 
-func (s *Scope) bindArithmetic(n *Node, _ form) *Expr {
-	want := asNumber
+func (s *Scope) bindArithmetic(n *Node, _ plan.Form) *Expr {
+	want := plan.Exact
 	if n.IsCall("+") || n.IsCall("-") {
-		want = asNumberOrTime
+		want = exactOrTime
 	}
 	return s.arithmetic(n, n.Text, s.bind(n.Args[0], want), s.bind(n.Args[1], want))
 }
@@ -139,9 +139,9 @@ func zerosOf(a *mem.Arena, v *vec.Vector) []bool {
 func skippingZeros(loop Loop) Loop {
 	return func(in *Input) (*vec.Vector, error) {
 		zeros := zerosOf(in.Arena, in.Args[1])
-		in.zeroDivisions = vec.Count(without(in.Arena, zeros, in.Null))
+		in.zeroDivisions = vec.Count(arith.AndNot(in.Arena, zeros, in.Null))
 		if in.zeroDivisions > 0 {
-			in.Null = either(in.Arena, in.Null, zeros)
+			in.Null = arith.Or(in.Arena, in.Null, zeros)
 		}
 		return loop(in)
 	}
@@ -185,74 +185,7 @@ func integerLoop(operator string, t arrow.DataType) Loop {
 	}
 }
 
-// exactOperation is an operator on integers of any size.
-func exactOperation(operator string) func(z, x, y *big.Int) *big.Int {
-	switch operator {
-	case "+":
-		return (*big.Int).Add
-	case "-":
-		return (*big.Int).Sub
-	case "*":
-		return (*big.Int).Mul
-	case "//":
-		return (*big.Int).Quo
-	}
-	return (*big.Int).Rem
-}
-
-// A divisor divides by multiplying, which is several times faster.
-type divisor struct {
-	by     int64
-	factor uint64
-	shift  uint
-}
-
-// newDivisor takes a positive number.
-func newDivisor(by int64) divisor {
-	shift := uint(bits.Len64(uint64(by - 1)))
-	factor, _ := bits.Div64(1<<shift>>1, 1<<63<<shift, uint64(by))
-	return divisor{by, factor + 1, shift}
-}
-
-// floor is n divided, rounded down.
-func (d divisor) floor(n int64) int64 {
-	sign := n >> 63
-	high, _ := bits.Mul64(uint64(n^sign)<<1, d.factor)
-	return int64(high>>(d.shift&63)) ^ sign
-}
-
-// truncate is n divided, rounded towards zero.
-func (d divisor) truncate(n int64) int64 { return d.floor(n + n>>63&(d.by-1)) }
-
-// floors sets out[i] to the floor of x[i]. Inlined, its loop would keep d in memory.
-//
-//go:noinline
-func (d divisor) floors(out, x []int64) {
-	out = out[:len(x)]
-	for i, n := range x {
-		out[i] = d.floor(n)
-	}
-}
-
-// truncations is floors for truncate.
-//
-//go:noinline
-func (d divisor) truncations(out, x []int64) {
-	out = out[:len(x)]
-	for i, n := range x {
-		out[i] = d.truncate(n)
-	}
-}
-
-// loop gives the quotient or the remainder of each int64 by the second argument, which is d.
-func (d divisor) loop(op arith.Op) Loop {
-	return func(in *Input) (*vec.Vector, error) {
-		x, out := vectors[int64, int64](in)
-		done := arith.IntegersInTurns(op, out, x, vec.Values[int64](in.Args[1]))
-		d.truncations(out[done:], x[done:])
-		for i := done; op == arith.Remainder && i < len(x); i++ {
-			out[i] = x[i] - out[i]*d.by
-		}
-		return vec.Of(intType, out, nil), nil
-	}
+// bigOperations are those on integers of any size.
+var bigOperations = [...]func(z, x, y *big.Int) *big.Int{
+	arith.Add: (*big.Int).Add, arith.Subtract: (*big.Int).Sub, arith.Multiply: (*big.Int).Mul, arith.Quotient: (*big.Int).Quo, arith.Remainder: (*big.Int).Rem,
 }

@@ -3,6 +3,7 @@ package expr
 import (
 	"cmp"
 	"errors"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,22 +11,15 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
+	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
-// A form is how the user of a value wants it, if it comes from untyped text.
-type form uint8
-
-const (
-	asTyped form = iota
-	asText
-	asNulls
-	asOrdered
-	asNumber
-	asNumberOrTime
-)
+// exactOrTime is one more form for untyped text, which + and - ask for: plan.Exact, unless it has dates or times.
+const exactOrTime plan.Form = math.MaxUint8
 
 var (
 	textType  = arrow.BinaryTypes.String
@@ -35,7 +29,7 @@ var (
 )
 
 // bindWhole binds n as an expression of its own, and returns the first error in it.
-func (s *Scope) bindWhole(n *Node, want form) (*Expr, error) {
+func (s *Scope) bindWhole(n *Node, want plan.Form) (*Expr, error) {
 	e := s.bind(n, want)
 	err := s.err
 	s.err = nil
@@ -49,7 +43,7 @@ func (s *Scope) fail(err error) *Expr {
 	return s.null(&Node{Kind: NullNode}, arrow.Null)
 }
 
-func (s *Scope) bind(n *Node, want form) *Expr {
+func (s *Scope) bind(n *Node, want plan.Form) *Expr {
 	s.parts++
 	if s.err != nil {
 		return s.null(n, arrow.Null)
@@ -59,7 +53,7 @@ func (s *Scope) bind(n *Node, want form) *Expr {
 	}
 	switch n.Kind {
 	case ColumnNode:
-		return s.bindColumn(n, n.Text, want)
+		return s.bindColumn(n, want)
 	case NumberNode:
 		v, err := numberLiteral(n)
 		if err != nil {
@@ -84,14 +78,14 @@ func (s *Scope) bind(n *Node, want form) *Expr {
 	e := s.bindCall(n, f, want)
 	if e.run != nil {
 		if f.bindNode == nil || f.isOperator {
-			want = asTyped // Only a choice passes the form on to its result.
+			want = plan.Typed // Only a choice passes the form on to its result.
 		}
 		s.share(e, n, want, len(s.divisions) > divisions)
 	}
 	return e
 }
 
-func (s *Scope) bindCall(n *Node, f *Function, want form) *Expr {
+func (s *Scope) bindCall(n *Node, f *Function, want plan.Form) *Expr {
 	if f.bindNode != nil {
 		return f.bindNode(s, n, want)
 	}
@@ -116,11 +110,11 @@ func numberLiteral(n *Node) (*vec.Vector, error) {
 	}
 	whole, fraction, _ := strings.Cut(n.Text, ".")
 	digits := max(len(strings.TrimLeft(whole, "-0"))+len(fraction), 1)
-	if digits > narrowDigits {
-		return nil, n.Errorf("this number has more than %d digits; add e0 to it to make it a float", narrowDigits)
+	if digits > cast.Digits128 {
+		return nil, n.Errorf("this number has more than %d digits; add e0 to it to make it a float", cast.Digits128)
 	}
-	count, err := decimal128.FromString(whole+fraction, narrowDigits, 0)
-	return vec.Of(decimalType(digits, len(fraction)), []decimal128.Num{count}, nil), err
+	count, err := decimal128.FromString(whole+fraction, cast.Digits128, 0)
+	return vec.Of(cast.Decimal(digits, len(fraction)), []decimal128.Num{count}, nil), err
 }
 
 func (s *Scope) constant(n *Node, v *vec.Vector) *Expr {
@@ -135,13 +129,13 @@ func isNull(e *Expr) bool { return e.Type.ID() == arrow.NULL }
 func (s *Scope) bindParam(call, n *Node, param Param) *Expr {
 	switch param {
 	case Text:
-		return s.convert(s.bind(n, asText), textType)
+		return s.convert(s.bind(n, plan.AsText), textType)
 	case Integer, Float, Number:
-		return s.asNumber(call, s.bind(n, asNumber), param)
+		return s.asNumber(call, s.bind(n, plan.Exact), param)
 	case Time:
-		return s.asTime(call, s.bind(n, asOrdered)) // That form refuses dates that could be read in two ways.
+		return s.asTime(call, s.bind(n, plan.Ordered)) // That form refuses dates that could be read in two ways.
 	}
-	e := s.bind(n, asTyped)
+	e := s.bind(n, plan.Typed)
 	switch {
 	case param == Bool && !isNull(e) && e.Type.ID() != arrow.BOOL:
 		return s.fail(refuse(call, e, "true or false"))

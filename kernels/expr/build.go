@@ -17,6 +17,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // The functions in this file make new text.
@@ -210,7 +211,7 @@ func (w *writer) writeHex(digest []byte) {
 
 func (w *writer) end(row int) { w.v.Ends[row] = int32(w.at) }
 
-func (s *Scope) bindConcat(n *Node, _ form) *Expr {
+func (s *Scope) bindConcat(n *Node, _ plan.Form) *Expr {
 	// a || b || c is one call, so that a is copied once.
 	var args []*Expr
 	for rest := n; rest != nil; {
@@ -219,7 +220,7 @@ func (s *Scope) bindConcat(n *Node, _ form) *Expr {
 		if part.IsCall("||") {
 			rest, part = part.Args[0], part.Args[1]
 		}
-		e := s.bind(part, asText)
+		e := s.bind(part, plan.AsText)
 		if isList(e.Type) {
 			return s.fail(refuse(n, e, "text"))
 		}
@@ -333,8 +334,8 @@ func padding(onLeft bool) Loop {
 }
 
 // bindDigest takes binary values as they are, and not as they print.
-func (s *Scope) bindDigest(n *Node, _ form) *Expr {
-	x := s.bind(n.Args[0], asText)
+func (s *Scope) bindDigest(n *Node, _ plan.Form) *Expr {
+	x := s.bind(n.Args[0], plan.AsText)
 	if vec.LayoutOf(x.Type) != vec.Text && x.Type.ID() != arrow.FIXED_SIZE_BINARY {
 		x = s.convert(x, textType)
 	}

@@ -73,8 +73,8 @@ func counted(a *mem.Arena, v *vec.Vector, length time.Duration) []int64 {
 	return counts
 }
 
-// scale multiplies counts to make values of type t.
-func scale(in *Input, counts []int64, factor int64, t arrow.DataType) (*vec.Vector, error) {
+// inTicks multiplies counts to make values of type t.
+func inTicks(in *Input, counts []int64, factor int64, t arrow.DataType) (*vec.Vector, error) {
 	out, bad := integers(in, arith.Multiply, counts, mem.Filled(in.Arena, len(counts), factor))
 	if bad >= 0 {
 		return nil, outOfRange(in, bad)

@@ -9,6 +9,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 func choiceFunctions() []Function {
@@ -40,61 +41,61 @@ func choiceFunctions() []Function {
 	}
 }
 
-// isPliable reports whether the type of n may depend on the form in which it is asked for.
-func (s *Scope) isPliable(n *Node) bool {
+// dependsOnForm reports whether the type of n may depend on the form in which it is asked for.
+func (s *Scope) dependsOnForm(n *Node) bool {
 	switch {
 	case n.IsCall("case") || n.IsCall("if"):
 		_, values := caseParts(n)
-		return slices.ContainsFunc(values, s.isPliable)
+		return slices.ContainsFunc(values, s.dependsOnForm)
 	case n.IsCall("coalesce") || n.IsCall("ifnull"):
-		return slices.ContainsFunc(n.Args, s.isPliable)
+		return slices.ContainsFunc(n.Args, s.dependsOnForm)
 	case n.IsCall("nullif") && len(n.Args) > 0:
-		return s.isPliable(n.Args[0])
+		return s.dependsOnForm(n.Args[0])
 	}
 	return s.isUntyped(n)
 }
 
 // bindAlike binds values that are to have one type. Untyped text beside other
 // text stays as written, unless it is to be ordered.
-func (s *Scope) bindAlike(nodes []*Node, want form) []*Expr {
-	args, pliable := make([]*Expr, len(nodes)), []int(nil)
+func (s *Scope) bindAlike(nodes []*Node, want plan.Form) []*Expr {
+	args, untyped := make([]*Expr, len(nodes)), []int(nil)
 	isText := func(e *Expr) bool {
 		return e != nil && vec.IsString(e.Type) && (e.node.Kind != TextNode || !isTemporal(inferred(e.node.Text).Type))
 	}
 	for i, n := range nodes {
-		if s.isPliable(n) {
-			pliable = append(pliable, i)
+		if s.dependsOnForm(n) {
+			untyped = append(untyped, i)
 		} else {
 			args[i] = s.bind(n, want)
 		}
 	}
-	for again := len(pliable) > 0; again; {
-		if (want == asTyped || want == asNulls) && slices.ContainsFunc(args, isText) {
-			want = asText
+	for again := len(untyped) > 0; again; {
+		if (want == plan.Typed || want == plan.Nulls) && slices.ContainsFunc(args, isText) {
+			want = plan.AsText
 		}
-		for _, i := range pliable {
+		for _, i := range untyped {
 			args[i] = s.bind(nodes[i], want)
 		}
 		_, alike := commonType(args)
-		again = !alike && want == asTyped && slices.ContainsFunc(args, isText)
+		again = !alike && want == plan.Typed && slices.ContainsFunc(args, isText)
 	}
 	return args
 }
 
 // bindChoices is bindAlike for the results of a choice, which it gives one type.
-func (s *Scope) bindChoices(n *Node, nodes []*Node, want form) ([]*Expr, arrow.DataType) {
+func (s *Scope) bindChoices(n *Node, nodes []*Node, want plan.Form) ([]*Expr, arrow.DataType) {
 	defer s.inBranch()()
-	if want == asNulls {
-		want = asTyped
+	if want == plan.Nulls {
+		want = plan.Typed
 	}
 	args := s.bindAlike(nodes, want)
 	t, alike := commonType(args)
 	switch {
-	case !alike && want == asText:
+	case !alike && want == plan.AsText:
 		t = textType
 	case alike && t.ID() == arrow.DECIMAL256 && !slices.ContainsFunc(args, isWideDecimal):
 		// The precision of a CSV column is seldom used up, and few readers know wider decimals.
-		t = decimalType(narrowDigits, cast.Scale(t))
+		t = cast.Decimal(cast.Digits128, cast.Scale(t))
 	default:
 		return args, s.unify(n, args)
 	}
@@ -114,7 +115,7 @@ func caseParts(n *Node) (conditions, values []*Node) {
 	return conditions, values
 }
 
-func (s *Scope) bindCase(n *Node, want form) *Expr {
+func (s *Scope) bindCase(n *Node, want plan.Form) *Expr {
 	conditionNodes, valueNodes := caseParts(n)
 	values, t := s.bindChoices(n, valueNodes, want)
 	defer s.inBranch()()
@@ -122,7 +123,7 @@ func (s *Scope) bindCase(n *Node, want form) *Expr {
 	for i, condition := range conditionNodes {
 		conditions[i] = s.bindParam(n, condition, Bool)
 	}
-	if len(conditions) == 1 && isAtHand(values[0]) && isAtHand(values[1]) && isWord(t) {
+	if len(conditions) == 1 && isLeaf(values[0]) && isLeaf(values[1]) && isWord(t) {
 		return s.call(n, &Function{Returns: t, SeesNulls: true, Loop: func(in *Input) (*vec.Vector, error) {
 			return blend(in.Arena, True(in.Arena, in.Args[0]), in.Args[1], in.Args[2])
 		}}, conditions[0], values[0], values[1])
@@ -152,8 +153,8 @@ func (s *Scope) bindCase(n *Node, want form) *Expr {
 	})
 }
 
-// isAtHand reports whether e takes no work and can raise no error, so that it need not be kept from any row.
-func isAtHand(e *Expr) bool { return e.constant != nil || e.column != nil }
+// isLeaf reports whether e is a constant or a column. That takes no work and can raise no error, so it need not be kept from any row.
+func isLeaf(e *Expr) bool { return e.constant != nil || e.column != nil }
 
 func isWord(t arrow.DataType) bool { return vec.LayoutOf(t) == vec.Fixed && vec.Width(t) == 8 }
 
@@ -162,9 +163,9 @@ func blend(a *mem.Arena, flags []bool, x, y *vec.Vector) (*vec.Vector, error) {
 	if isWord(x.Type) {
 		out := mem.Make[uint64](a, len(flags))
 		arith.Blend(out, flags, vec.Values[uint64](x), vec.Values[uint64](y))
-		null := without(a, y.Null, flags)
+		null := arith.AndNot(a, y.Null, flags)
 		if x.Null != nil {
-			null = either(a, null, without(a, x.Null, inverted(a, flags)))
+			null = arith.Or(a, null, arith.And(a, x.Null, flags))
 		}
 		return vec.Of(x.Type, out, null), nil
 	}
@@ -203,13 +204,13 @@ func (f *frame) evalInto(result *merger, e *Expr, rows []int32) (v *vec.Vector, 
 	return v, err
 }
 
-func (s *Scope) bindCoalesce(n *Node, want form) *Expr {
+func (s *Scope) bindCoalesce(n *Node, want plan.Form) *Expr {
 	args, t := s.bindChoices(n, n.Args, want)
 	args = slices.DeleteFunc(args, func(e *Expr) bool { return e.constant != nil && e.constant.At(0) < 0 })
 	if len(args) == 0 {
 		return s.null(n, t)
 	}
-	if len(args) == 2 && isAtHand(args[1]) && isWord(t) {
+	if len(args) == 2 && isLeaf(args[1]) && isWord(t) {
 		return s.call(n, &Function{Returns: t, SeesNulls: true, Loop: func(in *Input) (*vec.Vector, error) {
 			if in.Args[0].Null == nil {
 				return in.Args[0], nil
@@ -234,13 +235,13 @@ func (s *Scope) bindCoalesce(n *Node, want form) *Expr {
 	})
 }
 
-func (s *Scope) bindNullIf(n *Node, want form) *Expr {
+func (s *Scope) bindNullIf(n *Node, want plan.Form) *Expr {
 	return s.bindCase(n.AsCall("case", n.AsCall("=", n.Args...), n.as(NullNode, ""), n.Args[0]), want)
 }
 
-func (s *Scope) bindExtreme(n *Node, want form) *Expr {
-	if want != asNumber && want != asNumberOrTime {
-		want = asOrdered
+func (s *Scope) bindExtreme(n *Node, want plan.Form) *Expr {
+	if want != plan.Exact && want != exactOrTime {
+		want = plan.Ordered
 	}
 	args, t := s.bindChoices(n, n.Args, want)
 	ordered := withCategories(args)
@@ -272,7 +273,7 @@ func (s *Scope) extreme(n *Node, t arrow.DataType, args []*Expr) *Expr {
 				less(better, next, best)
 			}
 			var err error
-			best, err = blend(a, without(a, either(a, better, best.Null), next.Null), next, best)
+			best, err = blend(a, arith.AndNot(a, arith.Or(a, better, best.Null), next.Null), next, best)
 			if err != nil {
 				return nil, err
 			}

@@ -8,12 +8,14 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/keys"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/natural"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
@@ -52,11 +54,11 @@ func mirrored(operator string) string {
 	return operator
 }
 
-func (s *Scope) bindBetween(n *Node, want form) *Expr {
+func (s *Scope) bindBetween(n *Node, want plan.Form) *Expr {
 	return s.bind(n.AsCall("and", n.AsCall(">=", n.Args[0], n.Args[1]), n.AsCall("<=", n.Args[0], n.Args[2])), want)
 }
 
-func (s *Scope) bindIn(n *Node, want form) *Expr {
+func (s *Scope) bindIn(n *Node, want plan.Form) *Expr {
 	x, items := n.Args[0], n.Args[1:]
 	var literals, tests []*Node
 	for _, item := range items {
@@ -78,7 +80,7 @@ func (s *Scope) bindIn(n *Node, want form) *Expr {
 	return s.bind(tests[0], want)
 }
 
-func (s *Scope) bindComparison(n *Node, _ form) *Expr {
+func (s *Scope) bindComparison(n *Node, _ plan.Form) *Expr {
 	operator, x, y := n.Text, n.Args[0], n.Args[1]
 	switch {
 	case y.isLiteral() && !x.isLiteral():
@@ -86,9 +88,9 @@ func (s *Scope) bindComparison(n *Node, _ form) *Expr {
 	case x.isLiteral() && !y.isLiteral():
 		return s.compareWithLiterals(n, mirrored(operator), y, []*Node{x})
 	}
-	want := asTyped
+	want := plan.Typed
 	if isOrdering(operator) {
-		want = asOrdered
+		want = plan.Ordered
 	}
 	args := s.bindAlike(n.Args, want)
 	return s.compare(n, operator, args[0], args[1])
@@ -100,13 +102,13 @@ func (s *Scope) compareWithLiterals(n *Node, operator string, operand *Node, lit
 	for i, literal := range literals {
 		texts[i] = literal.Text
 	}
-	want := asTyped
+	want := plan.Typed
 	if isOrdering(operator) {
-		want = asOrdered
-	} else if s.isPliable(operand) && vec.IsString(inferred(texts...).Type) {
-		want = asText // No type could make a cell equal to a word.
+		want = plan.Ordered
+	} else if s.dependsOnForm(operand) && vec.IsString(inferred(texts...).Type) {
+		want = plan.AsText // No type could make a cell equal to a word.
 	} else if s.ordersAsNumbers(operand) {
-		want = asOrdered
+		want = plan.Ordered
 	}
 	x := s.bind(operand, want)
 	values := vec.Strings(texts...)
@@ -118,7 +120,7 @@ func (s *Scope) compareWithLiterals(n *Node, operator string, operand *Node, lit
 		return s.loop(n, boolType, comparedAsNumbers(x.column.arg.MaybeNumbers(), operator, texts[0]), x)
 	case vec.LayoutOf(x.Type) == vec.Text:
 		i := slices.IndexFunc(literals, func(literal *Node) bool { return literal.Kind != TextNode })
-		if i >= 0 && x.column == nil && !s.isPliable(operand) {
+		if i >= 0 && x.column == nil && !s.dependsOnForm(operand) {
 			return s.fail(literals[i].Errorf("%s is text, and %s is not; write %s to compare as text, or cast the text", fault.Quote(operand.String()), texts[i], inQuotes(texts[i], "'")))
 		}
 		values = values.WithType(x.Type)
@@ -138,7 +140,7 @@ func inferred(texts ...string) *vec.Vector {
 	// In a file 1e3 may be a code. From a user it is a number, as 1e+3 is anywhere.
 	spelled := slices.Clone(texts)
 	for i, text := range texts {
-		if e := strings.IndexAny(text, "eE") + 1; e > 0 && isNumber(text) && countDigits(text[e:]) > 0 {
+		if e := strings.IndexAny(text, "eE") + 1; e > 0 && isNumber(text) && natural.Digits(text[e:]) > 0 {
 			spelled[i] = text[:e] + "+" + text[e:]
 		}
 	}
@@ -211,7 +213,7 @@ func readLiteral(x *Expr, text string) *vec.Vector {
 	}
 	if v.Type.ID() == arrow.DECIMAL128 {
 		// Without the digits that it does not need, more types have room for it.
-		if narrow, err := cast.Exact(nil, v, decimalType(max(min(len(text), narrowDigits), cast.Scale(v.Type)), cast.Scale(v.Type))); err == nil {
+		if narrow, err := cast.Exact(nil, v, cast.Decimal(max(min(len(text), cast.Digits128), cast.Scale(v.Type)), cast.Scale(v.Type))); err == nil {
 			return narrow
 		}
 	}
@@ -226,7 +228,7 @@ func (s *Scope) compare(n *Node, operator string, x, y *Expr) *Expr {
 	if x.constant != nil && y.constant == nil {
 		operator, x, y = mirrored(operator), y, x
 	}
-	if _, alike := commonType([]*Expr{x, y}); alike && y.constant != nil && zoneName(x.Type) == zoneName(y.Type) {
+	if _, alike := commonType([]*Expr{x, y}); alike && y.constant != nil && cast.Zone(x.Type) == cast.Zone(y.Type) {
 		// The column is then left as it is, and a source can use the condition.
 		if v, err := cast.Exact(nil, y.constant, x.Type); err == nil && !arrow.IsFloating(x.Type.ID()) {
 			y = s.constant(y.node, v)
@@ -251,7 +253,7 @@ func (s *Scope) compare(n *Node, operator string, x, y *Expr) *Expr {
 		if operator == "=" {
 			op = plan.In
 		}
-		e.state(args[0], op, args[1].constant)
+		e.setCondition(args[0], op, args[1].constant)
 	}
 	return e
 }
@@ -267,14 +269,14 @@ func comparison(operator string, t arrow.DataType) Loop {
 		out := mem.Make[bool](in.Arena, in.Rows)
 		test(out, in.Args[bit[int32](swap)], in.Args[bit[int32](!swap)])
 		if negate {
-			out = inverted(in.Arena, out)
+			out = arith.Not(in.Arena, out)
 		}
 		return bools(out), nil
 	}
 }
 
-// state records that e is true just where a column meets a condition, if x is a column.
-func (e *Expr) state(x *Expr, op plan.Comparison, values *vec.Vector) {
+// setCondition records that e is true just where a column meets a condition, if x is a column.
+func (e *Expr) setCondition(x *Expr, op plan.Comparison, values *vec.Vector) {
 	if x.column != nil && x.column.defined == nil && x.column.untyped == nil {
 		e.conditions = []plan.Condition{{Column: x.column.position, Op: op, Values: values}}
 	}
@@ -364,11 +366,11 @@ func (s *Scope) among(n *Node, x *Expr, values *vec.Vector) *Expr {
 		for _, value := range in.Args[1:] {
 			same := mem.Make[bool](a, in.Rows)
 			equal(same, v, value)
-			found = either(a, found, same)
+			found = arith.Or(a, found, same)
 		}
 		return bools(found), nil
 	}, args...)
-	e.state(args[0], plan.In, values)
+	e.setCondition(args[0], plan.In, values)
 	return e
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/mattn/go-runewidth"
 
+	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -129,7 +130,7 @@ func TestDecimalsAreExact(t *testing.T) {
 		}
 		for text, want := range cases {
 			printed, err := valueOf(text)
-			if err != nil && len(left)+len(right) > narrowDigits && (strings.Contains(err.Error(), "overflows") || strings.Contains(err.Error(), "does not fit")) {
+			if err != nil && len(left)+len(right) > cast.Digits128 && (strings.Contains(err.Error(), "overflows") || strings.Contains(err.Error(), "does not fit")) {
 				continue
 			}
 			if got, ok := new(big.Rat).SetString(printed); !ok || got.Cmp(want) != 0 {
@@ -204,7 +205,7 @@ func TestARulerCountsRunes(t *testing.T) {
 // What try_cast makes of a value must not depend on the values beside it.
 func TestTryCastIsCastOfEachRow(t *testing.T) {
 	cells := strings.Split("1|2.5|300|x|1e2|1E-2|NaN|-inf|$5|R$5|5%|€5|(7)|1,234.5|1,234| 8 |NA||12a|0x1F|5 kr|2024-01-31|2024-02-30|3 Jan 2024|2024-01-31 10:00|true", "|")
-	for _, target := range []arrow.DataType{arrow.PrimitiveTypes.Int8, intType, floatType, decimalType(4, 1), dateType, timestampType, boolType} {
+	for _, target := range []arrow.DataType{arrow.PrimitiveTypes.Int8, intType, floatType, cast.Decimal(4, 1), dateType, timestampType, boolType} {
 		convert := parsing(target, nil)
 		all, err := trying(parsingOrNull(target, nil))(nil, vec.Strings(cells...))
 		if err != nil {

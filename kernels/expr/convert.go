@@ -16,6 +16,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/scan"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 func castFunctions() []Function {
@@ -67,10 +68,10 @@ func (s *Scope) conversionOf(e *Expr, t arrow.DataType, orNull bool) conversion 
 			return parsingOrNull(t, e.rules())
 		}
 		return parsing(t, e.rules())
-	case isInstant(from) && isInstant(t) && (zoneName(from) == "") != (zoneName(t) == ""):
-		return acrossZones(from, t, s.location(e.node, zoneName(from)+zoneName(t)))
+	case isInstant(from) && isInstant(t) && (cast.Zone(from) == "") != (cast.Zone(t) == ""):
+		return acrossZones(from, t, s.location(e.node, cast.Zone(from)+cast.Zone(t)))
 	case from.ID() == arrow.TIMESTAMP && isClock(t):
-		return clockOf(from, t, s.location(e.node, zoneName(from)))
+		return clockOf(from, t, s.location(e.node, cast.Zone(from)))
 	case isPeriod(from) && isPeriod(t) && (from.ID() != arrow.DURATION || t.ID() != arrow.DURATION):
 		return periodConversion(t)
 	case !cast.Possible(from, t):
@@ -91,7 +92,7 @@ func parsing(t arrow.DataType, rules *cells.Rules) conversion {
 			}
 		}
 		parsed, err := declared.Convert(a, v, nil)
-		if err == nil || zoneName(t) == "" {
+		if err == nil || cast.Zone(t) == "" {
 			return parsed, err
 		}
 		local, notLocal := cells.Declared(withoutZone(t), rules).Convert(a, v, nil)
@@ -107,7 +108,7 @@ func parsingOrNull(t arrow.DataType, rules *cells.Rules) conversion {
 	declared := cells.Declared(t, rules)
 	return func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
 		parsed, err := declared.ConvertOrNull(a, v)
-		if err != nil || zoneName(t) == "" || parsed.Null == nil {
+		if err != nil || cast.Zone(t) == "" || parsed.Null == nil {
 			return parsed, err
 		}
 		local, err := parsingOrNull(withoutZone(t), rules)(a, v)
@@ -135,19 +136,19 @@ func refuseUnits(a *mem.Arena, text *vec.Vector) error {
 	return nil
 }
 
-func (s *Scope) bindCast(n *Node, _ form) *Expr {
+func (s *Scope) bindCast(n *Node, _ plan.Form) *Expr {
 	t, err := cast.ParseType(n.Args[1].Text)
 	if err != nil {
 		return s.fail(n.Args[1].locate(err))
 	}
-	want := asTyped
+	want := plan.Typed
 	if vec.LayoutOf(t) == vec.Text {
-		want = asText
+		want = plan.AsText
 	} else if isNumeric(t) && s.ordersAsNumbers(n.Args[0]) {
-		want = asOrdered
+		want = plan.Ordered
 	}
 	e := s.bind(n.Args[0], want)
-	if want == asTyped && e.column != nil && e.column.plan != nil {
+	if want == plan.Typed && e.column != nil && e.column.plan != nil {
 		if err := e.column.plan.Doubt(e.column.name); err != nil {
 			return s.fail(err)
 		}
@@ -195,7 +196,7 @@ func trying(convert conversion) conversion {
 				}
 				from = to
 			}
-			v = withNulls(a, v, bad).Flat(a)
+			v = WithNulls(a, v, bad).Flat(a)
 			converted, err = convert(a, v)
 		}
 	}
@@ -207,12 +208,12 @@ func commonType(args []*Expr) (arrow.DataType, bool) {
 	zone := ""
 	for _, e := range args {
 		if !isNull(e) {
-			types, zone = append(types, e.Type), cmp.Or(zone, zoneName(e.Type))
+			types, zone = append(types, e.Type), cmp.Or(zone, cast.Zone(e.Type))
 		}
 	}
 	for i, t := range types {
 		switch {
-		case zone != "" && isInstant(t) && zoneName(t) == "":
+		case zone != "" && isInstant(t) && cast.Zone(t) == "":
 			types[i] = &arrow.TimestampType{Unit: unitOf(t), TimeZone: zone}
 		case isPeriod(t) && slices.ContainsFunc(types, func(other arrow.DataType) bool { return other.ID() != t.ID() && isPeriod(other) }):
 			types[i] = intervalType

@@ -21,12 +21,8 @@ import (
 // take a batch whose digits all fit 64 bits, and pass their results on in that form.
 // Loops over 128 bits stop at the first row that is too hard for them.
 
-const (
-	narrowDigits, wideDigits = 38, 76
-	// mostNarrowScale leaves a decimal128 twelve digits before the point. A result
-	// with a larger scale is a decimal256.
-	mostNarrowScale = 26
-)
+// mostScale128 leaves a decimal128 twelve digits before the point. A result with a larger scale is a decimal256.
+const mostScale128 = 26
 
 // An int128 is the digits of a decimal128.
 type int128 struct {
@@ -42,18 +38,11 @@ func (n int128) surelyFits() bool {
 	return uint64(n.high+highOfLimit-1) < 2*highOfLimit-1
 }
 
-func decimalType(precision, scale int) arrow.DataType {
-	if precision > narrowDigits {
-		return &arrow.Decimal256Type{Precision: int32(min(precision, wideDigits)), Scale: int32(scale)}
-	}
-	return &arrow.Decimal128Type{Precision: int32(max(precision, 1)), Scale: int32(scale)}
-}
-
 func isWideDecimal(e *Expr) bool { return e.Type.ID() == arrow.DECIMAL256 }
 
 // narrowType stands for the decimal type t in vectors whose digits are any int64.
 func narrowType(t arrow.DataType) arrow.DataType {
-	return &arrow.Decimal64Type{Precision: shortDigits, Scale: int32(cast.Scale(t))}
+	return &arrow.Decimal64Type{Precision: cast.Digits64, Scale: int32(cast.Scale(t))}
 }
 
 // narrowed returns the rows of exact numbers with no Index and with a narrowType, or nil if they do not fit that.
@@ -93,8 +82,8 @@ func narrowResult(in *Input, t arrow.DataType, op arith.Op, y []int64) *vec.Vect
 func rescaling(e *Expr, t arrow.DataType) Loop {
 	decimal, isDecimal := t.(*arrow.Decimal128Type)
 	zeros := cast.Scale(t) - cast.Scale(e.Type)
-	if !isDecimal || !isNumeric(e.Type) || arrow.IsFloating(e.Type.ID()) || zeros < 0 || zeros > shortDigits ||
-		decimal.Precision <= shortDigits && int(decimal.Precision-decimal.Scale) < wholeDigits(e) {
+	if !isDecimal || !isNumeric(e.Type) || arrow.IsFloating(e.Type.ID()) || zeros < 0 || zeros > cast.Digits64 ||
+		decimal.Precision <= cast.Digits64 && int(decimal.Precision-decimal.Scale) < wholeDigits(e) {
 		return nil
 	}
 	narrow, factor := narrowType(t), int64(math.Pow10(zeros))
@@ -132,20 +121,20 @@ func (c *Call) bindDecimals(operator string, whole [2]int) error {
 	default:
 		scales = [2]int{scale, scale}
 	}
-	if scale >= wideDigits {
+	if scale >= cast.Digits256 {
 		return c.node.Errorf("the exact result would have %d digits after the point; round a part, or multiply the first number by 1e0 to work in floats", scale)
 	}
-	limit := narrowDigits
-	if digits > narrowDigits && scale > mostNarrowScale || slices.ContainsFunc(c.Args, isWideDecimal) {
-		limit, digits = wideDigits, max(digits, narrowDigits+1)
+	limit := cast.Digits128
+	if digits > cast.Digits128 && scale > mostScale128 || slices.ContainsFunc(c.Args, isWideDecimal) {
+		limit, digits = cast.Digits256, max(digits, cast.Digits128+1)
 	}
-	t := decimalType(min(digits, limit), scale)
+	t := cast.Decimal(min(digits, limit), scale)
 	for i, arg := range c.Args {
 		if arg.Type.ID() != t.ID() || cast.Scale(arg.Type) != scales[i] {
-			c.Convert(i, decimalType(limit, scales[i]))
+			c.Convert(i, cast.Decimal(limit, scales[i]))
 		}
 	}
-	exact, op, narrow := exactOperation(operator), operations[operator], narrowType(t)
+	op, narrow := operations[operator], narrowType(t)
 	c.narrow = func(in *Input) (*vec.Vector, error) {
 		return narrowResult(in, narrow, op, vec.Values[int64](in.Args[1])), nil
 	}
@@ -153,7 +142,7 @@ func (c *Call) bindDecimals(operator string, whole [2]int) error {
 		var y big.Int
 		return decimalResults(in, t, func(out []int128, from int) int {
 			return decimals(operator, out, vec.Values[int128](in.Args[0])[from:], vec.Values[int128](in.Args[1])[from:])
-		}, func(x *big.Int, row int) { exact(x, x, loadBig(&y, in.Args[1], row)) })
+		}, func(x *big.Int, row int) { bigOperations[op](x, x, loadBig(&y, in.Args[1], row)) })
 	}
 	return nil
 }

@@ -54,11 +54,11 @@ func multiplyAdd(x, y, z int64) (int64, bool) {
 func periodConversion(t arrow.DataType) conversion {
 	return func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
 		intervals, err := toIntervals(a, v)
-		if err != nil || t.ID() != arrow.DURATION {
-			if err == nil {
-				intervals, err = cast.Exact(a, intervals, t)
-			}
-			return intervals, err
+		if err != nil {
+			return nil, err
+		}
+		if t.ID() != arrow.DURATION {
+			return cast.Exact(a, intervals, t)
 		}
 		out, perDay, tick := mem.Make[int64](a, v.Size), ticksIn(day, t), int64(unitOf(t).Multiplier())
 		for i, n := range vec.Values[interval](intervals) {
@@ -202,7 +202,7 @@ func bindPeriods(c *Call, operator string, sign int64) {
 func bindAddInterval(c *Call, sign int64) {
 	from := c.Args[0].Type
 	unit := max(unitOf(from), unitOf(c.Args[1].Type), arrow.Microsecond)
-	c.Returns = &arrow.TimestampType{Unit: unit, TimeZone: zoneName(from)}
+	c.Returns = &arrow.TimestampType{Unit: unit, TimeZone: cast.Zone(from)}
 	if isClock(from) {
 		c.Returns = &arrow.Time64Type{Unit: unit}
 	}
@@ -215,7 +215,7 @@ func bindAddInterval(c *Call, sign int64) {
 			duration := &arrow.DurationType{Unit: unit}
 			c.Loop = integerLoop(c.node.Text, t)
 			c.Args[1] = c.scope.loop(by.node, duration, func(in *Input) (*vec.Vector, error) {
-				return scale(in, vec.Values[int64](in.Args[0]), ticksIn(u.length, t), duration)
+				return inTicks(in, vec.Values[int64](in.Args[0]), ticksIn(u.length, t), duration)
 			}, by.args[0])
 			return
 		}

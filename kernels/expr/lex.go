@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/natural"
 )
 
 type tokenKind uint8
@@ -65,7 +66,7 @@ func lexOne(source string, at int) (token, error) {
 	switch {
 	case first == '\'' || first == '"':
 		return lexQuoted(source, at)
-	case countDigits(strings.TrimPrefix(rest, ".")) > 0:
+	case natural.Digits(strings.TrimPrefix(rest, ".")) > 0:
 		n := numberLength(rest)
 		if wordLength(rest[n:]) > 0 {
 			return token{}, errorAt(source, at, "%s is not a number; write a name that starts with a digit in double quotes, and text in single quotes", fault.Quote(rest[:n+wordLength(rest[n:])]))
@@ -124,25 +125,17 @@ func unquote(text string) string {
 	return text
 }
 
-func countDigits(text string) int {
-	n := 0
-	for n < len(text) && text[n]-'0' <= 9 {
-		n++
-	}
-	return n
-}
-
 func numberLength(text string) int {
-	n := countDigits(text)
+	n := natural.Digits(text)
 	if strings.HasPrefix(text[n:], ".") {
-		n += 1 + countDigits(text[n+1:])
+		n += 1 + natural.Digits(text[n+1:])
 	}
 	if n+1 < len(text) && text[n]|' ' == 'e' {
 		digits := n + 1
 		if text[digits] == '+' || text[digits] == '-' {
 			digits++
 		}
-		if count := countDigits(text[digits:]); count > 0 {
+		if count := natural.Digits(text[digits:]); count > 0 {
 			return digits + count
 		}
 	}

@@ -3,6 +3,7 @@ package expr
 import (
 	"slices"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/plan"
@@ -29,10 +30,10 @@ func logicOperators() []Function {
 	}
 }
 
-func (s *Scope) bindNot(n *Node, _ form) *Expr {
+func (s *Scope) bindNot(n *Node, _ plan.Form) *Expr {
 	x := s.bindParam(n, n.Args[0], Bool)
 	e := s.loop(n, boolType, func(in *Input) (*vec.Vector, error) {
-		return bools(inverted(in.Arena, vec.Values[bool](in.Args[0]))), nil
+		return bools(arith.Not(in.Arena, vec.Values[bool](in.Args[0]))), nil
 	}, x)
 	if n.Args[0].IsCall("is null") && x.conditions != nil {
 		e.perRow, e.conditions = true, []plan.Condition{{Column: x.conditions[0].Column, Op: plan.IsNotNull}}
@@ -40,8 +41,8 @@ func (s *Scope) bindNot(n *Node, _ form) *Expr {
 	return e
 }
 
-func (s *Scope) bindIsNull(n *Node, _ form) *Expr {
-	x := s.bind(n.Args[0], asNulls)
+func (s *Scope) bindIsNull(n *Node, _ plan.Form) *Expr {
+	x := s.bind(n.Args[0], plan.Nulls)
 	e := s.computed(n, boolType, []*Expr{x}, func(f *frame) (*vec.Vector, error) {
 		v, err := f.eval(x)
 		if err != nil {
@@ -53,11 +54,11 @@ func (s *Scope) bindIsNull(n *Node, _ form) *Expr {
 		return bools(mem.Zeroed[bool](f.arena, f.rows)), nil
 	})
 	e.perRow = x.column != nil
-	e.state(x, plan.IsNull, nil)
+	e.setCondition(x, plan.IsNull, nil)
 	return e
 }
 
-func (s *Scope) bindAndOr(n *Node, _ form) *Expr {
+func (s *Scope) bindAndOr(n *Node, _ plan.Form) *Expr {
 	left := s.bindParam(n, n.Args[0], Bool)
 	leave := s.inBranch()
 	right := s.bindParam(n, n.Args[1], Bool)
@@ -76,10 +77,10 @@ func (s *Scope) bindAndOr(n *Node, _ form) *Expr {
 		if err != nil {
 			return nil, err
 		}
-		decided = either(a, decided, rowsWith(a, y, decisive))
-		null := without(a, either(a, x.Null, y.Null), decided)
+		decided = arith.Or(a, decided, rowsWith(a, y, decisive))
+		null := arith.AndNot(a, arith.Or(a, x.Null, y.Null), decided)
 		if !decisive {
-			decided = inverted(a, decided)
+			decided = arith.Not(a, decided)
 		}
 		return vec.Of(boolType, decided, null), nil
 	})
@@ -92,7 +93,7 @@ func (s *Scope) bindAndOr(n *Node, _ form) *Expr {
 // evalUnless is flat for a condition, but gives the rows that skip marks any result and no error.
 func (f *frame) evalUnless(e *Expr, skip []bool) (*vec.Vector, error) {
 	skipped := vec.Count(skip)
-	if skipped == 0 || isAtHand(e) {
+	if skipped == 0 || isLeaf(e) {
 		return f.flat(e)
 	}
 	// Picking rows out costs about as much as a simple comparison of them all.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -130,7 +131,7 @@ func (f *frame) apply(c *Call, loop Loop, args []*vec.Vector, prepare func(*Expr
 			return nil, nil
 		}
 		if !c.seesNulls {
-			in.Null = either(f.arena, in.Null, in.Args[i].Null)
+			in.Null = arith.Or(f.arena, in.Null, in.Args[i].Null)
 		}
 	}
 	v, err := loop(in)
@@ -142,11 +143,11 @@ func (f *frame) apply(c *Call, loop Loop, args []*vec.Vector, prepare func(*Expr
 	case in.zeroDivisions > 0:
 		c.zeroDivisions.Add(int64(in.zeroDivisions))
 	}
-	return withNulls(f.arena, v, in.Null), nil
+	return WithNulls(f.arena, v, in.Null), nil
 }
 
-// withNulls returns v with more of its rows null.
-func withNulls(a *mem.Arena, v *vec.Vector, null []bool) *vec.Vector {
+// WithNulls returns v with more of its rows null.
+func WithNulls(a *mem.Arena, v *vec.Vector, null []bool) *vec.Vector {
 	if null == nil || v.Index == nil && v.Null != nil && &v.Null[0] == &null[0] {
 		return v
 	}
@@ -158,7 +159,7 @@ func withNulls(a *mem.Arena, v *vec.Vector, null []bool) *vec.Vector {
 		return v.Take(a, rows, true)
 	}
 	result := *v
-	result.Null, result.Shared = either(a, v.Null, null), 0
+	result.Null, result.Shared = arith.Or(a, v.Null, null), 0
 	if v.Layout() == vec.Text {
 		result.Ends = mem.Make[int32](a, v.Size)
 		for row, isNull := range null {

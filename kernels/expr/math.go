@@ -94,7 +94,7 @@ func (r rounding) bind(c *Call) error {
 		if v == nil {
 			return c.Args[1].node.Errorf("the digits of an exact number must be one number for every row; multiply it by 1e0 to round a float")
 		}
-		digits = int(min(max(vec.Values[int64](v)[0], -wideDigits-1), wideDigits))
+		digits = int(min(max(vec.Values[int64](v)[0], -cast.Digits256-1), cast.Digits256))
 	}
 	dropped := cast.Scale(t) - digits
 	switch {
@@ -106,17 +106,14 @@ func (r rounding) bind(c *Call) error {
 		scale := max(digits, 0)
 		precision := wholeDigits(c.Args[0]) + 1 + scale
 		if t.ID() == arrow.DECIMAL128 {
-			precision = min(precision, narrowDigits)
+			precision = min(precision, cast.Digits128)
 		}
-		result, exact := decimalType(precision, scale), r.exact(dropped, scale-digits)
+		result, exact := cast.Decimal(precision, scale), r.exact(dropped, scale-digits)
 		c.Returns, c.narrow = result, r.narrow(narrowType(result), dropped, scale-digits)
 		c.Loop = func(in *Input) (*vec.Vector, error) { return decimalResults(in, result, nil, exact) }
 	}
 	return nil
 }
-
-// shortDigits is the number of digits that always fit an int64.
-const shortDigits = 18
 
 // quotient is n divided and rounded. Nothing overflows if n has 63 bits.
 func (r rounding) quotient(n int64, d divisor) int64 {
@@ -149,7 +146,7 @@ func (r rounding) exact(dropped, zeros int) func(x *big.Int, _ int) {
 
 // narrow returns the narrow loop that drops digits and then adds zeros, or nil if they are too many.
 func (r rounding) narrow(t arrow.DataType, dropped, zeros int) Loop {
-	if dropped > shortDigits {
+	if dropped > cast.Digits64 {
 		return nil
 	}
 	d, factor := newDivisor(int64(math.Pow10(dropped))), int64(math.Pow10(zeros))

@@ -3,7 +3,9 @@ package expr
 import (
 	"slices"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/regex"
+	"github.com/swivel-etl/swivel/kernels/plan"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -75,38 +77,28 @@ func (s *Scope) nestedLoop(n *Node, t arrow.DataType, loop Loop, args ...*Expr) 
 		}
 		in.Null = nested.NullRows(f.arena)
 		if len(args) > 1 {
-			in.Null = either(f.arena, in.Null, in.Args[1].Null)
+			in.Null = arith.Or(f.arena, in.Null, in.Args[1].Null)
 		}
 		v, err := loop(in)
 		if err != nil {
 			return nil, n.locate(err)
 		}
-		return withNulls(f.arena, v, in.Null), nil
+		return WithNulls(f.arena, v, in.Null), nil
 	})
 }
 
-func storageOf(v *vec.Vector) arrow.Array {
-	if extension, ok := v.Nested.(array.ExtensionArray); ok {
-		return extension.Storage()
-	}
-	return v.Nested
-}
-
-func (s *Scope) bindField(n *Node, want form) *Expr {
+func (s *Scope) bindField(n *Node, want plan.Form) *Expr {
 	name, isName := dottedName(n)
 	if _, isColumn := s.Column(n); isColumn || isName && !s.startsWithColumn(n) {
-		return s.bindColumn(n.AsColumn(name).markedAtStart(), name, want)
+		column := n.AsColumn(name)
+		column.mark = n.start
+		return s.bindColumn(column, want)
 	}
 	if field, found := s.node.Inputs[0].Schema.FindField(name); found && isName && s.onlyField == nil {
 		s.onlyField = &field
 		defer func() { s.onlyField = nil }()
 	}
-	return s.field(n, s.bind(n.Args[0], asText), n.Args[1])
-}
-
-func (n *Node) markedAtStart() *Node {
-	n.mark = n.start
-	return n
+	return s.field(n, s.bind(n.Args[0], plan.AsText), n.Args[1])
 }
 
 // startsWithColumn reports whether a.b.c, a.b or a is a column.
@@ -136,7 +128,7 @@ func (s *Scope) field(n *Node, x *Expr, name *Node) *Expr {
 	}
 	return s.nestedLoop(n, vec.ValueType(t.Field(i).Type), func(in *Input) (*vec.Vector, error) {
 		v := in.Args[0]
-		field := storageOf(v).(*array.Struct).Field(i)
+		field := items.Storage(v).(*array.Struct).Field(i)
 		if v.Index != nil {
 			return vec.TakeArrow(in.Arena, field, v.Index), nil
 		}
@@ -144,8 +136,8 @@ func (s *Scope) field(n *Node, x *Expr, name *Node) *Expr {
 	}, x)
 }
 
-func (s *Scope) bindSubscript(n *Node, _ form) *Expr {
-	x := s.bind(n.Args[0], asText)
+func (s *Scope) bindSubscript(n *Node, _ plan.Form) *Expr {
+	x := s.bind(n.Args[0], plan.AsText)
 	switch id := vec.StorageType(x.Type).ID(); {
 	case id == arrow.MAP:
 		return s.valueOfKey(n, x, n.Args[1])
@@ -155,7 +147,7 @@ func (s *Scope) bindSubscript(n *Node, _ form) *Expr {
 		return s.fail(n.Errorf("%s has the type %s, and so no items; use substr or split_part on text", x.description(), cast.TypeName(x.Type)))
 	}
 	return s.nestedLoop(n, itemType(x.Type), func(in *Input) (*vec.Vector, error) {
-		v, lists, chosen := in.Args[0], storageOf(in.Args[0]).(array.ListLike), mem.Filled[int32](in.Arena, in.Rows, -1)
+		v, lists, chosen := in.Args[0], items.Storage(in.Args[0]).(array.ListLike), mem.Filled[int32](in.Arena, in.Rows, -1)
 		for row, position := range vec.Values[int64](in.Args[1]) {
 			if in.IsNull(row) {
 				continue
@@ -178,7 +170,7 @@ func (s *Scope) bindSubscript(n *Node, _ form) *Expr {
 
 func (s *Scope) listLength(n *Node, list *Expr) *Expr {
 	return s.nestedLoop(n, intType, func(in *Input) (*vec.Vector, error) {
-		v, lists, out := in.Args[0], storageOf(in.Args[0]).(array.ListLike), mem.Make[int64](in.Arena, in.Rows)
+		v, lists, out := in.Args[0], items.Storage(in.Args[0]).(array.ListLike), mem.Make[int64](in.Arena, in.Rows)
 		for row := range out {
 			from, to := lists.ValueOffsets(max(v.At(row), 0))
 			out[row] = to - from
@@ -192,9 +184,9 @@ type search func(in *Input) (lists *items.Lists, slots []int32, err error)
 
 // bindSearch binds the value to look for in list.
 func (s *Scope) bindSearch(n *Node, list *Expr, sought *Node) (*Expr, search) {
-	want := asTyped
+	want := plan.Typed
 	if vec.IsString(itemType(list.Type)) {
-		want = asText
+		want = plan.AsText
 	}
 	args := []*Expr{s.null(list.node, itemType(list.Type)), s.bind(sought, want)}
 	t := comparableType(s.unify(n, args))
@@ -213,14 +205,14 @@ func (s *Scope) bindSearch(n *Node, list *Expr, sought *Node) (*Expr, search) {
 			equal(same, all, in.Args[1].Take(a, parents, false).Flat(a))
 		}
 		slots := mem.Filled[int32](a, in.Rows, -1)
-		for _, slot := range slices.Backward(vec.Where(a, without(a, same, all.Null), true)) {
+		for _, slot := range slices.Backward(vec.Where(a, arith.AndNot(a, same, all.Null), true)) {
 			slots[parents[slot]] = slot
 		}
 		return lists, slots, nil
 	}
 }
 
-func (s *Scope) bindListContains(n *Node, _ form) *Expr {
+func (s *Scope) bindListContains(n *Node, _ plan.Form) *Expr {
 	return s.listContains(n, s.bindParam(n, n.Args[0], List))
 }
 

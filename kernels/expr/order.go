@@ -89,16 +89,12 @@ func lessLoop(t arrow.DataType) test {
 	}
 }
 
-func operands[T any](out []bool, x, y *vec.Vector) (left, right []T) {
-	return vec.Values[T](x)[:len(out)], vec.Values[T](y)[:len(out)]
-}
-
 func equal[T arith.Number](out []bool, x, y *vec.Vector) {
 	arith.Equal(out, vec.Values[T](x)[:len(out)], vec.Values[T](y))
 }
 
 func equalWide(out []bool, x, y *vec.Vector) {
-	left, right := operands[int128](out, x, y)
+	left, right := vec.Values[int128](x)[:len(out)], vec.Values[int128](y)[:len(out)]
 	for i := range out {
 		out[i] = left[i] == right[i]
 	}
@@ -109,7 +105,7 @@ func less[T arith.Number](out []bool, x, y *vec.Vector) {
 }
 
 func lessDecimals(out []bool, x, y *vec.Vector) {
-	left, right := operands[int128](out, x, y)
+	left, right := vec.Values[int128](x)[:len(out)], vec.Values[int128](y)[:len(out)]
 	for i := range out {
 		const sign = 1 << 63
 		_, borrow := bits.Sub64(left[i].low, right[i].low, 0)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/natural"
 )
 
 const (
@@ -183,7 +184,8 @@ func (p *parser) operand() *Node {
 		p.fail("a value is expected here, and not %s", p.found())
 		return p.node(NullNode, "", t)
 	}
-	switch p.take(); {
+	p.take()
+	switch {
 	case t.kind == numberToken:
 		return p.node(NumberNode, t.text, t)
 	case t.kind == textToken:
@@ -359,7 +361,7 @@ func (p *parser) interval(t token) *Node {
 
 func isNumber(text string) bool {
 	text = strings.TrimPrefix(text, "-")
-	return countDigits(strings.TrimPrefix(text, ".")) > 0 && numberLength(text) == len(text)
+	return natural.Digits(strings.TrimPrefix(text, ".")) > 0 && numberLength(text) == len(text)
 }
 
 // operator parses what follows an operand, from the operator t on.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -105,7 +106,7 @@ func likeLiterals(a *mem.Arena, text *vec.Vector, literals []*vec.Vector) []bool
 		out = affixes(a, text, repeated(a, first, text.Size), false)
 	}
 	if suffix > 0 {
-		out = without(a, out, inverted(a, affixes(a, text, repeated(a, last, text.Size), true)))
+		out = arith.And(a, out, affixes(a, text, repeated(a, last, text.Size), true))
 	}
 	var middle [][]byte
 	for _, literal := range literals[1 : len(literals)-1] {

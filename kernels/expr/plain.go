@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // The plain form of a condition is COLUMN OP VALUE, where neither needs quotes.
@@ -33,7 +34,7 @@ func (s *Scope) Condition(text string) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	e, err := s.bindWhole(n, asTyped)
+	e, err := s.bindWhole(n, plan.Typed)
 	if err != nil {
 		return nil, err
 	}
@@ -199,10 +200,8 @@ func (s *Scope) goesOn(value string) bool {
 		if strings.ContainsAny(rest, "=<>~") {
 			return true
 		}
-		if keyword := syntax.keyword.FindStringIndex(rest); keyword != nil {
-			if s.isName(unquote(rest[:keyword[0]])) {
-				return true
-			}
+		if keyword := syntax.keyword.FindStringIndex(rest); keyword != nil && s.isName(unquote(rest[:keyword[0]])) {
+			return true
 		}
 	}
 	return false
@@ -291,9 +290,9 @@ func (s *Scope) couldBeText(p *plainCondition) bool {
 	if strings.HasSuffix(p.operator, "~") {
 		return true
 	}
-	want := asTyped
+	want := plan.Typed
 	if isOrdering(p.operator) {
-		want = asOrdered
+		want = plan.Ordered
 	}
 	x, err := s.bindWhole(p.column, want)
 	return err == nil && vec.LayoutOf(x.Type) == vec.Text
@@ -308,7 +307,7 @@ func (s *Scope) isArithmetic(p *plainCondition, whole *Node) bool {
 		}) {
 		return false
 	}
-	x, err := s.bindWhole(p.column, asTyped)
+	x, err := s.bindWhole(p.column, plan.Typed)
 	return err == nil && isNumeric(x.Type)
 }
 

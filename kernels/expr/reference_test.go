@@ -10,6 +10,7 @@ import (
 
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/format"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 var update = flag.Bool("update", false, "rewrite the reference in docs/expressions.md")
@@ -20,7 +21,7 @@ func valueOf(text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	e, err := (&Scope{finder: columns.NewFinder([]string{"unused"}), sharing: newSharing()}).bindWhole(n, asTyped)
+	e, err := (&Scope{finder: columns.NewFinder([]string{"unused"}), sharing: newSharing()}).bindWhole(n, plan.Typed)
 	if err != nil {
 		return "", err
 	}

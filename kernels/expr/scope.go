@@ -70,19 +70,11 @@ func NewScope(n *plan.Node) *Scope {
 // result, as in x or coalesce(x, y), is read in the given form; Numbers counts as
 // Exact. It is for the caller to check that the Type suits it.
 func (s *Scope) Bind(n *Node, form plan.Form) (*Expr, error) {
-	want := asTyped
-	switch form {
-	case plan.AsText, plan.AsList:
-		want = asText
-	case plan.Nulls:
-		want = asNulls
-	case plan.Ordered:
-		want = asOrdered
-	case plan.Numbers, plan.Exact:
-		want = asNumber
+	if form == plan.Numbers {
+		form = plan.Exact
 	}
 	s.parts = 0
-	return s.bindWhole(n, want)
+	return s.bindWhole(n, form)
 }
 
 // Column returns the position among Columns of the one that n names, if it names one and does no more.
@@ -185,10 +177,10 @@ func (s *Scope) frame(b *flow.Batch) *frame {
 	return f
 }
 
-func (s *Scope) bindColumn(n *Node, name string, want form) *Expr {
-	i, err := s.finder.One(name)
+func (s *Scope) bindColumn(n *Node, want plan.Form) *Expr {
+	i, err := s.finder.One(n.Text)
 	if usage, ok := errors.AsType[*fault.Usage](err); ok {
-		err = n.Errorf("%s; for text, write %s", usage.Problem, inQuotes(name, "'"))
+		err = n.Errorf("%s; for text, write %s", usage.Problem, inQuotes(n.Text, "'"))
 	}
 	if err != nil {
 		return s.fail(err)
@@ -207,7 +199,7 @@ func (s *Scope) bindColumn(n *Node, name string, want form) *Expr {
 	switch {
 	case in.defined != nil:
 		e.Type = in.defined.Type
-	case in.plan != nil && in.plan.IsEmpty() && want != asNulls:
+	case in.plan != nil && in.plan.IsEmpty() && want != plan.Nulls:
 		return s.null(n, arrow.Null)
 	default:
 		e.Type = vec.ValueType(in.arg.Type)
@@ -216,14 +208,12 @@ func (s *Scope) bindColumn(n *Node, name string, want form) *Expr {
 }
 
 // need returns the position among the inputs of column i in a form.
-func (s *Scope) need(i int, want form) (int, error) {
+func (s *Scope) need(i int, form plan.Form) (int, error) {
 	c, position := s.columns[i], s.sources[i].position
-	form := [...]plan.Form{
-		asTyped: plan.Typed, asText: plan.AsText, asNulls: plan.Nulls, asOrdered: plan.Ordered, asNumber: plan.Exact, asNumberOrTime: plan.Exact,
-	}[want]
 	if c.Untyped == nil {
 		form = plan.Typed
-	} else if want == asNumberOrTime {
+	} else if form == exactOrTime {
+		form = plan.Exact
 		if ordered := s.node.Peek(c, plan.Ordered); isTemporal(ordered.Type) || ordered.IsEmpty() || ordered.Doubt(c.Name) != nil {
 			form = plan.Ordered
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // A subexpression stands for all the Exprs of a Scope that give the same values. A frame computes it once.
@@ -17,7 +18,7 @@ type subexpression struct {
 // A signature tells subexpressions apart. The inputs say in which forms the columns are read.
 type signature struct {
 	shape  int
-	want   form
+	want   plan.Form
 	inputs string
 }
 
@@ -50,7 +51,7 @@ func (s *sharing) shape(n *Node) int {
 }
 
 // share enters e, which n was bound to, unless it is just the Expr of some part of n.
-func (s *sharing) share(e *Expr, n *Node, want form, divides bool) {
+func (s *sharing) share(e *Expr, n *Node, want plan.Form, divides bool) {
 	if e.same != nil {
 		return
 	}

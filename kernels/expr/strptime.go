@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -115,9 +116,9 @@ func (l *layout) before(general conversion, orNull bool) conversion {
 		for row := range out {
 			out[row], done[row], exists[row] = l.read(cal, text.Text(row))
 		}
-		null := without(a, done, exists)
+		null := arith.AndNot(a, done, exists)
 		if !orNull {
-			done, null = without(a, done, null), nil
+			done, null = arith.AndNot(a, done, null), nil
 		}
 		if rest := vec.Where(a, done, false); len(rest) > 0 {
 			others, err := general(a, text.Take(a, rest, false).Flat(a))
@@ -128,7 +129,7 @@ func (l *layout) before(general conversion, orNull bool) conversion {
 			for i, micros := range vec.Values[int64](others) {
 				out[rest[i]] = micros
 			}
-			null = either(a, null, spread(a, others.Null, rest, text.Size))
+			null = arith.Or(a, null, spread(a, others.Null, rest, text.Size))
 		}
 		return vec.Of(timestampType, out, null), nil
 	}

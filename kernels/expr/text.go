@@ -10,6 +10,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // The functions in this file look at text or cut it, and copy none.
@@ -71,14 +72,14 @@ func cut(in *Input, span func(row int, text []byte) (from, to int)) (*vec.Vector
 
 // bindTextOrList binds the first argument of a function that serves both.
 func (s *Scope) bindTextOrList(n *Node) *Expr {
-	x := s.bind(n.Args[0], asText)
+	x := s.bind(n.Args[0], plan.AsText)
 	if isList(x.Type) {
 		return x
 	}
 	return s.convert(x, textType)
 }
 
-func (s *Scope) bindLength(n *Node, _ form) *Expr {
+func (s *Scope) bindLength(n *Node, _ plan.Form) *Expr {
 	x := s.bindTextOrList(n)
 	if isList(x.Type) {
 		return s.listLength(n, x)
@@ -254,7 +255,7 @@ func nthPart(text, separator []byte, n int64) (from, to int) {
 	}
 }
 
-func (s *Scope) bindContains(n *Node, _ form) *Expr {
+func (s *Scope) bindContains(n *Node, _ plan.Form) *Expr {
 	x := s.bindTextOrList(n)
 	if isList(x.Type) {
 		return s.listContains(n, x)

@@ -10,6 +10,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 func timeFunctions() []Function {
@@ -156,7 +157,7 @@ func bindTrunc(c *Call) error {
 	if isClock(from) {
 		return c.Refuse(1, "a date")
 	}
-	t := &arrow.TimestampType{Unit: unitOf(from), TimeZone: zoneName(from)}
+	t := &arrow.TimestampType{Unit: unitOf(from), TimeZone: cast.Zone(from)}
 	location := c.location(t)
 	c.Returns = t
 	return c.compiled(0, func(name string) (Loop, error) {
@@ -200,7 +201,7 @@ func (u unit) truncate(in *Input, v *vec.Vector, location *time.Location, t arro
 	case "week":
 		replace(days, func(n int64) int64 { return n - daysSinceMonday(n) })
 	}
-	starts, err := scale(in, days, ticksIn(day, t), t)
+	starts, err := inTicks(in, days, ticksIn(day, t), t)
 	if err != nil {
 		return nil, err
 	}
@@ -251,7 +252,7 @@ func (u unit) count(in *Input, v *vec.Vector, location *time.Location) (_ *vec.V
 			return vec.Of(intType, counted(in.Arena, v, u.length), nil), nil
 		}
 		tick := day / time.Duration(ticksIn(day, v.Type))
-		return scale(in, ticksOf(in.Arena, v), int64(tick/u.length), intType)
+		return inTicks(in, ticksOf(in.Arena, v), int64(tick/u.length), intType)
 	}
 	counts := counted(in.Arena, v, day)
 	if u.months > 0 {
@@ -279,16 +280,16 @@ func makeDate(in *Input) (*vec.Vector, error) {
 	return vec.Of(dateType, out, nil), nil
 }
 
-func (s *Scope) bindEpoch(n *Node, _ form) *Expr {
-	x, err := s.bindWhole(n.Args[0], asNumberOrTime)
+func (s *Scope) bindEpoch(n *Node, _ plan.Form) *Expr {
+	x, err := s.bindWhole(n.Args[0], exactOrTime)
 	switch {
 	case err != nil && n.IsCall("epoch"):
-		x = s.bind(n.Args[0], asOrdered)
+		x = s.bind(n.Args[0], plan.Ordered)
 	case err != nil:
 		return s.fail(err)
 	case n.IsCall("epoch_ms") && isNumeric(x.Type):
 		return s.loop(n, timestampType, func(in *Input) (*vec.Vector, error) {
-			return scale(in, vec.Values[int64](in.Args[0]), ticksIn(time.Millisecond, timestampType), timestampType)
+			return inTicks(in, vec.Values[int64](in.Args[0]), ticksIn(time.Millisecond, timestampType), timestampType)
 		}, s.convert(x, intType))
 	}
 	if isPeriod(x.Type) {

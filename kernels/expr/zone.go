@@ -3,6 +3,7 @@ package expr
 import (
 	"math"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -13,14 +14,6 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
-
-// zoneName is the zone of a timestamp type, or "".
-func zoneName(t arrow.DataType) string {
-	if timestamp, ok := t.(*arrow.TimestampType); ok {
-		return timestamp.TimeZone
-	}
-	return ""
-}
 
 func withoutZone(t arrow.DataType) arrow.DataType { return &arrow.TimestampType{Unit: unitOf(t)} }
 
@@ -44,7 +37,7 @@ func (s *Scope) location(n *Node, zone string) *time.Location {
 
 // location returns the zone of type t, which is UTC if it has none.
 func (c *Call) location(t arrow.DataType) *time.Location {
-	return c.scope.location(c.node, zoneName(t))
+	return c.scope.location(c.node, cast.Zone(t))
 }
 
 // A zone remembers the offsets that one vector has needed, as package time is slow to find them.
@@ -67,16 +60,9 @@ func (z *zone) offset(seconds int64) int64 {
 }
 
 func (z *zone) find(seconds int64) {
-	low, high := 0, len(z.periods)
-	for low < high {
-		if middle := (low + high) / 2; z.periods[middle].end <= seconds {
-			low = middle + 1
-		} else {
-			high = middle
-		}
-	}
-	if low < len(z.periods) && z.periods[low].start <= seconds {
-		z.last = z.periods[low]
+	at := sort.Search(len(z.periods), func(i int) bool { return z.periods[i].end > seconds })
+	if at < len(z.periods) && z.periods[at].start <= seconds {
+		z.last = z.periods[at]
 		return
 	}
 	t := time.Unix(seconds, 0).In(z.location)
@@ -89,7 +75,7 @@ func (z *zone) find(seconds int64) {
 	if !end.IsZero() {
 		z.last.end = end.Unix()
 	}
-	z.periods = slices.Insert(z.periods, low, z.last)
+	z.periods = slices.Insert(z.periods, at, z.last)
 }
 
 // offsetOfLocal is the offset at a time on the zone's clocks. One that comes twice
@@ -136,7 +122,7 @@ func shifted(a *mem.Arena, v *vec.Vector, t arrow.DataType, location *time.Locat
 // with none, which is the time on that zone's clocks.
 func acrossZones(from, to arrow.DataType, location *time.Location) conversion {
 	return func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
-		if zoneName(from) != "" {
+		if cast.Zone(from) != "" {
 			local, err := toLocal(a, v, location)
 			if err != nil {
 				return nil, err
@@ -153,7 +139,7 @@ func acrossZones(from, to arrow.DataType, location *time.Location) conversion {
 
 // inZone takes timestamps with no zone as times on the clocks of the zone of t.
 func inZone(a *mem.Arena, local *vec.Vector, t arrow.DataType) (*vec.Vector, error) {
-	location, err := loadZone(zoneName(t))
+	location, err := loadZone(cast.Zone(t))
 	if err != nil {
 		return nil, err
 	}
@@ -177,7 +163,7 @@ func clockOf(from, to arrow.DataType, location *time.Location) conversion {
 
 // local makes argument i, if it has a zone, the time on that zone's clocks.
 func (c *Call) local(i int) {
-	if t := c.Args[i].Type; zoneName(t) != "" {
+	if t := c.Args[i].Type; cast.Zone(t) != "" {
 		c.Convert(i, withoutZone(t))
 	}
 }
@@ -191,13 +177,13 @@ func bindTimezone(c *Call) error {
 	}
 	t := c.Args[1].Type
 	c.Returns = &arrow.TimestampType{Unit: unitOf(t), TimeZone: "UTC"}
-	if zoneName(t) != "" {
+	if cast.Zone(t) != "" {
 		c.Returns = withoutZone(t)
 	}
 	return c.compiled(0, func(name string) (Loop, error) {
 		location, err := loadZone(name)
 		return func(in *Input) (*vec.Vector, error) {
-			if zoneName(t) != "" {
+			if cast.Zone(t) != "" {
 				return toLocal(in.Arena, in.Args[1], location)
 			}
 			return fromLocal(in.Arena, in.Args[1], location, c.Returns)

@@ -8,7 +8,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/compute"
 
 	"github.com/swivel-etl/swivel/kernels"
-	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // Join is the name of the function that takes two tables, the left and the right, and JoinOptions.
@@ -41,18 +40,5 @@ func join(ctx context.Context, given compute.FunctionOptions, args ...compute.Da
 		return nil, fmt.Errorf("%s: %w", Join, err)
 	}
 	defer right.Release()
-	source, release, err := plan.SourceOf(ctx, right)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	return collect(withAllocator(ctx), left, joinWith{kernels.JoinOptions(options), source})
+	return collect(kernels.Join(withAllocator(ctx), left, right, kernels.JoinOptions(options)))
 }
-
-// joinWith is a join that has its right side, and so takes one table.
-type joinWith struct {
-	options kernels.JoinOptions
-	right   plan.Source
-}
-
-func (j joinWith) Step() (plan.Step, error) { return j.options.StepWith(j.right) }

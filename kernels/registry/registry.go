@@ -82,7 +82,7 @@ func function[Own kernels.Options](name, summary string) compute.Function {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		defer in.Release()
-		return collect(withAllocator(ctx), in, own)
+		return collect(kernels.Apply(withAllocator(ctx), in, own))
 	})
 }
 
@@ -105,8 +105,8 @@ func withAllocator(ctx context.Context) context.Context {
 	return flow.WithSettings(ctx, settings)
 }
 
-func collect(ctx context.Context, in array.RecordReader, options kernels.Options) (compute.Datum, error) {
-	out, err := kernels.Apply(ctx, in, options)
+// collect reads the result of a kernel into a table.
+func collect(out array.RecordReader, err error) (compute.Datum, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -152,25 +152,6 @@ func Nearest(out []int64, x []float64) int {
 	return i
 }
 
-// Inverted says which operands of And are negated, and whether its result is.
-type Inverted struct{ X, Y, Result bool }
-
-// And returns x[i] && y[i] for each flag of x. Its flags are valid even where those of a null were arbitrary bytes.
-func And(a *mem.Arena, x, y []bool, invert Inverted) []bool {
-	out, y := mem.Make[bool](a, len(x)), y[:len(x)]
-	at := andVector(wholeTurns(len(x))&^(4*turn-1), invert, out, x, y)
-	flips := mem.Cast[uint8]([]bool{invert.X, invert.Y, invert.Result})
-	notX, notY, notResult := uint64(flips[0])*lowBits, uint64(flips[1])*lowBits, uint64(flips[2])*lowBits
-	left, right, to := mem.RawOf(mem.Cast[byte](x)), mem.RawOf(mem.Cast[byte](y)), mem.RawOf(mem.Cast[byte](out))
-	for ; at+turn <= len(x); at += turn {
-		to.SetWord(at, ((left.Word(at)^notX)&(right.Word(at)^notY)^notResult)&lowBits)
-	}
-	for ; at < len(x); at++ {
-		to.SetByte(at, ((left.Byte(at)^flips[0])&(right.Byte(at)^flips[1])^flips[2])&1)
-	}
-	return out
-}
-
 // each is small enough to be inlined, and op with it.
 func each[Out, In any](out []Out, x, y []In, op func(x, y In) Out) {
 	out, y = out[:len(x)], y[:len(x)]

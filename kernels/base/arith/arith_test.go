@@ -105,9 +105,9 @@ func TestSignsAndNearestIntegers(t *testing.T) {
 func TestAndInvertsWhatItIsToldTo(t *testing.T) {
 	eachLength(t, func(t *testing.T, r *rand.Rand, n int) {
 		flag := func() bool { return r.IntN(2) == 0 }
-		x, y, invert := drawn(r, 3*n, flag), drawn(r, 3*n, flag), Inverted{flag(), flag(), flag()}
-		for i, got := range And(nil, x, y, invert) {
-			if want := x[i] != invert.X && y[i] != invert.Y; got != (want != invert.Result) {
+		x, y, invert := drawn(r, 3*n, flag), drawn(r, 3*n, flag), inverted{flag(), flag(), flag()}
+		for i, got := range and(nil, x, y, invert) {
+			if want := x[i] != invert.x && y[i] != invert.y; got != (want != invert.result) {
 				t.Fatalf("%v and %v, with %+v, gives %v", x[i], y[i], invert, got)
 			}
 		}

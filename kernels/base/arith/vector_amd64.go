@@ -31,7 +31,7 @@ func signsVector(n int, out []int64, x []float64) (done int)
 func nearestVector(n int, out []int64, x []float64) (done int)
 
 //go:noescape
-func andVector(n int, invert Inverted, out, x, y []bool) (done int)
+func andVector(n int, invert inverted, out, x, y []bool) (done int)
 
 //go:noescape
 func compareVector(n int, op comparison, out []bool, x, y []byte) (done int)

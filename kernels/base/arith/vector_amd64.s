@@ -160,7 +160,7 @@ none:
 // A turn is 32 flags.
 TEXT ·andVector(SB), NOSPLIT, $0-96
 	THREE
-	VPBROADCASTB invert_X+8(FP), Y4; VPBROADCASTB invert_Y+9(FP), Y5; VPBROADCASTB invert_Result+10(FP), Y6
+	VPBROADCASTB invert_x+8(FP), Y4; VPBROADCASTB invert_y+9(FP), Y5; VPBROADCASTB invert_result+10(FP), Y6
 	BROADCAST(0x0101010101010101, X7, Y7)
 
 flags:

@@ -14,7 +14,7 @@ func signsVector(int, []int64, []float64) int { return 0 }
 
 func nearestVector(int, []int64, []float64) int { return 0 }
 
-func andVector(int, Inverted, []bool, []bool, []bool) int { return 0 }
+func andVector(int, inverted, []bool, []bool, []bool) int { return 0 }
 
 func compareVector(int, comparison, []bool, []byte, []byte) int { return 0 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 
-// The precisions of decimal128 and decimal256.
-const usualDecimal, widestDecimal = 38, 76
+// The most digits that always fit an int64, a decimal128 and a decimal256.
+const Digits64, Digits128, Digits256 = 18, 38, 76
 
 // Common returns the narrowest type for values of all the types, never a
 // dictionary. Null fits any type. Floats beside 64-bit integers or decimals
@@ -86,8 +86,8 @@ func commonNumber(types []arrow.DataType) arrow.DataType {
 	case floatWidth > 0:
 		return primitive.Float64
 	case decimals || signedWidth > 0 && width > 8:
-		if whole+scale <= widestDecimal {
-			return decimalOf(max(whole+scale, 1), scale)
+		if whole+scale <= Digits256 {
+			return Decimal(whole+scale, scale)
 		}
 		return nil
 	case signedWidth == 0:
@@ -97,17 +97,16 @@ func commonNumber(types []arrow.DataType) arrow.DataType {
 	}
 }
 
-// decimalOf never gives the narrow decimals, which few readers know.
-func decimalOf(precision, scale int) arrow.DataType {
-	if precision > usualDecimal {
-		return &arrow.Decimal256Type{Precision: int32(precision), Scale: int32(scale)}
+// Decimal returns a type with precision digits, as far as any has. It is never decimal32 or decimal64, which few readers know.
+func Decimal(precision, scale int) arrow.DataType {
+	if precision > Digits128 {
+		return &arrow.Decimal256Type{Precision: int32(min(precision, Digits256)), Scale: int32(scale)}
 	}
-	return &arrow.Decimal128Type{Precision: int32(precision), Scale: int32(scale)}
+	return &arrow.Decimal128Type{Precision: int32(max(precision, 1)), Scale: int32(scale)}
 }
 
 func commonBytes(types []arrow.DataType) arrow.DataType {
-	binary := slices.ContainsFunc(types, func(t arrow.DataType) bool { return !vec.IsString(t) })
-	if binary {
+	if slices.ContainsFunc(types, func(t arrow.DataType) bool { return !vec.IsString(t) }) {
 		return arrow.BinaryTypes.Binary
 	}
 	return arrow.BinaryTypes.String
@@ -121,12 +120,12 @@ func commonInstant(types []arrow.DataType) arrow.DataType {
 	if !has(types, arrow.TIMESTAMP) {
 		return arrow.FixedWidthTypes.Date64
 	}
-	common := &arrow.TimestampType{Unit: arrow.Second, TimeZone: zoneOf(types[0])}
+	common := &arrow.TimestampType{Unit: arrow.Second, TimeZone: Zone(types[0])}
 	for _, t := range types {
-		if (zoneOf(t) == "") != (common.TimeZone == "") {
+		if (Zone(t) == "") != (common.TimeZone == "") {
 			return nil
 		}
-		if zoneOf(t) != common.TimeZone {
+		if Zone(t) != common.TimeZone {
 			common.TimeZone = "UTC"
 		}
 		if timestamp, ok := t.(*arrow.TimestampType); ok {

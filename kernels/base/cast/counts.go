@@ -161,15 +161,12 @@ func countRange(t arrow.DataType) (least, most int64) {
 		return 0, 1
 	case arrow.IsUnsignedInteger(t.ID()):
 		return 0, math.MaxInt64 >> max(spare-1, 0)
-	case isDecimal && decimal.GetPrecision() <= countDigits:
+	case isDecimal && decimal.GetPrecision() <= Digits64:
 		most = powerOf10(int(decimal.GetPrecision())) - 1
 		return -most, most
 	}
 	return math.MinInt64 >> spare, math.MaxInt64 >> spare
 }
-
-// countDigits is the number of digits that always fit an int64.
-const countDigits = 18
 
 func powerOf10(n int) int64 { return int64(math.Pow10(n)) }
 
@@ -177,11 +174,11 @@ func powerOf10(n int) int64 { return int64(math.Pow10(n)) }
 func markMisfits(a *mem.Arena, v *vec.Vector, to arrow.DataType) {
 	least, most := countRange(to)
 	isBounded := most < math.MaxInt64 || arrow.IsSignedInteger(to.ID())
-	from, unit := powerOf10(min(Scale(to), countDigits)), powerOf10(min(Scale(v.Type), countDigits))
+	from, unit := powerOf10(min(Scale(to), Digits64)), powerOf10(min(Scale(v.Type), Digits64))
 	switch {
 	case familyOf(to) != numbers:
 		from, unit = int64(tick(v.Type)), int64(tick(to))
-	case arrow.IsFloating(to.ID()) || min(Scale(to), Scale(v.Type)) < 0 || max(Scale(to), Scale(v.Type)) > countDigits:
+	case arrow.IsFloating(to.ID()) || min(Scale(to), Scale(v.Type)) < 0 || max(Scale(to), Scale(v.Type)) > Digits64:
 		return
 	case v.Type.ID() == arrow.FLOAT64:
 		for i, x := range vec.Values[float64](v) {

@@ -90,7 +90,7 @@ func (n *numeral) store(value []byte, t arrow.DataType) bool {
 		return true
 	}
 	padding := n.exponent + Scale(t)
-	if padding < 0 || len(n.digits)+padding > min(wholeDigits(t)+Scale(t), widestDecimal) {
+	if padding < 0 || len(n.digits)+padding > min(wholeDigits(t)+Scale(t), Digits256) {
 		return false
 	}
 	var words [4]uint64

@@ -57,7 +57,7 @@ func TypeName(t arrow.DataType) string {
 	switch t := t.(type) {
 	case arrow.DecimalType:
 		name := "decimal"
-		if t.ID() != decimalOf(int(t.GetPrecision()), 0).ID() {
+		if t.ID() != Decimal(int(t.GetPrecision()), 0).ID() {
 			name += strconv.Itoa(t.BitWidth())
 		}
 		return fmt.Sprintf("%s(%d,%d)", name, t.GetPrecision(), t.GetScale())
@@ -136,15 +136,15 @@ func parseDecimal(base string, arguments []string) arrow.DataType {
 	}
 	precision, _ := strconv.Atoi(arguments[0])
 	scale, err := strconv.Atoi(arguments[1])
-	if err != nil || precision < 1 || precision > widestDecimal || scale > precision || scale < -widestDecimal {
+	if err != nil || precision < 1 || precision > Digits256 || scale > precision || scale < -Digits256 {
 		return nil
 	}
 	switch p, s := int32(precision), int32(scale); {
-	case base == "decimal" || base == "numeric" || base == "decimal128" && p <= usualDecimal:
-		return decimalOf(precision, scale)
+	case base == "decimal" || base == "numeric" || base == "decimal128" && p <= Digits128:
+		return Decimal(precision, scale)
 	case base == "decimal32" && p <= 9:
 		return &arrow.Decimal32Type{Precision: p, Scale: s}
-	case base == "decimal64" && p <= countDigits:
+	case base == "decimal64" && p <= Digits64:
 		return &arrow.Decimal64Type{Precision: p, Scale: s}
 	case base == "decimal256":
 		return &arrow.Decimal256Type{Precision: p, Scale: s}

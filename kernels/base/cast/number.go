@@ -28,7 +28,7 @@ func convertNumbers(a *mem.Arena, v *vec.Vector, to arrow.DataType) (*vec.Vector
 // byCounts is the fast path. It returns nil unless every value is a count that plainly fits.
 func byCounts(a *mem.Arena, v *vec.Vector, to arrow.DataType) *vec.Vector {
 	from, scale := Scale(v.Type), Scale(to)
-	if min(from, scale) < 0 || max(from, scale) > countDigits {
+	if min(from, scale) < 0 || max(from, scale) > Digits64 {
 		return nil
 	}
 	var counts []int64

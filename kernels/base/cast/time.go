@@ -23,7 +23,8 @@ func tick(t arrow.DataType) time.Duration {
 	return day
 }
 
-func zoneOf(t arrow.DataType) string {
+// Zone is the zone of a timestamp type, or "".
+func Zone(t arrow.DataType) string {
 	if timestamp, ok := t.(*arrow.TimestampType); ok {
 		return timestamp.TimeZone
 	}
@@ -32,7 +33,7 @@ func zoneOf(t arrow.DataType) string {
 
 // zonesAgree reports whether a cast keeps either the instant or the wall clock.
 func zonesAgree(from, to arrow.DataType) bool {
-	a, b := zoneOf(from), zoneOf(to)
+	a, b := Zone(from), Zone(to)
 	return (a == "") == (b == "") || strings.EqualFold(a+b, "UTC") || a+b == "Etc/UTC" || a+b == "+00:00"
 }
 

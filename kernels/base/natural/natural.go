@@ -10,7 +10,7 @@ import (
 func Compare(x, y string) int {
 	restX, restY := x, y
 	for restX != "" && restY != "" {
-		n, m := digitRun(restX), digitRun(restY)
+		n, m := Digits(restX), Digits(restY)
 		order := cmp.Compare(restX[0], restY[0])
 		if n > 0 && m > 0 {
 			left, right := strings.TrimLeft(restX[:n], "0"), strings.TrimLeft(restY[:m], "0")
@@ -24,7 +24,8 @@ func Compare(x, y string) int {
 	return cmp.Or(cmp.Compare(len(restX), len(restY)), strings.Compare(x, y))
 }
 
-func digitRun(text string) int {
+// Digits is the number of digits with which text starts.
+func Digits(text string) int {
 	n := 0
 	for n < len(text) && text[n]-'0' <= 9 {
 		n++

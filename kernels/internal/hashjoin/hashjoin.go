@@ -22,6 +22,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/keys"
@@ -71,8 +72,6 @@ type Config struct {
 	Added []int
 	// Typed has, by position, those of them that are not taken as they come.
 	Typed map[int]plan.Arg
-	// PieceRows is how many rows a batch may have that repeats the rows of cols.
-	PieceRows func(cols []*vec.Vector) int
 }
 
 // A join is one run of a Config.
@@ -171,7 +170,7 @@ func (s Side) keyOf(b *flow.Batch) (*vec.Vector, error) {
 		if cols[i], err = key.Compared(b); err != nil {
 			return nil, err
 		}
-		null = either(a, null, cols[i].NullRows(a))
+		null = arith.Or(a, null, cols[i].NullRows(a))
 	}
 	var key vec.Vector
 	switch t := vec.StorageType(cols[0].Type); {
@@ -184,19 +183,6 @@ func (s Side) keyOf(b *flow.Batch) (*vec.Vector, error) {
 	}
 	key.Null = null
 	return &key, nil
-}
-
-func either(a *mem.Arena, x, y []bool) []bool {
-	if x == nil {
-		return y
-	}
-	if y != nil {
-		x = mem.Clone(a, x)
-		for i, set := range y {
-			x[i] = x[i] || set
-		}
-	}
-	return x
 }
 
 // keyColumns returns the vectors of the keys as they are in b.

@@ -47,8 +47,6 @@ func (l *leftovers) record(b *flow.Batch, added []*vec.Vector) (_ spool.Recordin
 	return spool.Record(l.log, spool.Compacted(b.With(append(cols, added...)), l.dictionaries))
 }
 
-func (l *leftovers) add(r spool.Recording) { l.batches = append(l.batches, r) }
-
 // mergeKeys gives the keys of a left batch the types that the result has.
 func (l *leftovers) mergeKeys(b *flow.Batch) (err error) {
 	cols := slices.Clone(b.Cols)

@@ -4,12 +4,13 @@ import (
 	"math"
 	"slices"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
-	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/keys"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/internal/piece"
 	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
@@ -31,27 +32,17 @@ func (t *table) matches(a *mem.Arena, rows []int32) ([]*vec.Vector, error) { ret
 func (j *join) probes(b *flow.Batch, visit func(probe) error) error {
 	j.unmatched.rows.Add(int64(b.Rows))
 	for from, step := 0, j.right.mostRows(); from < b.Rows; from += step {
-		piece := b.Piece(from+step >= b.Rows)
-		p, err := j.probeOf(slice(piece, from, min(from+step, b.Rows)))
+		part := piece.Slice(b.Piece(from+step >= b.Rows), from, min(from+step, b.Rows))
+		p, err := j.probeOf(part)
 		if err == nil {
 			err = visit(p)
 		}
-		piece.Release()
+		part.Release()
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// slice returns the rows of b from, up to but without to.
-func slice(b *flow.Batch, from, to int) *flow.Batch {
-	if to-from == b.Rows {
-		return b
-	}
-	part := b.With(spool.Slice(b.Arena, b.Cols, from, to))
-	part.Rows, part.Origin = to-from, func(row int) fault.Place { return b.Place(from + row) }
-	return part
 }
 
 func (j *join) probeOf(b *flow.Batch) (p probe, err error) {
@@ -135,7 +126,9 @@ func (j *join) mostMatches() int {
 }
 
 // pieceMatches is how many matches make a batch under Many.
-func (j *join) pieceMatches(b *flow.Batch) int { return min(j.PieceRows(b.Cols), j.right.mostRows()) }
+func (j *join) pieceMatches(b *flow.Batch) int {
+	return min(piece.MostRows(b.Cols), j.right.mostRows())
+}
 
 func (j *join) streamMany(p probe, rows []int32, emit flow.Emit) error {
 	if p.of != nil {
@@ -144,14 +137,14 @@ func (j *join) streamMany(p probe, rows []int32, emit flow.Emit) error {
 	t, n := j.right.table, j.pieceMatches(p.Batch)
 	pairs := pairing{table: t, rows: rows, each: math.MaxInt}
 	for done, last := 0, false; !last; {
-		piece := p.Piece(true)
-		left, right := pairs.next(piece.Arena, n)
+		part := p.Piece(true)
+		left, right := pairs.next(part.Arena, n)
 		last = len(left) < n
-		err := j.emitMany(piece, t.matches, left, right, done, last, emit)
+		err := j.emitMany(part, t.matches, left, right, done, last, emit)
 		if !last {
 			done = int(left[n-1]) + 1
 		}
-		piece.Release()
+		part.Release()
 		if err != nil {
 			return err
 		}
@@ -171,7 +164,7 @@ func (j *join) emitOne(p probe, m matches, found []int32, repeated int, emit flo
 			p.of = of[:row]
 		}
 		if row > 0 {
-			p.Batch = slice(b.With(b.Cols), 0, row)
+			p.Batch = piece.Slice(b.With(b.Cols), 0, row)
 			p.Last = false
 			if err := j.emitOne(p, m, found[:repeated], -1, emit); err != nil {
 				return err
@@ -179,12 +172,9 @@ func (j *join) emitOne(p probe, m matches, found []int32, repeated int, emit flo
 		}
 		return j.repeatedKey(b, row)
 	}
-	var missed []bool
-	if least, _ := bulk.Extremes(found); least < 0 {
-		missed = negatives(a, found)
-		if of != nil {
-			missed = vec.Gather(a, missed, of)
-		}
+	missed := misses(a, found)
+	if missed != nil && of != nil {
+		missed = vec.Gather(a, missed, of)
 	}
 	if !j.Kind.Filters() {
 		j.unmatched.add(j.Left, b, vec.Count(missed), func() int { return slices.Index(missed, true) })
@@ -204,12 +194,12 @@ func (j *join) emitOne(p probe, m matches, found []int32, repeated int, emit flo
 	return j.emitJoined(b, m, found, of, emit)
 }
 
-func negatives(a *mem.Arena, values []int32) []bool {
-	marks := mem.Make[bool](a, len(values))[:len(values)]
-	for i, value := range values {
-		marks[i] = value < 0
+// misses marks the entries with no match. It is nil if all have one.
+func misses(a *mem.Arena, found []int32) []bool {
+	if least, _ := bulk.Extremes(found); least >= 0 {
+		return nil
 	}
-	return marks
+	return (&vec.Vector{Index: found, Gaps: true}).NullRows(a)
 }
 
 // emitMany emits pairs of a row of b and a match, and the rows between them that have none.
@@ -243,11 +233,7 @@ func (j *join) emitMany(b *flow.Batch, m matches, left, right []int32, done int,
 	if len(rows) == 0 {
 		return nil
 	}
-	// Only the stretch in use is behind the vectors, so that work per value is not done for every piece.
-	from := rows[0]
-	b = slice(b, int(from), int(rows[len(rows)-1])+1)
-	bulk.Add(rows, rows, -from)
-	return j.emitJoined(b.Take(rows), m, found, nil, emit)
+	return j.emitJoined(piece.Repeat(b, rows), m, found, nil, emit)
 }
 
 // emitJoined emits b with the added columns. Found has the match of each entry, or -1, and of the entry of each row.
@@ -258,12 +244,8 @@ func (j *join) emitJoined(b *flow.Batch, m matches, found, of []int32, emit flow
 	// Among has the place of each entry among those with a match. It is nil if all have one.
 	a, hits := b.Arena, found
 	var among []int32
-	if least, _ := bulk.Extremes(found); least < 0 {
-		positions := vec.Where(a, negatives(a, found), false)
-		hits, among = vec.Gather(a, found, positions), mem.Filled[int32](a, len(found), -1)
-		for i, position := range positions {
-			among[position] = int32(i)
-		}
+	if missed := misses(a, found); missed != nil {
+		hits, among = arith.Compress(a, found, missed, false), bulk.Ranks(a, arith.Not(a, missed))
 	}
 	cols := slices.Grow(slices.Clip(b.Cols), len(j.Added))
 	if len(hits) == 0 {

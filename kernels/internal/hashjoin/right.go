@@ -92,7 +92,7 @@ func (r *rightSide) prepare(b *flow.Batch) (func() error, error) {
 		scratch := a.Sibling()
 		defer scratch.Release()
 		if j.leftovers != nil {
-			j.leftovers.add(recording)
+			j.leftovers.batches = append(j.leftovers.batches, recording)
 			cols = append(cols, numbered(scratch, r.rows, rows, b.Rows))
 		}
 		r.rows, r.kept = r.rows+int64(b.Rows), r.kept+int64(cols[0].Size)

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
@@ -123,25 +124,25 @@ func Positions(a *mem.Arena, lists []*Lists, parents []int32) *vec.Vector {
 	for slot, row := range parents {
 		positions[slot] = int64(slot) - int64(lists[0].Offsets[row]) + 1
 	}
-	var null []bool
-	if lists[0].vacant != nil {
-		null = mem.Clone(a, lists[0].vacant)
-		for _, l := range lists[1:] {
-			for slot := range null {
-				null[slot] = null[slot] && l.isVacant(slot)
-			}
-		}
+	null := lists[0].vacant
+	for _, l := range lists[1:] {
+		null = arith.And(a, null, l.vacant)
 	}
 	return vec.Of(arrow.PrimitiveTypes.Int64, positions, null)
+}
+
+// Storage returns the array of a Nested vector, without any extension type.
+func Storage(v *vec.Vector) arrow.Array {
+	if extension, ok := v.Nested.(array.ExtensionArray); ok {
+		return extension.Storage()
+	}
+	return v.Nested
 }
 
 // unnest returns the items of Arrow lists or maps.
 func unnest(a *mem.Arena, v *vec.Vector) *Lists {
 	l := &Lists{Offsets: mem.Make[int32](a, v.Rows()+1)}
-	nested := v.Nested
-	if extension, ok := nested.(array.ExtensionArray); ok {
-		nested = extension.Storage()
-	}
+	nested := Storage(v)
 	lists, isList := nested.(array.ListLike)
 	starts, slots, anyVacant := mem.Make[int32](a, v.Rows()), 0, false
 	for row := range starts {

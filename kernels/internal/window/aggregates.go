@@ -72,20 +72,7 @@ func (g *aggregation) rest() (flow.Scan, error) {
 			return lookUp(b.Arena, p, r)
 		}), nil
 	}
-	var turn flow.Turn
-	err = flow.Run(g.env, g.play(), nil, func(w *flow.Worker) flow.Emit {
-		return func(b *flow.Batch) error {
-			r, err := g.keysOf(w, b, p)
-			if err != nil {
-				return err
-			}
-			return turn.Do(b, func() error {
-				_, err := p.takeNext(b.Arena, r)
-				return err
-			})
-		}
-	})
-	if err != nil {
+	if err := p.takeAll(g.play(), func(w *flow.Worker, b *flow.Batch) (rows, error) { return g.keysOf(w, b, p) }); err != nil {
 		return nil, err
 	}
 	return g.playWithSpilled(p)
@@ -121,11 +108,22 @@ func (g *aggregation) loadGroups() (*partition, error) {
 		return nil, err
 	}
 	p := newPartition(g.env, funcs, len(g.by) > 0)
+	return p, p.takeAll(scan, func(w *flow.Worker, b *flow.Batch) (rows, error) {
+		r := rowsOf(b, &g.compactors[w.ID], b.Cols, len(g.by))
+		r.isHistory = true
+		return r, nil
+	})
+}
+
+// takeAll gives p the rows of each batch of scan, in order, for no results.
+func (p *partition) takeAll(scan flow.Scan, rowsOf func(*flow.Worker, *flow.Batch) (rows, error)) error {
 	var turn flow.Turn
-	return p, flow.Run(g.env, scan, nil, func(w *flow.Worker) flow.Emit {
+	return flow.Run(p.env, scan, nil, func(w *flow.Worker) flow.Emit {
 		return func(b *flow.Batch) error {
-			r := rowsOf(b, &g.compactors[w.ID], b.Cols, len(g.by))
-			r.isHistory = true
+			r, err := rowsOf(w, b)
+			if err != nil {
+				return err
+			}
 			return turn.Do(b, func() error {
 				_, err := p.take(b.Arena, r)
 				return err

@@ -205,9 +205,9 @@ func fits(n decimal256.Num, words int) bool {
 	case n == extended(all[:1]):
 		return true
 	case words == 2:
-		return n.FitsInPrecision(decimalDigits)
+		return n.FitsInPrecision(cast.Digits128)
 	default:
-		return words == 4 && (all[3]+1 <= 1 || n.FitsInPrecision(wideDigits))
+		return words == 4 && (all[3]+1 <= 1 || n.FitsInPrecision(cast.Digits256))
 	}
 }
 

@@ -58,7 +58,7 @@ func (h *held) computeInReverse(keyCount int, funcs []Func) error {
 		r := rowsOf(b, &compactors[w.ID], cols, keyCount)
 		var results []result
 		err = turn.Do(b, func() (err error) {
-			results, err = p.takeNext(b.Arena, r)
+			results, err = p.take(b.Arena, r)
 			if results == nil {
 				spilled = append(spilled, batch)
 			}

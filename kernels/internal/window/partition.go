@@ -41,7 +41,7 @@ type partition struct {
 	// level is how often the rows have been cut, and canCut says whether that may part them again.
 	level  int
 	canCut bool
-	// seen counts the rows given to takeNext.
+	// seen counts the rows that it has numbered.
 	seen int64
 
 	keys keys.Table
@@ -56,30 +56,20 @@ func newPartition(env *flow.Env, funcs []Func, canCut bool) *partition {
 	return &partition{env: env, funcs: funcs, budget: budget, canCut: canCut, keys: keys.Table{Budget: budget}, states: make([]state, len(funcs))}
 }
 
-// takeNext is take for rows that have no numbers yet.
-func (p *partition) takeNext(a *mem.Arena, r rows) ([]result, error) {
-	first := p.seen
-	p.seen += int64(r.count())
-	if err := p.makeRoom(a, r); err != nil {
-		return nil, err
-	}
-	if p.streams == nil {
-		return p.step(a, r), nil
-	}
-	r.numbers = mem.Make[int64](a, r.count())
-	for row := range r.numbers {
-		r.numbers[row] = first + int64(row)
-	}
-	return nil, p.write(a, r)
-}
-
-// take returns the result of each function, or nil if the rows were spilled.
+// take returns the result of each function, or nil if the rows were spilled. It numbers rows that are new.
 func (p *partition) take(a *mem.Arena, r rows) ([]result, error) {
+	first, isNew := p.seen, r.numbers == nil && !r.isHistory
+	if isNew {
+		p.seen += int64(r.count())
+	}
 	if err := p.makeRoom(a, r); err != nil {
 		return nil, err
 	}
 	if p.streams == nil {
 		return p.step(a, r), nil
+	}
+	if isNew {
+		r.numbers = spool.Numbers(a, first, vec.Sequence(a, 0, r.count()))
 	}
 	return nil, p.write(a, r)
 }

@@ -11,8 +11,6 @@ import (
 	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
-const decimalDigits, wideDigits = 38, 76
-
 var intType, floatType = arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Float64
 
 // SumType is the type of the sums of numbers or durations of type t. That of integers is a decimal if wide.
@@ -21,9 +19,9 @@ func SumType(t arrow.DataType, wide bool) arrow.DataType {
 	case arrow.IsFloating(id):
 		return floatType
 	case id == arrow.DECIMAL256:
-		return &arrow.Decimal256Type{Precision: wideDigits, Scale: int32(cast.Scale(t))}
+		return cast.Decimal(cast.Digits256, cast.Scale(t))
 	case arrow.IsDecimal(id) || id == arrow.UINT64 || wide && id == arrow.INT64:
-		return &arrow.Decimal128Type{Precision: decimalDigits, Scale: int32(cast.Scale(t))}
+		return cast.Decimal(cast.Digits128, cast.Scale(t))
 	case id == arrow.DURATION:
 		return t
 	}

@@ -71,7 +71,7 @@ func Backward(env *flow.Env, in plan.Schema, by []hashagg.Input, funcs []Func) p
 			var results []result
 			var place *heldBatch
 			err = turn.Do(b, func() (err error) {
-				results, err = p.takeNext(b.Arena, r)
+				results, err = p.take(b.Arena, r)
 				if results == nil {
 					place = new(heldBatch)
 					held.batches = append(held.batches, place)

@@ -17,11 +17,13 @@ type observations struct {
 	byWorker [][]*cells.Evidence
 	// spellings are those that were found before, and that the cells are given.
 	spellings spellings
+	// respells is set if any of them changes a cell. Otherwise no batch need look them up.
+	respells bool
 }
 
 // observe starts observations of those of ids that are not known yet. The others have no evidence.
 func (g *graph) observe(ids []columnID, workers int, found spellings) observations {
-	seen := observations{ids, make([][]*cells.Evidence, workers), spellings{}}
+	seen := observations{ids: ids, byWorker: make([][]*cells.Evidence, workers), spellings: spellings{}}
 	for _, id := range ids {
 		if known := g.stage.known[id]; known != nil {
 			seen.spellings[id] = known.Spelled()
@@ -29,6 +31,7 @@ func (g *graph) observe(ids []columnID, workers int, found spellings) observatio
 			seen.spellings[id] = found[id]
 		}
 	}
+	seen.respells = seen.spellings.any((*cells.Spelling).Respells)
 	seen.of(g, 0)
 	return seen
 }
@@ -53,8 +56,8 @@ func (seen observations) cellsOf(b *flow.Batch, i int, evidence *cells.Evidence)
 		evidence.EnterFile(b.File)
 	}
 	id := seen.ids[i]
-	if spelling := seen.spellings[id]; spelling.Respells() {
-		return spelling.Respell(b.Arena, b.Cols[id.position], b.File)
+	if seen.respells && seen.spellings[id].Respells() {
+		return seen.spellings[id].Respell(b.Arena, b.Cols[id.position], b.File)
 	}
 	return b.Cols[id.position]
 }

@@ -78,7 +78,7 @@ class Job:
 
     def drop_sign_of_zero(self, name: str) -> None:
         """Makes a column's zeros print alike, as each task would name a pivot's column by the first that it saw."""
-        if pa.types.is_floating(self.types[name]):
+        if name in self.types and pa.types.is_floating(self.types[name]):
             self.frame = self.frame.withColumn(self.column(name), functions.col(self.column(name)) + 0)
 
     def _check(self, name: str) -> None:

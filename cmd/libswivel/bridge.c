@@ -7,12 +7,13 @@
 
 enum SwivelStatus swivel_run(const char *plan, struct ArrowArrayStream *in, struct ArrowArrayStream *out,
                              const struct SwivelHooks *hooks, char **error) {
-  return bridge_run(plan, in, NULL, 0, out, hooks, 0, error);
+  return swivel_run_with(plan, in, NULL, 0, out, hooks, error);
 }
 
 enum SwivelStatus swivel_run_with(const char *plan, struct ArrowArrayStream *in, struct ArrowArrayStream *const *with,
                                   size_t count, struct ArrowArrayStream *out, const struct SwivelHooks *hooks,
                                   char **error) {
+  swivelGoEnvironment();
   return bridge_run(plan, in, with, count, out, hooks, 0, error);
 }
 
@@ -41,7 +42,10 @@ int bridge_run(const char *plan, struct ArrowArrayStream *in, struct ArrowArrayS
 
 enum SwivelStatus swivel_check(const char *plan, char **error) { return bridge_check(plan, 0, error); }
 
-int bridge_check(const char *plan, int python, char **error) { return swivelGoCheck((char *)plan, python, error); }
+int bridge_check(const char *plan, int python, char **error) {
+  swivelGoEnvironment();
+  return swivelGoCheck((char *)plan, python, error);
+}
 
 void swivel_free(char *error) { free(error); }
 

@@ -155,6 +155,7 @@ int swivel_python_run(const char *plan, struct ArrowArrayStream *in, struct Arro
                       size_t count, struct ArrowArrayStream *out, char **error) {
   struct ArrowArrayStream *inner = out ? zeroed(sizeof *inner) : NULL;
   struct SwivelHooks hooks = {python.note, interrupted, NULL};
+  swivelGoEnvironment(); /* The GIL keeps other threads from changing it. */
   void *thread = python.save_thread();
   int status = bridge_run(plan, in, with, count, inner, &hooks, 1, error);
   python.restore_thread(thread);

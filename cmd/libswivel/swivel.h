@@ -79,7 +79,7 @@ struct SwivelHooks {
  * hooks  May be NULL. The struct is copied.
  * error  If not NULL, gets a message for swivel_free, or NULL on success.
  *
- * Any number of threads may call it at once. */
+ * Any number of threads may call it at once. It reads the environment, as getenv does. */
 enum SwivelStatus swivel_run(const char *plan, struct ArrowArrayStream *in, struct ArrowArrayStream *out,
                              const struct SwivelHooks *hooks, char **error);
 

@@ -10,7 +10,7 @@ Results are lazy, and a chain of them runs as one job. Notes on the input go to 
 import importlib
 import typing
 
-from . import _commands
+from . import _commands, _sources
 from ._commands import *  # noqa: F403
 from ._library import DataError, Error, MissingFileError, UsageError, allocated_bytes
 from ._result import Result, Source
@@ -28,4 +28,6 @@ else:
         """Imports swivel.spark on first use, as it needs pyspark."""
         if name != "spark":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        for package in ("pyspark", "pyarrow", "pandas"):
+            _sources.require(package, "swivel.spark")
         return importlib.import_module(".spark", __name__)

@@ -209,6 +209,30 @@ def test_a_file_on_a_server(tmp_path: Path) -> None:
         server.shutdown()
 
 
+def test_a_run_sees_the_environment_as_it_is_then(tmp_path: Path) -> None:
+    for name in ("start", "first", "second"):
+        (tmp_path / name / "bucket").mkdir(parents=True)
+        (tmp_path / name / "bucket" / "t.csv").write_text(f"{name}\n1\n")
+    code = """if True:
+        import os, sys, swivel
+        for name in ("first", "second", None):
+            if name:
+                os.environ["AWS_ENDPOINT_URL_S3"] = f"{sys.argv[1]}/{name}"
+            else:
+                del os.environ["AWS_ENDPOINT_URL_S3"]
+            print(swivel.read("s3://bucket/t.csv").schema.names[0])"""
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        # Whatever the library sees, it reaches only this server.
+        environment = {"AWS_ENDPOINT_URL": f"{url}/start", "AWS_REGION": "us-east-1", "HOME": str(tmp_path)}
+        folder = Path(swivel.__file__).parent.parent
+        output = subprocess.check_output([sys.executable, "-c", code, url], cwd=folder, env=environment, text=True)
+        server.shutdown()
+    assert output.split() == ["first", "second", "start"]
+
+
 def test_importing_loads_no_other_package() -> None:
     code = "import sys, swivel; print({'pyarrow', 'polars', 'pyspark'} & set(sys.modules), swivel.spark.__name__)"
     output = subprocess.check_output([sys.executable, "-c", code], cwd=Path(swivel.__file__).parent.parent, text=True)

@@ -105,7 +105,7 @@ func (b *Budget) detach(all []*region) []*region {
 // discardAll gives back the pages of much state side by side. Unmapping
 // them takes 60 ms for each gigabyte, and cannot be shared out.
 func discardAll(regions []*region) {
-	const pieceBytes, bytesPerThread, mostThreads = 8 << 20, 64 << 20, 16
+	const pieceBytes, bytesPerThread, mostThreads = 4 << 20, 16 << 20, 16
 	var pieces [][]byte
 	total := 0
 	for _, r := range regions {

@@ -38,6 +38,10 @@ func notePages(size int, huge bool, took time.Duration) {
 // touch gives pages to bytes, whole pages that stand for size bytes in the timing.
 func touch(bytes []byte, size int, huge bool) {
 	start := time.Now()
+	// A fault locks only its own mapping, where populate would keep other threads from growing theirs.
+	for words := Cast[uint32](bytes); huge && len(words) > 0; words = words[:max(0, len(words)-hugePageBytes/4)] {
+		atomic.AddUint32(&words[len(words)-1], 0)
+	}
 	populate(bytes)
 	notePages(size, huge, time.Since(start))
 }

@@ -9,6 +9,8 @@ func freshSuite() []workload {
 		made.others = others
 		return made
 	}
+	byCountry := task("convert --partition-by country", "FROM {t}", "t")
+	byCountry.partitionBy, byCountry.parseDates = "country", true
 	return []workload{
 		w("sensors-hourly", sensorReadings, task(`derive -e "hour = date_trunc('hour', at_time)" then group --by device,hour --agg mean(celsius) --agg max(humidity) --agg count()`,
 			"SELECT device, date_trunc('hour', at_time) AS hour, avg(celsius) AS mean_celsius, max(humidity) AS max_humidity, count(*) AS count FROM {t} GROUP BY ALL",
@@ -37,6 +39,30 @@ func freshSuite() []workload {
 				".group_by('method', 'path').agg(count=pl.len(), sum_bytes=c('bytes').sum())"), "csv"),
 		w("contacts-sorted", contacts, task("select -c id,name,city then sort --by city,name",
 			"SELECT id, name, city FROM {t} ORDER BY city, name", "t.select('id', 'name', 'city').sort('city', 'name')"), "csv"),
+
+		w("latest-orders", shopOrders, task("unique --by customer --keep last",
+			"FROM {t} QUALIFY row_number() OVER (PARTITION BY customer ORDER BY id DESC) = 1", "t.unique('customer', keep='last')").
+			orSQL("SELECT DISTINCT ON (customer) * FROM {t} ORDER BY customer, id DESC"), "csv"),
+		w("plays-by-artist", plays, task(`flatten then filter --where "client.os != 'web'" then group --by track.artist --agg ms=sum(ms) --agg listeners=distinct(listener)`,
+			`SELECT track.artist AS "track.artist", sum(ms)::BIGINT AS ms, count(DISTINCT listener) AS listeners FROM {t} WHERE client.os != 'web' GROUP BY ALL`,
+			"t.filter(c('client').struct['os'] != 'web').group_by(c('track').struct['artist'].alias('track.artist')).agg(c('ms').sum(), listeners=c('listener').n_unique())"), "csv"),
+		w("genes-unpivot", genes, unpivot("gene"), "parquet"),
+		w("best-scores", scores, task("sort --by points,id --desc points then head -n 3 --by level",
+			"FROM {t} QUALIFY row_number() OVER (PARTITION BY level ORDER BY points DESC, id) <= 3",
+			"t.sort('points', 'id', descending=[True, False]).group_by('level').head(3).select(t.collect_schema().names())"), "csv"),
+		w("orders-by-country", shopOrders, byCountry, "parquet").writing("out"),
+
+		w("latency-medians", scores, group("level", "median(seconds)", "max(points)"), "csv"),
+		w("word-count", reviews, task(`explode -c text --sep " " then group --by text --agg count()`,
+			"SELECT text, count(*) AS count FROM (SELECT unnest(string_split(text, ' ')) AS text FROM {t}) GROUP BY ALL",
+			"t.select(c('text').str.split(' ').explode()).group_by('text').agg(count=pl.len())"), "parquet"),
+		w("orders-with-shipments", shopOrders, task("join --with {1} --on reference --how inner",
+			"FROM {t} AS t JOIN {1} AS s USING (reference)", "t.join({1}, on='reference')"), "csv", shipments),
+		w("reviews-parsed", reviews, task(`derive -e "posted = strptime(posted, '%b %d, %Y %H:%M')" -e "sku = regexp_extract(product, '[A-Z]{2}-[0-9]+')" -e "letters = length(text)"`,
+			"SELECT * REPLACE (strptime(posted, '%b %d, %Y %H:%M') AS posted), regexp_extract(product, '[A-Z]{2}-[0-9]+') AS sku, length(text) AS letters FROM {t}",
+			"t.with_columns(c('posted').str.to_datetime('%b %d, %Y %H:%M'), sku=c('product').str.extract('[A-Z]{2}-[0-9]+', 0), letters=c('text').str.len_chars())"), "parquet"),
+		w("scores-extract", scores, task(`filter --where "mode in ('duel', 'team')" --where "seconds > 30"`,
+			"FROM {t} WHERE mode IN ('duel', 'team') AND seconds > 30", "t.filter(c('mode').is_in(['duel', 'team']), c('seconds') > 30)"), "csv"),
 	}
 }
 
@@ -70,4 +96,18 @@ var (
 	accessLog = computed("requests.csv", 5e6, `concat_ws('.', 10, dice(i, 1) % 40, dice(i, 2) % 256, dice(i, 3) % 256) AS client, TIMESTAMP '2024-05-01' + to_seconds(i // 20) AS seen,
 		if(dice(i, 4) % 8 = 0, 'POST /', 'GET /') || `+word(skewed("5", 30))+` || '/' || `+skewed("6", 3000)+` || ' HTTP/1.1' AS request,
 		[200, 200, 200, 200, 200, 304, 301, 404, 500, 200][1 + (dice(i, 7) % 10)::INT] AS status, `+skewed("8", 2000000)+" AS bytes")
+
+	shopOrders = computed("orders.csv", 3e6, `i AS id, printf('R%09d', i * 7919 % 1000000007) AS reference, 'c' || `+skewed("1", 900000)+` AS customer, 'L' || `+skewed("2", 60)+` AS country,
+		dice(i, 3) % 300 || ' ' || `+word(skewed("4", 5000))+` || ' Street, ' || `+word(skewed("5", 800))+` AS address, DATE '2022-01-01' + (i * 700 // {rows})::INT AS placed,
+		1 + `+skewed("6", 12)+" AS items, (199 + dice(i, 7) % 40000) / 100 AS total")
+	shipments = computed("shipments.csv", 2e6, `printf('R%09d', (i * 1000003 % {rows} * 3 // 2) * 7919 % 1000000007) AS reference, 'carrier' || `+skewed("1", 9)+" AS carrier, dice(i, 2) % 20000 AS grams")
+	plays     = computed("plays.jsonl", 1.5e6, `'u' || `+skewed("1", 400000)+` AS listener, {'artist': `+word(skewed("2", 8000))+`, 'title': `+phrase("10", 2)+`, 'explicit': dice(i, 3) % 9 = 0} AS track,
+		{'os': ['ios', 'android', 'web'][1 + (dice(i, 4) % 3)::INT], 'version': '8.' || dice(i, 5) % 40} AS client, dice(i, 6) % 300000 AS ms`)
+	genes = computed("genes.csv", 30e3, "printf('G%011d', i) AS gene, "+listed(500, func(k int) string {
+		return fmt.Sprintf("if(dice(i, %d) %% 5 < 2, 0, dice(i, %d) %% (1000 + dice(i, 0) %% 900000) / 1000) AS s%[1]d", 1+k, 1000+k)
+	}))
+	scores = computed("scores.parquet", 8e6, "i AS id, 'player' || "+skewed("1", 500000)+" AS player, "+skewed("2", 5000)+` AS level, (dice(i, 3) % 1000000)::INT AS points,
+		dice(i, 4) % 120000 / 1000 AS seconds, ['solo', 'solo', 'duel', 'team', 'trial'][1 + (dice(i, 5) % 5)::INT] AS mode`).with("COMPRESSION zstd")
+	reviews = computed("reviews.csv", 1e6, `i AS id, strftime(TIMESTAMP '2020-01-01' + to_minutes((dice(i, 1) % 2000000)::INT), '%b %d, %Y %H:%M') AS posted,
+		`+phrase("2", 2)+` || ' (' || upper(left(`+word(skewed("5", 90))+`, 2)) || '-' || dice(i, 6) % 90000 || ')' AS product, `+phrase("10", 18)+" AS text")
 )

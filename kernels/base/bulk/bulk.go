@@ -42,6 +42,21 @@ func Add(to, from []int32, n int32) {
 	}
 }
 
+// Subtract sets to[i] to x[i] - y[i]. No value and no difference may be negative.
+func Subtract(to, x, y []int32) {
+	whole := len(to) &^ (turn - 1)
+	first, second, out := raw(x[:len(to)]), raw(y[:len(to)]), raw(to)
+	for at := 0; at < 4*whole; at += 4 * turn {
+		out.SetWord(at, first.Word(at)-second.Word(at))
+		out.SetWord(at+8, first.Word(at+8)-second.Word(at+8))
+		out.SetWord(at+16, first.Word(at+16)-second.Word(at+16))
+		out.SetWord(at+24, first.Word(at+24)-second.Word(at+24))
+	}
+	for i := whole; i < len(to); i++ {
+		to[i] = x[i] - y[i]
+	}
+}
+
 // Cross returns major[i]*width + minor[i]. No value and no result may be negative.
 func Cross(a *mem.Arena, major []int32, width int, minor []int32) []int32 {
 	to, whole := mem.Make[int32](a, len(major)), len(major)&^(turn-1)

@@ -56,9 +56,11 @@ func TestArithmetic(t *testing.T) {
 		next := func() int32 { return 7 + random.Int32N(1<<15) }
 		x, y, less, filled := values(n, next), values(n, next), make([]int32, n), make([]int32, n, n+turn)
 		Add(less, x, -7)
+		sevens := make([]int32, n)
+		Subtract(sevens, x, less)
 		Fill(filled, -3)
 		for i, crossed := range Cross(nil, x, 1<<15, y) {
-			if crossed != x[i]<<15+y[i] || less[i] != x[i]-7 || filled[i] != -3 {
+			if crossed != x[i]<<15+y[i] || less[i] != x[i]-7 || filled[i] != -3 || sevens[i] != 7 {
 				t.Fatalf("%d and %d give %d, %d and %d", x[i], y[i], crossed, less[i], filled[i])
 			}
 		}

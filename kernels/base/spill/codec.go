@@ -5,6 +5,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
@@ -61,9 +62,9 @@ func (e *encoder) writeTo(data []byte) {
 }
 
 func pack(data []byte, at int, text *vec.Vector) {
-	to, from := mem.RawOf(data), mem.RawOf(text.Data)
+	to, from, ends := mem.RawOf(data), mem.RawOf(text.Data), text.Ends[:len(text.Starts)]
 	for i, start := range text.Starts {
-		n := int(text.Ends[i] - start)
+		n := int(ends[i] - start)
 		to.Copy(at, from, int(start), n)
 		at += n
 	}
@@ -125,16 +126,13 @@ func (e *encoder) vector(v *vec.Vector) {
 }
 
 func (e *encoder) text(v *vec.Vector) {
-	offsets, size := mem.Make[int32](e.arena, v.Size+1), 0
-	offsets[0] = 0
-	for i, start := range v.Starts {
-		size += int(v.Ends[i] - start)
-		offsets[i+1] = int32(size)
-	}
+	size := v.TextSize()
 	if size > vec.MaxText {
 		panic(vec.TooLarge{})
 	}
-	integers(e, offsets)
+	lengths := mem.Make[int32](e.arena, v.Size)
+	bulk.Subtract(lengths, v.Ends, v.Starts)
+	integers(e, lengths)
 	e.add(buffer{size: size, text: v})
 }
 
@@ -199,14 +197,21 @@ func (d *decoder) vector() *vec.Vector {
 	case vec.Fixed:
 		switch vec.Width(v.Type) {
 		case 4:
-			v.Data = mem.Cast[byte](readIntegers[int32](d, v.Size))
+			v.Data = mem.Cast[byte](readIntegers(d, mem.Make[int32](d.arena, v.Size)))
 		case 8:
-			v.Data = mem.Cast[byte](readIntegers[int64](d, v.Size))
+			v.Data = mem.Cast[byte](readIntegers(d, mem.Make[int64](d.arena, v.Size)))
 		default:
 			v.Data = d.bytes()
 		}
 	case vec.Text:
-		offsets := readIntegers[int32](d, v.Size+1)
+		offsets := mem.Make[int32](d.arena, v.Size+1)
+		offsets[0] = 0
+		readIntegers(d, offsets[1:])
+		end := int32(0)
+		for i, length := range offsets {
+			end += length
+			offsets[i] = end
+		}
 		v.Starts, v.Ends, v.Data = offsets[:v.Size], offsets[1:], d.bytes()
 	case vec.Nested:
 		v.Nested = array.MakeFromData(d.array())

@@ -20,10 +20,11 @@ type Log struct {
 	mu     sync.Mutex
 	file   *File
 	closed bool
-	// budget, if set, is charged for blocks. Those never move; used bytes of the last are taken.
+	// budget, if set, is charged for blocks. Those never move, and their lengths are what is taken of them.
 	budget *mem.Budget
 	blocks [][]byte
-	used   int
+	// filling are the positions of the blocks that have room, about one for each worker that appends.
+	filling []int
 	// types stay in memory; a batch refers to them by position.
 	types []arrow.DataType
 }
@@ -47,27 +48,39 @@ func (l *Log) KeepInMemory(budget *mem.Budget) { l.budget = budget.Part() }
 
 // reserve returns memory for a batch of size bytes, or nil if that must go to disk.
 func (l *Log) reserve(size int) ([]byte, Handle) {
-	const leastBlock, mostBlock = 64 << 10, 2 << 20
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.budget == nil || l.closed {
-		return nil, Handle{}
-	}
+	const leastBlock, mostBlock = 64 << 10, 4<<20 - 2*mem.Slack
 	// Packing text overwrites the slack, so that cannot be another batch, written beside this one.
 	taken := size + mem.Slack
-	if len(l.blocks) == 0 || l.used+taken > len(l.blocks[len(l.blocks)-1]) {
-		blockSize := max(taken, int(min(max(l.budget.State(), leastBlock), mostBlock)))
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.budget == nil {
+		return nil, Handle{}
+	}
+	room := func(i int) int { return cap(l.blocks[i]) - len(l.blocks[i]) }
+	l.filling = slices.DeleteFunc(l.filling, func(i int) bool { return room(i) < taken })
+	if len(l.filling) == 0 {
+		budget := l.budget
+		blockSize := max(taken, int(min(max(budget.State()/4, leastBlock), mostBlock)))
 		// The log counts double, as it is still there while its reader needs memory.
-		if l.budget.Exceeded(1, l.budget.State()+int64(blockSize)) {
+		if budget.Exceeded(1, budget.State()+int64(blockSize)) {
 			return nil, Handle{}
 		}
-		var block mem.Slab[byte]
-		block.Grow(l.budget, blockSize)
-		l.blocks, l.used = append(l.blocks, block.Items), 0
+		block := l.newBlock(budget, blockSize)
+		l.filling, l.blocks = append(l.filling, len(l.blocks)), append(l.blocks, block)
 	}
-	h := Handle{at: int64(l.used), size: int64(size), block: int32(len(l.blocks))}
-	l.used += taken
-	return l.blocks[h.block-1][h.at:][:size], h
+	i := l.filling[len(l.filling)-1]
+	at := len(l.blocks[i])
+	l.blocks[i] = l.blocks[i][:at+taken]
+	return l.blocks[i][at:][:size], Handle{at: int64(at), size: int64(size), block: int32(i + 1)}
+}
+
+// newBlock lets go of l.mu while it waits for fresh pages. No Append may be under way when the log is closed.
+func (l *Log) newBlock(budget *mem.Budget, size int) []byte {
+	l.mu.Unlock()
+	defer l.mu.Lock()
+	var block mem.Slab[byte]
+	block.Grow(budget, size)
+	return block.Items[:0:size]
 }
 
 // Append writes the rows of cols, which may differ in length or be nil. It
@@ -92,10 +105,13 @@ func (l *Log) Append(scratch *mem.Arena, cols []*vec.Vector) (Handle, error) {
 // not be changed. Values that repeated come back with an Index, and none is Shared.
 func (l *Log) Read(a *mem.Arena, h Handle) ([]*vec.Vector, error) {
 	l.mu.Lock()
-	types, blocks := l.types, l.blocks
+	types, block := l.types, []byte(nil)
+	if h.block > 0 && !l.closed {
+		block = l.blocks[h.block-1]
+	}
 	l.mu.Unlock()
-	if h.block > 0 && blocks != nil {
-		return decode(a, types, blocks[h.block-1][h.at:][:h.size]), nil
+	if block != nil {
+		return decode(a, types, block[h.at:][:h.size]), nil
 	}
 	file, err := l.open()
 	if err != nil {
@@ -118,7 +134,7 @@ func (l *Log) Close() {
 	if l.budget != nil {
 		l.budget.Close()
 	}
-	l.file, l.budget, l.blocks, l.closed = nil, nil, nil, true
+	l.file, l.budget, l.blocks, l.filling, l.closed = nil, nil, nil, nil, true
 }
 
 // Commit closes the log. With Abort, it lets a run own the log as a transaction.

@@ -41,8 +41,9 @@ var (
 const (
 	// searchSample is long, since matches in text take a while to build up.
 	searchSample = 64 << 10
-	// A search may take one part in searchTolerance more room than the library, for its speed.
-	searchTolerance = 16
+	// A search may take one part in searchTolerance more room than the library, for its speed. Failing
+	// that, Snappy, which is chosen for speed, takes the tightest search within one part in snappyTolerance.
+	searchTolerance, snappyTolerance = 16, 8
 	// A trial holds for so many bytes of pages; for fewer if they are not compressed at all.
 	trialBytes, storedTrialBytes = 8 << 20, 2 << 20
 )
@@ -89,16 +90,19 @@ func (c Codec) fastestSearch(a *mem.Arena, sample []byte, width int) Search {
 	case little: // Zstd is quick to give up.
 		return Search{}
 	}
+	best, least := Search{}, general+general/searchTolerance
+	if c == Snappy {
+		least = general + general/snappyTolerance
+	}
 	for _, alike := range searches {
-		best, least := Search{}, general+general/searchTolerance
 		for _, search := range alike {
 			if size := sizeWith(search); size < least {
 				best, least = search, size
 			}
 		}
-		if best.anchors != everywhere {
-			return best
+		if least < general+general/searchTolerance {
+			break
 		}
 	}
-	return Search{}
+	return best
 }

@@ -67,36 +67,17 @@ func (f *aggregateFunc) setFraction(text string) bool {
 	return err == nil && f.fraction >= 0 && f.fraction <= 1
 }
 
-// bindAggregateCall binds a call for which isAggregate holds. Scope is one of n, in
-// which nothing was defined. The caller opens it, and sets n.Aggregates.
-func bindAggregateCall(n *plan.Node, scope *expr.Scope, call *expr.Node) (hashagg.Measure, error) {
-	f, args := newAggregateFunc(call.Text), call.Args
-	switch {
-	case f.function == "count" && len(args) == 0:
-		return hashagg.Measure{Aggregate: accum.Count()}, nil
-	case f.function == "join" && len(args) == 2 && args[1].Kind == expr.TextNode:
-		f.separator, args = args[1].Text, args[:1]
-	case f.function == "quantile":
-		if len(args) != 2 || args[1].Kind != expr.NumberNode || !f.setFraction(args[1].Text) {
-			return hashagg.Measure{}, call.Errorf("quantile needs a number from 0 to 1, as in %s", f.usage())
-		}
-		args = args[:1]
-	}
-	b := &measureBinder{node: n, scope: scope}
-	operands, err := b.operands(f, call, args)
-	if err != nil {
-		return hashagg.Measure{}, err
-	}
-	return b.bind(f, operands)
-}
-
 // A measureBinder binds the aggregates of one node.
 type measureBinder struct {
 	node  *plan.Node
 	scope *expr.Scope
 	// projection, if not nil, computes the expressions of all the measures together.
 	projection *operandProjection
+	// err is the first error. The binder goes on after it, with nulls for what has failed.
+	err error
 }
+
+func (b *measureBinder) fail(err error) { b.err = cmp.Or(b.err, err) }
 
 // An operandProjection is a hashagg.Projection that gives the columns of the input, and then one for each of some expressions.
 type operandProjection struct {
@@ -127,13 +108,16 @@ func (b *measureBinder) operands(f aggregateFunc, call *expr.Node, args []*expr.
 			}
 			return err == nil
 		})
-		if i, isColumn := b.scope.Column(arg); isColumn {
-			operands = append(operands, operand{column: i})
-		} else {
-			operands = append(operands, operand{tree: arg})
-		}
+		operands = append(operands, b.operandOf(arg))
 	}
 	return operands, err
+}
+
+func (b *measureBinder) operandOf(tree *expr.Node) operand {
+	if i, isColumn := b.scope.Column(tree); isColumn {
+		return operand{column: i}
+	}
+	return operand{tree: tree}
 }
 
 // An argument is an operand in one form. Of an expression's Arg, only the Field is set.
@@ -142,29 +126,25 @@ type argument struct {
 	input hashagg.Input
 }
 
-func (b *measureBinder) need(o operand, form plan.Form) (argument, error) {
-	if o.tree == nil {
-		arg, err := b.node.Need(o.column, form)
-		input := inputOf(arg)
-		input.Identity = fmt.Sprint(o.column, " ", form)
-		return argument{arg, input}, err
+func (b *measureBinder) need(o operand, form plan.Form) argument {
+	if o.tree != nil {
+		input := b.compute(o.tree, form)
+		return argument{plan.Arg{Field: arrow.Field{Name: input.Name, Type: input.Type, Nullable: true}}, input}
 	}
-	input, err := b.compute(o.tree, form)
-	if err != nil {
-		return argument{}, err
-	}
-	return argument{plan.Arg{Field: arrow.Field{Name: input.Name, Type: input.Type, Nullable: true}}, input}, nil
+	arg, err := b.node.Need(o.column, form)
+	b.fail(err)
+	input := inputOf(arg)
+	input.Identity = fmt.Sprint(o.column, " ", form)
+	return argument{arg, input}
 }
 
 // compute binds an expression. Decimals may stay narrow for the aggregates that take plan.Numbers of any type.
-func (b *measureBinder) compute(tree *expr.Node, form plan.Form) (hashagg.Input, error) {
+func (b *measureBinder) compute(tree *expr.Node, form plan.Form) hashagg.Input {
 	e, err := b.scope.Bind(tree, form)
-	if err != nil {
-		return hashagg.Input{}, err
-	}
+	b.fail(err)
 	p := b.projection
 	if p == nil {
-		return hashagg.Input{Name: tree.String(), Type: e.Type, Of: e.Eval}, nil
+		return hashagg.Input{Name: tree.String(), Type: e.Type, Of: e.Eval}
 	}
 	at := slices.IndexFunc(p.exprs, e.Same)
 	if at < 0 {
@@ -177,7 +157,7 @@ func (b *measureBinder) compute(tree *expr.Node, form plan.Form) (hashagg.Input,
 		}
 		return expr.Widened(projected.Arena, v, e.Type), nil
 	}
-	return hashagg.Input{Name: tree.String(), Type: e.Type, Of: of, Projection: p, Identity: fmt.Sprint("expression ", at, " ", form)}, nil
+	return hashagg.Input{Name: tree.String(), Type: e.Type, Of: of, Projection: p, Identity: fmt.Sprint("expression ", at, " ", form)}
 }
 
 // inputOf gives a column to a hash aggregation.
@@ -185,22 +165,17 @@ func inputOf(arg plan.Arg) hashagg.Input {
 	return hashagg.Input{Name: arg.Name, Type: arg.Type, Of: arg.Of}
 }
 
-func (b *measureBinder) bind(f aggregateFunc, operands []operand) (hashagg.Measure, error) {
+func (b *measureBinder) bind(f aggregateFunc, operands []operand) hashagg.Measure {
 	switch o := operands[0]; f.function {
 	case "count":
-		arg, err := b.need(o, plan.Nulls)
-		return hashagg.Measure{Input: arg.input, Aggregate: accum.Count()}, err
+		return hashagg.Measure{Input: b.need(o, plan.Nulls).input, Aggregate: accum.Count()}
 	case "join":
-		arg, err := b.need(o, plan.AsText)
-		return hashagg.Measure{Input: arg.input, Aggregate: accum.Join(f.separator)}, err
+		return hashagg.Measure{Input: b.need(o, plan.AsText).input, Aggregate: accum.Join(f.separator)}
 	case "list":
-		arg, err := b.need(o, plan.Typed)
-		if err != nil {
-			return hashagg.Measure{}, err
-		}
-		return hashagg.Measure{Input: arg.input, Aggregate: accum.List(vec.ValueType(arg.Type))}, nil
+		arg := b.need(o, plan.Typed)
+		return hashagg.Measure{Input: arg.input, Aggregate: accum.List(vec.ValueType(arg.Type))}
 	case "distinct":
-		return b.bindDistinct(o)
+		return hashagg.Measure{Input: b.needDistinct(o), Aggregate: accum.CountDistinct()}
 	case "first":
 		return b.bindPick(accum.First, o)
 	case "last":
@@ -214,59 +189,47 @@ func (b *measureBinder) bind(f aggregateFunc, operands []operand) (hashagg.Measu
 	}
 }
 
-func (b *measureBinder) bindDistinct(o operand) (hashagg.Measure, error) {
+func (b *measureBinder) needDistinct(o operand) hashagg.Input {
 	if o.tree == nil {
 		input, err := distinctValues(b.node, o.column)
-		return hashagg.Measure{Input: input, Aggregate: accum.CountDistinct()}, err
+		b.fail(err)
+		return input
 	}
-	arg, err := b.need(o, plan.Typed)
-	if err == nil {
-		err = checkKey(plan.Column{Field: arg.Field})
-	}
-	return hashagg.Measure{Input: arg.input, Aggregate: accum.CountDistinct()}, err
+	arg := b.need(o, plan.Typed)
+	b.fail(checkKey(plan.Column{Field: arg.Field}))
+	return arg.input
 }
 
-func (b *measureBinder) bindPick(choice accum.Choice, o operand) (hashagg.Measure, error) {
-	form := plan.Nulls
+func (b *measureBinder) bindPick(choice accum.Choice, o operand) hashagg.Measure {
 	if o.tree != nil {
-		form = plan.Typed
+		arg := b.need(o, plan.Typed)
+		return hashagg.Measure{Input: arg.input, Aggregate: accum.Pick(choice, plan.Column{Field: arg.Field})}
 	}
-	arg, err := b.need(o, form)
-	result := plan.Column{Field: arg.Field}
-	if err == nil && o.tree == nil {
-		_, result, err = b.node.NeedKept(o.column, true)
-	}
-	if err != nil {
-		return hashagg.Measure{}, err
-	}
-	return hashagg.Measure{Input: arg.input, Aggregate: accum.Pick(choice, result)}, nil
+	arg := b.need(o, plan.Nulls)
+	_, result, err := b.node.NeedKept(o.column, true)
+	b.fail(err)
+	return hashagg.Measure{Input: arg.input, Aggregate: accum.Pick(choice, result)}
 }
 
 func (f aggregateFunc) refuse(o operand, arg argument, needed string) error {
-	name := cast.TypeName(vec.ValueType(arg.Type))
+	name := cast.TypeName(arg.Type)
 	if o.tree != nil {
 		return o.tree.Errorf("%s needs %s, and this has the type %s; cast it first", f.function, needed, name)
 	}
 	return fault.At(fault.Place{}, arg.Name, "%s needs %s, and the column has the type %s", f.function, needed, name)
 }
 
-func (b *measureBinder) needNumbers(f aggregateFunc, o operand) (argument, error) {
-	arg, err := b.need(o, plan.Numbers)
-	if err != nil {
-		return arg, err
-	}
+func (b *measureBinder) needNumbers(f aggregateFunc, o operand) argument {
+	arg := b.need(o, plan.Numbers)
 	if t := vec.ValueType(arg.Type); !accum.IsNumeric(t) && (t.ID() != arrow.DURATION || f.function != "sum") {
-		return arg, f.refuse(o, arg, "numbers")
+		b.fail(f.refuse(o, arg, "numbers"))
 	}
-	return arg, nil
+	return arg
 }
 
-func (b *measureBinder) bindArithmetic(f aggregateFunc, o operand) (hashagg.Measure, error) {
-	arg, err := b.needNumbers(f, o)
+func (b *measureBinder) bindArithmetic(f aggregateFunc, o operand) hashagg.Measure {
+	arg := b.needNumbers(f, o)
 	m := hashagg.Measure{Input: arg.input}
-	if err != nil {
-		return m, err
-	}
 	switch parsed := arg.ParsePlan != nil && !arg.ParsePlan.IsDeclared(); f.function {
 	case "sum":
 		m.Aggregate = accum.Sum(vec.ValueType(arg.Type), parsed)
@@ -281,41 +244,35 @@ func (b *measureBinder) bindArithmetic(f aggregateFunc, o operand) (hashagg.Meas
 	default:
 		m.Aggregate = accum.Stddev()
 	}
-	return m, nil
+	return m
 }
 
-func (b *measureBinder) bindCorr(f aggregateFunc, first, second operand) (hashagg.Measure, error) {
-	x, badX := b.needNumbers(f, first)
-	y, badY := b.needNumbers(f, second)
-	m := hashagg.Measure{Input: x.input, Aggregate: accum.Corr()}
-	m.Identity, m.Projection = "", cmp.Or(x.input.Projection, y.input.Projection)
-	m.Type, m.Of = accum.PointType, func(batch *flow.Batch) (*vec.Vector, error) {
-		xs, badX := x.input.Of(batch)
-		ys, badY := y.input.Of(batch)
-		if err := cmp.Or(badX, badY); err != nil {
+func (b *measureBinder) bindCorr(f aggregateFunc, first, second operand) hashagg.Measure {
+	x, y := b.needNumbers(f, first).input, b.needNumbers(f, second).input
+	points := func(batch *flow.Batch) (*vec.Vector, error) {
+		both, err := hashagg.Read(batch, []hashagg.Input{x, y})
+		if err != nil {
 			return nil, err
 		}
-		return accum.Points(batch.Arena, xs, ys), nil
+		return accum.Points(batch.Arena, both[0], both[1]), nil
 	}
-	return m, cmp.Or(badX, badY)
+	input := hashagg.Input{Name: x.Name, Type: accum.PointType, Of: points, Projection: cmp.Or(x.Projection, y.Projection)}
+	return hashagg.Measure{Input: input, Aggregate: accum.Corr()}
 }
 
-func (b *measureBinder) bindExtreme(f aggregateFunc, o operand) (hashagg.Measure, error) {
-	arg, err := b.need(o, plan.Ordered)
-	if err == nil && !order.Has(arg.Type) {
-		err = f.refuse(o, arg, "values that have an order")
-	}
-	if err != nil {
-		return hashagg.Measure{}, err
+func (b *measureBinder) bindExtreme(f aggregateFunc, o operand) hashagg.Measure {
+	arg := b.need(o, plan.Ordered)
+	if !order.Has(arg.Type) {
+		b.fail(f.refuse(o, arg, "values that have an order"))
 	}
 	greatest, result := f.function == "max", plan.Column{Field: arg.Field}.Detached()
 	if categories := result.Categories(); categories != nil {
-		return extremeCategory(greatest, arg.Arg, result, categories), nil
+		return extremeCategory(greatest, arg.Arg, result, categories)
 	}
 	if rules := arg.MaybeNumbers(); rules != nil {
-		return hashagg.Measure{Input: arg.input, Aggregate: accum.UntypedExtreme(greatest, result, rules)}, nil
+		return hashagg.Measure{Input: arg.input, Aggregate: accum.UntypedExtreme(greatest, result, rules)}
 	}
-	return hashagg.Measure{Input: arg.input, Aggregate: accum.Extreme(greatest, result)}, nil
+	return hashagg.Measure{Input: arg.input, Aggregate: accum.Extreme(greatest, result)}
 }
 
 // extremeCategory compares ordered categories by their positions.

@@ -96,18 +96,15 @@ func bindAggregates(n *plan.Node, aggregates []aggregate) ([]measure, error) {
 		}
 		all, err := b.choose(a)
 		if err != nil {
-			return nil, err
+			return nil, cmp.Or(b.err, err)
 		}
 		for operands := range slices.Chunk(all, a.arity()) {
 			m := b.describe(a, operands)
-			m.Measure, err = b.bind(a.aggregateFunc, operands)
-			if err != nil {
-				return nil, err
-			}
+			m.Measure = b.bind(a.aggregateFunc, operands)
 			measures = append(measures, m)
 		}
 	}
-	return measures, nil
+	return measures, b.err
 }
 
 // describe returns a measure with only its label and columns.

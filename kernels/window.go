@@ -1,7 +1,6 @@
 package kernels
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -79,9 +78,9 @@ func planWindows(in *plan.Node, by []int, r reach, calls []windowCall) (*plan.No
 			bind = b.bindAggregate
 		}
 		b.wide = call.wide
-		column, err := bind(call.tree)
-		if err != nil {
-			return nil, err
+		column := bind(call.tree)
+		if b.err != nil {
+			return nil, b.err
 		}
 		column.Field = meaning.Derived(column.Field)
 		column.Name, column.Nullable = call.name, true
@@ -115,34 +114,32 @@ type windowBinder struct {
 func (b *windowBinder) input(i int) plan.Column { return b.node.Inputs[0].Schema.Columns[i] }
 
 // bindFunc returns the unnamed column of a call of one of windowFunctions.
-func (b *windowBinder) bindFunc(call *expr.Node) (column plan.Column, err error) {
+func (b *windowBinder) bindFunc(call *expr.Node) (column plan.Column) {
 	if f := windowFunctions[call.Text]; len(call.Args) < f.least || len(call.Args) > f.most {
-		return column, call.Errorf("%s has the wrong number of arguments: write %s", call.Text, f.usage)
+		b.fail(call.Errorf("%s has the wrong number of arguments: write %s", call.Text, f.usage))
+		return column
 	}
 	var f window.Func
 	var x hashagg.Input
-	var badArgument error
-	n, badCount := b.rowCount(call)
 	switch call.Text {
 	case "row_number":
 		f, column = window.RowNumber(), plan.NewColumn("", arrow.PrimitiveTypes.Int64)
 	case "lag", "lead":
-		x, column, badArgument = b.needMoved(call.Args[0], plan.Carried)
-		f = window.Lag(x, n)
+		x, column = b.needMoved(call.Args[0], plan.Carried)
+		f = window.Lag(x, b.rowCount(call, 1, 0))
 	case "fill_down":
-		x, column, badArgument = b.needMoved(call.Args[0], plan.Nulls)
+		x, column = b.needMoved(call.Args[0], plan.Nulls)
 		f = window.FillDown(x)
 	case "rolling_mean":
-		x, badArgument = b.needAdded(call, false)
-		f, column = window.Mean(x, n), plan.NewColumn("", arrow.PrimitiveTypes.Float64)
+		f, column = window.Mean(b.needAdded(call, false), b.rowCount(call, 0, 1)), plan.NewColumn("", arrow.PrimitiveTypes.Float64)
 	default:
-		x, badArgument = b.needAdded(call, true)
+		x = b.needAdded(call, true)
 		column = plan.NewColumn("", b.sumType(call, x))
-		f = window.Sum(x, n, column.Type)
+		f = window.Sum(x, b.rowCount(call, 0, 1), column.Type)
 	}
 	f.Name = call.String()
 	b.funcs = append(b.funcs, f)
-	return column, cmp.Or(badArgument, badCount)
+	return column
 }
 
 // sumType is the type of a call that adds up x.
@@ -150,72 +147,87 @@ func (b *windowBinder) sumType(call *expr.Node, x hashagg.Input) arrow.DataType 
 	return window.SumType(x.Type, b.wide || x.Type.ID() == arrow.INT64 && b.node.IsWide(call.String()))
 }
 
-// rowCount returns the n of a call: 1 if lag or lead has none, and 0 if the function takes none.
-func (b *windowBinder) rowCount(call *expr.Node) (int32, error) {
+// rowCount returns the n of a call, or ifNone if it has none.
+func (b *windowBinder) rowCount(call *expr.Node, ifNone int32, least int64) int32 {
 	if len(call.Args) < 2 {
-		return int32(max(windowFunctions[call.Text].most-1, 0)), nil
+		return ifNone
 	}
 	e, err := b.scope.Bind(call.Args[1], plan.Exact)
-	if err != nil {
-		return 0, err
-	}
-	least := int64(1)
-	if call.IsCall("lag") || call.IsCall("lead") {
-		least = 0
-	}
+	b.fail(err)
 	if v := e.Constant(); v != nil && v.Type.ID() == arrow.INT64 && v.At(0) >= 0 {
 		if n := vec.Values[int64](v)[0]; n >= least && n <= math.MaxInt32 {
-			return int32(n), nil
+			return int32(n)
 		}
 	}
-	return 0, call.Args[1].Errorf("%s needs a number of rows here: a whole number from %d to %d, the same for every row", call.Text, least, math.MaxInt32)
+	b.fail(call.Args[1].Errorf("%s needs a number of rows here: a whole number from %d to %d, the same for every row", call.Text, least, math.MaxInt32))
+	return 0
 }
 
 // needMoved binds a value that goes to another row as it is, and returns its column there.
 // A cell of untyped text stays part of its column, and gets the type of that.
-func (b *windowBinder) needMoved(tree *expr.Node, form plan.Form) (hashagg.Input, plan.Column, error) {
-	i, isColumn := b.scope.Column(tree)
-	if !isColumn {
-		arg, err := b.need(operand{tree: tree}, plan.Typed)
-		return arg.input, plan.Column{Field: arg.Field}, err
+func (b *windowBinder) needMoved(tree *expr.Node, form plan.Form) (hashagg.Input, plan.Column) {
+	o := b.operandOf(tree)
+	if o.tree != nil {
+		arg := b.need(o, plan.Typed)
+		return arg.input, plan.Column{Field: arg.Field}
 	}
-	arg, err := b.need(operand{column: i}, form)
-	if b.input(i).Untyped == nil {
-		return arg.input, b.input(i).Detached(), err
+	column := b.input(o.column)
+	if column.Untyped == nil {
+		column = column.Detached()
 	}
-	return arg.input, b.input(i), err
+	return b.need(o, form).input, column
 }
 
 // needAdded binds the numbers that call adds up, with one type for the whole column.
-func (b *windowBinder) needAdded(call *expr.Node, takesDurations bool) (hashagg.Input, error) {
-	tree := call.Args[0]
-	e, err := b.scope.Bind(tree, plan.Exact)
-	if err != nil {
-		return hashagg.Input{Type: arrow.Null}, err
+func (b *windowBinder) needAdded(call *expr.Node, takesDurations bool) hashagg.Input {
+	x := b.compute(call.Args[0], plan.Exact)
+	if !accum.IsNumeric(x.Type) && (x.Type.ID() != arrow.DURATION || !takesDurations) {
+		b.fail(call.Args[0].Errorf("%s needs numbers, and this has the type %s; cast it first", call.Text, cast.TypeName(x.Type)))
 	}
-	if !accum.IsNumeric(e.Type) && (e.Type.ID() != arrow.DURATION || !takesDurations) {
-		err = tree.Errorf("%s needs numbers, and this has the type %s; cast it first", call.Text, cast.TypeName(e.Type))
-	}
-	return hashagg.Input{Name: tree.String(), Type: e.Type, Of: e.Eval}, err
+	return x
 }
 
 // bindAggregate returns the unnamed column of an aggregate. Unlike that of group, its type is fixed before the run.
-func (b *windowBinder) bindAggregate(call *expr.Node) (plan.Column, error) {
+func (b *windowBinder) bindAggregate(call *expr.Node) plan.Column {
 	if call.IsCall("sum") && len(call.Args) == 1 {
-		x, err := b.needAdded(call, true)
+		x := b.needAdded(call, true)
 		b.measures = append(b.measures, hashagg.Measure{Input: x, Aggregate: accum.Sum(x.Type, false)})
-		return plan.NewColumn("", b.sumType(call, x)), err
+		return plan.NewColumn("", b.sumType(call, x))
 	}
-	m, err := bindAggregateCall(b.node, b.scope, call)
+	m, err := b.measureOf(call)
 	if err != nil {
-		return plan.Column{}, err
+		b.fail(err)
+		return plan.Column{}
 	}
 	b.measures = append(b.measures, m)
 	if call.IsCall("first") || call.IsCall("last") {
 		if i, isColumn := b.scope.Column(call.Args[0]); isColumn && b.input(i).Untyped != nil {
-			return b.input(i), nil
+			return b.input(i)
 		}
 	}
 	column, err := m.Column(accum.Extent{})
-	return column.Detached(), err
+	b.fail(err)
+	return column.Detached()
+}
+
+// measureOf binds a call for which isAggregate holds.
+func (b *windowBinder) measureOf(call *expr.Node) (hashagg.Measure, error) {
+	f, args := newAggregateFunc(call.Text), call.Args
+	switch {
+	case f.function == "count" && len(args) == 0:
+		return hashagg.Measure{Aggregate: accum.Count()}, nil
+	case f.function == "join" && len(args) == 2 && args[1].Kind == expr.TextNode:
+		f.separator, args = args[1].Text, args[:1]
+	case f.function == "quantile":
+		if len(args) != 2 || args[1].Kind != expr.NumberNode || !f.setFraction(args[1].Text) {
+			return hashagg.Measure{}, call.Errorf("quantile needs a number from 0 to 1, as in %s", f.usage())
+		}
+		args = args[:1]
+	}
+	operands, err := b.operands(f, call, args)
+	if err != nil {
+		return hashagg.Measure{}, err
+	}
+	m := b.bind(f, operands)
+	return m, b.err
 }

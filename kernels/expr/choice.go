@@ -236,7 +236,7 @@ func (s *Scope) bindCoalesce(n *Node, want plan.Form) *Expr {
 }
 
 func (s *Scope) bindNullIf(n *Node, want plan.Form) *Expr {
-	return s.bindCase(n.AsCall("case", n.AsCall("=", n.Args...), n.as(NullNode, ""), n.Args[0]), want)
+	return s.bindCase(n.asCall("case", n.asCall("=", n.Args...), n.as(NullNode, ""), n.Args[0]), want)
 }
 
 func (s *Scope) bindExtreme(n *Node, want plan.Form) *Expr {

@@ -55,7 +55,7 @@ func mirrored(operator string) string {
 }
 
 func (s *Scope) bindBetween(n *Node, want plan.Form) *Expr {
-	return s.bind(n.AsCall("and", n.AsCall(">=", n.Args[0], n.Args[1]), n.AsCall("<=", n.Args[0], n.Args[2])), want)
+	return s.bind(n.asCall("and", n.asCall(">=", n.Args[0], n.Args[1]), n.asCall("<=", n.Args[0], n.Args[2])), want)
 }
 
 func (s *Scope) bindIn(n *Node, want plan.Form) *Expr {
@@ -65,17 +65,17 @@ func (s *Scope) bindIn(n *Node, want plan.Form) *Expr {
 		if item.isLiteral() {
 			literals = append(literals, item)
 		} else {
-			tests = append(tests, item.AsCall("=", x, item))
+			tests = append(tests, item.asCall("=", x, item))
 		}
 	}
 	if len(tests) == 0 {
 		return s.compareWithLiterals(n, "=", x, literals)
 	}
 	if len(literals) > 0 {
-		tests = append(tests, n.AsCall("in", append([]*Node{x}, literals...)...))
+		tests = append(tests, n.asCall("in", append([]*Node{x}, literals...)...))
 	}
 	for len(tests) > 1 {
-		tests = append(tests[2:], n.AsCall("or", tests[0], tests[1]))
+		tests = append(tests[2:], n.asCall("or", tests[0], tests[1]))
 	}
 	return s.bind(tests[0], want)
 }

@@ -78,7 +78,7 @@ func TestLimits(t *testing.T) {
 		return strings.Repeat(open, depth) + "1" + strings.Repeat(closing, depth)
 	}
 	for _, brackets := range [][2]string{{"(", ")"}, {"abs(", ")"}, {"- (", ")"}, {"if(true, ", ", 2)"}} {
-		depth := MaxDepth / (1 + strings.Count(brackets[0], "-"))
+		depth := maxDepth / (1 + strings.Count(brackets[0], "-"))
 		if got, err := valueOf(nest(brackets[0], brackets[1], depth)); got != "1" {
 			t.Errorf("%s at the limit: %s, %.200v", brackets, got, err)
 		}

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// MaxDepth is the deepest that brackets, calls and prefixes may nest.
-	MaxDepth = 200
+	// maxDepth is the deepest that brackets, calls and prefixes may nest.
+	maxDepth = 200
 	// maxChain bounds a + b + c + ..., which does not nest as written but does as a tree.
 	maxChain = 5000
 	// maxParts bounds the work on an expression. Between, nullif and case use an
@@ -176,8 +176,8 @@ func (p *parser) expression(level int) *Node {
 func (p *parser) operand() *Node {
 	p.depth++
 	defer func() { p.depth-- }()
-	if p.depth > MaxDepth {
-		p.fail("the expression nests more than %d deep; compute a part as a column of its own", MaxDepth)
+	if p.depth > maxDepth {
+		p.fail("the expression nests more than %d deep; compute a part as a column of its own", maxDepth)
 	}
 	t := p.peek()
 	if t.kind == endToken || t.is("and") || t.is("or") || t.kind == symbolToken && !strings.Contains("(+-", t.text) {

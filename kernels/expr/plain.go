@@ -30,7 +30,7 @@ const mostOperatorsInName = 32
 // Condition binds an expression that is true or false, or the plain form of one.
 func (s *Scope) Condition(text string) (*Expr, error) {
 	s.parts = 0
-	n, err := s.ParseCondition(text)
+	n, err := s.parseCondition(text)
 	if err != nil {
 		return nil, err
 	}
@@ -55,8 +55,8 @@ type plainCondition struct {
 
 func (p *plainCondition) value() string { return strings.TrimSpace(p.source[p.valueAt:]) }
 
-// ParseCondition is Parse for text that may be in the plain form, which only the columns can tell.
-func (s *Scope) ParseCondition(text string) (*Node, error) {
+// parseCondition is Parse for text that may be in the plain form, which only the columns can tell.
+func (s *Scope) parseCondition(text string) (*Node, error) {
 	p, unknown := s.cutAtOperator(text)
 	if p == nil {
 		n, err := Parse(text)
@@ -280,7 +280,7 @@ func (s *Scope) plainTree(p *plainCondition, whole *Node) (*Node, error) {
 	}
 	n := &Node{Kind: CallNode, Text: operator, Args: args, source: p.source, start: p.column.start, mark: p.at, end: len(p.source)}
 	if negated {
-		n = n.AsCall("not", n)
+		n = n.asCall("not", n)
 	}
 	return n, nil
 }

@@ -68,7 +68,7 @@ func NewScope(n *plan.Node) *Scope {
 
 // Bind checks n, which may be any part of a tree. Untyped text that becomes the
 // result, as in x or coalesce(x, y), is read in the given form; Numbers counts as
-// Exact. It is for the caller to check that the Type suits it.
+// Exact. It is for the caller to check that the Type suits it. With an error, the Expr is some stand-in that must not be evaluated.
 func (s *Scope) Bind(n *Node, form plan.Form) (*Expr, error) {
 	if form == plan.Numbers {
 		form = plan.Exact

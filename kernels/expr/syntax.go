@@ -88,8 +88,8 @@ func (n *Node) AsColumn(name string) *Node {
 	return column
 }
 
-// AsCall returns a call, which errors show in n's place.
-func (n *Node) AsCall(name string, args ...*Node) *Node { return n.as(CallNode, name, args...) }
+// asCall returns a call, which errors show in n's place.
+func (n *Node) asCall(name string, args ...*Node) *Node { return n.as(CallNode, name, args...) }
 
 func (n *Node) as(kind Kind, text string, args ...*Node) *Node {
 	return &Node{Kind: kind, Text: text, Args: args, source: n.source, start: n.start, mark: n.mark, end: n.end}

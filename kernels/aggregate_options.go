@@ -86,7 +86,7 @@ type measure struct {
 // bindAggregates gives a measure for each expression, and for each column that an aggregate chooses.
 func bindAggregates(n *plan.Node, aggregates []aggregate) ([]measure, error) {
 	n.Aggregates = len(aggregates) > 0
-	scope := expr.NewScope(n)
+	scope := newScope(n)
 	b := &measureBinder{node: n, scope: scope, projection: &operandProjection{Scope: scope}}
 	var measures []measure
 	for _, a := range aggregates {

@@ -216,7 +216,7 @@ func (d *deriver) flush() error {
 // planAssignments adds a node for assignments that look at no other rows.
 func planAssignments(in *plan.Node, assignments []assignment) (*plan.Node, error) {
 	n := in.Then("derive")
-	scope := expr.NewScope(n)
+	scope := newScope(n)
 	var texts []string
 	for _, a := range assignments {
 		if err := scope.Define(a.name, a.value); err != nil {

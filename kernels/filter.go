@@ -36,7 +36,7 @@ func (o FilterOptions) Step() (plan.Step, error) {
 func (o FilterOptions) plan(in *plan.Node) (*plan.Node, error) {
 	n := in.Then("filter")
 	n.Details, n.RowWise, n.Schema.RowsDropped = joined("", o.Where), true, true
-	scope, conditions := expr.NewScope(n), make([]*expr.Expr, len(o.Where))
+	scope, conditions := newScope(n), make([]*expr.Expr, len(o.Where))
 	for i, text := range o.Where {
 		condition, err := scope.Condition(text)
 		if err != nil {

@@ -3,6 +3,8 @@ package kernels
 import (
 	"cmp"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -11,10 +13,14 @@ import (
 )
 
 func checkKey(c plan.Column) error {
-	if vec.LayoutOf(c.Type) == vec.Nested {
-		return fault.Usagef("column %s has the type %s, which cannot be a key; explode it, or cast it to text with select --cast", fault.Quote(c.Name), cast.TypeName(c.Type))
+	if vec.LayoutOf(c.Type) != vec.Nested {
+		return nil
 	}
-	return nil
+	hint := "explode it"
+	if fields, ok := c.Type.(*arrow.StructType); ok && fields.NumFields() > 0 {
+		hint = "name its fields, as in " + fault.Quote(c.Name+"."+fields.Field(0).Name)
+	}
+	return fault.Usagef("column %s has the type %s, which cannot be a key; %s, or cast it to text with select --cast", fault.Quote(c.Name), cast.TypeName(c.Type), hint)
 }
 
 // hasUsersType reports whether the user has said what an untyped column's values are.

@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -42,6 +43,11 @@ var windowFunctions = map[string]struct {
 	"rolling_mean": {"rolling_mean(x, n)", 2, 2, earlierRows},
 }
 
+// newScope returns a scope for n whose errors know the functions that look at other rows.
+func newScope(n *plan.Node) *expr.Scope {
+	return expr.NewScope(n, slices.Concat(functions, slices.Collect(maps.Keys(functionSynonyms)), slices.Collect(maps.Keys(windowFunctions)))...)
+}
+
 // reachOf reports whether n is a call that looks at other rows, and at which.
 func reachOf(n *expr.Node) (_ reach, isWindow bool) {
 	if n.Kind != expr.CallNode || expr.IsFunction(n.Text) {
@@ -57,7 +63,7 @@ func reachOf(n *expr.Node) (_ reach, isWindow bool) {
 type windowCall struct {
 	name string
 	tree *expr.Node
-	// wide makes a sum of integers a decimal, so that it cannot overflow. No user sees that type.
+	// wide makes a sum of integers a decimal, so that it cannot overflow. The expression around it hides that type.
 	wide bool
 }
 
@@ -69,7 +75,7 @@ func planWindows(in *plan.Node, by []int, r reach, calls []windowCall) (*plan.No
 	if err != nil {
 		return nil, err
 	}
-	b := &windowBinder{measureBinder: measureBinder{node: n, scope: expr.NewScope(n)}}
+	b := &windowBinder{measureBinder: measureBinder{node: n, scope: newScope(n)}}
 	var names []string
 	var results []plan.Column
 	for _, call := range calls {

@@ -69,7 +69,7 @@ func (s *Scope) bind(n *Node, want plan.Form) *Expr {
 	}
 	f := lookUp(n.Text)
 	if f == nil || n.named && f.isOperator {
-		return s.fail(unknownFunction(n))
+		return s.fail(s.unknownFunction(n))
 	}
 	if least, most := f.arity(); n.named && (len(n.Args) < least || len(n.Args) > most) {
 		return s.fail(n.Errorf("%s has the wrong number of arguments: write %s", n.Text, f.Usage))

@@ -144,17 +144,22 @@ func (f *Function) arity() (least, most int) {
 	return least, len(f.Takes)
 }
 
-func unknownFunction(n *Node) error {
-	names := slices.Sorted(maps.Keys(lockTable()))
+func (s *Scope) unknownFunction(n *Node) error {
+	if slices.Contains(s.otherRows, n.Text) {
+		return n.Errorf("%s looks at other rows, so it cannot stand here; make a column of it first, with derive", n.Text)
+	}
+	names := slices.Collect(maps.Keys(lockTable()))
 	table.Unlock()
+	names = append(slices.DeleteFunc(names, func(name string) bool { return !IsFunction(name) }), s.otherRows...)
+	slices.Sort(names)
 	nearest, least := "", len(n.Text)/2+1
 	for _, name := range names {
-		if distance := levenshtein.ComputeDistance(n.Text, name); distance < least && IsFunction(name) {
+		if distance := levenshtein.ComputeDistance(n.Text, name); distance < least {
 			nearest, least = name, distance
 		}
 	}
 	if nearest == "" {
-		return n.Errorf("there is no function %s for a single row; docs/expressions.md lists them, and one that looks at other rows needs a column made by derive", fault.Quote(n.Text))
+		return n.Errorf("there is no function %s; docs/expressions.md lists them", fault.Quote(n.Text))
 	}
 	return n.Errorf("there is no function %s; did you mean %s?", fault.Quote(n.Text), nearest)
 }

@@ -22,7 +22,8 @@ import (
 //	e, err := scope.Bind(tree, plan.Exact)
 //	node.Open = func(env *flow.Env) (plan.Operator, error) { scope.Open(env); ... e.Eval(batch) ... }
 type Scope struct {
-	node *plan.Node
+	node      *plan.Node
+	otherRows []string
 	// columns are those of the node's input, as Define has changed them, and sources says where each comes from.
 	columns []plan.Column
 	sources []source
@@ -56,10 +57,11 @@ type input struct {
 	untyped *cells.Rules
 }
 
-// NewScope returns a scope over the columns of the first input of n.
-func NewScope(n *plan.Node) *Scope {
+// NewScope returns a scope over the columns of the first input of n. OtherRows names the
+// aggregates and window functions, which it does not compute, for its errors.
+func NewScope(n *plan.Node, otherRows ...string) *Scope {
 	in := n.Inputs[0].Schema
-	s := &Scope{node: n, columns: slices.Clone(in.Columns), sources: make([]source, len(in.Columns)), finder: columns.NewFinder(in.Names()), sharing: newSharing()}
+	s := &Scope{node: n, otherRows: otherRows, columns: slices.Clone(in.Columns), sources: make([]source, len(in.Columns)), finder: columns.NewFinder(in.Names()), sharing: newSharing()}
 	for i := range s.sources {
 		s.sources[i].position = i
 	}

@@ -33,7 +33,7 @@ func (f *File) newMember(entry *zip.File) *member {
 // zipMethods are the compressions of members that can be read, by their numbers in the format.
 var zipMethods = map[uint16]func(*bufio.Reader, compressed) (io.Reader, error){
 	zip.Store:   func(raw *bufio.Reader, _ compressed) (io.Reader, error) { return raw, nil },
-	zip.Deflate: func(raw *bufio.Reader, _ compressed) (io.Reader, error) { return inflate.NewBareReader(raw), nil },
+	zip.Deflate: func(raw *bufio.Reader, _ compressed) (io.Reader, error) { return inflate.NewBareReader(raw), nil }, //nolint:unparam // The others may fail.
 	12:          newBzip2Reader,
 	93:          newZstdReader,
 	95:          newXZReader,

@@ -162,7 +162,7 @@ func TestEveryVariantParsesAndProvesTheSame(t *testing.T) {
 				e.words = 0 // Evidence of text would look no further.
 				for _, watch := range []*Watch{nil, {e, Spot{i, rowSpot.Place}}} {
 					p := parsePlain(nil, text, m, watch, seed%5 == 0)
-					fmt.Fprintln(&got, p.mantissas, p.scales, p.odd, p.seen)
+					fmt.Fprintf(&got, "%v %v %v %v\n", p.mantissas, p.scales, p.odd, p.seen)
 					floats, unsure := p.toFloats(nil, plainDigits)
 					fmt.Fprintln(&got, floats, unsure)
 				}

@@ -3,13 +3,10 @@ package table
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
-	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/io/internal/parallel"
 	"github.com/swivel-etl/swivel/io/storage"
-	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
@@ -55,44 +52,4 @@ func openers(settings flow.Settings, files []*file) int {
 		return settings.Threads
 	}
 	return max(settings.Threads, int(min(most, settings.MemoryLimit/bytesEach)))
-}
-
-// A readAhead fetches the first bytes of the next remote files, so that many small
-// ones do not cost a round trip each. It has the share of the room that each takes.
-type readAhead []float64
-
-// advance is called when s has started another file.
-func (a *readAhead) advance(s *scan) {
-	*a = (*a)[min(1, len(*a)):]
-	var taken float64
-	for _, share := range *a {
-		taken += share
-	}
-	for _, f := range s.waiting[len(*a):] {
-		reader := f.Remote()
-		if reader == nil || taken >= 1 {
-			return
-		}
-		// A format that plans its reads does so when a scan starts. The real scan reports any error.
-		if reader.Planned() {
-			if planned, err := f.source.Scan(s.env, s.in.requestFor(f, s.request)); err == nil {
-				_ = planned.Close()
-			}
-		}
-		share := reader.Warm()
-		*a, taken = append(*a, share), taken+share
-	}
-}
-
-// ReadSchema returns the schema that a Survey saved at path, which may be remote.
-func ReadSchema(ctx context.Context, path string) (*csv.SavedSchema, error) {
-	data, err := storage.ReadFile(ctx, path)
-	if err != nil {
-		return nil, fmt.Errorf("--schema: %w", err)
-	}
-	schema, err := csv.ParseSchema(data)
-	if err != nil {
-		return nil, fault.At(fault.Place{File: storage.Display(path)}, "", "%v", err)
-	}
-	return schema, nil
 }

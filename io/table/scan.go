@@ -105,6 +105,33 @@ func (s *scan) startFile() error {
 	return nil
 }
 
+// A readAhead fetches the first bytes of the next remote files, so that many small
+// ones do not cost a round trip each. It has the share of the room that each takes.
+type readAhead []float64
+
+// advance is called when s has started another file.
+func (a *readAhead) advance(s *scan) {
+	*a = (*a)[min(1, len(*a)):]
+	var taken float64
+	for _, share := range *a {
+		taken += share
+	}
+	for _, f := range s.waiting[len(*a):] {
+		reader := f.Remote()
+		if reader == nil || taken >= 1 {
+			return
+		}
+		// A format that plans its reads does so when a scan starts. The real scan reports any error.
+		if reader.Planned() {
+			if planned, err := f.source.Scan(s.env, s.in.requestFor(f, s.request)); err == nil {
+				_ = planned.Close()
+			}
+		}
+		share := reader.Warm()
+		*a, taken = append(*a, share), taken+share
+	}
+}
+
 // track counts morsel and its batches, and gives those the columns of the table.
 func (s *scan) track(fs *fileScan, morsel flow.Morsel) flow.Morsel {
 	fs.morsels.Add(1)

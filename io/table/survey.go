@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/swivel-etl/swivel/io/csv"
@@ -12,6 +13,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
@@ -92,4 +94,17 @@ func (s *Survey) Save(ctx context.Context, path string) error {
 		return err
 	}
 	return storage.WriteFile(ctx, path, text.Bytes())
+}
+
+// ReadSchema returns the schema that a Survey saved at path, which may be remote.
+func ReadSchema(ctx context.Context, path string) (*csv.SavedSchema, error) {
+	data, err := storage.ReadFile(ctx, path)
+	if err != nil {
+		return nil, fmt.Errorf("--schema: %w", err)
+	}
+	schema, err := csv.ParseSchema(data)
+	if err != nil {
+		return nil, fault.At(fault.Place{File: storage.Display(path)}, "", "%v", err)
+	}
+	return schema, nil
 }

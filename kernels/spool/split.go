@@ -98,12 +98,9 @@ func sortByPartition(a *mem.Arena, partitions []uint8, n int) (all, starts []int
 	all = mem.Make[int32](a, len(partitions))
 	if n == 2 {
 		// Counters in memory would make each step wait for the last.
-		first, second := 0, len(partitions)-vec.Count(mem.Cast[bool](partitions))
-		starts[1] = int32(second)
-		for i, p := range partitions {
-			all[first+(second-first)&-int(p)] = int32(i)
-			first, second = first+1-int(p), second+int(p)
-		}
+		first := copy(all, vec.Where(a, mem.Cast[bool](partitions), false))
+		copy(all[first:], vec.Where(a, mem.Cast[bool](partitions), true))
+		starts[1] = int32(first)
 		return all, starts
 	}
 	var next [257]int32

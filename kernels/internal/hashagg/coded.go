@@ -1,6 +1,8 @@
 package hashagg
 
 import (
+	"bytes"
+
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/keys"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
@@ -34,7 +36,8 @@ func (t *Table) lanesOfCodes(p *prepared) []uint8 {
 	t.laneMu.RLock()
 	lanes := vec.Gather(a, t.laneOf, p.codes)
 	t.laneMu.RUnlock()
-	if missing := zeros(a, lanes); missing != nil {
+	if bytes.IndexByte(lanes, 0) >= 0 {
+		missing := zeros(a, lanes)
 		unknown := keys.Encode(a, spool.Take(a, p.by, missing)...)
 		t.laneMu.Lock()
 		for i, key := range unknown.Keys {
@@ -43,17 +46,14 @@ func (t *Table) lanesOfCodes(p *prepared) []uint8 {
 		}
 		t.laneMu.Unlock()
 	}
-	for row := range lanes {
-		lanes[row]--
+	for at, words := 0, mem.RawOf(lanes); at < len(lanes); at += 8 {
+		words.SetWord(at, words.Word(at)-0x0101010101010101) // Only the slack can borrow.
 	}
 	return lanes
 }
 
-// zeros returns the positions of the values that are, or nil if none is.
+// zeros returns the positions of the values that are.
 func zeros[T uint8 | int32](a *mem.Arena, values []T) []int32 {
-	if least, _ := bulk.Extremes(values); least > 0 {
-		return nil
-	}
 	positions, n := mem.Make[int32](a, len(values)), 0
 	for i, value := range values {
 		positions[n] = int32(i)
@@ -76,8 +76,8 @@ func (m message) encoded(a *mem.Arena) message {
 func (p *partition) internCodes(a *mem.Arena, m message) []int32 {
 	groupOf := p.table.groupOf()
 	groups := vec.Gather(a, groupOf, m.codes)
-	if missing := zeros(a, groups); missing != nil {
-		unknown := m
+	if least, _ := bulk.Extremes(groups); least == 0 {
+		missing, unknown := zeros(a, groups), m
 		unknown.first = vec.Gather(a, m.first, missing)
 		for i, group := range p.intern(a, unknown.encoded(a)) {
 			groups[missing[i]], groupOf[m.codes[missing[i]]] = group+1, group+1

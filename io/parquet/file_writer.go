@@ -74,21 +74,21 @@ type freeList[T any] struct {
 	free []*T
 }
 
-func (s *freeList[T]) get() *T {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.free) == 0 {
+func (l *freeList[T]) get() *T {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.free) == 0 {
 		return new(T)
 	}
-	last := s.free[len(s.free)-1]
-	s.free = s.free[:len(s.free)-1]
+	last := l.free[len(l.free)-1]
+	l.free = l.free[:len(l.free)-1]
 	return last
 }
 
-func (s *freeList[T]) put(spare *T) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.free = append(s.free, spare)
+func (l *freeList[T]) put(spare *T) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.free = append(l.free, spare)
 }
 
 // group returns the row group of that number, which the first lane to ask opens.
@@ -102,16 +102,16 @@ func (f *fileWriter) group(number, leaves, lanes int) *rowGroup {
 }
 
 // submit gives a page its place in the chunk, and has a job finish it.
-func (f *fileWriter) submit(t laneCall, l *leafWriter, d *pageBuffer, kind meta.PageKind) error {
-	g := t.lane.group
+func (f *fileWriter) submit(call laneCall, l *leafWriter, buffer *pageBuffer, kind meta.PageKind) error {
+	g := call.lane.group
 	c := &g.chunks[l.first]
-	described := dataPage{rows: d.entries, entries: d.entries, present: d.present, indexed: d.width > 0, leastID: int(d.leastID), greatestID: int(d.greatestID)}
+	described := dataPage{rows: buffer.entries, entries: buffer.entries, present: buffer.present, indexed: buffer.width > 0, leastID: int(buffer.leastID), greatestID: int(buffer.greatestID)}
 	if l.rep > 0 {
-		described.rows = count(d.rep, 0)
+		described.rows = count(buffer.rep, 0)
 	}
 	var hint codec.Hint
-	if d.width == 0 {
-		hint = l.searches.Hint(t.scratch, f.codec, d.values, l.width())
+	if buffer.width == 0 {
+		hint = l.searches.Hint(call.scratch, f.codec, buffer.values, l.width())
 	}
 	var earlier []dataPage
 	f.mu.Lock()
@@ -119,34 +119,34 @@ func (f *fileWriter) submit(t laneCall, l *leafWriter, d *pageBuffer, kind meta.
 	place := len(c.pages)
 	c.leaf = l
 	if kind == meta.DataV1 {
-		c.pages, c.entries, c.nulls = append(c.pages, described), c.entries+d.entries, c.nulls+d.entries-d.present
+		c.pages, c.entries, c.nulls = append(c.pages, described), c.entries+buffer.entries, c.nulls+buffer.entries-buffer.present
 	} else if f.indexed {
 		earlier = slices.Clone(c.pages)
 	}
 	f.mu.Unlock()
-	return t.spawn(func(a *mem.Arena) error {
-		header, body, err := f.encode(a, l, d, kind, hint)
+	return call.spawn(func(a *mem.Arena) error {
+		header, body, err := f.encode(a, l, buffer, kind, hint)
 		if err != nil {
 			return err
 		}
 		var found minMax
-		if d.width == 0 && d.present > 0 {
-			found = l.sortOrder.minMax(d.values, l.width())
+		if buffer.width == 0 && buffer.present > 0 {
+			found = l.sortOrder.minMax(buffer.values, l.width())
 		}
-		ofEarlier := l.boundsByDictionary(d, found, earlier)
-		d.recycle()
+		ofEarlier := l.boundsByDictionary(buffer, found, earlier)
+		buffer.recycle()
 		encoded := header.Append(make([]byte, 0, meta.MaxWrittenHeader))
 		f.mu.Lock()
-		page := mem.Make[byte](g.arena, len(encoded)+len(body))
+		stored := mem.Make[byte](g.arena, len(encoded)+len(body))
 		f.mu.Unlock()
-		copy(page[copy(page, encoded):], body)
+		copy(stored[copy(stored, encoded):], body)
 		return f.finish(g, func() {
 			c.rawSize += len(encoded) + header.RawSize
 			if kind == meta.DataV1 {
-				c.pages[place].data = page
+				c.pages[place].data = stored
 				c.pages[place].minMax.merge(found, l.sortOrder)
 			} else {
-				c.dictionary = page
+				c.dictionary = stored
 			}
 			for i, bounds := range ofEarlier {
 				c.pages[i].minMax.merge(bounds, l.sortOrder)
@@ -156,19 +156,19 @@ func (f *fileWriter) submit(t laneCall, l *leafWriter, d *pageBuffer, kind meta.
 	})
 }
 
-func (f *fileWriter) encode(a *mem.Arena, l *leafWriter, d *pageBuffer, kind meta.PageKind, hint codec.Hint) (h meta.PageHeader, body []byte, err error) {
-	body = d.values
-	if d.width > 0 && f.codec != codec.None {
-		d.width = encoding.WidthForCycle(mem.Cast[int32](d.values), d.width)
+func (f *fileWriter) encode(a *mem.Arena, l *leafWriter, buffer *pageBuffer, kind meta.PageKind, hint codec.Hint) (h meta.PageHeader, body []byte, err error) {
+	body = buffer.values
+	if buffer.width > 0 && f.codec != codec.None {
+		buffer.width = encoding.WidthForCycle(mem.Cast[int32](buffer.values), buffer.width)
 	}
 	if kind == meta.DataV1 {
-		body = d.body(a, &l.leaf)
+		body = buffer.body(a, &l.leaf)
 	}
-	if codec.Bound(len(body)) > math.MaxInt32 || d.entries > math.MaxInt32 {
+	if codec.Bound(len(body)) > math.MaxInt32 || buffer.entries > math.MaxInt32 {
 		return h, nil, fault.At(fault.Place{}, l.column, "a few rows hold %d bytes, more than a Parquet page can; write Arrow instead", len(body))
 	}
-	h = meta.PageHeader{Kind: kind, RawSize: len(body), Entries: d.entries, HasChecksum: true}
-	if d.width > 0 {
+	h = meta.PageHeader{Kind: kind, RawSize: len(body), Entries: buffer.entries, HasChecksum: true}
+	if buffer.width > 0 {
 		h.Encoding = meta.RLEDictionary
 	}
 	body, err = f.codec.Compress(mem.Make[byte](a, codec.Bound(len(body))), body, hint)

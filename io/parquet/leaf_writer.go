@@ -3,7 +3,6 @@ package parquet
 import (
 	"math"
 	"math/bits"
-	"slices"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -91,7 +90,7 @@ func newLeafWriter(file *fileWriter, l leaf, primitive *schema.PrimitiveNode, t 
 	return &leafWriter{leaf: l, file: file, primitive: primitive, stored: l.storedType(), convert: converterFor(t, &l), sortOrder: sortOrderOf(&l)}
 }
 
-func (l *leafWriter) add(t laneCall, s *physicalStripe) error {
+func (l *leafWriter) add(call laneCall, s *physicalStripe) error {
 	if l.page == nil {
 		l.page = l.file.newPageBuffer(l.pageSize)
 	}
@@ -102,27 +101,27 @@ func (l *leafWriter) add(t laneCall, s *physicalStripe) error {
 	if v := s.values; v != nil {
 		l.values += v.Rows()
 		if s.categories != nil {
-			l.internCategories(t.scratch, s.categories, v)
+			l.internCategories(call.scratch, s.categories, v)
 		}
 		if l.mode == interned {
-			l.intern(t.scratch, v, s.early)
+			l.intern(call.scratch, v, s.early)
 		} else {
-			l.page.addPlain(v.Flat(t.scratch), l.width())
+			l.page.addPlain(v.Flat(call.scratch), l.width())
 		}
 	}
 	full := func() bool { return len(l.page.values) >= pageBytes || l.page.entries >= pageEntries }
 	switch {
 	case l.mode == undecided && full():
-		l.chooseEncoding(t)
-	case l.mode == interned && t.filled < 1 && l.values >= trialValues && !l.dictionaryPays(l.values, t.filled):
-		if err := l.cutPage(t); err != nil {
+		l.chooseEncoding(call)
+	case l.mode == interned && call.filled < 1 && l.values >= trialValues && !l.dictionaryPays(l.values, call.filled):
+		if err := l.cutPage(call); err != nil {
 			return err
 		}
 		l.expect(false, false)
-		return l.closeDictionary(t)
+		return l.closeDictionary(call)
 	}
 	if full() {
-		return l.cutPage(t)
+		return l.cutPage(call)
 	}
 	return nil
 }
@@ -156,7 +155,7 @@ func (l *leafWriter) dictionaryPays(n int, filled float64) bool {
 }
 
 // chooseEncoding tries a dictionary on the values of the page, and keeps it if it pays.
-func (l *leafWriter) chooseEncoding(t laneCall) {
+func (l *leafWriter) chooseEncoding(call laneCall) {
 	if l.values == 0 {
 		return
 	}
@@ -170,12 +169,12 @@ func (l *leafWriter) chooseEncoding(t laneCall) {
 	pays := true
 	for done, data := 0, tried.values; done < tried.present && pays; {
 		n := min(trialValues, tried.present-done)
-		values, _ := readPlain(t.scratch, l.stored, l.width(), data, n) // These bytes are addPlain's.
-		l.intern(t.scratch, values.Vector, earlyWork{})
+		values, _ := readPlain(call.scratch, l.stored, l.width(), data, n) // These bytes are addPlain's.
+		l.intern(call.scratch, values.Vector, earlyWork{})
 		done, data = done+n, data[values.size:]
-		pays = l.dictionaryPays(done, t.filled)
+		pays = l.dictionaryPays(done, call.filled)
 	}
-	if !pays || t.filled == 1 {
+	if !pays || call.filled == 1 {
 		l.expect(false, false)
 	}
 	if pays {
@@ -210,139 +209,8 @@ func (l *leafWriter) releaseTable() {
 	}
 }
 
-// expect writes only what has changed, as every worker reads these.
-func (l *leafWriter) expect(keys, words bool) {
-	if l.byKeys.Load() != keys || l.byWords.Load() != words {
-		l.byKeys.Store(keys)
-		l.byWords.Store(words)
-	}
-}
-
-// intern adds the dictionary positions of v's rows to the page.
-func (l *leafWriter) intern(a *mem.Arena, v *vec.Vector, early earlyWork) {
-	first := l.page.present == 0
-	positions, base := mem.Cast[int32](l.page.extend(4*v.Rows())), v.Base()
-	l.page.present += v.Rows()
-	ids := positions
-	if v.Index != nil {
-		ids = mem.Make[int32](a, v.Size)
-	}
-	direct := l.internDirectly(a, ids, base)
-	cached := !direct && l.internWords(a, ids, base, early.words)
-	l.expect(!direct && !cached, cached)
-	if !direct && !cached {
-		ids = l.internByHash(a, base, early.keys)
-	}
-	least, greatest := bulk.Extremes(ids)
-	if first {
-		l.page.leastID = least
-	}
-	l.page.leastID, l.page.greatestID = min(l.page.leastID, least), max(l.page.greatestID, greatest)
-	switch {
-	case v.Index == nil && (direct || cached):
-	case v.Index == nil:
-		copy(positions, ids)
-	case least == greatest:
-		bulk.Fill(positions, least)
-	case int(greatest-least) == len(ids)-1 && countsUp(ids):
-		bulk.Add(positions, v.Index, ids[0])
-	default:
-		vec.GatherTo(positions, ids, v.Index)
-	}
-}
-
-func countsUp(ids []int32) bool {
-	for i, id := range ids {
-		if id != ids[0]+int32(i) {
-			return false
-		}
-	}
-	return true
-}
-
-// cacheSlots is the most that a directMap may have now.
-func (l *leafWriter) cacheSlots() int { return min(l.file.directSlots, directSpread*l.values) }
-
-// internDirectly sets the ids of v, which has no Index, if its values are integers that lie close together.
-func (l *leafWriter) internDirectly(a *mem.Arena, ids []int32, v *vec.Vector) bool {
-	intern := func(positions []int32) []int32 {
-		missing := v.Take(a, positions, false).Flat(a)
-		if l.table.Len() > 0 {
-			return l.internByHash(a, missing, keys.Encoded{})
-		}
-		l.dictionary.addPlain(missing, l.width())
-		return vec.Sequence(a, l.dictionary.present-missing.Size, l.dictionary.present)
-	}
-	switch l.physical {
-	case pq.Types.Int32:
-		return mapDirectly(a, &l.direct, l.cacheSlots(), ids, vec.Values[int32](v), intern)
-	case pq.Types.Int64:
-		return mapDirectly(a, &l.direct, l.cacheSlots(), ids, vec.Values[int64](v), intern)
-	}
-	return false
-}
-
-// internWords is internDirectly for values that are few and short. Their words may be made already.
-func (l *leafWriter) internWords(a *mem.Arena, ids []int32, v *vec.Vector, words []uint64) bool {
-	if l.cacheSlots() < wordCacheSlots || l.dictionary.present == 0 || l.dictionary.present > mostCachedWords {
-		return false
-	}
-	if words == nil {
-		words = wordsOf(a, v, l.width())
-	}
-	if words == nil {
-		return false
-	}
-	if l.words == nil {
-		l.words = new(wordCache)
-		l.words.reset()
-	}
-	l.words.mapWords(a, ids, words, func(positions []int32) []int32 {
-		return l.internByHash(a, v.Take(a, positions, false).Flat(a), keys.Encoded{})
-	})
-	return true
-}
-
-// internByHash returns the ids of v, which has no Index. Its keys may be encoded already.
-func (l *leafWriter) internByHash(a *mem.Arena, v *vec.Vector, encoded keys.Encoded) []int32 {
-	if d := l.dictionary; l.table.Len() < d.present {
-		l.table.Intern(a, keys.Encode(a, &vec.Vector{Type: l.stored, Size: d.present, Data: d.values}))
-	}
-	if encoded.Keys == nil {
-		encoded = keys.Encode(a, v)
-	}
-	ids, fresh := l.table.Intern(a, encoded)
-	if len(fresh) > 0 {
-		l.dictionary.addPlain(v.Take(a, fresh, false).Flat(a), l.width())
-	}
-	return ids
-}
-
-// internCategories puts a large ordered dictionary into the chunk's, of which a
-// batch uses some values. It is taken for the last one, or that with more at its
-// end, unless one of those values or the last one's end shows otherwise.
-func (l *leafWriter) internCategories(a *mem.Arena, categories, used *vec.Vector) {
-	has := func(v *vec.Vector) bool { return !slices.Contains(l.table.Find(a, keys.Encode(a, v)), -1) }
-	addFrom := func(first int) {
-		for from := first; from < categories.Size; from += trialValues {
-			own := a.Child()
-			l.internByHash(own, categories.Slice(own, from, min(from+trialValues, categories.Size)), keys.Encoded{})
-			own.Release()
-		}
-	}
-	known := min(l.categories, categories.Size)
-	if known > 0 && !has(categories.Slice(a, known-1, known)) {
-		known = 0
-	}
-	addFrom(known)
-	if !has(used.Base()) {
-		addFrom(0)
-	}
-	l.categories = categories.Size
-}
-
 // cutPage hands the page to any worker.
-func (l *leafWriter) cutPage(t laneCall) error {
+func (l *leafWriter) cutPage(call laneCall) error {
 	d := l.page
 	if d == nil || d.entries == 0 {
 		return nil
@@ -353,26 +221,26 @@ func (l *leafWriter) cutPage(t laneCall) error {
 	if l.mode == interned && d.present > 0 {
 		d.width = max(1, bits.Len(uint(l.dictionary.present-1)))
 	}
-	return l.file.submit(t, l, d, meta.DataV1)
+	return l.file.submit(call, l, d, meta.DataV1)
 }
 
-func (l *leafWriter) closeDictionary(t laneCall) error {
+func (l *leafWriter) closeDictionary(call laneCall) error {
 	d := l.dictionary
 	l.mode, l.dictionary, l.largestDictionary = plain, nil, max(l.largestDictionary, d.present)
 	l.table.Reset()
 	d.entries, l.dictionarySize = d.present, len(d.values)
-	return l.file.submit(t, l, d, meta.DictionaryPage)
+	return l.file.submit(call, l, d, meta.DictionaryPage)
 }
 
 // closeChunk ends the leaf's part of a row group. Only a few leaves may keep
 // the memory of their tables for the next.
-func (l *leafWriter) closeChunk(t laneCall, keep bool) error {
+func (l *leafWriter) closeChunk(call laneCall, keep bool) error {
 	if l.mode == undecided && l.page != nil {
-		l.chooseEncoding(t)
+		l.chooseEncoding(call)
 	}
-	err := l.cutPage(t)
+	err := l.cutPage(call)
 	if err == nil && l.mode == interned {
-		err = l.closeDictionary(t)
+		err = l.closeDictionary(call)
 	}
 	l.mode, l.values = undecided, 0
 	if l.skipTrials > 0 {

@@ -31,92 +31,92 @@ type pageBuffer struct {
 
 // newPageBuffer takes the size of the leaf's last one of the kind.
 func (f *fileWriter) newPageBuffer(last int) *pageBuffer {
-	d := f.buffers.get()
-	d.file, d.expected = f, min(last+last/16, 2*pageBytes)
-	return d
+	b := f.buffers.get()
+	b.file, b.expected = f, min(last+last/16, 2*pageBytes)
+	return b
 }
 
-// recycle keeps only small values with d, or in time every buffer would have the size of the largest.
-func (d *pageBuffer) recycle() {
-	file := d.file
-	if d.arena != nil {
-		d.arena.Release()
-		d.values = nil
+// recycle keeps only small values with b, or in time every buffer would have the size of the largest.
+func (b *pageBuffer) recycle() {
+	file := b.file
+	if b.arena != nil {
+		b.arena.Release()
+		b.values = nil
 	}
-	*d = pageBuffer{def: d.def[:0], rep: d.rep[:0], values: d.values[:0]}
-	file.buffers.put(d)
+	*b = pageBuffer{def: b.def[:0], rep: b.rep[:0], values: b.values[:0]}
+	file.buffers.put(b)
 }
 
 // extend adds n bytes to values, followed by mem.Slack, and returns them.
 // It doubles: at append's pace, small batches would leave four pages of garbage for each.
-func (d *pageBuffer) extend(n int) []byte {
-	at := len(d.values)
-	if at+n+mem.Slack > cap(d.values) {
-		size, old := 2*at, d.arena
+func (b *pageBuffer) extend(n int) []byte {
+	at := len(b.values)
+	if at+n+mem.Slack > cap(b.values) {
+		size, old := 2*at, b.arena
 		if at < pageBytes {
 			size = min(size, fullPageBytes)
 		}
-		size = max(size, at+n, d.expected)
+		size = max(size, at+n, b.expected)
 		if size > smallBuffer {
-			d.arena = d.file.env.NewArena()
+			b.arena = b.file.env.NewArena()
 		}
-		d.values = append(mem.Make[byte](d.arena, size)[:0], d.values...)
+		b.values = append(mem.Make[byte](b.arena, size)[:0], b.values...)
 		old.Release()
 	}
-	d.values = d.values[:at+n]
-	return d.values[at:]
+	b.values = b.values[:at+n]
+	return b.values[at:]
 }
 
 // addLevels adds the entries of s; def is the level of a value.
-func (d *pageBuffer) addLevels(s stripe, def uint8) {
+func (b *pageBuffer) addLevels(s stripe, def uint8) {
 	if s.def != nil {
-		d.padLevels(def)
-		d.def = append(d.def, s.def...)
+		b.padLevels(def)
+		b.def = append(b.def, s.def...)
 	}
-	d.rep = append(d.rep, s.rep...)
-	d.entries += s.entries
+	b.rep = append(b.rep, s.rep...)
+	b.entries += s.entries
 }
 
 // padLevels writes out the levels that were left implied.
-func (d *pageBuffer) padLevels(def uint8) {
-	written := len(d.def)
-	d.def = slices.Grow(d.def, d.entries-written+mem.Slack)[:d.entries]
-	encoding.Fill(d.def[written:], def)
+func (b *pageBuffer) padLevels(def uint8) {
+	written := len(b.def)
+	b.def = slices.Grow(b.def, b.entries-written+mem.Slack)[:b.entries]
+	encoding.Fill(b.def[written:], def)
 }
 
 // addPlain adds the values of v, which has no Index.
-func (d *pageBuffer) addPlain(v *vec.Vector, width int) {
-	d.present += v.Size
+func (b *pageBuffer) addPlain(v *vec.Vector, width int) {
+	b.present += v.Size
 	if width > 0 {
-		copy(d.extend(v.Size*width), v.Data)
+		copy(b.extend(v.Size*width), v.Data)
 		return
 	}
-	encoding.WriteSpans(d.extend(v.TextSize()+encoding.LengthBytes*v.Size), v)
+	encoding.WriteSpans(b.extend(v.TextSize()+encoding.LengthBytes*v.Size), v)
 }
 
 // body returns the bytes of a data page of l, before compression.
-func (d *pageBuffer) body(a *mem.Arena, l *leaf) []byte {
-	size := len(d.values) + encoding.RunsBound(d.entries, levelWidth(l.rep)) + encoding.RunsBound(d.entries, levelWidth(l.def))
-	if d.width > 0 {
-		size += encoding.RunsBound(d.present, d.width) - len(d.values)
+func (b *pageBuffer) body(a *mem.Arena, l *leaf) []byte {
+	size := len(b.values) + encoding.RunsBound(b.entries, levelWidth(l.rep)) + encoding.RunsBound(b.entries, levelWidth(l.def))
+	if b.width > 0 {
+		size += encoding.RunsBound(b.present, b.width) - len(b.values)
 	}
 	body := mem.Make[byte](a, size)[:0]
 	if l.rep > 0 {
-		body = encoding.AppendLevels(a, body, d.rep, d.entries, l.rep)
+		body = encoding.AppendLevels(a, body, b.rep, b.entries, l.rep)
 	}
-	if len(d.def) > 0 {
-		d.padLevels(l.def)
+	if len(b.def) > 0 {
+		b.padLevels(l.def)
 	}
 	if l.def > 0 {
-		body = encoding.AppendLevels(a, body, d.def, d.entries, l.def)
+		body = encoding.AppendLevels(a, body, b.def, b.entries, l.def)
 	}
 	switch {
-	case d.width > 0:
-		return encoding.AppendRuns(append(body, byte(d.width)), mem.Cast[int32](d.values), d.width)
+	case b.width > 0:
+		return encoding.AppendRuns(append(body, byte(b.width)), mem.Cast[int32](b.values), b.width)
 	case l.physical == pq.Types.Boolean:
-		packed := body[len(body):][:(d.present+7)/8]
-		vec.PackBits(packed, mem.Cast[bool](d.values), false)
+		packed := body[len(body):][:(b.present+7)/8]
+		vec.PackBits(packed, mem.Cast[bool](b.values), false)
 		return body[:len(body)+len(packed)]
 	}
-	return append(body, d.values...)
+	return append(body, b.values...)
 }

@@ -168,13 +168,3 @@ func cutByText(a *mem.Arena, cols []*vec.Vector, rows int) []int {
 	}
 	return ends
 }
-
-func sliceAll(a *mem.Arena, cols []*vec.Vector, from, to int) []*vec.Vector {
-	sliced := make([]*vec.Vector, len(cols))
-	for i, v := range cols {
-		if v != nil {
-			sliced[i] = v.Slice(a, from, to)
-		}
-	}
-	return sliced
-}

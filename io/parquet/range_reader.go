@@ -4,6 +4,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
 // A filter that passes over half of a batch saves less than it costs, and is left
@@ -85,7 +86,7 @@ func (r *rangeReader) emitBatch(rows selection, emit flow.Emit) (err error) {
 	done := 0
 	for _, to := range cutByText(b.Arena, b.Cols, b.Rows) {
 		piece, from := b.Piece(to == b.Rows), done
-		piece.Rows, piece.Cols = to-from, sliceAll(piece.Arena, b.Cols, from, to)
+		piece.Rows, piece.Cols = to-from, spool.Slice(piece.Arena, b.Cols, from, to)
 		piece.Origin = func(row int) fault.Place { return origin(from + row) }
 		err := emit(piece)
 		piece.Release()

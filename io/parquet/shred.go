@@ -184,7 +184,7 @@ func (sh shredder) expand(lists array.ListLike, at []int32, s stripe, item level
 func (sh shredder) leaf(n *node, v *vec.Vector, s stripe) (err error) {
 	l, a, rows := sh.leaves[n.first], sh.arena, v.Rows()
 	out := &sh.out[n.first]
-	*out = (physicalStripe{stripe: s, size: 1 + s.entries/8})
+	*out = physicalStripe{stripe: s, size: 1 + s.entries/8}
 	if rows == 0 {
 		return nil
 	}

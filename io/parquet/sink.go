@@ -13,6 +13,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
+	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
 const (
@@ -174,7 +175,7 @@ func (s *sink) prepare(b *flow.Batch, cols []*vec.Vector) ([]shreddedRows, error
 	var slices []shreddedRows
 	from := 0
 	for _, to := range cutByText(b.Arena, cols, b.Rows) {
-		part, _, err := s.shred(b, sliceAll(b.Arena, cols, from, to), from, to)
+		part, _, err := s.shred(b, spool.Slice(b.Arena, cols, from, to), from, to)
 		if err != nil {
 			return nil, err
 		}

@@ -56,6 +56,9 @@ func NewSource(ctx context.Context, name string, size int64, open func() (File, 
 
 func (s *source) Schema() plan.Schema { return s.schema }
 
+// Rows implements plan.RowCounter.
+func (s *source) Rows() int64 { return s.rows }
+
 // A refusal is a problem other than damage, with a message that stands alone.
 type refusal struct{ error }
 

@@ -148,3 +148,40 @@ func (g *splitGroup) release() {
 	}
 	g.leads = nil
 }
+
+// fork returns a cursor for the next rows rows, and moves c past them. It
+// expands as few pages as it can, and leaves those with the fork.
+func (c *cursor) fork(in *pageReader, rows int) (fork cursor, err error) {
+	fork = *c
+	fork.row = 0
+	fork.dictionary.retain()
+	fork.page.retain()
+	err = c.skip(in, rows, &fork)
+	return fork, err
+}
+
+// share leaves a page that a lead has expanded with its fork c. Either may be nil.
+func (c *cursor) share(p *page) {
+	if c != nil && p != nil {
+		p.retain()
+		c.ahead = append(c.ahead, p)
+	}
+}
+
+// shareValues gives the fork c, in place of the streamed page that it got last, one with its n values of that.
+func (c *cursor) shareValues(in *pageReader, n int) error {
+	last := &c.page
+	if len(c.ahead) > 0 {
+		last = &c.ahead[len(c.ahead)-1]
+	}
+	window, err := (*last).window(in, n)
+	if err != nil {
+		return err
+	}
+	(*last).release()
+	*last = window
+	if c.page == window {
+		c.plain = window.plain
+	}
+	return nil
+}

@@ -3,6 +3,8 @@
 package accum
 
 import (
+	"unsafe"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/base/arith"
@@ -10,6 +12,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
+	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
 // An Accumulator folds values into cells, in input order.
@@ -167,3 +170,30 @@ type Conflict struct {
 }
 
 func (*Conflict) Error() string { return "a cell has two values" }
+
+// exportResults exports n cells whose state is one row each.
+func exportResults(a *mem.Arena, n int, state func(*mem.Arena, []int32) (*vec.Vector, error), emit Emit) error {
+	return spool.InPieces(a, n, func(scratch *mem.Arena, cells []int32) error {
+		v, err := state(scratch, cells)
+		if err != nil {
+			return err
+		}
+		return emit(scratch, cells, v)
+	})
+}
+
+// plainStates is the part of an accumulator whose state is a T for each cell, and is exported as it lies.
+type plainStates[T moments | comoments] struct {
+	budget *mem.Budget
+	cells  mem.Slab[T]
+}
+
+func (s *plainStates[T]) Grow(n int)                    { s.cells.Grow(s.budget, n) }
+func (*plainStates[T]) Seal(*mem.Arena) (Extent, error) { return Extent{}, nil }
+
+func (s *plainStates[T]) Export(a *mem.Arena, emit Emit) error {
+	t := &arrow.FixedSizeBinaryType{ByteWidth: int(unsafe.Sizeof(s.cells.Items[0]))}
+	return exportResults(a, len(s.cells.Items), func(scratch *mem.Arena, cells []int32) (*vec.Vector, error) {
+		return vec.Of(t, vec.Gather(scratch, s.cells.Items, cells), nil), nil
+	}, emit)
+}

@@ -18,7 +18,7 @@ import (
 // List gives each cell the list of its values of type t, nulls too, in input order.
 func List(t arrow.DataType) Aggregate {
 	f := Func{New: func(env *flow.Env, budget *mem.Budget) Accumulator {
-		return &collect{log: log{budget: budget}, items: store.New(budget, t), limit: env.SizeLimit()}
+		return &collect{rowLog: rowLog{budget: budget}, items: store.New(budget, t), limit: env.SizeLimit()}
 	}}
 	return Aggregate{Funcs: []Func{f}, Column: alwaysOf(arrow.ListOf(t))}
 }
@@ -26,49 +26,13 @@ func List(t arrow.DataType) Aggregate {
 // Join gives each cell the text of its values with separator between, in input order.
 func Join(separator string) Aggregate {
 	f := Func{SkipsNulls: true, New: func(env *flow.Env, budget *mem.Budget) Accumulator {
-		return &collect{log: log{budget: budget}, items: store.New(budget, arrow.BinaryTypes.String), limit: env.SizeLimit(), separator: &separator}
+		return &collect{rowLog: rowLog{budget: budget}, items: store.New(budget, arrow.BinaryTypes.String), limit: env.SizeLimit(), separator: &separator}
 	}}
 	return Aggregate{Funcs: []Func{f}, Column: alwaysOf(arrow.BinaryTypes.String)}
 }
 
-// A log is the cell of every row so far, for results that need all the values.
-type log struct {
-	budget *mem.Budget
-	cells  mem.Slab[int32]
-	n      int
-	// ends has, after sortByCell, where the rows of each cell end.
-	ends mem.Slab[int32]
-}
-
-func (l *log) Grow(n int) { l.n = max(l.n, n) }
-
-// sortByCell replaces the cell of each row by its place in a stable sort by cell.
-func (l *log) sortByCell() []int32 {
-	l.ends.Grow(l.budget, l.n)
-	next := l.ends.Items
-	vec.SortedStarts(next, l.cells.Items)
-	for row, cell := range l.cells.Items {
-		l.cells.Items[row] = next[cell]
-		next[cell]++
-	}
-	return l.cells.Items
-}
-
-func (l *log) rowsOf(cell int32) (from, to int32) {
-	if cell > 0 {
-		from = l.ends.Items[cell-1]
-	}
-	return from, l.ends.Items[cell]
-}
-
-func (l *log) export(a *mem.Arena, values func(*mem.Arena, []int32) (*vec.Vector, error), emit Emit) error {
-	return exportResults(a, len(l.cells.Items), values, func(scratch *mem.Arena, rows []int32, v *vec.Vector) error {
-		return emit(scratch, vec.Gather(scratch, l.cells.Items, rows), v)
-	})
-}
-
 type collect struct {
-	log
+	rowLog
 	items     *store.Store
 	separator *string
 	// sizes has the bytes of each cell's result, which must stay within limit.

@@ -15,7 +15,9 @@ import (
 // side never varies, and null where there is no point.
 func Corr() Aggregate {
 	f := Func{
-		New:        func(_ *flow.Env, budget *mem.Budget) Accumulator { return &corr{budget: budget} },
+		New: func(_ *flow.Env, budget *mem.Budget) Accumulator {
+			return &corr{plainStates[comoments]{budget: budget}}
+		},
 		SkipsNulls: true, Reducible: true, Orderless: true,
 	}
 	return Aggregate{Funcs: []Func{f}, Column: alwaysOf(float64Type)}
@@ -55,14 +57,7 @@ type comoments struct {
 	products float64
 }
 
-var comomentsType = &arrow.FixedSizeBinaryType{ByteWidth: 64}
-
-type corr struct {
-	budget *mem.Budget
-	cells  mem.Slab[comoments]
-}
-
-func (c *corr) Grow(n int) { c.cells.Grow(c.budget, n) }
+type corr struct{ plainStates[comoments] }
 
 func (c *corr) Update(_ *mem.Arena, cells []int32, v *vec.Vector) error {
 	points := vec.Values[point](v)
@@ -100,14 +95,6 @@ func (c *corr) Merge(_ *mem.Arena, cells []int32, v *vec.Vector) error {
 	}
 	return nil
 }
-
-func (c *corr) Export(a *mem.Arena, emit Emit) error {
-	return exportResults(a, len(c.cells.Items), func(scratch *mem.Arena, cells []int32) (*vec.Vector, error) {
-		return vec.Of(comomentsType, vec.Gather(scratch, c.cells.Items, cells), nil), nil
-	}, emit)
-}
-
-func (*corr) Seal(*mem.Arena) (Extent, error) { return Extent{}, nil }
 
 func (c *corr) Result(a *mem.Arena, cells []int32) (*vec.Vector, error) {
 	results, null := mem.Make[float64](a, len(cells)), mem.Make[bool](a, len(cells))

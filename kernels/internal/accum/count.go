@@ -6,7 +6,6 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
-	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
 // Count counts the values that are not null, or the rows if there is no column.
@@ -60,15 +59,4 @@ func (*count) Seal(*mem.Arena) (Extent, error) { return Extent{}, nil }
 
 func (c *count) Result(a *mem.Arena, cells []int32) (*vec.Vector, error) {
 	return vec.Of(arrow.PrimitiveTypes.Int64, vec.Gather(a, c.counts.Items, cells), nil), nil
-}
-
-// exportResults exports n cells whose state is one row each.
-func exportResults(a *mem.Arena, n int, state func(*mem.Arena, []int32) (*vec.Vector, error), emit Emit) error {
-	return spool.InPieces(a, n, func(scratch *mem.Arena, cells []int32) error {
-		v, err := state(scratch, cells)
-		if err != nil {
-			return err
-		}
-		return emit(scratch, cells, v)
-	})
 }

@@ -14,8 +14,10 @@ import (
 // Variance is that of a sample; it is null for fewer than two values.
 func Variance() Aggregate {
 	f := Func{
-		Name:       "variance",
-		New:        func(_ *flow.Env, budget *mem.Budget) Accumulator { return &variance{budget: budget} },
+		Name: "variance",
+		New: func(_ *flow.Env, budget *mem.Budget) Accumulator {
+			return &variance{plainStates[moments]{budget: budget}}
+		},
 		SkipsNulls: true, Reducible: true, Orderless: true,
 	}
 	return Aggregate{Funcs: []Func{f}, Column: alwaysOf(arrow.PrimitiveTypes.Float64)}
@@ -55,14 +57,7 @@ type moments struct {
 	spread
 }
 
-var momentsType = &arrow.FixedSizeBinaryType{ByteWidth: 32}
-
-type variance struct {
-	budget *mem.Budget
-	cells  mem.Slab[moments]
-}
-
-func (s *variance) Grow(n int) { s.cells.Grow(s.budget, n) }
+type variance struct{ plainStates[moments] }
 
 func (s *variance) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
 	values := cast.Floats(a, v)
@@ -99,14 +94,6 @@ func (s *variance) Merge(_ *mem.Arena, cells []int32, v *vec.Vector) error {
 	}
 	return nil
 }
-
-func (s *variance) Export(a *mem.Arena, emit Emit) error {
-	return exportResults(a, len(s.cells.Items), func(scratch *mem.Arena, cells []int32) (*vec.Vector, error) {
-		return vec.Of(momentsType, vec.Gather(scratch, s.cells.Items, cells), nil), nil
-	}, emit)
-}
-
-func (*variance) Seal(*mem.Arena) (Extent, error) { return Extent{}, nil }
 
 func (s *variance) Result(a *mem.Arena, cells []int32) (*vec.Vector, error) {
 	variances, null := mem.Make[float64](a, len(cells)), mem.Make[bool](a, len(cells))

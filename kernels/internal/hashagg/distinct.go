@@ -47,11 +47,6 @@ type valueLane struct {
 	counts []*accum.Distinct
 }
 
-// NewDistinct returns an empty table with one measure.
-func NewDistinct(env *flow.Env, by []Input, value Input) *Distinct {
-	return WithHotKeys(New(env, Config{By: by, Measures: []Measure{{value, accum.CountDistinct()}}}))
-}
-
 // WithHotKeys returns the sink to use in the place of an empty table with no On inputs.
 func WithHotKeys(t *Table) *Distinct {
 	d := &Distinct{Table: t}

@@ -26,13 +26,13 @@ func Median() Aggregate { return Quantile(0.5) }
 // values, interpolated between the two nearest.
 func Quantile(fraction float64) Aggregate {
 	f := Func{SkipsNulls: true, New: func(env *flow.Env, budget *mem.Budget) Accumulator {
-		return &quantile{log: log{budget: budget}, env: env, fraction: fraction}
+		return &quantile{rowLog: rowLog{budget: budget}, env: env, fraction: fraction}
 	}}
 	return Aggregate{Funcs: []Func{f}, Column: alwaysOf(float64Type)}
 }
 
 type quantile struct {
-	log
+	rowLog
 	fraction float64
 	env      *flow.Env
 	ranks    mem.Slab[int64]
@@ -48,16 +48,16 @@ type quantile struct {
 
 // places returns the positions, among n sorted values, of those on either side of
 // the quantile, and how far it lies from the first to the second.
-func (m *quantile) places(n int64) (low, high int64, weight float64) {
-	at := float64(m.fraction * float64(n-1))
+func (q *quantile) places(n int64) (low, high int64, weight float64) {
+	at := float64(q.fraction * float64(n-1))
 	if whole := math.Round(at); math.Abs(at-whole) <= whole*0x1p-52 {
 		return int64(whole), int64(whole), 0 // 0.29 * 100 is just short of 29.
 	}
 	return int64(at), int64(at) + 1, at - math.Floor(at)
 }
 
-func (m *quantile) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
-	return m.Merge(a, cells, vec.Of(arrow.PrimitiveTypes.Int64, floatRanks(a, cast.Floats(a, v)), nil))
+func (q *quantile) Update(a *mem.Arena, cells []int32, v *vec.Vector) error {
+	return q.Merge(a, cells, vec.Of(arrow.PrimitiveTypes.Int64, floatRanks(a, cast.Floats(a, v)), nil))
 }
 
 // floatRanks is order.Ranks. Floats above zero are in the order of their bits.
@@ -70,59 +70,59 @@ func floatRanks(a *mem.Arena, floats []float64) []int64 {
 	return order.Ranks(a, vec.Of(float64Type, floats, nil))
 }
 
-func (m *quantile) Merge(a *mem.Arena, cells []int32, ranks *vec.Vector) error {
-	if m.disk != nil {
-		handle, err := m.disk.Append(a, []*vec.Vector{vec.Of(arrow.PrimitiveTypes.Int32, cells, nil), ranks})
-		m.written = append(m.written, handle)
+func (q *quantile) Merge(a *mem.Arena, cells []int32, ranks *vec.Vector) error {
+	if q.disk != nil {
+		handle, err := q.disk.Append(a, []*vec.Vector{vec.Of(arrow.PrimitiveTypes.Int32, cells, nil), ranks})
+		q.written = append(q.written, handle)
 		return err
 	}
-	m.cells.Append(m.budget, cells...)
-	m.ranks.Append(m.budget, vec.Values[int64](ranks)...)
+	q.cells.Append(q.budget, cells...)
+	q.ranks.Append(q.budget, vec.Values[int64](ranks)...)
 	return nil
 }
 
-func (m *quantile) Export(a *mem.Arena, emit Emit) error {
-	return m.export(a, func(scratch *mem.Arena, rows []int32) (*vec.Vector, error) {
-		return vec.Of(arrow.PrimitiveTypes.Int64, vec.Gather(scratch, m.ranks.Items, rows), nil), nil
+func (q *quantile) Export(a *mem.Arena, emit Emit) error {
+	return q.export(a, func(scratch *mem.Arena, rows []int32) (*vec.Vector, error) {
+		return vec.Of(arrow.PrimitiveTypes.Int64, vec.Gather(scratch, q.ranks.Items, rows), nil), nil
 	}, emit)
 }
 
 // Growth is the copy that Seal makes.
-func (m *quantile) Growth(int) int64 { return 8 * int64(len(m.ranks.Items)) }
+func (q *quantile) Growth(int) int64 { return 8 * int64(len(q.ranks.Items)) }
 
-func (m *quantile) Spill(a *mem.Arena) error {
-	if m.disk != nil {
+func (q *quantile) Spill(a *mem.Arena) error {
+	if q.disk != nil {
 		return nil
 	}
-	m.disk = spool.NewLog(m.env)
-	err := m.Export(a, m.Merge)
-	m.cells.Free()
-	m.ranks.Free()
+	q.disk = spool.NewLog(q.env)
+	err := q.Export(a, q.Merge)
+	q.cells.Free()
+	q.ranks.Free()
 	return err
 }
 
-func (m *quantile) Seal(a *mem.Arena) (Extent, error) {
-	m.nearest.Grow(m.budget, m.n)
-	m.sizes.Grow(m.budget, m.n)
-	if m.disk != nil {
-		defer m.disk.Close()
-		return Extent{}, m.selectOnDisk(a)
+func (q *quantile) Seal(a *mem.Arena) (Extent, error) {
+	q.nearest.Grow(q.budget, q.n)
+	q.sizes.Grow(q.budget, q.n)
+	if q.disk != nil {
+		defer q.disk.Close()
+		return Extent{}, q.selectOnDisk(a)
 	}
 	var sorted mem.Slab[int64]
-	sorted.Grow(m.budget, len(m.ranks.Items))
-	for row, place := range m.sortByCell() {
-		sorted.Items[place] = m.ranks.Items[row]
+	sorted.Grow(q.budget, len(q.ranks.Items))
+	for row, place := range q.sortByCell() {
+		sorted.Items[place] = q.ranks.Items[row]
 	}
-	m.cells.Free()
-	m.ranks.Free()
-	for cell := range m.nearest.Items {
-		if from, to := m.rowsOf(int32(cell)); from < to {
-			low, high, _ := m.places(int64(to - from))
-			m.nearest.Items[cell], m.sizes.Items[cell] = selectPair(sorted.Items[from:to], int(low), int(high)), int64(to-from)
+	q.cells.Free()
+	q.ranks.Free()
+	for cell := range q.nearest.Items {
+		if from, to := q.rowsOf(int32(cell)); from < to {
+			low, high, _ := q.places(int64(to - from))
+			q.nearest.Items[cell], q.sizes.Items[cell] = selectPair(sorted.Items[from:to], int(low), int(high)), int64(to-from)
 		}
 	}
 	sorted.Free()
-	m.ends.Free()
+	q.ends.Free()
 	return Extent{}, nil
 }
 
@@ -174,14 +174,14 @@ func around(values []int64, bound int64) [2]int64 {
 
 // selectOnDisk finds the nearest values a byte at a time, from the top, with
 // one pass over the log for each byte.
-func (m *quantile) selectOnDisk(a *mem.Arena) error {
+func (q *quantile) selectOnDisk(a *mem.Arena) error {
 	var counts mem.Slab[[2][256]int64]
-	counts.Grow(m.budget, m.n)
+	counts.Grow(q.budget, q.n)
 	defer counts.Free()
-	prefixes, places := make([][2]uint64, m.n), make([][2]int64, m.n)
+	prefixes, places := make([][2]uint64, q.n), make([][2]int64, q.n)
 	for shift := 56; shift >= 0; shift -= 8 {
 		clear(counts.Items)
-		err := spool.ReadEach(m.env, a, m.disk, m.written, func(_ *mem.Arena, cols []*vec.Vector) error {
+		err := spool.ReadEach(q.env, a, q.disk, q.written, func(_ *mem.Arena, cols []*vec.Vector) error {
 			ranks := vec.Values[uint64](cols[1])
 			for row, cell := range vec.Values[int32](cols[0]) {
 				top := (ranks[row] ^ 1<<63) >> shift
@@ -202,8 +202,8 @@ func (m *quantile) selectOnDisk(a *mem.Arena) error {
 				for _, n := range counts.Items[cell][0] {
 					total += n
 				}
-				low, high, _ := m.places(max(total, 1))
-				places[cell], m.sizes.Items[cell] = [2]int64{low, high}, total
+				low, high, _ := q.places(max(total, 1))
+				places[cell], q.sizes.Items[cell] = [2]int64{low, high}, total
 			}
 			for side := range prefixes[cell] {
 				next, counts := 0, &counts.Items[cell][side]
@@ -211,19 +211,19 @@ func (m *quantile) selectOnDisk(a *mem.Arena) error {
 					places[cell][side] -= counts[next]
 				}
 				prefixes[cell][side] = prefixes[cell][side]<<8 | uint64(next)
-				m.nearest.Items[cell][side] = int64(prefixes[cell][side] ^ 1<<63)
+				q.nearest.Items[cell][side] = int64(prefixes[cell][side] ^ 1<<63)
 			}
 		}
 	}
 	return nil
 }
 
-func (m *quantile) Result(a *mem.Arena, cells []int32) (*vec.Vector, error) {
-	pairs := vec.Values[float64](order.FromRanks(float64Type, mem.Cast[int64](vec.Gather(a, m.nearest.Items, cells)), nil))
+func (q *quantile) Result(a *mem.Arena, cells []int32) (*vec.Vector, error) {
+	pairs := vec.Values[float64](order.FromRanks(float64Type, mem.Cast[int64](vec.Gather(a, q.nearest.Items, cells)), nil))
 	results, null := mem.Make[float64](a, len(cells)), mem.Make[bool](a, len(cells))
 	for row, cell := range cells {
-		_, _, weight := m.places(m.sizes.Items[cell])
-		results[row], null[row] = interpolate(pairs[2*row], pairs[2*row+1], weight), m.sizes.Items[cell] == 0
+		_, _, weight := q.places(q.sizes.Items[cell])
+		results[row], null[row] = interpolate(pairs[2*row], pairs[2*row+1], weight), q.sizes.Items[cell] == 0
 	}
 	if !vec.Any(null) {
 		null = nil

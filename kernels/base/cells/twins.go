@@ -126,8 +126,11 @@ func (p *plain) findTwins(text *vec.Vector, watch *Watch) {
 func (p *plain) anyPadded() bool {
 	// Multiplying by the inverse of 5 and rotating leaves a multiple of 10 its tenth, and any other number more.
 	const positive, inverse = 1 << 63 / 10 * 10, 0xcccccccccccccccd
+	scales := p.scales[:len(p.mantissas)]
 	for row, mantissa := range p.mantissas {
-		if bits.RotateLeft64((uint64(mantissa)+positive)*inverse, -1) <= math.MaxUint64/10 && p.scales[row] > 1 {
+		// The scale has no branch of its own, as the like of 0.0 may come at random.
+		short := uint64((int64(scales[row]) - 2) >> 63)
+		if bits.RotateLeft64((uint64(mantissa)+positive)*inverse, -1)|short <= math.MaxUint64/10 {
 			return true
 		}
 	}

@@ -10,7 +10,11 @@ import (
 )
 
 // The most digits that always fit an int64, a decimal128 and a decimal256.
-const Digits64, Digits128, Digits256 = 18, 38, 76
+const (
+	Digits64  = 18
+	Digits128 = 38
+	Digits256 = 76
+)
 
 // Common returns the narrowest type for values of all the types, never a
 // dictionary. Null fits any type. Floats beside 64-bit integers or decimals

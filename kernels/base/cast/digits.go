@@ -36,7 +36,10 @@ func byDigits(a *mem.Arena, v *vec.Vector, to arrow.DataType) (*vec.Vector, erro
 			bitSize := max(8*width, 32)
 			x, _ = strconv.ParseFloat(mem.String(text.Text(i)), bitSize)
 			fits = storeFloat(data, i, width, x) == x && check.readFloat(x, 'e', -1, bitSize) && check.equal(&n)
-		} else if fits = fits && n.store(data[i*width:][:width], to); fromFloat {
+		} else {
+			fits = fits && n.store(data[i*width:][:width], to)
+		}
+		if fromFloat {
 			x = loadFloat(v.Data, i, from)
 		}
 		if !fits || wholeBits && math.Abs(x) > 1<<24 && (!check.readFloat(x, 'f', 0, 64) || !check.equal(&n)) {

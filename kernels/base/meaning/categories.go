@@ -83,8 +83,9 @@ func Ranker(categories []string) func(*mem.Arena, *vec.Vector) (*vec.Vector, err
 		return v.Map(a, func(text *vec.Vector) (*vec.Vector, error) {
 			ranks := mem.Make[int32](a, text.Size)
 			for i := range ranks {
-				var known bool
-				if ranks[i], known = positions[mem.String(text.Text(i))]; !known && text.At(i) >= 0 {
+				rank, known := positions[mem.String(text.Text(i))]
+				ranks[i] = rank
+				if !known && text.At(i) >= 0 {
 					return nil, fault.InRow(i, "%s has no known place among the column's ordered categories, as the input has several lists of them; compare as text with select --cast COLUMN=text", fault.Quote(text.Text(i)))
 				}
 			}

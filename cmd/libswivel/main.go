@@ -37,8 +37,8 @@ var version = ""
 // a batch, and would otherwise get it only when a worker has stopped to wait for that very call.
 var threads = sync.OnceValue(func() int { return runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) })
 
-// ballast is never touched, and so takes no memory. Without it the heap of a run on a
-// caller's table is so small that the collector starts every few batches.
+// ballast is never touched, and only lets as much garbage wait. Without it the heap of a run
+// on a caller's table is so small that the collector starts every few batches.
 var ballast = sync.OnceValue(func() []byte { return make([]byte, 32<<20) })
 
 var errCancelled = errors.New("the run was cancelled")

@@ -69,8 +69,10 @@ class Job:
 
     def column(self, name: str) -> str:
         """Returns the name that a column has in frame."""
-        if self.schema.names.count(name) != 1:
-            raise UsageError(f"no one column is named {name!r}; give each a name of its own with toDF or select")
+        if name not in self.types:
+            raise UsageError(f"{name!r} is a field of a struct; make it a column first, with swivel.spark.flatten")
+        if self.schema.names.count(name) > 1:
+            raise UsageError(f"several columns are named {name!r}; give each a name of its own with toDF")
         return f"c{self.schema.names.index(name)}"
 
     def columns(self, names: list[str]) -> list[str]:

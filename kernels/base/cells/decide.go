@@ -113,7 +113,7 @@ func (e *Evidence) decide(ordering bool) *ParsePlan {
 		return e.plan(arrow.FixedWidthTypes.Boolean, someValue, "is true or false, like every value")
 	case e.formatsOpen():
 		return e.momentPlan()
-	case e.fits(e.likelyMark()), !e.has(notAddress | notNumber<<comma) && e.rules.DecimalMark == 0:
+	case e.fits(e.likelyMark()), !e.has(notAddress|notNumber<<comma) && e.rules.DecimalMark == 0:
 		return e.numberPlan(ordering)
 	case e.needsCommaMark():
 		return e.withType(e.commaDoubt(), comma, ordering)

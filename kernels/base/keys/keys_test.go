@@ -53,6 +53,11 @@ func checkTable(t *testing.T, seed uint64, rows, spread int) {
 				model[row], _, _ = strings.Cut(key, "|")
 			}
 		}
+		for row, id := range table.Find(nil, Encode(nil, cols...)) {
+			if want, seen := known[model[row]]; seen && id != want || !seen && id != -1 {
+				t.Fatalf("seed %d: %q is found as %d", seed, model[row], id)
+			}
+		}
 		want := make([]int32, rows)
 		for row, key := range model {
 			if _, seen := known[key]; !seen {
@@ -237,9 +242,14 @@ func checkPairSet(t *testing.T, rows int, spread int32) {
 }
 
 func TestPairSetMatchesMap(t *testing.T) {
-	checkPairSet(t, 8000, 300)
-	defer basetest.Collide()()
-	checkPairSet(t, 100, 30)
+	defer basetest.UseVectors(scan.Vectors())
+	for _, vectors := range []bool{false, true} {
+		basetest.UseVectors(vectors)
+		checkPairSet(t, 8000, 300)
+		restore := basetest.Collide()
+		checkPairSet(t, 100, 30)
+		restore()
+	}
 }
 
 func TestKeyOfAGibibyte(t *testing.T) {

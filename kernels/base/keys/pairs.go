@@ -71,33 +71,46 @@ func (s *PairSet) Add(a *mem.Arena, first, second []int32) (fresh []int32) {
 	for !s.fits(len(first)) {
 		s.grow()
 	}
-	slots, shift := s.slots.Items, shiftFor(s.slots.Items)
-	pairs, homes := mem.Make[uint64](a, len(first)), mem.Make[int32](a, len(first))
+	pairs, fresh := mem.Make[uint64](a, len(first)), mem.Make[int32](a, len(first))
 	for row := range first {
 		pairs[row] = uint64(first[row]+1)<<32 | uint64(second[row])
-		homes[row] = int32(homeOf(pairs[row], shift))
 	}
-	fresh, n := mem.Make[int32](a, len(first)), 0
+	fresh = fresh[:s.putAll(pairs, mem.Make[int32](a, len(first)), fresh)]
+	s.count += len(fresh)
+	return fresh
+}
+
+// putAll adds pairs, lists in fresh the positions of those that were new, and returns how many. It overwrites homes.
+func (s *PairSet) putAll(pairs []uint64, homes, fresh []int32) int {
+	if len(pairs) == 0 {
+		return 0
+	}
+	shift := shiftFor(s.slots.Items)
+	homes = homes[:len(pairs)]
+	for row, pair := range pairs {
+		homes[row] = int32(homeOf(pair, shift))
+	}
+	return putPairs(s.slots.Items, pairs, homes, fresh)
+}
+
+func putPairsPortable(slots, pairs []uint64, homes, fresh []int32) (n int) {
 	mem.Ahead(slots, homes, func(from, to int) {
 		for row := from; row < to; row++ {
 			fresh[n] = int32(row)
 			n += put(slots, pairs[row], uint64(homes[row]))
 		}
 	})
-	s.count += n
-	return fresh[:n]
+	return n
 }
 
 func (s *PairSet) grow() {
-	const leastSlots = 64
+	const leastSlots, atOnce = 64, 1024
 	old := s.slots
 	s.slots = mem.Slab[uint64]{}
 	s.slots.Grow(s.Budget, max(2*len(old.Items), leastSlots))
-	slots, shift := s.slots.Items, shiftFor(s.slots.Items)
-	for stretch := range slices.Chunk(old.Items, leastSlots) {
-		for _, pair := range occupied(stretch, stretch) {
-			put(slots, pair, homeOf(pair, shift))
-		}
+	var homes, fresh [atOnce]int32
+	for stretch := range slices.Chunk(old.Items, atOnce) {
+		s.putAll(occupied(stretch, stretch), homes[:], fresh[:])
 	}
 	old.Free()
 }

@@ -95,3 +95,13 @@ func encodeSpans(keys []Key, text []byte, starts, ends []int32) {
 
 //go:noescape
 func encodeSpansVector(keys []Key, text []byte, starts, ends []int32)
+
+func putPairs(slots, pairs []uint64, homes, fresh []int32) int {
+	if scan.Vectors() {
+		return putPairsVector(slots, pairs, homes, fresh)
+	}
+	return putPairsPortable(slots, pairs, homes, fresh)
+}
+
+//go:noescape
+func putPairsVector(slots, pairs []uint64, homes, fresh []int32) (n int)

@@ -15,3 +15,7 @@ func encodeSpans(keys []Key, text []byte, starts, ends []int32) {
 func (t *Table) addSimple(_ []int32, e Encoded, positions, _ []int32) (done int) {
 	return t.addSimplePortable(e, positions)
 }
+
+func putPairs(slots, pairs []uint64, homes, fresh []int32) int {
+	return putPairsPortable(slots, pairs, homes, fresh)
+}

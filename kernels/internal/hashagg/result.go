@@ -68,8 +68,10 @@ func (t *resultSource) Scan(_ *flow.Env, request plan.Request) (flow.Scan, error
 	s := &resultScan{resultSource: t, used: request.Used, keyLayout: newGroupKeys(nil, t.By), totalLeft: t.total != nil}
 	// A cell takes memory even if it is empty, as most are in a wide pivot.
 	const leastCells, limitPerCell = 1 << 18, 512
+	// Lists are copied several times on their way out, which is far quicker in cache.
+	const batchBytes = flow.BatchBytes / 8
 	rowsThatFit := max(leastCells, t.env.MemoryLimit/limitPerCell) / int64(len(request.Used)+1)
-	s.batchRows = int(min(int64(flow.RowsPerBatch(len(request.Used))), rowsThatFit, max(1, flow.BatchBytes*t.groups/max(size, 1))))
+	s.batchRows = int(min(int64(flow.RowsPerBatch(len(request.Used))), rowsThatFit, max(1, batchBytes*t.groups/max(size, 1))))
 	runs := make([]spool.Run[*block], len(t.runs))
 	for i, r := range t.runs {
 		runs[i] = r.blocks(t.Table)

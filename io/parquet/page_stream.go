@@ -11,6 +11,7 @@ import (
 
 	pq "github.com/apache/arrow-go/v18/parquet"
 
+	"github.com/swivel-etl/swivel/io/internal/prefetch"
 	"github.com/swivel-etl/swivel/io/parquet/internal/codec"
 	"github.com/swivel-etl/swivel/io/parquet/internal/encoding"
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
@@ -23,6 +24,9 @@ const (
 	streamedBytes = 2 * morselBytes
 	// streamStep bytes are expanded at a time, so that they are in cache when their values are counted.
 	streamStep = 64 << 10
+	// A stream is expanded up to mostAheadBytes ahead, which last while every core is busy with earlier
+	// values. Those of a row group share one part in aheadShare of the memory limit.
+	mostAheadBytes, aheadShare = 5 * morselBytes, 32
 )
 
 // A pageStream expands the plain values of a large page, in order. One cursor at a time uses it.
@@ -83,8 +87,14 @@ func (pl pageLoader) open(method codec.Codec, body int64) error {
 	if err != nil {
 		return errExpanding(err)
 	}
-	p.arena.OnRelease(done)
-	s := &pageStream{scan: r.scan, expanded: expanded, bytes: pl.RawSize - inFront}
+	// One goroutine that goes on expanding keeps its window in cache, and never waits for a worker's turn.
+	ahead := prefetch.Start(int(min(mostAheadBytes, r.env.MemoryLimit/aheadShare/int64(len(r.usedLeaves)))), expanded.Read)
+	p.arena.OnRelease(func() {
+		ahead.Stop()
+		ahead.Wait()
+		done()
+	})
+	s := &pageStream{scan: r.scan, expanded: ahead, bytes: pl.RawSize - inFront}
 	var levels []byte
 	if pl.Kind == meta.DataV2 {
 		levels, err = r.bytes(body, inFront)

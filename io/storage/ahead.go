@@ -3,6 +3,7 @@ package storage
 import (
 	"io"
 
+	"github.com/swivel-etl/swivel/io/internal/prefetch"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
@@ -19,7 +20,7 @@ func (f *File) DecompressAhead(settings flow.Settings, place int) bool {
 		single := c
 		single.threads = 1
 		if plain, err := single.open(true); err == nil { // An error will come again, in its turn.
-			f.content = &startedContent{prefetchUpTo(room/prefetchBytes, plain.Read), plain, f, c}
+			f.content = &startedContent{prefetch.Start(room, plain.Read), plain, f, c}
 		}
 	}
 	return true
@@ -46,7 +47,7 @@ func (f *File) StopDecompressing() {
 
 // A startedContent is the content of a file for one Open, and already under way.
 type startedContent struct {
-	ahead *prefetcher
+	ahead *prefetch.Reader
 	plain io.Closer
 	file  *File
 	usual opener
@@ -57,11 +58,11 @@ func (e *startedContent) open(bool) (io.ReadCloser, error) {
 	return e, nil
 }
 
-func (e *startedContent) Read(data []byte) (int, error) { return e.ahead.read(data, nil) }
+func (e *startedContent) Read(data []byte) (int, error) { return e.ahead.Read(data) }
 
 func (e *startedContent) Close() error {
-	e.ahead.stop()
+	e.ahead.Stop()
 	err := e.plain.Close()
-	<-e.ahead.finished
+	e.ahead.Wait()
 	return err
 }

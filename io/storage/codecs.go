@@ -14,6 +14,7 @@ import (
 	"github.com/ulikunitz/xz/lzma"
 
 	"github.com/swivel-etl/swivel/io/internal/blocks"
+	"github.com/swivel-etl/swivel/io/internal/prefetch"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
@@ -107,7 +108,7 @@ func (c compressed) open(again bool) (io.ReadCloser, error) {
 		return nil, err
 	}
 	d := &decompressor{compressed: c, raw: errorRecorder{ReadCloser: raw}}
-	d.prefetcher = prefetch(d.fill)
+	d.prefetcher = prefetch.Start(prefetch.UsualBytes, d.fill)
 	return d, nil
 }
 
@@ -128,7 +129,7 @@ func (w *errorRecorder) Read(data []byte) (int, error) {
 type decompressor struct {
 	compressed
 	raw        errorRecorder
-	prefetcher *prefetcher
+	prefetcher *prefetch.Reader
 	closeOnce  sync.Once
 	// plain belongs to the goroutine of the prefetcher.
 	plain io.Reader
@@ -163,13 +164,13 @@ func (d *decompressor) explain(err error) error {
 	return fault.At(place, "", "the %s data is damaged (%v); fetch or write it again", kind, err)
 }
 
-func (d *decompressor) Read(data []byte) (int, error) { return d.prefetcher.read(data, nil) }
+func (d *decompressor) Read(data []byte) (int, error) { return d.prefetcher.Read(data) }
 
 func (d *decompressor) Close() (err error) {
 	d.closeOnce.Do(func() {
-		d.prefetcher.stop()
+		d.prefetcher.Stop()
 		_ = d.raw.Close() // This ends a wait for a pipe.
-		<-d.prefetcher.finished
+		d.prefetcher.Wait()
 		if decoder, ok := d.plain.(io.Closer); ok {
 			_ = decoder.Close() // Its errors have come from Read.
 		}

@@ -148,7 +148,7 @@ func (f *File) openRaw(ctx context.Context, stdin io.Reader) {
 
 func (f *File) addPipe(ctx context.Context, r io.Reader, closer io.Closer) *pipe {
 	added := newPipe(f.Name, r, closer, flow.SettingsOf(ctx))
-	context.AfterFunc(ctx, added.prefetcher.stop)
+	context.AfterFunc(ctx, added.prefetcher.Stop)
 	f.pipes, f.Size = append(f.pipes, added), -1
 	return added
 }

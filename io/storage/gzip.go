@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/swivel-etl/swivel/io/internal/blocks"
+	"github.com/swivel-etl/swivel/io/internal/prefetch"
 	"github.com/swivel-etl/swivel/io/storage/internal/inflate"
 )
 
@@ -14,9 +15,9 @@ const (
 	// spanBytes is the text that one goroutine aims to inflate. Nothing is
 	// started before as much has been read, so that samples cost no more.
 	spanBytes = 4 << 20
-	// A longer span waits once it is spanBuffers ahead. Spans of farthestSpans
+	// A longer span waits once it is spanAheadBytes ahead. Spans of farthestSpans
 	// times the usual length would hardly overlap.
-	spanBuffers, farthestSpans = 4 * spanBytes / prefetchBytes, 16
+	spanAheadBytes, farthestSpans = 4 * spanBytes, 16
 	// mostSpans inflate faster than their text can be handed on.
 	mostSpans = 16
 )
@@ -38,13 +39,13 @@ type gzipSpans struct {
 
 type span struct {
 	*inflate.Reader
-	ahead *prefetcher
+	ahead *prefetch.Reader
 }
 
 // newGzipSpans returns a reader of raw, which has the bytes of c.
 func newGzipSpans(raw *bufio.Reader, c compressed) (io.Reader, error) {
 	first := inflate.NewReader(raw)
-	most := min(int64(c.threads), mostSpans, c.window/4/(spanBuffers*prefetchBytes))
+	most := min(int64(c.threads), mostSpans, c.window/4/spanAheadBytes)
 	// A search reads some bytes twice, which is cheap only on a disk.
 	if section, isLocal := c.onDisk(); isLocal && most > 1 {
 		return &gzipSpans{file: section, most: int(most), spans: []span{{Reader: first}}}, nil
@@ -55,7 +56,7 @@ func newGzipSpans(raw *bufio.Reader, c compressed) (io.Reader, error) {
 func (g *gzipSpans) Read(data []byte) (n int, err error) {
 	s := g.spans[0]
 	if s.ahead != nil {
-		n, err = s.ahead.read(data, nil)
+		n, err = s.ahead.Read(data)
 	} else {
 		n, err = s.Read(data)
 	}
@@ -88,7 +89,7 @@ func (g *gzipSpans) plan(offset int64) {
 			last.StopAt(next.Start())
 		}
 		reader := last.Reader
-		last.ahead = prefetchUpTo(spanBuffers, func(data []byte) (int, error) { return blocks.ReadFully(reader, data) })
+		last.ahead = prefetch.Start(spanAheadBytes, func(data []byte) (int, error) { return blocks.ReadFully(reader, data) })
 		if next != nil {
 			g.spans = append(g.spans, span{Reader: next})
 		}
@@ -98,8 +99,8 @@ func (g *gzipSpans) plan(offset int64) {
 func (g *gzipSpans) Close() (err error) {
 	for _, s := range g.spans {
 		if s.ahead != nil {
-			s.ahead.stop()
-			<-s.ahead.finished
+			s.ahead.Stop()
+			s.ahead.Wait()
 		}
 		err = cmp.Or(err, s.Close())
 	}

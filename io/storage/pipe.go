@@ -8,6 +8,7 @@ import (
 	"os"
 	"sync"
 
+	"github.com/swivel-etl/swivel/io/internal/prefetch"
 	"github.com/swivel-etl/swivel/kernels/base/spill"
 	"github.com/swivel-etl/swivel/kernels/flow"
 )
@@ -21,7 +22,7 @@ const prefixBytes = 4 << 20
 type pipe struct {
 	name       string
 	settings   flow.Settings
-	prefetcher *prefetcher
+	prefetcher *prefetch.Reader
 	// closer is nil for a reader of the caller's.
 	closer io.Closer
 
@@ -34,7 +35,7 @@ type pipe struct {
 }
 
 func newPipe(name string, r io.Reader, closer io.Closer, settings flow.Settings) *pipe {
-	return &pipe{name: name, settings: settings, closer: closer, prefetcher: prefetch(func(data []byte) (int, error) {
+	return &pipe{name: name, settings: settings, closer: closer, prefetcher: prefetch.Start(prefetch.UsualBytes, func(data []byte) (int, error) {
 		n, err := r.Read(data)
 		if err != nil && !errors.Is(err, io.EOF) {
 			err = readError{cannotRead(name, err)}
@@ -75,12 +76,12 @@ func (r *pipeReader) Read(data []byte) (n int, err error) {
 	case r.at < p.kept:
 		n, err = p.stored().ReadAt(data[:min(int64(len(data)), p.kept-r.at)], r.at)
 	case r.keep:
-		n, err = p.prefetcher.read(data, r.closed)
+		n, err = p.prefetcher.ReadUnless(data, r.closed)
 		if n > 0 {
 			err = p.store(data[:n])
 		}
 	default:
-		n, err = p.prefetcher.read(data, r.closed)
+		n, err = p.prefetcher.ReadUnless(data, r.closed)
 		p.lost = p.lost || n > 0
 	}
 	r.at += int64(n)
@@ -105,7 +106,8 @@ func (p *pipe) store(data []byte) error {
 		p.prefix = append(p.prefix, data...)
 	} else if err := p.spill(data); err != nil {
 		// Every later read fails alike, so that no pass can miss these bytes.
-		p.kept, p.prefetcher.current = 0, filledBuffer{err: err}
+		p.kept = 0
+		p.prefetcher.Fail(err)
 		return err
 	}
 	p.kept += int64(len(data))
@@ -130,10 +132,9 @@ func (p *pipe) spill(data []byte) (err error) {
 // whole reads the pipe to its end, for a format that starts there.
 func (p *pipe) whole() (*io.SectionReader, error) {
 	r := &pipeReader{pipe: p, keep: true, at: p.kept}
-	buffer := bufferPool.Get().(*[prefetchBytes]byte)
-	defer bufferPool.Put(buffer)
+	buffer := make([]byte, prefetch.BufferBytes)
 	for {
-		if _, err := r.Read(buffer[:]); errors.Is(err, io.EOF) {
+		if _, err := r.Read(buffer); errors.Is(err, io.EOF) {
 			return io.NewSectionReader(p.stored(), 0, p.kept), nil
 		} else if err != nil {
 			return nil, err
@@ -143,7 +144,7 @@ func (p *pipe) whole() (*io.SectionReader, error) {
 
 // stopReading does not wait for a read of the caller's reader, which cannot be interrupted.
 func (p *pipe) stopReading() {
-	p.prefetcher.stop()
+	p.prefetcher.Stop()
 	if p.closer != nil {
 		_ = p.closer.Close() // It was only read.
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/cells"
@@ -171,7 +172,7 @@ func (s separator) misfit(text []byte) string {
 	if parts > len(s.names) {
 		hint = "add names, or leave the rest in the last column with --rest"
 	}
-	return fmt.Sprintf("has %d parts, and --into names %d; %s", parts, len(s.names), hint)
+	return fmt.Sprintf("has %s, and --into names %d; %s", english.Plural(parts, "part", ""), len(s.names), hint)
 }
 
 // cutAtSeparator cuts text, which has no Index, and marks the values that have the right number of parts.

@@ -125,7 +125,12 @@ func copyText(a *mem.Arena, all *Vector, parts ...*Vector) {
 	all.Starts, all.Ends = offsets[:all.Size], offsets[1:]
 	at, row := 0, 0
 	for _, part := range parts {
-		at = packText(all.Data, at, all.Ends[row:], part)
+		if part.Size > 1 && &part.Starts[1] == &part.Ends[0] { // Each value starts where the last one ends.
+			bulk.Add(all.Ends[row:], part.Ends[:part.Size], int32(at)-part.Starts[0])
+			at += copy(all.Data[at:], part.Data[part.Starts[0]:part.Ends[part.Size-1]])
+		} else {
+			at = packText(all.Data, at, all.Ends[row:], part)
+		}
 		row += part.Size
 	}
 }

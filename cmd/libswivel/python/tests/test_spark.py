@@ -280,10 +280,10 @@ def test_a_killed_executor_loses_and_doubles_no_row(spark: SparkSession, tmp_pat
 def test_errors(spark: SparkSession, sales: DataFrame) -> None:
     with pytest.raises(swivel.UsageError, match='"stor"'):
         swivel.spark.group(sales, "stor", agg="count()")
-    nested = sales.select(f.struct("week").alias("s"))
+    nested = sales.select("store", f.struct("week").alias("s"))
     with pytest.raises(swivel.UsageError, match="flatten"):
-        swivel.spark.pivot(nested, "s.week", agg="count()")
-    assert len(swivel.spark.pivot(swivel.spark.flatten(nested), "s.week", agg="count()").columns) == 11
+        swivel.spark.pivot(nested, "s.week", by="store", agg="count()")
+    assert len(swivel.spark.pivot(swivel.spark.flatten(nested), "s.week", by="store", agg="count()").columns) == 12
     with pytest.raises(swivel.UsageError, match="foreachBatch"):
         swivel.spark.group(spark.readStream.format("rate").load(), "value", agg="count()")
     with setting(spark, SETTING, "yes"), pytest.raises(swivel.UsageError, match="auto, always or never"):

@@ -62,7 +62,7 @@ func (v *validator) check(arr arrow.Array) error {
 		return err
 	}
 	for _, e := range encoded {
-		values := array.MakeFromData(e.dictionary)
+		values := vec.SharedArray(e.dictionary)
 		if !v.checked[e.dictionary] && !v.earlier[e.dictionary] {
 			if err := v.check(values); err != nil {
 				return err

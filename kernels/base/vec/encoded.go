@@ -99,7 +99,7 @@ type DictionaryCopy struct{ source, copy arrow.ArrayData }
 func (c *DictionaryCopy) Detach(v *Vector) *Vector {
 	detached, from := *v, *v.origin
 	if c.source == nil {
-		values := array.MakeFromData(from.dictionary)
+		values := SharedArray(from.dictionary)
 		defer values.Release()
 		c.source, c.copy = from.dictionary, ToArrow(memory.DefaultAllocator, nil, values.DataType(), FromArrow(nil, values)).Data()
 	}
@@ -110,13 +110,21 @@ func (c *DictionaryCopy) Detach(v *Vector) *Vector {
 	return &detached
 }
 
+// SharedArray is array.MakeFromData for data that other goroutines use too. That writes to data of the type Null.
+func SharedArray(data arrow.ArrayData) arrow.Array {
+	if data.DataType().ID() == arrow.NULL {
+		return array.NewNull(data.Len())
+	}
+	return array.MakeFromData(data)
+}
+
 // fromDictionary takes only the values in use from a large dictionary, unless it
 // is ordered: then the positions of the values have a meaning.
 func fromDictionary(a *mem.Arena, arr *array.Dictionary, importer *Importer) *Vector {
 	indices := FromArrow(a, arr.Indices())
 	index, gaps := toIndex(a, indices), indices.Null != nil
 	// Dictionary() caches its result without a lock, and workers share arrays.
-	dictionary := array.MakeFromData(arr.Data().Dictionary())
+	dictionary := SharedArray(arr.Data().Dictionary())
 	a.OnRelease(dictionary.Release)
 	if !isSparse(dictionary.Len(), len(index)) {
 		return FromArrow(a, dictionary).Take(a, index, gaps)
@@ -189,7 +197,7 @@ func toDictionary(alloc memory.Allocator, a *mem.Arena, t *arrow.DictionaryType,
 	var values arrow.Array
 	index := v.Index
 	if _, foreign := alloc.(UnzeroedAllocator); !foreign && v.origin != nil && v.origin.hasValuesOf(v) && arrow.TypeEqual(t.ValueType, v.origin.dictionary.DataType()) {
-		values = array.MakeFromData(v.origin.dictionary)
+		values = SharedArray(v.origin.dictionary)
 		if v.origin.codes != nil {
 			index = PerRow(a, v, v.origin.codes, -1)
 		}

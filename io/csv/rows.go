@@ -70,7 +70,6 @@ func (s *chunkScan) emitRows(w *flow.Worker, b *flow.Batch, g *grid, emit flow.E
 		}
 		g.badRows = slices.DeleteFunc(g.badRows, func(row BadRow) bool { return later(row.Line) })
 	}
-	// The batch stays alive until then, or its scan could be closed first.
 	return cmp.Or(w.InOrder(b.Arena, func() error { return s.account(g) }), err, g.err)
 }
 

@@ -54,7 +54,8 @@ type scan struct {
 	finished, running []*fileScan
 }
 
-// A fileScan counts the morsels and batches of a file that are still alive.
+// A fileScan counts the morsels and batches of a file that are still alive. A morsel
+// lives until its effects have run, as the notes of Close count what they do.
 type fileScan struct {
 	flow.Scan
 	file             *file
@@ -136,7 +137,7 @@ func (a *readAhead) advance(s *scan) {
 func (s *scan) track(fs *fileScan, morsel flow.Morsel) flow.Morsel {
 	fs.morsels.Add(1)
 	return func(w *flow.Worker, emit flow.Emit) error {
-		defer fs.morsels.Add(-1)
+		defer w.AfterEffects(func() { fs.morsels.Add(-1) })
 		failedLater := false // An error of a later step is not the file's.
 		err := morsel(w, func(b *flow.Batch) error {
 			fs.batches.Add(1)

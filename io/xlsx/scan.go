@@ -184,7 +184,7 @@ func (t *tableScan) emitGrid(w *flow.Worker, g *grid, last bool, emit flow.Emit)
 	if counts == [oddities]int{} {
 		return err
 	}
-	counted := w.InOrder(scratch, func() error {
+	counted := w.InOrder(nil, func() error {
 		for o, n := range counts {
 			t.odd[o] += n
 		}

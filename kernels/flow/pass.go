@@ -92,6 +92,8 @@ type morselState struct {
 	err   error
 	// passed lists the turns that this morsel has no more rows for.
 	passed []*Turn
+	// hasEffects is set once the morsel has called InOrder. Only its worker touches it.
+	hasEffects bool
 }
 
 type job struct {
@@ -253,7 +255,20 @@ func (w *Worker) InOrder(keep *Arena, effect func() error) error {
 	if w.pass == nil {
 		return nil
 	}
+	w.morsel.hasEffects = true
 	return w.pass.submit(w, len(w.pass.queues)-1, func(int, *Arena) error { return effect() }, keep, false)
+}
+
+// AfterEffects calls done when all that the morsel has given to InOrder has run, or never will.
+func (w *Worker) AfterEffects(done func()) {
+	if w.pass == nil || !w.morsel.hasEffects {
+		done()
+		return
+	}
+	last := w.NewArena()
+	defer last.Release()
+	last.OnRelease(done)
+	_ = w.InOrder(last, func() error { return nil }) // It fails only after an earlier morsel has.
 }
 
 // lanesKeepUp reports whether no queue has more than a part for each worker.

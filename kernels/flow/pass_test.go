@@ -72,6 +72,40 @@ func TestEarliestErrorWinsAndRowsBeforeItArrive(t *testing.T) {
 	wantSequence(t, out, firstBad*batchesPerMorsel*rowsPerBatch)
 }
 
+// listed is a scan of its morsels.
+type listed []flow.Morsel
+
+func (*listed) Close() error { return nil }
+
+func (s *listed) Next() (morsel flow.Morsel, _ error) {
+	if len(*s) > 0 {
+		morsel, *s = (*s)[0], (*s)[1:]
+	}
+	return morsel, nil
+}
+
+func TestAfterEffectsWaitsForThoseThatAnEarlierMorselHoldsUp(t *testing.T) {
+	for want, failure := range map[string]error{"effect done ": nil, "done ": errors.New("the first morsel failed")} {
+		var events string
+		secondEnded := make(chan struct{})
+		scan := &listed{func(*flow.Worker, flow.Emit) error {
+			<-secondEnded
+			return failure
+		}, func(w *flow.Worker, _ flow.Emit) error {
+			defer close(secondEnded)
+			defer w.AfterEffects(func() { events += "done " })
+			return w.InOrder(nil, func() error {
+				events += "effect "
+				return nil
+			})
+		}}
+		_, err := run(newEnv(t.Context(), t, flow.Settings{Threads: 2, MemoryLimit: 8 << 30}), scan, nil)
+		if events != want || !errors.Is(err, failure) {
+			t.Errorf("got %q and %v, want %q and %v", events, err, want, failure)
+		}
+	}
+}
+
 func TestPanicBecomesAnError(t *testing.T) {
 	_, err := run(newEnv(t.Context(), t, flow.Settings{Threads: 3}), &numbers{morsels: 9}, func(*flow.Batch, flow.Emit) error { panic("broken step") })
 	if !strings.Contains(fmt.Sprint(err), "broken step") {

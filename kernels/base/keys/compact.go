@@ -48,7 +48,7 @@ type Compactor struct {
 // But for their order, the entries depend on the rows alone.
 func (c *Compactor) Compact(a *mem.Arena, rows int, cols []*vec.Vector, thorough bool) Entries {
 	if len(cols) == 0 {
-		return Entries{Encoded{Keys: hashed([]Key{{high: shortBit}})}, []int32{0}, mem.Zeroed[int32](a, rows), true}
+		return Entries{Encoded{Keys: hashed([]Key{{high: wordHigh}})}, []int32{0}, mem.Zeroed[int32](a, rows), true}
 	}
 	var e Entries
 	codes, size := smallCodes(a, rows, cols)

@@ -1,6 +1,6 @@
 // Package keys turns the values of any columns into dense ids.
 //
-// A row's key is first encoded into 16 bytes. Up to 11 bytes of it lie in
+// A row's key is first encoded into 16 bytes. Up to 12 bytes of it lie in
 // there, so that most keys are found with one cache miss and compared in two
 // words; a longer key is a hash and a span, and is always compared in full.
 // Ids count from 0 in first-seen order, so the hash, which is seeded anew in
@@ -19,8 +19,12 @@ import (
 
 // A Key is one encoded row.
 //
-//	short: low = bytes 0 to 7      high = bytes 8 to 10, length, with shortBit
+//	short: low = bytes 0 to 7      high = bytes 8 to 10, length + 1
+//	full:  low = bytes 0 to 7      high = bytes 8 to 11
 //	long:  low = start, length     high = hash, with longBit
+//
+// The top byte of high tells them apart, so a key of 12 bytes is full only if its last
+// lies from leastFull to 127, as that of most text does. It is never 0, which marks an empty slot.
 type Key struct {
 	low  uint64
 	high uint32
@@ -28,11 +32,10 @@ type Key struct {
 }
 
 const (
-	shortBytes  = 11
-	mediumBytes = 32
-	nullHigh    = (shortBytes+1)<<24 | shortBit
-	// One of these is in every key, so that none looks like an empty slot.
-	shortBit, longBit = 1 << 30, 1 << 31
+	shortBytes, fullBytes, mediumBytes = 11, 12, 32
+	leastFull                          = 16
+	// wordHigh is that of the empty text, and of a key that is all in low.
+	wordHigh, nullHigh, longBit = 1 << 24, (fullBytes + 1) << 24, 1 << 31
 	// lengthBits holds the length of any value that a vector can hold.
 	lengthBits = 31
 	// maxHeap is the most bytes of long keys that the other bits of a span can reach.
@@ -69,8 +72,8 @@ func (e Encoded) Take(a *mem.Arena, rows []int32) Encoded {
 // Slice returns the keys from, up to but without to.
 func (e Encoded) Slice(from, to int) Encoded { return Encoded{e.Keys[from:to], e.data} }
 
-// packedBytes is the size of a packed short key. A long one gets a byte to be longer.
-const packedBytes = shortBytes + 1
+// packedBytes is the size of a packed key that is not long. A long one gets a byte to be longer.
+const packedBytes = fullBytes
 
 // Pack returns the keys as Binary values that need nothing else, for Unpack.
 func (e Encoded) Pack(a *mem.Arena) *vec.Vector {
@@ -138,7 +141,7 @@ func isJoined(t arrow.DataType, columns int) bool {
 func Pairs(a *mem.Arena, first, second []int32) Encoded {
 	keys := mem.Make[Key](a, len(first))
 	for row := range keys {
-		keys[row] = Key{low: uint64(first[row])<<32 | uint64(second[row]), high: shortBit}
+		keys[row] = Key{low: uint64(first[row])<<32 | uint64(second[row]), high: wordHigh}
 	}
 	return Encoded{Keys: hashed(keys)}
 }
@@ -158,7 +161,7 @@ func (e Encoded) setNulls(null []bool) {
 func encodeWords[T uint8 | uint16 | uint32 | uint64](a *mem.Arena, words []T) Encoded {
 	keys := mem.Make[Key](a, len(words))[:len(words)]
 	for row, word := range words {
-		keys[row] = Key{low: uint64(word), high: shortBit}
+		keys[row] = Key{low: uint64(word), high: wordHigh}
 	}
 	return Encoded{Keys: hashed(keys)}
 }

@@ -80,7 +80,9 @@ func encodeSpansPortable(keys []Key, text []byte, starts, ends []int32) {
 		switch n := ends[row] - start; {
 		case n <= shortBytes:
 			mask := &lengthMasks[n].keep
-			keys[row] = shortKey(raw.Word(at)&mask[0], uint32(raw.Word(at+8)&mask[1])|uint32(n)<<24|shortBit)
+			keys[row] = shortKey(raw.Word(at)&mask[0], uint32(raw.Word(at+8)&mask[1])|uint32(n+1)<<24)
+		case n == fullBytes && int8(text[end-1]) >= leastFull:
+			keys[row] = shortKey(raw.Word(at), uint32(raw.Word(at+8)))
 		case n <= mediumBytes:
 			// Four words cover the text, and overlap as needed.
 			inner, last := min(8, int(n)-8), end-8
@@ -101,16 +103,20 @@ type lengthMask struct {
 	tag, isLong [2]uint64
 }
 
-var lengthMasks = func() (masks [mediumBytes + 1]lengthMask) {
-	for n := range masks {
+// fullMask is the place among lengthMasks of that for a full key.
+const fullMask = mediumBytes + 1
+
+var lengthMasks = func() (masks [fullMask + 1]lengthMask) {
+	for n := range fullMask {
 		for i := range masks[n].keep {
 			masks[n].keep[i] = 1<<(8*min(max(n-8*i, 0), 8)) - 1
 		}
 		if n <= shortBytes {
-			masks[n].tag[1] = uint64(n)<<24 | shortBit
+			masks[n].tag[1] = uint64(n+1) << 24
 		} else {
 			masks[n].isLong = [2]uint64{1<<64 - 1, 1<<64 - 1}
 		}
 	}
+	masks[fullMask].keep = masks[fullBytes].keep
 	return masks
 }()

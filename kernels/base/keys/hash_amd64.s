@@ -30,6 +30,17 @@ key:
 	JNE       key
 	RET
 
+// MASK turns the length in BX into fullMask, which R12 has, if the span is a full key.
+#define MASK \
+	LEAL -const_fullBytes(BX), DX; SHLL $8, DX; ORB (const_fullBytes-1)(SI)(AX*1), DX; \
+	SUBL $const_leastFull, DX; CMPL DX, $(128-const_leastFull); CMOVLCS R12, BX
+
+// SHORT stores the key of a span that is not long, and counts it.
+#define SHORT \
+	SHLL $6, BX; VMOVDQU (SI)(AX*1), X0; \
+	VPAND lengthMask_keep(R10)(BX*1), X0, X0; VPOR lengthMask_tag(R10)(BX*1), X0, X0; \
+	MIX(X0, X1); VPBLENDD $8, X1, X0, X0; VMOVDQU X0, (DI); ADDQ $16, DI; INCQ CX
+
 // func encodeSpansVector(keys []Key, text []byte, starts, ends []int32)
 //
 //	R8, R9   the ends of starts and ends    CX   minus the number of spans left
@@ -52,17 +63,26 @@ short:
 	MOVL     (R9)(CX*4), BX
 	SUBL     AX, BX
 	CMPL     BX, $const_shortBytes
-	JHI      mixed
-	SHLL     $6, BX
-	VMOVDQU  (SI)(AX*1), X0
-	VPAND    lengthMask_keep(R10)(BX*1), X0, X0
-	VPOR     lengthMask_tag(R10)(BX*1), X0, X0
-	MIX(X0, X1)
-	VPBLENDD $8, X1, X0, X0
-	VMOVDQU  X0, (DI)
-	ADDQ     $16, DI
-	INCQ     CX
+	JHI      longer
+	SHORT
 	JNE      short
+	RET
+
+longer:
+	MOVL    $const_fullMask, R12
+	PCALIGN $32
+
+full:
+	MOVL (R8)(CX*4), AX
+	MOVL (R9)(CX*4), BX
+	SUBL AX, BX
+	CMPL BX, $const_fullBytes
+	JHI  mixed
+	MASK
+	CMPL BX, $const_fullBytes
+	JEQ  mixed
+	SHORT
+	JNE  full
 	RET
 
 	// From the first long key on, each is made both ways, since lengths are hard to predict.
@@ -79,8 +99,10 @@ either:
 	JHI       long
 	VMOVDQU   (SI)(AX*1), X0
 	VMOVDQU   16(SI)(AX*1), X2
+	MOVL      BX, R11
+	MASK
 	SHLQ      $const_lengthBits, AX
-	ORQ       BX, AX
+	ORQ       R11, AX
 	SHLL      $6, BX
 	VPAND     lengthMask_keep(R10)(BX*1), X0, X0
 	VPAND     (lengthMask_keep+16)(R10)(BX*1), X2, X2

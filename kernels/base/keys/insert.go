@@ -10,6 +10,17 @@ import (
 // add gives ids to the keys at positions, whether they are new or not, and appends the positions
 // of the new ones to fresh. That may be the room in which positions lie, as it never overtakes them.
 func (t *Table) add(ids []int32, e Encoded, positions, fresh []int32) []int32 {
+	if t.mostlyNew {
+		t.prefetchFirst(e.Keys[positions[0]:])
+	} else if slots := t.slots.Items; len(slots) > cachedSlots {
+		// Keys that lookUp has missed have their home lines in cache, and often need the next.
+		var next [mem.LeadRows]uint32
+		first := positions[:min(len(positions), len(next))]
+		for k, at := range first {
+			next[k] = e.Keys[at].hash + lineSlots
+		}
+		mem.Prefetch(slots, next[:], 0, len(first), uint32(len(slots)-1))
+	}
 	for len(positions) > 0 {
 		before := t.count
 		done := t.addSimple(ids, e, positions, fresh[len(fresh):cap(fresh)])

@@ -129,6 +129,28 @@ func TestTableOfMostlyNewKeys(t *testing.T) {
 	}
 }
 
+// The last byte of a full key lies where others have their length, and a long key in front changes the loop that encodes it.
+func TestKeysOfAboutTwelveBytes(t *testing.T) {
+	defer basetest.UseVectors(scan.Vectors())
+	for _, vectors := range []bool{false, true} {
+		basetest.UseVectors(vectors)
+		list := NewList(nil)
+		list.Intern(nil, Encode(nil, vec.Nulls(nil, arrow.BinaryTypes.String, 1)))
+		for n := 1; n <= fullBytes+1; n++ {
+			for last := range 256 {
+				text, want := string(append(make([]byte, n-1), byte(last))), int32(list.Len())
+				ids, _ := list.Intern(nil, Encode(nil, vec.Strings(text)))
+				behindLong := Encode(nil, vec.Strings(strings.Repeat("x", 20), text))
+				again := list.table.Find(nil, Unpack(nil, behindLong.Pack(nil)))
+				back := list.Values(nil, ids, []arrow.DataType{arrow.BinaryTypes.Binary})[0]
+				if ids[0] != want || again[1] != want || list.table.Find(nil, behindLong)[1] != want || back.Null != nil || string(back.Text(0)) != text {
+					t.Fatalf("%q gets the ids %d and %d, and not %d, or comes back as %q", text, ids[0], again[1], want, back.Text(0))
+				}
+			}
+		}
+	}
+}
+
 func TestCombinationsOfSharedDictionaries(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var compactor Compactor

@@ -100,7 +100,10 @@ func lengthOf(low uint64, high uint32) int {
 	if high >= longBit {
 		return int(low & (1<<lengthBits - 1))
 	}
-	return int(high>>24&15) % (shortBytes + 1) // A null has no bytes.
+	if high == nullHigh {
+		return 0
+	}
+	return int(min(high>>24-1, fullBytes))
 }
 
 // texts returns the bytes of keys.

@@ -18,7 +18,7 @@ func (t *Table) lookUpPortable(ids []int32, keys []Key, data []byte) (all bool) 
 	mask, seen := uint32(len(slots)-1), int32(0)
 	for from := 0; from < len(ids); from += ahead {
 		if len(slots) > nearSlots {
-			mem.Prefetch(slots, keys, from+ahead, mask)
+			mem.Prefetch(slots, keys, from+mem.LeadRows, ahead, mask)
 		}
 		// A long key is taken on its hash at first, while its text is on its way.
 		var long, lines [ahead]uint32
@@ -37,7 +37,7 @@ func (t *Table) lookUpPortable(ids []int32, keys []Key, data []byte) (all bool) 
 			}
 		}
 		if len(t.heap.Items) > mem.CachedBytes {
-			mem.Prefetch(mem.Cast[[lineBytes]byte](t.heap.Items), lines[:n], 0, math.MaxUint32)
+			mem.Prefetch(mem.Cast[[lineBytes]byte](t.heap.Items), lines[:], 0, n, math.MaxUint32)
 		}
 		for k, i := range long[:n] {
 			if string(span(t.heap.Items, spans[k])) != string(span(data, keys[i].low)) {
@@ -51,7 +51,7 @@ func (t *Table) lookUpPortable(ids []int32, keys []Key, data []byte) (all bool) 
 // addSimplePortable leaves every key to add, and only prefetches for it.
 func (t *Table) addSimplePortable(e Encoded, positions []int32) (done int) {
 	if slots := t.slots.Items; len(positions)%mem.PrefetchRows == 0 && t.mostlyNew {
-		mem.Prefetch(slots, e.Keys, int(positions[0])+mem.PrefetchRows, uint32(len(slots)-1))
+		mem.Prefetch(slots, e.Keys, int(positions[0])+mem.LeadRows, mem.PrefetchRows, uint32(len(slots)-1))
 	}
 	return 0
 }

@@ -49,10 +49,11 @@ key:
 	VZEROUPPER
 	RET
 
-// func searchLines(ids []int32, keys []Key, slots []slot, spans *uint64)
-TEXT ·searchLines(SB), NOSPLIT, $0-80
+// func searchLines(ids []int32, keys []Key, slots []slot, spans *uint64, heap []byte)
+TEXT ·searchLines(SB), NOSPLIT, $0-104
 	START
 	MOVQ    spans+72(FP), R12
+	MOVQ    heap_base+80(FP), R14
 	PCALIGN $32
 
 key:
@@ -67,6 +68,9 @@ key:
 	MOVLQSX CX, CX
 	ANDQ    -slot_next(DX)(AX*4), CX
 	MOVQ    CX, (R12)
+	SHRQ    $const_lengthBits, CX
+	PREFETCHT0 (R14)(CX*1)
+	PREFETCHT0 31(R14)(CX*1)
 	ADDQ    $8, R12
 	ADDQ    $16, SI
 	ADDQ    $4, DI
@@ -91,11 +95,6 @@ TEXT ·confirmText(SB), NOSPLIT, $0-108
 	PCALIGN $32
 
 key:
-	MOVQ       (8*const_keysAhead)(R12), AX
-	SHRQ       $const_lengthBits, AX
-	PREFETCHT0 (R11)(AX*1)
-	PREFETCHT0 31(R11)(AX*1)
-
 	// With no span, nothing is compared, and the heap stands in for the key's text.
 	MOVQ    (R12), BX
 	MOVQ    Key_low(SI), AX

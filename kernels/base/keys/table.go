@@ -72,6 +72,7 @@ func (t *Table) intern(e Encoded, from int, ids, fresh []int32) []int32 {
 	if t.slots.Items == nil {
 		t.grow()
 	}
+	t.prefetchFirst(e.Keys[from:])
 	for size := min(max(t.count, from, firstBlock), largestBlock); from < len(ids); size = min(2*size, largestBlock) {
 		to, before, room := min(from+size, len(ids)), t.count, fresh[len(fresh):]
 		if t.mostlyNew {
@@ -86,6 +87,13 @@ func (t *Table) intern(e Encoded, from int, ids, fresh []int32) []int32 {
 		t.mostlyNew, from = t.count-before > (to-from)*2/3, to
 	}
 	return fresh
+}
+
+// prefetchFirst loads the home lines of the keys that come before the lead of a loop.
+func (t *Table) prefetchFirst(keys []Key) {
+	if slots := t.slots.Items; len(slots) > cachedSlots {
+		mem.Prefetch(slots, keys, 0, mem.LeadRows, uint32(len(slots)-1))
+	}
 }
 
 // probe returns a key's place at each try. It uses up the slots of its home
@@ -158,16 +166,15 @@ func (t *Table) Find(a *mem.Arena, e Encoded) []int32 {
 	ids := mem.Make[int32](a, len(e.Keys))
 	var room [largestBlock]int32
 	var next [largestBlock]uint32
+	t.prefetchFirst(e.Keys)
 	for from := 0; from < len(ids); from += largestBlock {
 		to := min(from+largestBlock, len(ids))
 		if t.lookUp(ids[from:to], e.Keys[from:], e.data) {
 			continue
 		}
 		left := t.inDoubt(negatives(room[:], ids[:to], from), next[:], ids, e.Keys)
-		for k, i := range left {
-			if k%mem.PrefetchRows == 0 {
-				mem.Prefetch(t.slots.Items, next[:len(left)], k, uint32(len(t.slots.Items)-1))
-			}
+		mem.Prefetch(t.slots.Items, next[:], 0, len(left), uint32(len(t.slots.Items)-1))
+		for _, i := range left {
 			ids[i] = int32(t.slotFor(&e.Keys[i], e.data).next) - 1
 		}
 	}

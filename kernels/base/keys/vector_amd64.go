@@ -2,10 +2,13 @@
 
 package keys
 
-import "github.com/swivel-etl/swivel/kernels/base/scan"
+import (
+	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/scan"
+)
 
 // keysAhead is how far the prefetches run ahead of the loops.
-const keysAhead = 24
+const keysAhead = mem.LeadRows
 
 func (t *Table) lookUp(ids []int32, keys []Key, data []byte) (all bool) {
 	switch {
@@ -16,8 +19,8 @@ func (t *Table) lookUp(ids []int32, keys []Key, data []byte) (all bool) {
 	case t.heapUsed == 0:
 		return searchShort(ids, keys, t.slots.Items) >= 0
 	}
-	var spans [largestBlock + keysAhead]uint64
-	searchLines(ids, keys, t.slots.Items, &spans[0])
+	var spans [largestBlock]uint64
+	searchLines(ids, keys, t.slots.Items, &spans[0], t.heap.Items)
 	return confirmText(ids, keys, &spans[0], data, t.heap.Items) >= 0
 }
 
@@ -33,10 +36,10 @@ func searchShort(ids []int32, keys []Key, slots []slot) (seen int32)
 func searchFirst(ids []int32, keys []Key, slots []slot) (seen int32)
 
 // searchLines is searchShort, but takes a long key on its hash. It notes the span
-// that the slot has, or 0 if the key is short or not found.
+// that the slot has, or 0 if the key is short or not found, and prefetches that text.
 //
 //go:noescape
-func searchLines(ids []int32, keys []Key, slots []slot, spans *uint64)
+func searchLines(ids []int32, keys []Key, slots []slot, spans *uint64, heap []byte)
 
 // confirmText takes back the id of each key whose text is not that of its span.
 //
@@ -98,6 +101,7 @@ func encodeSpansVector(keys []Key, text []byte, starts, ends []int32)
 
 func putPairs(slots, pairs []uint64, homes, fresh []int32) int {
 	if scan.Vectors() {
+		mem.Prefetch(slots, homes, 0, keysAhead, 1<<32-1)
 		return putPairsVector(slots, pairs, homes, fresh)
 	}
 	return putPairsPortable(slots, pairs, homes, fresh)

@@ -3,7 +3,10 @@ package mem
 import "unsafe"
 
 const (
-	// PrefetchRows are worked on while the memory of the next as many is on its way.
+	// LeadRows is how far prefetches run ahead of a loop. A short loop does about
+	// that many rows in the time of one load from memory that also misses the TLB.
+	LeadRows = 128
+	// PrefetchRows are prefetched together, by a loop in Go.
 	PrefetchRows = 32
 	// PrefetchBytes are as many cache lines.
 	PrefetchBytes = PrefetchRows * lineBytes
@@ -12,10 +15,10 @@ const (
 	CachedBytes = 4 << 20
 )
 
-// Prefetch starts loading items[index[i]&mask] for PrefetchRows values of i, the
+// Prefetch starts loading items[index[i]&mask] for up to rows values of i, the
 // first of which is from. It never faults. Of a struct, the index is its last four bytes.
-func Prefetch[T, Index any](items []T, index []Index, from int, mask uint32) {
-	if n := min(len(index)-from, PrefetchRows); n > 0 {
+func Prefetch[T, Index any](items []T, index []Index, from, rows int, mask uint32) {
+	if n := min(len(index)-from, rows); n > 0 {
 		stride := unsafe.Sizeof(index[0])
 		first := (*uint32)(unsafe.Add(unsafe.Pointer(&index[from]), stride-4))
 		prefetch(unsafe.Pointer(unsafe.SliceData(items)), unsafe.Sizeof(items[0]), first, stride, n, mask)
@@ -37,14 +40,15 @@ var firstLines = func() (lines [PrefetchRows]uint32) {
 }()
 
 // Ahead calls work on stretches of index, which holds positions in items, while
-// the items of the next stretch are being loaded.
+// the items of later stretches are being loaded.
 func Ahead[T any](items []T, index []int32, work func(from, to int)) {
 	if len(items)*int(unsafe.Sizeof(items[0])) <= CachedBytes {
 		work(0, len(index))
 		return
 	}
+	Prefetch(items, index, 0, LeadRows, 1<<32-1)
 	for from := 0; from < len(index); from += PrefetchRows {
-		Prefetch(items, index, from+PrefetchRows, 1<<32-1)
+		Prefetch(items, index, from+LeadRows, PrefetchRows, 1<<32-1)
 		work(from, min(from+PrefetchRows, len(index)))
 	}
 }

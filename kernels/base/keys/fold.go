@@ -52,6 +52,8 @@ func runStarts(a *mem.Arena, cols []*vec.Vector, rows int) []bool {
 		}
 		// The bytes of a null are arbitrary, and must have no effect.
 		switch fixed := v.Layout() == vec.Fixed && v.Null == nil; {
+		case v.Layout() == vec.Text:
+			markTextChanges(starts, v)
 		case fixed && vec.Width(v.Type) == 8:
 			markChanges(starts, vec.Values[uint64](v))
 		case fixed && vec.Width(v.Type) == 4:
@@ -63,6 +65,23 @@ func runStarts(a *mem.Arena, cols []*vec.Vector, rows int) []bool {
 		}
 	}
 	return starts
+}
+
+// markTextChanges compares lengths and first bytes with no branch, as the ends of runs are hard to predict.
+func markTextChanges(starts []bool, v *vec.Vector) {
+	marks, text, ends := mem.Cast[uint8](starts), mem.RawOf(v.Data), v.Ends[:len(starts)]
+	var lastLength, lastLow, lastHigh uint64
+	for row, start := range v.Starts[:len(marks)] {
+		length := uint64(ends[row] - start)
+		keep := &lengthMasks[min(length, twoWords)].keep
+		low, high := text.Word(int(start))&keep[0], text.Word(int(start)+8)&keep[1]
+		difference := (length ^ lastLength) | (low ^ lastLow) | (high ^ lastHigh)
+		if length > twoWords && difference == 0 && string(v.Text(row)) != string(v.Text(row-1)) {
+			difference = 1
+		}
+		marks[row] |= uint8((difference | -difference) >> 63)
+		lastLength, lastLow, lastHigh = length, low, high
+	}
 }
 
 func markChanges[T bool | int32 | uint32 | uint64](starts []bool, values []T) {

@@ -2,12 +2,28 @@ package keys
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
+
+func TestRunsOfTextEndAtAnyByte(t *testing.T) {
+	for n := range 40 {
+		text := strings.Repeat("\x00", n)
+		others := []string{text + "\x00"}
+		for at := range n {
+			others = append(others, text[:at]+"x"+text[at+1:])
+		}
+		for _, other := range others {
+			if first, _ := Fold(nil, []*vec.Vector{vec.Strings(text, text, other, other)}); !slices.Equal(first, []int32{0, 2}) {
+				t.Errorf("the runs of %q and %q start at %v", text, other, first)
+			}
+		}
+	}
+}
 
 func TestFoldFindsDictionariesAndRuns(t *testing.T) {
 	numbers := func(null []bool, values ...int64) *vec.Vector {

@@ -206,15 +206,23 @@ TEXT ·insertLines(SB), NOSPLIT, $0-184
 	PCALIGN $32
 
 key:
-	// The line after the home line is needed for about one new key in eight.
+	CMPQ       R11, $const_cachedSlots
+	JCS        own
 	LATER(const_keysAhead)
 	PREFETCHT0 (DX)
-	PREFETCHT0 64(DX)
+
+	// The line of a nearer key has come. If it is full, that key needs the next.
+	LATER(const_keysAhead/2)
+	EQUAL(Y3)
+	ANDL       $0x8888, AX
+	CMPL       AX, $1
+	SBBL       AX, AX
+	ANDL       $64, AX
+	PREFETCHT0 (DX)(AX*1)
 	CMPQ       heap_len+160(FP), $0
 	JEQ        own
 
-	// The line of a nearer key has come. If it has that key's hash, add will compare the text.
-	LATER(const_keysAhead/3)
+	// If it has that key's hash, add will compare the text.
 	VBROADCASTI128 (SI), Y0
 	EQUAL(Y0)
 	ANDL           $0x4444, AX

@@ -95,7 +95,7 @@ func (j *job) run(ctx context.Context) error {
 		}
 	}
 	if err == nil && preview != nil {
-		err = preview.show()
+		err = showPreview(j.stdout, preview)
 	}
 	if err == nil && j.statsFormat != "" {
 		say(j.stderr, report(j.Run.Stats, time.Since(start), j.statsFormat))
@@ -123,7 +123,7 @@ func withHint(err error, paths []string) error {
 
 // prepare sends the last stage's rows to standard output unless they have a path,
 // and checks the outputs. It returns a preview if a terminal gets that instead.
-func (j *job) prepare(ctx context.Context) (preview *previewer, err error) {
+func (j *job) prepare(ctx context.Context) (preview *command.Preview, err error) {
 	for i, s := range j.Stages {
 		switch isLast := i == len(j.Stages)-1; {
 		case s.Survey != nil && s.Output.Path == "":
@@ -132,7 +132,7 @@ func (j *job) prepare(ctx context.Context) (preview *previewer, err error) {
 		case !isLast && j.hasOutputFlags[i]:
 			return nil, fault.Usagef("%s has output flags and no -o; give it one, or move them to the last step", s.Name)
 		case isLast && !j.hasOutputFlags[i] && isTerminal(j.stdout):
-			preview = &previewer{terminal: j.stdout}
+			preview = new(command.Preview)
 		case isLast:
 			s.Output.Path = "-"
 		}
@@ -141,7 +141,7 @@ func (j *job) prepare(ctx context.Context) (preview *previewer, err error) {
 		}
 	}
 	if preview != nil && slices.Contains(j.Outputs(), "-") {
-		preview, j.Stages[len(j.Stages)-1].Output.Path = nil, "-" // Prepare refuses the two.
+		preview, j.Stages[len(j.Stages)-1].Output.Path = nil, "-" // Prepare refuses two outputs to one place.
 	}
 	stdout := j.stdout
 	if (len(j.Outputs()) > 1 || slices.ContainsFunc(j.Inputs(), func(in *options.Input) bool { return in.BadRows != "" })) && !isTerminal(stdout) {

@@ -3,7 +3,6 @@ package jsonplan
 import (
 	"context"
 	"encoding/json"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -11,7 +10,6 @@ import (
 	"github.com/swivel-etl/swivel/cmd/internal/command"
 	"github.com/swivel-etl/swivel/kernels"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
-	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
@@ -93,37 +91,13 @@ func explain(ctx context.Context, job *command.Job, steps []plan.Step) (array.Re
 	return tableOf(ctx, texts("plan", text))
 }
 
-// preview reports the header and the rows as one JSON array of arrays of text and nulls. The
-// cells of a CSV file stay as they are written, so after a head the rest of it is not read.
+// preview reports the header and the rows as one JSON array of arrays of text and nulls.
 func preview(ctx context.Context, job *command.Job, steps []plan.Step) (array.RecordReader, error) {
-	var rows [][]*string
-	keep := func(b *flow.Batch) {
-		for row := range b.Rows {
-			cells := make([]*string, len(b.Cols))
-			for i, col := range b.Cols {
-				if col.At(row) >= 0 {
-					cells[i] = new(strings.Clone(format.Value(col, row)))
-				}
-			}
-			rows = append(rows, cells)
-		}
-	}
-	output := plan.Output{Form: plan.AsText, Open: func(_ *flow.Env, schema plan.Schema) (flow.Sink, error) {
-		rows = [][]*string{{}}
-		for _, name := range schema.Names() {
-			rows[0] = append(rows[0], &name)
-		}
-		return flow.Ordered(func(b *flow.Batch) (func() error, error) {
-			return func() error {
-				keep(b)
-				return nil
-			}, nil
-		}, func() error { return nil }), nil
-	}}
-	if err := plan.Run(ctx, job.Source, append(steps, output)...); err != nil {
+	var kept command.Preview
+	if err := plan.Run(ctx, job.Source, append(steps, &kept)...); err != nil {
 		return nil, err
 	}
-	text, err := json.Marshal(rows)
+	text, err := json.Marshal(kept.Rows)
 	if err != nil {
 		return nil, err
 	}

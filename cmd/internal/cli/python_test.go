@@ -18,6 +18,7 @@ func pythonModule(t *testing.T) string {
 
 from __future__ import annotations
 
+import os
 from typing import Literal, TypedDict, Unpack
 
 from ._signatures import Columns, Pairs, Path, Targets, Texts, Value, Values, shows_flags
@@ -61,7 +62,7 @@ class Steps:
     @shows_flags
     def write(self: ArrowStream, path: Path, **flags: Unpack[FormatFlags]) -> None:
         """Run the steps, and write the rows to path, in the format that its extension names."""
-        convert(self, path, **flags)
+        convert(self, os.fspath(path), **flags)
 
 
 from ._result import Result, call  # noqa: E402  # Result extends Steps.

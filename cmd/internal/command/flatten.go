@@ -22,6 +22,6 @@ Any COLS may name such a field with no flatten, and only that field is read from
 		Output:  "actor.login,count\nann,2\n,1\n",
 	}},
 	Define: kernel(func(o *kernels.FlattenOptions) []options.Flag {
-		return []options.Flag{options.ColumnList(&o.Columns, "columns", "the structs to flatten (default: all)").WithShort("c")}
+		return []options.Flag{options.ColumnsOrAll(&o.Columns, "columns", "the structs to flatten (default: all)").WithShort("c")}
 	}),
 })

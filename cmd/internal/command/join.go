@@ -22,8 +22,8 @@ written, and others by value. Input flags on this step apply to --with.`,
 	}},
 	Define: kernelWith("the right side", func(o *kernels.JoinOptions) []options.Flag {
 		return []options.Flag{
-			options.List(&o.On, "on", "COL[=COL],...", "the keys; one that has two names is LEFT=RIGHT"),
-			options.ColumnList(&o.Columns, "columns", "the right columns to add (default: all but the keys)").WithShort("c"),
+			options.List(&o.On, "on", options.Keys, "the keys; one that has two names is LEFT=RIGHT"),
+			options.ColumnsOrAll(&o.Columns, "columns", "the right columns to add (default: all but the keys)").WithShort("c"),
 			options.Choice(&o.How, "how", "left keeps every row (default), inner those with a match, and full adds the right rows with none; "+
 				"semi keeps the rows with a match and anti the others, and they add no columns", "left", "inner", "full", "semi", "anti"),
 			options.Toggle(&o.Many, "many", "give a row for each match, where a second one would be an error"),

@@ -22,7 +22,7 @@ timestamp[us], timestamp[us,ZONE], duration[us] and binary.`,
 	}},
 	Define: kernel(func(o *kernels.SelectOptions) []options.Flag {
 		return []options.Flag{
-			options.ColumnList(&o.Columns, "columns", "the columns to keep, in this order (default: all)").WithShort("c"),
+			options.ColumnsOrAll(&o.Columns, "columns", "the columns to keep, in this order (default: all)").WithShort("c"),
 			options.ColumnList(&o.Drop, "drop", "the columns to leave out"),
 			options.Several(&o.Rename, "rename", "OLD=NEW", "give a column another name; may repeat", "="),
 			options.Several(&o.Cast, "cast", "COL=TYPE", "give a column another type; may repeat", "="),

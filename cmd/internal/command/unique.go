@@ -21,7 +21,7 @@ unless --type gives their column a type.`,
 	}},
 	Define: kernel(func(o *kernels.UniqueOptions) []options.Flag {
 		return []options.Flag{
-			options.ColumnList(&o.By, "by", "the keys (default: all columns)"),
+			options.ColumnsOrAll(&o.By, "by", "the keys (default: all columns)"),
 			options.Choice(&o.Keep, "keep", "which row of a key stays (default: first)", "first", "last"),
 		}
 	}),

@@ -31,8 +31,8 @@ name and its value. The values get the narrowest type that holds them all exactl
 	}},
 	Define: kernel(func(o *kernels.UnpivotOptions) []options.Flag {
 		return []options.Flag{
-			options.ColumnList(&o.Columns, "columns", "the columns to turn into rows (default: all that are not kept)").WithShort("c"),
-			options.ColumnList(&o.Keep, "keep", "the columns to keep (default: all the others)"),
+			options.ColumnsOrAll(&o.Columns, "columns", "the columns to turn into rows (default: all that are not kept)").WithShort("c"),
+			options.ColumnsOrAll(&o.Keep, "keep", "the columns to keep (default: all the others)"),
 			options.Several(&o.In, "in", "COLS=LABEL", "in place of -c: columns that become one row, and its label; may repeat", "="),
 			options.Text(&o.NameColumn, "name-col", "NAME", "the column of names (default: name)"),
 			options.Toggle(&o.NoNameColumn, "no-name-col", "leave the column of names out"),

@@ -36,6 +36,8 @@ type Flag struct {
 	Items *[]string
 	// FromJSON, if set, takes the flag's value in a C plan, in place of Set and Items.
 	FromJSON func(value json.RawMessage) error
+	// allByDefault refuses an empty array, which the kernel would take for no flag at all.
+	allByDefault bool
 }
 
 // WithShort returns f with a name of one letter.
@@ -49,6 +51,8 @@ const (
 	Bool    = "bool"
 	Number  = "N"
 	Columns = "COLS"
+	// Keys are columns that may have another name in a second input.
+	Keys = "COL[=COL],..."
 	// Paths also takes the arguments after its own, as a shell expands a glob.
 	Paths = "PATH..."
 )
@@ -134,6 +138,13 @@ func List(target *[]string, name, placeholder, help string) Flag {
 
 // ColumnList returns a List of columns, which a shell completes.
 func ColumnList(target *[]string, name, help string) Flag { return List(target, name, Columns, help) }
+
+// ColumnsOrAll returns a ColumnList that stands for all the columns if it is left out.
+func ColumnsOrAll(target *[]string, name, help string) Flag {
+	f := ColumnList(target, name, help)
+	f.allByDefault = true
+	return f
+}
 
 func boolean(name, help string, set func(bool)) Flag {
 	f := Parsed(name, Bool, help, func(text string) error {

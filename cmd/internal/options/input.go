@@ -23,7 +23,7 @@ type Input struct {
 func (in *Input) Flags() []Flag {
 	c := &in.CSV
 	return []Flag{
-		List(&in.Select, "select", Columns, "read only these columns"),
+		ColumnsOrAll(&in.Select, "select", "read only these columns"),
 		Toggle(&in.Union, "union", "let inputs lack columns, which are then null"),
 		Text(&in.SourceColumn, "source-col", "NAME", "add a column with the path of each row's file"),
 		path(&in.schemaPath, "schema", "FILE", "use the types and dialect saved by swivel schema -o"),

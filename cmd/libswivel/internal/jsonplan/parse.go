@@ -50,13 +50,22 @@ func (p *Plan) parse(text string) error {
 			return err
 		}
 	}
-	p.job.Input.CSV.Copy = !slices.ContainsFunc(p.job.Stages, func(s *command.Stage) bool { return !s.Copies })
+	p.job.Input.CSV.Copy = onlyCopies(p.job.Stages)
 	for _, in := range p.job.Inputs() {
 		if err := in.CSV.Check(); err != nil {
 			return err
 		}
 	}
 	return p.job.Prepare(flow.WithSettings(context.Background(), p.job.Run.Settings))
+}
+
+// onlyCopies reports whether stages change no row. The head before a preview
+// does not count, as a preview must show the rows that the plan would give.
+func onlyCopies(stages []*command.Stage) bool {
+	if n := len(stages); n >= 2 && stages[n-1].Name == "preview" && stages[n-2].Name == "head" {
+		stages = stages[:n-2]
+	}
+	return !slices.ContainsFunc(stages, func(s *command.Stage) bool { return !s.Copies })
 }
 
 func (p *Plan) parseStep(given step) error {
@@ -93,6 +102,9 @@ func (p *Plan) parseStep(given step) error {
 	}
 	if len(given) > 0 {
 		return p.unknownKey(s, slices.Min(slices.Collect(maps.Keys(given))))
+	}
+	if len(pathFlags) > 0 && slices.Contains(p.readFlags, "input") {
+		return fault.Usagef("two steps have %s; name all the inputs in the first", p.spelling.Name("input"))
 	}
 	p.readFlags = append(p.readFlags, pathFlags...)
 	switch {

@@ -54,20 +54,21 @@ func TestExplainRunsNothing(t *testing.T) {
 }
 
 var badPlans = map[string]string{
-	`[]`:                                                         "a plan is JSON",
-	`[null]`:                                                     `unknown command ""`,
-	`{"command": "melt"}`:                                        `unknown command "melt"; did you mean unpivot?`,
-	`{"command": "head", "n": 1}`:                                `no option "n"; it has "rows"`,
-	`{"command": "explode"}`:                                     `explode: "columns": COLUMNS`,
-	`{"command": "head", "temp-dir": "a"}`:                       `did you mean "temp_dir"?`,
-	`{"command": "head", "rows": -1}`:                            "from 0 up",
-	`{"command": "head", "rows": "1"}`:                           "a whole number",
-	`{"command": "head", "excel": true}`:                         "no output path",
-	`{"command": "head", "memory_limit": 5}`:                     "512MB",
-	`{"command": "group", "by": "\"a"}`:                          "not closed",
-	`{"command": "split", "key": "a", "to": "a.csv=b"}`:          `"path"`,
-	`[{"command": "schema"}, {"command": "head"}]`:               "cannot follow",
-	`[{"command": "head"}, {"command": "gen", "table": "wide"}]`: "first step",
+	`[]`:                  "a plan is JSON",
+	`[null]`:              `unknown command ""`,
+	`{"command": "melt"}`: `unknown command "melt"; did you mean unpivot?`,
+	`[{"command": "head", "input": "a"}, {"command": "head", "input": "b"}]`: "two steps",
+	`{"command": "head", "n": 1}`:                                            `no option "n"; it has "rows"`,
+	`{"command": "explode"}`:                                                 `explode: "columns": COLUMNS`,
+	`{"command": "head", "temp-dir": "a"}`:                                   `did you mean "temp_dir"?`,
+	`{"command": "head", "rows": -1}`:                                        "from 0 up",
+	`{"command": "head", "rows": "1"}`:                                       "a whole number",
+	`{"command": "head", "excel": true}`:                                     "no output path",
+	`{"command": "head", "memory_limit": 5}`:                                 "512MB",
+	`{"command": "group", "by": "\"a"}`:                                      "not closed",
+	`{"command": "split", "key": "a", "to": "a.csv=b"}`:                      `"path"`,
+	`[{"command": "schema"}, {"command": "head"}]`:                           "cannot follow",
+	`[{"command": "head"}, {"command": "gen", "table": "wide"}]`:             "first step",
 }
 
 func TestBadPlans(t *testing.T) {

@@ -246,6 +246,8 @@ def _plain(value: object) -> object:
         return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, Mapping):
         return [[_plain(key), _plain(item)] for key, item in value.items()]
+    if isinstance(value, set | frozenset):  # Its own order differs from one process to the next.
+        return sorted(map(_plain, value), key=str)
     if isinstance(value, Iterable) and not isinstance(value, bytes):
         return [_plain(item) for item in value]
     if isinstance(value, SupportsIndex):

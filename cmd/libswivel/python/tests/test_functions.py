@@ -149,6 +149,58 @@ def test_errors(tmp_path: Path) -> None:
         pa.table(swivel.head(tmp_path / "absent.csv"))
 
 
+def test_input_keywords_of_all_steps_hold(tmp_path: Path) -> None:
+    path = tmp_path / "in.csv"
+    path.write_text("id,tags,n\n1,2;gone,-9\n")
+    rows = swivel.read(path, type={"id": "text"}, null="-9")
+    assert columns(rows.explode("tags", sep=";", type={"tags": "text"}, null="gone")) == {
+        "id": ["1", "1"],
+        "tags": ["2", None],
+        "n": [None, None],
+    }
+
+
+@pytest.mark.parametrize(
+    ("command", "flags"),
+    [
+        ("convert", {"select": []}),
+        ("select", {"columns": [], "drop": "year"}),
+        ("flatten", {"columns": []}),
+        ("unique", {"by": []}),
+        ("unpivot", {"columns": [], "keep": "quarter"}),
+        ("unpivot", {"columns": "sales", "keep": []}),
+        ("join", {"with_": SALES, "on": "sales", "columns": []}),
+    ],
+)
+def test_no_columns_are_not_all_columns(command: str, flags: dict[str, object]) -> None:
+    with pytest.raises(swivel.UsageError, match="at least one column"):
+        then(SALES, command, flags)
+
+
+def test_the_names_in_a_dict_are_taken_whole() -> None:
+    assert columns(swivel.derive({"y": [1]}, {"x=y": "1", 'a "b"': "y + 1"})) == {"y": [1], "x=y": [1], 'a "b"': [2]}
+
+
+def test_a_set_has_one_order() -> None:
+    names = list("abcdefgh")
+    assert swivel.select({name: [1] for name in names}, set(names)).schema.names == names  # type: ignore[arg-type]
+
+
+def test_none_is_no_path_and_no_word() -> None:
+    with pytest.raises(TypeError, match="NoneType"):
+        swivel.read(SALES).write(None)  # type: ignore[arg-type]
+    with pytest.raises(swivel.UsageError, match="cannot be null"):
+        swivel.read("in.csv", null={"year": None})  # type: ignore[dict-item]
+
+
+def test_a_preview_has_the_empty_rows_of_its_result(tmp_path: Path) -> None:
+    path = tmp_path / "in.csv"
+    path.write_text("a,b\n1,2\n,\n3,4\n")
+    rows = swivel.read(path)
+    assert columns(rows) == {"a": [1, None, 3], "b": [2, None, 4]}
+    assert repr(rows).split() == ["a", "b", "1", "2", "null", "null", "3", "4", "(3", "rows)"]
+
+
 def test_messages_name_keywords(tmp_path: Path, caplog: pytest.LogCaptureFixture) -> None:
     with pytest.raises(swivel.UsageError, match=r"its items with sep=$"):
         pa.table(swivel.explode(SALES, "quarter"))

@@ -65,7 +65,7 @@ func (j *job) wire(cmd *cobra.Command, s *command.Stage) {
 	for _, section := range sections {
 		cmd.Flags().AddFlagSet(section)
 	}
-	j.addCompletions(cmd)
+	j.addCompletions(cmd, s)
 	cmd.Long = s.Summary + ".\n\n" + s.Details
 	cmd.SetUsageFunc(func(*cobra.Command) error {
 		_, err := fmt.Fprint(j.stdout, usageText(s.Command, sections))

@@ -25,13 +25,12 @@ type Existing struct {
 	Columns []plan.Column
 }
 
-// merge returns nil if there is no table to join.
-func (e *Existing) merge() *storage.Merge {
+// merge returns how folders that are named by keys join e, or nil if there is no table to join.
+func (e *Existing) merge(keys []plan.Column) *storage.Merge {
 	if e == nil {
 		return nil
 	}
-	// Other writers, and earlier releases, escape more.
-	return &storage.Merge{Replace: e.Replace, Canonical: unescape}
+	return &storage.Merge{Replace: e.Replace, Canonical: func(folder string) string { return canonicalName(folder, keys) }}
 }
 
 // KeysOf returns the names of the folders between root and a file below it. It
@@ -60,50 +59,67 @@ func (o partitionedOutput) conform(in *plan.Node, by []int) (*plan.Node, error) 
 	}
 	for _, i := range columns.Others(len(names), by) {
 		if !slices.Contains(old, names[i]) {
-			return nil, differs("", "the table has no column %s", fault.Quote(names[i]))
+			return nil, differs("", "the table has no column %s, but %s", fault.Quote(names[i]), columns.List(old))
 		}
 	}
 	n := in.Then("select")
 	n.Details = "as in " + storage.Display(o.path)
-	args, err := n.NeedEach(by, plan.AsText)
-	out := args.Columns()
-	for _, c := range o.existing.Columns {
-		i, t, form := slices.Index(names, c.Name), vec.ValueType(c.Type), plan.Typed
-		if i < 0 || slices.Contains(by, i) {
-			return nil, differs("", "the table's files also have the column %s", fault.Quote(c.Name))
+	var args plan.Args
+	var out []plan.Column
+	// add gives the output column i of in. It gets the type of the files' column j, unless that is -1.
+	add := func(i, j int) error {
+		form := plan.AsText
+		if j >= 0 && !vec.IsString(vec.ValueType(o.existing.Columns[j].Type)) && o.format.Form != plan.AsText {
+			form = plan.Typed
 		}
-		if vec.IsString(t) || o.format.Form == plan.AsText {
-			form = plan.AsText
-		}
-		arg, badType := n.Need(i, form)
-		if badType != nil {
-			return nil, badType
+		arg, err := n.Need(i, form)
+		if err != nil {
+			return err
 		}
 		field := arg.Field
 		field.Nullable = true
-		if o.format.Form != plan.AsText {
-			field.Type = t
-			if !fits(arg, in.Schema.Columns[i], t) {
-				return nil, differs(c.Name, "it is %s in the table, and %s in the new rows", cast.TypeName(t), cast.TypeName(arg.Type))
+		if j >= 0 && o.format.Form != plan.AsText {
+			field.Type = vec.ValueType(o.existing.Columns[j].Type)
+			if !fits(arg, in.Schema.Columns[i], field.Type) {
+				return differs(names[i], "it is %s in the table, and %s in the new rows", cast.TypeName(field.Type), cast.TypeName(arg.Type))
 			}
 		}
 		args, out = append(args, arg), append(out, plan.Column{Field: field})
+		return nil
 	}
-	return n.Stream(in.Schema.With(out), func(b *flow.Batch, emit flow.Emit) error {
+	for _, i := range by {
+		// Polars keeps the keys in the files too, and then a folder must agree with its files.
+		if err := add(i, slices.Index(old, names[i])); err != nil {
+			return nil, err
+		}
+	}
+	for j, name := range old {
+		i := slices.Index(names, name)
+		if i < 0 {
+			return nil, differs("", "the table's files also have the column %s", fault.Quote(name))
+		}
+		if err := add(i, j); err != nil {
+			return nil, err
+		}
+	}
+	schema := in.Schema.With(out)
+	schema.Headerless = false // The old files have a header, as the names were found in it.
+	return n.Stream(schema, func(b *flow.Batch, emit flow.Emit) error {
 		cols, err := args.Of(b)
-		for i := len(by); i < len(cols) && err == nil; i++ {
+		for i := 0; i < len(cols) && err == nil; i++ {
+			t := vec.ValueType(out[i].Type)
 			if vec.Count(cols[i].NullRows(b.Arena)) == b.Rows {
-				cols[i] = vec.Nulls(b.Arena, out[i].Type, b.Rows)
+				cols[i] = vec.Nulls(b.Arena, t, b.Rows)
 				continue
 			}
-			cols[i], err = cast.Exact(b.Arena, cols[i], vec.ValueType(out[i].Type))
+			cols[i], err = cast.Exact(b.Arena, cols[i], t)
 			err = b.Explain(out[i].Name, fault.WithHint(err, "that is its type in "+storage.Display(o.path)+", so write another folder"))
 		}
 		if err != nil {
 			return err
 		}
 		return emit(b.With(cols))
-	}), err
+	}), nil
 }
 
 // fits reports whether the values of arg are of the kind of t, so that an exact cast may be tried.

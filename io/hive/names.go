@@ -3,16 +3,24 @@
 package hive
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"runtime"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // nullValue is the value in the name of a folder that stands for null.
@@ -86,6 +94,39 @@ func hasEmpty(v *vec.Vector) bool {
 		}
 	}
 	return false
+}
+
+// canonicalName gives one text for the names of all folders that stand for the same value of
+// one of keys. Writers escape differently, and spell typed values differently: 1.0 for 1, or
+// a space for the T of a timestamp. A key of text is only ever the same as written.
+func canonicalName(folder string, keys []plan.Column) string {
+	name, value, _ := strings.Cut(folder, "=")
+	name = unescape(name)
+	if value == nullValue {
+		return strconv.Quote(name)
+	}
+	value = unescape(value)
+	if k := slices.IndexFunc(keys, func(key plan.Column) bool { return key.Name == name }); k >= 0 {
+		t := vec.ValueType(keys[k].Type)
+		// A time with no offset is in its writer's zone, which is unknown.
+		unknownZone := cast.Zone(t) != "" && respell(value, &arrow.TimestampType{Unit: arrow.Microsecond}) != ""
+		if !unknownZone {
+			value = cmp.Or(respell(value, t), value)
+		}
+	}
+	return strconv.Quote(name) + "=" + value
+}
+
+// respell returns text as a value of type t is written, or "" if it is none or t is text.
+func respell(text string, t arrow.DataType) string {
+	if vec.IsString(t) || cells.CheckDeclared(t) != nil {
+		return ""
+	}
+	v, err := cells.Declared(t, nil).ConvertOrNull(nil, vec.Strings(text))
+	if err != nil || v.At(0) < 0 {
+		return ""
+	}
+	return format.Value(v, 0)
 }
 
 // unescape takes text as it is if it was never escaped, as in 50%.

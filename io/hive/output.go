@@ -45,7 +45,7 @@ type partitionedOutput struct {
 // Output returns the step that writes a folder at path, partitioned by some
 // columns, or joins the existing one if that is not nil. It reports at once a path that cannot be written.
 func Output(ctx context.Context, path string, by []string, format Format, existing *Existing) (plan.Step, error) {
-	return partitionedOutput{path, by, format, existing}, storage.ProbeFolder(ctx, path, existing.merge())
+	return partitionedOutput{path, by, format, existing}, storage.ProbeFolder(ctx, path, existing.merge(nil))
 }
 
 func (o partitionedOutput) Plan(in *plan.Node) (*plan.Node, error) {
@@ -73,7 +73,7 @@ func (o partitionedOutput) Plan(in *plan.Node) (*plan.Node, error) {
 	}
 	keys, badKey := n.NeedEach(by, plan.AsText)
 	values, err := n.NeedEach(rest, o.format.Form)
-	n.Schema = in.Schema.With(values.Columns())
+	n.Schema = rows.Schema.With(values.Columns())
 	for i := range n.Schema.Columns {
 		// The rows of a file come from many batches, so from many dictionaries.
 		n.Schema.Columns[i].Type = vec.ValueType(n.Schema.Columns[i].Type)
@@ -99,7 +99,7 @@ func (o partitionedOutput) open(env *flow.Env, schema plan.Schema, keys, values 
 		return nil, err
 	}
 	w.fileLanes = probe.Lanes()
-	if w.folder, err = storage.CreateFolder(env, o.path, o.existing.merge()); err != nil {
+	if w.folder, err = storage.CreateFolder(env, o.path, o.existing.merge(keys.Columns())); err != nil {
 		return nil, err
 	}
 	w.begin = sync.OnceValue(w.folder.Begin)

@@ -55,7 +55,8 @@ func (m *merger) folder(from, to string) error {
 	}
 	oldNames := map[string][]string{}
 	for _, entry := range old {
-		oldNames[m.Canonical(entry.Name())] = append(oldNames[m.Canonical(entry.Name())], entry.Name())
+		canonical := m.Canonical(entry.Name())
+		oldNames[canonical] = append(oldNames[canonical], entry.Name())
 	}
 	for _, entry := range entries {
 		source := filepath.Join(from, entry.Name())
@@ -63,7 +64,9 @@ func (m *merger) folder(from, to string) error {
 		case len(names) == 0:
 			err = m.move(source, filepath.Join(to, entry.Name()))
 		case len(names) > 1 && m.Replace:
-			err = errors.New("its folders " + Display(names[0]) + " and " + Display(names[1]) + " stand for one value; join them first")
+			err = spelledTwice(names[0], names[1])
+		case slices.Contains(names, entry.Name()):
+			err = m.folder(source, filepath.Join(to, entry.Name()))
 		default:
 			err = m.folder(source, filepath.Join(to, names[0]))
 		}
@@ -72,6 +75,10 @@ func (m *merger) folder(from, to string) error {
 		}
 	}
 	return nil
+}
+
+func spelledTwice(folder, other string) error {
+	return errors.New("its folders " + Display(folder) + " and " + Display(other) + " stand for one value; join them first")
 }
 
 func (m *merger) move(from, to string) error {

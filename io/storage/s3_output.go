@@ -151,11 +151,17 @@ func (d *prefixDraft) canonical(folder string) string {
 func (d *prefixDraft) Add(folder, base string) (FolderFile, error) {
 	folder = filepath.ToSlash(folder)
 	name, start := d.canonical(folder), d.folder()+folder+"/"
-	var neighbours []string
+	var spellings, neighbours []string
 	for _, key := range d.old[name] {
-		var neighbour string
-		start, neighbour = path.Split(key)
-		neighbours = append(neighbours, neighbour)
+		spelling, neighbour := path.Split(key)
+		spellings, neighbours = append(spellings, spelling), append(neighbours, neighbour)
+	}
+	spellings = slices.Compact(spellings)
+	if len(spellings) > 1 && d.merge.Replace {
+		return nil, cannotUpload(d.path, spelledTwice(spellings[0], spellings[1]))
+	}
+	if len(spellings) > 0 && !slices.Contains(spellings, start) {
+		start = spellings[0]
 	}
 	if d.merge != nil && !d.merge.Replace {
 		base = nextName(base, neighbours)

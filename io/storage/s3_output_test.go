@@ -136,6 +136,14 @@ func TestS3PartitionedOutputs(t *testing.T) {
 	f.writes("second.csv", "t")
 	f.holds("t/k=a b/part-0.csv t/k=c%2Fd/part-0.csv t/k=e/part-0.csv t/k=x%20y/part-0.csv")
 	f.gives(f.root+"t", "v,k\n1,a b\n3,c/d\n4,e\n5,x y\n")
+
+	f.put("typed.jsonl", `{"k":7,"v":1}`)
+	f.upload("u/k=7.0/old.csv", "v\n0\n")
+	f.writes("typed.jsonl", "u")
+	f.gives(f.root+"u", "v,k\n1,7.0\n")
+	f.upload("u/k=007/old.csv", "v\n2\n")
+	f.cannotWrite("typed.jsonl", "u", "stand for one value")
+	f.gives(f.root+"u", "v,k\n2,007\n1,7.0\n")
 }
 
 func TestS3FailedPartitionsAreTakenBack(t *testing.T) {

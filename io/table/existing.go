@@ -45,6 +45,9 @@ func (e encoding) existing(ctx context.Context, path string) (*hive.Existing, er
 	if old := formatOf(name[strings.LastIndexByte(name, '.')+1:]); old != nil && old != e.format {
 		return nil, fault.Usagef("the files of %s are %s; give --format %[2]s", storage.Display(path), old.extensions[0])
 	}
+	if first.files[0].text != nil && e.CSV.Header != nil && !*e.CSV.Header {
+		return nil, fault.Usagef("--if-exists matches columns by the header of each file; leave out --write-header=false")
+	}
 	table.Columns = first.Schema().Columns
 	return table, nil
 }

@@ -6,9 +6,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/io/hive"
 	"github.com/swivel-etl/swivel/io/storage"
+	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
@@ -48,8 +51,13 @@ func (in *Input) combine(ctx context.Context, opts ReadOptions) error {
 		in.schema.Metadata = first.source.Schema().Metadata // It describes one file's rows and columns.
 	}
 	in.schema.Columns = make([]plan.Column, len(names))
-	for i := range names {
-		if in.schema.Columns[i], err = in.merge(i); err != nil {
+	saved := savedTypes(opts.CSV.Schema)
+	for i, name := range names {
+		asText := saved[name] == cast.TypeName(arrow.BinaryTypes.String)
+		if rules := declared[name]; rules != nil {
+			asText = vec.IsString(rules.Declared)
+		}
+		if in.schema.Columns[i], err = in.merge(i, asText); err != nil {
 			return err
 		}
 	}
@@ -59,7 +67,7 @@ func (in *Input) combine(ctx context.Context, opts ReadOptions) error {
 			in.schema.Files = append(in.schema.Files, plan.File{Name: f.Name, Rules: f.rules})
 		}
 	}
-	return in.pinTypes(opts.CSV.Schema, declared)
+	return in.pinTypes(saved, declared)
 }
 
 // checkEmpty refuses an input that holds nothing, which is what a failed program

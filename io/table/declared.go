@@ -39,14 +39,22 @@ func (in *Input) followSaved(names []string, opts ReadOptions) ([]string, error)
 	return in.keep(names, order), nil
 }
 
-// pinTypes gives typed columns their declared or saved types. Untyped ones have them by their rules.
-func (in *Input) pinTypes(saved *csv.SavedSchema, declared map[string]*cells.Rules) error {
-	types := map[string]string{}
-	for i := 0; saved != nil && i < len(saved.Columns); i++ {
-		types[saved.Columns[i].Name] = saved.Columns[i].Type
+// savedTypes returns the type of each column of a saved schema, which may be nil.
+func savedTypes(saved *csv.SavedSchema) map[string]string {
+	if saved == nil {
+		return nil
 	}
+	types := map[string]string{}
+	for _, c := range saved.Columns {
+		types[c.Name] = c.Type
+	}
+	return types
+}
+
+// pinTypes gives typed columns their declared or saved types. Untyped ones have them by their rules.
+func (in *Input) pinTypes(saved map[string]string, declared map[string]*cells.Rules) error {
 	for i, c := range in.schema.Columns {
-		name, ok := types[c.Name]
+		name, ok := saved[c.Name]
 		problem := "it is %s, and --schema has %s; " + saveAgain
 		rules := declared[c.Name]
 		if rules != nil {

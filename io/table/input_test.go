@@ -196,3 +196,15 @@ func TestDeclaredTypesCountFolderColumnsAfterTheFiles(t *testing.T) {
 		d.equal(d.types("t", reading{CSV: csv.ReadOptions{Types: []string{declared}}}), want)
 	}
 }
+
+func TestTextHoldsInputsOfAnyTypes(t *testing.T) {
+	d := newDesk(t, files{"numbers.csv": "x,y\n-1,1\n", "codes.csv": "x,y\n007,2\n", "days.csv": "x,y\n2024-01-31,3\n"})
+	d.convert("numbers.csv", "numbers.parquet")
+	d.convert("days.csv", "days.parquet")
+	const inputs = "numbers.parquet codes.csv days.parquet"
+	d.fails(d.failure(inputs, reading{}), "no type holds both", "make it text with CSV.Types")
+	saved := &csv.SavedSchema{Version: csv.SchemaVersion, Columns: []csv.SavedColumn{{Name: "x", Type: "text"}, {Name: "y", Type: "int64"}}}
+	for _, options := range []csv.ReadOptions{{Types: []string{"x=text"}}, {Schema: saved}} {
+		d.equal(d.text(inputs, reading{CSV: options}), "x,y\n-1,1\n007,2\n2024-01-31,3\n")
+	}
+}

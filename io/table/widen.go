@@ -77,8 +77,8 @@ type withSchema struct {
 
 func (r withSchema) Schema() plan.Schema { return r.schema }
 
-// merge returns column i of the table.
-func (in *Input) merge(i int) (plan.Column, error) {
+// merge returns column i of the table. If the user wants it as text, the files may have any types.
+func (in *Input) merge(i int, asText bool) (plan.Column, error) {
 	var holders []*file
 	for _, f := range in.files {
 		if f.from[i] >= 0 {
@@ -109,6 +109,9 @@ func (in *Input) merge(i int) (plan.Column, error) {
 		if filled := slices.DeleteFunc(holders, func(f *file) bool { return column(f).AllNull }); len(filled) > 0 {
 			t, err = commonType(filled, column)
 		}
+	}
+	if err != nil && asText {
+		t, err = arrow.BinaryTypes.String, nil
 	}
 	merged.Field = plan.NewColumn(merged.Name, t).Field
 	if err == nil && (vec.IsString(t) && vec.IsString(described.Type) || arrow.TypeEqual(t, vec.ValueType(described.Type))) {
@@ -141,7 +144,7 @@ func commonType(holders []*file, column func(*file) plan.Column) (arrow.DataType
 		c := column(f)
 		wider, ok := cast.Common(common, c.Type)
 		if !ok {
-			return nil, fault.At(fault.Place{File: f.Name}, c.Name, "it is %s here and %s in %s, and no type holds both; leave it out with --select, or convert one input with select --cast first",
+			return nil, fault.At(fault.Place{File: f.Name}, c.Name, "it is %s here and %s in %s, and no type holds both; make it text with --type, leave it out with --select, or convert one input with select --cast first",
 				cast.TypeName(c.Type), cast.TypeName(column(decider).Type), storage.Display(decider.Name))
 		}
 		if !arrow.TypeEqual(wider, common) {

@@ -14,7 +14,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/format"
@@ -108,9 +107,9 @@ func canonicalName(folder string, keys []plan.Column) string {
 	value = unescape(value)
 	if k := slices.IndexFunc(keys, func(key plan.Column) bool { return key.Name == name }); k >= 0 {
 		t := vec.ValueType(keys[k].Type)
-		// A time with no offset is in its writer's zone, which is unknown.
-		unknownZone := cast.Zone(t) != "" && respell(value, &arrow.TimestampType{Unit: arrow.Microsecond}) != ""
-		if !unknownZone {
+		// A time with no offset is in its writer's zone, which is unknown, so it equals no instant.
+		timestamp, ok := t.(*arrow.TimestampType)
+		if !ok || timestamp.TimeZone == "" || respell(value, &arrow.TimestampType{Unit: timestamp.Unit}) == "" {
 			value = cmp.Or(respell(value, t), value)
 		}
 	}

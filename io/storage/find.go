@@ -70,7 +70,7 @@ func Find(ctx context.Context, paths []string) ([]*File, error) {
 	return all, first
 }
 
-// FilesIn returns the files of a folder as Find does, and none if it is absent or empty.
+// FilesIn returns the files of a folder as Find does, and none if it is absent or has none.
 func FilesIn(ctx context.Context, folder string) ([]*File, error) {
 	found, err := storeOf(folder).filesIn(newSearch(ctx), folder)
 	slices.SortFunc(found, comparePaths)
@@ -93,12 +93,13 @@ func (s *search) find(path string) ([]*File, error) {
 	return nil, err
 }
 
-func (d localDisk) filesIn(s *search, folder string) ([]*File, error) {
-	entries, _ := os.ReadDir(folder) // Writing reports what is wrong with the path.
-	if !slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return !isHidden(entry.Name()) }) {
-		return nil, nil
+func (localDisk) filesIn(_ *search, folder string) ([]*File, error) {
+	if entries, _ := os.ReadDir(folder); len(entries) == 0 {
+		return nil, nil // Writing reports what is wrong with the path.
 	}
-	return d.find(s, folder)
+	w := walk{base: folder}
+	err := w.visit(folder, nil, true)
+	return w.found, err
 }
 
 func (localDisk) find(_ *search, path string) ([]*File, error) {

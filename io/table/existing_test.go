@@ -76,3 +76,10 @@ func TestAddedFilesHaveAHeader(t *testing.T) {
 	d.misused(d.copy("new.csv", read, "t", write), "leave out CSV.Header=false")
 	d.equal(d.text("t", reading{}), "x,y,k\nm,n,a\np,q,a\n")
 }
+
+func TestAddingToAFolderWithNoRows(t *testing.T) {
+	d := newDesk(t, files{"new.csv": "k,v\na,1\n", "emptied/k=b/_SUCCESS": "", "delta/_delta_log/00000000000000000000.json": "{}"})
+	d.must(d.copy("new.csv", reading{}, "emptied", replacing("")))
+	d.equal(d.text("emptied", reading{}), "v,k\n1,a\n")
+	d.fails(d.copy("new.csv", reading{}, "delta", replacing("")), "Delta Lake")
+}

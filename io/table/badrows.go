@@ -5,7 +5,6 @@ import (
 	stdcsv "encoding/csv"
 	"io"
 	"strconv"
-	"strings"
 
 	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/io/storage"
@@ -23,7 +22,7 @@ func newBadRows(env *flow.Env, path string) (*badRows, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, codec := storage.CutCodec(strings.ToLower(path)); codec != nil {
+	if _, codec := extensionOf(path); codec != nil {
 		target = storage.NewCompressor(target, codec, 1)
 	}
 	b := &badRows{stdcsv.NewWriter(target), target}

@@ -146,15 +146,15 @@ func timeRules(key *hive.Key, options plan.TextOptions) *cells.Rules {
 }
 
 // matchNames returns the names of all files as first seen, and sets their from.
-// A name that a typed file repeats is matched by its turn.
+// If a typed file repeats a name, its nth such column is matched with the nth of the others.
 func matchNames(files []*file) []string {
 	var names []string
 	places := map[string][]int{}
 	for _, f := range files {
 		f.from = slices.Repeat([]int{-1}, len(names))
 		for j, c := range f.columns {
-			if turn := slices.IndexFunc(places[c.Name], func(i int) bool { return f.from[i] < 0 }); turn >= 0 {
-				f.from[places[c.Name][turn]] = j
+			if free := slices.IndexFunc(places[c.Name], func(i int) bool { return f.from[i] < 0 }); free >= 0 {
+				f.from[places[c.Name][free]] = j
 				continue
 			}
 			places[c.Name] = append(places[c.Name], len(names))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/swivel-etl/swivel/io/csv"
 	"github.com/swivel-etl/swivel/io/hive"
@@ -41,8 +40,8 @@ func (e encoding) existing(ctx context.Context, path string) (*hive.Existing, er
 		return nil, err
 	}
 	defer first.Close()
-	name, _ := storage.CutCodec(strings.ToLower(files[0].Path))
-	if old := formatOf(name[strings.LastIndexByte(name, '.')+1:]); old != nil && old != e.format {
+	extension, _ := extensionOf(files[0].Path)
+	if old := formatOf(extension); old != nil && old != e.format {
 		return nil, fault.Usagef("the files of %s are %s; give --format %[2]s", storage.Display(path), old.extensions[0])
 	}
 	if first.files[0].text != nil && e.CSV.Header != nil && !*e.CSV.Header {

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -22,8 +20,8 @@ import (
 // isJSON reports whether a file with this head is JSON. Unless its name or
 // --json-path says so, a delimiter among the options says that it is not.
 func isJSON(f *storage.File, head []byte, opts ReadOptions) (bool, error) {
-	name, _ := storage.CutCodec(strings.ToLower(f.Name))
-	named := slices.Contains([]string{".json", ".jsonl", ".ndjson"}, path.Ext(name))
+	extension, _ := extensionOf(f.Name)
+	named := slices.Contains([]string{"json", "jsonl", "ndjson"}, extension)
 	if !named && opts.JSON.Path == "" && (opts.CSV.Delimiter != 0 || opts.CSV.LongDelimiter != "") {
 		return false, nil
 	}

@@ -47,9 +47,9 @@ func cutType(text string, depth int) (t arrow.DataType, rest string) {
 func cutFields(text string, depth int) (t arrow.DataType, rest string) {
 	var fields []arrow.Field
 	for more := true; more; text, more = strings.CutPrefix(rest, ", ") {
-		var name string
-		name, rest, _ = strings.Cut(text, ": ")
-		if t, rest = cutType(rest, depth+1); t == nil {
+		name, typeText := cutName(text)
+		t, rest = cutType(typeText, depth+1)
+		if t == nil {
 			return nil, ""
 		}
 		fields = append(fields, arrow.Field{Name: name, Type: t})
@@ -58,6 +58,17 @@ func cutFields(text string, depth int) (t arrow.DataType, rest string) {
 		return arrow.StructOf(fields...), rest
 	}
 	return nil, ""
+}
+
+// cutName cuts a field at the first colon that a type follows, as its name may hold others.
+func cutName(text string) (name, rest string) {
+	for rest = text; rest != ""; {
+		_, rest, _ = strings.Cut(rest, ": ")
+		if t, _ := cutScalarType(rest); t != nil || strings.HasPrefix(rest, "struct<") || strings.HasPrefix(rest, "list<") || strings.HasPrefix(rest, "map<") {
+			return text[:len(text)-len(rest)-len(": ")], rest
+		}
+	}
+	return text, ""
 }
 
 func cutScalarType(text string) (t arrow.DataType, rest string) {

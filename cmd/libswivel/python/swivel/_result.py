@@ -23,6 +23,8 @@ __all__ = ["Result", "Source", "call", "then"]
 
 Step: TypeAlias = dict[str, object]
 _Table = TypeVar("_Table")
+_READING = _commands.InputFlags.__optional_keys__ - _commands.RunFlags.__optional_keys__
+_WRITING = _commands.Flags.__optional_keys__ - _commands.InputFlags.__optional_keys__
 
 
 class Result(_commands.Steps):
@@ -177,9 +179,15 @@ def then(source: Source | None, command: str, flags: Mapping[str, object]) -> Re
                 step.update(hold_input=rows.hold, share_input=rows.share)
             case paths:
                 step["input"] = paths
-    if flags.get("with_") is not None:
+    right = flags.get("with_")
+    if isinstance(right, Result) and _only_reads_files(right) and _READING.isdisjoint(step):
+        # As a stream, CSV would be typed, and its keys would match by value and not as written.
+        reading = dict(right._steps[0])
+        step["with"] = reading.pop("input")
+        step = reading | step
+    elif right is not None:
         # A connection runs one relation at a time, and the source may be another.
-        match _resolve(flags["with_"], step, may_stream=False):
+        match _resolve(right, step, may_stream=False):
             case Rows() as other:
                 step["with"], others = {"stream": len(others)}, [*others, other]
             case paths:
@@ -191,7 +199,7 @@ def then(source: Source | None, command: str, flags: Mapping[str, object]) -> Re
         return result
     _library.run(*result._arguments(Rows.open))
     # Reading the result must not write the files again.
-    for name in _commands.Flags.__optional_keys__ - _commands.InputFlags.__optional_keys__:
+    for name in _WRITING:
         step.pop(name, None)
     return result
 
@@ -200,6 +208,11 @@ def _can_extend(result: Result) -> bool:
     """Tells whether a step can join the plan of result, or has to read its rows."""
     holds_the_only_run = bool(result._started) and result._is_once()
     return result._steps[-1]["command"] != "schema" and not holds_the_only_run
+
+
+def _only_reads_files(result: Result) -> bool:
+    first, *later = result._steps
+    return first["command"] == "convert" and "input" in first and not later and _can_extend(result)
 
 
 def _resolve(source: Any, step: Step, may_stream: bool) -> object:

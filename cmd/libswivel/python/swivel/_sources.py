@@ -82,6 +82,9 @@ def _guarded(source: ArrowStream) -> Callable[[], object]:
 
 
 def _table_of(columns: dict[str, Any]) -> Any:
+    for name, values in columns.items():
+        if isinstance(values, str | bytes):  # pyarrow would make a row of each character.
+            raise TypeError(f"column {name!r} of the dict is one value; put it in a list")
     if importlib.util.find_spec("polars") and not importlib.util.find_spec("pyarrow"):
         return require("polars", "a dict as a source").DataFrame(columns)
     return require("pyarrow", "a dict as a source").table(columns)

@@ -137,6 +137,8 @@ def test_errors(tmp_path: Path) -> None:
         swivel.head(SALES, compression="zstd")
     with pytest.raises(TypeError, match="unlike this int"):
         swivel.head(5)  # type: ignore[arg-type]
+    with pytest.raises(TypeError, match="put it in a list"):
+        swivel.head({"name": "Ann"})
     with pytest.raises(swivel.UsageError, match="not a file"):
         pa.table(swivel.head(SALES, delimiter=";"))
     with pytest.raises(swivel.UsageError, match='"sale"'):

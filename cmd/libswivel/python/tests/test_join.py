@@ -24,6 +24,20 @@ def test_each_kind_of_right_side(tmp_path: Path) -> None:
         assert pa.table(swivel.join(LEFT, right, {"id": "key"})).to_pydict() == JOINED
 
 
+def test_files_that_are_only_read_join_as_their_paths_do(tmp_path: Path) -> None:
+    left, right, out = tmp_path / "left.csv", tmp_path / "right.csv", tmp_path / "out.csv"
+    left.write_text("id,n\n007,1\n7,2\n")
+    right.write_text("7,3.50\n")
+    prices = swivel.read(right, names=["id", "price"])
+    for joined in (swivel.join(left, prices, "id"), swivel.read(left).join(prices, "id")):
+        joined.write(out)
+        assert out.read_text() == "id,n,price\n007,1,\n7,2,3.50\n"
+        with pytest.raises(swivel.UsageError, match="also the input"):
+            joined.write(right)
+    with pytest.raises(swivel.UsageError, match="names= says how to read files"):
+        swivel.join(left, prices, "id", names=["id", "cost"])
+
+
 def test_a_chain_has_a_stream_for_each_join(tmp_path: Path) -> None:
     ages: Any = pa.table({"name": ["Bob"], "age": [40]})
     result = swivel.join(swivel.join(LEFT, RIGHT, "id=key"), ages, "name", how="inner", output=tmp_path / "out.csv")

@@ -36,6 +36,8 @@ func (e *Evidence) columnList(otherwise string) string {
 
 func isHidden(r rune) bool { return !unicode.IsGraphic(r) }
 
+func isForeignDigit(r rune) bool { return r > unicode.MaxASCII && unicode.IsDigit(r) }
+
 // shellWord quotes text as one word of a shell. Text that a terminal would act on is escaped.
 func shellWord(text string) string {
 	needsQuotes := func(r rune) bool {
@@ -62,6 +64,8 @@ func (e *Evidence) nullHint() string {
 			footer = "use --footer 1 to drop the last row, which looks like a total"
 		case strings.Contains(w.key, "=") || strings.ContainsFunc(w.key, isHidden) || len(w.key) >= longestWitness:
 			return "mend it" // --null cannot name such a word.
+		case strings.ContainsFunc(w.key, isForeignDigit):
+			return "write it with the digits 0 to 9" // It is a value, which --null would drop.
 		default:
 			nulls += " --null " + shellWord(w.key)
 		}

@@ -56,12 +56,16 @@ func bindJoinKey(n *plan.Node, leftAt, rightAt int, merges bool) (joinKey, error
 		return joinKey{}, err
 	}
 	common, ok := cast.Common(left.t, right.t)
-	if !ok && other.isAsWritten() {
+	if !ok && other.isAsWritten() && vec.IsString(other.t) {
 		common, ok = arrow.BinaryTypes.String, true // Values such as UUIDs are compared as they print.
 	}
 	if !ok {
-		return joinKey{}, fault.Usagef("the key %s has the type %s, and %s on the right side has %s, so they cannot be compared; first give them one type with select --cast",
-			fault.Quote(left.Name), cast.TypeName(left.t), fault.Quote(right.Name), cast.TypeName(right.t))
+		hint := "first give them one type with select --cast"
+		if onlyOneHasZone(left.t, right.t) {
+			hint = "first add or remove a zone, with timezone('ZONE', key) in derive"
+		}
+		return joinKey{}, fault.Usagef("the key %s has the type %s, and %s on the right side has %s, so they cannot be compared; %s",
+			fault.Quote(left.Name), cast.TypeName(left.t), fault.Quote(right.Name), cast.TypeName(right.t), hint)
 	}
 	key := joinKey{left: left.as(common), right: right.as(common), merged: plan.NewColumn(left.Name, common)}
 	if merges && arrow.TypeEqual(left.t, common) && arrow.TypeEqual(right.t, common) {
@@ -71,6 +75,14 @@ func bindJoinKey(n *plan.Node, leftAt, rightAt int, merges bool) (joinKey, error
 		}
 	}
 	return key, nil
+}
+
+// onlyOneHasZone reports whether both types are dates or timestamps, and just one has a time zone.
+func onlyOneHasZone(a, b arrow.DataType) bool {
+	isInstant := func(t arrow.DataType) bool {
+		return t.ID() == arrow.TIMESTAMP || t.ID() == arrow.DATE32 || t.ID() == arrow.DATE64
+	}
+	return isInstant(a) && isInstant(b) && (cast.Zone(a) == "") != (cast.Zone(b) == "")
 }
 
 // bindAsWritten compares cells. Words such as NA among numbers are null, and so match
@@ -93,10 +105,14 @@ func (s *keySide) needBeside(n *plan.Node, t arrow.DataType) error {
 	if vec.LayoutOf(t) == vec.Text || cells.CheckDeclared(t) != nil {
 		return s.need(n, plan.AsText)
 	}
-	if err := s.need(n, plan.Typed); err != nil {
+	form := plan.Typed
+	if p := n.Peek(s.Column, form); p.IsText() && p.Doubt(s.Name) == nil {
+		form = plan.Nulls // That checks the guess too, but gives no note that the key stays text.
+	}
+	if err := s.need(n, form); err != nil {
 		return err
 	}
-	if _, ok := cast.Common(s.t, t); ok && t.ID() != arrow.FLOAT32 {
+	if _, ok := cast.Common(s.t, t); ok && t.ID() != arrow.FLOAT32 || onlyOneHasZone(s.t, t) {
 		return nil
 	}
 	// Cells such as 007 are text by themselves, but the other side tells what they mean.

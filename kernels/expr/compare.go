@@ -68,16 +68,40 @@ func (s *Scope) bindIn(n *Node, want plan.Form) *Expr {
 			tests = append(tests, item.asCall("=", x, item))
 		}
 	}
-	if len(tests) == 0 {
+	lists := s.splitWords(x, literals)
+	if len(tests) == 0 && len(lists) == 1 {
 		return s.compareWithLiterals(n, "=", x, literals)
 	}
-	if len(literals) > 0 {
-		tests = append(tests, n.asCall("in", append([]*Node{x}, literals...)...))
+	for _, list := range lists {
+		tests = append(tests, n.asCall("in", append([]*Node{x}, list...)...))
 	}
 	for len(tests) > 1 {
 		tests = append(tests[2:], n.asCall("or", tests[0], tests[1]))
 	}
 	return s.bind(tests[0], want)
+}
+
+// splitWords returns the lists, none of them empty, in which x is sought. Untyped text is compared
+// with words as written and with the rest by value, so 2.0 is in (2, 'NA') just as it equals 2.
+func (s *Scope) splitWords(x *Node, literals []*Node) [][]*Node {
+	var words, values []*Node
+	mayMix := len(literals) > 1 && s.dependsOnForm(x) && vec.IsString(inferred(textsOf(literals)...).Type)
+	for _, literal := range literals {
+		if mayMix && vec.IsString(inferred(literal.Text).Type) {
+			words = append(words, literal)
+		} else {
+			values = append(values, literal)
+		}
+	}
+	return slices.DeleteFunc([][]*Node{words, values}, func(list []*Node) bool { return len(list) == 0 })
+}
+
+func textsOf(literals []*Node) []string {
+	texts := make([]string, len(literals))
+	for i, literal := range literals {
+		texts[i] = literal.Text
+	}
+	return texts
 }
 
 func (s *Scope) bindComparison(n *Node, _ plan.Form) *Expr {
@@ -91,6 +115,9 @@ func (s *Scope) bindComparison(n *Node, _ plan.Form) *Expr {
 	want := plan.Typed
 	if isOrdering(operator) {
 		want = plan.Ordered
+		if s.isPadded(x) && (s.isPadded(y) || s.ordersAsNumbers(y)) || s.ordersAsNumbers(x) && s.isPadded(y) {
+			want = plan.Exact
+		}
 	}
 	args := s.bindAlike(n.Args, want)
 	return s.compare(n, operator, args[0], args[1])
@@ -98,11 +125,7 @@ func (s *Scope) bindComparison(n *Node, _ plan.Form) *Expr {
 
 // compareWithLiterals reads literals, quoted or not, as values of x's type. Only = takes several.
 func (s *Scope) compareWithLiterals(n *Node, operator string, operand *Node, literals []*Node) *Expr {
-	texts := make([]string, len(literals))
-	for i, literal := range literals {
-		texts[i] = literal.Text
-	}
-	want := plan.Typed
+	texts, want := textsOf(literals), plan.Typed
 	if isOrdering(operator) {
 		want = plan.Ordered
 	} else if s.dependsOnForm(operand) && vec.IsString(inferred(texts...).Type) {

@@ -37,6 +37,17 @@ type conversion func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error)
 
 func (convert conversion) loop(in *Input) (*vec.Vector, error) { return convert(in.Arena, in.Args[0]) }
 
+// withHint adds a hint, unless that is empty, to the error for a value that does not fit.
+func (convert conversion) withHint(hint string) conversion {
+	if hint == "" {
+		return convert
+	}
+	return func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
+		converted, err := convert(a, v)
+		return converted, fault.WithHint(err, hint)
+	}
+}
+
 // convert gives e the type t, exactly or with an error in its row.
 func (s *Scope) convert(e *Expr, t arrow.DataType) *Expr {
 	if arrow.TypeEqual(e.Type, t) {
@@ -45,7 +56,14 @@ func (s *Scope) convert(e *Expr, t arrow.DataType) *Expr {
 	if isNull(e) {
 		return s.null(e.node, t)
 	}
-	converted := s.call(e.node, &Function{Returns: t, Loop: s.conversionOf(e, t, false).loop, narrow: rescaling(e, t)}, e)
+	hint := ""
+	switch {
+	case arrow.IsInteger(e.Type.ID()) && arrow.IsFloating(t.ID()):
+		hint = "multiply it by 1e0 to take the nearest float"
+	case isInstant(e.Type) && t.ID() == arrow.TIMESTAMP && unitOf(t) == arrow.Nanosecond:
+		hint = "nanoseconds reach only from 1677 to 2262, so cast the timestamp beside it to " + cast.TypeName(&arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: cast.Zone(t)})
+	}
+	converted := s.call(e.node, &Function{Returns: t, Loop: s.conversionOf(e, t, false).withHint(hint).loop, narrow: rescaling(e, t)}, e)
 	if vec.IsString(t) {
 		converted.categories = e.categories
 	}
@@ -163,16 +181,13 @@ func (s *Scope) bindCast(n *Node, _ plan.Form) *Expr {
 	hint := "try_cast gives null for such values"
 	switch {
 	case n.Args[0].isLiteral():
-		return s.loop(n, t, convert.loop, e)
+		hint = ""
 	case isNumeric(e.Type) && isNumeric(t):
 		hint = "round it first, or use try_cast to get null"
 	case isInstant(e.Type) && isInstant(t):
 		hint = "use date_trunc first, or try_cast to get null"
 	}
-	return s.loop(n, t, func(in *Input) (*vec.Vector, error) {
-		v, err := convert.loop(in)
-		return v, fault.WithHint(err, hint)
-	}, e)
+	return s.loop(n, t, convert.withHint(hint).loop, e)
 }
 
 // trying returns convert with nulls in place of any errors that it still has. It stops

@@ -50,7 +50,9 @@ func parseFrom(front []token, source string, at int) (*Node, error) {
 	}
 	p := &parser{source: source, tokens: tokens, depth: -1}
 	n := p.expression(orLevel)
-	if p.peek().kind != endToken {
+	if p.peek().is("over") {
+		p.fail("a function that looks at other rows takes no over clause; name its groups with --by, and put sort first for an order")
+	} else if p.peek().kind != endToken {
 		p.fail("%s is not expected here; is an operator missing? Text goes in single quotes, and a name with spaces in double quotes", p.found())
 	}
 	if p.err != nil {

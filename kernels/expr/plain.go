@@ -15,9 +15,10 @@ import (
 // The plain form of a condition is COLUMN OP VALUE, where neither needs quotes.
 // It gives the tree that the same condition would have with quotes.
 
-var plainSyntax = sync.OnceValue(func() (syntax struct{ operator, connective, keyword, call, listItem *regexp.Regexp }) {
+var plainSyntax = sync.OnceValue(func() (syntax struct{ operator, connective, foreignConnective, keyword, call, listItem *regexp.Regexp }) {
 	syntax.operator = regexp.MustCompile(`(?i)<=|>=|!=|<>|==|!~|[=<>~]|\s(?:not\s+)?in[\s(]|\sis\s+(?:not\s+)?null\s*$`)
 	syntax.connective = regexp.MustCompile(`(?i)[\s)'"](?:and|or)[\s(]+(?:not[\s(]+)*`)
+	syntax.foreignConnective = regexp.MustCompile(`\s(&&?|\|\|?)\s[\s(]*([^=<>!~]+)[=<>!~]`)
 	syntax.keyword = regexp.MustCompile(`(?i)\s(?:not\s+)?(?:in|between|i?like|is)[\s(]`)
 	syntax.call = regexp.MustCompile(`^(\w+)\(`)
 	syntax.listItem = regexp.MustCompile(`^\s*(?:"(?:[^"]|"")*"\s*|'(?:[^']|'')*'\s*)?[^,]*`)
@@ -71,6 +72,9 @@ func (s *Scope) parseCondition(text string) (*Node, error) {
 	if p.value() == "" && !strings.HasPrefix(p.operator, "is") {
 		return nil, errorAt(text, len(text), `a value must follow %s; write '' for empty text, or use "is null"`, p.operator)
 	}
+	if err := s.checkForeignSyntax(p); err != nil {
+		return nil, err
+	}
 	whole, err := p.asExpression()
 	if s.isExpression(p, whole) {
 		if err == nil {
@@ -79,6 +83,27 @@ func (s *Scope) parseCondition(text string) (*Node, error) {
 		return whole, err
 	}
 	return s.plainTree(p, whole)
+}
+
+// checkForeignSyntax refuses the operators and lists of other languages, which would pass for part of a value.
+func (s *Scope) checkForeignSyntax(p *plainCondition) error {
+	const orQuote = "; if it is part of the value, put that in single quotes"
+	rest, value := p.source[p.valueAt:], p.value()
+	// With no space on either side, as in tag=<b>, the sign does start a value.
+	if strings.HasSuffix(p.operator, "=") && strings.ContainsAny(rest[:1], "=<>~") && (strings.HasSuffix(p.source[:p.at], " ") || strings.HasPrefix(rest[1:], " ")) {
+		return errorAt(p.source, p.at, "%s is not an operator: use =, !=, <=, >= or ~, and put a value that starts with %s in single quotes", p.source[p.at:p.valueAt+1], rest[:1])
+	}
+	if strings.HasSuffix(p.operator, "in") && strings.HasPrefix(value, "[") && strings.Index(value, "]") == len(value)-1 && strings.ContainsAny(value, `,'"`) {
+		return errorAt(p.source, p.valueAt+strings.Index(rest, "["), "a list goes in round brackets or none, and not in [ ]"+orQuote)
+	}
+	for _, at := range plainSyntax().foreignConnective.FindAllStringSubmatchIndex(rest, maxChain) {
+		before, sign, name := rest[:at[0]], rest[at[2]:at[3]], strings.TrimSpace(rest[at[4]:at[5]])
+		// After a quote, or "and" or "or", it is an expression's || or lies in text.
+		if s.isName(name) && !strings.ContainsAny(before, `'"`) && !plainSyntax().connective.MatchString(before) && (sign != "||" || !s.mentionsColumn(before)) {
+			return errorAt(p.source, p.valueAt+at[2], `conditions are joined with "and" or "or", and not with %s`+orQuote, sign)
+		}
+	}
+	return nil
 }
 
 // checkNumberedColumns refuses 2020 > 5 and ..., where the plain form would have meant a column.

@@ -243,6 +243,19 @@ func (s *Scope) ordersAsNumbers(n *Node) bool {
 	return ok && s.columns[i].Untyped != nil && isNumeric(s.node.Peek(s.columns[i], plan.Ordered).Type)
 }
 
+// isPadded reports whether n is untyped numbers that are text only because of the like of 007.
+func (s *Scope) isPadded(n *Node) bool {
+	i, ok := s.Column(n)
+	if !ok || s.columns[i].Untyped == nil {
+		return false
+	}
+	if p := s.node.Peek(s.columns[i], plan.Ordered); !p.IsText() || p.IsDeclared() || p.IsEmpty() {
+		return false
+	}
+	exact := s.node.Peek(s.columns[i], plan.Exact).Type
+	return isNumeric(exact) && !arrow.IsFloating(exact.ID())
+}
+
 // rules returns those of the untyped column that e is, or nil.
 func (e *Expr) rules() *cells.Rules {
 	if e.column == nil {

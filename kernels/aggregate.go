@@ -22,17 +22,17 @@ import (
 )
 
 var (
-	functions = []string{
+	aggregateNames = []string{
 		"sum", "count", "distinct", "mean", "min", "max", "first", "last", "median", "quantile", "stddev", "var", "corr", "list", "join",
 	}
-	functionSynonyms = map[string]string{
+	aggregateSynonyms = map[string]string{
 		"avg": "mean", "std": "stddev", "stddev_samp": "stddev", "variance": "var", "var_samp": "var", "quantile_cont": "quantile", "count_distinct": "distinct",
 	}
 )
 
 // isAggregate reports whether name, in lower case, is an aggregate function.
 func isAggregate(name string) bool {
-	return slices.Contains(functions, cmp.Or(functionSynonyms[name], name))
+	return slices.Contains(aggregateNames, cmp.Or(aggregateSynonyms[name], name))
 }
 
 // An aggregateFunc is a function with its constant arguments.
@@ -44,7 +44,7 @@ type aggregateFunc struct {
 }
 
 func newAggregateFunc(name string) aggregateFunc {
-	return aggregateFunc{function: cmp.Or(functionSynonyms[name], name), separator: ","}
+	return aggregateFunc{function: cmp.Or(aggregateSynonyms[name], name), separator: ","}
 }
 
 // usage is a call of f, for messages.

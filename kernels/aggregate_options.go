@@ -67,7 +67,7 @@ func parseAggregate(text string) (aggregate, error) {
 	case !known && expr.IsFunction(a.function):
 		return a, fault.Usagef("--agg %s: %s is not an aggregate; %s", fault.Quote(text), a.function, combineHint)
 	case !known:
-		return a, fault.Usagef("--agg %s: there is no function %s; there are %s", fault.Quote(text), fault.Quote(match[2]), strings.Join(functions, ", "))
+		return a, fault.Usagef("--agg %s: there is no function %s; there are %s", fault.Quote(text), fault.Quote(match[2]), strings.Join(aggregateNames, ", "))
 	case a.arguments == "" && a.function != "count":
 		return a, fault.Usagef("--agg %s needs a column, as in %s", fault.Quote(text), a.usage())
 	}

@@ -5,18 +5,15 @@ import (
 	"context"
 	"slices"
 
-	"github.com/swivel-etl/swivel/kernels/base/regex"
-
-	"github.com/swivel-etl/swivel/kernels/base/meaning"
-
-	"github.com/swivel-etl/swivel/kernels/base/cells"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/meaning"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/regex"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/internal/items"

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/expr"
@@ -52,14 +53,15 @@ func RegisterFunction(f Function) error {
 
 // paramOf tells how untyped text is read on its way to the type t.
 func paramOf(t arrow.DataType) expr.Param {
-	switch id := vec.ValueType(t).ID(); {
-	case vec.IsString(vec.ValueType(t)):
+	t = vec.ValueType(t)
+	switch id := t.ID(); {
+	case vec.IsString(t):
 		return expr.Text
 	case id == arrow.FLOAT64:
 		return expr.Float
 	case arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id):
 		return expr.Number
-	case id == arrow.DATE32 || id == arrow.DATE64 || id == arrow.TIMESTAMP || id == arrow.TIME32 || id == arrow.TIME64:
+	case cast.IsInstant(t) || id == arrow.TIME32 || id == arrow.TIME64:
 		return expr.Time
 	}
 	return expr.Any

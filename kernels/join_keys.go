@@ -61,7 +61,7 @@ func bindJoinKey(n *plan.Node, leftAt, rightAt int, merges bool) (joinKey, error
 	}
 	if !ok {
 		hint := "first give them one type with select --cast"
-		if onlyOneHasZone(left.t, right.t) {
+		if cast.OnlyOneHasZone(left.t, right.t) {
 			hint = "first add or remove a zone, with timezone('ZONE', key) in derive"
 		}
 		return joinKey{}, fault.Usagef("the key %s has the type %s, and %s on the right side has %s, so they cannot be compared; %s",
@@ -75,14 +75,6 @@ func bindJoinKey(n *plan.Node, leftAt, rightAt int, merges bool) (joinKey, error
 		}
 	}
 	return key, nil
-}
-
-// onlyOneHasZone reports whether both types are dates or timestamps, and just one has a time zone.
-func onlyOneHasZone(a, b arrow.DataType) bool {
-	isInstant := func(t arrow.DataType) bool {
-		return t.ID() == arrow.TIMESTAMP || t.ID() == arrow.DATE32 || t.ID() == arrow.DATE64
-	}
-	return isInstant(a) && isInstant(b) && (cast.Zone(a) == "") != (cast.Zone(b) == "")
 }
 
 // bindAsWritten compares cells. Words such as NA among numbers are null, and so match
@@ -112,7 +104,7 @@ func (s *keySide) needBeside(n *plan.Node, t arrow.DataType) error {
 	if err := s.need(n, form); err != nil {
 		return err
 	}
-	if _, ok := cast.Common(s.t, t); ok && t.ID() != arrow.FLOAT32 || onlyOneHasZone(s.t, t) {
+	if _, ok := cast.Common(s.t, t); ok && t.ID() != arrow.FLOAT32 || cast.OnlyOneHasZone(s.t, t) {
 		return nil
 	}
 	// Cells such as 007 are text by themselves, but the other side tells what they mean.

@@ -45,7 +45,7 @@ var windowFunctions = map[string]struct {
 
 // newScope returns a scope for n whose errors know the functions that look at other rows.
 func newScope(n *plan.Node) *expr.Scope {
-	return expr.NewScope(n, slices.Concat(functions, slices.Collect(maps.Keys(functionSynonyms)), slices.Collect(maps.Keys(windowFunctions)))...)
+	return expr.NewScope(n, slices.Concat(aggregateNames, slices.Collect(maps.Keys(aggregateSynonyms)), slices.Collect(maps.Keys(windowFunctions)))...)
 }
 
 // reachOf reports whether n is a call that looks at other rows, and at which.

@@ -28,17 +28,13 @@ var (
 	intervalType  = arrow.FixedWidthTypes.MonthDayNanoInterval
 )
 
-func isInstant(t arrow.DataType) bool {
-	return t.ID() == arrow.DATE32 || t.ID() == arrow.DATE64 || t.ID() == arrow.TIMESTAMP
-}
-
 func isClock(t arrow.DataType) bool { return t.ID() == arrow.TIME32 || t.ID() == arrow.TIME64 }
 
 func isPeriod(t arrow.DataType) bool {
 	return slices.Contains([]arrow.Type{arrow.DURATION, arrow.INTERVAL_MONTHS, arrow.INTERVAL_DAY_TIME, arrow.INTERVAL_MONTH_DAY_NANO}, t.ID())
 }
 
-func isTemporal(t arrow.DataType) bool { return isInstant(t) || isClock(t) || isPeriod(t) }
+func isTemporal(t arrow.DataType) bool { return cast.IsInstant(t) || isClock(t) || isPeriod(t) }
 
 // unitOf is the unit of a type, or that of the timestamps that dates become.
 func unitOf(t arrow.DataType) arrow.TimeUnit {

@@ -65,7 +65,7 @@ func refuse(call *Node, arg *Expr, wanted string) error {
 	switch written := arg.node.String(); {
 	case arg.node.Kind == TextNode:
 		hint = "text is in single quotes, and a column's name in double quotes or none"
-	case arg.constant != nil && isNumeric(arg.Type) && isInstant(inferred(written).Type):
+	case arg.constant != nil && isNumeric(arg.Type) && cast.IsInstant(inferred(written).Type):
 		hint = "for the date, write " + inQuotes(written, "'")
 	case arg.column != nil && arg.column.plan != nil && arg.column.plan.IsText():
 		hint = "that is because " + arg.column.plan.Why() + "; use --null or --type, or try_cast"

@@ -60,7 +60,7 @@ func (s *Scope) convert(e *Expr, t arrow.DataType) *Expr {
 	switch {
 	case arrow.IsInteger(e.Type.ID()) && arrow.IsFloating(t.ID()):
 		hint = "multiply it by 1e0 to take the nearest float"
-	case isInstant(e.Type) && t.ID() == arrow.TIMESTAMP && unitOf(t) == arrow.Nanosecond:
+	case cast.IsInstant(e.Type) && t.ID() == arrow.TIMESTAMP && unitOf(t) == arrow.Nanosecond:
 		hint = "nanoseconds reach only from 1677 to 2262, so cast the timestamp beside it to " + cast.TypeName(&arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: cast.Zone(t)})
 	}
 	converted := s.call(e.node, &Function{Returns: t, Loop: s.conversionOf(e, t, false).withHint(hint).loop, narrow: rescaling(e, t)}, e)
@@ -86,7 +86,7 @@ func (s *Scope) conversionOf(e *Expr, t arrow.DataType, orNull bool) conversion 
 			return parsingOrNull(t, e.rules())
 		}
 		return parsing(t, e.rules())
-	case isInstant(from) && isInstant(t) && (cast.Zone(from) == "") != (cast.Zone(t) == ""):
+	case cast.OnlyOneHasZone(from, t):
 		return acrossZones(from, t, s.location(e.node, cast.Zone(from)+cast.Zone(t)))
 	case from.ID() == arrow.TIMESTAMP && isClock(t):
 		return clockOf(from, t, s.location(e.node, cast.Zone(from)))
@@ -184,7 +184,7 @@ func (s *Scope) bindCast(n *Node, _ plan.Form) *Expr {
 		hint = ""
 	case isNumeric(e.Type) && isNumeric(t):
 		hint = "round it first, or use try_cast to get null"
-	case isInstant(e.Type) && isInstant(t):
+	case cast.IsInstant(e.Type) && cast.IsInstant(t):
 		hint = "use date_trunc first, or try_cast to get null"
 	}
 	return s.loop(n, t, convert.withHint(hint).loop, e)
@@ -228,7 +228,7 @@ func commonType(args []*Expr) (arrow.DataType, bool) {
 	}
 	for i, t := range types {
 		switch {
-		case zone != "" && isInstant(t) && cast.Zone(t) == "":
+		case zone != "" && cast.IsInstant(t) && cast.Zone(t) == "":
 			types[i] = &arrow.TimestampType{Unit: unitOf(t), TimeZone: zone}
 		case isPeriod(t) && slices.ContainsFunc(types, func(other arrow.DataType) bool { return other.ID() != t.ID() && isPeriod(other) }):
 			types[i] = intervalType
@@ -239,7 +239,7 @@ func commonType(args []*Expr) (arrow.DataType, bool) {
 
 // unify gives args their common type, and returns that. Text in quotes is read as the dates or times beside it.
 func (s *Scope) unify(call *Node, args []*Expr) arrow.DataType {
-	at := slices.IndexFunc(args, func(e *Expr) bool { return isInstant(e.Type) || isClock(e.Type) })
+	at := slices.IndexFunc(args, func(e *Expr) bool { return cast.IsInstant(e.Type) || isClock(e.Type) })
 	for i, e := range args {
 		if at >= 0 && e.node.Kind == TextNode && vec.IsString(e.Type) {
 			args[i] = s.constant(e.node, s.literalsBeside(args[at], []*Node{e.node}))

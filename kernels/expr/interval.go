@@ -100,14 +100,14 @@ func toIntervals(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
 // timeArithmetic binds an operator of which one operand at least is a date, a time or a length of time.
 func (s *Scope) timeArithmetic(n *Node, operator string, x, y *Expr) *Expr {
 	weight := func(e *Expr) int32 {
-		return bit[int32](isTemporal(e.Type)) + bit[int32](isInstant(e.Type) || isClock(e.Type))
+		return bit[int32](isTemporal(e.Type)) + bit[int32](cast.IsInstant(e.Type) || isClock(e.Type))
 	}
 	if (operator == "+" || operator == "*") && weight(x) < weight(y) {
 		x, y = y, x
 	}
 	adds, sign := operator == "+" || operator == "-", 1-2*bit[int64](operator == "-")
 	isText := func(e *Expr) bool { return e.node.Kind == TextNode }
-	alike := isInstant(x.Type) && isInstant(y.Type) || isClock(x.Type) && isClock(y.Type) || isText(x) && weight(y) == 2 || isText(y) && weight(x) == 2
+	alike := cast.IsInstant(x.Type) && cast.IsInstant(y.Type) || isClock(x.Type) && isClock(y.Type) || isText(x) && weight(y) == 2 || isText(y) && weight(x) == 2
 	if isNull(x) || isNull(y) {
 		return s.null(n, arrow.Null)
 	}

@@ -3,21 +3,20 @@ package expr
 import (
 	"slices"
 
-	"github.com/swivel-etl/swivel/kernels/base/arith"
-	"github.com/swivel-etl/swivel/kernels/base/regex"
-	"github.com/swivel-etl/swivel/kernels/plan"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/swivel-etl/swivel/kernels/base/arith"
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/columns"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/regex"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/internal/items"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 func nestedOperators() []Function {

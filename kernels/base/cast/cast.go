@@ -37,13 +37,23 @@ const (
 	structs
 )
 
+// IsInstant reports whether t is a date or a timestamp.
+func IsInstant(t arrow.DataType) bool {
+	return t.ID() == arrow.DATE32 || t.ID() == arrow.DATE64 || t.ID() == arrow.TIMESTAMP
+}
+
+// OnlyOneHasZone reports whether both types are dates or timestamps, and just one has a time zone.
+func OnlyOneHasZone(a, b arrow.DataType) bool {
+	return IsInstant(a) && IsInstant(b) && (Zone(a) == "") != (Zone(b) == "")
+}
+
 func familyOf(t arrow.DataType) family {
 	switch id := t.ID(); {
 	case id == arrow.BOOL || arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id):
 		return numbers
 	case id == arrow.FIXED_SIZE_BINARY || id != arrow.EXTENSION && vec.LayoutOf(t) == vec.Text:
 		return byteStrings
-	case id == arrow.DATE32 || id == arrow.DATE64 || id == arrow.TIMESTAMP:
+	case IsInstant(t):
 		return instants
 	case id == arrow.TIME32 || id == arrow.TIME64:
 		return clocks

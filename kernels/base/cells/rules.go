@@ -150,7 +150,7 @@ func kindOf(t arrow.DataType) kind {
 		return boolKind
 	case arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id):
 		return numberKind
-	case id == arrow.DATE32 || id == arrow.DATE64 || id == arrow.TIMESTAMP:
+	case cast.IsInstant(t):
 		return momentKind
 	case id == arrow.TIME32 || id == arrow.TIME64:
 		return clockKind

@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"math/bits"
 
-	"github.com/swivel-etl/swivel/kernels/base/regex"
-
 	"github.com/swivel-etl/swivel/kernels/base/bulk"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
+	"github.com/swivel-etl/swivel/kernels/base/regex"
 	"github.com/swivel-etl/swivel/kernels/base/scan"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )

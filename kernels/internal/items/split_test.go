@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/swivel-etl/swivel/kernels/base/regex"
-
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 )
 

@@ -74,6 +74,7 @@ func TestRefusedConditionsSayWhatToWrite(t *testing.T) {
 	for where, want := range map[string]string{
 		"id => 1": "=> is not an operator", "id =<1": "=< is not an operator", "w=~ x": "=~ is not an operator", "w !== x": "!== is not an operator",
 		"w = x && id = 1": "not with &&", "w == x | w == y": "not with |", "id = 1 || id = 5": "not with ||", "w = x & (id > 1)": "not with &",
+		"w ~= x": "~= is not an operator", "id >> 1": ">> is not an operator", "w = w || id = 1": "not with ||",
 		"w in ['x', 'y']": "round brackets", "id not in [1,5]": "round brackets",
 		"wide + 1 > 0":                         "digits 0 to 9",
 		"sum(id) over (partition by w) > 1":    "no over clause",

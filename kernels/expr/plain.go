@@ -72,10 +72,12 @@ func (s *Scope) parseCondition(text string) (*Node, error) {
 	if p.value() == "" && !strings.HasPrefix(p.operator, "is") {
 		return nil, errorAt(text, len(text), `a value must follow %s; write '' for empty text, or use "is null"`, p.operator)
 	}
-	if err := s.checkForeignSyntax(p); err != nil {
-		return nil, err
-	}
 	whole, err := p.asExpression()
+	if err != nil {
+		if foreign := s.checkForeignSyntax(p); foreign != nil {
+			return nil, foreign
+		}
+	}
 	if s.isExpression(p, whole) {
 		if err == nil {
 			err = s.checkNumberedColumns(whole)
@@ -86,11 +88,12 @@ func (s *Scope) parseCondition(text string) (*Node, error) {
 }
 
 // checkForeignSyntax refuses the operators and lists of other languages, which would pass for part of a value.
+// It is for text that does not parse as an expression.
 func (s *Scope) checkForeignSyntax(p *plainCondition) error {
 	const orQuote = "; if it is part of the value, put that in single quotes"
 	rest, value := p.source[p.valueAt:], p.value()
 	// With no space on either side, as in tag=<b>, the sign does start a value.
-	if strings.HasSuffix(p.operator, "=") && strings.ContainsAny(rest[:1], "=<>~") && (strings.HasSuffix(p.source[:p.at], " ") || strings.HasPrefix(rest[1:], " ")) {
+	if strings.ContainsAny(p.operator, "=<>~") && strings.ContainsAny(rest[:1], "=<>~") && (strings.HasSuffix(p.source[:p.at], " ") || strings.HasPrefix(rest[1:], " ")) {
 		return errorAt(p.source, p.at, "%s is not an operator: use =, !=, <=, >= or ~, and put a value that starts with %s in single quotes", p.source[p.at:p.valueAt+1], rest[:1])
 	}
 	if strings.HasSuffix(p.operator, "in") && strings.HasPrefix(value, "[") && strings.Index(value, "]") == len(value)-1 && strings.ContainsAny(value, `,'"`) {
@@ -98,8 +101,8 @@ func (s *Scope) checkForeignSyntax(p *plainCondition) error {
 	}
 	for _, at := range plainSyntax().foreignConnective.FindAllStringSubmatchIndex(rest, maxChain) {
 		before, sign, name := rest[:at[0]], rest[at[2]:at[3]], strings.TrimSpace(rest[at[4]:at[5]])
-		// After a quote, or "and" or "or", it is an expression's || or lies in text.
-		if s.isName(name) && !strings.ContainsAny(before, `'"`) && !plainSyntax().connective.MatchString(before) && (sign != "||" || !s.mentionsColumn(before)) {
+		// After a quote, the sign may lie in text.
+		if s.isName(name) && !strings.ContainsAny(before, `'"`) {
 			return errorAt(p.source, p.valueAt+at[2], `conditions are joined with "and" or "or", and not with %s`+orQuote, sign)
 		}
 	}

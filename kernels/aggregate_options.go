@@ -146,6 +146,8 @@ func (b *measureBinder) choose(a aggregate) ([]operand, error) {
 	switch {
 	case slices.ContainsFunc(in.Columns, func(c plan.Column) bool { return strings.EqualFold(strings.TrimSpace(c.Name), a.arguments) }):
 		return nil, notColumns // Several have that name.
+	case err != nil && a.function == "count" && strings.HasPrefix(strings.ToLower(a.arguments), "distinct "):
+		return nil, fault.Usagef("--agg: to count different values, write distinct(%s)", a.arguments[len("distinct "):])
 	case err != nil && (a.arguments[0] == '/' || !strings.ContainsAny(a.arguments, "+*/(<>=|'")):
 		return nil, notColumns // It is more like a misspelt name than a broken expression.
 	case err != nil:

@@ -62,7 +62,7 @@ func bindJoinKey(n *plan.Node, leftAt, rightAt int, merges bool) (joinKey, error
 	if !ok {
 		hint := "first give them one type with select --cast"
 		if cast.OnlyOneHasZone(left.t, right.t) {
-			hint = "first add or remove a zone, with timezone('ZONE', key) in derive"
+			hint = zoneHint
 		}
 		return joinKey{}, fault.Usagef("the key %s has the type %s, and %s on the right side has %s, so they cannot be compared; %s",
 			fault.Quote(left.Name), cast.TypeName(left.t), fault.Quote(right.Name), cast.TypeName(right.t), hint)

@@ -134,6 +134,9 @@ func (o SelectOptions) rename(in plan.Schema, all []plan.Column) error {
 	return nil
 }
 
+// zoneHint is for times of which only some have a zone, which select --cast does not settle.
+const zoneHint = "first add or remove a zone, with timezone('ZONE', COLUMN) in derive"
+
 func bindCast(n *plan.Node, i int, t arrow.DataType) (columnReader, error) {
 	c, form := n.Inputs[0].Schema.Columns[i], plan.Typed
 	if vec.LayoutOf(t) == vec.Text {
@@ -148,7 +151,11 @@ func bindCast(n *plan.Node, i int, t arrow.DataType) (columnReader, error) {
 	}
 	parses := vec.IsString(arg.Type) && vec.LayoutOf(t) != vec.Text && cells.CheckDeclared(t) == nil
 	if !parses && !cast.Possible(arg.Type, t) {
-		return nil, fault.At(fault.Place{}, c.Name, "values of the type %s cannot be cast to %s; choose another type, such as text", cast.TypeName(arg.Type), cast.TypeName(t))
+		hint := "choose another type, such as text"
+		if cast.OnlyOneHasZone(arg.Type, t) {
+			hint = zoneHint
+		}
+		return nil, fault.At(fault.Place{}, c.Name, "values of the type %s cannot be cast to %s; %s", cast.TypeName(arg.Type), cast.TypeName(t), hint)
 	}
 	parse := cells.Declared(t, c.Untyped)
 	return converting(arg.Of, c.Name, func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {

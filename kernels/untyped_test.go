@@ -104,7 +104,7 @@ func TestJoinTellsHowToGiveAKeyAZone(t *testing.T) {
 		out, err := kernels.Join(t.Context(), left, right, kernels.JoinOptions{On: list("k")})
 		return linesOrError(t.Context(), t, out, err)
 	}
-	if got := join("k = k"); !strings.Contains(got, "timezone('ZONE', key)") {
+	if got := join("k = k"); !strings.Contains(got, "timezone('ZONE', COLUMN)") {
 		t.Errorf("got %q, want an error that names timezone", got)
 	}
 	if got, want := join("k = timezone('Europe/Paris', k)"), "k,v 2024-03-31T01:00:00Z,a"; got != want {
@@ -138,5 +138,17 @@ func TestJoinByValueDoesNotNoteThatTheKeyStaysText(t *testing.T) {
 	}
 	if len(notes) != 1 || !strings.Contains(notes[0], "no match") {
 		t.Errorf("the notes are %q, want only that on the row with no match", notes)
+	}
+}
+
+func TestRefusedOptionsSayWhatToWrite(t *testing.T) {
+	for want, options := range map[string]kernels.Options{
+		"timezone('ZONE', COLUMN)": kernels.SelectOptions{Cast: list("t=timestamp[us,Europe/Paris]")},
+		"write distinct(t)":        kernels.GroupOptions{Aggregates: list("count(DISTINCT t)")},
+	} {
+		out, err := kernels.Apply(t.Context(), openCSV(t.Context(), t, "t 2024-03-31T03:00:00"), options)
+		if got := linesOrError(t.Context(), t, out, err); !strings.Contains(got, want) {
+			t.Errorf("%+v gives %q, want an error with %q", options, got, want)
+		}
 	}
 }

@@ -128,6 +128,7 @@ func TestRowsThatAreNotData(t *testing.T) {
 		{"k,v / " + many + "k,v / " + many + "k,2", ReadOptions{}, "k|v / " + manyRead + manyRead + "k|2", "header again"},
 		{"n / 1 / n / 2", ReadOptions{}, "n / 1 / 2", "header again"},
 		{"word / a / word", ReadOptions{}, "word / a / word", ""},
+		{"word / word / word", ReadOptions{}, "word / word / word", ""},
 
 		{"# note / a;b / 1;3 / # more / 6;7", ReadOptions{}, "a|b / 1|3 / 6|7", "1 comment line"},
 		{"# note / a,b / 1,3 / # more, less / #fff,7", ReadOptions{}, "a|b / 1|3 / #fff|7", "1 comment line"},

@@ -235,7 +235,8 @@ func (l *layout) headerRows() int {
 // over one column of words may well be among them.
 func (l *layout) canRepeat(header []row) bool {
 	if l.width() == 1 {
-		return kindOf(header[0].cells[0]) == word && all(columnOf(l.body(l.header), 0), isValue)
+		column := columnOf(l.body(l.header), 0)
+		return kindOf(header[0].cells[0]) == word && len(column) > 0 && all(column, isValue)
 	}
 	return header[0].filled > 0 && (len(header) > 1 || !all(header[0].cells, isDatum))
 }

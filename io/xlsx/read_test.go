@@ -114,6 +114,7 @@ func TestLayout(t *testing.T) {
 		{name: "empty rows kept", book: grid(sales + "\n|"), csv: csv.ReadOptions{EmptyRows: "keep"}, want: "shop,n\nA,1\nB,2\n,"},
 		{name: "formatting below", book: grid(sales + "\n\n~s=\"1\">|~s=\"1\">"), want: "shop,n\nA,1\nB,2"},
 		{name: "one column", book: grid("n\n1\n\n3"), want: "n\n1\n\n3"},
+		{name: "one word, like its header", book: grid("word\nword"), want: "word\nword"},
 		{name: "only a header", book: grid("shop|n"), want: "shop,n"},
 		{name: "header again", book: grid(sales + "\n" + sales), want: "shop,n\nA,1\nB,2\nA,1\nB,2", note: "skipped 1 row with the header again"},
 		{name: "total", book: grid(summed), want: "shop,n\nA,1\nB,2\nTotal,3", note: `sheet "Data", row 4: the last row, "Total", looks like a total`},

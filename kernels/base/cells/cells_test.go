@@ -171,6 +171,7 @@ func TestDeclaredTypesRefuseWhatWouldChange(t *testing.T) {
 	for _, c := range [][2]string{
 		{"int64", "1.5"}, {"int8", "128"}, {"uint64", "-1"}, {"float64", "1234567890123456.78"}, {"decimal(4,1)", "0.25"}, {"decimal(4,1)", "1000"},
 		{"date", "2024-01-31T09:00:00"}, {"timestamp[s]", "2024-01-31T09:00:00.5"}, {"timestamp[us]", "2024-01-31T09:00:00Z"}, {"bool", "2"}, {"int64", "--5"}, {"int64", "(-5)"}, {"int64", "$5%"}, {"time", "24:00"}, {"time", "13 PM"}, {"int64", "1,234"},
+		{"float32", "16777217"}, {"float32", "0.123456789"}, {"float32", "1e39"}, {"float32", "1e-46"},
 	} {
 		declared, err := cast.ParseType(c[0])
 		if err != nil {
@@ -183,6 +184,26 @@ func TestDeclaredTypesRefuseWhatWouldChange(t *testing.T) {
 	pinned := observe(&Rules{Declared: arrow.PrimitiveTypes.Int64, Pinned: true}, "1").ParsePlan()
 	if _, err := pinned.Convert(nil, vec.Strings("00501"), nil); err == nil {
 		t.Error("a pinned int64 took 00501")
+	}
+}
+
+func TestDeclaredFloat32TakesWhatItGivesBack(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	short, long := []string{"0.1"}, []string{"0.1", "3.4028235e38", "1e-45", "0.100000001490116119384765625", "-Inf"}
+	for range 2000 {
+		short = append(short, fmt.Sprintf("%d.%03d", r.IntN(1000), r.IntN(1000)))
+		long = append(long, strconv.FormatFloat(r.NormFloat64(), 'g', -1, 32))
+	}
+	for _, cells := range [][]string{short, long} {
+		v, err := Declared(arrow.PrimitiveTypes.Float32, nil).Convert(nil, vec.Strings(cells...), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for row, got := range vec.Values[float32](v) {
+			if want, _ := strconv.ParseFloat(cells[row], 32); got != float32(want) {
+				t.Fatalf("%s became %v", cells[row], got)
+			}
+		}
 	}
 }
 

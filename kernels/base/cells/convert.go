@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
@@ -235,7 +236,28 @@ func (c *conversion) floats(digits int, mustBeExact bool) (*vec.Vector, error) {
 		floats[row], exact = n.float()
 		return exact || !mustBeExact && !math.IsInf(floats[row], 0)
 	})
+	if c.Type.ID() == arrow.FLOAT32 {
+		roundToSingles(floats, digits <= singleDigits && len(c.odd) == 0)
+	}
 	return vec.Of(arrow.PrimitiveTypes.Float64, floats, c.nulls.flags), err
+}
+
+// singleDigits is how many digits a float32 always gives back.
+const singleDigits = 6
+
+// roundToSingles rounds each float to the float32 that prints the same digits, if there
+// is one, so that the exact cast which follows takes 0.1 and still refuses 16777217.
+func roundToSingles(floats []float64, allShort bool) {
+	var buffer [32]byte
+	for i, x := range floats {
+		single, printed := float64(float32(x)), x
+		if !allShort && single != x {
+			printed, _ = strconv.ParseFloat(mem.String(strconv.AppendFloat(buffer[:0], single, 'e', -1, 32)), 64)
+		}
+		if printed == x {
+			floats[i] = single
+		}
+	}
 }
 
 func (c *conversion) bools() (*vec.Vector, error) {

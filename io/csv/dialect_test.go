@@ -189,6 +189,8 @@ func TestErrorsNameTheCause(t *testing.T) {
 		{text: "k,v / 1,\"a / 2,b / 3,c", options: ReadOptions{Footer: new(1)}, want: "line 2: the quote that opens here"},
 		{text: "v / a / \x81", options: ReadOptions{Encoding: "cp1252"}, want: "line 3: \"\ufffd\" has bytes that are not cp1252"},
 		{text: "\xff\xfev\x00\n\x00\x00\xd8a\x00\x0a", want: "not UTF-16"},
+		{text: "\xff\xfev\x00\n\x00\xfd\xff\n\x00\x00\xd8a\x00\n\x00", want: "line 3: "},
+		{text: "v / \x84\x31\xa4\x37 / a / \xff", options: ReadOptions{Encoding: "gb18030"}, want: "line 4: "},
 		{text: "v", options: ReadOptions{Encoding: "iso-2022-kr"}, want: "is not known"},
 		{text: "a,b / 1 / 2", options: ReadOptions{BadRow: func(BadRow) error { return nil }}, want: "line 2: every row is bad"},
 	} {

@@ -3,7 +3,9 @@ package csv
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -57,6 +59,22 @@ func newStrictDecoder(e encoding.Encoding) strictDecoder {
 }
 
 func (d strictDecoder) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	step := len(dst)
+	if d.literal != nil && bytes.Contains(src, d.literal) {
+		step = utf8.UTFMax // Only one U+FFFD fits, so a real one is not spoiled with another.
+	}
+	for {
+		end := min(nDst+step, len(dst))
+		wrote, read, err := d.decode(dst[nDst:end], src[nSrc:], atEOF)
+		nDst, nSrc = nDst+wrote, nSrc+read
+		if !errors.Is(err, transform.ErrShortDst) || end == len(dst) || wrote == 0 {
+			return nDst, nSrc, err
+		}
+	}
+}
+
+// decode spoils every U+FFFD that it writes, unless all of them are in src.
+func (d strictDecoder) decode(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
 	nDst, nSrc, err = d.Transformer.Transform(dst, src, atEOF)
 	found := bytes.Count(dst[:nDst], []byte(replacementChar))
 	if found > 0 && (d.literal == nil || found > bytes.Count(src[:nSrc], d.literal)) {

@@ -134,6 +134,17 @@ func TestRandomTablesComeBack(t *testing.T) {
 	}
 }
 
+func TestEscapedLineEndsAreCountedAsWritten(t *testing.T) {
+	const text = "v\n" + "a\\\r\\\nb\n" + "c\r" + "\\\nd\\\rx\n" + "\"e\r\\\n\r\"\n" + "f\n"
+	want := []int64{2, 5, 6, 9, 13}
+	for seed := range uint64(24) {
+		w := randomWay(rand.New(rand.NewPCG(seed, 7)))
+		if got, err := read(t, text, ReadOptions{Escape: '\\', Delimiter: ',', Quote: '"'}, w); err != nil || !slices.Equal(got.lines, want) {
+			t.Fatalf("with %+v: got lines %v, %v; want %v", w, got.lines, err, want)
+		}
+	}
+}
+
 // FuzzRead demands that every way of reading agrees, and that text which
 // encoding/csv accepts gives the same cells.
 func FuzzRead(f *testing.F) {

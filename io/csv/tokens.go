@@ -124,15 +124,21 @@ func (t *tokens) unquote(start, end int32) (from, to int32) {
 	if (!inQuotes || !t.doubled || bytes.IndexByte(value, t.quote) < 0) && (t.escape == 0 || bytes.IndexByte(value, t.escape) < 0) {
 		return start, start + int32(len(value))
 	}
-	n := 0
+	n, joined := 0, 0
 	for i := 0; i < len(value); i, n = i+1, n+1 {
 		if c := value[i]; i+1 < len(value) && (inQuotes && c == t.quote || c == t.escape && c != 0 && t.isSpecial(value[i+1])) {
 			i++
+			joined += oneIf(value[i] == '\n' && int(start)+n > 0 && t.text[int(start)+n-1] == '\r')
 		}
 		value[n] = value[i]
 	}
 	for i := n; i < len(value); i++ {
 		value[i] = ' '
+	}
+	// Each CR and LF that have become one line end are made up for by one that joins no
+	// neighbour: a quote follows a quoted value, and a space a plain one that ends in CR.
+	for i := len(value) - joined; i < len(value); i++ {
+		value[i] = "\n\r"[oneIf(inQuotes)]
 	}
 	return start, start + int32(n)
 }

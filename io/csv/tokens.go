@@ -135,10 +135,15 @@ func (t *tokens) unquote(start, end int32) (from, to int32) {
 	for i := n; i < len(value); i++ {
 		value[i] = ' '
 	}
-	// Each CR and LF that have become one line end are made up for by one that joins no
-	// neighbour: a quote follows a quoted value, and a space a plain one that ends in CR.
+	// Removing an escape may join a CR and an LF into one line end, so the padding gets another.
+	// That must not join a neighbour too: the row's LF may follow a plain value, and the last CR
+	// of a quoted one may come just before the padding.
+	lineEnd := byte('\n')
+	if inQuotes {
+		lineEnd = '\r'
+	}
 	for i := len(value) - joined; i < len(value); i++ {
-		value[i] = "\n\r"[oneIf(inQuotes)]
+		value[i] = lineEnd
 	}
 	return start, start + int32(n)
 }

@@ -27,7 +27,7 @@ var _ = register(Command{
 	Define: kernel(func(o *kernels.GroupOptions) []options.Flag {
 		return []options.Flag{
 			options.ColumnList(&o.By, "by", "the keys (default: none, which gives one row)"),
-			options.Calls(&o.Aggregates, "agg", "EXPR", "what to work out for each key; may repeat"),
+			aggregates(&o.Aggregates, "what to work out for each key; may repeat"),
 		}
 	}),
 })
@@ -37,3 +37,10 @@ derive. FUNC is sum, count, distinct, mean, min, max, first, last, median,
 quantile(X,0.9), stddev, var, corr(X,Y), list or join(X,';'); count() counts rows.
 All but list pass over nulls. avg, std and count_distinct are other names for mean,
 stddev and distinct. Sums of integers and decimals, and of numbers from CSV, are exact.`
+
+// aggregates returns --agg. The name in a pair is taken whole, as that of a derived column is.
+func aggregates(target *[]string, help string) options.Flag {
+	f := options.Calls(target, "agg", "EXPR", help)
+	f.FromJSON = options.Calls(target, "agg", "NAME=EXPR", help).SetJSON
+	return f
+}

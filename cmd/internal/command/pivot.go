@@ -31,7 +31,7 @@ A cell without data is null, or 0 for a count.
 		return []options.Flag{
 			options.ColumnList(&o.On, "on", "the columns whose values become columns"),
 			options.ColumnList(&o.By, "by", "the keys of the rows (default: every column not otherwise used)"),
-			options.Calls(&o.Aggregates, "agg", "EXPR", "what fills the cells; may repeat"),
+			aggregates(&o.Aggregates, "what fills the cells; may repeat"),
 			options.ColumnList(&o.Values, "values", "fill each cell with its only value of these columns"),
 			declaredColumns(o),
 			options.Choice(&o.ColumnOrder, "column-order", "sorted (default) or first-seen", "sorted", "first-seen"),

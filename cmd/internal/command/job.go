@@ -18,6 +18,8 @@ type Job struct {
 	Source plan.Source
 	Run    options.Run
 	Stages []*Stage
+	// Upstream are the inputs of other jobs whose rows this one reads. It guards them as its own, and does not open them.
+	Upstream []*options.Input
 
 	// files is Input once it is open, and opened has it and the stages' own inputs.
 	files  *table.Input
@@ -59,7 +61,7 @@ func (j *Job) Inputs() []*options.Input {
 
 // Prepare checks the outputs against the inputs and one another. It reads no rows.
 func (j *Job) Prepare(ctx context.Context) error {
-	inputs, readsStdin := j.Inputs(), false
+	inputs, readsStdin := append(j.Inputs(), j.Upstream...), false
 	for _, in := range inputs {
 		outputs := j.Outputs()
 		for _, other := range inputs {

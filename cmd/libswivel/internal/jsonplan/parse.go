@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -85,6 +86,9 @@ func (p *Plan) parseStep(given step) error {
 		// A report that only a plan has passes its rows on, as convert does.
 		c = &command.Command{Name: name, Copies: true, Define: func(*command.Stage) ([]options.Flag, func() error) { return nil, nil }}
 	}
+	if err := p.takeUpstream(given); err != nil {
+		return err
+	}
 	s := p.job.NewStage(c)
 	hasOther := s.With != nil
 	if hasOther && strings.HasPrefix(string(given["with"]), "{") {
@@ -122,6 +126,23 @@ func (p *Plan) parseStep(given step) error {
 	return nil
 }
 
+// takeUpstream takes the plans whose rows come as streams, as no output may replace what they read.
+func (p *Plan) takeUpstream(given step) error {
+	var plans []json.RawMessage
+	if value, ok := given["upstream"]; ok && json.Unmarshal(value, &plans) != nil {
+		return fault.Usagef("%s takes an array of plans, and not %s", p.spelling.Name("upstream"), fault.Quote([]byte(value)))
+	}
+	delete(given, "upstream")
+	for _, text := range plans {
+		other := &Plan{spelling: p.spelling}
+		if err := other.parse(string(text)); err != nil {
+			return err
+		}
+		p.job.Upstream = slices.Concat(p.job.Upstream, other.job.Inputs(), other.job.Upstream)
+	}
+	return nil
+}
+
 // takeStream takes a second input of the form {"stream": N}.
 func (p *Plan) takeStream(given step, s *command.Stage) error {
 	var with map[string]int
@@ -146,12 +167,22 @@ func (p *Plan) take(s step, flags ...options.Flag) (names []string, err error) {
 		if !ok || string(value) == "null" {
 			continue
 		}
-		if err := f.SetJSON(value); err != nil {
+		if err := cmp.Or(checkNotEmpty(f.Name, value), f.SetJSON(value)); err != nil {
 			return nil, fault.Usagef("%s cannot be %s: %v", p.spelling.Name(f.Name), fault.Quote([]byte(value)), err)
 		}
 		names = append(names, f.Name)
 	}
 	return names, nil
+}
+
+// checkNotEmpty refuses an empty array where it would pass for no flag, and so make
+// every column, or take the first row for a header.
+func checkNotEmpty(flag string, value json.RawMessage) error {
+	var items []json.RawMessage
+	if (flag == "in" || flag == "names") && json.Unmarshal(value, &items) == nil && len(items) == 0 {
+		return errors.New("it takes at least one column; leave it out for its default")
+	}
+	return nil
 }
 
 func (p *Plan) unknownKey(s *command.Stage, key string) error {

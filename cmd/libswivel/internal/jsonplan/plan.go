@@ -102,7 +102,7 @@ func (p *Plan) respell(err error) error { return p.spelling.Error(err, p.paths()
 
 func (p *Plan) paths() []string {
 	paths := p.job.Outputs()
-	for _, in := range p.job.Inputs() {
+	for _, in := range append(p.job.Inputs(), p.job.Upstream...) {
 		paths = append(paths, in.Paths...)
 	}
 	return paths

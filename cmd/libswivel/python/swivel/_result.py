@@ -144,7 +144,7 @@ class Result(_commands.Steps):
 
     def _as_rows(self) -> Rows:
         once = self._is_once()
-        return Rows(self.__arrow_c_stream__, once=once, may_change=self._may_change(), hold=not once)
+        return Rows(self.__arrow_c_stream__, once=once, may_change=self._may_change(), hold=not once, plan=self._steps)
 
 
 def _is_pipe(path: str) -> bool:
@@ -165,7 +165,7 @@ def call(command: str, arguments: Mapping[str, Any]) -> Result:
 
 def then(source: Source | None, command: str, flags: Mapping[str, object]) -> Result:
     """Returns source after one more step. A step with an output runs now."""
-    rows, others, steps = None, [], []
+    rows, others, steps, upstream = None, [], [], []
     step: Step = {
         n.removesuffix("_"): _plain(value) for n, value in flags.items() if value is not None and n != "with_"
     }
@@ -177,6 +177,7 @@ def then(source: Source | None, command: str, flags: Mapping[str, object]) -> Re
         match _resolve(source, step, may_stream=runs_now):
             case Rows() as rows:
                 step.update(hold_input=rows.hold, share_input=rows.share)
+                upstream.append(rows.plan)
             case paths:
                 step["input"] = paths
     right = flags.get("with_")
@@ -190,12 +191,17 @@ def then(source: Source | None, command: str, flags: Mapping[str, object]) -> Re
         match _resolve(right, step, may_stream=False):
             case Rows() as other:
                 step["with"], others = {"stream": len(others)}, [*others, other]
+                upstream.append(other.plan)
             case paths:
                 step["with"] = paths
+    if any(upstream):
+        step["upstream"] = [plan for plan in upstream if plan]
 
     result = Result(rows, others, [*steps, step])
-    if not runs_now:
+    # Opening another result's stream runs it, so it may write its bad rows before this run is checked.
+    if not runs_now or any("upstream" in each for each in result._steps):
         _library.check(_encode(result._steps))
+    if not runs_now:
         return result
     _library.run(*result._arguments(Rows.open))
     # Reading the result must not write the files again.

@@ -35,6 +35,8 @@ class Rows:
     hold: bool = True
     share: bool = False
     """These two are hold_input and share_input of a plan."""
+    plan: list[dict[str, object]] | None = None
+    """The steps that give the rows, if they are a result's."""
     _peeked: list[object] = field(default_factory=list)
 
     def open(self) -> object:

@@ -172,6 +172,10 @@ def test_input_keywords_of_all_steps_hold(tmp_path: Path) -> None:
         ("unpivot", {"columns": [], "keep": "quarter"}),
         ("unpivot", {"columns": "sales", "keep": []}),
         ("join", {"with_": SALES, "on": "sales", "columns": []}),
+        ("pivot", {"on": "quarter", "agg": "count()", "in_": []}),
+        ("pivot", {"on": "quarter", "agg": "count()", "in_": {}}),
+        ("unpivot", {"keep": "year", "in_": []}),
+        ("convert", {"names": []}),
     ],
 )
 def test_no_columns_are_not_all_columns(command: str, flags: dict[str, object]) -> None:
@@ -181,6 +185,8 @@ def test_no_columns_are_not_all_columns(command: str, flags: dict[str, object]) 
 
 def test_the_names_in_a_dict_are_taken_whole() -> None:
     assert columns(swivel.derive({"y": [1]}, {"x=y": "1", 'a "b"': "y + 1"})) == {"y": [1], "x=y": [1], 'a "b"': [2]}
+    names = ["a,b", '"c"', "d=f(x)"]
+    assert swivel.group({"y": [1]}, agg=dict.fromkeys(names, "count()")).schema.names == names
 
 
 def test_a_set_has_one_order() -> None:

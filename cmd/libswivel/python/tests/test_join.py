@@ -38,6 +38,35 @@ def test_files_that_are_only_read_join_as_their_paths_do(tmp_path: Path) -> None
         swivel.join(left, prices, "id", names=["id", "cost"])
 
 
+def test_no_output_replaces_a_file_behind_a_stream(tmp_path: Path) -> None:
+    left, right, saved = tmp_path / "left.csv", tmp_path / "right.csv", tmp_path / "saved.json"
+    left.write_text("id,n\n1,2\n")
+    right.write_text("id,price\n1,3\n9,4\n")
+    swivel.schema(right, output=saved)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    stepped = swivel.read(right).head(5)
+    nested = swivel.join({"id": [1]}, stepped, "id")
+    for path, side in [
+        (right, stepped),
+        (right, nested),
+        (right, swivel.head(tmp_path / "r*.csv", 5)),
+        (saved, swivel.head(right, 5, schema=saved)),
+    ]:
+        with pytest.raises(swivel.UsageError, match="also the input"):
+            swivel.join(left, side, "id", output=path)
+        with pytest.raises(swivel.UsageError, match="also the input"):
+            swivel.join(left, side, "id").head(1).write(path)
+    with pytest.raises(swivel.UsageError, match="also the input"):
+        swivel.read(left, bad_rows=right).join(stepped, "id")
+    with pytest.raises(swivel.UsageError, match="also the input"):
+        swivel.join(left, swivel.head(right, 5, bad_rows=left), "id", output=tmp_path / "out.csv")
+    with pytest.raises(swivel.UsageError, match="also the input"):
+        swivel.schema(right).write(right)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    swivel.join(left, nested, "id").write(tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == "id,n,price\n1,2,3\n"
+
+
 def test_a_chain_has_a_stream_for_each_join(tmp_path: Path) -> None:
     ages: Any = pa.table({"name": ["Bob"], "age": [40]})
     result = swivel.join(swivel.join(LEFT, RIGHT, "id=key"), ages, "name", how="inner", output=tmp_path / "out.csv")

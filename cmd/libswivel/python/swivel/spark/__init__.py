@@ -146,8 +146,8 @@ def _declare_columns(job: Job, values: pa.Table) -> None:
     job.result = job.try_on(sample)
     counting = {"on": on, "by": [], "agg": "count()", "max_columns": _MOST_VALUES, "quiet": True}
     headings = pa.schema(then(sample, "pivot", counting)).names
-    # Tasks name their columns by position, so that no name is a key's.
-    declared = {heading: f"\0{i}" for i, heading in enumerate(headings)}
+    # Tasks name their columns by position, so that no name is a key's. With no rows there are none to declare.
+    declared = {heading: f"\0{i}" for i, heading in enumerate(headings)} or None
     if sum(counts[0].as_py() for counts in pa.table(then(sample, "pivot", {**counting, "in": declared}))) < len(sample):
         raise DataError(f"some values of {', '.join(on)} cannot name a column; encode them first, as with hex")
     job.flags.update(in_=declared, name=None)

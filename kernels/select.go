@@ -15,6 +15,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
+	"github.com/swivel-etl/swivel/kernels/expr"
 	"github.com/swivel-etl/swivel/kernels/flow"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
@@ -159,10 +160,15 @@ func bindCast(n *plan.Node, i int, t arrow.DataType) (columnReader, error) {
 	}
 	parse := cells.Declared(t, c.Untyped)
 	return converting(arg.Of, c.Name, func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
-		if parses {
+		var err error
+		switch {
+		case parses:
 			return parseText(a, v, parse)
+		case expr.CastsByDigits(arg.ParsePlan, t):
+			v, err = expr.CastByDigits(a, v, t, false)
+		default:
+			v, err = cast.Exact(a, v, t)
 		}
-		v, err := cast.Exact(a, v, t)
 		return v, fault.WithHint(err, "cast to a type that holds it, or filter the row out first")
 	}), nil
 }

@@ -28,6 +28,7 @@ func TestValues(t *testing.T) {
 		"if(true, 1, cast('x' as int))": "1", "coalesce(1, sqrt(-1))": "1", "false and ln(0) > 1": "false", "case -1 when -1 then 'a' end": "a",
 		"try_cast('x' as int)": "null", "try_cast(300 as int8)": "null", "'007'::int": "7", "1.5::text": "1.5",
 		"substr('hello', 0, 2)": "h", "substr('héllo', -4, 2)": "él", "substr('hello', 3, -2)": "he", "right('héllo', -2)": "llo",
+		"substr('hello', -7, 3)": "h", "substr('héllo', -7, 3)": "h", "substr('hello', -128, 3)": "", "substr('hello', -128)": "hello", "substr('hello', 8, -3)": "o",
 		"'50%' like '50!%' escape '!'": "true", "'aba' like 'ab%ba'": "false", "string_split('ab', '')": `["a","b"]`,
 		"extract(year from date '1066-10-14')": "1066", "week(date '2021-01-03')": "53", "date '1899-12-31' + interval 2 month": "1900-02-28T00:00:00",
 		"time '23:00' + interval 2 hour": "01:00:00", "interval 1 day > interval 23 hour": "true", "-interval 2 day": "P-2D",

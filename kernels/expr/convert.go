@@ -13,6 +13,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/base/cast"
 	"github.com/swivel-etl/swivel/kernels/base/cells"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/base/format"
 	"github.com/swivel-etl/swivel/kernels/base/mem"
 	"github.com/swivel-etl/swivel/kernels/base/scan"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
@@ -175,6 +176,11 @@ func (s *Scope) bindCast(n *Node, _ plan.Form) *Expr {
 		return s.null(n, t)
 	}
 	convert := s.conversionOf(e, t, n.IsCall("try_cast"))
+	if e.column != nil && CastsByDigits(e.column.plan, t) {
+		convert = func(a *mem.Arena, v *vec.Vector) (*vec.Vector, error) {
+			return CastByDigits(a, v, t, n.IsCall("try_cast"))
+		}
+	}
 	if n.IsCall("try_cast") {
 		return s.loop(n, t, trying(convert).loop, e)
 	}
@@ -188,6 +194,28 @@ func (s *Scope) bindCast(n *Node, _ plan.Form) *Expr {
 		hint = "use date_trunc first, or try_cast to get null"
 	}
 	return s.loop(n, t, convert.withHint(hint).loop, e)
+}
+
+// CastsByDigits reports whether t is a float, and from gives numbers whose type is only inferred. From may be nil.
+func CastsByDigits(from *cells.ParsePlan, t arrow.DataType) bool {
+	return from != nil && !from.IsDeclared() && isNumeric(from.Type) && arrow.IsFloating(t.ID())
+}
+
+// CastByDigits gives inferred numbers the floats that declaring t would. Their type keeps
+// the digits of their cells, so 0.1 can still become a float32, which the float64 0.1 cannot.
+func CastByDigits(a *mem.Arena, v *vec.Vector, t arrow.DataType, orNull bool) (*vec.Vector, error) {
+	if exact, err := cast.Exact(a, v, t); err == nil {
+		return exact, nil
+	}
+	return v.Map(a, func(flat *vec.Vector) (*vec.Vector, error) {
+		floats, err := cells.Declared(t, nil).ConvertOrNull(a, format.Text(a, flat).Flat(a))
+		for row := 0; row < flat.Size && err == nil && !orNull; row++ {
+			if floats.At(row) < 0 && flat.At(row) >= 0 {
+				err = fault.InRow(row, "%s does not fit %s exactly", fault.Quote(format.Value(flat, row)), cast.TypeName(t))
+			}
+		}
+		return floats, err
+	})
 }
 
 // trying returns convert with nulls in place of any errors that it still has. It stops

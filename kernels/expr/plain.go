@@ -5,9 +5,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/swivel-etl/swivel/kernels/base/cast"
+	"github.com/swivel-etl/swivel/kernels/base/fault"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/plan"
 )
@@ -306,11 +309,48 @@ func (s *Scope) plainTree(p *plainCondition, whole *Node) (*Node, error) {
 	if whole != nil && s.isArithmetic(p, whole) {
 		return whole, nil
 	}
+	if operator == "=" || operator == "!=" || operator == "in" {
+		for _, value := range args[1:] {
+			if err := s.checkMistyped(p.column, value); err != nil {
+				return nil, err
+			}
+		}
+	}
 	n := &Node{Kind: CallNode, Text: operator, Args: args, source: p.source, start: p.column.start, mark: p.at, end: len(p.source)}
 	if negated {
 		n = n.asCall("not", n)
 	}
 	return n, nil
+}
+
+// checkMistyped refuses the like of id = 1,5 and id=>1, which would be taken as words and match nothing.
+// Other words pass, as a filter for pending or <NA> must also serve the files that have none.
+func (s *Scope) checkMistyped(column, value *Node) error {
+	text := value.Text
+	if value.Kind != TextNode || text == "" || text != value.String() || !s.isUntyped(column) || !vec.IsString(inferred(text).Type) {
+		return nil
+	}
+	i, _ := s.Column(column)
+	ordered := s.node.Peek(s.columns[i], plan.Ordered)
+	if _, isValue := ordered.Literal(text); isValue {
+		return nil
+	}
+	var problem string
+	switch {
+	case strings.ContainsAny(text[:1], "=<>~") && !strings.HasSuffix(text, ">"):
+		problem = "the operators are =, !=, <, <=, >, >= and ~"
+	case isNumeric(ordered.Type) && strings.ContainsFunc(text, unicode.IsDigit) && !strings.ContainsFunc(text, unicode.IsLetter):
+		problem = `write a number such as 1.5, or a list as in "in 1,5"`
+	default:
+		return nil
+	}
+	// The type may be a guess from samples. Needing it has the planner check all the cells before the error stands.
+	x, err := s.bindWhole(column, plan.Ordered)
+	if err != nil {
+		return err
+	}
+	return value.Errorf("%s has the type %s, so %s would match nothing; %s. To look for that text all the same, write %s",
+		x.description(), cast.TypeName(x.Type), fault.Quote(text), problem, inQuotes(text, "'"))
 }
 
 // couldBeText reports whether the column of p is compared as text.

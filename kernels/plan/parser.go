@@ -75,7 +75,11 @@ func (c parsedColumn) check(b *flow.Batch, evidence *cells.Evidence, lost bool) 
 		watch = &cells.Watch{Evidence: evidence, Spot: spotOf(b)}
 	}
 	text := b.Cols[c.id.position]
+	var unordered error
 	for _, g := range c.guesses {
+		if g.form == Ordered && !lost && unordered == nil {
+			unordered = g.plan.CheckOrder(b.Arena, g.name, text)
+		}
 		// Only a declared type or a guess that must stand can be wrong unnoticed.
 		needed := g == c.conversion || c.conversion == nil && (g.plan.IsDeclared() || !g.certain)
 		if lost || !needed || g.plan.IsText() {
@@ -94,7 +98,7 @@ func (c parsedColumn) check(b *flow.Batch, evidence *cells.Evidence, lost bool) 
 	if watch != nil && !evidence.DefinitelyText() {
 		evidence.Observe(b.Arena, text.Flat(b.Arena), watch.Spot)
 	}
-	return nil
+	return unordered
 }
 
 func storeMin(least *atomic.Int64, to int64) {

@@ -53,6 +53,7 @@ const (
 	notAddress   // a value unlike 192.168.100.200
 	mergesKeys   // two cells of a key with one value
 	oftenOrdered // dates, times or quantities that make up much of a column with words
+	freeText     // more different words in the first batch than placeholders would be
 	// notFormat, shifted left by a date format's position, is a value not in it.
 	notFormat
 )

@@ -106,7 +106,7 @@ func (e *Evidence) decide(ordering bool) *ParsePlan {
 		p.declared = true
 		return p
 	case !e.has(someValue) && e.has(someNullWord):
-		return e.plan(textType, someNullWord, "has no number or date beside it").unless("use --null " + shellWord(string(trim([]byte(e.first(someNullWord).Value)))) + " to make it null")
+		return e.plan(textType, someNullWord, "has no number or date beside it").unless("use --null " + ShellWord(string(trim([]byte(e.first(someNullWord).Value)))) + " to make it null")
 	case !e.has(someValue):
 		return &ParsePlan{Type: textType, reason: "every cell is empty", empty: !e.has(someBlank)}
 	case !e.has(notBool):

@@ -38,8 +38,8 @@ func isHidden(r rune) bool { return !unicode.IsGraphic(r) }
 
 func isForeignDigit(r rune) bool { return r > unicode.MaxASCII && unicode.IsDigit(r) }
 
-// shellWord quotes text as one word of a shell. Text that a terminal would act on is escaped.
-func shellWord(text string) string {
+// ShellWord quotes text as one word of a shell. Text that a terminal would act on is escaped.
+func ShellWord(text string) string {
 	needsQuotes := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("%+,-./:=@_", r)
 	}
@@ -67,7 +67,7 @@ func (e *Evidence) nullHint() string {
 		case strings.ContainsFunc(w.key, isForeignDigit):
 			return "write it with the digits 0 to 9" // It is a value, which --null would drop.
 		default:
-			nulls += " --null " + shellWord(w.key)
+			nulls += " --null " + ShellWord(w.key)
 		}
 	}
 	if footer != "" && nulls == "" {
@@ -80,7 +80,7 @@ func (e *Evidence) nullHint() string {
 func (e *Evidence) lookalikeHint() string {
 	var flags []string
 	for _, pattern := range e.lookalikes() {
-		flags = append(flags, "--date-format "+shellWord(pattern))
+		flags = append(flags, "--date-format "+ShellWord(pattern))
 	}
 	return "read it as dates with " + strings.Join(flags[:min(len(flags), 2)], " or ")
 }

@@ -28,7 +28,7 @@ func (e *Evidence) unorderedPlan() *ParsePlan {
 	case e.has(someWord) && first&someWord != 0 && first&someLookalike != 0:
 		return e.plan(textType, someWord, "is like a time, but is no time of day").orDeclare("mend it, or order it as text with", "text").refuse()
 	case e.has(oftenOrdered) && !mostlyValues:
-		return e.plan(textType, someWord, "is a word, beside values such as "+fault.Quote(e.first(oftenOrdered).Value)).orDeclare(e.nullHint()+", or order it as text with", "text").refuse()
+		return e.wordBeside(e.first(oftenOrdered).Value)
 	case !e.has(someNumber | someMoment | someClock | someLookalike):
 		return p
 	case !e.has(someWord):
@@ -41,15 +41,43 @@ func (e *Evidence) unorderedPlan() *ParsePlan {
 	return p
 }
 
-// lookAmongWords finds whether a column's first batch has dates, times or quantities in a quarter
-// of its cells or more, or has dates and times beside only a few words, such as "pending" and
-// "unknown". Once a column has many words, no other cell is looked at.
+// lookAmongWords judges a column's first batch. Once a column has many words,
+// the evidence takes in no other cell, so later batches are left to CheckOrder.
 func (w *Watch) lookAmongWords(text *vec.Vector) {
-	const samples = 64
 	if !w.has(someWord) {
 		return
 	}
-	scratch := sync.OnceValue(func() *Evidence { return NewEvidence(w.rules) })
+	row, manyWords := w.valueAmongWords(text)
+	w.facts |= when(manyWords, freeText)
+	if row >= 0 {
+		w.testify(text, row, oftenOrdered, "")
+	}
+}
+
+// CheckOrder returns an error if p orders as text a column whose first rows may
+// all have been placeholders, and text, which is a later batch, shows that they were.
+func (p *ParsePlan) CheckOrder(a *mem.Arena, column string, text *vec.Vector) error {
+	e := p.evidence
+	if !p.IsText() || p.declared || e.has(freeText) || e.has(someValue) && !e.has(someWord) {
+		return nil
+	}
+	text = text.Flat(a)
+	if row, _ := e.valueAmongWords(text); row >= 0 {
+		return e.own(e.wordBeside(string(text.Text(row)))).Refusal(column)
+	}
+	return nil
+}
+
+// wordBeside refuses to order a column that has words and the given value.
+func (e *Evidence) wordBeside(value string) *ParsePlan {
+	return e.plan(textType, someWord, "is a word, beside values such as "+fault.Quote(value)).orDeclare(e.nullHint()+", or order it as text with", "text").refuse()
+}
+
+// valueAmongWords returns the row of a date, a time or a quantity if those are a quarter of the cells or
+// more, or if dates and times are beside only a few words, such as "pending" and "unknown". Otherwise it returns -1.
+func (e *Evidence) valueAmongWords(text *vec.Vector) (row int, manyWords bool) {
+	const samples = 64
+	scratch := sync.OnceValue(func() *Evidence { return NewEvidence(e.rules) })
 	is := func(cell []byte, kinds facts) bool {
 		const longest = 40
 		if len(cell) > longest || !bytes.ContainsAny(cell, "0123456789") || bytes.IndexFunc(cell, isPunctuation) < 0 {
@@ -69,16 +97,19 @@ func (w *Watch) lookAmongWords(text *vec.Vector) {
 			}
 		}
 	}
-	if len(rows) < 2 || 4*len(rows) < values {
-		rows = amongFewWords(text, func(cell []byte) bool { return is(cell, someMoment|sureClock) })
+	if len(rows) >= 2 && 4*len(rows) >= values {
+		return rows[0], false
 	}
-	if len(rows) >= 2 {
-		w.testify(text, rows[0], oftenOrdered, "")
+	rows, manyWords = amongFewWords(text, func(cell []byte) bool { return is(cell, someMoment|sureClock) })
+	// One date is enough only beside words that repeat, as placeholders do.
+	if len(rows) >= 2 || len(rows) == 1 && e.words > fewWords {
+		return rows[0], false
 	}
+	return -1, manyWords
 }
 
 // amongFewWords returns the rows whose cells are values, if the other cells are all among a few words.
-func amongFewWords(text *vec.Vector, isValue func(cell []byte) bool) (rows []int) {
+func amongFewWords(text *vec.Vector, isValue func(cell []byte) bool) (rows []int, manyWords bool) {
 	const mostPlaceholders = 5
 	var words []string
 	for row := range text.Size {
@@ -87,12 +118,12 @@ func amongFewWords(text *vec.Vector, isValue func(cell []byte) bool) (rows []int
 		case isValue(cell):
 			rows = append(rows, row)
 		case len(words) == mostPlaceholders:
-			return nil
+			return nil, true
 		default:
 			words = append(words, mem.String(cell))
 		}
 	}
-	return rows
+	return rows, false
 }
 
 func isPunctuation(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }

@@ -147,7 +147,7 @@ func (p *ParsePlan) hintFor(column string) string {
 	if p.hint.declare == "" {
 		return p.hint.text
 	}
-	return p.hint.text + " --type " + shellWord(p.evidence.columnList(column)+"="+p.hint.declare)
+	return p.hint.text + " --type " + ShellWord(p.evidence.columnList(column)+"="+p.hint.declare)
 }
 
 // Remark returns a note on a column that the user may not expect to be text, or

@@ -67,7 +67,7 @@ type fileSpelling struct {
 // flag returns the option that gives this spelling, which also names it.
 func (f fileSpelling) flag() string {
 	if f.format != nil {
-		return "--date-format " + shellWord(f.format.name)
+		return "--date-format " + ShellWord(f.format.name)
 	}
 	return "--decimal-mark " + string(f.mark.char())
 }

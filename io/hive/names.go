@@ -106,26 +106,29 @@ func canonicalName(folder string, keys []plan.Column) string {
 	}
 	value = unescape(value)
 	if k := slices.IndexFunc(keys, func(key plan.Column) bool { return key.Name == name }); k >= 0 {
-		t := vec.ValueType(keys[k].Type)
-		// A time with no offset is in its writer's zone, which is unknown, so it equals no instant.
-		timestamp, ok := t.(*arrow.TimestampType)
-		if !ok || timestamp.TimeZone == "" || respell(value, &arrow.TimestampType{Unit: timestamp.Unit}) == "" {
-			value = cmp.Or(respell(value, t), value)
-		}
+		value = cmp.Or(respell([]string{value}, vec.ValueType(keys[k].Type), nil)[0], value)
 	}
 	return strconv.Quote(name) + "=" + value
 }
 
-// respell returns text as a value of type t is written, or "" if it is none or t is text.
-func respell(text string, t arrow.DataType) string {
+// respell returns each text as a value of type t is written, or "" if it is none or t is text. Rules may be nil.
+func respell(texts []string, t arrow.DataType, rules *cells.Rules) []string {
+	values := make([]string, len(texts))
 	if vec.IsString(t) || cells.CheckDeclared(t) != nil {
-		return ""
+		return values
 	}
-	v, err := cells.Declared(t, nil).ConvertOrNull(nil, vec.Strings(text))
-	if err != nil || v.At(0) < 0 {
-		return ""
+	// A time with no offset is in its writer's zone, which is unknown, so it equals no instant.
+	var local []string
+	if timestamp, ok := t.(*arrow.TimestampType); ok && timestamp.TimeZone != "" {
+		local = respell(texts, &arrow.TimestampType{Unit: timestamp.Unit}, rules)
 	}
-	return format.Value(v, 0)
+	v, err := cells.Declared(t, rules).ConvertOrNull(nil, vec.Strings(texts...))
+	for i := range values {
+		if err == nil && v.At(i) >= 0 && (local == nil || local[i] == "") {
+			values[i] = format.Value(v, i)
+		}
+	}
+	return values
 }
 
 // unescape takes text as it is if it was never escaped, as in 50%.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -58,12 +59,18 @@ func (o partitionedOutput) Plan(in *plan.Node) (*plan.Node, error) {
 			return nil, fault.Usagef("--partition-by: the column %s, of type %s, cannot name folders; choose one that has a name and is not nested", fault.Quote(c.Name), cast.TypeName(c.Type))
 		}
 	}
-	rows := in
-	if o.existing != nil && o.existing.Columns != nil {
+	if keys := columns.Pick(in.Schema.Names(), by); o.existing != nil && o.existing.Keys != nil && !slices.Equal(keys, o.existing.Keys) {
+		return nil, fault.Usagef("--partition-by: %s is partitioned by %s, and not by %s", storage.Display(o.path), columns.List(o.existing.Keys), columns.List(keys))
+	}
+	rows, given := in, columns.Pick(in.Schema.Columns, by)
+	if o.existing != nil && len(o.existing.Columns) > 0 {
 		if rows, err = o.conform(in, by); err != nil {
 			return nil, err
 		}
 		by = columns.Others(len(by))
+		for i := range given {
+			given[i].DeclaredText = given[i].DeclaredText || rows.Schema.Columns[i].DeclaredText
+		}
 	}
 	n := rows.Then("write")
 	n.Details = storage.Display(o.path) + " as folders of " + o.format.Name
@@ -79,14 +86,15 @@ func (o partitionedOutput) Plan(in *plan.Node) (*plan.Node, error) {
 		n.Schema.Columns[i].Type = vec.ValueType(n.Schema.Columns[i].Type)
 	}
 	n.Open = func(env *flow.Env) (plan.Operator, error) {
-		w, err := o.open(env, n.Schema, keys, values)
+		w, err := o.open(env, n.Schema, given, keys, values)
 		return plan.Operator{Sink: w}, err
 	}
 	return in, cmp.Or(badKey, err)
 }
 
-func (o partitionedOutput) open(env *flow.Env, schema plan.Schema, keys, values plan.Args) (w *writer, err error) {
+func (o partitionedOutput) open(env *flow.Env, schema plan.Schema, given []plan.Column, keys, values plan.Args) (w *writer, err error) {
 	w = &writer{env: env, format: o.format, schema: schema, keys: keys, values: values}
+	w.checkPaths = func() error { return o.checkReplaced(w.paths, given, keys.Columns()) }
 	for _, key := range keys {
 		w.keyNames = append(w.keyNames, key.Name)
 		if strings.HasPrefix(key.Name, "_") {

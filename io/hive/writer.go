@@ -40,6 +40,8 @@ type writer struct {
 	folder    storage.Folder
 	// begin makes the folder, when the first file needs it.
 	begin func() error
+	// checkPaths judges the partitions once all are known.
+	checkPaths func() error
 
 	// numbering orders the batches that bring new partitions. mu guards the three fields
 	// after it, which only grow, against the workers that have only known ones.
@@ -243,6 +245,9 @@ func asWritten(a *flow.Arena, key []*vec.Vector) []*vec.Vector {
 }
 
 func (w *writer) Close() error {
+	if err := w.checkPaths(); err != nil {
+		return err
+	}
 	if err := w.begin(); err != nil {
 		return err
 	}

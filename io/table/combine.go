@@ -60,6 +60,7 @@ func (in *Input) combine(ctx context.Context, opts ReadOptions) error {
 		if in.schema.Columns[i], err = in.merge(i, asText); err != nil {
 			return err
 		}
+		in.schema.Columns[i].DeclaredText = asText || opts.CSV.AllText && vec.IsString(in.schema.Columns[i].Type)
 	}
 	for i, f := range in.files {
 		f.number = i
@@ -70,6 +71,11 @@ func (in *Input) combine(ctx context.Context, opts ReadOptions) error {
 	return in.pinTypes(saved, declared)
 }
 
+// An emptyError says that no input holds anything.
+type emptyError struct{ error }
+
+func (e emptyError) Unwrap() error { return e.error }
+
 // checkEmpty refuses an input that holds nothing, which is what a failed program
 // leaves. One that a folder or glob gave is passed over if others have columns:
 // Spark and Hadoop write such files for tasks with no rows.
@@ -79,9 +85,9 @@ func (in *Input) checkEmpty() error {
 		case f.empty && f.Named && len(in.files) > 0:
 			return fault.At(fault.Place{File: f.Name}, "", "it is empty; check what wrote it, or leave it out (a folder or a glob in quotes passes over empty files)")
 		case f.empty && len(in.files) == 0:
-			return fault.At(fault.Place{File: f.Name}, "", "it is empty; check what wrote it")
+			return emptyError{fault.At(fault.Place{File: f.Name}, "", "it is empty; check what wrote it")}
 		case f.text != nil && len(in.files) == 0 && !in.skipsLines:
-			return fault.At(fault.Place{File: f.Name}, "", "it has no header and no rows; check what wrote it")
+			return emptyError{fault.At(fault.Place{File: f.Name}, "", "it has no header and no rows; check what wrote it")}
 		}
 	}
 	return nil

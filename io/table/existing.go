@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/swivel-etl/swivel/io/hive"
 	"github.com/swivel-etl/swivel/io/storage"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/plan"
 )
 
 // existing describes the folder at path, if e is to add to it or to replace parts of it.
@@ -23,30 +25,40 @@ func (e encoding) existing(ctx context.Context, path string) (*hive.Existing, er
 	}
 	table := &hive.Existing{Replace: e.IfExists == "replace"}
 	files, err := storage.FilesIn(ctx, path)
-	if err != nil || len(files) == 0 {
-		return table, err
-	}
-	for i, f := range files {
-		keys, ok := hive.KeysOf(path, f.Path)
-		if !ok || i > 0 && !slices.Equal(keys, table.Keys) {
-			return nil, fmt.Errorf("cannot write %s: %s is not in the folders of one partitioned table; move it, or name another folder", storage.Display(path), storage.Display(f.Path))
-		}
-		table.Keys = keys
-	}
-	// The first file stands for all, as they were held to one another when they were added.
-	text := csv.ReadOptions{Delimiter: e.CSV.Delimiter, Header: true, Skip: new(0)}
-	first, err := NewInput(ctx, []string{files[0].Path}, ReadOptions{CSV: text})
 	if err != nil {
 		return nil, err
 	}
-	defer first.Close()
-	extension, _ := extensionOf(files[0].Path)
+	for _, f := range files {
+		if !table.AddFile(path, f.Path) {
+			return nil, fmt.Errorf("cannot write %s: %s is not in the folders of one partitioned table; move it, or name another folder", storage.Display(path), storage.Display(f.Path))
+		}
+	}
+	// The first file that tells a type stands for all, as they were held to one another when they were added.
+	for _, f := range files {
+		columns, err := e.columnsOf(ctx, path, f.Path)
+		if err != nil || !table.AddColumns(columns) {
+			return table, err
+		}
+	}
+	return table, nil
+}
+
+// columnsOf returns the columns of one file of the table at path. An empty file has none.
+func (e encoding) columnsOf(ctx context.Context, path, file string) ([]plan.Column, error) {
+	extension, _ := extensionOf(file)
 	if old := formatOf(extension); old != nil && old != e.format {
 		return nil, fault.Usagef("the files of %s are %s; give --format %[2]s", storage.Display(path), old.extensions[0])
 	}
-	if first.files[0].text != nil && e.CSV.Header != nil && !*e.CSV.Header {
+	text := csv.ReadOptions{Delimiter: e.CSV.Delimiter, Header: true, Skip: new(0)}
+	in, err := NewInput(ctx, []string{file}, ReadOptions{CSV: text})
+	if _, isEmpty := errors.AsType[emptyError](err); isEmpty {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	if in.all[0].text != nil && e.CSV.Header != nil && !*e.CSV.Header {
 		return nil, fault.Usagef("--if-exists matches columns by the header of each file; leave out --write-header=false")
 	}
-	table.Columns = first.Schema().Columns
-	return table, nil
+	return in.Schema().Columns, nil
 }

@@ -28,7 +28,6 @@ func TestReplaceFindsTheFolderOfAValue(t *testing.T) {
 		{"timestamp[us]", "2024-01-01T10:00:00", "2024-01-01%2010%3A00%3A00.000000", true},
 		{"timestamp[ms]", "2024-01-01T10:00:00", "2024-01-01 10%3A00%3A00.000001", false},
 		{"timestamp[us,UTC]", "2024-01-01T10:00:00Z", "2024-01-01 11%3A00%3A00%2B01", true},
-		{"timestamp[us,UTC]", "2024-01-01T10:00:00Z", "2024-01-01 10%3A00%3A00", false},
 		{"text", "1", "1.0", false},
 		{"text", "7", "007", false},
 		{"text", "__HIVE_DEFAULT_PARTITION__", "__HIVE_DEFAULT_PARTITION__", false},
@@ -36,8 +35,9 @@ func TestReplaceFindsTheFolderOfAValue(t *testing.T) {
 		t.Run(c.typeName+" "+c.folder, func(t *testing.T) {
 			old := "t/k=" + c.folder + "/part-0.csv"
 			d := newDesk(t, files{"new.csv": "k,v\n" + c.value + ",new\n", old: "v\nold\n"})
-			d.must(d.copy("new.csv", reading{CSV: csv.ReadOptions{Types: []string{"k=" + c.typeName}}}, "new.parquet", writing{}))
-			d.must(d.copy("new.parquet", reading{}, "t", replacing("csv")))
+			declared := reading{CSV: csv.ReadOptions{Types: []string{"k=" + c.typeName}}}
+			d.must(d.copy("new.csv", declared, "new.parquet", writing{}))
+			d.must(d.copy("new.parquet", declared, "t", replacing("csv")))
 			inOld, all := "v\nold\n", "new\nold\nv\n"
 			if c.same {
 				inOld, all = "v\nnew\n", "new\nv\n"

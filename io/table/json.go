@@ -100,7 +100,7 @@ func (j *jsonInput) describe() error {
 		*f = *f.with(plan.WithFields(j.Source(i), j.opts.Select))
 	}
 	if first := j.files[0]; len(first.columns) == 0 {
-		return fault.At(fault.Place{File: first.Name}, "", "it has no row with a key, and so no columns; check what wrote it, or name its columns with --schema")
+		return emptyError{fault.At(fault.Place{File: first.Name}, "", "it has no row with a key, and so no columns; check what wrote it, or name its columns with --schema")}
 	}
 	return nil
 }

@@ -46,6 +46,8 @@ type Column struct {
 	Family int
 	// AllNull is set if the source knows that the column has no value.
 	AllNull bool
+	// DeclaredText is set if the user has said that stored text is text, whatever it looks like.
+	DeclaredText bool
 	// Reason, if the source inferred the type, says from what.
 	Reason string
 
@@ -124,7 +126,7 @@ func (s Schema) check() error {
 
 // Detached returns c for the schema of a blocking step's result.
 func (c Column) Detached() Column {
-	c = Column{Field: c.Field, Untyped: c.Untyped}
+	c = Column{Field: c.Field, Untyped: c.Untyped, DeclaredText: c.DeclaredText}
 	c.Type, c.Nullable = vec.ValueType(c.Type), true
 	return c
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/swivel-etl/swivel/io/hive"
 	"github.com/swivel-etl/swivel/io/storage"
 	"github.com/swivel-etl/swivel/kernels/base/fault"
+	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
 // An encoding is all that decides the bytes of an output.
@@ -61,6 +62,26 @@ func chooseEncoding(path string, opts WriteOptions) (encoding, error) {
 		return e, fault.Usagef("--row-group-size is for Parquet, and not for %s; leave it out", e.format.extensions[0])
 	}
 	return e, cmp.Or(opts.CSV.Check(), opts.Parquet.Check())
+}
+
+// noteUnused tells of the options that are for another format. They are no error, as
+// the outputs of split share them.
+func (e encoding) noteUnused(env *flow.Env) {
+	name := e.format.extensions[0]
+	isDelimited := name == "csv" || name == "tsv"
+	note := func(unused bool, flag, formats, hint string) {
+		if unused {
+			env.Notef("%s is for %s, and has no effect on %s%s", flag, formats, name, hint)
+		}
+	}
+	hint := ""
+	if e.format.isText && e.codec == nil {
+		hint = "; to compress that, end its name or --format in .gz or .zst"
+	}
+	note(e.Parquet.Compression != "" && name != "parquet", "--compression", "Parquet", hint)
+	note(e.CSV.Excel && !isDelimited, "--excel", "csv and tsv", "")
+	note(e.CSV.Delimiter != 0 && !isDelimited, "--out-delimiter", "csv and tsv", "")
+	note(e.CSV.Header != nil && !isDelimited && name != "xlsx", "--write-header", "csv, tsv and xlsx", "")
 }
 
 // forHive returns e as the format of the files in Hive folders.

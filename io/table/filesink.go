@@ -23,6 +23,7 @@ type fileSink struct {
 func (e encoding) newSink(env *flow.Env, in plan.Schema, target io.WriteCloser, threads int) (hive.Sink, error) {
 	// The buffer gathers headers and padding; the bulk is written in larger blocks, which pass it by.
 	const bufferBytes = 16 << 10
+	e.noteUnused(env)
 	s := &fileSink{rows: &env.Stats.RowsWritten, target: countingWriter{target, &env.Stats.BytesWritten}}
 	if e.codec != nil {
 		s.target = storage.NewCompressor(s.target, e.codec, threads)

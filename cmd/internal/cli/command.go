@@ -51,6 +51,18 @@ func (j *job) newRoot(args []string) *cobra.Command {
 		}
 		root.AddCommand(cmd)
 	}
+	if slices.Contains(args, "completion") {
+		root.InitDefaultCompletionCmd()
+		// cobra checks the arguments only of a command that can run.
+		completion, _, _ := root.Find([]string{"completion"})
+		completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		completion.Args = func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fault.Usagef("there is no completion for %s; name bash, zsh, fish or powershell", fault.Quote(args[0]))
+			}
+			return nil
+		}
+	}
 	return root
 }
 

@@ -24,6 +24,16 @@ func help(args ...string) string {
 	return out.String()
 }
 
+func TestCompletionNeedsAKnownShell(t *testing.T) {
+	var script, messages bytes.Buffer
+	if status := run([]string{"completion", "foo"}, &script, &messages); status != exitUsage || script.Len() > 0 || !strings.Contains(messages.String(), `"foo"; name bash`) {
+		t.Errorf("status %d, script %q, messages %q", status, &script, &messages)
+	}
+	if status := run([]string{"completion", "bash"}, &script, &messages); status != 0 || !strings.HasPrefix(script.String(), "# bash completion") {
+		t.Errorf("status %d, script %.100q", status, &script)
+	}
+}
+
 func TestAlignCountsWidthsAndEscapes(t *testing.T) {
 	rows := [][]string{{"name", "n", "cut"}, {"東京", "5", "x"}, {"a\x1b[2J\n", "1200", "y"}}
 	want := "name           n\n東京           5\na\\x1b[2J\\n  1200\n"

@@ -69,6 +69,10 @@ func (s *Scope) bindComparison(n *Node, _ plan.Form) *Expr {
 		}
 	}
 	args := s.bindAlike(n.Args, want)
+	_, alike := commonType(args)
+	if slices.ContainsFunc(n.Args, s.keepsTimesAsText) && (!alike || s.ordersAsTimes(x) && s.ordersAsTimes(y)) {
+		args = s.bindAlike(n.Args, plan.Ordered)
+	}
 	return s.compare(n, operator, args[0], args[1])
 }
 

@@ -24,7 +24,7 @@ func (s *Scope) compareWithLiterals(n *Node, operator string, operand *Node, lit
 		want = plan.Ordered
 	} else if s.dependsOnForm(operand) && vec.IsString(inferred(texts...).Type) {
 		want = plan.AsText // No type could make a cell equal to a word.
-	} else if s.ordersAsNumbers(operand) {
+	} else if s.ordersAsNumbers(operand) || s.keepsTimesAsText(operand) && isTemporal(inferred(texts...).Type) {
 		want = plan.Ordered
 	}
 	x := s.bind(operand, want)

@@ -243,6 +243,22 @@ func (s *Scope) ordersAsNumbers(n *Node) bool {
 	return ok && s.columns[i].Untyped != nil && isNumeric(s.node.Peek(s.columns[i], plan.Ordered).Type)
 }
 
+// ordersAsTimes reports whether n is untyped dates or times, in a spelling that may be unproven.
+func (s *Scope) ordersAsTimes(n *Node) bool {
+	i, ok := s.Column(n)
+	if !ok || s.columns[i].Untyped == nil {
+		return false
+	}
+	ordered := s.node.Peek(s.columns[i], plan.Ordered)
+	return isTemporal(ordered.Type) || ordered.Doubt(s.columns[i].Name) != nil
+}
+
+// keepsTimesAsText reports whether those get their type only when they are ordered, as in the names of Hive folders.
+func (s *Scope) keepsTimesAsText(n *Node) bool {
+	i, ok := s.Column(n)
+	return ok && s.columns[i].Untyped != nil && s.columns[i].Untyped.Verbatim && s.ordersAsTimes(n)
+}
+
 // isPadded reports whether n is untyped numbers that are text only because of the like of 007.
 func (s *Scope) isPadded(n *Node) bool {
 	i, ok := s.Column(n)

@@ -79,6 +79,15 @@ key:
 	VZEROUPPER
 	RET
 
+// SAME_TEXT goes on if the CX bytes at a equal those at b, and otherwise jumps to differs. It changes all three, and mask.
+#define SAME_TEXT(a, b, mask, differs) \
+	JMP bytes; \
+more: \
+	ADDQ $32, a; ADDQ $32, b; SUBL $32, CX; TESTL mask, mask; JNE differs; \
+bytes: \
+	VMOVDQU (a), Y1; VPCMPEQB (b), Y1, Y1; VPMOVMSKB Y1, mask; NOTL mask; \
+	CMPL CX, $32; JGT more; BZHIL CX, mask, mask; JNE differs
+
 // func confirmText(ids []int32, keys []Key, spans *uint64, data, heap []byte) (seen int32)
 //
 //	R10, R11  data and heap      R12  the next span
@@ -112,16 +121,7 @@ key:
 	SHRQ    $const_lengthBits, BX
 	ADDQ    R13, AX
 	ADDQ    R11, BX
-
-bytes:
-	VMOVDQU   (AX), Y0
-	VPCMPEQB  (BX), Y0, Y0
-	VPMOVMSKB Y0, DX
-	NOTL      DX
-	CMPL      CX, $32
-	JGT       long
-	BZHIL     CX, DX, DX
-	JNE       differs
+	SAME_TEXT(AX, BX, DX, differs)
 
 next:
 	ORL  (DI), R9
@@ -133,13 +133,6 @@ next:
 	MOVL R9, seen+104(FP)
 	VZEROUPPER
 	RET
-
-long:
-	ADDQ  $32, AX
-	ADDQ  $32, BX
-	SUBL  $32, CX
-	TESTL DX, DX
-	JEQ   bytes
 
 differs:
 	MOVL $const_unsure, (DI)
@@ -222,7 +215,14 @@ key:
 	CMPQ       heap_len+160(FP), $0
 	JEQ        own
 
-	// If it has that key's hash, add will compare the text.
+	// A long key's text will be copied or, if the line has its hash, compared with the heap's.
+	MOVLQSX        Key_high(SI), AX
+	SARQ           $63, AX
+	ANDQ           Key_low(SI), AX
+	SHRQ           $const_lengthBits, AX
+	ADDQ           data_base+128(FP), AX
+	PREFETCHT0     (AX)
+	PREFETCHT0     63(AX)
 	VBROADCASTI128 (SI), Y0
 	EQUAL(Y0)
 	ANDL           $0x4444, AX
@@ -233,7 +233,7 @@ key:
 	SHRQ           $const_lengthBits, CX
 	ADDQ           heap_base+152(FP), CX
 	PREFETCHT0     (CX)
-	PREFETCHT0     47(CX)
+	PREFETCHT0     63(CX)
 
 own:
 	MOVLQZX        (R8), DI
@@ -302,11 +302,24 @@ stop:
 	RET
 
 known:
-	CMPL   Key_high(SI), $0
-	JLT    stop
 	TZCNTL AX, AX
 	MOVL   (DX)(AX*4), BX
 	DECL   BX
+	CMPL   Key_high(SI), $0
+	JGE    next
+	MOVQ   -slot_next(DX)(AX*4), DX
+	MOVQ   Key_low(SI), SI
+	MOVL   SI, CX
+	XORL   DX, CX
+	TESTL  $((1<<const_lengthBits)-1), CX
+	JNE    stop
+	MOVL   SI, CX
+	ANDL   $((1<<const_lengthBits)-1), CX
+	SHRQ   $const_lengthBits, SI
+	SHRQ   $const_lengthBits, DX
+	ADDQ   data_base+128(FP), SI
+	ADDQ   heap_base+152(FP), DX
+	SAME_TEXT(SI, DX, AX, stop)
 	JMP    next
 
 long:

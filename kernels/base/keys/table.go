@@ -76,6 +76,9 @@ func (t *Table) intern(e Encoded, from int, ids, fresh []int32) []int32 {
 	for size := min(max(t.count, from, firstBlock), largestBlock); from < len(ids); size = min(2*size, largestBlock) {
 		to, before, room := min(from+size, len(ids)), t.count, fresh[len(fresh):]
 		if t.mostlyNew {
+			if size == largestBlock {
+				to = len(ids) // Each block would start by waiting for its first lines.
+			}
 			room = room[:to-from]
 			for i := range room {
 				room[i] = int32(from + i)

@@ -54,7 +54,7 @@ func (t *Table) addSimple(ids []int32, e Encoded, positions, fresh []int32) (don
 }
 
 // insertLines does the work of add for the first of positions, and returns how many. It stops
-// at a key for which the slots or the heap must grow, and at a long one whose hash is there already.
+// at a key for which the slots or the heap must grow, and at a long one whose hash another key has.
 // It visits each line once, while those of later keys are on their way.
 //
 //go:noescape

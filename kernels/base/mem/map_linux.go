@@ -21,7 +21,10 @@ func preferHugePages(block []byte) {
 	if to <= advised.Load() && len(block) < hugeBlockBytes {
 		return
 	}
-	advised.Store(max(to, advised.Load()))
+	// Another thread's block, just below this one, would find its step taken for done.
+	if before := advised.Swap(max(to, advised.Load())); before < from && from-before <= 2*hugeBlockBytes {
+		from = before
+	}
 	if !hugePagesPay() {
 		notePages(int(to-from), false, 0)
 		return

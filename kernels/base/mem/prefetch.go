@@ -12,7 +12,7 @@ const (
 	PrefetchBytes = PrefetchRows * lineBytes
 	lineBytes     = 64
 	// CachedBytes of state are taken to be in some cache, where a short loop overlaps its loads with no prefetch.
-	CachedBytes = 4 << 20
+	CachedBytes = 1 << 20
 )
 
 // Prefetch starts loading items[index[i]&mask] for up to rows values of i, the

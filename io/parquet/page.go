@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"sync"
 
 	pq "github.com/apache/arrow-go/v18/parquet"
@@ -55,10 +56,14 @@ func (r *pageReader) preload(from, to int64) error {
 	return err
 }
 
+func (r *pageReader) holds(offset int64, n int) bool {
+	return offset >= r.windowStart && offset+int64(n) <= r.windowStart+int64(len(r.window))
+}
+
 // bytes returns at least n bytes from offset. They last until the next call.
 func (r *pageReader) bytes(offset int64, n int) ([]byte, error) {
-	if at := offset - r.windowStart; at >= 0 && at+int64(n) <= int64(len(r.window)) {
-		return r.window[at:], nil
+	if r.holds(offset, n) {
+		return r.window[offset-r.windowStart:], nil
 	}
 	if int64(n) > r.dataEnd-offset {
 		return nil, errors.New("a page reaches past the end of the data")
@@ -194,25 +199,72 @@ func (pl pageLoader) alloc(size int) ([]byte, error) {
 	return mem.Make[byte](pl.page.arenaFor(size), size), nil
 }
 
+// expand returns the levels in front of a DataV2 page, and the rest of the page expanded.
+func (pl pageLoader) expand(method codec.Codec, body int64) (levels, data []byte, err error) {
+	r, inFront := pl.reader, pl.RepSize+pl.DefSize
+	if !r.holds(body, pl.Size) && int64(pl.Size) <= r.dataEnd-body && method.ExpandsInPieces(pl.RawSize-inFront, pl.Size-inFront) {
+		return pl.expandInPieces(method, body)
+	}
+	stored, err := r.bytes(body, pl.Size)
+	if err != nil {
+		return nil, nil, err
+	}
+	levels, packed := stored[:inFront], stored[inFront:pl.Size]
+	if pl.HasChecksum && crc32.ChecksumIEEE(stored[:pl.Size]) != pl.Checksum {
+		return nil, nil, errChecksum
+	}
+	if pl.RawSize <= r.pageLimit && !method.Plausible(packed, pl.RawSize-inFront) {
+		return nil, nil, fmt.Errorf("a page of %d bytes claims to expand to %d", pl.Size, pl.RawSize)
+	}
+	if data, err = pl.alloc(pl.RawSize - inFront); err != nil {
+		return nil, nil, err
+	}
+	return levels, data, errExpanding(method.Expand(data, packed))
+}
+
+// expandInPieces is expand with no copy of the whole page as it is stored.
+func (pl pageLoader) expandInPieces(method codec.Codec, body int64) (levels, data []byte, err error) {
+	r, inFront, sum := pl.reader, pl.RepSize+pl.DefSize, crc32.NewIEEE()
+	if levels, err = r.bytes(body, inFront); err != nil {
+		return nil, nil, err
+	}
+	if data, err = pl.alloc(pl.RawSize - inFront); err != nil {
+		return nil, nil, err
+	}
+	packed := pl.section(body, inFront)
+	if pl.HasChecksum {
+		_, _ = sum.Write(levels[:inFront]) // It never fails.
+		packed = io.TeeReader(packed, sum)
+	}
+	scratch := r.worker.NewArena()
+	defer scratch.Release()
+	err = method.ExpandFrom(data, packed, pl.Size-inFront, mem.Make[byte](scratch, codec.PieceBytes))
+	if _, failed := errors.AsType[readError](err); pl.HasChecksum && !failed {
+		// Damage may have stopped the expansion early, and the checksum is the better witness.
+		if _, restErr := io.Copy(io.Discard, packed); restErr == nil && sum.Sum32() != pl.Checksum {
+			return nil, nil, errChecksum
+		}
+	}
+	return levels, data, errExpanding(err)
+}
+
+// section returns the stored bytes of the page from position from on.
+func (pl pageLoader) section(body int64, from int) io.Reader {
+	return io.LimitReader(&fileReader{pl.reader.file, body + int64(from)}, int64(pl.Size-from))
+}
+
+// errExpanding is nil if err is.
+func errExpanding(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("a page cannot be expanded (%w)", err)
+}
+
 func (pl pageLoader) load(method codec.Codec, body int64) error {
-	stored, err := pl.reader.bytes(body, pl.Size)
+	stored, data, err := pl.expand(method, body)
 	if err != nil {
 		return err
-	}
-	stored = stored[:pl.Size]
-	if pl.HasChecksum && crc32.ChecksumIEEE(stored) != pl.Checksum {
-		return errChecksum
-	}
-	inFront := pl.RepSize + pl.DefSize
-	if pl.RawSize <= pl.reader.pageLimit && !method.Plausible(stored[inFront:], pl.RawSize-inFront) {
-		return fmt.Errorf("a page of %d bytes claims to expand to %d", pl.Size, pl.RawSize)
-	}
-	data, err := pl.alloc(pl.RawSize - inFront)
-	if err != nil {
-		return err
-	}
-	if err := method.Expand(data, stored[inFront:]); err != nil {
-		return errExpanding(err)
 	}
 	if pl.Kind == meta.DictionaryPage {
 		return pl.dictionary(data)

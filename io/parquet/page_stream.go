@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 
@@ -70,8 +69,7 @@ func (r *fileReader) Read(data []byte) (int, error) {
 func (pl pageLoader) open(method codec.Codec, body int64) error {
 	r, l, p := pl.reader, pl.leaf, pl.page
 	section := func(from int) io.Reader {
-		size := pl.Size - from
-		return bufio.NewReaderSize(io.LimitReader(&fileReader{r.file, body + int64(from)}, int64(size)), min(size, preloadBytes))
+		return bufio.NewReaderSize(pl.section(body, from), min(pl.Size-from, preloadBytes))
 	}
 	if pl.HasChecksum {
 		sum := crc32.NewIEEE()
@@ -112,8 +110,6 @@ func (pl pageLoader) open(method codec.Codec, body int64) error {
 	return nil
 }
 
-func errExpanding(err error) error { return fmt.Errorf("a page cannot be expanded (%w)", err) }
-
 // read returns the next n values, in a.
 func (s *pageStream) read(a *mem.Arena, n int) (values []byte, err error) {
 	if s.err != nil {
@@ -134,10 +130,7 @@ func (s *pageStream) checkEnd() error {
 	if err == nil {
 		err = codec.CheckEnd(s.expanded)
 	}
-	if err != nil {
-		return errExpanding(err)
-	}
-	return nil
+	return errExpanding(err)
 }
 
 // expand returns the bytes of n values. Its room starts at a guess, and grows only

@@ -6,8 +6,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-
-	"github.com/swivel-etl/swivel/kernels/flow"
 )
 
 // A usedColumn is a column that a scan reads.
@@ -42,7 +40,7 @@ func (s *scan) project(n *node, paths [][]string) *node {
 			continue
 		}
 		if nulls == nil {
-			nulls = array.MakeArrayOfNull(memory.NewGoAllocator(), n.field.Type, flow.BatchRows).Data()
+			nulls = array.MakeArrayOfNull(memory.NewGoAllocator(), n.field.Type, narrowRows).Data()
 		}
 		projected.children = append(projected.children, &node{field: child.field, omitted: nulls.Children()[i]})
 	}

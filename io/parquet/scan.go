@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/swivel-etl/swivel/io/parquet/internal/codec"
 	"github.com/swivel-etl/swivel/io/parquet/internal/meta"
 	"github.com/swivel-etl/swivel/kernels/base/vec"
 	"github.com/swivel-etl/swivel/kernels/flow"
@@ -23,6 +24,9 @@ const (
 	// up to gatheredRows. The others keep their dictionaries.
 	tinyRows     = 2048
 	gatheredRows = 4 * flow.BatchRows
+	// Rows of up to narrowBytes come in batches of narrowRows. Those still fit in cache,
+	// and the upkeep of usual ones would be a fifth of a sum's time.
+	narrowBytes, narrowRows = 24, 4 * flow.BatchRows
 )
 
 type scan struct {
@@ -112,6 +116,9 @@ func (s *scan) shape(rows int64, size float64) (batch, morsel int) {
 		return int(max(1, min(float64(bytes)/size*float64(rows), float64(most))))
 	}
 	batch = fit(flow.BatchBytes/2, flow.RowsPerBatch(len(s.usedLeaves)))
+	if size < (narrowBytes+1)*float64(rows) {
+		batch = narrowRows
+	}
 	return batch, max(1, fit(morselBytes, morselRows)/batch) * batch
 }
 
@@ -206,14 +213,14 @@ func (s *scan) startGroup(details []meta.ChunkDetails) flow.Morsel {
 }
 
 // extent returns the bytes of the file that hold the used chunks of groups, or
-// none if too much else lies between those.
+// none if those are large, or too much else lies between them.
 func (s *scan) extent(groups []meta.RowGroup) (from, to int64) {
 	from = math.MaxInt64
 	var worth int64
 	for _, group := range groups {
 		for _, i := range s.usedLeaves {
 			from, to = min(from, group.Chunks[i].Start), max(to, group.Chunks[i].Start+group.Chunks[i].Size)
-			worth += group.Chunks[i].Size + 2*readAhead
+			worth += min(group.Chunks[i].Size, codec.PieceBytes) + 2*readAhead
 		}
 	}
 	if from > to || to-from > worth {

@@ -67,7 +67,7 @@ func TestHugeRowGroupIsCutIntoMorsels(t *testing.T) {
 	stats := new(flow.Stats)
 	ctx := with(flow.Settings{Threads: 4, Stats: stats})
 	must(0, scanWith(ctx, must(openBytes(ctx, data)), []int{0, 1}, func(b *flow.Batch) error {
-		if b.Cols[2] != nil || b.Cols[1].Shared == 0 || b.Cols[1].Size != 7 || b.Rows > flow.BatchRows {
+		if b.Cols[2] != nil || b.Cols[1].Shared == 0 || b.Cols[1].Size != 7 || b.Rows > narrowRows {
 			t.Errorf("an unused column was read, a dictionary was lost, or %d rows are too many", b.Rows)
 		}
 		first, sevenths := b.Place(0).Row-1, vec.Values[int64](b.Cols[1].Flat(b.Arena))

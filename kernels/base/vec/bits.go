@@ -46,6 +46,15 @@ func PackBits(bitmap []byte, flags []bool, invert bool) {
 	}
 }
 
+// flagsOfBits has a byte for each bit of its position.
+var flagsOfBits = func() (table [256]uint64) {
+	for bits := range table {
+		spread := uint64(bits) * lowBits & 0x8040201008040201
+		table[bits] = (spread + 0x7f7f7f7f7f7f7f7f) >> 7 & lowBits
+	}
+	return table
+}()
+
 // UnpackBits fills flags from bitmap, starting at bit offset; see PackBits.
 func UnpackBits(flags []bool, bitmap []byte, offset int, invert bool) {
 	target, flip := mem.Cast[byte](flags), flipFor(invert)
@@ -55,9 +64,9 @@ func UnpackBits(flags []bool, bitmap []byte, offset int, invert bool) {
 	for i := range front {
 		one(i)
 	}
+	table := &flagsOfBits
 	for i, eight := range bitmap[(offset+front)/8:][:whole] {
-		spread := uint64(eight^flip) * lowBits & 0x8040201008040201
-		out.SetWord(8*i, (spread+0x7f7f7f7f7f7f7f7f)>>7&lowBits)
+		out.SetWord(8*i, table[eight^flip])
 	}
 	for i := front + 8*whole; i < len(target); i++ {
 		one(i)

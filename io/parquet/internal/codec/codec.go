@@ -66,10 +66,13 @@ var (
 	errSize = errors.New("it does not expand to the size in its header")
 )
 
+// snappyRatio is above the most that a byte of Snappy expands to.
+const snappyRatio = 22
+
 // Plausible reports whether memory should be spent on the claim that src
 // expands to size bytes. An extreme claim is tried without keeping the result.
 func (c Codec) Plausible(src []byte, size int) bool {
-	const modest, snappyRatio, lz4Ratio = 1 << 20, 22, 255
+	const modest, lz4Ratio = 1 << 20, 255
 	switch {
 	case c == None:
 		return size == len(src)
@@ -95,10 +98,7 @@ func (c Codec) Expand(dst, src []byte) error {
 		copy(dst, src)
 		size = len(src)
 	case c == Snappy:
-		size, err = s2.DecodedLen(src)
-		if err == nil && size == len(dst) {
-			err = expandSnappy(dst, src)
-		}
+		err = expandSnappy(dst, src)
 	case c == Zstd:
 		decoder := zstdDecoders.Get().(*zstd.Decoder)
 		defer zstdDecoders.Put(decoder)
@@ -118,6 +118,30 @@ func (c Codec) Expand(dst, src []byte) error {
 		return errSize
 	}
 	return err
+}
+
+// PieceBytes of a page stay in cache between being read and being expanded.
+const PieceBytes = 64 << 10
+
+// ExpandsInPieces reports whether ExpandFrom is the quicker way to size bytes from so many stored
+// ones. If so, the claim is Plausible.
+func (c Codec) ExpandsInPieces(size, stored int) bool {
+	return stored > PieceBytes && (c == None && size == stored || c == Snappy && hasExpandCommon && size > 0 && size/snappyRatio <= stored)
+}
+
+// ExpandFrom is Expand for the stored bytes of src, in None or Snappy. Those that are not compressed
+// are read straight to their place, and the others by way of room, which has over peekBytes.
+func (c Codec) ExpandFrom(dst []byte, src io.Reader, stored int, room []byte) error {
+	if c == None {
+		_, err := io.ReadFull(src, dst)
+		return err
+	}
+	rest := &unread{src, stored, room}
+	head, err := rest.after(nil, peekBytes)
+	if err != nil {
+		return err
+	}
+	return expandLong(dst, head, rest)
 }
 
 func readExactly(r io.Reader, dst []byte) error {

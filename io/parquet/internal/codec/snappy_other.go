@@ -2,13 +2,10 @@
 
 package codec
 
-import "github.com/klauspost/compress/s2"
+// hasExpandCommon is false where the library's loop is the quicker.
+const hasExpandCommon = false
 
-// expandSnappy fills dst from a block that claims len(dst) bytes.
-func expandSnappy(dst, src []byte) error {
-	_, err := s2.Decode(dst, src)
-	return err
-}
+func expandCommon(_, _ []byte, d, s int, _ *[256]copyInfo) (newD, newS int) { return d, s }
 
 func matchWords(dst, src []byte, d, s int) int { return matchWordsPortable(dst, src, d, s) }
 

@@ -107,7 +107,7 @@ func checkCompressors(t *testing.T, want []byte, phase int) {
 	}
 }
 
-// checkExpand compares Expand with the library on a block that may be damaged, and returns what it expands to.
+// checkExpand compares Expand and ExpandFrom with the library on a block that may be damaged, and returns what it expands to.
 func checkExpand(t *testing.T, packed []byte) (want []byte) {
 	t.Helper()
 	size, err := s2.DecodedLen(packed)
@@ -125,6 +125,14 @@ func checkExpand(t *testing.T, packed []byte) (want []byte) {
 	}
 	if laxErr != nil && err == nil {
 		t.Fatal("a damaged block was accepted")
+	}
+	for _, room := range []int{peekBytes + 1, 1000 + size%1000, PieceBytes} {
+		clear(got[:size])
+		src := bytes.NewReader(packed)
+		err = Snappy.ExpandFrom(got[:size:size], src, len(packed), make([]byte, room))
+		if string(got[size:]) != fence || (err == nil) != (strictErr == nil) || err == nil && (src.Len() > 0 || !bytes.Equal(got[:size], want)) {
+			t.Fatalf("a block of %d bytes in pieces of %d: %v, where the library says %v", size, room, err, strictErr)
+		}
 	}
 	return want
 }

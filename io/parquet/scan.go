@@ -24,6 +24,8 @@ const (
 	// up to gatheredRows. The others keep their dictionaries.
 	tinyRows     = 2048
 	gatheredRows = 4 * flow.BatchRows
+	// A batch of long text takes leafBatchBytes for each leaf, so that it stays in cache on its way.
+	leafBatchBytes = 256 << 10
 	// Rows of up to narrowBytes come in batches of narrowRows. Those still fit in cache,
 	// and the upkeep of usual ones would be a fifth of a sum's time.
 	narrowBytes, narrowRows = 24, 4 * flow.BatchRows
@@ -115,7 +117,7 @@ func (s *scan) shape(rows int64, size float64) (batch, morsel int) {
 	fit := func(bytes int, most int) int {
 		return int(max(1, min(float64(bytes)/size*float64(rows), float64(most))))
 	}
-	batch = fit(flow.BatchBytes/2, flow.RowsPerBatch(len(s.usedLeaves)))
+	batch = fit(min(len(s.usedLeaves)*leafBatchBytes, flow.BatchBytes/2), flow.RowsPerBatch(len(s.usedLeaves)))
 	if size < (narrowBytes+1)*float64(rows) {
 		batch = narrowRows
 	}

@@ -47,13 +47,18 @@ func (c Codec) Check() error {
 	return nil
 }
 
+func newZstdDecoder(goroutines int) *zstd.Decoder {
+	// The options are constant and valid, so there is no error.
+	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(goroutines), zstd.WithDecodeAllCapLimit(true),
+		zstd.WithDecoderMaxWindow(1<<27), zstd.WithDecoderLowmem(false))
+	return decoder
+}
+
 var (
-	zstdDecoders = sync.Pool{New: func() any {
-		// The options are constant and valid, so there is no error.
-		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true),
-			zstd.WithDecoderMaxWindow(1<<27), zstd.WithDecoderLowmem(false))
-		return decoder
-	}}
+	zstdDecoders = sync.Pool{New: func() any { return newZstdDecoder(1) }}
+	// A stream's matches are decoded apart from being copied. That shares out the work, and lets
+	// the copies' waits for a window that has left the cache overlap.
+	zstdStreams  = sync.Pool{New: func() any { return newZstdDecoder(3) }}
 	zstdEncoders = sync.Pool{New: func() any {
 		// Pages have a checksum of their own.
 		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true),
@@ -194,10 +199,10 @@ func (c Codec) Open(src io.Reader) (expanded io.Reader, done func(), err error) 
 	case Brotli:
 		return brotli.NewReader(src), func() {}, nil
 	case Zstd:
-		decoder := zstdDecoders.Get().(*zstd.Decoder)
+		decoder := zstdStreams.Get().(*zstd.Decoder)
 		return decoder, func() {
-			_ = decoder.Reset(nil) // This only lets go of src.
-			zstdDecoders.Put(decoder)
+			_ = decoder.Reset(nil) // This only ends its goroutines, and lets go of src.
+			zstdStreams.Put(decoder)
 		}, decoder.Reset(src)
 	case Gzip:
 		reader := gzipReaders.Get().(*gzip.Reader)

@@ -11,7 +11,7 @@ const (
 	// PrefetchBytes are as many cache lines.
 	PrefetchBytes = PrefetchRows * lineBytes
 	lineBytes     = 64
-	// CachedBytes of state are taken to be in some cache, where a short loop overlaps its loads with no prefetch.
+	// CachedBytes of state are taken to fit the second cache, where a short loop overlaps its loads with no prefetch.
 	CachedBytes = 1 << 20
 )
 
@@ -42,7 +42,11 @@ var firstLines = func() (lines [PrefetchRows]uint32) {
 // Ahead calls work on stretches of index, which holds positions in items, while
 // the items of later stretches are being loaded.
 func Ahead[T any](items []T, index []int32, work func(from, to int)) {
-	if len(items)*int(unsafe.Sizeof(items[0])) <= CachedBytes {
+	if all := Cast[byte](items); len(all) <= CachedBytes {
+		// Other work, or another core, may have had the cache since. Lines come back quickest in order.
+		for at := 0; len(all) > CachedBytes/8 && len(all)/lineBytes <= len(index) && at < len(all); at += PrefetchBytes {
+			PrefetchRange(all, at)
+		}
 		work(0, len(index))
 		return
 	}

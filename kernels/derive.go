@@ -56,7 +56,7 @@ func (o DeriveOptions) Step() (plan.Step, error) {
 }
 
 func (o DeriveOptions) plan(in *plan.Node, assignments []assignment) (*plan.Node, error) {
-	d := &deriver{by: o.By, in: in, tail: in, isHidden: map[string]bool{}}
+	d := &deriver{by: o.By, in: in, tail: planRebatch(in, assignments), isHidden: map[string]bool{}}
 	for _, name := range in.Schema.Names() {
 		d.isHidden[name] = false
 	}

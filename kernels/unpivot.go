@@ -222,18 +222,12 @@ func (u *unpivoter) arrange(names []string, chosen []int, pattern *regexp.Regexp
 }
 
 // apply cuts a large batch into slices whose values stay in cache.
-func (u *unpivoter) apply(b *flow.Batch, emit flow.Emit) (err error) {
+func (u *unpivoter) apply(b *flow.Batch, emit flow.Emit) error {
 	if b.Rows <= flow.BatchRows {
 		return u.rowByRow(b, emit)
 	}
 	const leastRows = 1024
-	step := max(leastRows, 4*flow.BatchRows/u.slots)
-	for from := 0; from < b.Rows && err == nil; from += step {
-		slice := piece.Slice(b.Piece(from+step >= b.Rows), from, min(from+step, b.Rows))
-		err = u.rowByRow(slice, emit)
-		slice.Release()
-	}
-	return err
+	return piece.Each(b, max(leastRows, 4*flow.BatchRows/u.slots), func(b *flow.Batch) error { return u.rowByRow(b, emit) })
 }
 
 // rowNumbers counts the rows of b from 1, after some earlier ones.

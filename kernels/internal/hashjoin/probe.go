@@ -31,18 +31,13 @@ func (t *table) matches(a *mem.Arena, rows []int32) ([]*vec.Vector, error) { ret
 // probes gives the rows of b to visit: whole, unless what is added would make them too large.
 func (j *join) probes(b *flow.Batch, visit func(probe) error) error {
 	j.unmatched.rows.Add(int64(b.Rows))
-	for from, step := 0, j.right.mostRows(); from < b.Rows; from += step {
-		part := piece.Slice(b.Piece(from+step >= b.Rows), from, min(from+step, b.Rows))
-		p, err := j.probeOf(part)
-		if err == nil {
-			err = visit(p)
-		}
-		part.Release()
+	return piece.Each(b, j.right.mostRows(), func(b *flow.Batch) error {
+		p, err := j.probeOf(b)
 		if err != nil {
 			return err
 		}
-	}
-	return nil
+		return visit(p)
+	})
 }
 
 func (j *join) probeOf(b *flow.Batch) (p probe, err error) {

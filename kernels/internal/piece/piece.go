@@ -1,4 +1,4 @@
-// Package piece cuts batches for the steps that give many rows for one.
+// Package piece cuts batches for the steps that multiply or widen their rows.
 package piece
 
 import (
@@ -36,6 +36,16 @@ func Slice(b *flow.Batch, from, to int) *flow.Batch {
 	part := b.With(spool.Slice(b.Arena, b.Cols, from, to))
 	part.Rows, part.Origin = to-from, func(row int) fault.Place { return b.Place(from + row) }
 	return part
+}
+
+// Each gives b to emit in slices of at most step rows. Each has its own arena, which is then released.
+func Each(b *flow.Batch, step int, emit flow.Emit) (err error) {
+	for from := 0; from < b.Rows && err == nil; from += step {
+		slice := Slice(b.Piece(from+step >= b.Rows), from, min(from+step, b.Rows))
+		err = emit(slice)
+		slice.Release()
+	}
+	return err
 }
 
 // Repeat is b.Take for rows that ascend. Only the stretch that they cover is behind its

@@ -41,7 +41,7 @@ func (s *Scope) splitWords(x *Node, literals []*Node) [][]*Node {
 	var words, values []*Node
 	mayMix := len(literals) > 1 && s.dependsOnForm(x) && vec.IsString(inferred(textsOf(literals)...).Type)
 	for _, literal := range literals {
-		if mayMix && vec.IsString(inferred(literal.Text).Type) {
+		if mayMix && vec.IsString(inferred(literal.Text).Type) && !s.needsColumn(x, literal.Text) {
 			words = append(words, literal)
 		} else {
 			values = append(values, literal)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -21,6 +22,8 @@ import (
 func (s *Scope) compareWithLiterals(n *Node, operator string, operand *Node, literals []*Node) *Expr {
 	texts, want := textsOf(literals), plan.Typed
 	if isOrdering(operator) {
+		want = plan.Ordered
+	} else if slices.ContainsFunc(texts, func(text string) bool { return s.needsColumn(operand, text) }) {
 		want = plan.Ordered
 	} else if s.dependsOnForm(operand) && vec.IsString(inferred(texts...).Type) {
 		want = plan.AsText // No type could make a cell equal to a word.
@@ -40,6 +43,11 @@ func (s *Scope) compareWithLiterals(n *Node, operator string, operand *Node, lit
 		if i >= 0 && x.column == nil && !s.dependsOnForm(operand) {
 			return s.fail(literals[i].Errorf("%s is text, and %s is not; write %s to compare as text, or cast the text", fault.Quote(operand.String()), texts[i], inQuotes(texts[i], "'")))
 		}
+		i = slices.IndexFunc(literals, isBareBool)
+		if i >= 0 && x.column != nil && x.column.plan != nil && x.column.plan.IsYesOrNo() {
+			return s.fail(literals[i].Errorf("%s is text, as %s; compare it with its own words, or use --type %s",
+				x.description(), x.column.plan.Why(), cells.ShellWord(x.column.name+"=bool")))
+		}
 		values = values.WithType(x.Type)
 	case cells.CheckDeclared(x.Type) != nil && !isOrdering(operator) && (x.column != nil || literals[0].Kind == TextNode):
 		x = s.convert(x, textType)
@@ -50,6 +58,26 @@ func (s *Scope) compareWithLiterals(n *Node, operator string, operand *Node, lit
 		return s.compare(n, operator, x, s.constant(literals[0], values))
 	}
 	return s.among(n, x, values)
+}
+
+// needsColumn reports whether text, a word on its own, is a value beside the untyped column x, as $9.5 may be.
+// Beside dates, anything that could be a date counts, so that it is refused if the column cannot read it.
+func (s *Scope) needsColumn(x *Node, text string) bool {
+	if !s.isUntyped(x) || !vec.IsString(inferred(text).Type) {
+		return false
+	}
+	i, _ := s.Column(x)
+	ordered := s.node.Peek(s.columns[i], plan.Ordered)
+	return ordered.Spells(text) || cast.IsInstant(ordered.Type) && couldBeDate(text)
+}
+
+func couldBeDate(text string) bool {
+	_, notMonth := time.Parse("2006-01", text)
+	return notMonth == nil || cells.Observed(vec.Strings(text), new(cells.Rules)).ParsePlan().Doubt("") != nil
+}
+
+func isBareBool(n *Node) bool {
+	return strings.EqualFold(n.String(), "true") || strings.EqualFold(n.String(), "false")
 }
 
 func textsOf(literals []*Node) []string {

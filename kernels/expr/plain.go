@@ -187,7 +187,7 @@ func (s *Scope) isExpression(p *plainCondition, whole *Node) bool {
 	case s.goesOn(value):
 		return true
 	case strings.HasSuffix(p.operator, "in") && whole == nil:
-		return false
+		return strings.HasPrefix(value, "('") && !strings.HasSuffix(value, ")") // It is SQL's list, with a slip at its end.
 	case whole == nil:
 		call := plainSyntax().call.FindStringSubmatch(value)
 		return !isRegexp && (isQuoted || call != nil && IsFunction(strings.ToLower(call[1])) && s.mentionsColumn(value))
@@ -323,24 +323,28 @@ func (s *Scope) plainTree(p *plainCondition, whole *Node) (*Node, error) {
 	return n, nil
 }
 
-// checkMistyped refuses the like of id = 1,5 and id=>1, which would be taken as words and match nothing.
+// checkMistyped refuses the like of id = 1,5, id = 100,200 and id=>1, which would be taken as words and match nothing.
 // Other words pass, as a filter for pending or <NA> must also serve the files that have none.
 func (s *Scope) checkMistyped(column, value *Node) error {
 	text := value.Text
-	if value.Kind != TextNode || text == "" || text != value.String() || !s.isUntyped(column) || !vec.IsString(inferred(text).Type) {
+	if value.Kind != TextNode || text == "" || text != value.String() || !s.isUntyped(column) {
 		return nil
 	}
 	i, _ := s.Column(column)
 	ordered := s.node.Peek(s.columns[i], plan.Ordered)
-	if _, isValue := ordered.Literal(text); isValue {
-		return nil
-	}
-	var problem string
+	_, isValue := ordered.Literal(text)
+	mayBeList := strings.ContainsAny(text, ", ") && strings.Trim(text, "0123456789-., ") == ""
+	outcome, problem := "would match nothing", `write a number such as 1.5, or a list as in "in 1,5"`
 	switch {
+	case mayBeList && isValue && isNumeric(ordered.Type) && !ordered.Spells(text):
+		outcome = "could be a list or a number with thousands marks"
+	case mayBeList && s.isPadded(column):
+		outcome = "would match nothing, as each cell is one code"
+	case isValue || !vec.IsString(inferred(text).Type):
+		return nil
 	case strings.ContainsAny(text[:1], "=<>~") && !strings.HasSuffix(text, ">"):
 		problem = "the operators are =, !=, <, <=, >, >= and ~"
 	case isNumeric(ordered.Type) && strings.ContainsFunc(text, unicode.IsDigit) && !strings.ContainsFunc(text, unicode.IsLetter):
-		problem = `write a number such as 1.5, or a list as in "in 1,5"`
 	default:
 		return nil
 	}
@@ -349,8 +353,8 @@ func (s *Scope) checkMistyped(column, value *Node) error {
 	if err != nil {
 		return err
 	}
-	return value.Errorf("%s has the type %s, so %s would match nothing; %s. To look for that text all the same, write %s",
-		x.description(), cast.TypeName(x.Type), fault.Quote(text), problem, inQuotes(text, "'"))
+	return value.Errorf("%s has the type %s, so %s %s; %s. To look for that text all the same, write %s",
+		x.description(), cast.TypeName(x.Type), fault.Quote(text), outcome, problem, inQuotes(text, "'"))
 }
 
 // couldBeText reports whether the column of p is compared as text.

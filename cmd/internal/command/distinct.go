@@ -23,7 +23,7 @@ first-seen order.`,
 		return []options.Flag{
 			options.ColumnList(&o.Columns, "columns", "the values to count; several columns make tuples").WithShort("c"),
 			options.ColumnList(&o.By, "by", "the keys (default: none, which gives one row)"),
-			options.Text(&o.As, "as", "NAME", "the name of the counts (default: distinct_COL)"),
+			options.NewName(&o.As, "as", "the name of the counts (default: distinct_COL)"),
 			options.Toggle(&o.Approximate, "approx", "estimate with a HyperLogLog sketch, with a standard error of 0.8%"),
 		}
 	}),

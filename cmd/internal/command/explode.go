@@ -27,7 +27,7 @@ order, in the column's own place. A null or an empty list keeps its row, with a 
 			options.Toggle(&o.Trim, "trim", "remove the spaces around each item"),
 			options.Toggle(&o.DropEmpty, "drop-empty", "drop empty items, and the rows of nulls and empty lists"),
 			options.Toggle(&o.Pad, "pad", "fill with nulls where the lists of one row differ in length"),
-			options.Text(&o.Position, "position", "NAME", "add a column that numbers the items of each row from 1"),
+			options.NewName(&o.Position, "position", "add a column that numbers the items of each row from 1"),
 			options.List(&o.As, "as", "NAMES", "rename the exploded columns"),
 		}
 	}),

@@ -48,7 +48,7 @@ A cell without data is null, or 0 for a count.
 
 // declaredColumns returns --in. The items of an array are values taken whole, which may be null.
 func declaredColumns(o *kernels.PivotOptions) options.Flag {
-	f := options.List(&o.In, "in", "VALUE[=NAME],...", "make these columns, in this order, and no others")
+	f := options.Labels(&o.In, "in", "make these columns, in this order, and no others")
 	setText := f.SetJSON
 	f.FromJSON = func(value json.RawMessage) error {
 		if value[0] != '[' {

@@ -24,8 +24,8 @@ timestamp[us], timestamp[us,ZONE], duration[us] and binary.`,
 		return []options.Flag{
 			options.ColumnsOrAll(&o.Columns, "columns", "the columns to keep, in this order (default: all)").WithShort("c"),
 			options.ColumnList(&o.Drop, "drop", "the columns to leave out"),
-			options.Several(&o.Rename, "rename", "OLD=NEW", "give a column another name; may repeat", "="),
-			options.Several(&o.Cast, "cast", "COL=TYPE", "give a column another type; may repeat", "="),
+			options.NewNames(&o.Rename, "rename", "OLD=NEW", "give a column another name; may repeat"),
+			options.Several(&o.Cast, "cast", "COL=TYPE", "give a column another type; may repeat"),
 		}
 	}),
 })

@@ -70,6 +70,17 @@ func Text(target *string, name, placeholder, help string) Flag {
 	})
 }
 
+// NewName returns a flag for the name of a new column, which may be in double quotes. In a C plan it is taken whole.
+func NewName(target *string, name, help string) Flag {
+	f := Text(target, name, "NAME", help)
+	f.FromJSON = f.SetJSON
+	f.Set = func(text string) error {
+		*target = columns.Unquote(text)
+		return nil
+	}
+	return f
+}
+
 // path refuses empty text, which an unset variable gives, and which would turn the flag off.
 func path(target *string, name, placeholder, help string) Flag {
 	return Parsed(name, placeholder, help, func(text string) error {
@@ -117,18 +128,41 @@ func Repeated(target *[]string, name, placeholder, help string) Flag {
 }
 
 // Several is Repeated, and also takes items with commas between, provided that
-// each piece has the mark of a whole item. Commas in quotes or brackets stay.
-func Several(target *[]string, name, placeholder, help, mark string) Flag {
+// each piece has an equals sign. Commas in quotes or brackets stay.
+func Several(target *[]string, name, placeholder, help string) Flag {
+	return collecting(target, name, placeholder, help, func(text string) ([]string, error) { return cutPairs(text), nil })
+}
+
+// NewNames is Several for items that end in =NAME, where the name may be in double quotes.
+func NewNames(target *[]string, name, placeholder, help string) Flag {
 	return collecting(target, name, placeholder, help, func(text string) ([]string, error) {
-		if !strings.Contains(text, ",") {
-			return []string{text}, nil
+		items := cutPairs(text)
+		for i, item := range items {
+			for at, c := range item {
+				if c == '=' && columns.Unquote(item[at+1:]) != item[at+1:] {
+					items[i] = item[:at+1] + columns.Unquote(item[at+1:])
+					break
+				}
+			}
 		}
-		pieces := regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\((?:"[^"]*"|'[^']*'|[^)])*\)|\[[^\]]*\]|[^,])+`).FindAllString(text, -1)
-		if strings.Join(pieces, ",") != text || slices.ContainsFunc(pieces, func(piece string) bool { return !strings.Contains(piece, mark) }) {
-			return []string{text}, nil
-		}
-		return pieces, nil
+		return items, nil
 	})
+}
+
+func cutPairs(text string) []string {
+	if !strings.Contains(text, ",") {
+		return []string{text}
+	}
+	pieces := regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\((?:"[^"]*"|'[^']*'|[^)])*\)|\[[^\]]*\]|[^,])+`).FindAllString(text, -1)
+	if strings.Join(pieces, ",") != text || slices.ContainsFunc(pieces, func(piece string) bool { return !strings.Contains(piece, "=") }) {
+		return []string{text}
+	}
+	return pieces
+}
+
+// Labels returns a List of values, each of which may have a new name after =.
+func Labels(target *[]string, name, help string) Flag {
+	return collecting(target, name, "VALUE[=NAME],...", help, columns.SplitPairs)
 }
 
 // List returns a flag that collects the items, separated by commas, of each use.

@@ -25,7 +25,7 @@ func (in *Input) Flags() []Flag {
 	return []Flag{
 		ColumnsOrAll(&in.Select, "select", "read only these columns"),
 		Toggle(&in.Union, "union", "let inputs lack columns, which are then null"),
-		Text(&in.SourceColumn, "source-col", "NAME", "add a column with the path of each row's file"),
+		NewName(&in.SourceColumn, "source-col", "add a column with the path of each row's file"),
 		path(&in.schemaPath, "schema", "FILE", "use the types and dialect saved by swivel schema -o"),
 		Text(&in.JSON.Path, "json-path", "PATH", "for JSON: the keys that lead to the array of rows, such as data.items"),
 		Text(&in.XLSX.Sheet, "sheet", "NAME|N", "for xlsx: the sheet to read (default: the first with data)"),
@@ -42,7 +42,7 @@ func (in *Input) Flags() []Flag {
 		charOrNone(&c.Comment, &c.NoComments, "comment", "skip lines that start with this character, or none (default: clear # comments)"),
 		Count("footer", "drop this many last rows; 0 keeps a row that looks like a total", 0, func(n int64) { c.Footer = new(int(n)) }),
 		Repeated(&c.Nulls, "null", "[COLS=]WORD", "a word that means null; may repeat"),
-		Several(&c.Types, "type", "COL=TYPE", "the type that a column's values must fit; may repeat", "="),
+		Several(&c.Types, "type", "COL=TYPE", "the type that a column's values must fit; may repeat"),
 		Toggle(&c.AllText, "all-text", "make every column text"),
 		Toggle(&c.Decimals, "decimals", "make numbers with fractions decimals, and not floats"),
 		char(&c.DecimalMark, "decimal-mark", "the decimal mark: . or ,"),

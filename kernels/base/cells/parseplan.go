@@ -199,6 +199,27 @@ func (p *ParsePlan) misfit(row int, cell []byte) error {
 		fault.Quote(cell), cast.TypeName(p.Type), spelling)
 }
 
+// Spells reports whether text is a value as the column might write it: $9.5 beside dollars, or
+// 02/01/2024 beside dates of a proven order. 007 is a code, and 1,200 needs a column with such marks.
+func (p *ParsePlan) Spells(text string) bool {
+	var n number
+	if kindOf(p.Type) == numberKind && n.parseQuantity(trim([]byte(text)), p.mark) && !n.quantity &&
+		(n.coded || (n.grouped || n.spaced) && !p.evidence.has((grouped|spaced)<<p.mark)) {
+		return false
+	}
+	_, ok := p.Literal(text)
+	return ok && kindOf(p.Type) != textKind
+}
+
+// IsYesOrNo reports whether the column is text for the sake of a word that only a declared bool takes.
+func (p *ParsePlan) IsYesOrNo() bool {
+	if !p.IsText() || p.witness.facts&someWord == 0 {
+		return false
+	}
+	_, ok := Declared(arrow.FixedWidthTypes.Boolean, nil).Literal(p.witness.Value)
+	return ok
+}
+
 // Literal reads a value that the user typed, plainly or as the column spells its
 // own: 100 or $100 beside dollars, 21:00 or 9 PM beside times, a date in ISO or in
 // the column's format. It has the column's type, but for a number that this cannot

@@ -13,7 +13,12 @@ import (
 
 // Split cuts a comma-separated list, quoted as in CSV, into its items. A
 // /regexp/ may hold commas without quotes.
-func Split(list string) ([]string, error) {
+func Split(list string) ([]string, error) { return split(list, false) }
+
+// SplitPairs is Split for items such as VALUE=NAME, where the name may have quotes of its own.
+func SplitPairs(list string) ([]string, error) { return split(list, true) }
+
+func split(list string, pairs bool) ([]string, error) {
 	var items []string
 	for rest, more := list, true; more; {
 		var item string
@@ -25,11 +30,28 @@ func Split(list string) ([]string, error) {
 		} else if end := strings.Index(rest[min(1, len(rest)):]+",", "/,"); strings.HasPrefix(rest, "/") && end >= 0 {
 			item, rest = rest[:end+2], rest[end+2:]
 		}
+		if value, quoted, ok := strings.Cut(rest, `="`); ok && pairs && !strings.Contains(value, ",") {
+			name, after, closed := unquote(quoted)
+			if !closed || strings.Contains(name, "=") {
+				return nil, fault.Usagef("a name in the list %s needs a closing quote, and cannot hold =", fault.Quote(list))
+			}
+			item, rest = item+value+"="+name, after
+		}
 		var tail string
 		tail, rest, more = strings.Cut(rest, ",")
 		items = append(items, item+tail)
 	}
 	return items, nil
+}
+
+// Unquote removes the double quotes around a whole name, in which a quote is written twice.
+func Unquote(text string) string {
+	if quoted, ok := strings.CutPrefix(strings.TrimSpace(text), `"`); ok {
+		if name, rest, closed := unquote(quoted); closed && rest == "" {
+			return name
+		}
+	}
+	return text
 }
 
 func unquote(quoted string) (item, rest string, ok bool) {

@@ -10,7 +10,7 @@ const (
 	// The first streams serve a job dozens of times the size of memory. One that
 	// is still too large is rarely so by much.
 	firstFanOut, laterFanOut = 128, 16
-	// MaxLevel is where cutting stops, in case the keys' hashes do not part them.
+	// MaxLevel is where cutting stops, in case the keys' hashes do not separate them.
 	MaxLevel = 5
 )
 
@@ -19,7 +19,7 @@ const (
 type HashStreams struct {
 	*Streams
 	level int
-	// ones and zeros have, for each stream, the bits that are so in the hash of any key.
+	// ones and zeros have, for each stream, the bits that are one, or zero, in the hash of any of its keys.
 	ones, zeros []uint32
 }
 
@@ -46,5 +46,5 @@ func (s *HashStreams) Add(a *mem.Arena, encoded keys.Encoded, c Chunk) error {
 	return s.Streams.Add(a, to, c)
 }
 
-// HasOneHash reports whether all the keys of stream i hash alike, so that no level can part them.
+// HasOneHash reports whether all the keys of stream i hash alike, so that no level can separate them.
 func (s *HashStreams) HasOneHash(i int) bool { return s.ones[i]&s.zeros[i] == 0 }

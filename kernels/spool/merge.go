@@ -11,7 +11,7 @@ import (
 )
 
 // A Run gives rows in the order of their numbers, a block at each call, and no numbers
-// at its end. What a block is, is up to the caller. Only rows of one run may have the same number.
+// at its end. The caller chooses what a block is. Only rows of one run may have the same number.
 type Run[B any] func() (block B, numbers []int64, err error)
 
 // Logged returns the run whose blocks are in log, each with its numbers as its first vector.

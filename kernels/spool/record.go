@@ -38,19 +38,19 @@ func Record(log *spill.Log, b *flow.Batch) (r Recording, err error) {
 	if slices.ContainsFunc([]int{b.Rows / 3, b.Rows - 1}, func(row int) bool { return b.Place(row) != r.place(row) }) {
 		r.first = fault.Place{File: r.first.File}
 	}
-	parts := make([]*vec.Vector, 2*len(b.Cols))
+	vectors := make([]*vec.Vector, 2*len(b.Cols))
 	for i, v := range b.Cols {
 		if v == nil {
 			continue
 		}
-		parts[2*i], r.forms[i] = v.Base(), form{v.Shared, v.Gaps}
+		vectors[2*i], r.forms[i] = v.Base(), form{v.Shared, v.Gaps}
 		if v.Index != nil {
-			parts[2*i+1] = vec.Of(arrow.PrimitiveTypes.Int32, v.Index, nil)
+			vectors[2*i+1] = vec.Of(arrow.PrimitiveTypes.Int32, v.Index, nil)
 		}
 	}
 	scratch := b.Arena.Child()
 	defer scratch.Release()
-	r.handle, err = log.Append(scratch, parts)
+	r.handle, err = log.Append(scratch, vectors)
 	return r, err
 }
 
@@ -69,17 +69,17 @@ func (r Recording) place(row int) fault.Place {
 func (r Recording) Play(log *spill.Log, w *flow.Worker, emit flow.Emit) error {
 	b := w.NewBatch(len(r.forms))
 	defer b.Release()
-	parts, err := log.Read(b.Arena, r.handle)
+	vectors, err := log.Read(b.Arena, r.handle)
 	if err != nil {
 		return err
 	}
 	b.Rows, b.Last, b.File, b.NotData, b.Origin = r.Rows, true, r.file, r.notData, r.place
 	for i, f := range r.forms {
-		b.Cols[i] = parts[2*i]
+		b.Cols[i] = vectors[2*i]
 		if v := b.Cols[i]; v != nil {
 			v.Shared, v.Gaps = f.shared, f.gaps
 		}
-		if index := parts[2*i+1]; index != nil {
+		if index := vectors[2*i+1]; index != nil {
 			b.Cols[i].Index = vec.Values[int32](index)
 		}
 	}

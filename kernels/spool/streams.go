@@ -107,22 +107,24 @@ func (s *Streams) keep(a *mem.Arena, cols []*vec.Vector) []*vec.Vector {
 		if col.Layout() == vec.Text {
 			col = col.Flat(a)
 		}
-		v := col.Clone(s.arena)
-		kept[i] = v
-		s.pendingBytes += vectorBytes + len(v.Null)
-		switch v.Layout() {
-		case vec.Fixed:
-			s.pendingBytes += v.Size * vec.Width(v.Type)
-		case vec.Text:
-			s.pendingBytes += v.TextSize() + 4*v.Size
-		case vec.Nested:
-			s.pendingBytes += int(v.Nested.Data().SizeInBytes())
-		}
+		kept[i] = col.Clone(s.arena)
+		s.pendingBytes += vectorBytes + len(kept[i].Null) + ValueBytes(kept[i])
 	}
 	return kept
 }
 
-// alike reports whether two chunks can be joined into one.
+// ValueBytes is the size of the values of v, which has no Index.
+func ValueBytes(v *vec.Vector) int {
+	switch v.Layout() {
+	case vec.Text:
+		return v.TextSize() + 4*v.Size
+	case vec.Nested:
+		return int(v.Nested.Data().SizeInBytes())
+	}
+	return v.Size * vec.Width(v.Type)
+}
+
+// alike reports whether two chunks can be concatenated.
 func alike(x, y Chunk) bool {
 	return x.Tag == y.Tag && (x.Of == nil) == (y.Of == nil) && slices.EqualFunc(x.Rows, y.Rows, func(v, w *vec.Vector) bool {
 		return v == nil && w == nil || v != nil && w != nil && (v.Type == w.Type || arrow.TypeEqual(v.Type, w.Type))
@@ -150,7 +152,7 @@ func (s *Streams) Flush() error {
 
 // write logs each stream's share of chunks, as Of, the entries and the rows.
 func (s *Streams) write(a *mem.Arena, chunks []Chunk, to []uint8, handles []spill.Handle) error {
-	all, err := join(a, chunks)
+	all, err := concat(a, chunks)
 	if err != nil {
 		return err
 	}
@@ -174,8 +176,8 @@ func (s *Streams) write(a *mem.Arena, chunks []Chunk, to []uint8, handles []spil
 	return nil
 }
 
-// join makes one chunk of some that are alike.
-func join(a *mem.Arena, chunks []Chunk) (all Chunk, err error) {
+// concat makes one chunk of some that are alike.
+func concat(a *mem.Arena, chunks []Chunk) (all Chunk, err error) {
 	all.Tag = chunks[0].Tag
 	columns, rows := make([][]*vec.Vector, len(chunks[0].Entries)+len(chunks[0].Rows)), 0
 	for _, c := range chunks {
@@ -194,13 +196,13 @@ func join(a *mem.Arena, chunks []Chunk) (all Chunk, err error) {
 			row, entries = row+len(c.Of), entries+c.Entries[0].Rows()
 		}
 	}
-	joined := make([]*vec.Vector, len(columns))
+	cols := make([]*vec.Vector, len(columns))
 	for i := 0; i < len(columns) && err == nil; i++ {
 		if columns[i] != nil {
-			joined[i], err = vec.Concat(a, columns[i]...)
+			cols[i], err = vec.Concat(a, columns[i]...)
 		}
 	}
-	all.Entries, all.Rows = joined[:len(chunks[0].Entries)], joined[len(chunks[0].Entries):]
+	all.Entries, all.Rows = cols[:len(chunks[0].Entries)], cols[len(chunks[0].Entries):]
 	return all, err
 }
 
@@ -221,7 +223,7 @@ func (s *Streams) read(a *mem.Arena, f flushed, i int) (Chunk, error) {
 }
 
 // Replay gives the rows of stream i to visit, as chunks that each lie in an arena that is
-// then freed. Small shares that are alike come joined. Different streams may be replayed side by side.
+// then freed. Small shares that are alike come concatenated. Different streams may be replayed side by side.
 func (s *Streams) Replay(a *mem.Arena, i int, visit func(*mem.Arena, Chunk) error) error {
 	enoughBytes := min(256<<10, s.env.MemoryLimit/64)
 	written := slices.DeleteFunc(slices.Clone(s.written), func(f flushed) bool { return f.handles[i].Bytes() == 0 })
@@ -230,7 +232,7 @@ func (s *Streams) Replay(a *mem.Arena, i int, visit func(*mem.Arena, Chunk) erro
 		for ; n < len(written) && size+written[n].handles[i].Bytes() <= enoughBytes; n++ {
 			size += written[n].handles[i].Bytes()
 		}
-		if err := s.replayJoined(a.Child(), written[:n], i, visit); err != nil {
+		if err := s.replayTogether(a.Child(), written[:n], i, visit); err != nil {
 			return err
 		}
 		written = written[n:]
@@ -238,8 +240,8 @@ func (s *Streams) Replay(a *mem.Arena, i int, visit func(*mem.Arena, Chunk) erro
 	return nil
 }
 
-// replayJoined releases a.
-func (s *Streams) replayJoined(a *mem.Arena, written []flushed, i int, visit func(*mem.Arena, Chunk) error) error {
+// replayTogether replays some flushes in as few chunks as it can, and releases a.
+func (s *Streams) replayTogether(a *mem.Arena, written []flushed, i int, visit func(*mem.Arena, Chunk) error) error {
 	defer a.Release()
 	chunks := make([]Chunk, len(written))
 	for k, f := range written {
@@ -253,7 +255,7 @@ func (s *Streams) replayJoined(a *mem.Arena, written []flushed, i int, visit fun
 		for n < len(chunks) && alike(chunks[0], chunks[n]) {
 			n++
 		}
-		all, err := join(a, chunks[:n])
+		all, err := concat(a, chunks[:n])
 		if err == nil {
 			err = visit(a, all)
 		}

@@ -84,8 +84,8 @@ type join struct {
 	right        *rightSide
 	// spilled is set, once the right side has been read, if that went to disk.
 	spilled *spilled
-	// leftovers is set for a full join.
-	leftovers *leftovers
+	// rightOuter is set for a full join.
+	rightOuter *rightOuter
 	// marking counts the morsels of a spilled join that have yet to mark their matches there.
 	marking   sync.WaitGroup
 	unmatched unmatched
@@ -98,7 +98,7 @@ func New(env *flow.Env, config Config) plan.Operator {
 	env.Enlist(j)
 	j.right = newRightSide(j)
 	if j.Kind == Full {
-		j.leftovers = newLeftovers(j)
+		j.rightOuter = newRightOuter(j)
 	}
 	return plan.Operator{
 		Others:    []flow.Sink{flow.Ordered(j.right.prepare, j.right.finish)},
@@ -116,30 +116,30 @@ func (j *join) Commit() error {
 
 func (j *join) Abort() { j.budget.Close() }
 
-// rest gives the rows of a spilled join, and then the right rows that a full join has left over.
+// rest gives the rows of a spilled join, and then the right rows that nothing matched in a full join.
 func (j *join) rest() (flow.Scan, error) {
 	s := &restScan{join: j}
 	if j.spilled != nil {
 		if err := j.spilled.lookUpAll(); err != nil {
 			return nil, err
 		}
-		s.parts = append(s.parts, j.spilled.next)
+		s.sources = append(s.sources, j.spilled.next)
 	}
 	j.right.table.free()
-	if j.leftovers != nil && !j.unmatched.cutShort.Load() {
-		s.parts = append(s.parts, j.leftovers.next)
+	if j.rightOuter != nil && !j.unmatched.cutShort.Load() {
+		s.sources = append(s.sources, j.rightOuter.next)
 	}
 	return s, nil
 }
 
 type restScan struct {
 	*join
-	parts []func() (flow.Morsel, error)
+	sources []func() (flow.Morsel, error)
 }
 
 func (s *restScan) Next() (flow.Morsel, error) {
-	for ; len(s.parts) > 0; s.parts = s.parts[1:] {
-		if morsel, err := s.parts[0](); morsel != nil || err != nil {
+	for ; len(s.sources) > 0; s.sources = s.sources[1:] {
+		if morsel, err := s.sources[0](); morsel != nil || err != nil {
 			return morsel, err
 		}
 	}
@@ -147,14 +147,14 @@ func (s *restScan) Next() (flow.Morsel, error) {
 }
 
 func (s *restScan) Close() error {
-	if len(s.parts) == 0 {
+	if len(s.sources) == 0 {
 		s.unmatched.note(s.env, s.Kind)
 	}
 	if s.spilled != nil {
 		s.spilled.log.Close()
 	}
-	if s.leftovers != nil {
-		s.leftovers.log.Close()
+	if s.rightOuter != nil {
+		s.rightOuter.log.Close()
 	}
 	s.budget.Close()
 	return nil
@@ -236,8 +236,8 @@ func (u *unmatched) add(left Side, b *flow.Batch, missed int, row func() int) {
 	}
 }
 
-// watch passes err on.
-func (u *unmatched) watch(err error) error {
+// observe returns err, and notes that the counts are incomplete if it is not nil.
+func (u *unmatched) observe(err error) error {
 	if err != nil {
 		u.cutShort.Store(true)
 	}

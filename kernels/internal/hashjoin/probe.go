@@ -50,8 +50,8 @@ func (j *join) probeOf(b *flow.Batch) (p probe, err error) {
 	if first, of := keys.Fold(b.Arena, j.Left.keyColumns(p.entries)); first != nil {
 		p.entries, p.of = p.entries.Take(first), of
 	}
-	if j.leftovers != nil {
-		err = j.leftovers.mergeKeys(p.Batch)
+	if j.rightOuter != nil {
+		err = j.rightOuter.mergeKeys(p.Batch)
 	}
 	return p, err
 }
@@ -93,7 +93,7 @@ func (j *prober) stream(b *flow.Batch, emit flow.Emit) error {
 		return nil
 	}
 	t := j.right.table
-	return j.unmatched.watch(j.probes(b, func(p probe) error {
+	return j.unmatched.observe(j.probes(b, func(p probe) error {
 		rows, err := j.find(p.entries)
 		if err != nil {
 			return err
@@ -253,8 +253,8 @@ func (j *join) emitJoined(b *flow.Batch, m matches, found, of []int32, emit flow
 	if err != nil {
 		return err
 	}
-	if j.leftovers != nil {
-		j.leftovers.mark(vec.Values[int64](stored[len(j.Added)].Flat(a)))
+	if j.rightOuter != nil {
+		j.rightOuter.mark(vec.Values[int64](stored[len(j.Added)].Flat(a)))
 	}
 	// Index is among for each row. Columns share it, so they cost nothing per row.
 	index := among

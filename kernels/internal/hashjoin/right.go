@@ -77,8 +77,8 @@ func (r *rightSide) prepare(b *flow.Batch) (func() error, error) {
 		cols = append(cols, v)
 	}
 	var recording spool.Recording
-	if j.leftovers != nil {
-		if recording, err = j.leftovers.record(b, cols[1:]); err != nil {
+	if j.rightOuter != nil {
+		if recording, err = j.rightOuter.record(b, cols[1:]); err != nil {
 			return nil, err
 		}
 	}
@@ -91,8 +91,8 @@ func (r *rightSide) prepare(b *flow.Batch) (func() error, error) {
 	return func() error {
 		scratch := a.Sibling()
 		defer scratch.Release()
-		if j.leftovers != nil {
-			j.leftovers.batches = append(j.leftovers.batches, recording)
+		if j.rightOuter != nil {
+			j.rightOuter.batches = append(j.rightOuter.batches, recording)
 			cols = append(cols, numbered(scratch, r.rows, rows, b.Rows))
 		}
 		r.rows, r.kept = r.rows+int64(b.Rows), r.kept+int64(cols[0].Size)
@@ -214,8 +214,8 @@ func (r *rightSide) finish() error {
 		}
 	}
 	j := r.join
-	if j.leftovers != nil {
-		j.leftovers.matched.Grow(j.budget, int(r.rows/64+1))
+	if j.rightOuter != nil {
+		j.rightOuter.matched.Grow(j.budget, int(r.rows/64+1))
 	}
 	if r.table.streams != nil {
 		j.spilled = newSpilled(j)

@@ -55,7 +55,7 @@ func (s *spilled) merge(handles [][]spill.Handle) (*spool.Merger[[]*vec.Vector],
 	return spool.NewMerger(runs)
 }
 
-// A leftSink sets the left rows aside, if the right side is on disk.
+// A leftSink logs the left rows, if the right side is on disk.
 type leftSink struct{ *join }
 
 func (leftSink) Lanes() int { return 1 }
@@ -74,7 +74,7 @@ func (l leftSink) Worker() func(*flow.Batch) (flow.Part, error) {
 		}
 		var parts []func(*mem.Arena) error
 		err := l.probes(b, func(p probe) error {
-			part, err := l.spilled.setAside(b.Arena, p)
+			part, err := l.spilled.logProbe(b.Arena, p)
 			parts = append(parts, part)
 			return err
 		})
@@ -89,8 +89,8 @@ func (l leftSink) Worker() func(*flow.Batch) (flow.Part, error) {
 	}
 }
 
-// setAside logs p, and returns the work that needs order, whose data lies in a.
-func (s *spilled) setAside(a *mem.Arena, p probe) (func(*mem.Arena) error, error) {
+// logProbe logs p, and returns the work that needs order, whose data lies in a.
+func (s *spilled) logProbe(a *mem.Arena, p probe) (func(*mem.Arena) error, error) {
 	key, err := s.Left.keyOf(p.entries)
 	if err != nil {
 		return nil, err
@@ -153,7 +153,7 @@ func (s *spilled) lookUp(a *mem.Arena, parent *table, entries *spool.HashStreams
 		return nil, err
 	}
 	if t.streams != nil {
-		return s.lookUpInParts(a, t, entries, i)
+		return s.lookUpRepartitioned(a, t, entries, i)
 	}
 	if err := t.buildIndex(1, func(_ int, job func(int, *mem.Arena) error) error { return job(0, a) }); err != nil {
 		return nil, err
@@ -209,8 +209,8 @@ func (s *spilled) count(numbers []int64) {
 	}
 }
 
-// lookUpInParts is lookUp for a partition whose rows, in t, have had to be cut again.
-func (s *spilled) lookUpInParts(a *mem.Arena, t *table, entries *spool.HashStreams, i int) (run []spill.Handle, err error) {
+// lookUpRepartitioned is lookUp for a partition whose rows, in t, have had to be cut again.
+func (s *spilled) lookUpRepartitioned(a *mem.Arena, t *table, entries *spool.HashStreams, i int) (run []spill.Handle, err error) {
 	if err := t.streams.Flush(); err != nil {
 		return nil, err
 	}
@@ -281,9 +281,9 @@ func (s *spilled) next() (flow.Morsel, error) {
 		defer a.Release()
 		cols, err := spool.Columns(a, next, 0)
 		if err != nil {
-			return s.unmatched.watch(err)
+			return s.unmatched.observe(err)
 		}
-		return s.unmatched.watch(logged.Play(s.log, w, func(b *flow.Batch) error {
+		return s.unmatched.observe(logged.Play(s.log, w, func(b *flow.Batch) error {
 			b.Arena.Keep(a)
 			return s.emitLogged(b, logged, cols, done, last, func(b *flow.Batch) error {
 				marked()

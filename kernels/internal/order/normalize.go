@@ -108,7 +108,7 @@ func appendInverted(to, value []byte) []byte {
 }
 
 // appendNatural adds bytes that sort as natural.Compare orders text: each run of digits
-// gets its length in front, and the text itself follows to part 01 from 1.
+// gets its length in front, and the text itself follows to tell 01 from 1.
 func appendNatural(to, text []byte) []byte {
 	for at := 0; at < len(text); {
 		end := at

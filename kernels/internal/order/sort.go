@@ -16,8 +16,8 @@ const (
 	digitBits = 11
 	// mostKeyBits tell nearly all rows apart, if anything does.
 	mostKeyBits = 4 * digitBits
-	// Text is read pieceBytes at a time. Their number follows in lengthBits, to part its end from zero bytes.
-	pieceBytes, lengthBits = 7, 3
+	// Text is read prefixBytes at a time. Their number follows in lengthBits, to tell its end from zero bytes.
+	prefixBytes, lengthBits = 7, 3
 )
 
 // Sort returns the rows of k in order. Rows that tie keep their order.
@@ -27,12 +27,12 @@ const (
 func (k Keys) Sort(a *mem.Arena) []int32 {
 	rows, scratch := vec.Sequence(a, 0, k[0].Size), a.Sibling()
 	defer scratch.Release()
-	stretch{k, 0, rows, mem.Make[uint64](scratch, len(rows)), mem.Make[uint64](scratch, len(rows))}.sort()
+	tieGroup{k, 0, rows, mem.Make[uint64](scratch, len(rows)), mem.Make[uint64](scratch, len(rows))}.sort()
 	return rows
 }
 
-// A stretch is some rows, in ascending order, that tie on all that comes before keys.
-type stretch struct {
+// A tieGroup is some rows, in ascending order, that tie on all that comes before keys.
+type tieGroup struct {
 	keys Keys
 	// depth is the bytes of the first key, if that is text, on which they tie too.
 	depth int
@@ -41,7 +41,7 @@ type stretch struct {
 	words, spare []uint64
 }
 
-func (s stretch) sort() {
+func (s tieGroup) sort() {
 	if len(s.rows) <= fewRows {
 		slices.SortStableFunc(s.rows, func(i, j int32) int { return s.keys.Compare(int(i), s.keys, int(j)) })
 		return
@@ -67,14 +67,14 @@ func (s stretch) sort() {
 			to++
 		}
 		if to-from > 1 {
-			stretch{s.keys, s.depth, s.rows[from:to], s.words[from:to], s.spare[from:to]}.sort()
+			tieGroup{s.keys, s.depth, s.rows[from:to], s.words[from:to], s.spare[from:to]}.sort()
 		}
 	}
 }
 
 // pack fills words with up to room bits of the keys, and returns how many; none if the rows
 // are all equal. It moves keys and depth past what rows with equal words have in common.
-func (s *stretch) pack(room int) (used int) {
+func (s *tieGroup) pack(room int) (used int) {
 	const leastRoom = 1 + 8 + lengthBits
 	clear(s.words)
 	for len(s.keys) > 0 && room-used >= leastRoom {
@@ -110,7 +110,7 @@ func (s *stretch) pack(room int) (used int) {
 }
 
 // nulls counts the rows whose key is null. If there are some, sample is any other row.
-func (s *stretch) nulls(key *vec.Vector) (count int, sample int32) {
+func (s *tieGroup) nulls(key *vec.Vector) (count int, sample int32) {
 	for i := 0; key.Null != nil && i < len(s.rows); i++ {
 		if key.Null[s.rows[i]] {
 			count++
@@ -122,7 +122,7 @@ func (s *stretch) nulls(key *vec.Vector) (count int, sample int32) {
 }
 
 // appendBits shifts into words each value's distance from the least, or its highest room bits.
-func (s *stretch) appendBits(values []int64, room int) (width int, whole bool) {
+func (s *tieGroup) appendBits(values []int64, room int) (width int, whole bool) {
 	least, greatest := bulk.Extremes(values)
 	needed := bits.Len64(uint64(greatest - least))
 	width = min(needed, room)
@@ -137,7 +137,7 @@ func (s *stretch) appendBits(values []int64, room int) (width int, whole bool) {
 
 // appendText shifts into words the bits that differ in the next bytes of text, as far as
 // there is room. It reports whether no value goes on after those.
-func (s *stretch) appendText(text *vec.Vector, room int) (width int, whole bool) {
+func (s *tieGroup) appendText(text *vec.Vector, room int) (width int, whole bool) {
 	common := text.Text(int(s.rows[0]))
 	if len(common) < s.depth {
 		return 0, true // Rows that tie and have ended are equal.
@@ -147,23 +147,23 @@ func (s *stretch) appendText(text *vec.Vector, room int) (width int, whole bool)
 		common = commonPrefix(common, text.Text(int(s.rows[i]))[s.depth:])
 	}
 	s.depth += len(common)
-	words, pieces := s.words, s.spare[:len(s.words)]
-	differing, shortest, longest := s.readPieces(text)
+	words, prefixes := s.words, s.spare[:len(s.words)]
+	differing, shortest, longest := s.readPrefixes(text)
 	n := 0
-	for ; n < min(longest, pieceBytes); n++ {
+	for ; n < min(longest, prefixBytes); n++ {
 		shift := 56 - 8*n
 		more := bits.Len8(uint8(differing >> shift))
 		if width+more+lengthBits > room {
 			break
 		}
 		for i, mask := 0, uint64(1)<<more-1; more > 0 && i < len(words); i++ {
-			words[i] = words[i]<<(more&63) | pieces[i]>>(shift&63)&mask
+			words[i] = words[i]<<(more&63) | prefixes[i]>>(shift&63)&mask
 		}
 		width += more
 	}
 	if shortest < n {
-		for i, piece := range pieces {
-			words[i] = words[i]<<lengthBits | min(piece&0xff, uint64(n))
+		for i, prefix := range prefixes {
+			words[i] = words[i]<<lengthBits | min(prefix&0xff, uint64(n))
 		}
 		width += lengthBits
 	}
@@ -171,17 +171,17 @@ func (s *stretch) appendText(text *vec.Vector, room int) (width int, whole bool)
 	return width, longest <= n
 }
 
-// readPieces puts in spare the pieceBytes of text from depth, above their number. It returns
+// readPrefixes puts in spare the prefixBytes of text from depth, above their number. It returns
 // the bits in which those differ, and the fewest and the most bytes that a value has left.
-func (s *stretch) readPieces(text *vec.Vector) (differing uint64, shortest, longest int) {
-	data, pieces, depth, ones, zeros := mem.RawOf(text.Data), s.spare[:len(s.rows)], s.depth, uint64(0), uint64(0)
-	shortest = pieceBytes
+func (s *tieGroup) readPrefixes(text *vec.Vector) (differing uint64, shortest, longest int) {
+	data, prefixes, depth, ones, zeros := mem.RawOf(text.Data), s.spare[:len(s.rows)], s.depth, uint64(0), uint64(0)
+	shortest = prefixBytes
 	for i, row := range s.rows {
 		start := int(text.Starts[row]) + depth
 		left := int(text.Ends[row]) - start
-		length := min(left, pieceBytes)
-		piece := bits.ReverseBytes64(data.Word(start)&(1<<(8*length&63)-1)) | uint64(length)
-		pieces[i], ones, zeros = piece, ones|piece, zeros|^piece
+		length := min(left, prefixBytes)
+		prefix := bits.ReverseBytes64(data.Word(start)&(1<<(8*length&63)-1)) | uint64(length)
+		prefixes[i], ones, zeros = prefix, ones|prefix, zeros|^prefix
 		shortest, longest = min(shortest, left), max(longest, left)
 	}
 	return ones & zeros, shortest, longest

@@ -27,8 +27,8 @@ type blockEnd struct {
 	rows int
 }
 
-// lower takes in the blocks of a new run, whose rows have keys.
-func (c *cutoff) lower(a *mem.Arena, keys order.Keys, blocks []stored, limit int64) {
+// tighten moves the cutoff forward by the blocks of a new run, whose rows have keys.
+func (c *cutoff) tighten(a *mem.Arena, keys order.Keys, blocks []storedBlock, limit int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	end := 0

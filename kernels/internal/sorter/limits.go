@@ -104,12 +104,12 @@ func (c *sizeCounts) add(other *sizeCounts) {
 }
 
 // rowsWithin returns how many rows, from 1 to most, stay within bytes even if the sort brings the
-// longest together. A few giants are left out, or they would make every batch tiny.
+// longest together. A few outliers are left out, or they would make every batch tiny.
 func (c *sizeCounts) rowsWithin(bytes int64, most int) int {
-	rows, giants := int64(0), int64(4)
+	rows, outliers := int64(0), int64(4)
 	for i := len(c) - 1; i >= 0; i-- {
-		n := max(c[i]-giants, 0)
-		giants -= c[i] - n
+		n := max(c[i]-outliers, 0)
+		outliers -= c[i] - n
 		if n > bytes>>i {
 			return int(min(max(rows+bytes>>i, 1), int64(most)))
 		}

@@ -111,7 +111,7 @@ type cut struct {
 }
 
 // findCuts returns, for each open block, where the next n rows end. It is a quickselect
-// in which each block is parted by a binary search.
+// in which each block is partitioned by a binary search.
 func (m *merger) findCuts(n int) []cut {
 	cuts, unsure, places := make([]cut, len(m.open)), make([]*cut, len(m.open)), make([]int, len(m.open))
 	for i, b := range m.open {
@@ -151,7 +151,7 @@ func (m *merger) findCuts(n int) []cut {
 	return cuts
 }
 
-// A merged slice is a function that returns its rows in order, in a. It must be called once.
+// A mergedSlice returns its rows in order, in a. It must be called once.
 type mergedSlice func(a *mem.Arena, withKeys bool) (*rows, error)
 
 // next returns the next n rows, or all that are left, and their number.
@@ -240,7 +240,7 @@ func (s *Sorter) mergeRuns(runs []*run) (*run, error) {
 		if len(work) == 0 {
 			return merged, context.Cause(s.env.Context)
 		}
-		blocks := make([][]stored, len(work))
+		blocks := make([][]storedBlock, len(work))
 		err := s.env.Parallel(len(work), func(i int, a *mem.Arena) error {
 			sorted, err := work[i](a, true)
 			if err == nil {

@@ -27,13 +27,13 @@ type piece struct {
 func sortPieces(a *mem.Arena, pieces []piece, withKeys bool) (_ *rows, err error) {
 	scratch := a.Sibling()
 	defer scratch.Release()
-	m := mover{pieces: pieces, parts: make([]*vec.Vector, len(pieces))}
+	m := mover{pieces: pieces, vectors: make([]*vec.Vector, len(pieces))}
 	for _, p := range pieces {
 		m.size += p.to - p.from
 	}
 	keys := make(order.Keys, len(pieces[0].keys))
 	for i := range keys {
-		keys[i], _ = m.join(a, func(p piece) *vec.Vector { return p.keys[i] }) // Only nested values can fail.
+		keys[i], _ = m.concat(a, func(p piece) *vec.Vector { return p.keys[i] }) // Only nested values can fail.
 	}
 	sources := keys.Sort(scratch)
 	sorted := &rows{cols: make([]*vec.Vector, len(pieces[0].cols))}
@@ -55,33 +55,33 @@ func sortPieces(a *mem.Arena, pieces []piece, withKeys bool) (_ *rows, err error
 type mover struct {
 	pieces []piece
 	size   int
-	// parts has the column of each piece.
-	parts []*vec.Vector
+	// vectors has the column of each piece.
+	vectors []*vec.Vector
 }
 
 // move returns a column's rows at sources, which count through all the pieces. They are
-// joined first: that reads them in order, and leaves them in cache.
+// concatenated first: that reads them in order, and leaves them in cache.
 func (m *mover) move(a, scratch *mem.Arena, sources []int32, column func(piece) *vec.Vector) (*vec.Vector, error) {
 	at := slices.IndexFunc(m.pieces, func(p piece) bool { return column(p) != nil })
 	if at < 0 {
 		return nil, nil
 	}
 	if column(m.pieces[at]).Layout() != vec.Fixed {
-		scratch = a // The result points into the joined values.
+		scratch = a // The result points into the concatenated values.
 	}
-	joined, err := m.join(scratch, column)
+	all, err := m.concat(scratch, column)
 	if err != nil {
 		return nil, err
 	}
-	return joined.Take(a, sources, false).Flat(a), nil
+	return all.Take(a, sources, false).Flat(a), nil
 }
 
-// join returns a column of the pieces end to end.
-func (m *mover) join(a *mem.Arena, column func(piece) *vec.Vector) (*vec.Vector, error) {
+// concat returns a column of the pieces end to end.
+func (m *mover) concat(a *mem.Arena, column func(piece) *vec.Vector) (*vec.Vector, error) {
 	all, anyNull := &vec.Vector{Size: m.size}, false
 	for i, p := range m.pieces {
 		v := column(p)
-		m.parts[i], anyNull = v, anyNull || v == nil || v.Null != nil
+		m.vectors[i], anyNull = v, anyNull || v == nil || v.Null != nil
 		if v != nil {
 			all.Type = v.Type
 		}
@@ -89,25 +89,25 @@ func (m *mover) join(a *mem.Arena, column func(piece) *vec.Vector) (*vec.Vector,
 	switch all.Layout() {
 	case vec.Nested:
 		for i, p := range m.pieces {
-			m.parts[i] = m.parts[i].Slice(a, p.from, p.to)
+			m.vectors[i] = m.vectors[i].Slice(a, p.from, p.to)
 		}
-		return vec.Concat(a, m.parts...)
+		return vec.Concat(a, m.vectors...)
 	case vec.Text:
-		m.joinText(a, all)
+		m.concatText(a, all)
 	default:
-		m.joinFixed(a, all)
+		m.concatFixed(a, all)
 	}
 	if anyNull {
-		m.joinNulls(a, all)
+		m.concatNulls(a, all)
 	}
 	return all, nil
 }
 
-func (m *mover) joinFixed(a *mem.Arena, all *vec.Vector) {
+func (m *mover) concatFixed(a *mem.Arena, all *vec.Vector) {
 	width, at := vec.Width(all.Type), 0
 	all.Data = mem.Make[byte](a, m.size*width)
 	for i, p := range m.pieces {
-		switch v, to := m.parts[i], all.Data[at*width:]; {
+		switch v, to := m.vectors[i], all.Data[at*width:]; {
 		case v == nil:
 		case v.Index == nil:
 			copy(to, v.Data[p.from*width:p.to*width])
@@ -120,10 +120,10 @@ func (m *mover) joinFixed(a *mem.Arena, all *vec.Vector) {
 	}
 }
 
-func (m *mover) joinText(a *mem.Arena, all *vec.Vector) {
+func (m *mover) concatText(a *mem.Arena, all *vec.Vector) {
 	size := 0
 	for i, p := range m.pieces {
-		size += int(m.parts[i].Ends[p.to-1] - m.parts[i].Starts[p.from])
+		size += int(m.vectors[i].Ends[p.to-1] - m.vectors[i].Starts[p.from])
 	}
 	if size > vec.MaxText {
 		panic(vec.TooLarge{})
@@ -131,16 +131,16 @@ func (m *mover) joinText(a *mem.Arena, all *vec.Vector) {
 	offsets, at := mem.Make[int32](a, m.size+1), 0
 	offsets[0], all.Data, all.Starts, all.Ends = 0, mem.Make[byte](a, size)[:0], offsets[:m.size], offsets[1:]
 	for i, p := range m.pieces {
-		v, n := m.parts[i], p.to-p.from
+		v, n := m.vectors[i], p.to-p.from
 		bulk.Add(all.Ends[at:at+n], v.Ends[p.from:p.to], int32(len(all.Data))-v.Starts[p.from])
 		all.Data, at = append(all.Data, v.Data[v.Starts[p.from]:v.Ends[p.to-1]]...), at+n
 	}
 }
 
-func (m *mover) joinNulls(a *mem.Arena, all *vec.Vector) {
+func (m *mover) concatNulls(a *mem.Arena, all *vec.Vector) {
 	null, at := mem.Zeroed[bool](a, m.size), 0
 	for i, p := range m.pieces {
-		if v := m.parts[i]; v == nil {
+		if v := m.vectors[i]; v == nil {
 			copy(null[at:], mem.Filled(a, p.to-p.from, true))
 		} else if v.Null != nil {
 			copy(null[at:], v.Null[p.from:p.to])

@@ -11,7 +11,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
-// unsorted is a run in the making. Its arena holds the chunks.
+// unsorted is a run that is being filled. Its arena holds the chunks.
 type unsorted struct {
 	arena       *mem.Arena
 	chunks      []*chunk
@@ -36,18 +36,18 @@ func (u *unsorted) add(c *chunk) {
 
 // A run is sorted rows in the log.
 type run struct {
-	blocks []stored
+	blocks []storedBlock
 	// coded marks the columns that it has as dictionary codes.
 	coded []bool
 }
 
-// stored is a block of a run. Its keys are apart, as the merge reads them sooner.
-type stored struct {
+// A storedBlock is a block of a run. Its keys are apart, as the merge reads them sooner.
+type storedBlock struct {
 	keys, cols spill.Handle
 	rows       int
 }
 
-// sortRun makes r of u.
+// sortRun sorts u and logs it as the blocks of r.
 func (s *Sorter) sortRun(a *mem.Arena, u *unsorted, r *run) error {
 	pieces := make([]piece, len(u.chunks))
 	for i, c := range u.chunks {
@@ -62,13 +62,13 @@ func (s *Sorter) sortRun(a *mem.Arena, u *unsorted, r *run) error {
 	}
 	r.blocks, err = s.logBlocks(a, sorted, int(min(int64(u.rows), s.Limit)))
 	if err == nil && s.isLimited() {
-		s.cutoff.lower(a, sorted.keys, r.blocks, s.Limit)
+		s.cutoff.tighten(a, sorted.keys, r.blocks, s.Limit)
 	}
 	return err
 }
 
 // logBlocks logs the first n of the rows as blocks.
-func (s *Sorter) logBlocks(a *mem.Arena, r *rows, n int) (blocks []stored, err error) {
+func (s *Sorter) logBlocks(a *mem.Arena, r *rows, n int) (blocks []storedBlock, err error) {
 	all := r.keys[0].Size
 	total, each := rowSizes(a, all, slices.Concat(r.keys, r.cols))
 	usual := min(max(s.limits.blockBytes/(total/all), 1), mostBlockRows)
@@ -80,7 +80,7 @@ func (s *Sorter) logBlocks(a *mem.Arena, r *rows, n int) (blocks []stored, err e
 				to = row + 1
 			}
 		}
-		block := stored{rows: to - from}
+		block := storedBlock{rows: to - from}
 		scratch := a.Child()
 		block.keys, err = s.log.Append(scratch, spool.Slice(scratch, r.keys, from, to))
 		if err == nil {

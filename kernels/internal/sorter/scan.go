@@ -59,7 +59,7 @@ func (s *scan) Next() (flow.Morsel, error) {
 	}, nil
 }
 
-// sameMark returns where the rows stop being as much data as the first, and the error of that one.
+// sameMark returns the end of the rows that have the same NotData error as the row at from, and that error.
 func (s *scan) sameMark(marks *vec.Vector, from, to int) (end int, notData error) {
 	errorOf := func(row int) int32 {
 		if marks.At(row) < 0 {
@@ -77,7 +77,7 @@ func (s *scan) sameMark(marks *vec.Vector, from, to int) (end int, notData error
 	return end, notData
 }
 
-// fill gives b some of the sorted rows, in a form that tells nothing of their neighbours.
+// fill gives b some of the sorted rows, in a form that does not depend on where the merge cut its slices.
 func (s *scan) fill(b *flow.Batch, sorted []*vec.Vector, from, to int) {
 	b.Rows, b.Cols = to-from, spool.Slice(b.Arena, sorted[:len(s.Types)], from, to)
 	for i, v := range b.Cols {

@@ -181,12 +181,12 @@ func (s *Store) compact(a *mem.Arena) {
 	s.heap.Items = s.heap.Items[:size]
 	const atOnce = 8192
 	at := 0
-	for stretch := range slices.Chunk(spans, atOnce) {
+	for some := range slices.Chunk(spans, atOnce) {
 		scratch := a.Child()
-		gatherTexts(scratch, s.heap.Items[at:], old.Items, stretch)
+		gatherTexts(scratch, s.heap.Items[at:], old.Items, some)
 		scratch.Release()
-		for i, value := range stretch {
-			stretch[i], at = span(at)<<lengthBits|span(value.length()), at+value.length()
+		for i, value := range some {
+			some[i], at = span(at)<<lengthBits|span(value.length()), at+value.length()
 		}
 	}
 	old.Free()

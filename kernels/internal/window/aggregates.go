@@ -156,7 +156,7 @@ func lookUp(a *mem.Arena, p *partition, r rows) (cols []*vec.Vector, err error) 
 		if r.of != nil {
 			v = v.Take(a, r.of, false)
 		}
-		if p.canCut {
+		if p.canSplit {
 			v = v.Flat(a) // As it would be after spilling.
 		}
 		cols = append(cols, v)

@@ -24,11 +24,11 @@ type exactSum struct {
 	words  int
 	isMean bool
 	// recent, which is nil for a running total, has the values in the windows.
-	recent *recall
+	recent *lagState
 
 	totals mem.Slab[total]
-	// reach is at least the size of any total. Once it is too large, wide has the sums.
-	reach float64
+	// bound is at least the size of any total. Once it is too large, wide has the sums.
+	bound float64
 	wide  mem.Slab[decimal256.Num]
 }
 
@@ -40,7 +40,7 @@ const mostNarrow = 1 << 62
 func newExactSum(budget *mem.Budget, t arrow.DataType, n int32, isMean bool) *exactSum {
 	s := &exactSum{budget: budget, t: t, words: vec.Width(t) / 8, isMean: isMean}
 	if n > 0 {
-		s.recent = &recall{rings: &rings{budget: budget, n: n}, values: newSlots(budget, t)}
+		s.recent = &lagState{rings: &rings{budget: budget, n: n}, values: newSlots(budget, t)}
 	}
 	return s
 }
@@ -51,10 +51,10 @@ func (s *exactSum) step(a *mem.Arena, ids []int32, groups int, v *vec.Vector) re
 	var leaving *vec.Vector
 	var null []bool
 	if s.recent == nil {
-		s.reach += size * float64(len(ids))
+		s.bound += size * float64(len(ids))
 		null = mem.Zeroed[bool](a, len(ids))
 	} else {
-		s.reach = max(s.reach, size*float64(s.recent.rings.n))
+		s.bound = max(s.bound, size*float64(s.recent.rings.n))
 		var slots []int32
 		var err error
 		slots, null = s.recent.rings.advance(a, ids, groups)
@@ -63,14 +63,14 @@ func (s *exactSum) step(a *mem.Arena, ids []int32, groups int, v *vec.Vector) re
 			return ready(nil, err)
 		}
 	}
-	if s.reach >= mostNarrow {
+	if s.bound >= mostNarrow {
 		return s.stepWide(a, ids, v, leaving, null)
 	}
 	changes := mem.Make[total](a, len(ids))[:len(ids)]
-	entering(changes, values, nullsOf(a, v))
+	setEntering(changes, values, nullsOf(a, v))
 	if leaving != nil {
 		left, _ := narrowed(a, leaving)
-		departing(changes, left, nullsOf(a, leaving))
+		subtractLeaving(changes, left, nullsOf(a, leaving))
 	}
 	accumulate(s.totals.Items, ids, changes)
 	return func() (*vec.Vector, error) { return s.narrowResults(a, changes, null), nil }
@@ -87,7 +87,7 @@ func narrowed(a *mem.Arena, v *vec.Vector) (values []int64, size float64) {
 	return values, max(-float64(least), float64(greatest))
 }
 
-func entering(changes []total, values []int64, null []uint8) {
+func setEntering(changes []total, values []int64, null []uint8) {
 	values, null = values[:len(changes)], null[:len(changes)]
 	for row := range changes {
 		present := int64(null[row] ^ 1)
@@ -95,7 +95,7 @@ func entering(changes []total, values []int64, null []uint8) {
 	}
 }
 
-func departing(changes []total, values []int64, null []uint8) {
+func subtractLeaving(changes []total, values []int64, null []uint8) {
 	values, null = values[:len(changes)], null[:len(changes)]
 	for row := range changes {
 		present := int64(null[row] ^ 1)
@@ -237,7 +237,7 @@ func (s *exactSum) history(a *mem.Arena, emit emitRows) error {
 	return spool.InPieces(a, len(s.totals.Items), func(a *mem.Arena, ids []int32) error {
 		totals, null := vec.Gather(a, s.totals.Items, ids), mem.Zeroed[bool](a, len(ids))
 		v := s.narrowResults(a, totals, null)
-		if s.reach >= mostNarrow {
+		if s.bound >= mostNarrow {
 			v = s.truncated(a, vec.Gather(a, s.wide.Items, ids), null)
 		}
 		return emit(a, ids, v)

@@ -42,47 +42,47 @@ func (s *runningFloats) history(a *mem.Arena, emit emitRows) error {
 }
 
 // rollingFloats never subtracts, so a value that has left the window leaves no
-// trace, even if it was huge or NaN. A group's rows are cut into laps of n. A window
-// is the end of the last lap, whose sums were made when it ended, and the start of this one.
+// trace, even if it was huge or NaN. A group's rows are cut into segments of n. A window
+// is the end of the last segment, whose sums were made when it ended, and the start of this one.
 type rollingFloats struct {
 	rings
-	isMean bool
-	laps   mem.Slab[lap]
-	values mem.Slab[floatSlot]
-	// order is room for the slots of one lap.
+	isMean   bool
+	segments mem.Slab[segment]
+	values   mem.Slab[floatSlot]
+	// order is room for the slots of one segment.
 	order mem.Slab[int32]
 }
 
-type lap struct {
+type segment struct {
 	sum float64
-	// rows are those of the lap so far, and count is the values in the whole window.
+	// rows are those of the segment so far, and count is the values in the whole window.
 	rows, count int32
 }
 
 type floatSlot struct {
-	// after is the sum of the rows that followed this slot's in the last lap.
+	// after is the sum of the rows that followed this slot's in the last segment.
 	value, after float64
 	present      int32
 }
 
 func (s *rollingFloats) step(a *mem.Arena, ids []int32, groups int, v *vec.Vector) result {
 	slots, null := s.advance(a, ids, groups)
-	s.laps.Grow(s.budget, groups)
+	s.segments.Grow(s.budget, groups)
 	s.values.Grow(s.budget, s.slots)
-	laps, kept, values := s.laps.Items, s.values.Items, vec.Values[float64](v)
+	segments, kept, values := s.segments.Items, s.values.Items, vec.Values[float64](v)
 	sums, counts := mem.Make[float64](a, len(ids)), mem.Make[int32](a, len(ids))
 	for row, id := range ids {
-		l, slot := &laps[id], &kept[slots[row]]
+		seg, slot := &segments[id], &kept[slots[row]]
 		value, present := values[row], int32(1)
 		if v.Null != nil && v.Null[row] {
 			value, present = 0, 0
 		}
-		l.sum, l.rows, l.count = l.sum+value, l.rows+1, l.count+present-slot.present
+		seg.sum, seg.rows, seg.count = seg.sum+value, seg.rows+1, seg.count+present-slot.present
 		slot.value, slot.present = value, present
-		sums[row], counts[row] = slot.after+l.sum, l.count
-		if l.rows == s.n {
-			s.endLap(slots[row])
-			l.sum, l.rows = 0, 0
+		sums[row], counts[row] = slot.after+seg.sum, seg.count
+		if seg.rows == s.n {
+			s.endSegment(slots[row])
+			seg.sum, seg.rows = 0, 0
 		}
 	}
 	return func() (*vec.Vector, error) {
@@ -96,8 +96,8 @@ func (s *rollingFloats) step(a *mem.Arena, ids []int32, groups int, v *vec.Vecto
 	}
 }
 
-// endLap sets after in each slot of the lap that ends at last.
-func (s *rollingFloats) endLap(last int32) {
+// endSegment sets after in each slot of the segment that ends at last.
+func (s *rollingFloats) endSegment(last int32) {
 	s.order.Grow(s.budget, int(s.n))
 	order, slot := s.order.Items, last
 	for i := range order {
@@ -111,13 +111,13 @@ func (s *rollingFloats) endLap(last int32) {
 	}
 }
 
-// history starts a full window with nulls, so that laps end at the same rows and sums round alike.
+// history starts a full window with nulls, so that segments end at the same rows and sums round alike.
 func (s *rollingFloats) history(a *mem.Arena, emit emitRows) error {
 	padding := func(id int) int32 {
 		if s.groups.Items[id].length < s.n {
 			return 0
 		}
-		return s.laps.Items[id].rows
+		return s.segments.Items[id].rows
 	}
 	return s.each(a, padding, func(a *mem.Arena, ids, slots []int32) error {
 		values, null := mem.Make[float64](a, len(ids)), mem.Make[bool](a, len(ids))

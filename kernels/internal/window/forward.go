@@ -11,7 +11,7 @@ import (
 	"github.com/swivel-etl/swivel/kernels/spool"
 )
 
-// Forward is Backward from the last row to the first, which makes a lead of Lag. It holds every row.
+// Forward is Backward from the last row to the first, which turns Lag into lead. It holds every row.
 func Forward(env *flow.Env, in plan.Schema, by []hashagg.Input, funcs []Func) plan.Operator {
 	h := newHeld(env, in)
 	h.log.KeepInMemory(env.Budget)

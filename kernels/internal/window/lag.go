@@ -17,7 +17,7 @@ func Lag(x hashagg.Input, n int32) Func {
 		if n == 0 {
 			return sameRow{}
 		}
-		s := &recall{values: newSlots(budget, first.Type)}
+		s := &lagState{values: newSlots(budget, first.Type)}
 		if n > 1 {
 			s.rings = &rings{budget: budget, n: n}
 		}
@@ -28,7 +28,7 @@ func Lag(x hashagg.Input, n int32) Func {
 // FillDown gives the latest value that is not null.
 func FillDown(x hashagg.Input) Func {
 	return Func{of: x.Of, newState: func(budget *mem.Budget, first *vec.Vector) state {
-		return &recall{values: newSlots(budget, first.Type), fills: true}
+		return &lagState{values: newSlots(budget, first.Type), fills: true}
 	}}
 }
 
@@ -41,15 +41,15 @@ func (sameRow) step(a *mem.Arena, _ []int32, _ int, v *vec.Vector) result {
 	return ready(v.Take(a, vec.Sequence(a, 0, v.Size), false).Flat(a), nil) // A new vector, as after spilling.
 }
 
-// recall is the state of Lag and FillDown. Without rings, a group's id is its one slot.
-type recall struct {
+// A lagState serves Lag and FillDown. Without rings, a group's id is its one slot.
+type lagState struct {
 	rings  *rings
 	values slotValues
 	fills  bool
 	groups int
 }
 
-func (s *recall) step(a *mem.Arena, ids []int32, groups int, v *vec.Vector) result {
+func (s *lagState) step(a *mem.Arena, ids []int32, groups int, v *vec.Vector) result {
 	s.groups = groups
 	if s.rings == nil {
 		return s.values.put(a, ids, groups, v, s.fills)
@@ -58,7 +58,7 @@ func (s *recall) step(a *mem.Arena, ids []int32, groups int, v *vec.Vector) resu
 	return s.values.put(a, slots, s.rings.slots, v, false)
 }
 
-func (s *recall) history(a *mem.Arena, emit emitRows) error {
+func (s *lagState) history(a *mem.Arena, emit emitRows) error {
 	visit := func(a *mem.Arena, ids, slots []int32) error {
 		v, err := s.values.take(a, slots)
 		if err != nil {
@@ -169,20 +169,20 @@ func (s *fixedSlots[T]) take(a *mem.Arena, slots []int32) (*vec.Vector, error) {
 type storedSlots struct {
 	budget *mem.Budget
 	store  *store.Store
-	// holders is zero between batches. During one it has, for each slot touched, one more than the
+	// latest is zero between batches. During one it has, for each slot touched, one more than the
 	// position of its value among the rows and, after those, the values that the slots had before.
-	holders mem.Slab[int32]
+	latest mem.Slab[int32]
 	// stored counts the values that the store has been given.
 	stored int
 }
 
 func (s *storedSlots) put(a *mem.Arena, slots []int32, size int, v *vec.Vector, fills bool) result {
-	s.holders.Grow(s.budget, size)
+	s.latest.Grow(s.budget, size)
 	s.store.Grow(size)
-	holders, null, count := s.holders.Items, nullsOf(a, v), int32(len(slots))
+	latest, null, count := s.latest.Items, nullsOf(a, v), int32(len(slots))
 	sources, touched := mem.Make[int32](a, len(slots)), mem.Make[int32](a, len(slots))[:0]
 	for row, slot := range slots {
-		before := holders[slot]
+		before := latest[slot]
 		if before == 0 {
 			touched = append(touched, slot)
 			before = count + int32(len(touched))
@@ -192,14 +192,14 @@ func (s *storedSlots) put(a *mem.Arena, slots []int32, size int, v *vec.Vector, 
 			after += (before - after) & -int32(null[row])
 			given = after
 		}
-		sources[row], holders[slot] = given-1, after
+		sources[row], latest[slot] = given-1, after
 	}
 	changed, newest := mem.Make[int32](a, len(touched))[:0], mem.Make[int32](a, len(touched))[:0]
 	for _, slot := range touched {
-		if holders[slot] <= count {
-			changed, newest = append(changed, slot), append(newest, holders[slot]-1)
+		if latest[slot] <= count {
+			changed, newest = append(changed, slot), append(newest, latest[slot]-1)
 		}
-		holders[slot] = 0
+		latest[slot] = 0
 	}
 	earlier, err := s.store.Take(a, touched)
 	if err == nil {

@@ -38,9 +38,9 @@ type partition struct {
 	env    *flow.Env
 	funcs  []Func
 	budget *mem.Budget
-	// level is how often the rows have been cut, and canCut says whether that may part them again.
-	level  int
-	canCut bool
+	// level is how often the rows have been cut, and canSplit says whether that may separate them again.
+	level    int
+	canSplit bool
 	// seen counts the rows that it has numbered.
 	seen int64
 
@@ -51,9 +51,9 @@ type partition struct {
 	streams *spool.HashStreams
 }
 
-func newPartition(env *flow.Env, funcs []Func, canCut bool) *partition {
+func newPartition(env *flow.Env, funcs []Func, canSplit bool) *partition {
 	budget := env.Budget.Part()
-	return &partition{env: env, funcs: funcs, budget: budget, canCut: canCut, keys: keys.Table{Budget: budget}, states: make([]state, len(funcs))}
+	return &partition{env: env, funcs: funcs, budget: budget, canSplit: canSplit, keys: keys.Table{Budget: budget}, states: make([]state, len(funcs))}
 }
 
 // take returns the result of each function, or nil if the rows were spilled. It numbers rows that are new.
@@ -119,9 +119,9 @@ func (p *partition) makeRoom(a *mem.Arena, r rows) error {
 	}
 	switch size := p.budget.State(); {
 	case p.streams != nil || p.level > 0 && size < tiny:
-	case p.canCut && p.budget.Exceeded(peers, p.keys.Growth(len(r.keys.Keys))):
+	case p.canSplit && p.budget.Exceeded(peers, p.keys.Growth(len(r.keys.Keys))):
 		return p.spill(a)
-	case !p.canCut && size > max(p.env.MemoryLimit/2, small):
+	case !p.canSplit && size > max(p.env.MemoryLimit/2, small):
 		return fault.At(fault.Place{}, "", "the rows that derive must remember of one group take more than half of the memory limit; look at fewer rows, or raise --memory-limit")
 	}
 	return nil

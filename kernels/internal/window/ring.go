@@ -27,7 +27,7 @@ func (r *rings) advance(a *mem.Arena, ids []int32, groups int) (slots []int32, s
 	slots, short = mem.Make[int32](a, len(ids))[:len(ids)], mem.Zeroed[bool](a, len(ids))
 	all, next, n := r.groups.Items, r.next.Items, r.n
 	for row := 0; row < len(ids); row++ {
-		row = turnFullRings(slots, ids, row, all, next, n)
+		row = advanceFullRings(slots, ids, row, all, next, n)
 		if row == len(ids) {
 			break
 		}
@@ -43,11 +43,11 @@ func (r *rings) advance(a *mem.Arena, ids []int32, groups int) (slots []int32, s
 	return slots, short
 }
 
-// turnFullRings is advance from row on, and returns the first row that needs a new
+// advanceFullRings is advance from row on, and returns the first row that needs a new
 // slot. Inlined, its loop would run out of registers.
 //
 //go:noinline
-func turnFullRings(slots, ids []int32, row int, groups []ring, next []int32, n int32) int {
+func advanceFullRings(slots, ids []int32, row int, groups []ring, next []int32, n int32) int {
 	slots = slots[:len(ids)]
 	for uint(row) < uint(len(ids)) {
 		id := ids[row]

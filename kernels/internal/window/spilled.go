@@ -25,22 +25,11 @@ func (r *run) add(env *flow.Env, a *mem.Arena, b block) error {
 	const leastBytes, mostBytes = 4 << 10, 128 << 10
 	size, count := 0, b[0].Rows()
 	for _, v := range b {
-		switch v.Layout() {
-		case vec.Fixed:
-			size += count * vec.Width(v.Type)
-		case vec.Text:
-			size += 4*count + v.TextSize()
-		case vec.Nested:
-			size += int(v.Nested.Data().SizeInBytes())
-		}
+		size += spool.ValueBytes(v)
 	}
 	step := max(1, int(min(max(env.MemoryLimit/4096, leastBytes), mostBytes))*count/size)
 	for from := 0; from < count; from += step {
-		piece := make(block, len(b))
-		for i, v := range b {
-			piece[i] = v.Slice(a, from, min(from+step, count))
-		}
-		handle, err := r.log.Append(a, piece)
+		handle, err := r.log.Append(a, spool.Slice(a, b, from, min(from+step, count)))
 		if err != nil {
 			return err
 		}
@@ -50,7 +39,7 @@ func (r *run) add(env *flow.Env, a *mem.Arena, b block) error {
 }
 
 // spilledResults works through the streams of p, and returns the merger of their results,
-// which it keeps in log. Each is given the job of every stream, as by Env.Parallel.
+// which it keeps in log. The parameter each runs a job for every stream, as Env.Parallel does.
 func (p *partition) spilledResults(log *spill.Log, each func(n int, job func(int, *mem.Arena) error) error) (*spool.Merger[block], error) {
 	defer p.streams.Close()
 	if err := p.streams.Flush(); err != nil {
@@ -92,7 +81,7 @@ func (p *partition) replay(a *mem.Arena, stream int, out *run) error {
 	return child.addSpilled(a, out)
 }
 
-// placeOf stands for the place of a spilled row.
+// placeOf names a spilled row by its number, as its file and line are not kept.
 func placeOf(number int64) fault.Place {
 	return fault.Place{File: "the input of derive", Row: number + 1}
 }

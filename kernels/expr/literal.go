@@ -71,8 +71,9 @@ func (s *Scope) needsColumn(x *Node, text string) bool {
 	return ordered.Spells(text) || cast.IsInstant(ordered.Type) && couldBeDate(text)
 }
 
+// couldBeDate takes the like of 02/01/2024, 2024-01 and 2024-02-30, but no placeholder such as 0000-00-00.
 func couldBeDate(text string) bool {
-	_, notMonth := time.Parse("2006-01", text)
+	_, notMonth := time.Parse("2006-01", text[:min(len(text), len("2006-01"))])
 	return notMonth == nil || cells.Observed(vec.Strings(text), new(cells.Rules)).ParsePlan().Doubt("") != nil
 }
 

@@ -18,7 +18,7 @@ func TestEqualsTakesTheColumnsOwnSpelling(t *testing.T) {
 		"price = $9.5": "200", "price = '$100'": "100200", "price != $9.5": "100 100200", "price = $1,200.5": "100",
 		"price in ('$9.5', 100, 'free')": "200 100200", "rate = 5.0%": "200", "rate in 5.0%,N/A": "200 100200",
 		"us = 02/01/2024": "200", "us in ('02/01/2024', '2024-12-05')": "200 100200", "done = yes": "100 100200",
-		"big = 100,200": "100200", "id in 100,200": "100 200", "id > 1,000": "100200",
+		"big = 100,200": "100200", "price::text = '$9.5'": "", "id in 100,200": "100 200", "id > 1,000": "100200",
 		// These are sought as they are written.
 		"id = '100,200'": "", "id = 0100": "", "price = '€9.50'": "", "iso != 0000-00-00": "100 200 100200", "iso = pending": "",
 		"name = 1,200": "100200", "name = true": "200", "ok = 'true'": "", "ok = yes": "100", "zip = 00501": "100", "name in (Ann, Bob)": "100",
@@ -36,7 +36,7 @@ func TestConditionsThatCouldOnlyMisleadAreRefused(t *testing.T) {
 	f.write("a.csv", everyday)
 	for where, want := range map[string]string{
 		"id = 100,200": "could be a list", "id != 100,200": "could be a list", "id = 100,200,300": "could be a list", "id = 100 200": "could be a list",
-		"zip = 00501,10001": `"in 1,5"`, "iso = '02/01/2024'": "has the type date", "iso = 2024-01": "has the type date",
+		"zip = 00501,10001": `"in 1,5"`, "iso = '02/01/2024'": "has the type date", "iso = 2024-01": "has the type date", "iso = 2024-02-30": "has the type date",
 		"ok = true": "--type ok=bool", "ok != False and id > 1": "--type ok=bool", "name in ('Ann', 'Bob');": `";"`,
 	} {
 		f.swivel("filter", "a.csv", "--where", where).exits(2, want)

@@ -32,8 +32,8 @@ type alphabet struct {
 	// Runes from bounds[i] up to the next bound have columns[i].
 	bounds  []rune
 	columns []int32
-	// examples has a rune for each column.
-	examples []rune
+	// representatives has a rune for each column.
+	representatives []rune
 	// oneHighClass is set if all the runes beyond ASCII are alike.
 	oneHighClass bool
 	// assertions are those that the pattern makes anywhere.
@@ -105,12 +105,12 @@ func newAlphabet(prog *syntax.Prog) *alphabet {
 
 // assignColumns goes in the order of the runes, so the columns of ASCII fit a byte.
 func (a *alphabet) assignColumns(classes []int) {
-	a.examples = slices.Repeat([]rune{noRune}, firstClassColumn)
+	a.representatives = slices.Repeat([]rune{noRune}, firstClassColumn)
 	columnOf := map[int]int32{}
 	for i, class := range classes {
 		if columnOf[class] == 0 {
-			columnOf[class] = int32(len(a.examples))
-			a.examples = append(a.examples, a.bounds[i])
+			columnOf[class] = int32(len(a.representatives))
+			a.representatives = append(a.representatives, a.bounds[i])
 		}
 		a.columns = append(a.columns, columnOf[class])
 	}

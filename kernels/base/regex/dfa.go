@@ -56,7 +56,7 @@ type dfa struct {
 	starts  [len(contexts)]state
 	// size is the bytes in the cache, and limit the most that it may have.
 	size, limit int
-	// credit is the bytes searched since the cache was emptied, less the cost of filling it.
+	// credit is the bytes searched since the cache was reset, less the cost of filling it.
 	credit int
 	// penalty is the bytes to leave to the fallback, after a cache that did not pay.
 	penalty int
@@ -103,13 +103,13 @@ func (d *dfa) start(text []byte, at int) state {
 	return d.starts[context]
 }
 
-// step is the complete way past one rune, or the end, with which text starts. If it
-// returns unknown, the cache was full and all earlier states are void.
+// step is the slow path past the first rune of text, or past its end. If it returns
+// unknown, the cache was full and all earlier states are invalid.
 func (d *dfa) step(from state, text []byte) (to state, width int) {
 	column, width := d.decode(text)
 	to = d.table[from+column]
 	if to == unknown {
-		to = d.transition(from, d.examples[column])
+		to = d.transition(from, d.representatives[column])
 		if to == unknown {
 			return unknown, 0
 		}
@@ -175,7 +175,7 @@ func (d *dfa) follow(t thread, r rune, holds syntax.EmptyOp) (matched bool) {
 		case syntax.InstMatch:
 			d.next = append(d.next, thread{matchedPC, t.parent, t.slots | 1<<1})
 			return true
-		case syntax.InstAlt, syntax.InstAltMatch:
+		case syntax.InstAlt:
 			d.stack = append(d.stack, thread{int32(inst.Arg), t.parent, t.slots}, t)
 		case syntax.InstCapture:
 			t.slots |= 1 << inst.Arg
@@ -202,13 +202,13 @@ func (d *dfa) intern(context int32) state {
 	if s, ok := d.states[string(key)]; ok {
 		return s
 	}
-	d.size += 4*len(d.examples) + 2*len(key) + mapEntryBytes
+	d.size += 4*len(d.representatives) + 2*len(key) + mapEntryBytes
 	if d.size > d.limit {
-		d.empty()
+		d.reset()
 		return unknown
 	}
 	s := state(len(d.table))
-	d.table = slices.Grow(append(d.table, make([]state, len(d.examples))...), byteRow)
+	d.table = slices.Grow(append(d.table, make([]state, len(d.representatives))...), byteRow)
 	d.table[s+firstThreadColumn], d.table[s+threadCountColumn], d.table[s+contextColumn] = int32(len(d.threads)), int32(len(threads)), context
 	d.threads = append(d.threads, threads...)
 	if len(threads) == 0 || threads[0].pc == matchedPC {
@@ -218,9 +218,9 @@ func (d *dfa) intern(context int32) state {
 	return s
 }
 
-// empty forgets every state. If they cost more than they saved, the fallback gets
+// reset forgets every state. If they cost more than they saved, the fallback gets
 // enough text to make that loss a small part of the whole.
-func (d *dfa) empty() {
+func (d *dfa) reset() {
 	d.penalty = 16 * max(-d.credit, 0)
 	d.table, d.threads, d.starts, d.size, d.credit = d.table[:1], d.threads[:0], [len(contexts)]state{}, 0, 0
 	clear(d.states)

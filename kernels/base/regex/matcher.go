@@ -10,10 +10,10 @@ import (
 // while its caches fill, and when it has to use the fallback.
 type Matcher struct {
 	re *Regexp
-	// tester and finder are nil if the pattern is too large for them.
-	tester, finder *dfa
-	log            []logEntry
-	match          []int
+	// matchDFA and groupDFA are nil if the pattern is too large for them.
+	matchDFA, groupDFA *dfa
+	log                []logEntry
+	match              []int
 
 	// prefilter is the one that did best on a sample, or nil if none did well.
 	prefilter *prefilter
@@ -36,7 +36,7 @@ func (re *Regexp) Matcher() *Matcher {
 	if m, ok := re.matchers.Get().(*Matcher); ok {
 		return m
 	}
-	return &Matcher{re: re, tester: newDFA(re, false), finder: newDFA(re, true), match: make([]int, 2*(1+re.NumSubexp()))}
+	return &Matcher{re: re, matchDFA: newDFA(re, false), groupDFA: newDFA(re, true), match: make([]int, 2*(1+re.NumSubexp()))}
 }
 
 // Release ends the use of m and of the matches that it returned.
@@ -45,7 +45,7 @@ func (m *Matcher) Release() { m.re.matchers.Put(m) }
 // Match reports whether text has a match. Here and below, at is 0 or a position
 // from Candidates: no match starts before it.
 func (m *Matcher) Match(text []byte, at int) bool {
-	if d := m.tester; d.accepts(len(text)) {
+	if d := m.matchDFA; d.accepts(len(text)) {
 		s := d.start(text, at)
 		for s > 0 {
 			s, at = d.run(s, text, at)
@@ -68,7 +68,7 @@ func (d *dfa) run(s state, text []byte, at int) (state, int) {
 	for ; uint(at) < uint(len(text)); at++ {
 		next := table[uint(s)+uint(columns[text[at]])]
 		if next == s {
-			next, at = stay(table, columns, s, text, at)
+			next, at = skipSelfLoop(table, columns, s, text, at)
 			if next == s {
 				break
 			}
@@ -87,9 +87,9 @@ func (d *dfa) run(s state, text []byte, at int) (state, int) {
 	return s, at
 }
 
-// stay passes the bytes that lead from s to s, and returns where the next leads, or s
+// skipSelfLoop passes the bytes that lead from s to s, and returns where the next leads, or s
 // at the end. While the processor predicts that they do, no load waits for the last.
-func stay(table []state, columns *[256]uint8, s state, text []byte, at int) (state, int) {
+func skipSelfLoop(table []state, columns *[256]uint8, s state, text []byte, at int) (state, int) {
 	row := (*[byteRow]state)(table[s : s+byteRow])
 	for at++; uint(at) < uint(len(text)); at++ {
 		if next := row[columns[text[at]]]; next != s {
@@ -102,7 +102,7 @@ func stay(table []state, columns *[256]uint8, s state, text []byte, at int) (sta
 // Find returns the start and the end of the first match and then of each group, as
 // regexp's FindSubmatchIndex does, or nil. They are valid until the next search.
 func (m *Matcher) Find(text []byte, at int) []int {
-	if m.finder.accepts(len(text)) {
+	if m.groupDFA.accepts(len(text)) {
 		if match, ok := m.search(text, at); ok {
 			return match
 		}
@@ -118,7 +118,7 @@ func (m *Matcher) All(text []byte, at int) iter.Seq[[]int] {
 
 func (m *Matcher) all(text []byte, at int, yield func([]int) bool) {
 	yielded, lastEnd := 0, -1
-	for ok := m.finder.accepts(len(text)); ok; {
+	for ok := m.groupDFA.accepts(len(text)); ok; {
 		var match []int
 		match, ok = m.search(text, at)
 		if !ok {
@@ -154,7 +154,7 @@ func (m *Matcher) all(text []byte, at int, yield func([]int) bool) {
 
 // search finds the first match from position at. It is not ok if it had to give up.
 func (m *Matcher) search(text []byte, at int) (match []int, ok bool) {
-	d, log := m.finder, m.log[:0]
+	d, log := m.groupDFA, m.log[:0]
 	s := d.start(text, at)
 	for s > 0 {
 		s, at, log = d.runLogging(s, text, at, log)
@@ -184,7 +184,7 @@ func (d *dfa) runLogging(s state, text []byte, at int, log []logEntry) (state, i
 	for ; uint(at) < uint(len(text)); at++ {
 		next := table[uint(s)+uint(columns[text[at]])]
 		if next == s {
-			next, at = stay(table, columns, s, text, at)
+			next, at = skipSelfLoop(table, columns, s, text, at)
 		}
 		if next == s || next == unknown || len(log) == cap(log) {
 			break

@@ -38,15 +38,10 @@ func Compile(pattern string) (*Regexp, error) {
 	if err != nil {
 		return nil, err
 	}
-	tree, err := syntax.Parse(pattern, syntax.Perl)
-	if err != nil {
-		return nil, err
-	}
+	// These cannot fail, as regexp.Compile has taken the same steps.
+	tree, _ := syntax.Parse(pattern, syntax.Perl)
 	tree = tree.Simplify()
-	prog, err := syntax.Compile(tree)
-	if err != nil {
-		return nil, err
-	}
+	prog, _ := syntax.Compile(tree)
 	return &Regexp{
 		fallback: fallback, prog: prog, alphabet: newAlphabet(prog), tail: tailOf(tree),
 		prefilters: sync.OnceValue(func() []prefilter { return prefiltersOf(prog) }),
@@ -107,9 +102,9 @@ func (re *Regexp) Submatches(a *mem.Arena, text *vec.Vector) (groups []*vec.Vect
 			continue
 		}
 		matched[row] = true
-		for i, group := range groups {
-			if match[2*i] >= 0 {
-				group.Starts[row], group.Ends[row], group.Null[row] = start+int32(match[2*i]), start+int32(match[2*i+1]), false
+		for g, group := range groups {
+			if match[2*g] >= 0 {
+				group.Starts[row], group.Ends[row], group.Null[row] = start+int32(match[2*g]), start+int32(match[2*g+1]), false
 			}
 		}
 	}

@@ -59,7 +59,7 @@ func randomTexts(r *rand.Rand, n int) []string {
 func agree(t *testing.T, re *Regexp, limit int, texts ...string) {
 	t.Helper()
 	oracle, m, v := regexp.MustCompile(re.String()), re.Matcher(), vec.Strings(texts...)
-	for _, d := range []*dfa{m.tester, m.finder} {
+	for _, d := range []*dfa{m.matchDFA, m.groupDFA} {
 		if d != nil {
 			d.limit = limit
 		}
@@ -173,10 +173,10 @@ func TestExponentialDFAStaysBounded(t *testing.T) {
 			text[i] = "ab"[r.IntN(2)]
 		}
 		text[99] = 'c'
-		if m.Match(text, 0) != (text[78] == 'a') || 4*len(m.tester.table)+16*len(m.tester.threads) > cacheBytes {
+		if m.Match(text, 0) != (text[78] == 'a') || 4*len(m.matchDFA.table)+16*len(m.matchDFA.threads) > cacheBytes {
 			t.Fatalf("a wrong answer for %s, or a cache beyond its limit", text)
 		}
-		penalized = penalized || m.tester.penalty > 0
+		penalized = penalized || m.matchDFA.penalty > 0
 	}
 	if !penalized {
 		t.Error("a cache that thrashed stayed in use")

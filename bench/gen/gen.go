@@ -45,69 +45,69 @@ type source struct {
 type column struct {
 	name string
 	t    arrow.DataType
-	// follows names a column whose dice this one shares.
+	// follows names a column whose random numbers this one shares.
 	follows string
-	fill    func(a *mem.Arena, s stretch) *vec.Vector
+	fill    func(a *mem.Arena, s rowRange) *vec.Vector
 }
 
-// A stretch is some consecutive rows of one column.
-type stretch struct {
+// A rowRange is some consecutive rows of one column.
+type rowRange struct {
 	first, salt uint64
 	rows        int
 }
 
-// dice are the random numbers of one cell.
-type dice struct{ row, state uint64 }
+// An rng gives the random numbers of one cell.
+type rng struct{ row, state uint64 }
 
-func (s stretch) dice(i int) dice {
+func (s rowRange) rng(i int) rng {
 	row := s.first + uint64(i)
-	return dice{row, scramble(s.salt + row)}
+	return rng{row, mix64(s.salt + row)}
 }
 
-// scramble is the output function of SplitMix64.
-func scramble(x uint64) uint64 {
+// mix64 is the output function of SplitMix64.
+func mix64(x uint64) uint64 {
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
 	x = (x ^ x>>27) * 0x94d049bb133111eb
 	return x ^ x>>31
 }
 
-func (d *dice) word() uint64 {
-	d.state += 0x9e3779b97f4a7c15
-	return scramble(d.state)
+func (r *rng) word() uint64 {
+	r.state += 0x9e3779b97f4a7c15
+	return mix64(r.state)
 }
 
 // below returns one of the n numbers from 0.
-func (d *dice) below(n uint64) uint64 {
-	high, _ := bits.Mul64(d.word(), n)
+func (r *rng) below(n uint64) uint64 {
+	high, _ := bits.Mul64(r.word(), n)
 	return high
 }
 
-// skewed is below, with the chance of a number under k being the root of k/n.
-func (d *dice) skewed(n uint64) uint64 {
-	fraction := d.word() >> 40
+// skewed is below, with the chance of a number under k being the root of k/n. n is at most 65,536.
+func (r *rng) skewed(n uint64) uint64 {
+	fraction := r.word() >> 40
 	return fraction * fraction * n >> 48
 }
 
-func pick(d *dice, words []string) string { return words[d.below(uint64(len(words)))] }
+func pick(r *rng, words []string) string { return words[r.below(uint64(len(words)))] }
 
 // fixed returns a column of the values that cell gives.
-func fixed[T any](name string, t arrow.DataType, cell func(d dice) T) column {
-	return column{name: name, t: t, fill: func(a *mem.Arena, s stretch) *vec.Vector {
+func fixed[T any](name string, t arrow.DataType, cell func(r rng) T) column {
+	return column{name: name, t: t, fill: func(a *mem.Arena, s rowRange) *vec.Vector {
 		values := mem.Make[T](a, s.rows)
 		for i := range values {
-			values[i] = cell(s.dice(i))
+			values[i] = cell(s.rng(i))
 		}
 		return vec.Of(t, values, nil)
 	}}
 }
 
 // text returns a column of what cell appends, which is at most longest bytes; nothing is a null.
-func text(name string, longest int, cell func(to []byte, d dice) []byte) column {
-	return column{name: name, t: arrow.BinaryTypes.String, fill: func(a *mem.Arena, s stretch) *vec.Vector {
+func text(name string, longest int, cell func(to []byte, r rng) []byte) column {
+	return column{name: name, t: arrow.BinaryTypes.String, fill: func(a *mem.Arena, s rowRange) *vec.Vector {
 		b := vec.NewBuilder(a, s.rows, s.rows*longest)
 		for i := range s.rows {
 			room := b.Room(longest)
-			if grown := cell(room, s.dice(i)); len(grown) > len(room) {
+			if grown := cell(room, s.rng(i)); len(grown) > len(room) {
 				b.End(grown)
 			} else {
 				b.AppendNull()
@@ -120,11 +120,11 @@ func text(name string, longest int, cell func(to []byte, d dice) []byte) column 
 // withNulls makes one cell in every so many a null.
 func (c column) withNulls(every uint64) column {
 	fill := c.fill
-	c.fill = func(a *mem.Arena, s stretch) *vec.Vector {
+	c.fill = func(a *mem.Arena, s rowRange) *vec.Vector {
 		v := fill(a, s)
 		v.Null = mem.Make[bool](a, s.rows)
 		for i := range v.Null {
-			v.Null[i] = s.dice(i).state%every == 0
+			v.Null[i] = s.rng(i).state%every == 0
 		}
 		return v
 	}
@@ -170,7 +170,7 @@ func (s *scan) Next() (flow.Morsel, error) {
 		for i, c := range s.columns {
 			if s.used[i] {
 				salt := xxh3.HashStringSeed(cmp.Or(c.follows, c.name), s.seed)
-				b.Cols[i] = c.fill(b.Arena, stretch{first: uint64(first), salt: salt, rows: b.Rows})
+				b.Cols[i] = c.fill(b.Arena, rowRange{first: uint64(first), salt: salt, rows: b.Rows})
 			}
 		}
 		return emit(b)

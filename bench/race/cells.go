@@ -35,7 +35,7 @@ type cell struct {
 var null cell
 
 // Each kind of value hashes apart from the others.
-const integerKind, floatKind, momentKind, listKind, structKind = 1, 2, 3, 4, 5
+const integerKind, floatKind, timestampKind, listKind, structKind = 1, 2, 3, 4, 5
 
 func integerCell(n int64) cell { return cell{mix(integerKind, uint64(n)), true, float64(n)} }
 
@@ -46,7 +46,9 @@ func floatCell(x float64) cell {
 	return cell{mix(floatKind, math.Float64bits(x)), !math.IsNaN(x) && !math.IsInf(x, 0), x}
 }
 
-func momentCell(moment time.Time) cell { return cell{hash: mix(momentKind, uint64(moment.UnixNano()))} }
+func timestampCell(moment time.Time) cell {
+	return cell{hash: mix(timestampKind, uint64(moment.UnixNano()))}
+}
 
 func textCell(text string) cell { return cell{hash: xxh3.HashString(text)} }
 
@@ -59,7 +61,7 @@ func parsedCell(text string) cell {
 	case digits == "" || digits[0] < '0' || digits[0] > '9' || digits[0] == '0' && len(digits) > 1 && digits[1] != '.':
 	case len(text) >= len(time.DateTime) && text[4] == '-' && text[13] == ':':
 		if moment, err := time.Parse(time.DateTime, strings.Replace(text, "T", " ", 1)); err == nil {
-			return momentCell(moment)
+			return timestampCell(moment)
 		}
 	case len(text) > longestNumber:
 	case strings.ContainsAny(text, ".e"):
@@ -88,7 +90,7 @@ func arrowCell(column arrow.Array, row int) cell {
 	case *array.Dictionary:
 		return arrowCell(column.Dictionary(), column.GetValueIndex(row))
 	case *array.Timestamp:
-		return momentCell(column.Value(row).ToTime(column.DataType().(*arrow.TimestampType).Unit))
+		return timestampCell(column.Value(row).ToTime(column.DataType().(*arrow.TimestampType).Unit))
 	case array.ListLike:
 		hash := uint64(listKind)
 		for item, end := column.ValueOffsets(row); item < end; item++ {

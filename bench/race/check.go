@@ -11,8 +11,8 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// A leeway says how the outputs of a job may differ, beyond the order of rows and columns.
-type leeway struct {
+// An equivalence says how the outputs of a job may differ, beyond the order of rows and columns.
+type equivalence struct {
 	// tolerance, if not zero, is the relative error allowed in numbers outside
 	// keys. The keys must then tell the rows apart.
 	tolerance float64
@@ -27,11 +27,11 @@ type digest struct {
 	rows    int64
 	// exact is the sum of the rows' hashes.
 	exact uint64
-	// figures are the numbers that have a tolerance, sorted by place.
-	figures []figure
+	// approximations are the numbers that have a tolerance, sorted by place.
+	approximations []approximation
 }
 
-type figure struct {
+type approximation struct {
 	// place is the hash of the number's column and the rest of its row.
 	place uint64
 	value float64
@@ -43,30 +43,30 @@ func mix(a, b uint64) uint64 {
 	return x ^ x>>32
 }
 
-func digestOf(path string, l leeway) (*digest, error) {
+func digestOf(path string, allowed equivalence) (*digest, error) {
 	d := new(digest)
 	var salts []uint64
 	var inexact []bool
 	err := readCells(path, func(names []string) {
 		d.columns = slices.Sorted(slices.Values(names))
 		for _, name := range names {
-			salts, inexact = append(salts, xxh3.HashString(name)), append(inexact, l.tolerance > 0 && !slices.Contains(l.keys, name))
+			salts, inexact = append(salts, xxh3.HashString(name)), append(inexact, allowed.tolerance > 0 && !slices.Contains(allowed.keys, name))
 		}
 	}, func(cells []cell) {
-		first, row := len(d.figures), uint64(0)
+		first, row := len(d.approximations), uint64(0)
 		for i, c := range cells {
 			if c.isNumber && inexact[i] {
-				d.figures = append(d.figures, figure{salts[i], c.number})
+				d.approximations = append(d.approximations, approximation{salts[i], c.number})
 			} else if c != null {
 				row += mix(salts[i], c.hash)
 			}
 		}
-		for i := first; i < len(d.figures); i++ {
-			d.figures[i].place = mix(d.figures[i].place, row)
+		for i := first; i < len(d.approximations); i++ {
+			d.approximations[i].place = mix(d.approximations[i].place, row)
 		}
 		d.rows, d.exact = d.rows+1, d.exact+mix(1, row)
 	})
-	slices.SortFunc(d.figures, func(a, b figure) int { return cmp.Compare(a.place, b.place) })
+	slices.SortFunc(d.approximations, func(a, b approximation) int { return cmp.Compare(a.place, b.place) })
 	return d, err
 }
 
@@ -80,8 +80,8 @@ func (d *digest) compare(other *digest, tolerance float64, extraZeros bool) erro
 	case d.exact != other.exact:
 		return errors.New("as many rows, but other values")
 	}
-	left := d.figures
-	for _, f := range other.figures {
+	left := d.approximations
+	for _, f := range other.approximations {
 		if len(left) == 0 || f.place < left[0].place {
 			if extraZeros && f.value == 0 {
 				continue
@@ -102,34 +102,34 @@ func (d *digest) compare(other *digest, tolerance float64, extraZeros bool) erro
 	return nil
 }
 
-// A referee holds the outputs of every heat of a workload against those of the first.
-type referee struct {
+// A checker compares the outputs of every candidate of a workload with those of the first.
+type checker struct {
 	workload
 	result *result
 	first  []*digest
 	label  string
 }
 
-func (r *referee) inspect(h run, dir string) {
-	digests := make([]*digest, len(r.outputs))
-	for i, name := range r.outputs {
+func (c *checker) check(r run, dir string) {
+	digests := make([]*digest, len(c.outputs))
+	for i, name := range c.outputs {
 		var err error
-		digests[i], err = digestOf(filepath.Join(dir, name), r.leeway)
-		if err == nil && r.first != nil {
-			err = r.first[i].compare(digests[i], r.tolerance, r.polarsZeros && h.Label == polars)
+		digests[i], err = digestOf(filepath.Join(dir, name), c.equivalence)
+		if err == nil && c.first != nil {
+			err = c.first[i].compare(digests[i], c.tolerance, c.polarsZeros && r.Label == polars)
 		}
 		if err != nil {
-			fault := fmt.Sprintf("%s of %s against %s: %v", name, h.Label, cmp.Or(r.label, "itself"), err)
-			r.result.Faults = slices.Compact(append(r.result.Faults, fault))
+			fault := fmt.Sprintf("%s of %s against %s: %v", name, r.Label, cmp.Or(c.label, "itself"), err)
+			c.result.Faults = slices.Compact(append(c.result.Faults, fault))
 			return
 		}
 	}
-	if r.first != nil {
-		r.result.Compared++
+	if c.first != nil {
+		c.result.Compared++
 		return
 	}
-	r.first, r.label = digests, h.Label
+	c.first, c.label = digests, r.Label
 	for _, d := range digests {
-		r.result.Rows += d.rows
+		c.result.Rows += d.rows
 	}
 }

@@ -20,7 +20,7 @@ func must[T any](value T, err error) T {
 }
 
 // csvDigest takes lines that are separated by " / ".
-func csvDigest(t *testing.T, lines string, l leeway) *digest {
+func csvDigest(t *testing.T, lines string, l equivalence) *digest {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "t.csv")
 	if err := os.WriteFile(path, []byte(strings.ReplaceAll(lines, " / ", "\n")), 0o600); err != nil {
@@ -31,12 +31,12 @@ func csvDigest(t *testing.T, lines string, l leeway) *digest {
 
 func TestCheck(t *testing.T) {
 	const rows = "k,a,b / x,0.3,7 / y,,1"
-	exact, rounded := leeway{}, leeway{tolerance: 1e-9, keys: []string{"k"}}
+	exact, rounded := equivalence{}, equivalence{tolerance: 1e-9, keys: []string{"k"}}
 	zeros := rounded
 	zeros.polarsZeros = true
 	for name, c := range map[string]struct {
 		first, second string
-		leeway
+		equivalence
 		agree bool
 	}{
 		"other order and spelling": {rows, `b,k,a / 1.0,y, / 7,"x",0.30`, exact, true},
@@ -58,7 +58,7 @@ func TestCheck(t *testing.T) {
 		"a large integer rounded":  {"n / 9007199254740993", "n / 9007199254740992", exact, false},
 		"a leading zero lost":      {"zip / 00501", "zip / 501", exact, false},
 	} {
-		err := csvDigest(t, c.first, c.leeway).compare(csvDigest(t, c.second, c.leeway), c.tolerance, c.polarsZeros)
+		err := csvDigest(t, c.first, c.equivalence).compare(csvDigest(t, c.second, c.equivalence), c.tolerance, c.polarsZeros)
 		if (err == nil) != c.agree {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -75,12 +75,12 @@ func TestCheckReadsParquet(t *testing.T) {
 	if err := pqarrow.WriteTable(rows, must(os.Create(path)), 1, nil, pqarrow.DefaultWriterProps()); err != nil {
 		t.Fatal(err)
 	}
-	written := must(digestOf(path, leeway{}))
+	written := must(digestOf(path, equivalence{}))
 	const same = "k,n,t,d / x,3,1970-01-01T00:00:01,0.1 / y,,1970-01-01T00:00:00,2"
-	if err := written.compare(csvDigest(t, same, leeway{}), 0, false); err != nil {
+	if err := written.compare(csvDigest(t, same, equivalence{}), 0, false); err != nil {
 		t.Error(err)
 	}
-	if written.compare(csvDigest(t, strings.Replace(same, ":01,", ":02,", 1), leeway{}), 0, false) == nil {
+	if written.compare(csvDigest(t, strings.Replace(same, ":01,", ":02,", 1), equivalence{}), 0, false) == nil {
 		t.Error("a changed timestamp passed")
 	}
 }

@@ -50,18 +50,17 @@ func faster(times float64) goal {
 	}
 }
 
-func lean(r result) (verdict, bool) {
-	peer, ok := r.fastest()
-	return verdict{"memory", r.Runs[0].PeakBytes <= max(peer.PeakBytes/2, 128*megabyte)}, ok
+var peerMemory, halfPeerMemory = memoryShare(1), memoryShare(0.5)
+
+// memoryShare bounds the peak by a share of the fastest peer's. A peak of 128 MB always passes.
+func memoryShare(share float64) goal {
+	return func(r result) (verdict, bool) {
+		peer, ok := r.fastest()
+		return verdict{"memory", float64(r.Runs[0].PeakBytes) <= max(share*float64(peer.PeakBytes), 128*megabyte)}, ok
+	}
 }
 
-// frugal asks for no more memory than the fastest peer takes.
-func frugal(r result) (verdict, bool) {
-	peer, ok := r.fastest()
-	return verdict{"memory", r.Runs[0].PeakBytes <= max(peer.PeakBytes, 128*megabyte)}, ok
-}
-
-func compact(r result) (verdict, bool) {
+func peerSize(r result) (verdict, bool) {
 	peer, ok := r.fastest()
 	return verdict{"size", float64(r.Runs[0].OutputBytes) <= 1.15*float64(peer.OutputBytes)}, ok
 }
@@ -85,7 +84,7 @@ func atMost(slow string, times float64, quick string) goal {
 	}
 }
 
-// flat asks that the last entry, on more rows, take at most half as much memory again as the first.
-func flat(r result) (verdict, bool) {
+// flatMemory asks that the last entry, on more rows, take at most half as much memory again as the first.
+func flatMemory(r result) (verdict, bool) {
 	return verdict{"flat memory", 2*r.Runs[len(r.Runs)-1].PeakBytes <= 3*r.Runs[0].PeakBytes}, true
 }

@@ -80,8 +80,8 @@ func (in *input) recipe() string {
 
 var errNeedsDuckDB = errors.New("its input is made with DuckDB, which is not in the race")
 
-// provide returns the path of an input, which it makes unless it is cached.
-func (t *track) provide(ctx context.Context, in *input, scale float64) (string, error) {
+// inputPath returns the path of an input, which it makes unless it is cached.
+func (t *harness) inputPath(ctx context.Context, in *input, scale float64) (string, error) {
 	rows := strconv.FormatInt(in.rowsAt(scale), 10)
 	writer, haveDuckDB := t.duckdb()
 	plainCopy := in.query == "" && in.options == ""
@@ -91,11 +91,11 @@ func (t *track) provide(ctx context.Context, in *input, scale float64) (string, 
 		return "", errNeedsDuckDB
 	}
 	if in.tpch != "" {
-		i := slices.IndexFunc(t.rivals, func(peer tool) bool { return peer.Name == duckdbRunner })
+		i := slices.IndexFunc(t.peerTools, func(peer tool) bool { return peer.Name == duckdbRunner })
 		if i < 0 {
 			return "", errNeedsDuckDB // Only the build of 2.0 has the generator.
 		}
-		writer = t.rivals[i]
+		writer = t.peerTools[i]
 	}
 	hash := sha256.Sum256([]byte(in.recipe() + writer.Version))
 	path := filepath.Join(t.cache, "data", fmt.Sprintf("%s-%s-%x-%s", rows, writer.Name, hash[:3], in.name))
@@ -105,32 +105,32 @@ func (t *track) provide(ctx context.Context, in *input, scale float64) (string, 
 	var source string
 	if in.from != nil {
 		var err error
-		if source, err = t.provide(ctx, in.from, scale); err != nil {
+		if source, err = t.inputPath(ctx, in.from, scale); err != nil {
 			return "", err
 		}
 	}
 	progress("making %s", path)
-	draft := filepath.Clean(in.name)
-	args := []string{"gen", in.table, "--rows", rows, "-o", draft}
+	temporary := filepath.Clean(in.name)
+	args := []string{"gen", in.table, "--rows", rows, "-o", temporary}
 	if in.tpch != "" {
-		args = []string{"-c", fmt.Sprintf("CALL dbgen(sf = %s / 6e6); %s", rows, sqlCopy("FROM "+in.tpch, draft, ""))}
+		args = []string{"-c", fmt.Sprintf("CALL dbgen(sf = %s / 6e6); %s", rows, sqlCopy("FROM "+in.tpch, temporary, ""))}
 	} else if writer.Name != t.own.Name {
 		query := strings.NewReplacer("{rows}", rows, "{t}", sqlScan(source)).Replace(cmp.Or(in.query, "FROM {t}"))
-		args = []string{"-c", diceMacro + sqlCopy(query, draft, strings.ReplaceAll(in.options, "{rows}", rows))}
+		args = []string{"-c", diceMacro + sqlCopy(query, temporary, strings.ReplaceAll(in.options, "{rows}", rows))}
 	} else if in.from != nil {
-		args = []string{"convert", source, "-o", draft}
+		args = []string{"convert", source, "-o", temporary}
 	}
 	return path, t.inScratch(func(dir string) error {
 		if _, err := output(ctx, dir, writer.path, args...); err != nil {
 			return fmt.Errorf("making %s: %w", in.name, err)
 		}
 		// Pages still on their way to the disk would slow the first runs.
-		return errors.Join(eachFile(filepath.Join(dir, draft), (*os.File).Sync), os.Rename(filepath.Join(dir, draft), path))
+		return errors.Join(eachFile(filepath.Join(dir, temporary), (*os.File).Sync), os.Rename(filepath.Join(dir, temporary), path))
 	})
 }
 
-// inScratch lends work a new, empty folder on the disk of the inputs.
-func (t *track) inScratch(work func(dir string) error) error {
+// inScratch runs work in a temporary folder on the disk of the inputs, so that a rename can move a file to them.
+func (t *harness) inScratch(work func(dir string) error) error {
 	data := filepath.Join(t.cache, "data")
 	if err := os.MkdirAll(data, 0o755); err != nil {
 		return err

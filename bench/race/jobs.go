@@ -19,10 +19,10 @@ type job struct {
 	parseDates  bool
 	// compression is that of Parquet, if not Snappy. partitionBy makes the output a folder.
 	compression, partitionBy string
-	leeway
+	equivalence
 }
 
-func task(swivel, sql, polars string) job {
+func newJob(swivel, sql, polars string) job {
 	return job{swivel: swivel, sql: []string{sql}, polars: []string{polars}}
 }
 
@@ -36,8 +36,8 @@ func (j job) orPolars(idiom string) job {
 	return j
 }
 
-// naming returns j with the further input at path in place of placeholder.
-func (j job) naming(placeholder, path string) job {
+// withInput returns j with the further input at path in place of placeholder.
+func (j job) withInput(placeholder, path string) job {
 	replaced := func(idioms []string, scan string) (all []string) {
 		for _, idiom := range idioms {
 			all = append(all, strings.ReplaceAll(idiom, placeholder, scan))
@@ -99,7 +99,7 @@ func group(by string, expressions ...string) job {
 		swivel += " --agg " + a.swivel
 		sql, frame = append(sql, a.sql+" AS "+a.name), append(frame, a.name+"="+a.polars)
 	}
-	return task(swivel,
+	return newJob(swivel,
 		fmt.Sprintf("SELECT %s, %s FROM {t} GROUP BY ALL", by, strings.Join(sql, ", ")),
 		fmt.Sprintf("t.group_by(%s).agg(%s)", pythonList(by), strings.Join(frame, ", "))).rounded(by)
 }
@@ -107,7 +107,7 @@ func group(by string, expressions ...string) job {
 // distinct counts the values of column by key.
 func distinct(column, by string) job {
 	name := "distinct_" + column
-	return task(fmt.Sprintf("distinct -c %s --by %s", column, by),
+	return newJob(fmt.Sprintf("distinct -c %s --by %s", column, by),
 		fmt.Sprintf("SELECT %s, count(DISTINCT %s) AS %s FROM {t} GROUP BY ALL", by, column, name),
 		fmt.Sprintf("t.group_by(%s).agg(%s=c('%s').n_unique())", pythonList(by), name, column)).
 		orSQL(fmt.Sprintf("SELECT %s, count(*) AS %s FROM (SELECT DISTINCT %[1]s, %[3]s FROM {t}) GROUP BY ALL", by, name, column)).
@@ -119,7 +119,7 @@ func distinct(column, by string) job {
 // in one step; swivel is never told.
 func pivot(by, on, expression, values string) job {
 	a := agg(expression)
-	j := task(fmt.Sprintf("pivot --by %s --on %s --agg %s", by, on, a.swivel),
+	j := newJob(fmt.Sprintf("pivot --by %s --on %s --agg %s", by, on, a.swivel),
 		fmt.Sprintf("CREATE TEMP TABLE g AS SELECT %s, %s, %s AS v FROM {t} GROUP BY ALL\nPIVOT g ON %[2]s USING first(v) GROUP BY %[1]s", by, on, a.sql),
 		fmt.Sprintf("t.group_by(%s).agg(v=%s).collect(engine=engine).pivot('%s', index=%s, values='v')", pythonList(by+","+on), a.polars, on, pythonList(by))).
 		orSQL(fmt.Sprintf("PIVOT {t} ON %s USING %s GROUP BY %s", on, a.sql, by)).rounded(by)
@@ -133,27 +133,27 @@ func pivot(by, on, expression, values string) job {
 
 // explode splits column at semicolons.
 func explode(column string) job {
-	return task(fmt.Sprintf("explode -c %s --sep ;", column),
+	return newJob(fmt.Sprintf("explode -c %s --sep ;", column),
 		fmt.Sprintf("SELECT * REPLACE (unnest(string_split(%s, ';')) AS %[1]s) FROM {t}", column),
 		fmt.Sprintf("t.with_columns(c('%s').str.split(';')).explode('%[1]s')", column))
 }
 
 // unpivot turns all columns but the kept ones into rows, without the nulls.
 func unpivot(keep string) job {
-	return task("unpivot --keep "+keep+" --drop-nulls",
+	return newJob("unpivot --keep "+keep+" --drop-nulls",
 		fmt.Sprintf("UNPIVOT {t} ON COLUMNS(* EXCLUDE (%s)) INTO NAME name VALUE value", keep),
 		fmt.Sprintf("t.unpivot(index=%s, variable_name='name').drop_nulls('value')", pythonList(keep)))
 }
 
 func convert() job {
-	j := task("convert", "FROM {t}", "t")
+	j := newJob("convert", "FROM {t}", "t")
 	j.parseDates = true
 	return j
 }
 
 // then feeds the result of j, a job of one line, to next.
 func (j job) then(next job) job {
-	chained := job{swivel: j.swivel + " then " + next.swivel, leeway: next.leeway}
+	chained := job{swivel: j.swivel + " then " + next.swivel, equivalence: next.equivalence}
 	for _, idiom := range next.sql {
 		chained.sql = append(chained.sql, strings.ReplaceAll(idiom, "{t}", "("+j.sql[0]+")"))
 	}

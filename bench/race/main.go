@@ -105,7 +105,7 @@ func (o options) run(ctx context.Context, stdout io.Writer) error {
 	if o.list {
 		return listWorkloads(stdout, o.suites, chosen)
 	}
-	t, err := newTrack(ctx, o)
+	t, err := newHarness(ctx, o)
 	if err != nil {
 		return err
 	}

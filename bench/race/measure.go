@@ -46,17 +46,17 @@ type result struct {
 	Skipped string   `json:",omitempty"`
 }
 
-// A heat is one command of a workload: an entry of swivel, or an idiom of a peer.
-type heat struct {
+// A candidate is one command of a workload: an entry of swivel, or an idiom of a peer.
+type candidate struct {
 	run
 	// sameInput is false for an entry on other rows, whose output cannot be compared.
 	sameInput bool
 }
 
-func (t *track) heats(ctx context.Context, w workload, path string) ([]*heat, error) {
-	var heats []*heat
+func (t *harness) candidates(ctx context.Context, w workload, path string) ([]*candidate, error) {
+	var candidates []*candidate
 	for _, e := range w.entries {
-		path, err := t.provide(ctx, w.input, t.scale*cmp.Or(e.growth, 1))
+		path, err := t.inputPath(ctx, w.input, t.scale*cmp.Or(e.growth, 1))
 		command := append([]string{t.own.path}, w.arguments(path, words(e.flags)...)...)
 		if e.apiJob != "" && err == nil {
 			command = []string{"", e.apiJob, path, w.outputs[0]}
@@ -69,11 +69,11 @@ func (t *track) heats(ctx context.Context, w workload, path string) ([]*heat, er
 		if err != nil {
 			return nil, err
 		}
-		heats = append(heats, &heat{run{Label: e.label, Command: command}, e.growth == 0})
+		candidates = append(candidates, &candidate{run{Label: e.label, Command: command}, e.growth == 0})
 	}
-	for _, peer := range t.rivals {
+	for _, peer := range t.peerTools {
 		add := func(program string) {
-			heats = append(heats, &heat{run{Label: peer.Name, Peer: true, Command: []string{peer.path, "-c", program}}, true})
+			candidates = append(candidates, &candidate{run{Label: peer.Name, Peer: true, Command: []string{peer.path, "-c", program}}, true})
 		}
 		switch {
 		case !slices.Contains(w.peers, peer.Name):
@@ -88,13 +88,13 @@ func (t *track) heats(ctx context.Context, w workload, path string) ([]*heat, er
 			}
 		}
 	}
-	return heats, nil
+	return candidates, nil
 }
 
 // race runs a workload in rounds, so that a slow spell of the machine falls on all tools alike.
-func (t *track) race(ctx context.Context, w workload) (result, error) {
+func (t *harness) race(ctx context.Context, w workload) (result, error) {
 	r := result{Workload: w.name}
-	path, err := t.provide(ctx, w.input, t.scale)
+	path, err := t.inputPath(ctx, w.input, t.scale)
 	if errors.Is(err, errNeedsDuckDB) {
 		r.Skipped = err.Error()
 		return r, nil
@@ -102,63 +102,63 @@ func (t *track) race(ctx context.Context, w workload) (result, error) {
 		return r, err
 	}
 	for i, other := range w.others {
-		otherPath, err := t.provide(ctx, other, t.scale)
+		otherPath, err := t.inputPath(ctx, other, t.scale)
 		if err != nil {
 			return r, err
 		}
-		w.job = w.naming(fmt.Sprintf("{%d}", i+1), otherPath)
+		w.job = w.withInput(fmt.Sprintf("{%d}", i+1), otherPath)
 	}
-	heats, err := t.heats(ctx, w, path)
+	candidates, err := t.candidates(ctx, w, path)
 	if err != nil || t.prepare {
 		return r, err
 	}
 	progress("racing %s", w.name)
 	r.Input = filepath.Base(path)
 	if r.InputBytes, err = sizeOf(path); err == nil {
-		err = eachFile(path, drain) // into the page cache
+		err = eachFile(path, drain) // Every tool must find the input in the page cache.
 	}
-	referee := referee{workload: w, result: &r}
+	outputs := checker{workload: w, result: &r}
 	for round := 0; round < t.runs && err == nil; round++ {
-		for _, h := range heats {
-			if err != nil || round > 0 && !h.contends(heats) {
+		for _, c := range candidates {
+			if err != nil || round > 0 && !c.mayWin(candidates) {
 				continue
 			}
 			err = t.inScratch(func(dir string) error {
-				t.time(ctx, h, w, path, dir)
-				if round == 0 && h.Error == "" && h.sameInput && r.Compared < t.checks && ctx.Err() == nil {
-					referee.inspect(h.run, dir)
+				t.time(ctx, c, w, path, dir)
+				if round == 0 && c.Error == "" && c.sameInput && r.Compared < t.checks && ctx.Err() == nil {
+					outputs.check(c.run, dir)
 				}
 				return ctx.Err()
 			})
 		}
 		if err == nil {
-			err = t.timeCopy(&r, path, heats[0].OutputBytes)
+			err = t.timeCopy(&r, path, candidates[0].OutputBytes)
 		}
 	}
-	r.settle(w, heats)
+	r.keepBest(w, candidates)
 	return r, err
 }
 
-// contends reports whether another run of h might still be its tool's fastest.
-func (h *heat) contends(heats []*heat) bool {
+// mayWin reports whether another run of c might still be its tool's fastest.
+func (c *candidate) mayWin(candidates []*candidate) bool {
 	const outOfReach = 1.5
-	return h.Error == "" && !slices.ContainsFunc(heats, func(other *heat) bool {
-		return other.Label == h.Label && other.Error == "" && h.Seconds > outOfReach*other.Seconds
+	return c.Error == "" && !slices.ContainsFunc(candidates, func(other *candidate) bool {
+		return other.Label == c.Label && other.Error == "" && c.Seconds > outOfReach*other.Seconds
 	})
 }
 
-// settle keeps each tool's best heat, and judges swivel.
-func (r *result) settle(w workload, heats []*heat) {
-	for _, h := range heats {
-		if h.Error != "" && !h.Peer {
-			r.Faults = append(r.Faults, h.Label+" failed: "+h.Error)
-		} else if h.Error != "" {
-			progress("  an idiom of %s failed: %s", h.Label, h.Error)
+// keepBest keeps each tool's best candidate, and judges swivel.
+func (r *result) keepBest(w workload, candidates []*candidate) {
+	for _, c := range candidates {
+		if c.Error != "" && !c.Peer {
+			r.Faults = append(r.Faults, c.Label+" failed: "+c.Error)
+		} else if c.Error != "" {
+			progress("  an idiom of %s failed: %s", c.Label, c.Error)
 		}
-		if best := r.find(h.Label); best == nil {
-			r.Runs = append(r.Runs, h.run)
-		} else if h.Error == "" && (best.Error != "" || h.Seconds < best.Seconds) {
-			*best = h.run
+		if best := r.find(c.Label); best == nil {
+			r.Runs = append(r.Runs, c.run)
+		} else if c.Error == "" && (best.Error != "" || c.Seconds < best.Seconds) {
+			*best = c.run
 		}
 	}
 	for _, judge := range w.goals {
@@ -168,9 +168,9 @@ func (r *result) settle(w workload, heats []*heat) {
 	}
 }
 
-// time runs h once in dir, and keeps the figures if they are its fastest.
-func (t *track) time(ctx context.Context, h *heat, w workload, path, dir string) {
-	command := exec.CommandContext(ctx, t.stopwatch, append([]string{t.timeout.String()}, h.Command...)...)
+// time runs c once in dir, and keeps its measurements if they are its fastest.
+func (t *harness) time(ctx context.Context, c *candidate, w workload, path, dir string) {
+	command := exec.CommandContext(ctx, t.stopwatch, append([]string{t.timeout.String()}, c.Command...)...)
 	command.Dir = dir
 	var printed string
 	var err error
@@ -183,19 +183,19 @@ func (t *track) time(ctx context.Context, h *heat, w workload, path, dir string)
 	} else {
 		printed, err = capture(command)
 	}
-	now := h.run
+	now := c.run
 	if err == nil {
-		err = now.readFigures(printed, dir, w.outputs)
+		err = now.readMeasurements(printed, dir, w.outputs)
 	}
 	if err != nil {
-		h.Error = err.Error()
-	} else if h.Seconds == 0 || now.Seconds < h.Seconds {
-		h.run = now
+		c.Error = err.Error()
+	} else if c.Seconds == 0 || now.Seconds < c.Seconds {
+		c.run = now
 	}
 }
 
-// readFigures takes the stopwatch's last line; Polars' own seconds, or simulated ones, end the line before.
-func (r *run) readFigures(printed, dir string, outputs []string) error {
+// readMeasurements parses the last line, which is the stopwatch's. Polars' own seconds, or simulated ones, end the line before.
+func (r *run) readMeasurements(printed, dir string, outputs []string) error {
 	fields := strings.Fields(printed)
 	peak, seconds := len(fields)-1, len(fields)-2
 	if r.Label == polars || strings.HasPrefix(r.Label, simulated) {
@@ -236,7 +236,7 @@ func drain(file *os.File) error {
 }
 
 // timeCopy reads the input on one thread while another writes size bytes.
-func (t *track) timeCopy(r *result, path string, size int64) error {
+func (t *harness) timeCopy(r *result, path string, size int64) error {
 	return t.inScratch(func(dir string) error {
 		var both errgroup.Group
 		buffer, start := make([]byte, copyBytes), time.Now()

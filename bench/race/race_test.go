@@ -60,7 +60,7 @@ func TestRowsThatDifferFailTheRace(t *testing.T) {
 }
 
 func TestGoals(t *testing.T) {
-	heats := []*heat{
+	candidates := []*candidate{
 		{run: run{Label: "swivel", Seconds: 1, PeakBytes: 200 * megabyte, OutputBytes: 116}},
 		{run: run{Label: duckdbCLI, Peer: true, Seconds: 3, PeakBytes: 100 * megabyte, OutputBytes: 200}},
 		{run: run{Label: polars, Peer: true, Seconds: 9}},
@@ -68,7 +68,7 @@ func TestGoals(t *testing.T) {
 		{run: run{Label: duckdbRunner, Peer: true, Error: "out of memory"}},
 	}
 	var r result
-	r.settle(workload{goals: []goal{faster(2), faster(3), lean, compact}}, heats)
+	r.keepBest(workload{goals: []goal{faster(2), faster(3), halfPeerMemory, peerSize}}, candidates)
 	if got := r.outcome(); got != "missed 3x, size" {
 		t.Errorf("got %s", got)
 	}

@@ -29,7 +29,7 @@ type report struct {
 	Results []result
 }
 
-func (t *track) newReport(suite string) report {
+func (t *harness) newReport(suite string) report {
 	processor := runtime.GOARCH
 	info, _ := os.ReadFile("/proc/cpuinfo")
 	if model := regexp.MustCompile(`model name\s*: (.+)`).FindSubmatch(info); model != nil {
@@ -37,7 +37,7 @@ func (t *track) newReport(suite string) report {
 	}
 	machine := fmt.Sprintf("%s, %d cores, %.0f GiB, %s/%s, %s",
 		processor, runtime.GOMAXPROCS(0), float64(memory.TotalMemory())/(1<<30), runtime.GOOS, runtime.GOARCH, runtime.Version())
-	return report{suite, time.Now().Format(time.DateOnly), machine, append([]tool{t.own}, t.rivals...), t.scale, t.runs, nil}
+	return report{suite, time.Now().Format(time.DateOnly), machine, append([]tool{t.own}, t.peerTools...), t.scale, t.runs, nil}
 }
 
 func loadReport(path string) (r report, err error) {
@@ -63,8 +63,9 @@ func (r report) save(folder string) error {
 
 // title is how readers know the tool with a label.
 func (r report) title(label string) string {
+	name := map[string]string{duckdbCLI: "DuckDB", duckdbRunner: "DuckDB", polars: "Polars"}[label]
 	for _, t := range r.Tools {
-		if name := map[string]string{duckdbCLI: "DuckDB", duckdbRunner: "DuckDB", polars: "Polars"}[label]; t.Name == label && name != "" {
+		if t.Name == label && name != "" {
 			return name + " " + t.Version
 		}
 	}
@@ -83,7 +84,7 @@ func (r result) labels() []string {
 	return labels
 }
 
-// text has a table for each stretch of results with the same entrants.
+// text has a table for each sequence of results with the same labels.
 func (r report) text(markdown bool) string {
 	var versions, notes []string
 	for _, t := range r.Tools {

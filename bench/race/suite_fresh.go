@@ -5,63 +5,61 @@ import "fmt"
 // freshSuite is everyday jobs on shapes that no other suite has. It shows what tuning carries over.
 func freshSuite() []workload {
 	w := func(name string, in *input, j job, format string, others ...*input) workload {
-		made := newWorkload(name, in, j, format, faster(2), frugal)
-		made.others = others
-		return made
+		return newWorkload(name, in, j, format, faster(2), peerMemory).joining(others...)
 	}
-	byCountry := task("convert --partition-by country", "FROM {t}", "t")
+	byCountry := newJob("convert --partition-by country", "FROM {t}", "t")
 	byCountry.partitionBy, byCountry.parseDates = "country", true
 	return []workload{
-		w("sensors-hourly", sensorReadings, task(`derive -e "hour = date_trunc('hour', at_time)" then group --by device,hour --agg mean(celsius) --agg max(humidity) --agg count()`,
+		w("sensors-hourly", sensorReadings, newJob(`derive -e "hour = date_trunc('hour', at_time)" then group --by device,hour --agg mean(celsius) --agg max(humidity) --agg count()`,
 			"SELECT device, date_trunc('hour', at_time) AS hour, avg(celsius) AS mean_celsius, max(humidity) AS max_humidity, count(*) AS count FROM {t} GROUP BY ALL",
 			"t.group_by('device', hour=c('at_time').dt.truncate('1h')).agg(mean_celsius=c('celsius').mean(), max_humidity=c('humidity').max(), count=pl.len())",
 		).rounded("device,hour"), "parquet"),
-		w("contacts-clean", contacts, task(`derive -e "email = lower(trim(email))" -e "domain = split_part(email, '@', 2)" then filter --where "email like '%@%'" then select -c email,domain,city then unique`,
+		w("contacts-clean", contacts, newJob(`derive -e "email = lower(trim(email))" -e "domain = split_part(email, '@', 2)" then filter --where "email like '%@%'" then select -c email,domain,city then unique`,
 			"SELECT DISTINCT lower(trim(email)) AS email, split_part(lower(trim(email)), '@', 2) AS domain, city FROM {t} WHERE email LIKE '%@%'",
 			"t.with_columns(c('email').str.strip_chars(' ').str.to_lowercase()).filter(c('email').str.contains('@', literal=True))"+
 				".select('email', c('email').str.split('@').list.get(1).alias('domain'), 'city').unique()"), "parquet"),
-		w("ratings-by-genre", filmRatings, task("join --with {1} --on film then explode -c genres --sep | then group --by genres --agg mean(stars) --agg count()",
+		w("ratings-by-genre", filmRatings, newJob("join --with {1} --on film then explode -c genres --sep | then group --by genres --agg mean(stars) --agg count()",
 			"SELECT genres, avg(stars) AS mean_stars, count(*) AS count FROM (SELECT stars, unnest(string_split(genres, '|')) AS genres FROM {t} LEFT JOIN {1} USING (film)) GROUP BY ALL",
 			"t.join({1}.with_columns(c('genres').str.split('|')), on='film', how='left').explode('genres').group_by('genres').agg(mean_stars=c('stars').mean(), count=pl.len())",
 		).rounded("genres"), "csv", films),
-		w("flights-pivot", flights, task(`filter --where "cancelled = 0" --where "distance > 300"`,
+		w("flights-pivot", flights, newJob(`filter --where "cancelled = 0" --where "distance > 300"`,
 			"FROM {t} WHERE cancelled = 0 AND distance > 300", "t.filter(c('cancelled') == 0, c('distance') > 300)").then(pivot("origin,carrier", "month", "mean(delay)", "")), "csv"),
-		w("ledger-balance", payments, task(`derive -e "balance = cumsum(cents)" --by account`,
+		w("ledger-balance", payments, newJob(`derive -e "balance = cumsum(cents)" --by account`,
 			"SELECT *, sum(cents) OVER (PARTITION BY account ORDER BY id)::BIGINT AS balance FROM {t}", "t.with_columns(balance=c('cents').cum_sum().over('account'))"), "csv"),
 
 		w("survey-tally", survey, unpivot("respondent").then(group("name,value", "count()")), "csv"),
 		w("features-to-parquet", features, convert(), "parquet"),
-		w("open-accounts", payments, task("join --with {1} --on account --how anti",
+		w("open-accounts", payments, newJob("join --with {1} --on account --how anti",
 			"FROM {t} AS t ANTI JOIN {1} USING (account)", "t.join({1}, on='account', how='anti')"), "parquet", closedAccounts),
-		w("requests-by-path", accessLog, task(`separate -c request --sep " " --into method,path,protocol then filter --where "status >= 400" then group --by method,path --agg count() --agg sum(bytes)`,
+		w("requests-by-path", accessLog, newJob(`separate -c request --sep " " --into method,path,protocol then filter --where "status >= 400" then group --by method,path --agg count() --agg sum(bytes)`,
 			"SELECT split_part(request, ' ', 1) AS method, split_part(request, ' ', 2) AS path, count(*) AS count, sum(bytes)::BIGINT AS sum_bytes FROM {t} WHERE status >= 400 GROUP BY ALL",
 			"t.filter(c('status') >= 400).with_columns(c('request').str.split_exact(' ', 2).struct.rename_fields(['method', 'path', 'protocol'])).unnest('request')"+
 				".group_by('method', 'path').agg(count=pl.len(), sum_bytes=c('bytes').sum())"), "csv"),
-		w("contacts-sorted", contacts, task("select -c id,name,city then sort --by city,name",
+		w("contacts-sorted", contacts, newJob("select -c id,name,city then sort --by city,name",
 			"SELECT id, name, city FROM {t} ORDER BY city, name", "t.select('id', 'name', 'city').sort('city', 'name')"), "csv"),
 
-		w("latest-orders", shopOrders, task("unique --by customer --keep last",
+		w("latest-orders", shopOrders, newJob("unique --by customer --keep last",
 			"FROM {t} QUALIFY row_number() OVER (PARTITION BY customer ORDER BY id DESC) = 1", "t.unique('customer', keep='last')").
 			orSQL("SELECT DISTINCT ON (customer) * FROM {t} ORDER BY customer, id DESC"), "csv"),
-		w("plays-by-artist", plays, task(`flatten then filter --where "client.os != 'web'" then group --by track.artist --agg ms=sum(ms) --agg listeners=distinct(listener)`,
+		w("plays-by-artist", plays, newJob(`flatten then filter --where "client.os != 'web'" then group --by track.artist --agg ms=sum(ms) --agg listeners=distinct(listener)`,
 			`SELECT track.artist AS "track.artist", sum(ms)::BIGINT AS ms, count(DISTINCT listener) AS listeners FROM {t} WHERE client.os != 'web' GROUP BY ALL`,
 			"t.filter(c('client').struct['os'] != 'web').group_by(c('track').struct['artist'].alias('track.artist')).agg(c('ms').sum(), listeners=c('listener').n_unique())"), "csv"),
 		w("genes-unpivot", genes, unpivot("gene"), "parquet"),
-		w("best-scores", scores, task("sort --by points,id --desc points then head -n 3 --by level",
+		w("best-scores", scores, newJob("sort --by points,id --desc points then head -n 3 --by level",
 			"FROM {t} QUALIFY row_number() OVER (PARTITION BY level ORDER BY points DESC, id) <= 3",
 			"t.sort('points', 'id', descending=[True, False]).group_by('level').head(3).select(t.collect_schema().names())"), "csv"),
 		w("orders-by-country", shopOrders, byCountry, "parquet").writing("out"),
 
 		w("latency-medians", scores, group("level", "median(seconds)", "max(points)"), "csv"),
-		w("word-count", reviews, task(`explode -c text --sep " " then group --by text --agg count()`,
+		w("word-count", reviews, newJob(`explode -c text --sep " " then group --by text --agg count()`,
 			"SELECT text, count(*) AS count FROM (SELECT unnest(string_split(text, ' ')) AS text FROM {t}) GROUP BY ALL",
 			"t.select(c('text').str.split(' ').explode()).group_by('text').agg(count=pl.len())"), "parquet"),
-		w("orders-with-shipments", shopOrders, task("join --with {1} --on reference --how inner",
+		w("orders-with-shipments", shopOrders, newJob("join --with {1} --on reference --how inner",
 			"FROM {t} AS t JOIN {1} AS s USING (reference)", "t.join({1}, on='reference')"), "csv", shipments),
-		w("reviews-parsed", reviews, task(`derive -e "posted = strptime(posted, '%b %d, %Y %H:%M')" -e "sku = regexp_extract(product, '[A-Z]{2}-[0-9]+')" -e "letters = length(text)"`,
+		w("reviews-parsed", reviews, newJob(`derive -e "posted = strptime(posted, '%b %d, %Y %H:%M')" -e "sku = regexp_extract(product, '[A-Z]{2}-[0-9]+')" -e "letters = length(text)"`,
 			"SELECT * REPLACE (strptime(posted, '%b %d, %Y %H:%M') AS posted), regexp_extract(product, '[A-Z]{2}-[0-9]+') AS sku, length(text) AS letters FROM {t}",
 			"t.with_columns(c('posted').str.to_datetime('%b %d, %Y %H:%M'), sku=c('product').str.extract('[A-Z]{2}-[0-9]+', 0), letters=c('text').str.len_chars())"), "parquet"),
-		w("scores-extract", scores, task(`filter --where "mode in ('duel', 'team')" --where "seconds > 30"`,
+		w("scores-extract", scores, newJob(`filter --where "mode in ('duel', 'team')" --where "seconds > 30"`,
 			"FROM {t} WHERE mode IN ('duel', 'team') AND seconds > 30", "t.filter(c('mode').is_in(['duel', 'team']), c('seconds') > 30)"), "csv"),
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -29,10 +30,7 @@ func functionsSuite() []workload {
 		calls  []timedCall
 	}{{"sum", numberCalls}, {"sum", conditionCalls}, {"max", textCalls}, {"max", timeCalls}} {
 		for _, call := range kind.calls {
-			if call.sql == "" {
-				call.sql = call.swivel
-			}
-			j := task(fmt.Sprintf(`group --agg "v=%s(%s)"`, kind.reduce, call.swivel), fmt.Sprintf("SELECT %s(%s) AS v FROM {t}", kind.reduce, call.sql),
+			j := newJob(fmt.Sprintf(`group --agg "v=%s(%s)"`, kind.reduce, call.swivel), fmt.Sprintf("SELECT %s(%s) AS v FROM {t}", kind.reduce, cmp.Or(call.sql, call.swivel)),
 				fmt.Sprintf("%s = map(c, %s)\nt.select(v=(%s).%s())", operandNames, pythonList(strings.ReplaceAll(operandNames, " ", "")), call.polars, kind.reduce)).rounded("")
 			w := newWorkload("fn-"+call.name, operands, j, "parquet", faster(1))
 			if call.polars == "" {

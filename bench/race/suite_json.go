@@ -20,11 +20,11 @@ var (
 func jsonWorkloads() []workload {
 	// Polars leaves the timestamps of JSON as text unless it is told.
 	toParquet := func(timestamps string) job {
-		return task("convert", "FROM {t}", "t.with_columns(c('"+timestamps+"').str.to_datetime('%Y-%m-%d %H:%M:%S'))")
+		return newJob("convert", "FROM {t}", "t.with_columns(c('"+timestamps+"').str.to_datetime('%Y-%m-%d %H:%M:%S'))")
 	}
 	return []workload{
-		newWorkload("json-flat", requestLines, toParquet("seen"), "parquet", faster(2), frugal, compact),
-		newWorkload("json-nested", events, toParquet("created_at"), "parquet", faster(2), frugal, compact),
-		newWorkload("json-output", requests, convert(), "jsonl", faster(2), frugal),
+		newWorkload("json-flat", requestLines, toParquet("seen"), "parquet", faster(2), peerMemory, peerSize),
+		newWorkload("json-nested", events, toParquet("created_at"), "parquet", faster(2), peerMemory, peerSize),
+		newWorkload("json-output", requests, convert(), "jsonl", faster(2), peerMemory),
 	}
 }

@@ -15,7 +15,7 @@ func option(name string, in *input, j job) workload {
 	return newWorkload(name, in, j, "parquet", faster(1))
 }
 
-// reported is a workload with no goal: Go's regular expressions trade speed for safety.
+// reported is a workload that is timed and has no goal.
 func reported(name string, in *input, j job) workload { return newWorkload(name, in, j, "parquet") }
 
 func explodeOptions() []workload {
@@ -25,26 +25,26 @@ func explodeOptions() []workload {
 	pairs := visitsCSV.selected("pairs.csv", "email, page, lower(page) AS path, array_to_string(string_split(page, ';')[:2], ';') AS top")
 	maps := listsParquet.selected("maps.parquet", "email, map(page, list_transform(page, lambda p: length(p))) AS page")
 	inStep := func(flags, other, list string) job {
-		return task("explode -c page,"+other+" --sep ; --select email,page,"+other+flags,
+		return newJob("explode -c page,"+other+" --sep ; --select email,page,"+other+flags,
 			fmt.Sprintf("SELECT email, unnest(%s) AS page, unnest(string_split(%s, ';')) AS %[2]s FROM {t}", items, other),
 			fmt.Sprintf("%s.select('email', 'page', c('%s').str.split(';')%s).explode('page', '%[2]s')", frame, other, list))
 	}
 	return []workload{
-		option("explode-long-sep", spaced, task(`explode -c page --sep " ; "`,
+		option("explode-long-sep", spaced, newJob(`explode -c page --sep " ; "`,
 			"SELECT email, unnest(string_split(page, ' ; ')) AS page FROM {t}", "t.with_columns(c('page').str.split(' ; ')).explode('page')")),
-		option("explode-trim", spaced, task("explode -c page --sep ; --trim",
+		option("explode-trim", spaced, newJob("explode -c page --sep ; --trim",
 			"SELECT email, trim(unnest("+items+")) AS page FROM {t}", frame+".explode('page').with_columns(c('page').str.strip_chars())")),
-		option("explode-drop-empty", gappy, task("explode -c page --sep ; --drop-empty",
+		option("explode-drop-empty", gappy, newJob("explode -c page --sep ; --drop-empty",
 			"FROM (SELECT email, unnest("+items+") AS page FROM {t}) WHERE page <> ''", frame+".explode('page').filter(c('page') != '')")),
-		option("explode-position-as", visitsCSV, task("explode -c page --sep ; --position n --as item",
+		option("explode-position-as", visitsCSV, newJob("explode -c page --sep ; --position n --as item",
 			"SELECT email, unnest(l) AS item, generate_subscripts(l, 1) AS n FROM (SELECT email, "+items+" AS l FROM {t})",
 			frame+".select('email', item='page', n=pl.int_ranges(1, c('page').list.len() + 1)).explode('item', 'n')")),
 		option("explode-in-step", pairs, inStep("", "path", "")),
 		option("explode-pad", pairs, inStep(" --pad", "top", ".list.gather(pl.int_ranges(c('page').list.len()), null_on_oob=True)")),
-		option("explode-map", maps, task("explode -c page",
+		option("explode-map", maps, newJob("explode -c page",
 			"SELECT email, unnest(map_keys(page)) AS page_key, unnest(map_values(page)) AS page_value FROM {t}",
 			"t.explode('page').unnest('page').rename({'key': 'page_key', 'value': 'page_value'})")),
-		reported("explode-regex", visitsCSV, task("explode -c page --sep [;/] --regex",
+		reported("explode-regex", visitsCSV, newJob("explode -c page --sep [;/] --regex",
 			"SELECT email, unnest(string_split_regex(page, '[;/]')) AS page FROM {t}",
 			"t.with_columns(c('page').str.extract_all('[^;/]+')).explode('page')")),
 	}
@@ -65,17 +65,17 @@ func unpivotOptions() []workload {
 		frames = append(frames, fmt.Sprintf("t.select('id', week=pl.lit('w%d'), qty='qty_w%[1]d', price='price_w%[1]d')", i))
 	}
 	return []workload{
-		option("unpivot-nulls", wideParquet, task("unpivot -c m01:m24", query("*", "{t}"), "t."+frame+"['id', 'site'])")),
-		option("unpivot-no-name-col", wideParquet, task("unpivot --keep id,site --no-name-col --value-col v",
+		option("unpivot-nulls", wideParquet, newJob("unpivot -c m01:m24", query("*", "{t}"), "t."+frame+"['id', 'site'])")),
+		option("unpivot-no-name-col", wideParquet, newJob("unpivot --keep id,site --no-name-col --value-col v",
 			query("id, site, value AS v", "{t}"), "t."+frame+"['id', 'site']).select('id', 'site', v='value')")),
-		option("unpivot-numbered", wideParquet, task("unpivot --keep id,site --position n --row-number r",
+		option("unpivot-numbered", wideParquet, newJob("unpivot --keep id,site --position n --row-number r",
 			query("*, name[2:]::INT AS n", "(SELECT row_number() OVER () AS r, * FROM {t})"),
 			"t.with_row_index('r', 1)."+frame+"['r', 'id', 'site']).with_columns(n=c('name').str.slice(1).cast(int))")),
-		option("unpivot-as-text", salesParquet, task("unpivot --keep customer -c year,quarter,units --as-text",
+		option("unpivot-as-text", salesParquet, newJob("unpivot --keep customer -c year,quarter,units --as-text",
 			"UNPIVOT (SELECT customer, year::TEXT AS year, quarter, units::TEXT AS units FROM {t}) ON year, quarter, units",
 			"t.unpivot(['year', 'quarter', 'units'], index='customer', variable_name='name')")),
 		option("unpivot-pattern", wideParquet.selected("paired.parquet", "id, "+strings.Join(paired, ", ")),
-			task(`unpivot --keep id --pattern (?P<value>qty|price)_(?P<week>w\d+)`,
+			newJob(`unpivot --keep id --pattern (?P<value>qty|price)_(?P<week>w\d+)`,
 				"FROM {t} UNPIVOT INCLUDE NULLS ((qty, price) FOR week IN ("+strings.Join(pairs, ", ")+"))", "pl.concat(["+strings.Join(frames, ", ")+"])")),
 		option("unpivot-10000-columns", columns, unpivot("id")),
 	}
@@ -88,9 +88,9 @@ func pivotOptions() []workload {
 	thousand := computed("thousand.parquet", 10e6, "(dice(i, 1) % ({rows} // 1000 + 1))::INT AS k, printf('f%03d', dice(i, 2) % 1000) AS feature, "+randomAmount)
 	plain := pivot("store,units", "quarter", "sum(sales)", quarters)
 	custom := func(flags, sql, polars string) job {
-		return task(plain.swivel+" "+flags, sql, polars).rounded("store,units")
+		return newJob(plain.swivel+" "+flags, sql, polars).rounded("store,units")
 	}
-	onlyValue := task("pivot --on name --values value", "PIVOT {t} ON name IN ('a', 'b', 'c', 'd', 'e', 'f') USING first(value)",
+	onlyValue := newJob("pivot --on name --values value", "PIVOT {t} ON name IN ('a', 'b', 'c', 'd', 'e', 'f') USING first(value)",
 		"t.pivot('name', list('abcdef'), index='id', values='value')").orPolars("t.collect().pivot('name', index='id', values='value')")
 	return []workload{
 		option("pivot-values", long, onlyValue),
@@ -98,25 +98,25 @@ func pivotOptions() []workload {
 		option("pivot-in", salesParquet, custom("--in Q1=spring,Q3=autumn",
 			"PIVOT {t} ON quarter IN ('Q1' AS spring, 'Q3' AS autumn) USING sum(sales) GROUP BY store, units",
 			cells+"."+spread+".select('store', 'units', spring='Q1', autumn='Q3')")),
-		option("pivot-fill", salesParquet, task("pivot --by customer --on quarter --agg sum(sales) --fill 0",
+		option("pivot-fill", salesParquet, newJob("pivot --by customer --on quarter --agg sum(sales) --fill 0",
 			"SELECT customer, coalesce(COLUMNS('^Q'), 0) FROM (PIVOT {t} ON quarter IN ("+quarters+") USING sum(sales) GROUP BY customer)",
 			"t.pivot('quarter', ["+quarters+"], index='customer', values='sales', aggregate_function='sum')").rounded("customer")),
 		option("pivot-aggregates-name", salesParquet, custom("--agg top=max(sales) --name {on}_{agg}",
 			"PIVOT {t} ON quarter IN ("+quarters+") USING sum(sales) AS sum_sales, max(sales) AS top GROUP BY store, units",
 			"t.group_by('store', 'units', 'quarter').agg(sum_sales=c('sales').sum(), top=c('sales').max()).collect(engine=engine)"+
 				".pivot('quarter', index=['store', 'units']).rename(lambda n: n[-2:] + '_' + n[:-3] if '_Q' in n else n)")),
-		option("pivot-two-on", salesParquet, task("pivot --by store --on year,quarter --agg sum(sales)",
+		option("pivot-two-on", salesParquet, newJob("pivot --by store --on year,quarter --agg sum(sales)",
 			"CREATE TEMP TABLE g AS SELECT store, year, quarter, sum(sales) AS v FROM {t} GROUP BY ALL\nPIVOT g ON year, quarter USING first(v)",
 			"t.group_by('store', 'year', 'quarter').agg(v=c('sales').sum()).select('store', 'v', on=pl.format('{}_{}', 'year', 'quarter'))"+
 				".collect(engine=engine).pivot('on', index='store')").rounded("store")),
-		option("pivot-totals", salesParquet, task("pivot --by store --on quarter --agg sum(sales) --totals",
+		option("pivot-totals", salesParquet, newJob("pivot --by store --on quarter --agg sum(sales) --totals",
 			"CREATE TEMP TABLE g AS SELECT store, quarter, sum(sales) AS v FROM {t} GROUP BY ALL\n"+
 				"PIVOT (SELECT coalesce(store, 'total') AS store, coalesce(quarter, 'total') AS q, sum(v) AS v FROM g GROUP BY CUBE (g.store, quarter)) ON q USING first(v)",
 			"p = t.group_by('store', 'quarter').agg(c('sales').sum()).collect(engine=engine).pivot('quarter', index='store').with_columns(total=pl.sum_horizontal(cs.float()))\n"+
 				"pl.concat([p, p.select(pl.lit('total').alias('store'), cs.float().sum())])").rounded("store")),
 		option("pivot-1000-columns", thousand, pivot("k", "feature", "sum(amount)", "")),
 		option("unpivot-then-pivot", wideParquet, unpivot("id,site").then(pivot("name", "site", "mean(value)", "").readingOnce())),
-		option("pivot-then-filter", salesParquet, task(`pivot --by customer --on quarter --agg max(sales) then filter --where "Q1 > 900"`,
+		option("pivot-then-filter", salesParquet, newJob(`pivot --by customer --on quarter --agg max(sales) then filter --where "Q1 > 900"`,
 			"FROM (PIVOT {t} ON quarter IN ("+quarters+") USING max(sales) GROUP BY customer) WHERE Q1 > 900",
 			"t.pivot('quarter', ["+quarters+"], index='customer', values='sales', aggregate_function='max').filter(c('Q1') > 900)")),
 	}
@@ -129,13 +129,13 @@ func aggregateOptions() []workload {
 		first(amount) last(amount) median(amount) stddev(amount) list(amount) join(part,';')`) {
 		suite = append(suite, option("group-"+strings.ReplaceAll(agg(expression).name, "_", "-"), events, group("k", expression)))
 	}
-	approximate := task("distinct -c customer --by store --approx --as n",
+	approximate := newJob("distinct -c customer --by store --approx --as n",
 		"SELECT store, approx_count_distinct(customer) AS n FROM {t} GROUP BY ALL", "t.group_by('store').agg(n=c('customer').approx_n_unique())").rounded("store")
 	approximate.tolerance = 0.6 // DuckDB's sketch is that far off.
 	return append(suite,
-		option("group-no-key", events, task("group --agg total=sum(amount)", "SELECT sum(amount) AS total FROM {t}", "t.select(total=c('amount').sum())").rounded("")),
-		option("distinct-no-key", salesParquet, task("distinct -c customer --as n", "SELECT count(DISTINCT customer) AS n FROM {t}", "t.select(n=c('customer').n_unique())")),
-		option("distinct-tuples", salesParquet, task("distinct -c customer,month --by year --as n",
+		option("group-no-key", events, newJob("group --agg total=sum(amount)", "SELECT sum(amount) AS total FROM {t}", "t.select(total=c('amount').sum())").rounded("")),
+		option("distinct-no-key", salesParquet, newJob("distinct -c customer --as n", "SELECT count(DISTINCT customer) AS n FROM {t}", "t.select(n=c('customer').n_unique())")),
+		option("distinct-tuples", salesParquet, newJob("distinct -c customer,month --by year --as n",
 			"SELECT year, count(*) AS n FROM (SELECT DISTINCT year, customer, month FROM {t}) GROUP BY ALL",
 			"t.select('year', 'customer', 'month').unique().group_by('year').len('n')")),
 		option("distinct-approx", salesParquet, approximate))
@@ -145,7 +145,7 @@ func splitOptions() []workload {
 	changing := computed("changing.parquet", 5e6, `i AS id, (hash(i) % ({rows} // 4 + 1))::BIGINT AS person,
 		'name ' || dice(person, i % 2) % 50000 AS name, printf('555-%07d', dice(person, 2 + i % 3) % 10000000) AS phone`)
 	split := func(rule, sql, polars string) workload {
-		j := task(splitPeople+" --on-conflict "+rule, sql, polars)
+		j := newJob(splitPeople+" --on-conflict "+rule, sql, polars)
 		return option("split-"+rule, changing, j).writing("names.csv", "phones.csv")
 	}
 	one := func(rule, function string) workload {
@@ -161,12 +161,12 @@ func splitOptions() []workload {
 
 func smallSteps() []workload {
 	filter := func(where, sql, polars string) job {
-		return task(`filter --where "`+where+`"`, "FROM {t} WHERE "+sql, "t.filter("+polars+")")
+		return newJob(`filter --where "`+where+`"`, "FROM {t} WHERE "+sql, "t.filter("+polars+")")
 	}
 	return []workload{
-		option("select-rename", salesParquet, task("select -c customer,sales --rename sales=amount",
+		option("select-rename", salesParquet, newJob("select -c customer,sales --rename sales=amount",
 			"SELECT customer, sales AS amount FROM {t}", "t.select('customer', amount='sales')")),
-		option("select-drop-cast", salesParquet, task("select --drop customer,store --cast units=float64 --cast year=text",
+		option("select-drop-cast", salesParquet, newJob("select --drop customer,store --cast units=float64 --cast year=text",
 			"SELECT * EXCLUDE (customer, store) REPLACE (units::DOUBLE AS units, year::TEXT AS year) FROM {t}",
 			"t.drop('customer', 'store').cast({'units': pl.Float64, 'year': pl.String})")),
 		option("filter-equal", salesParquet, filter("quarter = Q2", "quarter = 'Q2'", "c('quarter') == 'Q2'")),
@@ -174,6 +174,6 @@ func smallSteps() []workload {
 		option("filter-in", salesParquet, filter("month in 1,6,12", "month IN (1, 6, 12)", "c('month').is_in([1, 6, 12])")),
 		option("filter-null", wideParquet, filter("m01 is null", "m01 IS NULL", "c('m01').is_null()")),
 		reported("filter-regex", salesParquet, filter("customer ~ 1.3$", "regexp_matches(customer, '1.3$')", "c('customer').str.contains('1.3$')")),
-		option("head", salesCSV, task("head -n 1000", "FROM {t} LIMIT 1000", "t.head(1000)")),
+		option("head", salesCSV, newJob("head -n 1000", "FROM {t} LIMIT 1000", "t.head(1000)")),
 	}
 }

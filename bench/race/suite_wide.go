@@ -35,7 +35,7 @@ func wideSuite() []workload {
 	quoted := tripsCSV.copied("quoted.csv", "FORCE_QUOTE *")
 	longKeys := keyed("long-keys.csv", "'https://shop.example.com/catalogue/spring/outdoor/items/' || md5((hash(i) % ({rows} // 20 + 1))::TEXT)")
 	files := salesCSV.selected("files/", "*, (row_number() OVER () - 1) * 1000 // {rows} AS file").with("FORMAT csv, PARTITION_BY file, WRITE_PARTITION_COLUMNS true")
-	split := task(splitPeople,
+	split := newJob(splitPeople,
 		"CREATE TEMP TABLE d AS SELECT DISTINCT * FROM {t}\nSELECT person, name FROM d\nSELECT person, phone FROM d",
 		"d = t.unique()\nd.select('person', 'name')\nd.select('person', 'phone')")
 	return append([]workload{
@@ -52,7 +52,7 @@ func wideSuite() []workload {
 		w("sparse-pivot", sparse, pivot("k", "feature", "sum(amount)", ""), "parquet"),
 		w("many-items-explode", tags, explode("tag"), "parquet"),
 		w("many-items-distinct", tags, explode("tag").then(distinct("reader", "tag")), "csv"),
-		w("parquet-lists", listsParquet, task("explode -c page", "SELECT email, unnest(page) AS page FROM {t}", "t.explode('page')"), "parquet"),
+		w("parquet-lists", listsParquet, newJob("explode -c page", "SELECT email, unnest(page) AS page FROM {t}", "t.explode('page')"), "parquet"),
 		w("zstd-csv", salesCSV.copied("sales.csv.zst", ""), byQuarter, "csv"),
 		w("zstd-parquet", salesCSV.copied("zstd.parquet", "COMPRESSION zstd"), byQuarter, "csv"),
 		w("one-row-group", salesCSV.copied("one-group.parquet", "ROW_GROUP_SIZE 2000000000"), byQuarter, "csv"),

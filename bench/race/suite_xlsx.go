@@ -7,7 +7,7 @@ var ledger = computed("ledger.parquet", 300e3, `i AS id, DATE '2020-01-01' + (di
 	if(dice(i, 10) % 3 = 0, NULL, `+phrase("200", 4)+`) AS note`).copied("ledger.xlsx", "")
 
 func xlsxWorkloads() []workload {
-	w := newWorkload("xlsx-to-parquet", ledger, job{swivel: "convert", polars: []string{"pl.read_excel({path})"}}, "parquet", faster(2), frugal, compact)
+	w := newWorkload("xlsx-to-parquet", ledger, job{swivel: "convert", polars: []string{"pl.read_excel({path})"}}, "parquet", faster(2), peerMemory, peerSize)
 	w.peers = []string{polars} // Its Python needs fastexcel.
 	return []workload{w}
 }

@@ -29,16 +29,12 @@ var byQuarter = pivot("year", "quarter", "sum(sales)", quarters)
 
 // labels lists count names that are a format of 0, 1, 2..., for pivot.
 func labels(format string, count int) string {
-	list := fmt.Sprintf("'"+format+"'", 0)
-	for i := 1; i < count; i++ {
-		list += fmt.Sprintf(", '"+format+"'", i)
-	}
-	return list
+	return listed(count, func(i int) string { return fmt.Sprintf("'"+format+"'", i) })
 }
 
 func raceSuite() []workload {
 	w := func(name string, in *input, j job, format string, times float64) workload {
-		return newWorkload(name, in, j, format, faster(times), lean, compact)
+		return newWorkload(name, in, j, format, faster(times), halfPeerMemory, peerSize)
 	}
 	return []workload{
 		w("explode-csv", visitsCSV, explode("page"), "csv", 3),
@@ -69,7 +65,7 @@ func scalingSuite() []workload {
 	for _, w := range raceSample() {
 		goals := []goal{atMost("10x rows", 11, "swivel")}
 		if streams := w.name != "explode-distinct" && w.name != "pivot-many-rows"; streams {
-			goals = append(goals, flat)
+			goals = append(goals, flatMemory)
 		}
 		rows = append(rows, w.alone("rows-"+w.name, []entry{{label: "swivel"}, {label: "10x rows", growth: 10}}, goals...))
 	}
@@ -91,7 +87,7 @@ func memorySuite() []workload {
 		printf('a%02d', i // ({rows} // 30 + 1)) AS attribute, (hash(i) % 1000)::INT AS amount`)
 	visitors := computed("visitors.parquet", 50e6, "printf('site%02d', dice(i, 1) % 50) AS site, printf('%016x', hash(i)) AS visitor")
 	wideTable := pivot("entity", "attribute", "max(amount)", labels("a%02d", attributes))
-	wideTable.leeway = leeway{}
+	wideTable.equivalence = equivalence{}
 	limited := func(name string, in *input, j job) workload {
 		w := newWorkload(name, in, j, "parquet", peakUnder(1.2*512*megabyte), atMost("swivel", 2.5, "unlimited"))
 		w.entries = []entry{{label: "swivel", flags: "--memory-limit " + limit}, {label: "unlimited", flags: "--memory-limit 1TB"}}

@@ -25,17 +25,17 @@ type tool struct {
 	path          string
 }
 
-// A track is everything that a race needs on this machine.
-type track struct {
+// A harness is everything that a race needs on this machine.
+type harness struct {
 	options
 	// root is the folder of swivel's module, where helper programs are built from.
 	root, stopwatch string
 	own             tool
-	rivals          []tool
+	peerTools       []tool
 }
 
-func newTrack(ctx context.Context, o options) (*track, error) {
-	t := &track{options: o}
+func newHarness(ctx context.Context, o options) (*harness, error) {
+	t := &harness{options: o}
 	module, err := output(ctx, "", "go", "env", "GOMOD")
 	if err != nil {
 		return nil, fmt.Errorf("the race needs Go to build its tools: %w", err)
@@ -61,7 +61,7 @@ func newTrack(ctx context.Context, o options) (*track, error) {
 		if peer, err := t.findPeer(ctx, name); err != nil {
 			progress("racing without %s: %v", name, err)
 		} else {
-			t.rivals = append(t.rivals, peer)
+			t.peerTools = append(t.peerTools, peer)
 		}
 	}
 	return t, nil
@@ -75,24 +75,24 @@ func output(ctx context.Context, dir, program string, args ...string) (string, e
 }
 
 func capture(command *exec.Cmd) (string, error) {
-	var complaint bytes.Buffer
-	command.Stderr = &complaint
+	var stderr bytes.Buffer
+	command.Stderr = &stderr
 	printed, err := command.Output()
-	if err != nil && complaint.Len() > 0 {
-		err = fmt.Errorf("%.600s", strings.Join(strings.Fields(complaint.String()), " "))
+	if err != nil && stderr.Len() > 0 {
+		err = fmt.Errorf("%.600s", strings.Join(strings.Fields(stderr.String()), " "))
 	}
 	return strings.TrimSpace(string(printed)), err
 }
 
 // build compiles the program in a folder of bench, and returns its path.
-func (t *track) build(ctx context.Context, name string) (string, error) {
+func (t *harness) build(ctx context.Context, name string) (string, error) {
 	path := filepath.Join(t.cache, "tools", name)
 	_, err := output(ctx, filepath.Join(t.root, "bench", name), "go", "build", "-buildvcs=false", "-o", path, ".")
 	return path, err
 }
 
 // findPeer looks in SWIVEL_PEERS, in the cache and on the PATH, and then installs into the cache.
-func (t *track) findPeer(ctx context.Context, name string) (tool, error) {
+func (t *harness) findPeer(ctx context.Context, name string) (tool, error) {
 	if name == duckdbRunner {
 		path, err := t.build(ctx, name)
 		if err != nil {
@@ -144,9 +144,9 @@ func probe(ctx context.Context, name, program string) (tool, error) {
 }
 
 // duckdb returns the DuckDB that writes inputs, if there is one.
-func (t *track) duckdb() (tool, bool) {
-	if len(t.rivals) == 0 || t.rivals[0].Name == polars {
+func (t *harness) duckdb() (tool, bool) {
+	if len(t.peerTools) == 0 || t.peerTools[0].Name == polars {
 		return tool{}, false
 	}
-	return t.rivals[0], true
+	return t.peerTools[0], true
 }

@@ -56,6 +56,11 @@ func (w workload) writing(outputs ...string) workload {
 	return w
 }
 
+func (w workload) joining(others ...*input) workload {
+	w.others = others
+	return w
+}
+
 func (w workload) throughPipe() workload {
 	w.piped = true
 	return w

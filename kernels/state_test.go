@@ -33,6 +33,7 @@ func TestStepsFreeTheirStateForLaterOnes(t *testing.T) {
 	for name, step := range map[string]kernels.Options{
 		"lag":         windowed("y = lag(x)"),
 		"lead":        windowed("y = lead(x)"),
+		"sum":         windowed("y = sum(x)"),
 		"sort":        kernels.SortOptions{By: list("x")},
 		"unique":      kernels.UniqueOptions{By: list("k")},
 		"unique last": kernels.UniqueOptions{By: list("k"), Keep: "last"},

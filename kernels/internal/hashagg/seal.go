@@ -92,6 +92,17 @@ func (t *Table) Close() error {
 	return err
 }
 
+// Free gives up the groups of a closed table with no totals, once its result has been read.
+func (t *Table) Free() {
+	for _, r := range t.runs {
+		if r.partition != nil {
+			r.partition.budget.Close()
+		} else if r.log != nil {
+			r.log.Close()
+		}
+	}
+}
+
 func (t *Table) finishStream(a *mem.Arena, parent *partition, stream int, log *spill.Log) error {
 	p, err := parent.replay(a, stream)
 	if err != nil {

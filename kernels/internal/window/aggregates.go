@@ -60,6 +60,7 @@ func (g *aggregation) rest() (flow.Scan, error) {
 		return nil, nil
 	}
 	p, err := g.loadGroups()
+	g.Free()
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +71,7 @@ func (g *aggregation) rest() (flow.Scan, error) {
 				return nil, err
 			}
 			return lookUp(b.Arena, p, r)
-		}), nil
+		}, p.budget), nil
 	}
 	if err := p.takeAll(g.play(), func(w *flow.Worker, b *flow.Batch) (rows, error) { return g.keysOf(w, b, p) }); err != nil {
 		return nil, err

@@ -41,13 +41,13 @@ type heldScan struct {
 	// merger, if set, has results for the rows of the batches. Each morsel is given its own.
 	merger *spool.Merger[block]
 	morsel func(batch *heldBatch, results merged) flow.Morsel
-	// closing are the logs that end with the scan.
-	closing []*spill.Log
+	// owned are the logs and the state that are closed with the scan.
+	owned []interface{ Close() }
 }
 
 func (s *heldScan) Close() error {
-	for _, log := range s.closing {
-		log.Close()
+	for _, resource := range s.owned {
+		resource.Close()
 	}
 	return nil
 }
@@ -82,9 +82,9 @@ func mergedResults(_ *flow.Worker, b *flow.Batch, _ *heldBatch, m merged) ([]*ve
 	return spool.Columns(b.Arena, m, 1)
 }
 
-// playWith returns the last scan of the batches, each with its results.
-func (h *held) playWith(results resultsOf) *heldScan {
-	return &heldScan{batches: h.batches, closing: []*spill.Log{h.log}, morsel: func(batch *heldBatch, m merged) flow.Morsel {
+// playWith returns the last scan of the batches, each with its results. Owned are closed with it.
+func (h *held) playWith(results resultsOf, owned ...interface{ Close() }) *heldScan {
+	return &heldScan{batches: h.batches, owned: append(owned, h.log), morsel: func(batch *heldBatch, m merged) flow.Morsel {
 		return func(w *flow.Worker, emit flow.Emit) error {
 			return batch.Play(h.log, w, func(b *flow.Batch) error {
 				cols, err := results(w, b, batch, m)
@@ -99,9 +99,8 @@ func (h *held) playWith(results resultsOf) *heldScan {
 
 // playWithSpilled is playWith for the results of p, which has spilled just the rows of the batches.
 func (h *held) playWithSpilled(p *partition) (_ flow.Scan, err error) {
-	scan := h.playWith(mergedResults)
 	log := spool.NewLog(h.env)
-	scan.closing = append(scan.closing, log)
+	scan := h.playWith(mergedResults, log)
 	scan.merger, err = p.spilledResults(log, h.env.Parallel)
 	return scan, err
 }

@@ -20,7 +20,7 @@ type columnGroup struct {
 
 // parseGroups reads items of the form COLUMNS[=LABEL], or lists as SQL writes them: (a, b) AS 'x', c AS y.
 func parseGroups(items []string) (groups []columnGroup, err error) {
-	sqlItem := regexp.MustCompile(`(?i)\s*(?:(\([^)]*\))|("[^"]*"|[^,()="]+?)\b)(?:\s+as\s+('(?:[^']|'')*'|[^,\s]+))?\s*(?:,|$)`)
+	sqlItem := regexp.MustCompile(`(?i)\s*(?:(\([^)]*\))|("[^"]*"|[^,()="]+?)\b)(?:\s+as\s+('(?:[^']|'')*'|"(?:[^"]|"")*"|[^,\s]+))?\s*(?:,|$)`)
 	add := func(list, label string) {
 		list = strings.TrimSpace(list)
 		if strings.HasPrefix(list, "(") && strings.HasSuffix(list, ")") {
@@ -41,8 +41,8 @@ func parseGroups(items []string) (groups []columnGroup, err error) {
 			continue
 		}
 		for _, m := range matches {
-			label := m[3]
-			if len(label) > 1 && label[0] == '\'' {
+			label := columns.Unquote(m[3])
+			if len(m[3]) > 1 && m[3][0] == '\'' {
 				label = strings.ReplaceAll(label[1:len(label)-1], "''", "'")
 			}
 			add(m[1]+m[2], label)

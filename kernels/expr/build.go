@@ -21,7 +21,7 @@ import (
 
 // The functions in this file make new text.
 
-// mostPadding bounds the characters of lpad and rpad, so that a batch of them fits a vector.
+// mostPadding bounds the characters of lpad and rpad, so that a usual batch of them fits a vector.
 const mostPadding = 1 << 15
 
 func buildingFunctions() []Function {

@@ -48,7 +48,7 @@ func Lend(ctx context.Context, source Source, steps ...Step) {
 
 // mayCopyValues reports whether n may do more to a column that it does not need than choose rows of it.
 func (n *Node) mayCopyValues() bool {
-	return !slices.Contains([]string{"derive", "filter", "head", "select", "views"}, n.Name)
+	return !slices.Contains([]string{"derive", "filter", "head", "rebatch", "select", "views"}, n.Name)
 }
 
 type heldSource struct {

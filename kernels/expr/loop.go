@@ -51,7 +51,7 @@ func (f *frame) narrow(e *Expr, v *vec.Vector) *vec.Vector {
 
 // repeatOnce is repeated for the rows of f, which it takes from kept if that has enough.
 func (f *frame) repeatOnce(kept *atomic.Pointer[vec.Vector], constant *vec.Vector) *vec.Vector {
-	if constant.Layout() == vec.Nested || f.rows > 4*flow.BatchRows {
+	if constant.Layout() == vec.Nested || f.rows > 8*flow.BatchRows {
 		return repeated(f.arena, constant, f.rows)
 	}
 	copies := kept.Load()

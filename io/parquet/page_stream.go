@@ -107,6 +107,9 @@ func (pl pageLoader) open(method codec.Codec, body int64) error {
 		return err
 	}
 	s.width, s.values, p.stream = l.width(), p.present(l.def, 0, p.entries), s
+	if s.values == 0 {
+		return s.checkEnd() // No read will reach the end, and damage may be why the levels have no value.
+	}
 	return nil
 }
 

@@ -79,8 +79,11 @@ key:
 	VZEROUPPER
 	RET
 
-// SAME_TEXT goes on if the CX bytes at a equal those at b, and otherwise jumps to differs. It changes all three, and mask.
-#define SAME_TEXT(a, b, mask, differs) \
+// SAME_TEXT goes on if span a of one text equals span b of another, and otherwise jumps to differs. It changes a, b, mask and CX.
+#define SAME_TEXT(a, textOfA, b, textOfB, mask, differs) \
+	MOVL a, mask; XORL b, mask; TESTL $((1<<const_lengthBits)-1), mask; JNE differs; \
+	MOVL b, CX; ANDL $((1<<const_lengthBits)-1), CX; \
+	SHRQ $const_lengthBits, a; SHRQ $const_lengthBits, b; ADDQ textOfA, a; ADDQ textOfB, b; \
 	JMP bytes; \
 more: \
 	ADDQ $32, a; ADDQ $32, b; SUBL $32, CX; TESTL mask, mask; JNE differs; \
@@ -111,17 +114,7 @@ key:
 	TESTQ   BX, BX
 	CMOVQEQ BX, AX
 	CMOVQEQ R11, R13
-	MOVL    AX, DX
-	XORL    BX, DX
-	TESTL   $((1<<const_lengthBits)-1), DX
-	JNE     differs
-	MOVL    BX, CX
-	ANDL    $((1<<const_lengthBits)-1), CX
-	SHRQ    $const_lengthBits, AX
-	SHRQ    $const_lengthBits, BX
-	ADDQ    R13, AX
-	ADDQ    R11, BX
-	SAME_TEXT(AX, BX, DX, differs)
+	SAME_TEXT(AX, R13, BX, R11, DX, differs)
 
 next:
 	ORL  (DI), R9
@@ -309,17 +302,7 @@ known:
 	JGE    next
 	MOVQ   -slot_next(DX)(AX*4), DX
 	MOVQ   Key_low(SI), SI
-	MOVL   SI, CX
-	XORL   DX, CX
-	TESTL  $((1<<const_lengthBits)-1), CX
-	JNE    stop
-	MOVL   SI, CX
-	ANDL   $((1<<const_lengthBits)-1), CX
-	SHRQ   $const_lengthBits, SI
-	SHRQ   $const_lengthBits, DX
-	ADDQ   data_base+128(FP), SI
-	ADDQ   heap_base+152(FP), DX
-	SAME_TEXT(SI, DX, AX, stop)
+	SAME_TEXT(SI, data_base+128(FP), DX, heap_base+152(FP), AX, stop)
 	JMP    next
 
 long:

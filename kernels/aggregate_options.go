@@ -19,7 +19,7 @@ import (
 // the brackets is a choice of columns if it can be, and otherwise an expression.
 
 var (
-	aggregateSyntax = regexp.MustCompile(`(?s)^\s*(?:(?:"((?:[^"]|"")*)"|(.*?))\s*=\s*)??(\w+)\s*\((.*)\)\s*$`)
+	aggregateSyntax = regexp.MustCompile(`(?s)^\s*(?:("(?:[^"]|"")*"|.*?)\s*=\s*)??(\w+)\s*\((.*)\)\s*$`)
 	separatorSyntax = regexp.MustCompile(`(?s)^(.*?),\s*(?:'((?:[^']|'')*)'|"((?:[^"]|"")*)")\s*$`)
 )
 
@@ -48,7 +48,7 @@ func parseAggregate(text string) (aggregate, error) {
 	if match == nil {
 		return aggregate{}, fault.Usagef("--agg %s is not of the form FUNC(COLUMN) or NAME=FUNC(COLUMN), such as sum(sales)", fault.Quote(text))
 	}
-	a := aggregate{aggregateFunc: newAggregateFunc(strings.ToLower(match[3])), name: strings.ReplaceAll(match[1], `""`, `"`) + match[2], arguments: match[4]}
+	a := aggregate{aggregateFunc: newAggregateFunc(strings.ToLower(match[2])), name: columns.Unquote(match[1]), arguments: match[3]}
 	if found := separatorSyntax.FindStringSubmatch(a.arguments); found != nil && a.function == "join" {
 		a.arguments, a.separator = found[1], strings.ReplaceAll(found[2], "''", "'")+strings.ReplaceAll(found[3], `""`, `"`)
 	}
@@ -67,7 +67,7 @@ func parseAggregate(text string) (aggregate, error) {
 	case !known && expr.IsFunction(a.function):
 		return a, fault.Usagef("--agg %s: %s is not an aggregate; %s", fault.Quote(text), a.function, combineHint)
 	case !known:
-		return a, fault.Usagef("--agg %s: there is no function %s; there are %s", fault.Quote(text), fault.Quote(match[3]), strings.Join(aggregateNames, ", "))
+		return a, fault.Usagef("--agg %s: there is no function %s; there are %s", fault.Quote(text), fault.Quote(match[2]), strings.Join(aggregateNames, ", "))
 	case a.arguments == "" && a.function != "count":
 		return a, fault.Usagef("--agg %s needs a column, as in %s", fault.Quote(text), a.usage())
 	}
